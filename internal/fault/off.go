@@ -1,0 +1,8 @@
+//go:build !faultinject
+
+// Package fault marks the points at which the lab fails or kills a run. Only
+// builds with the faultinject tag have anything behind them.
+package fault
+
+// Point does nothing.
+func Point() error { return nil }

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+)
+
+// Ledger remembers what was there before the first install, so that a removal
+// takes away only what we added and restores what we replaced.
+type Ledger struct {
+	Version int           `json:"version"`
+	Manager string        `json:"service_manager"`
+	Entries []ledgerEntry `json:"entries"`
+}
+
+type ledgerEntry struct {
+	Original stored `json:"original"`
+	// Digest is of the state that we left, and shows whether others changed it since.
+	Digest string `json:"digest"`
+}
+
+func ledgerPath(g *guest.Guest) string { return g.Files.Path(g.StateDir, "ledger.json") }
+
+// LoadLedger returns an empty ledger if nothing was installed.
+func LoadLedger(g *guest.Guest) (Ledger, error) {
+	var ledger Ledger
+	_, err := readState(g, ledgerPath(g), &ledger, &ledger.Version)
+	return ledger, err
+}
+
+// Originals returns the items that put everything back, in the order to apply them.
+func (l Ledger) Originals() []Item {
+	var items []Item
+	for _, entry := range slices.Backward(l.Entries) {
+		items = append(items, entry.Original.Item)
+	}
+	return items
+}
+
+// UntouchedOriginals is Originals without the things that others changed after us.
+func (l Ledger) UntouchedOriginals(g *guest.Guest) ([]Item, error) {
+	var items []Item
+	for _, entry := range slices.Backward(l.Entries) {
+		actual, err := entry.Original.Observe(g)
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return nil, err
+		}
+		if err == nil && digest(actual) == entry.Digest {
+			items = append(items, entry.Original.Item)
+		}
+	}
+	return items, nil
+}
+
+// Record returns the ledger after a plan's changes.
+func (l Ledger) Record(manager string, p *Plan) (Ledger, error) {
+	next := Ledger{Version: formatVersion, Manager: manager, Entries: slices.Clone(l.Entries)}
+	for _, change := range p.Changes {
+		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return Key(e.Original) == Key(change.Want) })
+		if at < 0 {
+			at, next.Entries = len(next.Entries), append(next.Entries, ledgerEntry{Original: stored{change.Before}})
+		}
+		original := next.Entries[at].Original.Item
+		after, err := original.Observe(p.After)
+		if err != nil {
+			return next, err
+		}
+		if next.Entries[at].Digest = digest(after); identical(after, original) {
+			next.Entries = slices.Delete(next.Entries, at, at+1)
+		}
+	}
+	return next, nil
+}
+
+// File returns the ledger as an item. It holds copies of others' files, so it is secret.
+func (l Ledger) File(g *guest.Guest) File {
+	if l.Manager == "" {
+		return File{Path: ledgerPath(g), Absent: true, Secret: true}
+	}
+	return File{Path: ledgerPath(g), Content: encode(l), Mode: 0o600, Secret: true}
+}
+
+func digest(item Item) string { return fmt.Sprintf("%x", sha256.Sum256(encode(item))) }

@@ -1,0 +1,64 @@
+package report
+
+// Code names a kind of finding. Codes never change; docs/findings.md explains each.
+type Code string
+
+// Whether the service starts kubelet.
+const (
+	ServiceMissing  Code = "service-missing"
+	ServiceMasked   Code = "service-masked"
+	ServiceDisabled Code = "service-disabled"
+	ServiceBroken   Code = "service-broken"
+	KubeletMissing  Code = "kubelet-missing"
+	NoRestartPolicy Code = "no-restart-policy"
+	RuntimeMissing  Code = "runtime-missing"
+	SCMUnanswered   Code = "scm-unanswered"
+	StartFailed     Code = "start-failed"
+)
+
+// Whether the flags arrive.
+const (
+	FlagsLost           Code = "flags-lost"
+	WrapperOpaque       Code = "wrapper-opaque"
+	ValuesMangled       Code = "values-mangled"
+	ProbeInconclusive   Code = "probe-inconclusive"
+	FlagsFileUnreadable Code = "flags-file-unreadable"
+	FlagsFileMangled    Code = "flags-file-mangled"
+	FlagsFileWritable   Code = "flags-file-writable"
+	ExtraArgsUnread     Code = "extra-args-unread"
+	ExtraArgsMasked     Code = "extra-args-masked"
+	RestartScript       Code = "restart-script-recreates-service"
+)
+
+// The final command line.
+const (
+	StrayWord           Code = "stray-word"
+	EmptyArgument       Code = "empty-argument"
+	LiteralQuotes       Code = "literal-quotes"
+	FlagLacksValue      Code = "flag-lacks-value"
+	FlagRejected        Code = "flag-rejected"
+	FlagOverridden      Code = "flag-overridden"
+	BakedNodeFlag       Code = "baked-node-flag"
+	BakedHostname       Code = "baked-hostname"
+	WindowsFlagMissing  Code = "windows-flag-missing"
+	RequiredFlagMissing Code = "required-flag-missing"
+)
+
+// A running node and its configuration.
+const (
+	ProcessStale        Code = "process-stale"
+	ProcessLacksFlags   Code = "process-lacks-flags"
+	NeedsReregistration Code = "needs-reregistration"
+	ConfigUnreadable    Code = "config-unreadable"
+	ConfigDrift         Code = "config-drift"
+	ConfigShadowed      Code = "config-shadowed"
+	ConfigNodeSpecific  Code = "config-node-specific"
+	ConfigUnknownField  Code = "config-unknown-field"
+)
+
+// The run itself.
+const (
+	FlagsDropped       Code = "flags-dropped"
+	SettingUnsupported Code = "setting-unsupported"
+	RunInterrupted     Code = "run-interrupted"
+)

@@ -1,0 +1,212 @@
+// Package report is the result of a run, and its text, JSON and JUnit forms.
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+)
+
+// Verdict says whether kubeadm's flags reach kubelet at its next start.
+type Verdict string
+
+// The verdicts.
+const (
+	Wired    Verdict = "wired"
+	NotWired Verdict = "not_wired"
+	Unknown  Verdict = "unknown"
+)
+
+// Method is how a verdict was reached.
+type Method string
+
+// The methods.
+const (
+	Live    Method = "live"
+	Static  Method = "static"
+	Running Method = "running"
+)
+
+// The exit statuses.
+const (
+	ExitOK = iota
+	ExitFailed
+	ExitCouldNotRun
+	ExitUnknown
+)
+
+// Result is what every front reports. Its JSON names are a promise to users.
+type Result struct {
+	Changed         bool      `json:"changed"`
+	RestartRequired bool      `json:"restart_required"`
+	Verdict         Verdict   `json:"verdict,omitempty"` // empty after a removal
+	Method          Method    `json:"method,omitempty"`
+	ServiceManager  string    `json:"service_manager,omitempty"`
+	Kubelet         string    `json:"kubelet,omitempty"`
+	FlagsFile       string    `json:"flags_file,omitempty"`
+	Argv            []string  `json:"argv"`
+	Findings        []Finding `json:"findings"`
+
+	Arguments    []Argument `json:"arguments,omitempty"`
+	Drift        []Drift    `json:"drift,omitempty"`
+	DroppedFlags []string   `json:"dropped_flags,omitempty"`
+	Changes      []Change   `json:"changes,omitempty"`
+	DryRun       bool       `json:"dry_run,omitempty"`
+	RolledBack   bool       `json:"rolled_back,omitempty"`
+	// Error says why the run could not be done.
+	Error string `json:"error,omitempty"`
+}
+
+// Argument traces one argument of Argv.
+type Argument struct {
+	Value        string `json:"value"`
+	File         string `json:"file,omitempty"`
+	Line         int    `json:"line,omitempty"`
+	OverriddenBy string `json:"overridden_by,omitempty"`
+}
+
+// Drift is one field in which a node differs from the expected configuration.
+type Drift struct {
+	Field        string `json:"field"`
+	Expected     string `json:"expected"`
+	Actual       string `json:"actual"`
+	File         string `json:"file,omitempty"`
+	Line         int    `json:"line,omitempty"`
+	Flag         string `json:"flag,omitempty"` // that shadows the field
+	NodeSpecific bool   `json:"node_specific,omitempty"`
+}
+
+// Change is one thing that a run changed, or in a dry run would change.
+type Change struct {
+	Action string `json:"action"` // create, update or remove
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Severity is "error" or "warning".
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is one thing that is wrong, where it is, and what to do.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     Code     `json:"code"`
+	Message  string   `json:"message"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Fix      string   `json:"fix"`
+}
+
+// Errorf starts a finding that fails the run.
+func (c Code) Errorf(at flags.Origin, format string, args ...any) Finding {
+	return Finding{Severity: Error, Code: c, Message: fmt.Sprintf(format, args...), File: at.File, Line: at.Line}
+}
+
+// Warnf starts a finding that does not fail the run.
+func (c Code) Warnf(at flags.Origin, format string, args ...any) Finding {
+	return c.Errorf(at, format, args...).ErrorIf(false)
+}
+
+// ErrorIf makes the finding an error or a warning.
+func (f Finding) ErrorIf(fatal bool) Finding {
+	if f.Severity = Warning; fatal {
+		f.Severity = Error
+	}
+	return f
+}
+
+// Fixf completes a finding with its remedy.
+func (f Finding) Fixf(format string, args ...any) Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Origin is the place to blame.
+func (f Finding) Origin() flags.Origin { return flags.Origin{File: f.File, Line: f.Line} }
+
+// String is the finding on one line.
+func (f Finding) String() string {
+	where := ""
+	if f.File != "" {
+		where = " (" + f.Origin().String() + ")"
+	}
+	return printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
+}
+
+// Failure is the result of a run that could not be done.
+func Failure(err error) Result { return Result{Verdict: Unknown, Error: err.Error()} }
+
+// Add keeps errors ahead of warnings, and drops repeats.
+func (r *Result) Add(findings ...Finding) {
+	for _, finding := range findings {
+		if slices.Contains(r.Findings, finding) {
+			continue
+		}
+		at := len(r.Findings)
+		if finding.Severity == Error {
+			at = len(r.With(Error))
+		}
+		r.Findings = slices.Insert(r.Findings, at, finding)
+	}
+}
+
+// With returns the findings of one severity.
+func (r Result) With(severity Severity) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != severity })
+}
+
+// ExitStatus is the command's exit status. Anything but ExitOK fails a build or task.
+func (r Result) ExitStatus() int {
+	switch {
+	case r.Error != "":
+		return ExitCouldNotRun
+	case r.Verdict == NotWired || len(r.With(Error)) > 0:
+		return ExitFailed
+	case r.Verdict == Unknown:
+		return ExitUnknown
+	}
+	return ExitOK
+}
+
+// Summary says why a run failed, or that it did not.
+func (r Result) Summary() string {
+	if r.Error != "" {
+		return r.Error
+	}
+	summary := r.headline()
+	explaining := r.With(Error)
+	if r.ExitStatus() == ExitUnknown {
+		explaining = r.Findings
+	}
+	for _, finding := range explaining {
+		summary += "\n" + finding.String()
+	}
+	return summary
+}
+
+func (r Result) headline() string {
+	how := fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method)
+	switch {
+	case r.Verdict == Wired && r.ExitStatus() == ExitOK:
+		return "wired: kubeadm's flags reach kubelet " + how
+	case r.Verdict == Wired:
+		return "wired, but with errors " + how
+	case r.Verdict == NotWired:
+		return "not wired: kubeadm's flags do not reach kubelet " + how
+	case r.Verdict == Unknown:
+		return "unknown: could not tell whether kubeadm's flags reach kubelet " + how
+	case r.Changed && r.DryRun:
+		return "would remove what kubeletsvc added"
+	case r.Changed:
+		return "removed what kubeletsvc added"
+	}
+	return "nothing to remove"
+}

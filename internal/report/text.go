@@ -1,0 +1,154 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+)
+
+const (
+	lineWidth      = 100
+	argumentColumn = 60
+
+	red, green, yellow, faint = "1;31", "1;32", "1;33", "2"
+)
+
+// Text is the result for people.
+func (r Result) Text(colour bool) string {
+	page := textPage{colour: colour}
+	if r.Error != "" {
+		page.line("%s %s", page.paint(red, "error:"), strings.Join(mapped(strings.Split(r.Error, "\n"), printable), "\n"))
+	} else {
+		page.line("%s", page.paint(map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()], r.headline()))
+	}
+	page.changes(r)
+	for _, finding := range r.Findings {
+		page.finding(finding)
+	}
+	page.drift(r.Drift)
+	page.commandLine(r)
+	if r.RestartRequired {
+		page.line("\nRestart kubelet for this to take effect.")
+	}
+	return page.String()
+}
+
+type textPage struct {
+	strings.Builder
+	colour bool
+}
+
+func (p *textPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+func (p *textPage) paint(style, s string) string {
+	if !p.colour {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}
+
+func (p *textPage) changes(r Result) {
+	switch {
+	case r.RolledBack:
+		p.line("\nEvery change was undone.")
+	case len(r.Changes) > 0 && r.DryRun:
+		p.line("\nWould change:")
+	case len(r.Changes) > 0:
+		p.line("\nChanged:")
+	}
+	for _, change := range r.Changes {
+		p.line("  %s %s %s", change.Action, change.Kind, printable(change.Name))
+	}
+}
+
+func (p *textPage) finding(f Finding) {
+	style := map[Severity]string{Error: red, Warning: yellow}[f.Severity]
+	p.line("\n%s", strings.TrimSpace(p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))+"  "+printable(f.Origin().String())))
+	p.paragraph(f.Message)
+	p.paragraph("Fix: " + f.Fix)
+}
+
+func (p *textPage) paragraph(s string) {
+	line := " "
+	for word := range strings.SplitSeq(printable(s), " ") {
+		if len(line) > 1 && len(line)+len(word) >= lineWidth {
+			p.line("%s", line)
+			line = " "
+		}
+		line += " " + word
+	}
+	p.line("%s", line)
+}
+
+func (p *textPage) drift(rows []Drift) {
+	for _, group := range []struct {
+		title        string
+		nodeSpecific bool
+	}{{"Configuration drift:", false}, {"Node-specific differences:", true}} {
+		for _, row := range rows {
+			if row.NodeSpecific != group.nodeSpecific {
+				continue
+			}
+			if group.title != "" {
+				p.line("\n%s", group.title)
+				group.title = ""
+			}
+			source := strings.TrimSpace(row.Flag + " " + flags.Origin{File: row.File, Line: row.Line}.String())
+			p.line("  %s  %s", printable(fmt.Sprintf("%s: %s, expected %s", row.Field, row.Actual, row.Expected)), p.paint(faint, printable(source)))
+		}
+	}
+}
+
+func (p *textPage) commandLine(r Result) {
+	if r.Kubelet == "" {
+		return
+	}
+	p.line("\nCommand line: %s", printable(r.Kubelet))
+	width := 0
+	for _, argument := range r.Arguments {
+		if length := len(Show(argument.Value)); length <= argumentColumn {
+			width = max(width, length)
+		}
+	}
+	for _, argument := range r.Arguments {
+		origin := flags.Origin{File: argument.File, Line: argument.Line}
+		p.line("  %-*s  %s", width, Show(argument.Value), p.paint(faint, printable(origin.String())))
+		if argument.OverriddenBy != "" {
+			p.line("    %s %s", p.paint(yellow, "overridden by"), printable(argument.OverriddenBy))
+		}
+	}
+}
+
+// Show writes arguments so that a reader can tell where each begins and ends.
+func Show(args ...string) string {
+	return strings.Join(mapped(args, func(arg string) string {
+		if arg == "" || strings.Contains(arg, " ") {
+			return "'" + printable(arg) + "'"
+		}
+		return printable(arg)
+	}), " ")
+}
+
+// printable keeps an image's text from steering the terminal or forging a line.
+func printable(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+func mapped(items []string, f func(string) string) []string {
+	out := make([]string, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}

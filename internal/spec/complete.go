@@ -1,0 +1,79 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
+
+// LauncherPath is where the guest program is installed.
+func (s Spec) LauncherPath(style tree.Style) string {
+	return style.Path(s.installPath(style), style.Executable("kubeletsvc"))
+}
+
+func (s Spec) installPath(style tree.Style) string {
+	if style.IsWindows() {
+		return cmp.Or(s.InstallPath, "/k")
+	}
+	return cmp.Or(s.InstallPath, "/usr/local/bin")
+}
+
+// Complete fills in the defaults that depend on the guest, and reads the
+// configuration files that options name.
+func (s Spec) Complete(g *guest.Guest) (Spec, error) {
+	s.InstallPath = s.installPath(g.Files.Style)
+	s.FlagsFile = cmp.Or(s.FlagsFile, guest.FlagsFile)
+	s.LogDirectory = cmp.Or(s.LogDirectory, "/var/log/kubelet")
+	var problems []error
+	for _, option := range []struct {
+		name string
+		path *string
+	}{
+		{"install_path", &s.InstallPath}, {"kubelet_path", &s.KubeletPath}, {"nssm_path", &s.NSSMPath},
+		{"flags_file", &s.FlagsFile}, {"unit_directory", &s.UnitDirectory}, {"log_directory", &s.LogDirectory},
+	} {
+		switch path := *option.path; {
+		case path == "":
+		case !g.Files.IsAbs(path):
+			problems = append(problems, fmt.Errorf("%s: %s is not an absolute path on this guest", option.name, path))
+		case g.Files.IsWindows() && (strings.ContainsAny(path, `"%*?<>|`) || strings.HasPrefix(path, `\\`)):
+			problems = append(problems, fmt.Errorf(`%s: %s must be on a local drive, without any of "%%*?<>|`, option.name, path))
+		default:
+			*option.path = g.Files.Path(path)
+		}
+	}
+	problems = append(problems,
+		s.KubeletConfig.load("kubelet_config", kubeletconfig.ParseDropIn),
+		s.ExpectedConfig.load("expected_config", kubeletconfig.Parse))
+	return s, errors.Join(problems...)
+}
+
+// load reads the user's file. It is an input to this run, so it is not under root.
+func (d *Document) load(option string, parse func([]byte) (kubeletconfig.Document, error)) error {
+	if d.Path == "" {
+		return nil
+	}
+	content, err := ReadInput(d.Path)
+	if err == nil {
+		d.Document, err = parse(content)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", option, d.Path, err)
+	}
+	return nil
+}
+
+// ReadInput reads a file of this machine that the user named, within the usual limits.
+func ReadInput(name string) ([]byte, error) {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadFile(absolute)
+}

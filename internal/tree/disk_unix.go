@@ -1,0 +1,65 @@
+//go:build unix
+
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const selinuxLabel = "security.selinux"
+
+func create(native string, mode fs.FileMode) (*os.File, error) {
+	file, err := os.OpenFile(native, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Chmod(mode); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	// A journal is only worth having if it reaches the disk before its changes.
+	if dir, err := os.Open(filepath.Dir(to)); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return nil
+}
+
+func remove(native string) error { return os.Remove(native) }
+
+func discardLeftovers(native string) { _ = os.Remove(draftOf(native)) }
+
+func retryBusy(do func() error) error { return do() }
+
+// inheritAttributes gives a new file the owner and SELinux label of the one that
+// it replaces. Otherwise it takes its folder's label, unless the kernel gave it one.
+func inheritAttributes(native, replaces string) {
+	if info, err := os.Lstat(replaces); err == nil && info.Mode().IsRegular() {
+		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = os.Lchown(native, int(owner.Uid), int(owner.Gid))
+		}
+		CopyLabel(replaces, native)
+	} else if _, err := unix.Lgetxattr(native, selinuxLabel, nil); err != nil {
+		CopyLabel(filepath.Dir(native), native)
+	}
+}
+
+// CopyLabel copies an SELinux label between files of this machine, if there is one.
+func CopyLabel(from, to string) {
+	label := make([]byte, 1024)
+	if size, err := unix.Lgetxattr(from, selinuxLabel, label); err == nil {
+		_ = unix.Lsetxattr(to, selinuxLabel, label[:size], 0)
+	}
+}

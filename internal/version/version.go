@@ -1,0 +1,10 @@
+// Package version holds the release number that the plugin, the collection and
+// the guest program share.
+package version
+
+// Number is read by the GNUmakefile too.
+const Number = "0.1.0"
+
+// Signature is in every build of the guest program, which is how one copy
+// recognises another on disk.
+const Signature = "kubeletsvc-guest-program"

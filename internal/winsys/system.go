@@ -1,0 +1,101 @@
+// Package winsys is the narrow door to Windows' service control manager (SCM),
+// registry, firewall and file rights.
+package winsys
+
+import "time"
+
+// System is a Windows machine. A method returns errors.ErrUnsupported where the
+// machine has no such setting.
+type System interface {
+	// Service returns nil if there is no such service.
+	Service(name string) (*Service, error)
+	// SetService creates a service or updates it in place; nil deletes it.
+	SetService(name string, service *Service) error
+	Recovery(name string) (Recovery, error)
+	SetRecovery(name string, recovery Recovery) error
+
+	// Running reports whether the service is in any state but Stopped.
+	Running(name string) (bool, error)
+	Start(name string) error
+	// Stop returns once the service is Stopped.
+	Stop(name string) error
+
+	// Values reads a key under HKEY_LOCAL_MACHINE, and returns nil if it is absent.
+	Values(key string) (Values, error)
+	// SetValues makes a key hold exactly these values; nil deletes the key.
+	SetValues(key string, values Values) error
+
+	HasFirewallRule(name string) (bool, error)
+	// SetFirewallRule allows inbound TCP on a port; 0 deletes the rule.
+	SetFirewallRule(name string, port int) error
+
+	ACL(path string) (ACL, error)
+	// SetACL changes the rights of this file or folder alone, never of its children.
+	SetACL(path string, acl ACL) error
+}
+
+// ServicesKey holds one key for each service.
+const ServicesKey = `SYSTEM\CurrentControlSet\Services`
+
+// StartType says when the SCM starts a service.
+type StartType uint32
+
+// The start types, as Windows numbers them.
+const (
+	Automatic StartType = 2
+	Manual    StartType = 3
+	Disabled  StartType = 4
+)
+
+func (t StartType) String() string {
+	return map[StartType]string{Automatic: "Automatic", Manual: "Manual", Disabled: "Disabled"}[t]
+}
+
+// Service is a service's configuration.
+type Service struct {
+	BinPath      string    `json:"bin_path"`
+	DisplayName  string    `json:"display_name"`
+	Start        StartType `json:"start"`
+	Dependencies []string  `json:"dependencies,omitempty"`
+}
+
+// Recovery is what the SCM does when a service dies. The last action repeats.
+type Recovery struct {
+	Actions      []Action `json:"actions,omitempty"`
+	ResetSeconds uint32   `json:"reset_seconds,omitempty"`
+}
+
+// Action is one step of recovery.
+type Action struct {
+	Type  int           `json:"type"`
+	Delay time.Duration `json:"delay"`
+}
+
+// Restart is the Action type that starts the service again.
+const Restart = 1
+
+// RestartsForever reports whether the SCM never gives up on the service.
+func (r Recovery) RestartsForever() bool {
+	return len(r.Actions) > 0 && r.Actions[len(r.Actions)-1].Type == Restart
+}
+
+// Values are a registry key's values, by name.
+type Values map[string]Value
+
+// Value is a registry value. Type says which other field holds it.
+type Value struct {
+	Type   uint32   `json:"type"`
+	Text   string   `json:"text,omitempty"`
+	List   []string `json:"list,omitempty"`
+	Number uint64   `json:"number,omitempty"`
+	Bytes  []byte   `json:"bytes,omitempty"`
+}
+
+// The registry's value types, as Windows numbers them.
+const (
+	String       = 1
+	ExpandString = 2
+	DWord        = 4
+	MultiString  = 7
+	QWord        = 11
+)
