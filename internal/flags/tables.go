@@ -64,6 +64,11 @@ var removed = map[int]map[string]bool{
 		storage-driver-password storage-driver-secure storage-driver-table storage-driver-user`),
 }
 
+// IsKnown reports whether some release of kubelet has a flag of this name.
+func IsKnown(name string) bool {
+	return name != "version" && name != "help" && (boolean[name] || valued[name] || RemovedIn(name) != 0)
+}
+
 // RemovedIn returns the minor release that dropped a flag, or 0.
 func RemovedIn(name string) int {
 	for minor, names := range removed {

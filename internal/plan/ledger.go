@@ -56,16 +56,16 @@ func (l Ledger) UntouchedOriginals(g *guest.Guest) ([]Item, error) {
 	return items, nil
 }
 
-// Record returns the ledger after a plan's changes.
-func (l Ledger) Record(manager string, p *Plan) (Ledger, error) {
+// Record returns the ledger for the guest as it is after the changes.
+func (l Ledger) Record(manager string, g *guest.Guest, changes []Change) (Ledger, error) {
 	next := Ledger{Version: formatVersion, Manager: manager, Entries: slices.Clone(l.Entries)}
-	for _, change := range p.Changes {
+	for _, change := range changes {
 		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return Key(e.Original) == Key(change.Want) })
 		if at < 0 {
 			at, next.Entries = len(next.Entries), append(next.Entries, ledgerEntry{Original: stored{change.Before}})
 		}
 		original := next.Entries[at].Original.Item
-		after, err := original.Observe(p.After)
+		after, err := original.Observe(g)
 		if err != nil {
 			return next, err
 		}

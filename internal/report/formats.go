@@ -2,15 +2,23 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 )
 
 // Formats lists what Render takes.
 var Formats = []string{"text", "json", "junit"}
+
+// FormatOf picks the format for a report file by its name.
+func FormatOf(path string) string {
+	return cmp.Or(map[string]string{".xml": "junit", ".txt": "text"}[strings.ToLower(filepath.Ext(path))], "json")
+}
 
 // Render writes the result in one of Formats. Only text can have colour.
 func (r Result) Render(format string, colour bool) []byte {

@@ -42,6 +42,15 @@ func (e ACE) letsOthersWrite() bool {
 	return !e.Deny && !e.Administrator && e.Flags&InheritOnly == 0 && e.Mask&writeRights != 0
 }
 
+// AdministratorsOnly gives everything to SYSTEM and Administrators, and nothing to others.
+func AdministratorsOnly() ACL {
+	const inherit = ObjectInherit | ContainerInherit
+	return ACL{Protected: true, Entries: []ACE{
+		{Flags: inherit, Mask: genericAll, SID: "S-1-5-18", Administrator: true},
+		{Flags: inherit, Mask: genericAll, SID: "S-1-5-32-544", Administrator: true},
+	}}
+}
+
 // Writers lists the principals, other than administrators, that can change the object.
 func (a ACL) Writers() []string {
 	var writers []string

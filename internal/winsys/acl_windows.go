@@ -33,11 +33,7 @@ func (Native) ACL(path string) (ACL, error) {
 	list, _, err := descriptor.DACL()
 	if list == nil || errors.Is(err, windows.ERROR_OBJECT_NOT_FOUND) {
 		// No list at all lets everyone do everything.
-		return ACL{Entries: []ACE{
-			{Mask: genericAll, SID: administrators[0], Administrator: true},
-			{Mask: genericAll, SID: administrators[1], Administrator: true},
-			{Mask: genericAll, SID: everyone},
-		}}, nil
+		return ACL{Entries: append(AdministratorsOnly().Entries, ACE{Mask: genericAll, SID: everyone})}, nil
 	}
 	control, _, err := descriptor.Control()
 	if err != nil {

@@ -1,0 +1,106 @@
+// Package ansiblemodule speaks Ansible's protocol for binary modules: the
+// arguments come in a JSON file, and one JSON object goes to standard output.
+package ansiblemodule
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+)
+
+// The action plugin names the module under this key, since one binary serves both.
+const (
+	moduleKey    = "_kubeletsvc_module"
+	verifyModule = "kubelet_verify"
+)
+
+// Task is one call by Ansible.
+type Task map[string]any
+
+// ReadTask reports whether the command line is Ansible's, and returns its task.
+func ReadTask(args []string) (Task, bool) {
+	if len(args) != 1 || !strings.ContainsAny(args[0], `/\.`) {
+		return nil, false
+	}
+	content, err := spec.ReadInput(args[0])
+	if err != nil {
+		return nil, false
+	}
+	var task Task
+	source, err := text.Decode(content)
+	return task, err == nil && json.Unmarshal([]byte(source), &task) == nil && task != nil
+}
+
+type response struct {
+	report.Result
+	Failed   bool     `json:"failed"`
+	Msg      string   `json:"msg"`
+	Warnings []string `json:"warnings,omitempty"`
+	Diff     []diff   `json:"diff,omitempty"`
+}
+
+type diff struct {
+	Before       string `json:"before"`
+	After        string `json:"after"`
+	BeforeHeader string `json:"before_header"`
+	AfterHeader  string `json:"after_header"`
+}
+
+// Run performs the task, prints its response, and returns the exit status.
+func (t Task) Run(stdout io.Writer) int {
+	var result report.Result
+	if request, err := t.request(); err != nil {
+		result = report.Failure(err)
+	} else {
+		result = engine.Run(request)
+	}
+	_, _ = stdout.Write(report.ASCIIJSON(t.respond(result)))
+	return result.ExitStatus()
+}
+
+func (t Task) is(setting string) bool {
+	on, _ := text.Bool(fmt.Sprint(t["_ansible_"+setting]))
+	return on
+}
+
+func (t Task) request() (engine.Request, error) {
+	values := maps.Clone(t)
+	maps.DeleteFunc(values, func(name string, _ any) bool { return name == moduleKey || strings.HasPrefix(name, "_ansible_") })
+	request := engine.Request{Operation: spec.Install, DryRun: t.is("check_mode")}
+	state := "present"
+	own := []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
+	if t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule) {
+		request.Operation, own = spec.Verify, nil
+	}
+	var err error
+	if request.Spec, err = spec.Decode(request.Operation, manager.Names(), values, own...); state == "absent" {
+		request.Operation = spec.Remove
+	}
+	return request, err
+}
+
+func (t Task) respond(result report.Result) response {
+	out := response{Result: result.WithEmptyLists(), Failed: result.ExitStatus() != report.ExitOK, Msg: result.Summary()}
+	// Ansible prints warnings and diffs even for a no_log task.
+	if t.is("no_log") {
+		return out
+	}
+	for _, warning := range result.With(report.Warning) {
+		out.Warnings = append(out.Warnings, warning.String())
+	}
+	if t.is("diff") {
+		for _, change := range result.Changes {
+			header := change.Kind + " " + change.Name
+			out.Diff = append(out.Diff, diff{change.Before, change.After, header, header})
+		}
+	}
+	return out
+}

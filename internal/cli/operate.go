@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+)
+
+// command is install, verify or remove.
+type command struct {
+	engine.Request
+	format, optionsFile, reportFile string
+}
+
+func (c *command) ownOptions() []spec.Option {
+	options := []spec.Option{
+		{Name: "format", Help: "how to print the result", Value: spec.Choice(&c.format, report.Formats...)},
+		{Name: "options", Help: "a JSON file of options, which keeps secrets off the command line", Value: spec.Text(&c.optionsFile)},
+		{Name: "report_file", Help: "also write the result here: JUnit for .xml, text for .txt, otherwise JSON", Value: spec.Text(&c.reportFile)},
+	}
+	if c.Operation != spec.Verify {
+		options = append(options, spec.Option{Name: "dry_run", Help: "show what would change, and change nothing", Value: spec.Bool(&c.DryRun)})
+	}
+	return options
+}
+
+func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) int {
+	c := &command{Request: engine.Request{Operation: operation}, format: "text"}
+	var result report.Result
+	switch err := c.parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		c.printHelp(stdout)
+		return report.ExitOK
+	case err != nil:
+		result = report.Failure(err)
+	default:
+		result = engine.Run(c.Request)
+	}
+	if c.reportFile != "" {
+		if err := os.WriteFile(c.reportFile, result.Render(report.FormatOf(c.reportFile), false), 0o644); err != nil {
+			result.Error = strings.TrimSpace(result.Error + "\nreport_file: " + err.Error())
+		}
+	}
+	if result.Error != "" && c.format == "text" {
+		stdout = stderr
+	} else if result.Error != "" {
+		fmt.Fprintln(stderr, "kubeletsvc:", result.Error)
+	}
+	_, _ = stdout.Write(result.Render(c.format, wantsColour(stdout)))
+	return result.ExitStatus()
+}
+
+func (c *command) parse(args []string) error {
+	given := map[string]any{}
+	set := flag.NewFlagSet("kubeletsvc", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	// All of install's are declared, so that Decode can say why verify refuses one.
+	for _, option := range append(new(spec.Spec).Options(spec.Install, nil), c.ownOptions()...) {
+		collect := func(value string) error {
+			if given[option.Name] = collected(option, given[option.Name], value); option.Name == "format" && slices.Contains(report.Formats, value) {
+				c.format = value
+			}
+			return nil
+		}
+		if name := strings.ReplaceAll(option.Name, "_", "-"); option.Shape == spec.Switch {
+			set.BoolFunc(name, "", collect)
+		} else {
+			set.Func(name, "", collect)
+		}
+	}
+	if err := set.Parse(args); errors.Is(err, flag.ErrHelp) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("%s; see kubeletsvc %s --help", strings.Replace(err.Error(), ": -", ": --", 1), c.Operation)
+	}
+	if set.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help", set.Arg(0), c.Operation)
+	}
+	values, err := readOptions(given["options"])
+	if err != nil {
+		return fmt.Errorf("options: %w", err)
+	}
+	for name, value := range values {
+		if _, overridden := given[name]; !overridden {
+			given[name] = value
+		}
+	}
+	c.Spec, err = spec.Decode(c.Operation, manager.Names(), given, c.ownOptions()...)
+	return err
+}
+
+// collected adds one occurrence of an option to the earlier ones. Each
+// occurrence of a list is one item, unless it plainly holds several flags.
+func collected(option spec.Option, earlier any, value string) any {
+	if option.Shape != spec.List && option.Shape != spec.Mapping {
+		return value
+	}
+	list, _ := earlier.([]any)
+	items := []string{value}
+	if name, _, _ := strings.Cut(value, "="); option.Shape == spec.List && (strings.Contains(value, " --") || strings.Contains(name, " ")) {
+		if split, err := flags.Split(value); err == nil {
+			items = split
+		}
+	}
+	for _, item := range items {
+		if item != "" {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func readOptions(path any) (map[string]any, error) {
+	values := map[string]any{}
+	name, _ := path.(string)
+	if name == "" {
+		return values, nil
+	}
+	content, err := spec.ReadInput(name)
+	if err != nil {
+		return nil, err
+	}
+	source, err := text.Decode(content)
+	if err == nil {
+		err = json.Unmarshal([]byte(source), &values)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s must hold one JSON object of options: %w", name, err)
+	}
+	return values, nil
+}
+
+func (c *command) printHelp(w io.Writer) {
+	fmt.Fprintf(w, "Usage: kubeletsvc %s [options]\n\n", c.Operation)
+	for _, option := range append(new(spec.Spec).Options(c.Operation, manager.Names()), c.ownOptions()...) {
+		form, help := "=VALUE", option.Help
+		switch {
+		case option.Shape == spec.Switch:
+			form = "[=false]"
+		case option.Shape != spec.Scalar:
+			help += " (repeatable)"
+		case option.Choices != nil:
+			help += ": " + strings.Join(option.Choices, ", ")
+		}
+		fmt.Fprintf(w, "  %-26s %s\n", "--"+strings.ReplaceAll(option.Name, "_", "-")+form, help)
+	}
+}

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// apply makes a plan's changes. They stay only if the journal is then committed.
+func (r *run) apply(m manager.Manager, p *plan.Plan) error {
+	if len(p.Changes) == 0 {
+		return nil
+	}
+	if err := r.journal.Apply(p.Changes...); err != nil {
+		return err
+	}
+	var paths []string
+	for _, change := range p.Changes {
+		if r.g.Files.IsAbs(change.Want.Name()) {
+			paths = append(paths, change.Want.Name())
+		}
+	}
+	return errors.Join(r.g.Relabel(paths...), r.reload(m))
+}
+
+// rollBack puts back what was there, and reports whether there was anything to undo.
+func (r *run) rollBack(m manager.Manager) (bool, error) {
+	hadChanges := r.journal.Mark() > 0
+	if err := r.journal.Rollback(); err != nil || !hadChanges {
+		return false, err
+	}
+	return true, r.reload(m)
+}
+
+// describe lists a plan's changes, without our own bookkeeping.
+func (r *run) describe(p *plan.Plan) []report.Change {
+	var changes []report.Change
+	for _, change := range p.Changes {
+		if !strings.HasPrefix(change.Want.Name(), r.g.StateDir) {
+			changes = append(changes, change.Report())
+		}
+	}
+	for _, item := range p.Unsupported {
+		r.notes = append(r.notes, report.SettingUnsupported.Warnf(flags.Origin{}, "This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
+			Fixf("Set it up by other means if the node needs it."))
+	}
+	return changes
+}
+
+// withdraw plans the removal of a manager's part in shared files.
+func withdraw(m manager.Manager, p *plan.Plan) error {
+	sharer, ok := m.(manager.Sharer)
+	if !ok {
+		return nil
+	}
+	items, err := sharer.Withdraw(p.After)
+	if err != nil {
+		return err
+	}
+	return p.Add(items...)
+}

@@ -1,0 +1,125 @@
+// Package manager is what a service manager must provide, and what several of
+// them share. Each one is a package below this, registered in package all.
+package manager
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+// Manager is one way of running kubelet as a service. It holds no state.
+type Manager interface {
+	Name() string
+	Presence(g *guest.Guest) Presence
+	// Desire says what should exist. It sees the guest as it would be without our
+	// earlier install, and must not change it.
+	Desire(g *guest.Guest, s spec.Spec) (Desired, error)
+	// Resolve says what does exist: what the service would do at its next start.
+	Resolve(g *guest.Guest, s spec.Spec) (Definition, error)
+	Control(g *guest.Guest) Controller
+}
+
+// Sharer is a Manager that edits files which others edit too.
+type Sharer interface {
+	// Withdraw takes our part out of them.
+	Withdraw(g *guest.Guest) ([]plan.Item, error)
+}
+
+// Presence is how strong the signs are that a guest has a manager.
+type Presence int
+
+// From weakest to strongest.
+const (
+	Impossible Presence = iota // on this operating system
+	Unseen
+	Configured // its folders exist
+	Installed  // its programs exist
+	InCharge   // it booted this guest
+)
+
+// Desired is what an install brings about.
+type Desired struct {
+	// Owned things go in the ledger, and a removal puts back what was there.
+	Owned []plan.Item
+	// Shared things are taken back by Withdraw instead.
+	Shared []plan.Item
+}
+
+// Reach is how far a definition can be followed.
+type Reach int
+
+// The reaches.
+const (
+	// Nothing would start. A finding says why.
+	Nothing Reach = iota
+	// Wrapper is a script or program whose doings only a live probe can show.
+	Wrapper
+	// Kubelet is started with exactly Args.
+	Kubelet
+)
+
+// Definition is a service as its manager reads it.
+type Definition struct {
+	Manager string
+	Exists  bool
+	Reach   Reach
+	// Origin is where the command is set.
+	Origin flags.Origin
+	// Program is kubelet, or the wrapper.
+	Program string
+	// Args are kubelet's. For a wrapper they are the flags that its text mentions.
+	Args []flags.Word
+	// Kubelets lists the kubelet programs that the service might run.
+	Kubelets []string
+	// Inputs lists the files that are read at the start, and Logs those written.
+	Inputs, Logs []string
+	// Launcher reports whether the service runs our launcher.
+	Launcher bool
+	// Cause explains why the flags file does not arrive, should that be so.
+	Cause    report.Finding
+	Findings []report.Finding
+}
+
+// Fail records why nothing would start.
+func (d *Definition) Fail(finding report.Finding) {
+	d.Reach, d.Findings = Nothing, append(d.Findings, finding)
+}
+
+// Note adds findings.
+func (d *Definition) Note(findings ...report.Finding) { d.Findings = append(d.Findings, findings...) }
+
+// Reinstall is the fix that always works.
+const Reinstall = "run kubeletsvc install (the kubelet provisioner, or the kubelet_service module)"
+
+// Missing is the definition on a guest with no kubelet service.
+func Missing(manager string) Definition {
+	d := Definition{Manager: manager}
+	d.Fail(report.ServiceMissing.Errorf(flags.Origin{}, "There is no service named kubelet, so kubeadm has nothing to start.").
+		Fixf("To create it, %s.", Reinstall))
+	return d
+}
+
+// Controller starts and stops services on a booted guest. Every call has a time limit.
+type Controller interface {
+	// Reload makes the manager read definitions that changed.
+	Reload() error
+	Status(service string) (Status, error)
+	Start(service string) error
+	// Stop leaves alone the services that depend on this one.
+	Stop(service string) error
+	// IdleDependencies lists the stopped services that starting kubelet would start.
+	IdleDependencies() ([]string, error)
+}
+
+// Status is a service's state.
+type Status struct {
+	// Active is true from the start until the service is stopped or given up on.
+	Active bool
+	// Failure says how the last attempt failed, if it did.
+	Failure string
+	// Denied means that the attempt failed because the program was not allowed to run.
+	Denied bool
+}

@@ -1,0 +1,79 @@
+// Package openrc runs the launcher under supervise-daemon. A script that sourced
+// the flags file would run what is in it, and respawn with stale flags.
+package openrc
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+const (
+	scriptPath   = "/etc/init.d/" + guest.Service
+	bootLink     = "/etc/runlevels/default/" + guest.Service
+	settingsPath = "/etc/kubeletsvc/launcher.json"
+	stateDir     = "/run/openrc"
+)
+
+// Manager is the "openrc" service manager.
+type Manager struct{}
+
+func (Manager) Name() string { return "openrc" }
+
+func (Manager) Presence(g *guest.Guest) manager.Presence {
+	switch {
+	case g.Files.IsWindows():
+		return manager.Impossible
+	case g.Booted && g.Files.Exists(stateDir+"/softlevel"):
+		return manager.InCharge
+	case g.FindProgram("openrc") != "" || g.FindProgram("openrc-run") != "":
+		return manager.Installed
+	case slices.ContainsFunc([]string{"/etc/runlevels", "/etc/rc.conf"}, g.Files.Exists):
+		return manager.Configured
+	}
+	return manager.Unseen
+}
+
+// ownCommand passes the paths through variables because OpenRC evals command and command_args.
+const ownCommand = `supervisor=supervise-daemon
+command='"$launcher"'
+command_args='launch "$settings"'
+command_args_foreground=`
+
+const script = `#!/sbin/openrc-run
+# Written by kubeletsvc, which replaces this file at each install.
+
+description="kubelet: The Kubernetes Node Agent"
+launcher=%s
+settings=%s
+
+` + ownCommand + `
+respawn_delay=5
+respawn_max=0
+retry=TERM/20/KILL/5
+
+depend() {
+	after net%s
+}
+`
+
+func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
+	items, err := manager.Launcher(g, s, settingsPath, g.KubeadmArgs())
+	runtime := ""
+	if s.Runtime() != "" {
+		runtime = fmt.Sprintf(" %s\n\twant %[1]s", s.Runtime())
+	}
+	content := fmt.Appendf(nil, script, quote.Shell(s.LauncherPath(g.Files.Style)), quote.Shell(settingsPath), runtime)
+	items = append(items, plan.File{Path: scriptPath, Content: content, Mode: 0o755})
+	if !s.StartAtBoot {
+		items = append(items, plan.File{Path: bootLink, Absent: true})
+	} else if !g.Files.Exists(bootLink) {
+		items = append(items, plan.File{Path: bootLink, Link: scriptPath})
+	}
+	return manager.Desired{Owned: items}, err
+}

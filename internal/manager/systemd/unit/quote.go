@@ -1,0 +1,66 @@
+package unit
+
+import (
+	"fmt"
+	"strings"
+)
+
+// QuoteSetting writes one word of Environment=, or the program of ExecStart=.
+func QuoteSetting(word string) string {
+	var out strings.Builder
+	for _, c := range []byte(word) {
+		switch {
+		case c == '%':
+			out.WriteString("%%")
+		case c == '"' || c == '\\':
+			out.Write([]byte{'\\', c})
+		case c < ' ' || c == 0x7F:
+			fmt.Fprintf(&out, `\x%02x`, c)
+		default:
+			out.WriteByte(c)
+		}
+	}
+	if word == "" || word == ";" || strings.ContainsAny(out.String(), ` '"\`) {
+		return `"` + out.String() + `"`
+	}
+	return out.String()
+}
+
+// QuoteArgument writes one argument of ExecStart=.
+func QuoteArgument(arg string) string { return QuoteSetting(strings.ReplaceAll(arg, "$", "$$")) }
+
+// QuotePath writes the path of EnvironmentFile=, which is a glob but is not unquoted.
+func QuotePath(path string) string { return pathEscapes.Replace(path) }
+
+var pathEscapes = strings.NewReplacer("%", "%%", "*", `\*`, "?", `\?`, "[", `\[`, `\`, `[\\]`)
+
+// JoinVariable is the inverse of SplitVariable.
+func JoinVariable(args []string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		if quoted[i] = arg; arg == "" || strings.ContainsAny(arg, whitespace+`'"\`) {
+			quoted[i] = `"` + doubleQuoted.Replace(arg) + `"`
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+var doubleQuoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// QuotedAssignment writes a line of an environment file that can hold any value.
+func QuotedAssignment(name, value string) string {
+	return name + `="` + doubleQuoted.Replace(value) + `"`
+}
+
+// BareAssignment writes arguments as an environment file's line with no quotes
+// around its value, so that sed can append to it.
+func BareAssignment(name string, args []string) string {
+	value := JoinVariable(args)
+	if strings.ContainsAny(value, "\r\n") {
+		return QuotedAssignment(name, value)
+	}
+	if value = strings.ReplaceAll(value, `\`, `\\`); strings.HasPrefix(value, `"`) {
+		value = `\` + value
+	}
+	return name + "=" + value
+}

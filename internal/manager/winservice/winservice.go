@@ -1,0 +1,27 @@
+// Package winservice makes the launcher a Windows service's binPath. kubelet
+// itself answers the service control manager, which graceful node shutdown needs.
+package winservice
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+// Manager is the "windows_service" service manager.
+type Manager struct{ scm.Base }
+
+func (Manager) Name() string { return scm.Direct }
+
+func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
+	args := []string{"--windows-service"}
+	if s.Runtime() == "containerd" {
+		args = append(args, "--container-runtime-endpoint=npipe:////./pipe/containerd-containerd")
+	}
+	items, err := scm.Install(g, s, quote.WindowsCommand(s.LauncherPath(g.Files.Style), scm.LaunchArgs(g, s)...), args...)
+	// These are left from nssm if we take over from it. The subkey must go first.
+	items = append(items, scm.Key{Path: scm.AppExitKey}, scm.Key{Path: scm.ParametersKey})
+	return manager.Desired{Owned: items}, err
+}

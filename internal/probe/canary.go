@@ -1,0 +1,87 @@
+package probe
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+)
+
+// mark is in every file that a probe puts in another's place, the recorder
+// included, so that cleaning up never deletes what someone wrote since.
+const mark = "kubeletsvc-canary"
+
+// Canary is a set of flags that no service can have baked in. A real kubelet
+// refuses them, so a canary that was left behind cannot go unnoticed.
+type Canary struct {
+	nonce string
+	// Ordinary flags are like those that kubeadm writes.
+	Ordinary []string
+	Awkward  []Awkward
+}
+
+// Awkward is a value of the kind that wrappers break.
+type Awkward struct {
+	Label string
+	// Written is how the file spells it, and Arg what kubelet should get.
+	Written, Arg string
+}
+
+// NewCanary returns a canary with a fresh random word in it.
+func NewCanary() Canary {
+	nonce := "k" + strings.ToLower(rand.Text()[:9])
+	awkward := func(label, name, written string) Awkward {
+		flag := "--" + mark + "-" + name + "-" + nonce + "=" + strings.ReplaceAll(written, "N", nonce)
+		return Awkward{label, flag, strings.ReplaceAll(flag, `"`, "")}
+	}
+	return Canary{
+		nonce: nonce,
+		Ordinary: []string{
+			"--cloud-provider=external",
+			"--" + mark + "=" + nonce,
+			"--node-labels=example.com/" + nonce + "=a,zone=b",
+			"--register-with-taints=" + nonce + "=true:NoSchedule",
+		},
+		Awkward: []Awkward{
+			awkward("a quoted space", "space", `"N N"`),
+			awkward("a backslash path", "path", `C:\k\N`),
+			awkward("<", "less", "memory.available<N"),
+			awkward("$", "dollar", "a$N"),
+			awkward("%", "percent", "5%,%N%"),
+			awkward("an empty value", "empty", ""),
+		},
+	}
+}
+
+// File returns a flags file with the ordinary flags and the given awkward ones.
+func (c Canary) File(awkward ...Awkward) []byte {
+	items := slices.Clone(c.Ordinary)
+	for _, value := range awkward {
+		items = append(items, value.Written)
+	}
+	return flags.Format(items...)
+}
+
+// Delivered reports whether every ordinary flag is an argument of its own.
+func (c Canary) Delivered(argv []string) bool { return len(flags.Missing(c.Ordinary, argv)) == 0 }
+
+// Mangled lists those of the awkward values that did not arrive unchanged.
+func Mangled(awkward []Awkward, argv []string) []Awkward {
+	return slices.DeleteFunc(slices.Clone(awkward), func(value Awkward) bool { return slices.Contains(argv, value.Arg) })
+}
+
+// Around returns the arguments before and after the canary's. If it is not
+// there, all are before.
+func (c Canary) Around(argv []string) (before, after []string) {
+	isOurs := func(arg string) bool { return strings.Contains(arg, c.nonce) }
+	first := slices.IndexFunc(argv, isOurs)
+	if first < 0 {
+		return argv, nil
+	}
+	after = slices.DeleteFunc(slices.Clone(argv[first:]), isOurs)
+	if first > 0 && argv[first-1] == c.Ordinary[0] {
+		first--
+	}
+	return argv[:first:first], after
+}

@@ -1,0 +1,43 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/probe"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// judgeStatic goes by the definition alone.
+func (v *verification) judgeStatic() {
+	v.adoptStaticArgs()
+	switch {
+	case v.today.Reach == manager.Nothing || v.trial.Reach == manager.Nothing:
+		v.conclude(report.NotWired, v.trial.Findings...)
+	case v.trial.Reach == manager.Wrapper:
+		v.conclude(report.Unknown, report.WrapperOpaque.Warnf(v.trial.Origin, "What kubelet gets depends on a script, a program or a condition here, "+
+			"which cannot be judged without running it.").Fixf("Verify with verify_method = live on the booted image, or %s.", manager.Reinstall))
+	case !v.staticDelivers():
+		v.conclude(report.NotWired, v.trial.Cause)
+	default:
+		v.conclude(report.Wired)
+		v.judgeFile()
+	}
+}
+
+func (v *verification) adoptStaticArgs() {
+	if v.argsKnown = v.today.Reach == manager.Kubelet; v.argsKnown {
+		v.args = v.today.Args
+		_, v.afterFile = v.canary.Around(flags.Texts(v.trial.Args))
+	}
+}
+
+func (v *verification) staticDelivers() bool {
+	argv := flags.Texts(v.trial.Args)
+	return v.trial.Reach == manager.Kubelet && v.canary.Delivered(argv) && !anyPlain(probe.Mangled(v.canary.Awkward, argv))
+}
+
+func anyPlain(values []probe.Awkward) bool {
+	return slices.ContainsFunc(values, func(value probe.Awkward) bool { return flags.IsPlain(value.Arg) })
+}
