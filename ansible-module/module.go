@@ -30,13 +30,12 @@ func ReadTask(args []string) (Task, bool) {
 	if len(args) != 1 || !strings.ContainsAny(args[0], `/\.`) {
 		return nil, false
 	}
-	content, err := spec.ReadInput(args[0])
-	if err != nil {
-		return nil, false
-	}
 	var task Task
-	source, err := text.Decode(content)
-	return task, err == nil && json.Unmarshal([]byte(source), &task) == nil && task != nil
+	source, err := spec.ReadText(args[0])
+	if err == nil {
+		err = json.Unmarshal([]byte(source), &task)
+	}
+	return task, err == nil && task != nil
 }
 
 type response struct {

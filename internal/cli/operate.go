@@ -15,7 +15,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // command is install, verify or remove.
@@ -128,15 +127,11 @@ func readOptions(path any) (map[string]any, error) {
 	if name == "" {
 		return values, nil
 	}
-	content, err := spec.ReadInput(name)
+	source, err := spec.ReadText(name)
 	if err != nil {
 		return nil, err
 	}
-	source, err := text.Decode(content)
-	if err == nil {
-		err = json.Unmarshal([]byte(source), &values)
-	}
-	if err != nil {
+	if err := json.Unmarshal([]byte(source), &values); err != nil {
 		return nil, fmt.Errorf("%s must hold one JSON object of options: %w", name, err)
 	}
 	return values, nil

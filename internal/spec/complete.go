@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -76,4 +77,13 @@ func ReadInput(name string) ([]byte, error) {
 		return nil, err
 	}
 	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadFile(absolute)
+}
+
+// ReadText is ReadInput for a text file in any encoding that editors save.
+func ReadText(name string) (string, error) {
+	content, err := ReadInput(name)
+	if err != nil {
+		return "", err
+	}
+	return text.Decode(content)
 }

@@ -1,0 +1,52 @@
+"""The options that both modules take."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION: str = r"""
+options:
+  service_manager:
+    description: The service manager. C(auto) detects it on Linux, and is C(windows_service) on Windows.
+    type: str
+    choices: [auto, systemd, openrc, windows_service, nssm]
+    default: auto
+  install_path:
+    description: The folder for the launcher, and the first place to look for kubelet. C(/usr/local/bin) or C(C:\k).
+    type: str
+  kubelet_path:
+    description: The kubelet program, which must exist. By default it is found in I(install_path), then on PATH.
+    type: str
+  nssm_path:
+    description: The nssm program, which must exist. By default it is found in I(install_path), then on PATH.
+    type: str
+  flags_file:
+    description: The file that kubeadm writes its flags to. By default C(/var/lib/kubelet/kubeadm-flags.env).
+    type: str
+  runtime_service:
+    description: The service to start after, or C(none).
+    type: str
+    default: containerd
+  expected_config:
+    description:
+      - A KubeletConfiguration, or the C(kubelet-config) ConfigMap, to compare the node's configuration with.
+      - A mapping, YAML or JSON text, or the path of a file in the guest.
+    type: raw
+  require_flags:
+    description: Flags that must be in effect, as C(--name) or C(--name=value).
+    type: list
+    elements: str
+  verify_method:
+    description: How to verify. C(auto) is C(live) on a booted image, C(running) on a node, and otherwise C(static).
+    type: str
+    choices: [auto, live, static, running]
+    default: auto
+  root:
+    description: An unbooted Linux tree to work on. Nothing outside it is read or written.
+    type: str
+  guest_binary:
+    description: Your own build of C(kubeletsvc), such as a signed one, on the controller.
+    type: path
+notes:
+  - An empty or null option means its default.
+  - Check mode writes and probes nothing, and judges by the static method.
+  - On Linux, use become. On Windows, become does not reach binary modules, so connect as an administrator.
+"""

@@ -1,0 +1,47 @@
+DOCUMENTATION:
+  module: kubelet_verify
+  short_description: Prove that kubeadm's flags reach kubelet
+  description:
+    - Checks the kubelet service on Linux or Windows, whoever installed it, and names the line at which a flag is lost.
+    - It leaves the guest as it found it.
+  author: [The kubeletsvc authors]
+  extends_documentation_fragment: [kubeletsvc.node.common]
+
+EXAMPLES: |
+  - name: Fail unless kubeletExtraArgs will arrive
+    kubeletsvc.node.kubelet_verify:
+
+  - name: Check a joined node
+    kubeletsvc.node.kubelet_verify:
+      require_flags: [--cloud-provider=external]
+      expected_config: "{{ lookup('file', 'kubelet-config.yaml') }}"
+
+RETURN:
+  verdict:
+    description: C(wired), C(not_wired) or C(unknown). Anything but C(wired) fails the task, as does an error finding.
+    type: str
+    returned: except after a removal
+  method:
+    description: C(live), C(static) or C(running).
+    type: str
+    returned: when verification ran
+  argv:
+    description: kubelet's arguments, without the program name.
+    type: list
+    returned: always
+  arguments:
+    description: Each argument with its C(file) and C(line), and C(overridden_by).
+    type: list
+    returned: when the command line is known
+  findings:
+    description: What is wrong, each with C(severity), C(code), C(message), C(file), C(line) and C(fix).
+    type: list
+    returned: always
+  drift:
+    description: The fields that differ from I(expected_config).
+    type: list
+    returned: when some do
+  restart_required:
+    description: Whether the running kubelet is older than what it starts from. The module never restarts it.
+    type: bool
+    returned: always

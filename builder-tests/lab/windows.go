@@ -1,0 +1,180 @@
+package lab
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Windows is a Wine prefix with a stand-in kubelet and the real nssm in C:\k.
+type Windows struct {
+	// Port has WinRM, and the next one SSH.
+	Port   int
+	prefix string
+	server *exec.Cmd
+}
+
+// The WinRM and SSH servers accept these.
+const WindowsUser, WindowsPassword = "Administrator", "lab-password"
+
+var (
+	wineSetUp sync.Once
+	lastPort  atomic.Int32
+)
+
+func wineRoot() string { return filepath.Join(Dir, "rootfs/wine") }
+
+// NewWindows boots a guest, with a containerd service that never runs.
+func NewWindows(t testing.TB) *Windows {
+	t.Helper()
+	Require(t)
+	template := &Windows{prefix: filepath.Join(Dir, "prefix")}
+	wineSetUp.Do(func() {
+		Command{Args: []string{"bash", "-ec", `mkdir -p "$root$lab"; mount --bind /proc "$root/proc"; mount --rbind /dev "$root/dev"
+			mount -t tmpfs tmpfs "$root/run"; mount -t tmpfs tmpfs "$root/tmp"; mount --bind "$lab" "$root$lab"`}, Env: []string{"root=" + wineRoot(), "lab=" + Dir}}.Run(t).OK(t)
+		if _, err := os.Stat(filepath.Join(Dir, "ready/prefix")); err != nil {
+			// Without mscoree, wineboot looks for no download. Services start only after a first restart.
+			template.daemon(t, "WINEDLLOVERRIDES=mscoree,mshtml=", "/usr/lib/wine/wine64", "wineboot", "-i")
+			template.daemon(t, "/usr/lib/wine/wineserver", "-w")
+			Put(t, filepath.Join(Dir, "ready/prefix"), "")
+		}
+	})
+	g := &Windows{Port: 5984 + 2*int(lastPort.Add(1))}
+	g.prefix = filepath.Join(Scratch, fmt.Sprint("wine", g.Port))
+	Command{Args: []string{"bash", "-ec", `mkdir -p "$p"{,.upper,.work}
+		mount -t overlay overlay -o "lowerdir=$lower,upperdir=$p.upper,workdir=$p.work" "$root$p"; mount --bind "$root$p" "$p"`},
+		Env: []string{"p=" + g.prefix, "lower=" + template.prefix, "root=" + wineRoot()}}.Run(t).OK(t)
+	t.Cleanup(func() { g.powerOff(t) })
+	for name, source := range map[string]string{
+		Program + ".exe":  Repo("bin/kubeletsvc.exe"),
+		"/lab/winctl.exe": Build(t, "windows", "builder-tests/programs/winctl"),
+		"/k/kubelet.exe":  Build(t, "windows", "builder-tests/programs/standin"),
+		"/k/nssm.exe":     filepath.Join(Dir, "nssm/nssm.exe"),
+	} {
+		Put(t, g.Path(name), Get(t, source))
+	}
+	g.boot(t)
+	g.Ctl(t, "create", "containerd", `C:\lab\containerd.exe`).OK(t)
+	return g
+}
+
+// PowerShell is the real PowerShell 7, as the guest sees it.
+func PowerShell() string {
+	return "Z:" + strings.ReplaceAll(filepath.Join(Dir, "pwsh/powershell/pwsh.exe"), "/", `\`)
+}
+
+func (g *Windows) inside(args ...string) []string {
+	return append([]string{"chroot", wineRoot(), "env", "-C", Dir, "WINEPREFIX=" + g.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mshtml=", "TMPDIR=/tmp",
+		"LC_ALL=C.UTF-8", "XDG_RUNTIME_DIR=/run", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off"}, args...)
+}
+
+// daemon runs a command whose children outlive it, and so must not be given pipes.
+func (g *Windows) daemon(t testing.TB, args ...string) {
+	t.Helper()
+	args = g.inside(args...)
+	_ = exec.Command(args[0], args[1:]...).Run()
+}
+
+func (g *Windows) boot(t testing.TB) {
+	t.Helper()
+	g.daemon(t, "/usr/lib/wine/wineserver", "-p")
+	g.daemon(t, "/usr/lib/wine/wine64", "wineboot")
+}
+
+// Serve starts the WinRM and SSH servers, which last until the guest goes down.
+func (g *Windows) Serve(t testing.TB) *Windows {
+	t.Helper()
+	Put(t, g.Path("/lab/winrmd.exe"), Get(t, Build(t, "windows", "builder-tests/programs/winrmd")))
+	args := g.inside("/usr/lib/wine/wine64", `C:\lab\winrmd.exe`, strconv.Itoa(g.Port), WindowsUser, WindowsPassword, PowerShell())
+	g.server = exec.Command(args[0], args[1:]...)
+	require.NoError(t, g.server.Start())
+	Await(t, time.Minute, "the WinRM server", func() bool {
+		connection, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", g.Port))
+		return err == nil && connection.Close() == nil
+	})
+	return g
+}
+
+// Requests counts the WinRM requests so far.
+func (g *Windows) Requests(t testing.TB) int {
+	t.Helper()
+	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/requests", g.Port))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	count, err := strconv.Atoi(string(body))
+	require.NoError(t, err)
+	return count
+}
+
+func (g *Windows) powerOff(t testing.TB) {
+	t.Helper()
+	g.daemon(t, "/usr/lib/wine/wineserver", "-k")
+	g.daemon(t, "/usr/lib/wine/wineserver", "-w")
+	if g.server != nil {
+		_ = g.server.Process.Kill()
+		_ = g.server.Wait()
+		g.server = nil
+	}
+}
+
+func (g *Windows) Reboot(t testing.TB) {
+	t.Helper()
+	g.powerOff(t)
+	g.boot(t)
+}
+
+func (g *Windows) Path(name string) string { return filepath.Join(g.prefix, "drive_c", name) }
+
+// Run runs a Windows program.
+func (g *Windows) Run(t testing.TB, env []string, args ...string) Output {
+	t.Helper()
+	return Run(t, g.inside(slices.Concat(env, []string{"/usr/lib/wine/wine64"}, args)...)...)
+}
+
+// Ctl runs programs/winctl.
+func (g *Windows) Ctl(t testing.TB, args ...string) Output {
+	t.Helper()
+	return g.Run(t, nil, append([]string{`C:\lab\winctl.exe`}, args...)...)
+}
+
+func (g *Windows) Kubeletsvc(t testing.TB, program string, env []string, args ...string) Output {
+	t.Helper()
+	return g.Run(t, env, append([]string{"C:" + strings.ReplaceAll(program, "/", `\`) + ".exe"}, args...)...)
+}
+
+func (g *Windows) Service(t testing.TB, action string) {
+	t.Helper()
+	g.Ctl(t, action).OK(t)
+}
+
+func (g *Windows) Listing(t testing.TB) []string {
+	t.Helper()
+	files := ListFiles(t, g.Path(""), []string{"/k", "/var", "/etc", "/Program Files/kubeletsvc"})
+	return append(files, strings.Split(g.Ctl(t, "describe").OK(t), "\n")...)
+}
+
+func (g *Windows) PackerSource() string {
+	return fmt.Sprintf("communicator = \"winrm\"\nwinrm_host = \"127.0.0.1\"\nwinrm_port = %d\nwinrm_username = %q\nwinrm_password = %q",
+		g.Port, WindowsUser, WindowsPassword)
+}
+
+func (g *Windows) AnsibleVars() map[string]any {
+	return map[string]any{
+		"ansible_connection": "winrm", "ansible_host": "127.0.0.1", "ansible_port": g.Port, "ansible_winrm_scheme": "http",
+		"ansible_winrm_transport": "plaintext", "ansible_user": WindowsUser, "ansible_password": WindowsPassword,
+	}
+}

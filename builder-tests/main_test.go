@@ -1,0 +1,78 @@
+// Package buildertests runs the real Packer, Ansible and guest program against the lab's guests.
+package buildertests
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+func TestMain(m *testing.M) { os.Exit(lab.Main(m)) }
+
+const (
+	flagsFile  = "/var/lib/kubelet/kubeadm-flags.env"
+	configFile = "/var/lib/kubelet/config.yaml"
+	unitFile   = "/etc/systemd/system/kubelet.service"
+)
+
+var managers = []string{"systemd", "openrc", "windows_service", "nssm"}
+
+func newGuest(t *testing.T, manager string) lab.Guest {
+	if manager == "systemd" || manager == "openrc" {
+		return lab.NewLinux(t, manager)
+	}
+	return lab.NewWindows(t)
+}
+
+// forEach runs a scenario side by side for each name.
+func forEach(t *testing.T, names []string, scenario func(t *testing.T, name string)) {
+	t.Parallel()
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			scenario(t, name)
+		})
+	}
+}
+
+func requireWired(t *testing.T, result report.Result, method report.Method) report.Result {
+	t.Helper()
+	require.Equal(t, report.ExitOK, result.ExitStatus(), result.Text(false))
+	require.Equal(t, report.Wired, result.Verdict)
+	require.Equal(t, method, result.Method)
+	return result
+}
+
+func requireFinding(t *testing.T, result report.Result, code report.Code) report.Finding {
+	t.Helper()
+	for _, finding := range result.Findings {
+		if finding.Code == code {
+			return finding
+		}
+	}
+	require.Failf(t, "no finding "+string(code), "%s", result.Text(false))
+	return report.Finding{}
+}
+
+// install runs the guest program's install, which must pass the live probe.
+func install(t *testing.T, g lab.Guest, args ...string) report.Result {
+	t.Helper()
+	return requireWired(t, lab.Result(t, g, append([]string{"install"}, args...)...), report.Live)
+}
+
+func write(t *testing.T, g lab.Guest, name, content string) {
+	t.Helper()
+	lab.Put(t, g.Path(name), content)
+}
+
+// size picks the figure for make test or for make test-long.
+func size(short, long int) int {
+	if lab.Long {
+		return long
+	}
+	return short
+}

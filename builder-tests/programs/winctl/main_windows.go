@@ -1,0 +1,115 @@
+// Command winctl does in a Windows guest what tests would otherwise ask of sc.exe and kubeadm.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/svc"
+	"golang.org/x/sys/windows/svc/mgr"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+func main() {
+	// Named kube-log-runner.exe, it stands in for that.
+	if strings.Contains(os.Args[0], "log-runner") {
+		flag.String("log-file", "", "")
+		flag.Parse()
+		_ = exec.Command(flag.Arg(0), flag.Args()[1:]...).Run()
+		return
+	}
+	for _, command := range strings.Split(os.Args[1], ",") {
+		if err := run(command, os.Args[2:]); err != nil {
+			log.Fatal(command, ": ", err)
+		}
+	}
+}
+
+func run(command string, args []string) error {
+	system := winsys.Native{}
+	switch command {
+	case "create":
+		return system.SetService(args[0], &winsys.Service{BinPath: args[1], DisplayName: args[0], Start: winsys.Manual})
+	case "delete":
+		return system.SetService("kubelet", nil)
+	case "start":
+		return transition(svc.Running, func(s *mgr.Service) error { return s.Start("is", "manual-started") })
+	case "kick": // starts without waiting for Running
+		return system.Start("kubelet")
+	case "stop":
+		return transition(svc.Stopped, func(s *mgr.Service) error {
+			_, err := s.Control(svc.Stop)
+			return err
+		})
+	case "state":
+		state, err := winsys.State("kubelet")
+		fmt.Println(map[svc.State]string{svc.Stopped: "Stopped", svc.Running: "Running", svc.Paused: "Paused", svc.StartPending: "StartPending"}[state])
+		return err
+	case "processes":
+		for _, name := range []string{"kubelet.exe", "kubeletsvc.exe", "nssm.exe"} {
+			found, _ := process.Find(name)
+			for _, p := range found {
+				fmt.Println(name, p.PID)
+			}
+		}
+	case "describe":
+		service, _ := system.Service("kubelet")
+		running, _ := system.Running("kubelet")
+		parameters, _ := system.Values(winsys.ServicesKey + `\kubelet\Parameters`)
+		environment, _ := system.Values(`SYSTEM\CurrentControlSet\Control\Session Manager\Environment`)
+		fmt.Printf("%+v\nrunning: %v\nparameters: %v\nPATH: %s\n", service, running, parameters, environment["PATH"].Text+environment["Path"].Text)
+	case "hold": // keeps a file open, unshared, for a time
+		duration, _ := time.ParseDuration(args[1])
+		_, err := windows.CreateFile(windows.StringToUTF16Ptr(args[0]), windows.GENERIC_READ, 0, nil, windows.OPEN_EXISTING, 0, 0)
+		_ = os.WriteFile(`C:\lab\held`, nil, 0o644)
+		time.Sleep(duration)
+		return err
+	case "time": // prints when it started a command line, which it then waits for
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+		fmt.Println(time.Now().Format(time.RFC3339Nano))
+		_ = cmd.Run()
+	default:
+		return errors.ErrUnsupported
+	}
+	return nil
+}
+
+// transition allows the 10 s that kubeadm does.
+func transition(want svc.State, ask func(*mgr.Service) error) error {
+	reached := func() bool {
+		state, err := winsys.State("kubelet")
+		return err == nil && state == want
+	}
+	if reached() {
+		return nil
+	}
+	began := time.Now()
+	scm, err := mgr.Connect()
+	if err != nil {
+		return err
+	}
+	defer scm.Disconnect()
+	service, err := scm.OpenService("kubelet")
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	if err := ask(service); err != nil {
+		return err
+	}
+	if !process.Await(10*time.Second, reached) || time.Since(began) > 10*time.Second {
+		return errors.New("the transition took over 10 s")
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package provisioner
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hcldec"
+	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all" // For their names.
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+// config is a provisioner block: the guest program's options, and how to get it there.
+type config struct {
+	spec spec.Spec
+	// guestOptions go to the guest as they were written, and it decodes them again.
+	guestOptions map[string]any
+
+	guestBinary      string
+	stagingDirectory string
+	reportFile       string
+	sudoPassword     string
+	timeoutMinutes   int
+	// useSudo is nil for "when the work needs it".
+	useSudo *bool
+	// stream is nil unless the user stated the WinRM channel's settings.
+	stream *channel
+}
+
+func (c *config) options(useSudo *bool, ch *channel) []spec.Option {
+	return []spec.Option{
+		{Name: "guest_binary", Value: spec.Text(&c.guestBinary)},
+		{Name: "staging_directory", Value: spec.AbsolutePath(&c.stagingDirectory)},
+		{Name: "report_file", Value: spec.Text(&c.reportFile)},
+		{Name: "use_sudo", Value: spec.Bool(useSudo)},
+		{Name: "sudo_password", Value: spec.Text(&c.sudoPassword)},
+		{Name: "timeout_minutes", Value: spec.Int(&c.timeoutMinutes, 1, 24*60)},
+		{Name: "winrm_use_ssl", Value: spec.Bool(&ch.useSSL)},
+		{Name: "winrm_use_ntlm", Value: spec.Bool(&ch.useNTLM)},
+		{Name: "winrm_insecure", Value: spec.Bool(&ch.insecure)},
+	}
+}
+
+func (c *config) timeout() time.Duration { return time.Duration(c.timeoutMinutes) * time.Minute }
+
+// hclSpec leaves types open, so that an option may be a list or a string, and so
+// that every mistake is reported by the one validation, all at once.
+func hclSpec(operation spec.Operation) hcldec.ObjectSpec {
+	object := hcldec.ObjectSpec{}
+	for _, option := range append(new(spec.Spec).Options(operation, nil), new(config).options(nil, new(channel))...) {
+		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: cty.DynamicPseudoType}
+	}
+	return object
+}
+
+// decode reads what Packer passed to Prepare. data fills in a legacy template's build variables.
+func decode(operation spec.Operation, raws []any, data map[string]any) (*config, error) {
+	values, err := merge(raws, data)
+	if err != nil {
+		return nil, err
+	}
+	c := &config{timeoutMinutes: 30, guestOptions: maps.Clone(values)}
+	var useSudo bool
+	var ch channel
+	own := c.options(&useSudo, &ch)
+	for _, option := range own {
+		delete(c.guestOptions, option.Name)
+	}
+	problems := []error{inlineHostFiles(values, c.guestOptions)}
+	c.spec, err = spec.Decode(operation, manager.Names(), values, own...)
+	problems = append(problems, err)
+
+	stated := func(name string) bool { return !spec.IsEmpty(values[name]) }
+	if stated("use_sudo") {
+		c.useSudo = &useSudo
+	}
+	if stated("winrm_use_ssl") && stated("winrm_use_ntlm") {
+		c.stream = &ch
+	} else if stated("winrm_use_ssl") || stated("winrm_use_ntlm") || stated("winrm_insecure") {
+		problems = append(problems, errors.New("winrm_use_ssl, winrm_use_ntlm: the fast upload never guesses its channel; state both, as the source block has them"))
+	}
+	if info, err := os.Stat(c.guestBinary); c.guestBinary != "" && (err != nil || !info.Mode().IsRegular()) {
+		problems = append(problems, fmt.Errorf("guest_binary: there is no file at %s on the build host", c.guestBinary))
+	}
+	if strings.ContainsAny(c.stagingDirectory, "$`") {
+		problems = append(problems, errors.New("staging_directory: a chroot builder's shell would expand its $ or `; choose another folder"))
+	}
+	if c.sudoPassword != "" {
+		packersdk.LogSecretFilter.Set(c.sudoPassword)
+	}
+	return c, errors.Join(problems...)
+}
+
+// inlineHostFiles replaces a configuration's path with its text, if the build host has the file.
+func inlineHostFiles(values, guestOptions map[string]any) error {
+	var problems []error
+	for _, name := range []string{"kubelet_config", "expected_config"} {
+		path, _ := values[name].(string)
+		if _, err := os.Stat(path); err != nil || !spec.IsPath(path) {
+			continue
+		}
+		content, err := spec.ReadText(path)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %s: %w", name, path, err))
+		}
+		values[name], guestOptions[name] = content+"\n", content+"\n"
+	}
+	return errors.Join(problems...)
+}

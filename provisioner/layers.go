@@ -1,0 +1,104 @@
+package provisioner
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	sdkconfig "github.com/hashicorp/packer-plugin-sdk/template/config"
+	"github.com/hashicorp/packer-plugin-sdk/template/interpolate"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// merge flattens Packer's layers of settings into plain values. Only a legacy
+// template is interpolated: in HCL, "{{" is text.
+func merge(raws []any, data map[string]any) (map[string]any, error) {
+	var legacy []any
+	for _, raw := range raws {
+		if _, isHCL := raw.(cty.Value); !isHCL {
+			legacy = append(legacy, raw)
+		}
+	}
+	placeholders, legacy := sdkconfig.DetectContextData(legacy...)
+	context, err := sdkconfig.DetectContext(legacy...)
+	if err != nil {
+		return nil, err
+	}
+	if context.Data = placeholders; data != nil {
+		context.Data = data
+	}
+	values := map[string]any{}
+	for _, raw := range raws {
+		layer, err := plain(raw, context)
+		if err != nil {
+			return nil, err
+		}
+		if _, isPlaceholders := layer["PackerRunUUID"]; !isPlaceholders {
+			maps.Copy(values, layer)
+		}
+	}
+	maps.DeleteFunc(values, func(name string, _ any) bool { return strings.HasPrefix(name, "packer_") })
+	return values, nil
+}
+
+func plain(raw any, context *interpolate.Context) (layer map[string]any, err error) {
+	if value, isHCL := raw.(cty.Value); isHCL {
+		// packer validate leaves data sources unknown.
+		encoded, err := ctyjson.SimpleJSONValue{Value: cty.UnknownAsNull(value)}.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		err = json.Unmarshal(encoded, &layer)
+		return layer, err
+	}
+	layer, _ = normalise(raw).(map[string]any)
+	for name, value := range layer {
+		if _, isPlaceholders := layer["PackerRunUUID"]; isPlaceholders || strings.HasPrefix(name, "packer_") || value == nil {
+			continue
+		}
+		if layer[name], err = interpolate.RenderInterface(value, context); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return layer, nil
+}
+
+// normalise copies a value out of the types that Packer's RPC leaves it in.
+func normalise(value any) any {
+	object := map[string]any{}
+	switch value := value.(type) {
+	case map[any]any:
+		for key, item := range value {
+			object[fmt.Sprint(normalise(key))] = normalise(item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			object[key] = normalise(item)
+		}
+	case map[string]string:
+		for key, item := range value {
+			object[key] = item
+		}
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = normalise(item)
+		}
+		return list
+	case []string:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = item
+		}
+		return list
+	case []byte:
+		return string(value)
+	case int64, uint64:
+		return json.Number(fmt.Sprint(value))
+	default:
+		return value
+	}
+	return object
+}

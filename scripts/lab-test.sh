@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs builder-tests, with the lab where this machine can have one. Arguments go to go test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [ "$(uname -sm)" != "Linux x86_64" ]; then why="this is not Linux on x86-64"
+elif [ "$(id -u)" != 0 ]; then why="it needs root"
+elif ! command -v apt-get >/dev/null; then why="it is built with apt"
+elif ! unshare --mount --net --pid --fork true; then why="this machine does not allow new namespaces"
+fi
+
+if [ -z "${why:-}" ]; then
+  PATH=$(scripts/tools.sh micromamba):$PATH builder-tests/lab/setup.sh
+  export KUBELETSVC_LAB=$KUBELETSVC_CACHE/lab
+elif [ -n "${CI:-}" ]; then
+  echo "The lab cannot run, because $why. In CI that is a failure." >&2
+  exit 1
+fi
+PATH=$(scripts/tools.sh packer ansible):$PATH go test -count=1 -v "$@" ./builder-tests
+[ -z "${why:-}" ] || echo "Left out: the tests on systemd, OpenRC and Wine guests (marked SKIP above). The lab cannot run, because $why."
