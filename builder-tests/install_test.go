@@ -155,12 +155,12 @@ func TestExtraArgsAppendedWithSed(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
 	install(t, g, "--extra-args=--max-pods=50")
-	g.Shell(t, `sed -i '/^KUBELET_EXTRA_ARGS=/ s/$/ --image-gc-high-threshold=70/' /etc/default/kubelet`).OK(t)
+	g.Shell(t, `sed -i '/^KUBELET_EXTRA_ARGS=/ s/$/ --registry-qps=7/' /etc/default/kubelet`).OK(t)
 
-	assert.Contains(t, requireWired(t, lab.Result(t, g, "verify"), report.Live).Argv, "--image-gc-high-threshold=70")
+	assert.Contains(t, requireWired(t, lab.Result(t, g, "verify"), report.Live).Argv, "--registry-qps=7")
 	assert.False(t, install(t, g, "--extra-args=--max_pods=50").Changed)
 	assert.True(t, install(t, g, "--extra-args=--max-pods=60").Changed)
 
 	g.Join(t)
-	assert.Subset(t, g.Configz(t), map[string]any{"maxPods": 60.0, "imageGCHighThresholdPercent": 70.0})
+	assert.Subset(t, g.Configz(t), map[string]any{"maxPods": 60.0, "registryPullQPS": 7.0})
 }

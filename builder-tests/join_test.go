@@ -25,7 +25,7 @@ func TestNodeJoinsWithItsFlags(t *testing.T) {
 	forEach(t, []string{"systemd+packer", "systemd+ansible", "openrc+packer"}, func(t *testing.T, pair string) {
 		init, front, _ := strings.Cut(pair, "+")
 		g := lab.NewLinux(t, init)
-		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": map[string]any{"podsPerCore": "7"}})
+		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": `podsPerCore: "7"`})
 		requireWired(t, result, report.Live)
 
 		node := g.Join(t)

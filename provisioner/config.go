@@ -50,12 +50,13 @@ func (c *config) options(useSudo *bool, ch *channel) []spec.Option {
 
 func (c *config) timeout() time.Duration { return time.Duration(c.timeoutMinutes) * time.Minute }
 
-// hclSpec leaves types open, so that an option may be a list or a string, and so
-// that every mistake is reported by the one validation, all at once.
+// hclSpec takes booleans and numbers as strings, which HCL converts them to, so
+// that the one validation can report every mistake at once.
 func hclSpec(operation spec.Operation) hcldec.ObjectSpec {
+	types := map[spec.Shape]cty.Type{spec.Scalar: cty.String, spec.Switch: cty.String, spec.List: cty.List(cty.String), spec.Mapping: cty.Map(cty.String)}
 	object := hcldec.ObjectSpec{}
 	for _, option := range append(new(spec.Spec).Options(operation, nil), new(config).options(nil, new(channel))...) {
-		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: cty.DynamicPseudoType}
+		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: types[option.Shape]}
 	}
 	return object
 }

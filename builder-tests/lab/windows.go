@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +49,8 @@ func NewWindows(t testing.TB) *Windows {
 		if _, err := os.Stat(filepath.Join(Dir, "ready/prefix")); err != nil {
 			// Without mscoree, wineboot looks for no download. Services start only after a first restart.
 			template.daemon(t, "WINEDLLOVERRIDES=mscoree,mshtml=", "/usr/lib/wine/wine64", "wineboot", "-i")
+			// Wine gives a service 10 s to connect, and Windows 30 s.
+			template.daemon(t, "/usr/lib/wine/wine64", "reg", "add", `HKLM\SYSTEM\CurrentControlSet\Control`, "/v", "ServicesPipeTimeout", "/d", "30000", "/f")
 			template.daemon(t, "/usr/lib/wine/wineserver", "-w")
 			Put(t, filepath.Join(Dir, "ready/prefix"), "")
 		}
@@ -77,7 +80,7 @@ func PowerShell() string {
 }
 
 func (g *Windows) inside(args ...string) []string {
-	return append([]string{"chroot", wineRoot(), "env", "-C", Dir, "WINEPREFIX=" + g.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mshtml=", "TMPDIR=/tmp",
+	return append([]string{"chroot", wineRoot(), "env", "-u", "TMPDIR", "-C", Dir, "WINEPREFIX=" + g.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mshtml=",
 		"LC_ALL=C.UTF-8", "XDG_RUNTIME_DIR=/run", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off"}, args...)
 }
 
@@ -164,6 +167,10 @@ func (g *Windows) Service(t testing.TB, action string) {
 func (g *Windows) Listing(t testing.TB) []string {
 	t.Helper()
 	files := ListFiles(t, g.Path(""), []string{"/k", "/var", "/etc", "/Program Files/kubeletsvc"})
+	// The mode is only Wine's rough picture of an ACL.
+	for i, line := range files {
+		files[i] = regexp.MustCompile(` -[rwx-]{9} `).ReplaceAllString(line, " ")
+	}
 	return append(files, strings.Split(g.Ctl(t, "describe").OK(t), "\n")...)
 }
 

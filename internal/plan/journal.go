@@ -22,13 +22,15 @@ type Journal struct {
 	g       *guest.Guest
 	content journalFile
 	onDisk  bool
+	// unwanted lists folders to remove on commit, which may hold the journal until then.
+	unwanted []string
 }
 
 type journalFile struct {
 	Version int `json:"version"`
 	// Undo is applied last to first.
 	Undo []stored `json:"undo"`
-	// Prune lists folders to remove, if they are empty, once the journal is out of them.
+	// Prune lists the folders that were made to hold the journal.
 	Prune []string `json:"prune,omitempty"`
 }
 
@@ -78,7 +80,7 @@ func (j *Journal) Apply(changes ...Change) error {
 	for i, change := range changes {
 		undo[i] = change.Before
 		if dir, ok := change.Want.(Dir); ok && dir.Absent {
-			j.content.Prune = slices.Insert(j.content.Prune, 0, dir.Path)
+			j.unwanted = slices.Insert(j.unwanted, 0, dir.Path)
 		}
 	}
 	if err := j.Defer(undo...); err != nil {
@@ -163,7 +165,7 @@ func (j *Journal) UnwindTo(mark int) error {
 
 // Rollback undoes everything and ends the journal.
 func (j *Journal) Rollback() error {
-	if !j.onDisk {
+	if j.unwanted = nil; !j.onDisk {
 		j.content.Undo = nil // Nothing was applied.
 	}
 	if err := j.UnwindTo(0); err != nil {
@@ -183,7 +185,7 @@ func (j *Journal) Commit() error {
 			return fmt.Errorf("removing the journal: %w", err)
 		}
 	}
-	for _, dir := range slices.Backward(j.content.Prune) {
+	for _, dir := range slices.Backward(slices.Concat(j.content.Prune, j.unwanted)) {
 		_ = Dir{Path: dir, Absent: true}.Apply(j.g) // An empty folder does no harm.
 	}
 	*j = *NewJournal(j.g)

@@ -55,9 +55,10 @@ type EnvironmentFile struct {
 // means that we could not read it.
 func (x *Index) Load(name string) (*Service, error) {
 	s := &Service{index: x, Settings: map[string]flags.Word{}, Lists: map[string][]flags.Word{}}
-	s.id, s.Fragment = x.fragment(name)
+	var id string
 	var err error
-	if s.DropIns, s.Unread, err = x.dropIns(s.id); err != nil || s.Fragment == "" {
+	id, s.Fragment = x.fragment(name)
+	if s.DropIns, s.Unread, err = x.dropIns(id); err != nil || s.Fragment == "" {
 		return s, err
 	}
 	content, err := x.files.ReadFile(s.Fragment)
@@ -68,7 +69,10 @@ func (x *Index) Load(name string) (*Service, error) {
 	if s.Masked = len(content) == 0; err != nil || s.Masked {
 		return s, err
 	}
+	// systemd learns that a name is an alias only after it has read the unit's own file.
+	s.id = name
 	s.Fault = s.applyFile(s.Fragment, content)
+	s.id = id
 	for _, dropIn := range s.DropIns {
 		content, err := x.files.ReadFile(dropIn)
 		if err != nil && !isUnopenable(err) {

@@ -1,0 +1,16 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, unconvert, usestdlibvars]
+  settings:
+    errcheck:
+      exclude-functions:
+        - golang.org/x/sys/windows.CloseHandle
+        - golang.org/x/sys/windows.CloseServiceHandle
+        - (*golang.org/x/sys/windows/svc/mgr.Mgr).Disconnect
+    staticcheck:
+      checks: [all, -ST1000]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

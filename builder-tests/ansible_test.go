@@ -1,0 +1,96 @@
+package buildertests
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+func TestAnsibleDocListsEveryOption(t *testing.T) {
+	t.Parallel()
+	for module, operation := range map[string]spec.Operation{"kubelet_service": spec.Install, "kubelet_verify": spec.Verify} {
+		var docs map[string]struct {
+			Doc struct {
+				Options map[string]struct{ Choices []string }
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(lab.Installed(t).Run(t, "ansible-doc", "--json", "kubeletsvc.node."+module).OK(t)), &docs))
+		documented := docs["kubeletsvc.node."+module].Doc.Options
+		delete(documented, "state")
+		delete(documented, "guest_binary")
+		options := new(spec.Spec).Options(operation, manager.Names())
+		assert.Len(t, documented, len(options))
+		for _, option := range options {
+			assert.Contains(t, documented, option.Name)
+			assert.Equal(t, option.Choices, documented[option.Name].Choices, option.Name)
+		}
+	}
+	assert.NotContains(t, lab.Installed(t).Run(t, "ansible-doc", "-l", "kubeletsvc.node").String(), "WARNING")
+}
+
+func TestModuleProtocol(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	const task = "- kubeletsvc.node.kubelet_service: {extra_args: --max-pods=50, environment: {HTTPS_PROXY: hunter2}}\n"
+	before := g.Listing(t)
+
+	checked := lab.Play(t, g.AnsibleVars(), task, "--check", "--diff", "-v").OK(t)
+	assert.Contains(t, checked, "+KUBELET_EXTRA_ARGS=--max-pods=50")
+	assert.Contains(t, checked, "+HTTPS_PROXY=(hidden)")
+	assert.NotContains(t, checked, "hunter2")
+	assert.Contains(t, checked, "changed=1")
+	assert.Equal(t, before, g.Listing(t))
+	assert.NotContains(t, g.Shell(t, "journalctl -u kubelet").OK(t), "kubelet", "check mode starts nothing")
+
+	misspelt := lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: {extra_arg: --v=2}")
+	assert.NotZero(t, misspelt.Status)
+	assert.Contains(t, misspelt.String(), "did you mean extra_args?")
+
+	quiet := lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: {extra_args: --provider-id=hunter2, guest_binary: "+
+		lab.Repo("bin/kubeletsvc")+"}\n  no_log: true", "--diff", "-v")
+	assert.Contains(t, quiet.OK(t), "changed=1")
+	assert.NotContains(t, quiet.String(), "hunter2")
+
+	assert.Contains(t, lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: state=absent").OK(t), "changed=1")
+	assert.Equal(t, before, g.Listing(t))
+	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
+}
+
+func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
+	forEach(t, []string{"old", "new"}, func(t *testing.T, age string) {
+		linux, windows := lab.NewLinux(t, "systemd"), lab.NewWindows(t).Serve(t)
+		program := []string{"ansible-playbook"}
+		if age == "old" {
+			program = lab.OldAnsible("ansible-playbook")
+			assert.Contains(t, lab.Installed(t).Run(t, append(program, "--version")...).OK(t), "core 2.14")
+		}
+		play := func(g lab.Guest, playbook string, args ...string) string {
+			t.Helper()
+			return lab.Installed(t).Run(t, slices.Concat(program, []string{"-i", lab.Inventory(t, g.AnsibleVars()), lab.Repo("examples", playbook)}, args)...).OK(t)
+		}
+
+		play(linux, "ansible/playbook.yml", "-e", "max_pods=50 log_max_files=3 start_at_boot=no")
+		assert.Contains(t, lab.Get(t, linux.Path("/etc/kubernetes/kubelet.conf.d/50-kubeletsvc.conf")), "maxPods: 50\n")
+		assert.Equal(t, "disabled\n", linux.Shell(t, "systemctl is-enabled kubelet").Stdout)
+		lab.Result(t, linux, "remove")
+
+		flatcar := []string{"-e", "@" + lab.Repo("examples/image-builder/linux.json"), "-e", "sysusr_prefix=/opt systemd_prefix=/etc/systemd runtime=containerd " +
+			"kubelet_extra_args='--max-pods=40 --v=2' http_proxy=http://proxy https_proxy= kubeletsvc_use_proxy=true windows_service_manager=nssm"}
+		assert.Contains(t, play(linux, "image-builder/node.yml", flatcar...), "changed=1")
+		assert.Contains(t, play(linux, "image-builder/node.yml", flatcar...), "changed=0")
+		assert.Equal(t, "KUBELET_EXTRA_ARGS=--max-pods=40 --v=2\n", lab.Get(t, linux.Path("/etc/default/kubelet")))
+		assert.Equal(t, "HTTP_PROXY=\"http://proxy\"\n", lab.Get(t, linux.Path("/etc/kubeletsvc/kubelet.env")))
+
+		play(windows, "image-builder/node.yml", "-e", "@"+lab.Repo("examples/image-builder/windows.json"),
+			"-e", `windows_service_manager=nssm kubernetes_install_path=c:\k runtime=containerd kubelet_extra_args=`)
+		assert.Contains(t, windows.Ctl(t, "describe").OK(t), `BinPath:"c:\k\nssm.exe"`)
+	})
+}

@@ -1,0 +1,141 @@
+package buildertests
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// faulty is a guest whose program can be failed or killed at its Nth step.
+type faulty struct{ lab.Guest }
+
+func newFaulty(t *testing.T, manager string) faulty {
+	g, goos := newGuest(t, manager), "linux"
+	if _, isWindows := g.(*lab.Windows); isWindows {
+		goos = "windows"
+	}
+	putProgram(t, g, lab.Program, lab.Build(t, goos, "cmd/kubeletsvc", "-tags=faultinject"))
+	return faulty{g}
+}
+
+// run reports whether the fault was reached.
+func (g faulty) run(t *testing.T, fault string, args ...string) (lab.Output, bool) {
+	out := g.Kubeletsvc(t, lab.Program, []string{"KUBELETSVC_FAULT=" + fault}, args...)
+	return out, strings.Contains(out.Stderr, "injected fault")
+}
+
+func TestFaultAtEveryStep(t *testing.T) {
+	forEach(t, managers, func(t *testing.T, manager string) {
+		g := newFaulty(t, manager)
+		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
+		static := []string{"install", "--service-manager", manager, "--verify-method=static", "--extra-args=--max-pods=9"}
+		// On Linux, where a guest has one manager, the switch is to other options.
+		other := slices.Concat(static, []string{"--environment=A=b", "--start-at-boot=false", "--service-manager",
+			map[string]string{"nssm": "windows_service", "windows_service": "nssm"}[manager]})
+		for _, operation := range []struct {
+			name     string
+			from, do []string
+		}{
+			{"install", []string{"remove"}, []string{"install", "--service-manager", manager}},
+			{"switch", static, other},
+			{"remove", static, []string{"remove"}},
+			{"probe", static, []string{"verify"}},
+		} {
+			lab.Result(t, g, operation.from...)
+			old := g.Listing(t)
+			require.Zero(t, lab.Result(t, g, operation.do...).ExitStatus())
+			done := g.Listing(t)
+			faults := 0
+			for _, kind := range []string{"fail", "kill"} {
+				for step := size(1+len(manager+kind+operation.name)%7, 1); ; step += size(11, 1) {
+					lab.Result(t, g, operation.from...)
+					about := fmt.Sprintf("%s, %s at step %d", operation.name, kind, step)
+					out, reached := g.run(t, fmt.Sprint(kind, ":", step), operation.do...)
+					if !reached {
+						break
+					}
+					faults++
+					require.NotZero(t, out.Status, about)
+					if kind == "fail" && !strings.Contains(out.Stderr, "Left over") && !strings.Contains(out.Stderr, "removing the journal") {
+						require.Equal(t, old, g.Listing(t), "%s\n%s", about, out)
+					}
+					next := lab.Result(t, g, "verify", "--verify-method=static")
+					require.Empty(t, next.Error, about)
+					if after := g.Listing(t); !slices.Equal(after, done) {
+						require.Equal(t, old, after, "%s, after the next run", about)
+					}
+				}
+			}
+			t.Logf("%s: %d faults", operation.name, faults)
+			assert.Positive(t, faults)
+		}
+	})
+}
+
+func TestLeftRecorderIsLoudAndAJoinSinceIsKept(t *testing.T) {
+	t.Parallel()
+	g := newFaulty(t, "systemd")
+	linux := g.Guest.(*lab.Linux)
+	install(t, g)
+	for step := 1; linux.Shell(t, "grep -q /usr/bin/kubelet /proc/mounts").Status != 0; step++ {
+		lab.Result(t, g, "verify", "--verify-method=static")
+		_, reached := g.run(t, fmt.Sprint("kill:", step), "verify")
+		require.True(t, reached)
+	}
+	left := linux.Shell(t, "kubelet --version")
+	assert.NotZero(t, left.Status)
+	assert.Contains(t, left.Stderr, "run kubeletsvc verify")
+	assert.Equal(t, report.Error, requireFinding(t, lab.Result(t, g, "install", "--dry-run"), report.RunInterrupted).Severity)
+
+	write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
+	requireFinding(t, lab.Result(t, g, "verify", "--verify-method=static"), report.RunInterrupted)
+	assert.Equal(t, "KUBELET_KUBEADM_ARGS=--v=2\n", lab.Get(t, g.Path(flagsFile)))
+	assert.Contains(t, linux.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.")
+}
+
+func TestFullDiskAndReadOnlyTarget(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "openrc")
+	for options, remedy := range map[string]string{"size=1m": "free some space", "ro": "remount it writable"} {
+		g.Shell(t, "mount -t tmpfs -o "+options+" tmpfs /usr/local/bin").OK(t)
+		before := g.Listing(t)
+		assert.Contains(t, lab.Result(t, g, "install").Error, remedy)
+		assert.Equal(t, before, g.Listing(t))
+		assert.Empty(t, g.Shell(t, "ls -A /usr/local/bin; umount /usr/local/bin").OK(t))
+	}
+}
+
+func TestTwoRunsAtOnceTakeTurns(t *testing.T) {
+	forEach(t, []string{"systemd", "windows_service"}, func(t *testing.T, manager string) {
+		g := newGuest(t, manager)
+		outputs := make([]lab.Output, 3)
+		var runs sync.WaitGroup
+		for i := range outputs {
+			runs.Go(func() { outputs[i] = g.Kubeletsvc(t, lab.Program, nil, "install", "--format=json") })
+		}
+		runs.Wait()
+		changed := slices.DeleteFunc(outputs, func(out lab.Output) bool { return !requireWired(t, lab.ParseResult(t, out), report.Live).Changed })
+		assert.Len(t, changed, 1)
+	})
+}
+
+func TestHungServiceManager(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	before := g.Listing(t)
+	write(t, g, "/lab/bin/systemctl", "#!/bin/sh\n[ -e /lab/hung ] && exec /usr/bin/systemctl \"$@\"\ntouch /lab/hung; exec sleep 600\n")
+	began := time.Now()
+	result := lab.ParseResult(t, g.Kubeletsvc(t, lab.Program, []string{"PATH=/lab/bin:/usr/bin"}, "install", "--format=json"))
+	assert.Contains(t, result.Error, "timed out")
+	assert.Less(t, time.Since(began), 90*time.Second)
+	assert.Equal(t, before, g.Listing(t))
+}

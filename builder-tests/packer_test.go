@@ -1,0 +1,136 @@
+package buildertests
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+)
+
+const noGuest = `communicator = "none"`
+
+func TestDemo(t *testing.T) {
+	t.Parallel()
+	out := lab.Command{Args: []string{"go", "run", "./examples/demo"}, Dir: lab.Repo(), Env: []string{"PACKER_NO_COLOR=1"}}.Run(t).OK(t)
+	assert.Contains(t, out, "20-max-pods.conf:3")
+	assert.Contains(t, out, "--register-with-taints=gpu=true:NoSchedule")
+}
+
+func TestValidateReportsEveryBadOption(t *testing.T) {
+	t.Parallel()
+	out := lab.Installed(t).Run(t, "packer", "validate", lab.Template(t, noGuest, `provisioner "kubelet" {
+		service_manager = "upstart"
+		install_path    = "bin"
+		extra_args      = ["oops"]
+		log_max_files   = "many"
+		winrm_use_ssl   = true
+		kubelet_config  = "kind: KubeProxyConfiguration"
+	}`))
+	assert.NotZero(t, out.Status)
+	for _, option := range []string{"service_manager:", "install_path:", "extra_args:", "log_max_files:", "winrm_use_ntlm:", "kubelet_config:"} {
+		assert.Contains(t, out.String(), option)
+	}
+}
+
+func TestNoneCommunicatorCannotPass(t *testing.T) {
+	t.Parallel()
+	out := lab.Installed(t).Run(t, "packer", "build", lab.Template(t, noGuest, `provisioner "kubelet-verify" {}`))
+	assert.NotZero(t, out.Status)
+	assert.Contains(t, out.Stdout, "the guest answers nothing")
+}
+
+func TestCloudExamplesParse(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"azure", "vsphere", "qemu", "chroot"} {
+		lab.Installed(t).Run(t, "packer", "validate", "-syntax-only", lab.Repo("examples/packer", name+".pkr.hcl")).OK(t)
+	}
+}
+
+func buildExample(t *testing.T, home lab.Home, g *lab.Linux, packer, template string) string {
+	t.Helper()
+	return home.Run(t, packer, "build", "-var", "host="+g.Address, "-var", "user=builder", "-var", "key_file="+lab.Key(), template).OK(t)
+}
+
+func TestLegacyTemplateOnOldAndNewPacker(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	for _, packer := range []string{lab.OldPacker(), "packer"} {
+		assert.Contains(t, buildExample(t, lab.Installed(t), g, packer, lab.Repo("examples/packer/legacy.json")), "(systemd, live check)")
+		assert.Equal(t, "KUBELET_EXTRA_ARGS=--max-pods=50 --v=2\n", lab.Get(t, g.Path("/etc/default/kubelet")))
+		assert.Equal(t, "BUILT_BY=\"null\"\n", lab.Get(t, g.Path("/etc/kubeletsvc/kubelet.env")))
+		assert.Contains(t, lab.Get(t, g.Path("/etc/kubernetes/kubelet.conf.d/50-kubeletsvc.conf")), "podsPerCore: 8")
+		lab.Result(t, g, "remove")
+	}
+}
+
+// A chroot with the build host's /proc and /run inside it must not reach the host's init.
+func TestChroot(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	g.Shell(t, `mkdir -p /lab/image/{usr,proc,run,lab}; cd /lab/image; ln -s usr/lib lib; ln -s usr/lib64 lib64
+		mount --bind -o ro /usr usr; mount --bind /proc proc; mount --bind /run run; cp /lab/kubeletsvc lab`).OK(t)
+	before := g.Listing(t)
+	result := lab.ParseResult(t, g.Shell(t, "chroot /lab/image /lab/kubeletsvc install --format=json"))
+	requireWired(t, result, "static")
+	assert.Equal(t, "enabled", g.Shell(t, "systemctl --root /lab/image is-enabled kubelet").OK(t))
+	assert.Contains(t, g.Shell(t, "chroot /lab/image /lab/kubeletsvc verify --verify-method=live").Stderr, "as in a chroot")
+	assert.Equal(t, before, g.Listing(t))
+}
+
+func TestCancelledBuildCleansUp(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	write(t, g, unitFile, unwiredUnit+"[Service]\nExecStartPre=/bin/sh -c 'touch /lab/probing; sleep 8'\n")
+	before := g.Listing(t)
+	build := exec.Command("packer", "build", lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
+	build.Env = append(os.Environ(), lab.Installed(t).Env()...)
+	require.NoError(t, build.Start())
+	lab.Await(t, time.Minute, "the probe", func() bool { return g.Shell(t, "test -e /lab/probing").Status == 0 })
+
+	cancelled := time.Now()
+	require.NoError(t, build.Process.Signal(os.Interrupt))
+	require.Error(t, build.Wait())
+	assert.Less(t, time.Since(cancelled), 6*time.Second)
+	assert.Empty(t, g.Shell(t, "ls /tmp | grep kubeletsvc || true").OK(t))
+
+	// This waits its turn behind the probe, which finishes by itself or is undone.
+	assert.Empty(t, lab.Result(t, g, "verify", "--verify-method=static").Error)
+	assert.Equal(t, before, g.Listing(t))
+}
+
+func TestReleaseFilesAndACloneSuffice(t *testing.T) {
+	t.Parallel()
+	lab.Require(t)
+	work := t.TempDir()
+	shell := func(home lab.Home, script string) {
+		t.Helper()
+		lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())}.Run(t).OK(t)
+	}
+	// The clone is of the work tree as it stands, committed or not. Only the long run builds for all hosts.
+	shell("", `mkdir origin; git -C "$repo" ls-files -zco --exclude-standard | tar -C "$repo" --null -T - --ignore-failed-read -c | tar -C origin -x
+		git -C origin init -q; git -C origin add -A; git -C origin -c user.name=lab -c user.email=lab@example.com commit -qm lab
+		git clone -q "file://$PWD/origin" clone`)
+	fromDist, fromClone := lab.Home(filepath.Join(work, "dist-home")), lab.Home(filepath.Join(work, "clone-home"))
+	shell(fromClone, "make -C clone install; make -C clone dist "+map[bool]string{false: "HOSTS=linux_amd64"}[lab.Long]+"; mv clone/dist .; rm -rf clone origin")
+	shell(fromDist, `cd dist; sha256sum --check --quiet SHA256SUMS packer-plugin-kubelet_v*_SHA256SUMS
+		zip=$(echo "$PWD"/*_x5.0_linux_amd64.zip); (cd "$repo"; go run ./scripts/zip -x "$zip" "$(basename "$zip" .zip)" "${zip%.zip}")
+		packer plugins install --path "${zip%.zip}" github.com/kubeletsvc/kubelet
+		ansible-galaxy collection install kubeletsvc-node-*.tar.gz`)
+
+	g := lab.NewLinux(t, "systemd")
+	for _, home := range []lab.Home{fromDist, fromClone} {
+		assert.Contains(t, buildExample(t, home, g, "packer", lab.Repo("examples/packer/linux.pkr.hcl")), "(systemd, live check)")
+		assert.Contains(t, lab.Get(t, filepath.Join(lab.Scratch, "kubelet-report.xml")), `failures="0"`)
+		lab.Result(t, g, "remove")
+		played := home.Run(t, "ansible-playbook", "-i", lab.Inventory(t, g.AnsibleVars()), lab.Repo("examples/ansible/playbook.yml")).OK(t)
+		assert.Contains(t, played, "changed=1", fmt.Sprint(home))
+		lab.Result(t, g, "remove")
+	}
+}

@@ -1,0 +1,153 @@
+package buildertests
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+// recordingKubelet owes nothing to the product, so it can judge it.
+const recordingKubelet = "#!/bin/sh\n[ \"$1\" = --version ] || printf '%s\\0' ran \"$@\" >> /lab/argv\n"
+
+func withTree(t *testing.T, g *lab.Linux, tree testkit.Tree, use func()) {
+	tree.Write(t, g.Path(""))
+	use()
+	for name := range tree {
+		require.NoError(t, os.Remove(g.Path(name)))
+	}
+}
+
+func TestLiveVerdictFollowsEveryCase(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	for _, c := range testkit.UnitCases(t) {
+		withTree(t, g, c.Files, func() {
+			result := lab.Result(t, g, "verify", "--verify-method=live")
+			assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, "%s\n%s", c.Name, result.Text(false))
+			assert.Equal(t, append([]string{}, c.Argv...), result.Argv, c.Name)
+		})
+	}
+}
+
+// realStart returns what systemd passes to kubelet, and how often it runs it.
+func realStart(t *testing.T, g *lab.Linux) (argv []string, runs int) {
+	g.Shell(t, `: > /lab/argv; systemctl daemon-reload; timeout 20 systemctl start --wait kubelet || systemctl reset-failed`)
+	recorded := lab.Get(t, g.Path("/lab/argv"))
+	if recorded == "" {
+		return nil, 0
+	}
+	return strings.Split(strings.TrimSuffix(recorded, "\x00"), "\x00")[1:], strings.Count("\x00"+recorded, "\x00ran\x00")
+}
+
+func TestStaticResolverAgreesWithSystemd(t *testing.T) {
+	forEach(t, []string{"even", "odd"}, func(t *testing.T, half string) {
+		g := lab.NewLinux(t, "systemd")
+		write(t, g, "/usr/bin/kubelet", recordingKubelet)
+		g.Shell(t, `mkdir -p /etc/systemd/system.conf.d; printf '[Manager]\nDefaultStartLimitIntervalSec=0\n' > /etc/systemd/system.conf.d/lab.conf; systemctl daemon-reexec`).OK(t)
+		tally := map[string]int{}
+		for seed := len(half) % 2; seed < size(120, 1000); seed += 2 {
+			tree, plain := treeMaker{rand.New(rand.NewPCG(uint64(seed), 0))}.tree()
+			withTree(t, g, tree, func() {
+				static := lab.Result(t, g, "verify", "--verify-method=static")
+				argv, runs := realStart(t, g)
+				tally[string(static.Verdict)]++
+				about := fmt.Sprintf("seed %d\n%s\nsystemd ran kubelet %d times, with %q\n%s", seed, describe(tree), runs, argv, static.Text(false))
+				if static.Verdict == report.Unknown {
+					assert.True(t, strings.Contains(describe(tree), "/opt/node/start ") || strings.Contains(describe(tree), "oneshot"), "unknown without a wrapper: %s", about)
+					return
+				}
+				assert.Equal(t, runs > 0 && len(flags.Missing(plain, argv)) == 0, static.Verdict == report.Wired, about)
+				assert.Equal(t, append([]string{}, argv...), static.Argv, about)
+			})
+		}
+		t.Logf("verdicts: %v", tally)
+		assert.Greater(t, min(tally["wired"], tally["not_wired"]), size(120, 1000)/20, "the generator must give both verdicts")
+	})
+}
+
+func describe(tree testkit.Tree) string {
+	var text string
+	for _, name := range slices.Sorted(maps.Keys(tree)) {
+		text += fmt.Sprintf("%s: %q\n", name, tree[name])
+	}
+	return text
+}
+
+func TestAnyArgumentSurvivesEachManager(t *testing.T) {
+	forEach(t, managers, func(t *testing.T, manager string) {
+		g := newGuest(t, manager)
+		random := rand.New(rand.NewPCG(1, 2))
+		var args []string
+		options := []string{"--service-manager", manager, "--runtime-service=none", "--install-path", `/opt/it's a  (dir) é;$x`, "--kubelet-path=/k/kubelet.exe", "--nssm-path=/k/nssm.exe"}
+		for i := range 60 {
+			args = append(args, fmt.Sprintf("--a%d=%s", i, testkit.AwkwardText(random)))
+			options = append(options, "--extra-args", args[i])
+		}
+		windows, isWindows := g.(*lab.Windows)
+		if !isWindows {
+			write(t, g, "/k/kubelet.exe", recordingKubelet)
+		}
+		install(t, g, options...)
+		write(t, g, configFile, "")
+		write(t, g, flagsFile, string(flags.Format()))
+		g.Service(t, "start")
+		if isWindows {
+			assert.Subset(t, awaitStart(t, windows, 1).Args, args)
+			return
+		}
+		lab.Await(t, 10*time.Second, "kubelet to start", func() bool { return g.(*lab.Linux).Shell(t, "test -s /lab/argv").Status == 0 })
+		assert.Subset(t, strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00"), args)
+	})
+}
+
+func TestLiveProbeSeesWhatFilesCannot(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	const wired = "[Service]\nEnvironmentFile=-" + flagsFile + "\nEnvironmentFile=-/run/late.env\nExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS\n"
+	for _, c := range []struct {
+		name, lines string
+		verdict     report.Verdict
+		code        report.Code
+	}{
+		{"a hook that empties the variable", "ExecStartPre=/bin/sh -c 'echo KUBELET_KUBEADM_ARGS= > /run/late.env'", report.NotWired, report.FlagsLost},
+		{"a hook that fails", "ExecStartPre=/bin/false", report.NotWired, report.StartFailed},
+		{"a policy against the recorder", "NoExecPaths=/usr/bin/kubelet", report.Unknown, report.ProbeInconclusive},
+	} {
+		write(t, g, unitFile, wired+c.lines+"\n")
+		result := lab.Result(t, g, "verify")
+		assert.Equal(t, c.verdict, result.Verdict, c.name)
+		requireFinding(t, result, c.code)
+		g.Shell(t, "rm -f /run/late.env").OK(t)
+	}
+}
+
+func TestOthersOpenRCScripts(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "openrc")
+	const header = "#!/sbin/openrc-run\nsupervisor=supervise-daemon\ncommand=/usr/bin/kubelet\n"
+	write(t, g, "/etc/init.d/kubelet", header+"command_args=\"--max-pods=30\"\n")
+	for _, method := range []string{"static", "live"} {
+		assert.Equal(t, 4, requireFinding(t, lab.Result(t, g, "verify", "--verify-method", method), report.FlagsLost).Line)
+	}
+
+	write(t, g, "/etc/init.d/kubelet", header+"[ -e "+flagsFile+" ] && . "+flagsFile+"\ncommand_args=\"--max-pods=30 $KUBELET_KUBEADM_ARGS\"\n")
+	assert.Equal(t, report.Unknown, lab.Result(t, g, "verify", "--verify-method=static").Verdict)
+	sourcing := lab.Result(t, g, "verify")
+	assert.Equal(t, report.NotWired, sourcing.Verdict)
+	assert.Contains(t, requireFinding(t, sourcing, report.ValuesMangled).Message, "mangles values with: a backslash path, <, $.")
+
+	assert.Equal(t, []string{"--max-pods=30"}, install(t, g).DroppedFlags)
+}

@@ -1,0 +1,75 @@
+// Command demo runs a real packer build, over loopback SSH, on a scratch image
+// tree whose kubelet service drops kubeadm's flags. Run it with make demo.
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/examples/demo/sshd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+)
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	scratch, err := os.MkdirTemp("", "kubeletsvc-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	image := filepath.Join(scratch, "image")
+	if err := os.CopyFS(image, os.DirFS("examples/demo/image")); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	password := rand.Text()
+	go func() {
+		_ = sshd.Serve(listener, password, func(command string) *exec.Cmd { return exec.Command("sh", "-c", command) })
+	}()
+
+	environment := append(os.Environ(), "PACKER_PLUGIN_PATH="+scratch+"/plugins", "PACKER_CONFIG_DIR="+scratch, "ANSIBLE_COLLECTIONS_PATH="+scratch,
+		"PKR_VAR_image="+image, "PKR_VAR_password="+password, fmt.Sprint("PKR_VAR_port=", listener.Addr().(*net.TCPAddr).Port))
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.Env = environment
+		return cmd
+	}
+	if runtime.GOOS != "linux" {
+		// This machine is the guest, and the plugin has no build for it.
+		environment = append(environment, "PKR_VAR_guest_binary="+scratch+"/kubeletsvc")
+		err = command("go", "build", "-o", scratch+"/kubeletsvc", "./cmd/kubeletsvc").Run()
+	}
+	if err := errors.Join(err, command("scripts/install.sh", version.Number).Run()); err != nil {
+		return fmt.Errorf("installing the plugin in %s: %w", scratch, err)
+	}
+	build := func(name, title string) error {
+		fmt.Printf("\n### %s\n\n", title)
+		cmd := command("packer", "build", "-only="+name+".null.image", "examples/demo/demo.pkr.hcl")
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		return cmd.Run()
+	}
+	if build("catch", "1. kubelet-verify on an image that drops kubeadm's flags. This build should fail.") == nil {
+		return errors.New("the faulty image passed")
+	}
+	if err := build("repair", "2. kubelet repairs it, and shows the verified command line."); err != nil {
+		return err
+	}
+	fmt.Println("\nThe demo passed: the fault was caught, and then repaired.")
+	return nil
+}
