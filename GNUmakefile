@@ -43,7 +43,7 @@ test-long: test-unit
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -timeout 150m
 
 bench: build
-	KUBELETSVC_BENCH=1 scripts/lab-test.sh -timeout 60m -run '^TestSpeed$$'
+	scripts/lab-test.sh -tags bench -timeout 60m -run '^TestSpeed$$'
 
 FUZZTIME ?= 5m
 fuzz:

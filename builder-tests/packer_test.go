@@ -89,13 +89,14 @@ func TestCancelledBuildCleansUp(t *testing.T) {
 	g := lab.NewLinux(t, "systemd")
 	write(t, g, unitFile, unwiredUnit+"[Service]\nExecStartPre=/bin/sh -c 'touch /lab/probing; sleep 8'\n")
 	before := g.Listing(t)
-	build := exec.Command("packer", "build", lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
+	build := exec.Command("setsid", "packer", "build", lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
 	build.Env = append(os.Environ(), lab.Installed(t).Env()...)
 	require.NoError(t, build.Start())
 	lab.Await(t, time.Minute, "the probe", func() bool { return g.Shell(t, "test -e /lab/probing").Status == 0 })
 
 	cancelled := time.Now()
-	require.NoError(t, build.Process.Signal(os.Interrupt))
+	// Packer heeds an interrupt only to its whole process group, as a terminal sends it.
+	lab.Run(t, "bash", "-c", fmt.Sprint("kill -INT -- -", build.Process.Pid)).OK(t)
 	require.Error(t, build.Wait())
 	assert.Less(t, time.Since(cancelled), 6*time.Second)
 	assert.Empty(t, g.Shell(t, "ls /tmp | grep kubeletsvc || true").OK(t))

@@ -57,7 +57,7 @@ func (p *Provisioner) Provision(ctx context.Context, ui packersdk.Ui, comm packe
 	} else if result.Error == "" {
 		ui.Say(strings.TrimSpace(result.Text(false)))
 	}
-	if result.ExitStatus() != report.ExitOK {
+	if err == nil && result.ExitStatus() != report.ExitOK {
 		err = errors.New(result.Summary())
 	}
 	return errors.Join(err, writeReport(c.reportFile, result))

@@ -20,7 +20,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 )
 
-func setting(name, fallback string) string { return cmp.Or(os.Getenv("KUBELETSVC_WINDOWS_"+name), fallback) }
+func setting(name, fallback string) string {
+	return cmp.Or(os.Getenv("KUBELETSVC_WINDOWS_"+name), fallback)
+}
 
 func TestRealWindows(t *testing.T) {
 	host, user, password := setting("HOST", ""), setting("USER", "Administrator"), setting("PASSWORD", "")

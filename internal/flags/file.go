@@ -55,7 +55,7 @@ func ParseFile(data []byte) (File, error) {
 		name, assigned, length, closed := readStatement(rest)
 		switch {
 		case !closed:
-			return File{}, fmt.Errorf("line %d: the quote is never closed, so the file may be half written; close it", firstLine)
+			return File{}, fmt.Errorf("line %d: the value is never closed, so the file may be half written; end it with its quote", firstLine)
 		case name == Variable:
 			value, file.Line = assigned, firstLine
 		case strings.EqualFold(name, Variable):
@@ -89,7 +89,10 @@ func readStatement(s string) (name, value string, length int, closed bool) {
 		name = words[1]
 	}
 	start = len(s) - len(strings.TrimLeft(s[start:], " \t"))
-	if start == len(s) || s[start] != '"' && s[start] != '\'' {
+	if start == len(s) {
+		return name, "", len(s), name != Variable // kubeadm was about to write its opening quote.
+	}
+	if s[start] != '"' && s[start] != '\'' {
 		end := len(line)
 		for strings.HasSuffix(s[:end], "\\\n") {
 			end = endOfLine(s, end)

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +23,7 @@ func Launcher(g *guest.Guest, s spec.Spec, settingsPath string, defaultArgs []st
 	if err != nil {
 		return nil, fmt.Errorf("reading this program, to install it as the launcher: %w", err)
 	}
-	items, configArgs, err := KubeletConfig(g, s, s.ExtraArgs)
+	items, configArgs, err := KubeletConfig(g, s, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -50,15 +51,16 @@ func Launcher(g *guest.Guest, s spec.Spec, settingsPath string, defaultArgs []st
 }
 
 // KubeletConfig returns the drop-in for kubelet_config, and the argument that
-// makes kubelet read it. kubelet takes one --config-dir, so one in others is used.
-func KubeletConfig(g *guest.Guest, s spec.Spec, others []string) (items []plan.Item, args []string, err error) {
+// makes kubelet read it. kubelet takes one --config-dir, so one in extra_args
+// or among the present arguments is used.
+func KubeletConfig(g *guest.Guest, s spec.Spec, present []string) (items []plan.Item, args []string, err error) {
 	if !s.KubeletConfig.IsSet() {
 		return nil, nil, nil
 	}
-	dir := flags.Meaning(others).Value("config-dir")
+	dir := flags.Meaning(s.ExtraArgs).Value("config-dir")
 	if dir == "" {
 		// Not beside config.yaml, because kubeadm reset empties that folder.
-		dir = g.Files.Path("/etc/kubernetes/kubelet.conf.d")
+		dir = cmp.Or(flags.Meaning(present).Value("config-dir"), g.Files.Path("/etc/kubernetes/kubelet.conf.d"))
 		args = []string{"--config-dir=" + dir}
 	}
 	content, err := s.KubeletConfig.DropIn()

@@ -29,7 +29,7 @@ import (
 
 const (
 	shellURI    = "http://schemas.microsoft.com/wbem/wsman/1/windows/shell"
-	maxEnvelope = 153600 // WinRM's smallest default
+	maxEnvelope = 500 << 10 // the default since Windows Server 2012
 )
 
 var (

@@ -41,7 +41,7 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 		return manager.Desired{}, err
 	}
 	in := &installer{g: rehearsal, s: s}
-	for _, step := range []func() error{in.clearTheWay, in.addKubeletConfig, in.addUnit, in.addKubeadmDropIn, in.addExtraArgs, in.addOverride, in.setBoot} {
+	for _, step := range []func() error{in.clearTheWay, in.addUnit, in.addKubeletConfig, in.addKubeadmDropIn, in.addExtraArgs, in.addOverride, in.setBoot} {
 		if in.loaded, err = load(in.g); err != nil {
 			return in.desired, err
 		}
@@ -83,19 +83,11 @@ func (in *installer) clearTheWay() (err error) {
 }
 
 func (in *installer) addKubeletConfig() error {
-	items, args, err := manager.KubeletConfig(in.g, in.s, append(in.keptArgs(), in.s.ExtraArgs...))
+	items, args, err := manager.KubeletConfig(in.g, in.s, flags.Texts(in.nextCommand().Args(in.environment)))
 	if in.configArgs = args; err != nil {
 		return err
 	}
 	return in.own(items...)
-}
-
-// keptArgs are those of the present command, if the install will keep it.
-func (in *installer) keptArgs() []string {
-	if !in.commandIsSound() {
-		return nil
-	}
-	return flags.Texts(in.command(in.g).Args(in.environment))
 }
 
 func (in *installer) unitDir() string { return cmp.Or(in.s.UnitDirectory, unit.AdminDir) }

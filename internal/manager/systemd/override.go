@@ -12,7 +12,7 @@ import (
 const (
 	overrideName = "99-kubeletsvc.conf"
 	// marker stands for kubeadm's flags while the unit is judged.
-	marker = "--kubeletsvc-marker"
+	marker = "--kubeletsvc-marker=1"
 )
 
 func isOverride(dropIn string) bool {
@@ -23,8 +23,20 @@ func isOverride(dropIn string) bool {
 // file's variable, so that it can stay, with whatever else its author put in it.
 func (in *installer) commandIsSound() bool {
 	command := in.command(in.g)
-	return len(in.Commands) == 1 && in.g.Files.Same(command.Program, in.s.KubeletPath) &&
+	args := command.Args(in.environment)
+	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
+		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
+	})
+	return len(in.Commands) == 1 && in.g.Files.Same(command.Program, in.s.KubeletPath) && !hasStrayWord &&
 		!strings.ContainsAny(command.Prefixes, ":|@") && slices.Contains(flags.Texts(command.Words), reference)
+}
+
+// nextCommand is the present command if it can stay, and otherwise kubeadm's standard one.
+func (in *installer) nextCommand() unit.Command {
+	if in.commandIsSound() {
+		return in.command(in.g)
+	}
+	return unit.Command{Words: flags.Words(flags.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
 }
 
 // addOverride writes the one drop-in that is wholly ours. It sorts after all
@@ -93,11 +105,8 @@ func (in *installer) environmentRepairs() []string {
 
 // commandRepairs replaces ExecStart= only if it lacks something.
 func (in *installer) commandRepairs() []string {
-	command, sound := in.command(in.g), in.commandIsSound()
-	if !sound {
-		command = unit.Command{Words: flags.Words(flags.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
-	}
-	present := flags.Meaning(slices.DeleteFunc(flags.Texts(command.Args(in.environment)), func(arg string) bool { return arg == marker }))
+	command := in.nextCommand()
+	present := flags.Meaning(flags.Texts(command.Args(in.environment)))
 	words := []string{command.Prefixes + unit.QuoteSetting(in.s.KubeletPath)}
 	for _, flag := range flags.Parse(slices.Concat(in.g.KubeadmArgs(), in.configArgs)) {
 		if !present.Has(flag.Name) {
@@ -114,7 +123,7 @@ func (in *installer) commandRepairs() []string {
 	if !slices.Contains(words, "$"+extraArgsVariable) {
 		words = append(words, "$"+extraArgsVariable)
 	}
-	if sound && len(words) == len(command.Words) {
+	if in.commandIsSound() && len(words) == len(command.Words) {
 		return nil
 	}
 	return []string{"ExecStart=", "ExecStart=" + strings.Join(words, " ")}

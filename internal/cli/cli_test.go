@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+func run(args ...string) (status int, stdout, stderr string) {
+	var out, errs strings.Builder
+	status = Run(args, &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestOperations(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{"/usr/bin/kubelet": "#!", "/usr/bin/systemctl": "#!", "/options.json": "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`}.Write(t, root)
+	status, stdout, _ := run("verify", "--root", root, "--report-file", root+"/report.xml")
+	assert.Equal(t, 1, status)
+	assert.NotContains(t, stdout, "\x1b", "no colour off a terminal")
+	assert.FileExists(t, root+"/report.xml")
+
+	status, _, _ = run("install", "--root", root, "--options", root+"/options.json",
+		"--extra-args=--v=2 --max-pods=5", "--extra-args", "--root-dir=/a b", "--start-at-boot=false")
+	require.Zero(t, status)
+	content, _ := os.ReadFile(filepath.Join(root, "etc/default/kubelet"))
+	assert.Equal(t, "KUBELET_EXTRA_ARGS=--v=2 --max-pods=5 \"--root-dir=/a b\"\n", string(content))
+	assert.FileExists(t, root+"/etc/kubeletsvc/kubelet.env")
+
+	_, stdout, _ = run("remove", "--root", root, "--dry-run")
+	assert.Contains(t, stdout, "would remove")
+	assert.FileExists(t, root+"/etc/default/kubelet")
+}
+
+func TestFlags(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Tree{"/some": `KUBELET_KUBEADM_ARGS="--a=<é"`, "/none": `KUBELET_KUBEADM_ARGS=""`}.Write(t, dir)
+	_, stdout, _ := run("flags", dir+"/some")
+	assert.JSONEq(t, `["--a=<é"]`, stdout)
+	_, stdout, _ = run("flags", dir+"/none")
+	assert.Equal(t, "[]\n", stdout)
+}
+
+func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
+	for cause, args := range map[string][]string{
+		"Usage": {}, "unknown command": {"instal"}, "not defined: --bogus": {"verify", "--bogus"}, "unexpected argument": {"install", "now"},
+		"not one of text": {"verify", "--format=yaml"}, "root must be a folder": {"verify", "--root=/no/such/folder"}, "takes one argument": {"flags"},
+	} {
+		status, _, stderr := run(args...)
+		assert.Equal(t, 2, status, cause)
+		assert.Contains(t, stderr, cause)
+	}
+	_, stdout, _ := run("verify", "--format=json", "--verify-method=guess")
+	assert.Contains(t, stdout, `"error": "verify_method:`)
+}

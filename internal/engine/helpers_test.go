@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+const (
+	flagsFile = guest.FlagsFile
+	unitFile  = "/etc/systemd/system/kubelet.service"
+	dropIn    = "/etc/systemd/system/kubelet.service.d/20-local.conf"
+	extraFile = "/etc/default/kubelet"
+	wiredUnit = "[Service]\nRestart=always\nEnvironmentFile=-" + flagsFile + "\nEnvironmentFile=-" + extraFile +
+		"\nExecStart=/usr/bin/kubelet --config=" + guest.ConfigFile + " $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS\n"
+)
+
+type options = map[string]any
+
+// image is a guest in a scratch folder.
+type image struct {
+	*guest.Guest
+	t *testing.T
+}
+
+func kubeletOf(version string) string { return "#!/bin/sh\necho Kubernetes " + version + "\n" }
+
+func linuxImage(t *testing.T, trees ...testkit.Tree) image {
+	g, err := guest.Open(t.TempDir())
+	require.NoError(t, err)
+	base := testkit.Tree{"/usr/bin/kubelet": kubeletOf("v1.34.3"), "/usr/lib/systemd/system/containerd.service": "[Service]\n"}
+	for _, files := range trees {
+		maps.Copy(base, files)
+	}
+	base.Write(t, g.Root)
+	return image{g, t}
+}
+
+// windowsImage keeps drive C: under /c, in lower case, and the rest of Windows in memory.
+func windowsImage(t *testing.T, files testkit.Tree) image {
+	root := t.TempDir()
+	testkit.Tree{"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00"}.Write(t, root)
+	files.Write(t, root)
+	g := &guest.Guest{Files: tree.New(tree.Style{Drive: "C:"}, root), Windows: winsys.NewMemory(nil), Root: root, StateDir: `C:\Program Files\kubeletsvc`}
+	require.NoError(t, g.Windows.SetService("containerd", &winsys.Service{BinPath: "containerd.exe"}))
+	return image{g, t}
+}
+
+func (i image) run(operation spec.Operation, values options, dryRun bool) report.Result {
+	i.t.Helper()
+	s, err := spec.Decode(operation, manager.Names(), values)
+	require.NoError(i.t, err)
+	return RunOn(i.Guest, Request{Operation: operation, Spec: s, DryRun: dryRun})
+}
+
+func (i image) verify(values options) report.Result { return i.run(spec.Verify, values, false) }
+
+func (i image) succeed(operation spec.Operation, values options) report.Result {
+	i.t.Helper()
+	result := i.run(operation, values, false)
+	require.Zero(i.t, result.ExitStatus(), result.Text(false))
+	return result
+}
+
+func (i image) install(values options) report.Result {
+	i.t.Helper()
+	return i.succeed(spec.Install, values)
+}
+
+func (i image) write(name, content string) { testkit.Tree{name: content}.Write(i.t, i.Root) }
+
+// snapshot maps every path to its content, link or kind.
+func (i image) snapshot() map[string]string {
+	files := map[string]string{}
+	require.NoError(i.t, filepath.WalkDir(i.Root, func(path string, entry fs.DirEntry, err error) error {
+		content, _ := os.Readlink(path)
+		if err == nil && entry.Type().IsRegular() {
+			data, _ := os.ReadFile(path)
+			content = string(data[:min(len(data), 4096)])
+		}
+		files[strings.TrimPrefix(path, i.Root)] = content
+		return err
+	}))
+	return files
+}
+
+func finding(t *testing.T, result report.Result, code report.Code) report.Finding {
+	t.Helper()
+	for _, found := range result.Findings {
+		if found.Code == code {
+			require.NotEmpty(t, found.Fix)
+			return found
+		}
+	}
+	require.Failf(t, "no finding "+string(code), "%s", result.Text(false))
+	return report.Finding{}
+}

@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+var openRC = testkit.Tree{"/sbin/openrc": "#!", "/etc/init.d/containerd": "#!"}
+
+func TestInstallRepairsEveryCaseAndRemoveRestoresIt(t *testing.T) {
+	everything := options{"extra_args": "--registry-qps=7", "environment": "A=b", "kubelet_config": "podsPerCore: 3"}
+	for _, c := range testkit.UnitCases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			for _, values := range []options{nil, everything} {
+				i := linuxImage(t, c.Files, testkit.Tree{"/bin/sh": "#!"})
+				original := i.snapshot()
+				planned := i.run(spec.Install, values, true)
+				require.Equal(t, original, i.snapshot())
+
+				result := i.install(values)
+				assert.Equal(t, planned.Changes, result.Changes)
+				assert.Subset(t, result.Argv, []string{"--cloud-provider=external", "--kubeconfig=/etc/kubernetes/kubelet.conf"})
+				assert.Equal(t, values != nil, flags.Meaning(result.Argv).Has("registry-qps"))
+				installed := i.snapshot()
+				for name := range c.Files {
+					if name != extraFile && c.Name != "unit-masked" && name != "/etc/sysconfig/kubelet" {
+						assert.Equal(t, original[name], installed[name], "others' %s is not edited", name)
+					}
+				}
+				assert.False(t, i.install(values).Changed)
+				require.Equal(t, installed, i.snapshot())
+
+				i.succeed(spec.Remove, nil)
+				require.Equal(t, original, i.snapshot())
+			}
+		})
+	}
+}
+
+func TestIdempotenceIsByMeaning(t *testing.T) {
+	for _, i := range []image{linuxImage(t), linuxImage(t, openRC), windowsImage(t, nil)} {
+		changes := func(args string) bool { return i.install(options{"extra_args": args}).Changed }
+		assert.True(t, changes("--runonce --max-pods=5 --v=1 --v=2"))
+		assert.False(t, changes("--v=1 --v=2 --max_pods=5 --runonce=true"))
+		assert.True(t, changes("--v=2 --v=1 --max_pods=5 --runonce=true"))
+		assert.True(t, changes(""))
+		assert.False(t, flags.Meaning(i.verify(nil).Argv).Has("v"))
+	}
+}
+
+func TestAnOptionThatGoesTakesItsFilesWithIt(t *testing.T) {
+	i := linuxImage(t)
+	i.install(nil)
+	plain := i.snapshot()
+	i.install(options{"environment": "A=b", "kubelet_config": "maxPods: 5", "start_at_boot": false})
+	i.install(nil)
+	after := i.snapshot()
+	delete(plain, "/var/lib/kubeletsvc/ledger.json")
+	delete(after, "/var/lib/kubeletsvc/ledger.json")
+	assert.Equal(t, plain, after)
+}
+
+func TestOnlyOurExtraArgsAreEverChanged(t *testing.T) {
+	const file = "/etc/sysconfig/kubelet"
+	i := linuxImage(t, testkit.Tree{file: "PROXY=hunter2\nKUBELET_EXTRA_ARGS=\"--v=2\"\n"})
+	result := i.install(options{"extra_args": "--v=2 --max-pods=5"})
+	assert.Equal(t, "PROXY=hunter2\nKUBELET_EXTRA_ARGS=--v=2 --max-pods=5\n", i.snapshot()[file])
+	assert.NotContains(t, string(result.Render("json", false)), "hunter2")
+
+	i.write(file, "PROXY=hunter2\nKUBELET_EXTRA_ARGS=--v=2 --max-pods=5 --port=1\n")
+	i.install(options{"extra_args": "--max-pods=6"})
+	assert.Equal(t, "PROXY=hunter2\nKUBELET_EXTRA_ARGS=--v=2 --max-pods=6 --port=1\n", i.snapshot()[file])
+	i.succeed(spec.Remove, nil)
+	assert.Equal(t, "PROXY=hunter2\nKUBELET_EXTRA_ARGS=--v=2 --port=1\n", i.snapshot()[file])
+}
+
+func TestLaterEditsToKubeadmsDropInSurvive(t *testing.T) {
+	const kubeadmDropIn = "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
+	i := linuxImage(t, testkit.Tree{"/var/lib/kubelet/conf.d/10.conf": "port: 1"})
+	i.install(nil)
+	edited := i.snapshot()[kubeadmDropIn] + `Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml --config-dir /var/lib/kubelet/conf.d"` + "\n"
+	i.write(kubeadmDropIn, edited)
+	assert.False(t, i.install(nil).Changed)
+
+	i.install(options{"kubelet_config": "maxPods: 5"})
+	assert.Equal(t, edited, i.snapshot()[kubeadmDropIn])
+	assert.Contains(t, i.snapshot()["/var/lib/kubelet/conf.d/50-kubeletsvc.conf"], "maxPods: 5", "kubelet reads only one --config-dir")
+}
+
+func TestTakeoverListsDroppedFlags(t *testing.T) {
+	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods=5 --v=2",
+		"/etc/systemd/system/kubelet.service.d/zz.conf": "[Service]\nEnvironmentFile="}).install(options{"extra_args": "--v=2"})
+	assert.Equal(t, []string{"--max-pods=5"}, result.DroppedFlags)
+	finding(t, result, report.FlagsDropped)
+}
+
+func TestAFailedVerdictUndoesTheInstall(t *testing.T) {
+	i := linuxImage(t, testkit.Tree{flagsFile: "\ufeff" + string(flags.Format("--v=2"))})
+	original := i.snapshot()
+	result := i.run(spec.Install, nil, false)
+	assert.Equal(t, report.NotWired, result.Verdict)
+	assert.True(t, result.RolledBack)
+	assert.False(t, result.Changed)
+	assert.Equal(t, original, i.snapshot())
+}
+
+func TestRefusals(t *testing.T) {
+	for cause, c := range map[string]struct {
+		files   testkit.Tree
+		options options
+	}{
+		"install kubelet first":       {testkit.Tree{"/usr/bin/kubelet": ""}, nil},
+		"does not have openrc":        {nil, options{"service_manager": "openrc"}},
+		"does not have systemd":       {openRC, options{"service_manager": "systemd"}},
+		"kubelet 1.30 or newer":       {testkit.Tree{"/usr/bin/kubelet": "#!\x00v1.29.4\x00"}, options{"kubelet_config": "maxPods: 5"}},
+		"does not look for units in":  {nil, options{"unit_directory": "/opt"}},
+		"not an absolute path on":     {nil, options{"install_path": `C:\k`}},
+		"no drop-in can repair":       {testkit.Tree{unitFile: "[Service\n"}, nil},
+		"without a byte-order mark":   {testkit.Tree{extraFile: "\ufeffKUBELET_EXTRA_ARGS=--v=2"}, nil},
+		"is from a newer kubeletsvc":  {testkit.Tree{"/var/lib/kubeletsvc/ledger.json": `{"version": 2}`}, nil},
+		"journal.json is damaged":     {testkit.Tree{"/var/lib/kubeletsvc/journal.json": `{"vers`}, nil},
+		"expected_config: /gone.yaml": {nil, options{"expected_config": "/gone.yaml"}},
+	} {
+		i := linuxImage(t, c.files)
+		original := i.snapshot()
+		assert.Contains(t, i.run(spec.Install, c.options, false).Error, cause)
+		assert.Equal(t, original, i.snapshot(), cause)
+	}
+}
+
+func TestKubeletConfigWarnings(t *testing.T) {
+	result := linuxImage(t).install(options{"kubelet_config": "{address: 10.0.0.5, maxPod: 5, port: 1}", "extra_args": "--port=2"})
+	finding(t, result, report.ConfigNodeSpecific)
+	assert.Contains(t, finding(t, result, report.ConfigUnknownField).Fix, "maxPods")
+	assert.Contains(t, finding(t, result, report.ConfigShadowed).Message, "--port=2")
+}
+
+func TestEnvironmentValuesStayOutOfResults(t *testing.T) {
+	for _, i := range []image{linuxImage(t), linuxImage(t, openRC), windowsImage(t, nil)} {
+		for _, result := range []report.Result{i.install(options{"environment": "P=hunter1"}), i.install(options{"environment": "P=hunter2"}), i.succeed(spec.Remove, nil)} {
+			assert.True(t, result.Changed)
+			assert.NotContains(t, string(result.Render("json", false)), "hunter")
+		}
+	}
+}
+
+// These are format version 1, as released. They must open in every later release.
+func TestReleasedFormatsOpen(t *testing.T) {
+	const state = "/var/lib/kubeletsvc/"
+	i := linuxImage(t, testkit.Tree{
+		unitFile: "ours", "/half-done": "x", extraFile: "KUBELET_EXTRA_ARGS=--v=2 --port=1\n",
+		state + "journal.json":    `{"version":1,"undo":[{"kind":"file","state":{"path":"/half-done","absent":true}},{"kind":"swapped file","state":{"path":"/x","restore":true}}]}`,
+		state + "ledger.json":     `{"version":1,"service_manager":"systemd","entries":[{"original":{"kind":"file","state":{"path":"` + unitFile + `","content":"dGhlaXJz","mode":420}},"digest":""}]}`,
+		state + "extra-args.json": `{"version":1,"file":"` + extraFile + `","args":["--v=2"],"original_line":"","created_file":true}`,
+	})
+	finding(t, i.succeed(spec.Remove, nil), report.RunInterrupted)
+	assert.Subset(t, i.snapshot(), map[string]string{unitFile: "theirs", extraFile: "KUBELET_EXTRA_ARGS=--port=1\n"})
+	assert.NotContains(t, i.snapshot(), "/half-done")
+
+	i = linuxImage(t, openRC)
+	i.install(nil)
+	i.write("/etc/kubeletsvc/launcher.json", `{"version":1,"kubelet":"/usr/bin/kubelet","default_args":["--v=1"],"flags_file":"`+flagsFile+
+		`","extra_args":["--port=1"],"environment":{"A":"b"},"log":{"path":"/l","max_bytes":1,"max_files":1}}`)
+	assert.Equal(t, []string{"--v=1", "--port=1"}, i.succeed(spec.Verify, nil).Argv)
+}

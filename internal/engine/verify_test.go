@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+func TestStaticVerdictAndArgvForEveryUnitCase(t *testing.T) {
+	for _, c := range testkit.UnitCases(t) {
+		result := linuxImage(t, c.Files, testkit.Tree{"/bin/sh": "#!"}).verify(nil)
+		if c.IsWrapper() {
+			assert.Equal(t, report.ExitUnknown, result.ExitStatus(), c.Name)
+			finding(t, result, report.WrapperOpaque)
+			continue
+		}
+		assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, c.Name)
+		assert.Equal(t, append([]string{}, c.Argv...), result.WithEmptyLists().Argv, c.Name)
+	}
+}
+
+func TestTheRightLineIsBlamed(t *testing.T) {
+	const etc, packaged = "/etc/systemd/system/kubelet.service.d/", "/usr/lib/systemd/system/kubelet.service"
+	blamed := map[string]string{
+		"unit-without-drop-in": packaged + ":4", "later-drop-in-replaces-command": dropIn + ":3", "second-command-without-reset": dropIn + ":2",
+		"same-name-in-etc-hides-packaged": etc + "10-kubeadm.conf", "drop-in-masked": etc + "10-kubeadm.conf", "unit-masked": unitFile,
+		"environment-files-reset": dropIn + ":2", "variable-unset": dropIn + ":2", "default-file-empties-variable": extraFile + ":1",
+		"braces-make-one-argument": unitFile + ":3", "file-read-variable-unused": unitFile + ":3", "variable-used-file-unread": unitFile + ":2",
+		"misspelt-path": unitFile + ":2", "commented-out": unitFile + ":2", "drop-in-without-section": etc + "10-kubeadm.conf:2",
+		"drop-in-wrong-suffix": etc + "10-kubeadm.conf.j2:3", "type-wide-drop-in": "/etc/systemd/system/service.d/90-all.conf:2", "no-expansion-prefix": unitFile + ":3",
+	}
+	for _, c := range testkit.UnitCases(t) {
+		if !c.Delivered && !c.IsWrapper() {
+			assert.Equal(t, blamed[c.Name], linuxImage(t, c.Files).verify(nil).Findings[0].Origin().String(), c.Name)
+		}
+	}
+}
+
+func TestStaticPredictsTheSystemdColumn(t *testing.T) {
+	for _, c := range testkit.FlagsCases(t) {
+		result := linuxImage(t, testkit.Tree{unitFile: wiredUnit, flagsFile: string(c.File)}).verify(nil)
+		assert.Equal(t, c.Systemd, result.Argv[1:], c.Name)
+		lost := flags.Missing(c.Launcher, c.Systemd)
+		if slices.ContainsFunc(lost, flags.IsPlain) {
+			assert.Equal(t, report.NotWired, result.Verdict, c.Name)
+		}
+		if len(lost) > 0 {
+			assert.Contains(t, result.Text(false), " flags-file-", c.Name)
+		}
+	}
+}
+
+func TestEachFinding(t *testing.T) {
+	const failure, warning = report.Error, report.Warning
+	kubeadm := func(args ...string) testkit.Tree { return testkit.Tree{flagsFile: string(flags.Format(args...))} }
+	extra := func(args string) testkit.Tree {
+		return testkit.Tree{flagsFile: string(flags.Format("--register-with-taints=a:NoSchedule")), extraFile: "KUBELET_EXTRA_ARGS=" + args}
+	}
+	config := testkit.Tree{guest.ConfigFile: "address: 10.0.0.5\nmaxPods: 50\n", extraFile: "KUBELET_EXTRA_ARGS=--port=1"}
+	for _, c := range []struct {
+		code     report.Code
+		severity report.Severity
+		at       string
+		files    testkit.Tree
+		options  options
+	}{
+		{report.ServiceMissing, failure, "", testkit.Tree{unitFile: testkit.Link("/gone")}, nil},
+		{report.ServiceMasked, failure, unitFile, testkit.Tree{unitFile: ""}, nil},
+		{report.ServiceDisabled, warning, unitFile, nil, nil},
+		{report.ServiceBroken, failure, dropIn + ":2", testkit.Tree{dropIn: "[Service]\nEnvironmentFile=/gone"}, nil},
+		{report.KubeletMissing, failure, unitFile + ":5", testkit.Tree{"/usr/bin/kubelet": "not executable"}, nil},
+		{report.NoRestartPolicy, warning, unitFile, testkit.Tree{dropIn: "[Service]\nRestart=no"}, nil},
+		{report.RuntimeMissing, failure, dropIn + ":2", testkit.Tree{dropIn: "[Unit]\nRequires=crio.service"}, nil},
+		{report.RuntimeMissing, warning, dropIn + ":2", testkit.Tree{dropIn: "[Unit]\nWants=crio.service"}, options{"runtime_service": "crio"}},
+		{report.WrapperOpaque, warning, dropIn + ":2", testkit.Tree{dropIn: "[Service]\nExecStartPre=-/opt/fix " + flagsFile}, nil},
+		{report.WrapperOpaque, warning, unitFile + ":5", testkit.Tree{"/usr/bin/kubelet": "#!/bin/sh\nexec /opt/kubelet --v=2", "/opt/kubelet": "#!"}, nil},
+		{report.FlagsFileMangled, failure, flagsFile + ":1", testkit.Tree{flagsFile: "export " + string(flags.Format("--v=2"))}, nil},
+		{report.FlagsFileMangled, warning, flagsFile + ":1", kubeadm(`--root-dir=/a\b`), nil},
+		{report.FlagsFileUnreadable, failure, flagsFile, testkit.Tree{flagsFile: `KUBELET_KUBEADM_ARGS="--a='x --v=2"`}, nil},
+		{report.ExtraArgsUnread, warning, "/etc/sysconfig/kubelet:1", testkit.Tree{"/etc/sysconfig/kubelet": "KUBELET_EXTRA_ARGS=--v=2"}, nil},
+		{report.ExtraArgsMasked, warning, extraFile + ":1", testkit.Tree{dropIn: "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--v=2", extraFile: "KUBELET_EXTRA_ARGS="}, nil},
+		{report.StrayWord, failure, flagsFile + ":1", kubeadm("--runonce false"), nil},
+		{report.EmptyArgument, failure, extraFile + ":1", extra(`--v=2 ""`), nil},
+		{report.LiteralQuotes, failure, extraFile + ":1", extra(`--resolv-conf='""'`), nil},
+		{report.FlagLacksValue, failure, extraFile + ":1", extra("--node-ip --v=2"), nil},
+		{report.FlagRejected, failure, flagsFile + ":1", testkit.Tree{flagsFile: string(flags.Format("--pod-infra-container-image=p")), "/usr/bin/kubelet": kubeletOf("v1.35.0")}, nil},
+		{report.FlagOverridden, failure, extraFile + ":1", extra("--register-with-taints=b:NoSchedule"), nil},
+		{report.BakedNodeFlag, warning, extraFile + ":1", extra("--node-ip=10.0.0.1"), nil},
+		{report.BakedHostname, warning, extraFile + ":1", extra("--hostname-override=packer"), nil},
+		{report.RequiredFlagMissing, failure, unitFile + ":5", kubeadm("--node-labels=a=1"), options{"require_flags": "--node-labels=a=2"}},
+		{report.ConfigUnreadable, failure, guest.ConfigFile, testkit.Tree{guest.ConfigFile: "a: ["}, options{"expected_config": "maxPods: 1"}},
+		{report.ConfigDrift, failure, guest.ConfigFile + ":2", config, options{"expected_config": "maxPods: 60"}},
+		{report.ConfigDrift, warning, "", config, options{"expected_config": "port: 1"}},
+		{report.ConfigShadowed, failure, extraFile + ":1", config, options{"expected_config": "port: 2\nmaxPods: 50"}},
+	} {
+		t.Run(string(c.code), func(t *testing.T) {
+			found := finding(t, linuxImage(t, testkit.Tree{unitFile: wiredUnit}, c.files).verify(c.options), c.code)
+			assert.Equal(t, c.severity, found.Severity)
+			assert.Equal(t, c.at, found.Origin().String())
+		})
+	}
+}
+
+func TestASoundImageHasNoFindings(t *testing.T) {
+	result := linuxImage(t, testkit.Tree{
+		unitFile: wiredUnit, "/etc/systemd/system/multi-user.target.wants/kubelet.service": testkit.Link(unitFile),
+		flagsFile:        string(flags.Format("--pod-infra-container-image=p", "--hostname-override=n1", "--node-labels=a=1,b=2", "--v=2")),
+		dropIn:           "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--node-labels=c=3",
+		guest.ConfigFile: "address: 10.0.0.5\nsyncFrequency: 60s\n",
+	}).verify(options{"require_flags": "v --node-labels=b=2", "expected_config": "{syncFrequency: 1m, logging: {verbosity: 2}}"})
+	assert.Empty(t, result.Findings)
+	require.Len(t, result.Drift, 1)
+	assert.True(t, result.Drift[0].NodeSpecific)
+	assert.Equal(t, report.Argument{Value: "--node-labels=c=3", File: dropIn, Line: 2}, result.Arguments[5])
+}
+
+func TestTodaysFlagsBakedInAreNotWiring(t *testing.T) {
+	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --v=2", flagsFile: string(flags.Format("--v=2"))}).verify(nil)
+	assert.Equal(t, report.NotWired, result.Verdict)
+}

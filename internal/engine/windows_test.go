@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+const kubeletDir, users = `C:\var\lib\kubelet`, "S-1-5-32-545"
+
+// serverACL is what a folder inherits from C:\ on Windows Server: users may read, and add files and folders.
+var serverACL = winsys.ACL{Entries: []winsys.ACE{
+	{Flags: winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited, Mask: 0x1f01ff, SID: "S-1-5-18", Administrator: true},
+	{Flags: winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited, Mask: 0x1200a9, SID: users},
+	{Flags: winsys.ContainerInherit | winsys.Inherited, Mask: 0x6, SID: users},
+}}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestWindowsInstallMakesTheCallsThatWineCannotShow(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/c/var/lib/kubelet/pods/x": ""})
+	require.NoError(t, i.Windows.SetACL(kubeletDir, serverACL))
+	original := i.snapshot()
+
+	assert.Empty(t, i.install(nil).Findings)
+	assert.Equal(t, &winsys.Service{BinPath: `"C:\k\kubeletsvc.exe" launch C:\k\kubeletsvc.json`, DisplayName: "kubelet",
+		Start: winsys.Automatic, Dependencies: []string{"containerd"}}, must(i.Windows.Service("kubelet")))
+	assert.True(t, must(i.Windows.Recovery("kubelet")).RestartsForever())
+	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")))
+	assert.Equal(t, "D:P(A;OICI;0x1f01ff;;;S-1-5-18)(A;OICI;0x1200a9;;;"+users+")(A;CIIO;0x6;;;"+users+")", must(i.Windows.ACL(kubeletDir)).SDDL())
+	assert.False(t, i.install(nil).Changed)
+
+	i.install(options{"firewall_rule": false, "runtime_service": "none"})
+	assert.False(t, must(i.Windows.HasFirewallRule("kubelet")))
+	assert.Empty(t, must(i.Windows.Service("kubelet")).Dependencies)
+
+	i.succeed(spec.Remove, nil)
+	assert.Nil(t, must(i.Windows.Service("kubelet")))
+	assert.Equal(t, serverACL, must(i.Windows.ACL(kubeletDir)))
+	assert.Equal(t, original, i.snapshot())
+}
+
+func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/c/k/startkubelet.ps1": `kubelet.exe "--hostname-override=$(hostname)", "--resolv-conf=` + "`\"`\"\"\n"})
+	service := &winsys.Service{BinPath: `c:\k\nssm.exe`, DisplayName: "Kubelet", Start: winsys.Manual, Dependencies: []string{"hns"}}
+	parameters := winsys.Values{
+		"Application": {Type: winsys.ExpandString, Text: "powershell.exe"}, "AppParameters": {Type: winsys.ExpandString, Text: `-File c:\k\StartKubelet.ps1`},
+		"AppEnvironmentExtra": {Type: winsys.MultiString, List: []string{"P=hunter2"}},
+	}
+	require.NoError(t, errors.Join(i.Windows.SetService("kubelet", service), i.Windows.SetValues(scm.ParametersKey, parameters), i.Windows.SetFirewallRule("kubelet", 1)))
+
+	result := i.install(nil)
+	assert.Equal(t, []string{"--hostname-override=$(hostname)"}, result.DroppedFlags)
+	assert.NotContains(t, string(result.Render("json", false)), "hunter2")
+	assert.Equal(t, []string{"hns", "containerd"}, must(i.Windows.Service("kubelet")).Dependencies)
+	i.install(options{"service_manager": "nssm"})
+
+	i.succeed(spec.Remove, nil)
+	assert.Equal(t, service, must(i.Windows.Service("kubelet")))
+	assert.Equal(t, parameters, must(i.Windows.Values(scm.ParametersKey)))
+	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")), "the rule was not ours")
+}
+
+func TestEachWindowsFinding(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/c/k/restartkubelet.ps1": "# New-Service in a comment\nNew-Service -Name kubelet\n"})
+	require.NoError(t, errors.Join(i.Windows.SetACL(kubeletDir, serverACL), i.Windows.SetService("kubelet", &winsys.Service{
+		BinPath: `C:\k\kubelet --windows-service --cgroups-per-qos=false --hostname-override=PACKER`, Start: winsys.Manual, Dependencies: []string{"docker"}})))
+	result := i.verify(nil)
+	for code, severity := range map[report.Code]report.Severity{
+		report.FlagsLost: report.Error, report.WindowsFlagMissing: report.Error, report.BakedHostname: report.Warning, report.ServiceDisabled: report.Warning,
+		report.RuntimeMissing: report.Warning, report.NoRestartPolicy: report.Warning, report.FlagsFileWritable: report.Warning, report.RestartScript: report.Warning,
+	} {
+		assert.Equal(t, severity, finding(t, result, code).Severity, code)
+	}
+	assert.Equal(t, 2, finding(t, result, report.RestartScript).Line)
+
+	i.install(nil)
+	assert.Equal(t, report.NotWired, i.verify(options{"flags_file": `D:\flags.env`}).Verdict)
+	i.write("/c/var/lib/kubelet/kubeadm-flags.env", `KUBELET_KUBEADM_ARGS="--v`)
+	finding(t, i.verify(nil), report.FlagsFileUnreadable)
+	i.write("/c/k/kubeletsvc.exe", "MZ\x00 another program")
+	assert.Equal(t, report.Unknown, i.verify(nil).Verdict)
+}
+
+type withoutFirewall struct{ winsys.System }
+
+func (withoutFirewall) HasFirewallRule(string) (bool, error) { return false, errors.ErrUnsupported }
+
+func TestAnUnsupportedSettingIsAWarningAndNoDrift(t *testing.T) {
+	i := windowsImage(t, nil)
+	i.Windows = withoutFirewall{i.Windows}
+	finding(t, i.install(nil), report.SettingUnsupported)
+	assert.False(t, i.install(nil).Changed)
+}

@@ -1,0 +1,112 @@
+package kubeletconfig
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
+
+const configMap = "apiVersion: v1\nkind: ConfigMap\ndata:\n  kubelet: |\n    kind: KubeletConfiguration\n    maxPods: 50\n"
+
+func flatten(t *testing.T, source string) Config {
+	document, err := Parse([]byte(source))
+	require.NoError(t, err, source)
+	return document.Flatten("file")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for _, source := range []string{
+		"maxPods: 50", "\ufeffmaxPods: 50\r\n\r\n", "\xff\xfem\x00a\x00x\x00P\x00o\x00d\x00s\x00:\x00 \x005\x000\x00", `{"maxPods": 50}`,
+		"---\n---\nkind: ClusterConfiguration\n---\nkind: KubeletConfiguration\nmaxPods: 50\n", configMap,
+		`{"kind": "List", "items": [{"kind": "ConfigMap", "data": {"kubelet": "maxPods: 50"}}]}`,
+	} {
+		assert.Equal(t, "50", flatten(t, source).Meaning("maxPods"), source)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	bomb := "a: &a [x, x, x, x, x, x, x, x, x, x]\n"
+	for previous := 'a'; previous < 'j'; previous++ {
+		bomb += string(previous+1) + ": &" + string(previous+1) + " [" + strings.Repeat("*"+string(previous)+", ", 10) + "]\n"
+	}
+	for source, cause := range map[string]string{
+		"kind: KubeProxyConfiguration\n---\nmaxPods: 1": "hand it to kubeadm init",
+		"kind: InitConfiguration":                       "keep only the KubeletConfiguration",
+		"maxPods: 1\n---\nport: 1":                      "more than one",
+		"maxPods: 1\nmaxPods: 2":                        "line 2",
+		"maxPods: lots":                                 "maxPods must be a whole number",
+		"syncFrequency: 60":                             "must be a duration",
+		"clusterDNS: 10.0.0.1":                          "must be a list",
+		"- a":                                           "not a mapping",
+		"a: [":                                          "not valid YAML",
+		"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40): "over the limit",
+		bomb: "over the limit",
+	} {
+		_, err := ParseDropIn([]byte(source))
+		assert.ErrorContains(t, err, cause, source)
+	}
+}
+
+func TestDropInGivesTemplatedStringsTheirTypes(t *testing.T) {
+	document, err := ParseDropIn([]byte(`{"maxPods": "50", "maxOpenFiles": 1e6, "failSwapOn": "False", "featureGates": {"A": "yes"}, "kubeReserved": {"cpu": 1}}`))
+	require.NoError(t, err)
+	content, err := document.DropIn()
+	require.NoError(t, err)
+	assert.Contains(t, string(content), "kind: KubeletConfiguration\nfailSwapOn: false\nfeatureGates:\n  A: true\nkubeReserved:\n  cpu: \"1\"\nmaxOpenFiles: 1000000\nmaxPods: 50\n")
+}
+
+func TestComparisonIsByMeaning(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"syncFrequency: 60s", "syncFrequency: 1m0s", true},
+		{"syncFrequency: 0s", "{}", true},
+		{"maxPods: 110", "{}", true},
+		{"kubeReserved: {cpu: 500m, memory: 1Gi}", "kubeReserved: {cpu: '0.5', memory: 1024Mi}", true},
+		{"evictionSoftGracePeriod: {memory.available: 1m}", "evictionSoftGracePeriod: {memory.available: 60s}", true},
+		{"failSwapOn: false", "{}", false},
+		{"healthzPort: 0", "{}", false},
+		{"featureGates: {A: false}", "{}", false},
+		{"clusterDNS: [a, b]", "clusterDNS: [b, a]", false},
+	} {
+		assert.Equal(t, c.same, len(Compare(flatten(t, c.a), flatten(t, c.b))) == 0, "%s | %s", c.a, c.b)
+	}
+}
+
+func TestPrecedence(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{
+		"/config.yaml":     "maxPods: 1\nport: 1\npodsPerCore: 1\nfeatureGates: {A: true}\nevictionHard: {nodefs.available: 1%}",
+		"/d/10.conf":       "maxPods: 2\nport: null",
+		"/d/sub/05.conf":   "\nmaxPods: 3",
+		"/d/99.conf.saved": "maxPods: 4",
+	}.Write(t, root)
+	node, err := Load(tree.New(tree.Style{}, root), flags.Words(flags.Origin{}, "--config=/config.yaml", "--config-dir", "/d",
+		"--pods-per-core=5", "--feature-gates=B=true", "--eviction-hard=memory.available<5%"))
+	require.NoError(t, err)
+	assert.Empty(t, Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\nfeatureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}"), node.Effective))
+	assert.Equal(t, "/d/sub/05.conf:2", node.Effective["maxPods"].String())
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(configMap))
+	f.Add([]byte("evictionHard: {memory.available: 5%}\nclusterDNS: [a]\nlogging: {verbosity: '2'}\n"))
+	f.Fuzz(func(t *testing.T, source []byte) {
+		document, err := ParseDropIn(source)
+		if err != nil {
+			return
+		}
+		written, err := document.DropIn()
+		require.NoError(t, err)
+		require.Contains(t, string(written), "kind: KubeletConfiguration")
+		config := document.Flatten("")
+		require.Empty(t, Compare(config, config))
+	})
+}
