@@ -13,6 +13,8 @@ export CHECKPOINT_DISABLE := 1
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
 go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) CGO_ENABLED=0 \
 	go build -trimpath -buildvcs=false -ldflags='-s -w' -o $2 $3
+# Inlining buys the guest program nothing, and every byte of it crosses WinRM.
+SMALL := -gcflags='github.com/kubeletsvc/...=-l' -gcflags='go.yaml.in/...=-l'
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
@@ -27,7 +29,7 @@ guests: $(GUESTS:%=guest-%)
 	@mkdir -p bin
 
 guest-%:
-	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),./cmd/kubeletsvc)
+	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),$(SMALL) ./cmd/kubeletsvc)
 	gzip -9nc $(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*) > provisioner/payload/builds/kubeletsvc_$*.gz
 
 demo: build

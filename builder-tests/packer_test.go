@@ -99,11 +99,11 @@ func TestCancelledBuildCleansUp(t *testing.T) {
 	lab.Run(t, "bash", "-c", fmt.Sprint("kill -INT -- -", build.Process.Pid)).OK(t)
 	require.Error(t, build.Wait())
 	assert.Less(t, time.Since(cancelled), 6*time.Second)
-	assert.Empty(t, g.Shell(t, "ls /tmp | grep kubeletsvc || true").OK(t))
 
 	// This waits its turn behind the probe, which finishes by itself or is undone.
 	assert.Empty(t, lab.Result(t, g, "verify", "--verify-method=static").Error)
 	assert.Equal(t, before, g.Listing(t))
+	lab.Await(t, 5*time.Second, "the staging folder to go", func() bool { return g.Shell(t, "ls -d /tmp/kubeletsvc*").Status != 0 })
 }
 
 func TestReleaseFilesAndACloneSuffice(t *testing.T) {

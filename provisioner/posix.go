@@ -69,9 +69,13 @@ func (g *posixGuest) stageIn(ctx context.Context, parent string, program payload
 	if err := g.must(ctx, "making "+g.dir, quote.Shell("mkdir", "-m", "700", g.dir)); err != nil {
 		return err
 	}
-	if err := g.upload(ctx, g.dir+"/options.json", options); err != nil {
+	if err := g.stageProgram(ctx, program); err != nil {
 		return err
 	}
+	return g.upload(ctx, g.dir+"/options.json", options)
+}
+
+func (g *posixGuest) stageProgram(ctx context.Context, program payload.Program) error {
 	if g.installedHash == program.SHA256() {
 		g.ui.Say("The guest has this build already, so it is not uploaded")
 		g.program = g.config.spec.LauncherPath(tree.Style{})
@@ -88,10 +92,12 @@ func (g *posixGuest) stageIn(ctx context.Context, parent string, program payload
 
 func (g *posixGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
 	command := quote.Shell(g.program, string(operation), "--format=json", "--options="+g.dir+"/options.json")
+	// Packer may drop the connection as soon as a build is cancelled, so the guest tidies up too.
+	tidily := quote.Shell("trap", quote.Shell("rm", "-rf", g.dir), "EXIT") + "; "
 	if needed, err := g.needsSudo(ctx); err != nil {
 		return output{}, err
 	} else if !needed {
-		return g.run(ctx, command, "")
+		return g.run(ctx, tidily+command, "")
 	}
 	sudo, password := "sudo -n ", ""
 	// Many builders log in with the password that sudo wants.
@@ -103,7 +109,7 @@ func (g *posixGuest) execute(ctx context.Context, operation spec.Operation) (out
 	} else if out.status != 0 {
 		return out, fmt.Errorf("this needs root privileges, and sudo refused (%w); set sudo_password, allow sudo for this user, or log in as root", out.failure())
 	}
-	return g.run(ctx, sudo+command, password)
+	return g.run(ctx, tidily+sudo+command, password)
 }
 
 func (g *posixGuest) needsSudo(ctx context.Context) (bool, error) {

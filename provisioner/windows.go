@@ -67,7 +67,7 @@ func (g *windowsGuest) platform() string { return "windows/" + strings.ToLower(g
 func (g *windowsGuest) path(name string) string { return g.style.Path(g.dir, name) }
 
 func (g *windowsGuest) stage(ctx context.Context, program payload.Program, options []byte) error {
-	files := []file{{"options.json", options}}
+	var files []file
 	if g.installedHash == program.SHA256() {
 		g.ui.Say("The guest has this build already, so it is not uploaded")
 		g.program = g.config.spec.LauncherPath(g.style)
@@ -79,6 +79,7 @@ func (g *windowsGuest) stage(ctx context.Context, program payload.Program, optio
 if((Hash %[2]s) -ne '%[3]s'){throw 'the guest program was damaged on its way to the guest; run the build again'}
 `, quote.PowerShell(g.path("kubeletsvc.gz")), quote.PowerShell(g.program), program.SHA256())
 	}
+	files = append(files, file{"options.json", options})
 	if g.config.stream != nil && g.data["ConnType"] == "winrm" {
 		err := g.stream(ctx, files)
 		if err == nil || ctx.Err() != nil {
@@ -108,12 +109,14 @@ func (g *windowsGuest) makeDir() string {
 }
 
 // execute leaves the program's output alone: PowerShell 5.1 would turn its
-// standard error into errors of its own.
+// standard error into errors of its own. The guest tidies up too, because Packer
+// may drop the connection as soon as a build is cancelled.
 func (g *windowsGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
 	args := quote.WindowsArgs(string(operation), "--format=json", "--options="+g.path("options.json"))
 	return g.run(ctx, powerShell(g.unpack+fmt.Sprintf(`$i=New-Object Diagnostics.ProcessStartInfo(%s,%s)
 $i.UseShellExecute=$false;$i.RedirectStandardOutput=$true;$p=[Diagnostics.Process]::Start($i)
-[Console]::Out.Write($p.StandardOutput.ReadToEnd());$p.WaitForExit();exit $p.ExitCode`, quote.PowerShell(g.program), quote.PowerShell(args))), "")
+$o=$p.StandardOutput.ReadToEnd();$p.WaitForExit();try{[IO.Directory]::Delete(%s,$true)}catch{}
+[Console]::Out.Write($o);exit $p.ExitCode`, quote.PowerShell(g.program), quote.PowerShell(args), quote.PowerShell(g.dir))), "")
 }
 
 // cleanUp retries, because a virus scanner may still hold the program.

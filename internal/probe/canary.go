@@ -1,7 +1,8 @@
 package probe
 
 import (
-	"crypto/rand"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ type Awkward struct {
 
 // NewCanary returns a canary with a fresh random word in it.
 func NewCanary() Canary {
-	nonce := "k" + strings.ToLower(rand.Text()[:9])
+	nonce := fmt.Sprintf("k%012x", rand.Uint64()>>16)
 	awkward := func(label, name, written string) Awkward {
 		flag := "--" + mark + "-" + name + "-" + nonce + "=" + strings.ReplaceAll(written, "N", nonce)
 		return Awkward{label, flag, strings.ReplaceAll(flag, `"`, "")}
