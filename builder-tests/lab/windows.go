@@ -100,7 +100,9 @@ func (g *Windows) boot(t testing.TB) {
 // Serve starts the WinRM and SSH servers, which last until the guest goes down.
 func (g *Windows) Serve(t testing.TB) *Windows {
 	t.Helper()
-	Put(t, g.Path("/lab/winrmd.exe"), Get(t, Build(t, "windows", "builder-tests/programs/winrmd")))
+	for _, name := range []string{"/lab/winrmd.exe", "/lab/powershell.exe"} {
+		Put(t, g.Path(name), Get(t, Build(t, "windows", "builder-tests/programs/winrmd")))
+	}
 	args := g.inside("/usr/lib/wine/wine64", `C:\lab\winrmd.exe`, strconv.Itoa(g.Port), WindowsUser, WindowsPassword, PowerShell())
 	g.server = exec.Command(args[0], args[1:]...)
 	require.NoError(t, g.server.Start())

@@ -143,7 +143,7 @@ func (c *command) printHelp(w io.Writer) {
 		form, help := "=VALUE", option.Help
 		switch {
 		case option.Shape == spec.Switch:
-			form = "[=false]"
+			form = "[=BOOL]"
 		case option.Shape != spec.Scalar:
 			help += " (repeatable)"
 		case option.Choices != nil:

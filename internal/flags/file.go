@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
@@ -162,11 +163,16 @@ func Split(s string) ([]string, error) {
 			previous = c
 		}
 		args = append(args, word.String())
+		if at := strings.IndexFunc(word.String(), isOddSpace); at >= 0 && strings.Contains(word.String()[at:], "--") {
+			return nil, fmt.Errorf("argument %d has a no-break or other special space that joins two flags; type a plain space there", len(args))
+		}
 	}
 	return args, CheckLimits(args)
 }
 
 const space = " \t\r\n"
+
+func isOddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.IsSpace(r) }
 
 // CheckLimits refuses a command line that is beyond all real use.
 func CheckLimits(args []string) error {

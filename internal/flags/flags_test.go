@@ -41,10 +41,11 @@ func TestPlainFlagsSurviveKubeadmsFormat(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
+func TestRefusals(t *testing.T) {
 	for cause, content := range map[string][]byte{
 		"over the limit of 1048576": make([]byte, MaxFileSize+1),
 		"over 10000 arguments":      Format(strings.Repeat("--a ", MaxArgs+1)),
+		"no-break":                  Format("--a=1\u00a0--b=2"),
 		"argument 1 is over":        Format(strings.Repeat("a", MaxArgLength+1)),
 	} {
 		_, err := ParseFile(content)

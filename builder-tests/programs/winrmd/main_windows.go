@@ -39,6 +39,13 @@ var (
 )
 
 func main() {
+	// ansible-core 2.14 calls PowerShell from within PowerShell, and finds a copy of us by that name.
+	if strings.HasSuffix(strings.ToLower(os.Args[0]), "powershell.exe") {
+		cmd := exec.Command(os.Getenv("LAB_PWSH"), os.Args[1:]...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		_ = cmd.Run()
+		os.Exit(cmd.ProcessState.ExitCode())
+	}
 	port, _ := strconv.Atoi(os.Args[1])
 	user, password, pwsh = os.Args[2], os.Args[3], os.Args[4]
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port+1))
@@ -59,7 +66,7 @@ func shell(line string) *exec.Cmd {
 	if program, rest, _ := strings.Cut(line, " "); strings.HasPrefix(strings.ToLower(program), "powershell") {
 		cmd.Path, cmd.SysProcAttr.CmdLine = pwsh, `"`+pwsh+`" `+rest
 	}
-	cmd.Dir = `C:\`
+	cmd.Dir, cmd.Env = `C:\`, append(os.Environ(), "LAB_PWSH="+pwsh, `PATH=C:\lab;`+os.Getenv("PATH"))
 	return cmd
 }
 

@@ -50,7 +50,7 @@ func settingsPath(g *guest.Guest, s spec.Spec) string {
 // Install returns a complete install whose service runs binPath. ownArgs are the
 // manager's additions to the fixed flags.
 func Install(g *guest.Guest, s spec.Spec, binPath string, ownArgs ...string) ([]plan.Item, error) {
-	launcherItems, err := manager.Launcher(g, s, settingsPath(g, s), slices.Concat(ownArgs, g.KubeadmArgs(), []string{
+	items, err := manager.Launcher(g, s, settingsPath(g, s), slices.Concat(ownArgs, g.KubeadmArgs(), []string{
 		"--cert-dir=" + g.Files.Path("/var/lib/kubelet/pki"),
 		"--enable-debugging-handlers", "--cgroups-per-qos=false", "--enforce-node-allocatable=", "--resolv-conf=",
 	}))
@@ -73,7 +73,7 @@ func Install(g *guest.Guest, s spec.Spec, binPath string, ownArgs ...string) ([]
 	}
 
 	flagsDir := g.Files.Dir(s.FlagsFile)
-	items := append(launcherItems,
+	items = append(items,
 		plan.Dir{Path: g.Files.Path("/etc/kubernetes/manifests"), Mode: 0o755},
 		plan.Dir{Path: g.Files.Path("/etc/kubernetes/pki"), Mode: 0o755},
 		plan.Dir{Path: flagsDir, Mode: 0o755},

@@ -49,7 +49,7 @@ func (s *Service) appendCommands(commands []Command, d directive) ([]Command, er
 func cutPrefixes(word string) (prefixes, program string) {
 	for i := range len(word) {
 		seen, c := word[:i], word[i:i+1]
-		allowed := strings.Contains("-@:|", c) && !strings.Contains(seen, c) ||
+		allowed := strings.ContainsAny(c, "-@:|") && !strings.Contains(seen, c) ||
 			c == "+" && !strings.ContainsAny(seen, "+!") ||
 			c == "!" && !strings.Contains(seen, "+") && strings.Count(seen, "!") < 2
 		if !allowed {

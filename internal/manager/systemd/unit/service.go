@@ -95,7 +95,7 @@ func (s *Service) applyFile(name string, content []byte) (fault flags.Word) {
 		case d.isComment:
 			unread.Why = Commented
 		case fault.Text != "":
-			unread.Why, unread.By = AfterFault, fault.Origin.String()+" ("+fault.Text+")"
+			unread.Why, unread.By = AfterFault, fault.String()+" ("+fault.Text+")"
 		case d.fault != "":
 			fault = flags.Word{Text: d.fault, Origin: d.Origin}
 			continue
@@ -108,7 +108,7 @@ func (s *Service) applyFile(name string, content []byte) (fault flags.Word) {
 				continue
 			}
 			fault = flags.Word{Text: d.key + "=: " + err.Error(), Origin: d.Origin}
-			unread.Why, unread.By = AfterFault, fault.Origin.String()+" ("+fault.Text+")"
+			unread.Why, unread.By = AfterFault, fault.String()+" ("+fault.Text+")"
 		default:
 			unread.Why = OutsideSection
 		}

@@ -24,7 +24,7 @@ func (s *Service) expandSpecifiers(text string, origin flags.Origin) (flags.Word
 		value, known := s.specifier(after[0])
 		if !known {
 			value = "%" + after[:1]
-			if strings.Contains("aAbBcHlmMoqrRvwW", after[:1]) {
+			if strings.ContainsAny(after[:1], "aAbBcHlmMoqrRvwW") {
 				word.Computed = true
 			} else if IsVariableName("_"+after[:1]) && after[0] != '_' {
 				return word, errSpecifier
