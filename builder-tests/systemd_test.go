@@ -123,15 +123,24 @@ func TestLiveProbeSeesWhatFilesCannot(t *testing.T) {
 		code        report.Code
 	}{
 		{"a hook that empties the variable", "ExecStartPre=/bin/sh -c 'echo KUBELET_KUBEADM_ARGS= > /run/late.env'", report.NotWired, report.FlagsLost},
+		{"a hook that empties the file", "ExecStartPre=/bin/truncate -s0 " + flagsFile, report.NotWired, report.FlagsLost},
 		{"a hook that fails", "ExecStartPre=/bin/false", report.NotWired, report.StartFailed},
 		{"a policy against the recorder", "NoExecPaths=/usr/bin/kubelet", report.Unknown, report.ProbeInconclusive},
 	} {
 		write(t, g, unitFile, wired+c.lines+"\n")
+		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 		result := lab.Result(t, g, "verify")
+		assert.Equal(t, "KUBELET_KUBEADM_ARGS=--v=2\n", lab.Get(t, g.Path(flagsFile)), c.name)
 		assert.Equal(t, c.verdict, result.Verdict, c.name)
 		requireFinding(t, result, c.code)
 		g.Shell(t, "rm -f /run/late.env").OK(t)
 	}
+
+	write(t, g, unitFile, wired)
+	g.Shell(t, "mv /usr/bin/kubelet /usr/bin/kubelet.real").OK(t)
+	write(t, g, "/usr/bin/kubelet", "#!/bin/sh\nexec \"$0.real\" --v=2\n")
+	assert.Equal(t, report.Unknown, lab.Result(t, g, "verify").Verdict, "a wrapper named kubelet")
+	assert.Equal(t, report.NotWired, lab.Result(t, g, "verify", "--kubelet-path=/usr/bin/kubelet.real").Verdict)
 }
 
 func TestOthersOpenRCScripts(t *testing.T) {

@@ -31,7 +31,7 @@ func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	if launcher := s.config.spec.LauncherPath(tree.Style{}); !strings.ContainsAny(launcher, "$`") {
 		command += "; printf 'hash='; " + quote.Shell("sha256sum", launcher) + " 2>/dev/null"
 	}
-	out, err := s.run(ctx, "echo; "+command, "")
+	out, err := s.run(ctx, "echo ''; "+command, "")
 	system, _ := fact(out.stdout, "system")
 	name, machine, ok := strings.Cut(system, " ")
 	// MSYS and Cygwin are Windows.

@@ -104,8 +104,11 @@ type file struct {
 	content []byte
 }
 
+// makeDir admits only SYSTEM, administrators and the owner, since the options may hold secrets.
 func (g *windowsGuest) makeDir() string {
-	return "$null=[IO.Directory]::CreateDirectory(" + quote.PowerShell(g.dir) + ")\n"
+	return "$d=" + quote.PowerShell(g.dir) + `;$null=[IO.Directory]::CreateDirectory($d)
+$null=icacls.exe $d /inheritance:r /grant '*S-1-5-18:(OI)(CI)F' '*S-1-5-32-544:(OI)(CI)F' '*S-1-3-4:(OI)(CI)F'
+`
 }
 
 // execute leaves the program's output alone: PowerShell 5.1 would turn its

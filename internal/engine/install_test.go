@@ -94,6 +94,29 @@ func TestLaterEditsToKubeadmsDropInSurvive(t *testing.T) {
 	assert.Contains(t, i.snapshot()["/var/lib/kubelet/conf.d/50-kubeletsvc.conf"], "maxPods: 5", "kubelet reads only one --config-dir")
 }
 
+func TestEditedFilesOutliveAnOptionAndARemoval(t *testing.T) {
+	const kubeadmDropIn = "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
+	i := linuxImage(t, testkit.Tree{unitFile: testkit.Link("/dev/null")})
+	i.install(options{"kubelet_config": "maxPods: 5"})
+	i.write(kubeadmDropIn, i.snapshot()[kubeadmDropIn]+"# mine\n")
+	assert.False(t, flags.Meaning(i.install(nil).Argv).Has("config-dir"))
+
+	i.write(unitFile, wiredUnit)
+	finding(t, i.succeed(spec.Remove, nil), report.FileKept)
+	assert.Equal(t, wiredUnit, i.snapshot()[unitFile])
+	assert.Contains(t, i.snapshot()[kubeadmDropIn], "# mine")
+}
+
+func TestRecoveryDiscardsASavedFileOnlyForANewerOne(t *testing.T) {
+	for found, want := range map[string]string{"": "original", "# kubeletsvc-canary": "original", "newer": "newer"} {
+		i := linuxImage(t, testkit.Tree{"/x": found, "/.x.kubeletsvc-saved": "original",
+			"/var/lib/kubeletsvc/journal.json": `{"version":1,"undo":[{"kind":"swapped file","state":{"path":"/x","restore":true,"existed":true}}]}`})
+		i.verify(nil)
+		assert.Equal(t, want, i.snapshot()["/x"])
+		assert.NotContains(t, i.snapshot(), "/.x.kubeletsvc-saved")
+	}
+}
+
 func TestTakeoverListsDroppedFlags(t *testing.T) {
 	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods=5 --v=2",
 		"/etc/systemd/system/kubelet.service.d/zz.conf": "[Service]\nEnvironmentFile="}).install(options{"extra_args": "--v=2"})
@@ -155,7 +178,7 @@ func TestEnvironmentValuesStayOutOfResults(t *testing.T) {
 func TestReleasedFormatsOpen(t *testing.T) {
 	const state = "/var/lib/kubeletsvc/"
 	i := linuxImage(t, testkit.Tree{
-		unitFile: "ours", "/half-done": "x", extraFile: "KUBELET_EXTRA_ARGS=--v=2 --port=1\n",
+		"/half-done": "x", extraFile: "KUBELET_EXTRA_ARGS=--v=2 --port=1\n",
 		state + "journal.json":    `{"version":1,"undo":[{"kind":"file","state":{"path":"/half-done","absent":true}},{"kind":"swapped file","state":{"path":"/x","restore":true}}]}`,
 		state + "ledger.json":     `{"version":1,"service_manager":"systemd","entries":[{"original":{"kind":"file","state":{"path":"` + unitFile + `","content":"dGhlaXJz","mode":420}},"digest":""}]}`,
 		state + "extra-args.json": `{"version":1,"file":"` + extraFile + `","args":["--v=2"],"original_line":"","created_file":true}`,

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
@@ -19,8 +20,12 @@ func (r *run) remove() (result report.Result, err error) {
 	if err != nil {
 		return result, err
 	}
+	originals, err := ledger.Originals(r.g, r.keepEditedFile)
+	if err != nil {
+		return result, err
+	}
 	p := plan.New(r.g)
-	if err := errors.Join(withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(ledger.Originals()...)); err != nil {
+	if err := errors.Join(withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(originals...)); err != nil {
 		return result, err
 	}
 	before, errBefore := m.Resolve(r.g, r.Spec)
@@ -48,6 +53,17 @@ func (r *run) remove() (result report.Result, err error) {
 		return report.Result{RolledBack: undone}, errors.Join(err, undoErr)
 	}
 	return result, nil
+}
+
+// keepEditedFile spares others' work. A service must go even so, since its launcher does.
+func (r *run) keepEditedFile(actual plan.Item) bool {
+	file, isFile := actual.(plan.File)
+	if !isFile || file.Absent {
+		return false
+	}
+	r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: file.Path}, "This file has been changed since the install, so it was left as it is.").
+		Fixf("Delete it if it is no longer needed."))
+	return true
 }
 
 func (r *run) stop(m manager.Manager) error {

@@ -91,6 +91,7 @@ func TestEachFinding(t *testing.T) {
 		{report.LiteralQuotes, failure, extraFile + ":1", extra(`--resolv-conf='""'`), nil},
 		{report.FlagLacksValue, failure, extraFile + ":1", extra("--node-ip --v=2"), nil},
 		{report.FlagRejected, failure, flagsFile + ":1", testkit.Tree{flagsFile: string(flags.Format("--pod-infra-container-image=p")), "/usr/bin/kubelet": kubeletOf("v1.35.0")}, nil},
+		{report.FlagRejected, failure, extraFile + ":1", extra("--version"), nil},
 		{report.FlagOverridden, failure, extraFile + ":1", extra("--register-with-taints=b:NoSchedule"), nil},
 		{report.BakedNodeFlag, warning, extraFile + ":1", extra("--node-ip=10.0.0.1"), nil},
 		{report.BakedHostname, warning, extraFile + ":1", extra("--hostname-override=packer"), nil},
@@ -119,6 +120,32 @@ func TestASoundImageHasNoFindings(t *testing.T) {
 	require.Len(t, result.Drift, 1)
 	assert.True(t, result.Drift[0].NodeSpecific)
 	assert.Equal(t, report.Argument{Value: "--node-labels=c=3", File: dropIn, Line: 2}, result.Arguments[5])
+}
+
+func TestNoGuessIsWired(t *testing.T) {
+	service := func(line string) testkit.Tree { return testkit.Tree{dropIn: "[Service]\n" + line, "/bin/sh": "#!"} }
+	for _, files := range []testkit.Tree{
+		{"/usr/bin/kubelet": "#!/bin/sh\nD=/opt/k; $D/kubelet --v=2"},
+		{"/usr/bin/kubelet": "#!/bin/sh\nexec \"$(dirname \"$0\")/real\" --v=2"},
+		{dropIn: "[Unit]\nConditionKernelCommandLine=nope"},
+		service("ExecCondition=/bin/sh -c false"),
+		service("WorkingDirectory=/nope"),
+		service(`ExecStartPre=/bin/sh -c "rm /var/lib/kubelet/*.env"`),
+		service("ExecStart=\nExecStart=/usr/bin/kubelet --node-ip $KUBELET_KUBEADM_ARGS"),
+		service("ExecStart=\nExecStart=/usr/bin/kubelet -- $KUBELET_KUBEADM_ARGS"),
+	} {
+		assert.NotEqual(t, report.Wired, linuxImage(t, testkit.Tree{unitFile: wiredUnit}, files).verify(nil).Verdict, files)
+	}
+
+	i := linuxImage(t, openRC)
+	i.install(nil)
+	for settings, verdict := range map[string]report.Verdict{
+		". " + flagsFile + "\ncommand_args=\"$KUBELET_KUBEADM_ARGS\"\nexport A=$B": report.Wired,
+		". /etc/functions.sh": report.Unknown, "export chroot=/jail": report.Unknown, "depend() {\nneed net; }\nstart() {\n:\n}": report.Unknown,
+	} {
+		i.write("/etc/conf.d/kubelet", settings)
+		assert.Equal(t, verdict, i.verify(nil).Verdict, settings)
+	}
 }
 
 func TestTodaysFlagsBakedInAreNotWiring(t *testing.T) {

@@ -64,9 +64,14 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 
 	result := i.install(nil)
 	assert.Equal(t, []string{"--hostname-override=$(hostname)"}, result.DroppedFlags)
+	assert.Equal(t, "The old service set P, and the new one does not.", finding(t, result, report.EnvironmentDropped).Message)
 	assert.NotContains(t, string(result.Render("json", false)), "hunter2")
 	assert.Equal(t, []string{"hns", "containerd"}, must(i.Windows.Service("kubelet")).Dependencies)
+	edited := *must(i.Windows.Service("kubelet"))
+	edited.Dependencies = []string{"containerd", "later"}
+	require.NoError(t, i.Windows.SetService("kubelet", &edited))
 	i.install(options{"service_manager": "nssm"})
+	assert.Contains(t, must(i.Windows.Service("kubelet")).Dependencies, "later")
 
 	i.succeed(spec.Remove, nil)
 	assert.Equal(t, service, must(i.Windows.Service("kubelet")))
@@ -93,6 +98,15 @@ func TestEachWindowsFinding(t *testing.T) {
 	finding(t, i.verify(nil), report.FlagsFileUnreadable)
 	i.write("/c/k/kubeletsvc.exe", "MZ\x00 another program")
 	assert.Equal(t, report.Unknown, i.verify(nil).Verdict)
+}
+
+func TestAnOrdinaryOwnerCountsAsAWriter(t *testing.T) {
+	i := windowsImage(t, nil)
+	owned := winsys.AdministratorsOnly()
+	owned.Owner = "S-1-5-21-1001"
+	require.NoError(t, i.Windows.SetACL(`C:\k`, owned))
+	i.install(nil)
+	assert.Contains(t, must(i.Windows.ACL(`C:\k`)).SDDL(), "O:BA")
 }
 
 type withoutFirewall struct{ winsys.System }

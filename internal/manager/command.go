@@ -49,7 +49,7 @@ func (d *Definition) Follow(g *guest.Guest, s spec.Spec, program string, args []
 // arrive ends the trace at d.Program.
 func (d *Definition) arrive(g *guest.Guest, s spec.Spec, args []flags.Word) {
 	isKubelet := g.Files.Program(d.Program) == "kubelet" || s.KubeletPath != "" && g.Files.Same(d.Program, s.KubeletPath)
-	if isKubelet && len(ReadScripts(g, d.Program).Kubelets(g, d.Program)) == 0 {
+	if isKubelet && !IsWrapperScript(g, d.Program) {
 		d.Reach, d.Args, d.Kubelets = Kubelet, args, []string{d.Program}
 		return
 	}

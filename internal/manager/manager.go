@@ -76,6 +76,8 @@ type Definition struct {
 	Kubelets []string
 	// Inputs lists the files that are read at the start, and Logs those written.
 	Inputs, Logs []string
+	// Variables names the environment that would be lost with this definition.
+	Variables []string
 	// Launcher reports whether the service runs our launcher.
 	Launcher bool
 	// Cause explains why the flags file does not arrive, should that be so.

@@ -56,6 +56,35 @@ func tokens(source string) []string {
 	return strings.FieldsFunc(source, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;=(){},&|<>", r) })
 }
 
+// IsWrapperScript reports whether a program in kubelet's place is a script that
+// hands over to another program, and so decides what that one gets.
+func IsWrapperScript(g *guest.Guest, program string) bool {
+	source, isScript := readScript(g, program)
+	for _, line := range (Scripts{{Text: source}}).lines {
+		if !isScript || strings.Contains(line, "--version") {
+			continue
+		}
+		for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
+			if handsOver(g, strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func handsOver(g *guest.Guest, words []string) bool {
+	for i, word := range words {
+		name, previous := g.Files.Program(word), words[max(0, i-1)]
+		isOutput := strings.ContainsAny(word, "<>") || strings.ContainsAny(previous, "<>")
+		if !isOutput && (previous == "exec" && i > 0 && name != "sleep" ||
+			strings.HasPrefix(name, "kubelet") && (i == 0 && !strings.Contains(word, "=") || g.Files.IsExecutable(word))) {
+			return true
+		}
+	}
+	return false
+}
+
 // Kubelets lists the kubelet-like programs that the scripts name, other than self.
 func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 	var found []string

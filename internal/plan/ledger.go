@@ -32,24 +32,16 @@ func LoadLedger(g *guest.Guest) (Ledger, error) {
 	return ledger, err
 }
 
-// Originals returns the items that put everything back, in the order to apply them.
-func (l Ledger) Originals() []Item {
-	var items []Item
-	for _, entry := range slices.Backward(l.Entries) {
-		items = append(items, entry.Original.Item)
-	}
-	return items
-}
-
-// UntouchedOriginals is Originals without the things that others changed after us.
-func (l Ledger) UntouchedOriginals(g *guest.Guest) ([]Item, error) {
+// Originals returns the items that put things back, in the order to apply them.
+// For a thing that others have changed since, keep decides whether to leave it be.
+func (l Ledger) Originals(g *guest.Guest, keep func(actual Item) bool) ([]Item, error) {
 	var items []Item
 	for _, entry := range slices.Backward(l.Entries) {
 		actual, err := entry.Original.Observe(g)
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return nil, err
 		}
-		if err == nil && digest(actual) == entry.Digest {
+		if digest(actual) == entry.Digest || identical(actual, entry.Original.Item) || !keep(actual) {
 			items = append(items, entry.Original.Item)
 		}
 	}

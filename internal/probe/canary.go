@@ -67,6 +67,14 @@ func (c Canary) File(awkward ...Awkward) []byte {
 // Delivered reports whether every ordinary flag is an argument of its own.
 func (c Canary) Delivered(argv []string) bool { return len(flags.Missing(c.Ordinary, argv)) == 0 }
 
+// Swallowed reports whether kubelet would read an ordinary flag as something
+// else: another flag's value, or a word after "--".
+func (c Canary) Swallowed(argv []string) bool {
+	return slices.ContainsFunc(flags.Parse(argv), func(flag flags.Flag) bool {
+		return slices.Contains(c.Ordinary, flag.Value)
+	})
+}
+
 // Mangled lists those of the awkward values that did not arrive unchanged.
 func Mangled(awkward []Awkward, argv []string) []Awkward {
 	return slices.DeleteFunc(slices.Clone(awkward), func(value Awkward) bool { return slices.Contains(argv, value.Arg) })

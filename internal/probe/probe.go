@@ -41,6 +41,7 @@ type Probe struct {
 	g         *guest.Guest
 	journal   *plan.Journal
 	control   manager.Controller
+	kubelet   string
 	flagsFile string
 	patience  time.Duration
 }
@@ -48,7 +49,7 @@ type Probe struct {
 // Run sets the guest up, calls use, and puts everything back. Each step is
 // journalled first, so the next run can finish the job if this one is killed.
 func Run(g *guest.Guest, journal *plan.Journal, target Target, use func(*Probe) error) error {
-	p := &Probe{g: g, journal: journal, control: target.Manager.Control(g), patience: firstPatience}
+	p := &Probe{g: g, journal: journal, control: target.Manager.Control(g), kubelet: target.Kubelets[0], patience: firstPatience}
 	before := journal.Mark()
 	err := p.setUp(target)
 	if err == nil {
@@ -105,7 +106,7 @@ func (p *Probe) pauseService(managerName string) error {
 	if err := p.journal.Defer(undo...); err != nil || !status.Active && status.Failure == "" {
 		return err
 	}
-	return p.control.Stop(guest.Service)
+	return p.stop()
 }
 
 func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string, err error) {

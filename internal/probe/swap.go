@@ -1,11 +1,14 @@
 package probe
 
 import (
+	"bytes"
+	"errors"
 	"io/fs"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 func init() { plan.Register[swap]() }
@@ -21,6 +24,8 @@ type swap struct {
 
 	content []byte
 	mode    fs.FileMode
+	// thisRun is lost in the journal, which is how a later run knows that it is one.
+	thisRun bool
 }
 
 func (s swap) Kind() string     { return "swapped file" }
@@ -33,7 +38,7 @@ func (s swap) aside(g *guest.Guest) string {
 }
 
 func (s swap) Observe(g *guest.Guest) (plan.Item, error) {
-	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch}, nil
+	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, thisRun: true}, nil
 }
 
 func (s swap) Apply(g *guest.Guest) error {
@@ -53,15 +58,33 @@ func (s swap) Apply(g *guest.Guest) error {
 
 func (s swap) restore(g *guest.Guest) error {
 	defer g.Files.Tidy(s.Path)
-	isOurs := s.Scratch || !g.Files.Exists(s.Path) || g.Files.Contains(s.Path, mark)
-	switch saved := g.Files.Exists(s.aside(g)); {
-	case saved && isOurs:
-		return g.Files.Rename(s.aside(g), s.Path)
-	case saved:
-		// kubeadm or an upgrade has written a newer file since the probe was killed.
-		return g.Files.Remove(s.aside(g))
-	case isOurs && !s.Existed:
-		return g.Files.Remove(s.Path)
+	saved := g.Files.Exists(s.aside(g))
+	if !saved && s.Existed {
+		return nil
 	}
-	return nil
+	switch superseded, err := s.isSuperseded(g); {
+	case err != nil:
+		return err
+	case superseded:
+		return g.Files.Remove(s.aside(g))
+	case saved:
+		return g.Files.Rename(s.aside(g), s.Path)
+	}
+	return g.Files.Remove(s.Path)
+}
+
+// isSuperseded reports whether kubeadm or an upgrade has written a newer file
+// since the probe was killed. In doubt it fails, and both files stay.
+func (s swap) isSuperseded(g *guest.Guest) (bool, error) {
+	if s.Scratch || s.thisRun && !g.Joined() {
+		return false, nil
+	}
+	content, err := g.Files.ReadUpTo(s.Path, tree.MaxProgramSize)
+	switch {
+	case tree.IsAbsent(err):
+		return false, nil
+	case errors.Is(err, tree.ErrRefused):
+		return true, nil // Only a real kubelet is that large.
+	}
+	return len(content) > 0 && !bytes.Contains(content, []byte(mark)), err
 }

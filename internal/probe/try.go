@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 )
@@ -31,7 +33,7 @@ func (p *Probe) TryCanary(content []byte) (Outcome, error) {
 
 // TryOwnFile does so on the guest's own flags file. No canary can follow.
 func (p *Probe) TryOwnFile() (Outcome, error) {
-	if err := (swap{Path: p.flagsFile, Restore: true, Existed: true}).Apply(p.g); err != nil {
+	if err := (swap{Path: p.flagsFile, Restore: true, Existed: true, thisRun: true}).Apply(p.g); err != nil {
 		return Outcome{}, err
 	}
 	return p.try()
@@ -48,7 +50,18 @@ func (p *Probe) try() (Outcome, error) {
 	if err == nil {
 		err = fault.Point()
 	}
-	return outcome, errors.Join(err, p.control.Stop(guest.Service), p.g.Files.Remove(recordPath(p.g)))
+	return outcome, errors.Join(err, p.stop())
+}
+
+// stop outwaits the processes, because a service is Stopped before they have written their last.
+func (p *Probe) stop() error {
+	err := errors.Join(p.control.Stop(guest.Service), p.g.Files.Remove(recordPath(p.g)))
+	process.Await(leastPatience, func() bool {
+		recorders, _ := process.Find(p.kubelet)
+		ours, _ := process.Find(p.g.Files.Executable("kubeletsvc"))
+		return len(recorders) == 0 && !slices.ContainsFunc(ours, func(other process.Process) bool { return slices.Index(other.Args, launcher.Command) == 0 })
+	})
+	return err
 }
 
 func (p *Probe) watch(started <-chan error) (outcome Outcome, err error) {

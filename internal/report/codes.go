@@ -59,6 +59,8 @@ const (
 // The run itself.
 const (
 	FlagsDropped       Code = "flags-dropped"
+	EnvironmentDropped Code = "environment-dropped"
+	FileKept           Code = "file-kept"
 	SettingUnsupported Code = "setting-unsupported"
 	RunInterrupted     Code = "run-interrupted"
 )

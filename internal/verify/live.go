@@ -88,6 +88,9 @@ func (v *verification) probeWrapper(p *probe.Probe) error {
 		v.conclude(report.NotWired, v.trial.Cause)
 		return nil
 	}
+	if v.canary.Swallowed(outcome.Argv) {
+		v.conclude(report.NotWired) // checkArgs names the argument that does it.
+	}
 	mangled, err := v.findMangled(p)
 	if err != nil {
 		return err

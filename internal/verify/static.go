@@ -22,6 +22,9 @@ func (v *verification) judgeStatic() {
 		v.conclude(report.NotWired, v.trial.Cause)
 	default:
 		v.conclude(report.Wired)
+		if v.canary.Swallowed(flags.Texts(v.trial.Args)) {
+			v.conclude(report.NotWired) // checkArgs names the argument that does it.
+		}
 		v.judgeFile()
 	}
 }

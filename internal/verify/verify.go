@@ -5,6 +5,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
@@ -91,6 +92,8 @@ func (v *verification) resolve() (err error) {
 	if found, err := kubelet.Find(v.Guest, v.Spec.KubeletPath, v.Spec.InstallPath); err == nil && v.trial.Reach != manager.Kubelet {
 		v.kubelets = append(v.kubelets, found)
 	}
+	// A recorder in a wrapper's place would see the flags before the wrapper could drop them.
+	v.kubelets = slices.DeleteFunc(v.kubelets, func(program string) bool { return manager.IsWrapperScript(v.Guest, program) })
 	return nil
 }
 

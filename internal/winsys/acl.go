@@ -10,6 +10,10 @@ import (
 type ACL struct {
 	Protected bool  `json:"protected"` // from inheriting its parent's entries
 	Entries   []ACE `json:"entries"`
+	// Owner is set if it is no administrator. An owner can always change the list.
+	Owner string `json:"owner,omitempty"`
+	// Seize makes Administrators the owner, for good.
+	Seize bool `json:"seize,omitempty"`
 }
 
 // ACE grants or denies rights to one principal.
@@ -53,7 +57,7 @@ func AdministratorsOnly() ACL {
 
 // Writers lists the principals, other than administrators, that can change the object.
 func (a ACL) Writers() []string {
-	var writers []string
+	writers := strings.Fields(a.Owner)
 	for _, entry := range a.Entries {
 		if entry.letsOthersWrite() && !slices.Contains(writers, entry.SID) {
 			writers = append(writers, entry.SID)
@@ -65,7 +69,7 @@ func (a ACL) Writers() []string {
 // Restricted takes write rights on the object itself from all but
 // administrators. What children inherit stays as it was.
 func (a ACL) Restricted() ACL {
-	restricted := ACL{Protected: true}
+	restricted := ACL{Protected: true, Seize: a.Owner != ""}
 	for _, entry := range a.Entries {
 		entry.Flags &^= Inherited
 		if entry.letsOthersWrite() {
@@ -89,6 +93,9 @@ func (a ACL) Restricted() ACL {
 // SDDL writes the list in Windows' own notation.
 func (a ACL) SDDL() string {
 	var out strings.Builder
+	if a.Seize {
+		out.WriteString("O:BA")
+	}
 	out.WriteString("D:")
 	if a.Protected {
 		out.WriteString("P")

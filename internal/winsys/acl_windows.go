@@ -26,7 +26,7 @@ func IsAdministrator() bool {
 }
 
 func (Native) ACL(path string) (ACL, error) {
-	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION|windows.OWNER_SECURITY_INFORMATION)
 	if err != nil {
 		return ACL{}, &fs.PathError{Op: "read the rights of", Path: path, Err: err}
 	}
@@ -44,6 +44,9 @@ func (Native) ACL(path string) (ACL, error) {
 		trusted = append(slices.Clone(trusted), user.User.Sid.String())
 	}
 	acl := ACL{Protected: control&windows.SE_DACL_PROTECTED != 0}
+	if owner, _, err := descriptor.Owner(); err == nil && owner != nil && !slices.Contains(trusted, owner.String()) {
+		acl.Owner = owner.String()
+	}
 	for i := range uint32(list.AceCount) {
 		var entry *windows.ACCESS_ALLOWED_ACE
 		if err := windows.GetAce(list, i, &entry); err != nil {
@@ -68,12 +71,16 @@ func (Native) SetACL(path string, acl ACL) error {
 	if err != nil {
 		return err
 	}
-	handle, err := windows.CreateFile(windows.StringToUTF16Ptr(path), windows.WRITE_DAC|windows.READ_CONTROL,
+	access, parts := uint32(windows.WRITE_DAC|windows.READ_CONTROL), windows.SECURITY_INFORMATION(windows.DACL_SECURITY_INFORMATION)
+	if acl.Seize {
+		access, parts = access|windows.WRITE_OWNER, parts|windows.OWNER_SECURITY_INFORMATION
+	}
+	handle, err := windows.CreateFile(windows.StringToUTF16Ptr(path), access,
 		windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE, nil, windows.OPEN_EXISTING,
 		windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
 		return &fs.PathError{Op: "change the rights of", Path: path, Err: err}
 	}
 	defer windows.CloseHandle(handle)
-	return windows.SetKernelObjectSecurity(handle, windows.DACL_SECURITY_INFORMATION, descriptor)
+	return windows.SetKernelObjectSecurity(handle, parts, descriptor)
 }

@@ -17,6 +17,9 @@ func (Native) Values(path string) (Values, error) {
 	}
 	defer key.Close()
 	names, err := key.ReadValueNames(0)
+	if info, statErr := key.Stat(); err == nil && statErr == nil && len(names) == 0 && info.SubKeyCount > 0 {
+		return nil, nil
+	}
 	values := Values{}
 	for _, name := range names {
 		if err == nil {
@@ -52,8 +55,9 @@ func (n Native) SetValues(path string, values Values) error {
 	if err != nil || values == nil && current == nil {
 		return err
 	}
-	if values == nil {
-		return registry.DeleteKey(registry.LOCAL_MACHINE, path)
+	// A key with subkeys cannot be deleted, and is emptied instead.
+	if values == nil && registry.DeleteKey(registry.LOCAL_MACHINE, path) == nil {
+		return nil
 	}
 	key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, path, registry.SET_VALUE)
 	if err != nil {

@@ -153,12 +153,17 @@ func (n Native) Stop(name string) error {
 		running, queryErr := n.Running(name)
 		if err = queryErr; running && !asked {
 			// A service that is still starting refuses, so ask until it accepts.
-			asked = withService(name, windows.SERVICE_STOP, func(s *mgr.Service) error {
+			refusal := withService(name, windows.SERVICE_STOP, func(s *mgr.Service) error {
 				_, err := s.Control(svc.Stop)
 				return err
-			}) == nil
+			})
+			if asked = refusal == nil; errors.Is(refusal, windows.ERROR_DEPENDENT_SERVICES_RUNNING) {
+				err = fmt.Errorf("%w; stop those first, or use verify_method = static", refusal)
+			} else if errors.Is(refusal, windows.ERROR_ACCESS_DENIED) {
+				err = refusal
+			}
 		}
-		return !running
+		return !running || err != nil
 	})
 	if !stopped {
 		return fmt.Errorf("stopping service %s: %w after %s", name, process.ErrTimeout, stopTimeout)

@@ -20,7 +20,7 @@ type System interface {
 	// Stop returns once the service is Stopped.
 	Stop(name string) error
 
-	// Values reads a key under HKEY_LOCAL_MACHINE, and returns nil if it is absent.
+	// Values reads a key under HKEY_LOCAL_MACHINE, and returns nil if it is absent or only holds subkeys.
 	Values(key string) (Values, error)
 	// SetValues makes a key hold exactly these values; nil deletes the key.
 	SetValues(key string, values Values) error

@@ -41,8 +41,8 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 			return d, err
 		}
 	}
-	// Short of defining start(), conf.d cannot reach past a script that sets every part of the command.
-	if _, definesFunction := scripts.Mention("()"); !definesFunction && strings.Contains(string(content), ownCommand) {
+	// Our script sets every part of the command, so what conf.d assigned before does not matter.
+	if len(scripts) > 0 && strings.Contains(string(content), ownCommand) && onlyAssigns(scripts[0].Text, s.FlagsFile) {
 		declared.opaque = flags.Origin{}
 	}
 	declared.read(scriptPath, string(content))
@@ -105,4 +105,18 @@ func (d *declarations) check(g *guest.Guest, s spec.Spec, definition *manager.De
 			}
 		}
 	}
+}
+
+// onlyAssigns reports whether a file does no more than set variables, to whatever
+// values, and source the flags file.
+func onlyAssigns(source, flagsFile string) bool {
+	for line := range strings.Lines(source) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
+		name, value, _ := strings.Cut(line, "=")
+		assigns := isName(name) && name != line && name != "chroot" && !strings.ContainsAny(value, ";&|(`")
+		if !assigns && line != "" && line[0] != '#' && line != ". "+flagsFile && line != "source "+flagsFile {
+			return false
+		}
+	}
+	return true
 }

@@ -27,10 +27,10 @@ func (d *declarations) read(name, source string) {
 		case len(words) == 0 || words[0][0] == '#':
 		case strings.TrimSuffix(strings.Join(words, ""), "{") == "depend()":
 			inDepend = true
-		case inDepend:
+		case inDepend && (!strings.ContainsAny(line, ";{}()`") || len(words) == 1):
 			inDepend = words[0] != "}"
 			d.depends[words[0]] = append(d.depends[words[0]], flags.Words(origin, words[1:]...)...)
-		case isAssignment && isName(variable):
+		case isAssignment && isName(variable) && !inDepend:
 			value, after, ok := d.word(source[strings.Index(source, "=")+1:])
 			d.values[variable] = flags.Word{Text: value, Origin: origin}
 			trailing, next, _ := strings.Cut(after, "\n")

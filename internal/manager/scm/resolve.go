@@ -37,6 +37,10 @@ func (Base) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
 	if strings.HasPrefix(g.Files.Program(program), "nssm") && g.Files.Exists(program) {
 		d.Manager, d.Origin = UnderNSSM, registryValue(ParametersKey, "AppParameters")
 		program, args = strings.Trim(expand(g, parameters["Application"].Text), `"`), quote.SplitWindows(expand(g, parameters["AppParameters"].Text))
+		for _, variable := range slices.Concat(parameters["AppEnvironment"].List, parameters["AppEnvironmentExtra"].List) {
+			name, _, _ := strings.Cut(variable, "=")
+			d.Variables = append(d.Variables, name)
+		}
 		d.Logs = slices.DeleteFunc([]string{expand(g, parameters["AppStdout"].Text), expand(g, parameters["AppStderr"].Text)}, func(log string) bool { return log == "" })
 	}
 	if err := d.Follow(g, s, program, flags.Words(d.Origin, args...)); err != nil {

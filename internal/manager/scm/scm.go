@@ -81,7 +81,7 @@ func Install(g *guest.Guest, s spec.Spec, binPath string, ownArgs ...string) ([]
 		plan.File{Path: g.Files.Path(s.InstallPath, restartScriptName), Content: []byte(restartScript), Mode: 0o644},
 	)
 	// These steer a process that runs as SYSTEM.
-	for _, path := range []string{flagsDir, s.FlagsFile, s.LauncherPath(g.Files.Style), settingsPath(g, s)} {
+	for _, path := range []string{flagsDir, s.FlagsFile, s.InstallPath, s.LauncherPath(g.Files.Style), settingsPath(g, s)} {
 		items = append(items, Rights{Path: path, Restrict: true})
 	}
 	items = append(items, Service{Service: guest.Service, Config: &service}, restartForever)

@@ -30,7 +30,8 @@ type installer struct {
 	s spec.Spec
 	loaded
 	desired manager.Desired
-	// configArgs point kubelet at kubelet_config's drop-in.
+	// configArgs point kubelet at kubelet_config's drop-in. They go only in the
+	// override, which is wholly ours, so that they leave when the option does.
 	configArgs []string
 }
 
@@ -131,7 +132,7 @@ func (in *installer) addKubeadmDropIn() error {
 	return in.own(textFile(path.Join(in.unitDir(), dropInDir, kubeadmDropIn),
 		"[Service]",
 		environmentLine("KUBELET_KUBECONFIG_ARGS", kubeadmArgs[:2]),
-		environmentLine("KUBELET_CONFIG_ARGS", slices.Concat(kubeadmArgs[2:], in.configArgs)),
+		environmentLine("KUBELET_CONFIG_ARGS", kubeadmArgs[2:]),
 		"# kubeadm writes this file when the node joins.",
 		"EnvironmentFile=-"+unit.QuotePath(in.s.FlagsFile),
 		"EnvironmentFile=-"+in.conventionalExtraArgsFile(),

@@ -80,25 +80,26 @@ func (l loaded) unpredictable(g *guest.Guest, s spec.Spec, command unit.Command)
 			break
 		}
 		scripts := append(manager.ReadScripts(g, words...), manager.Script{Origin: hook.Origin, Text: strings.Join(words, " ")})
-		for _, needle := range []string{path.Base(s.FlagsFile), flags.Variable} {
-			if _, mentioned := scripts.Mention(needle); mentioned {
+		for _, needle := range []string{path.Base(s.FlagsFile), path.Dir(s.FlagsFile) + "/*", flags.Variable} {
+			if _, mentioned := scripts.Mention(needle); mentioned || hook.Key == "ExecCondition" {
 				return hook.Origin, true
 			}
 		}
 	}
+	if dir := l.Settings["WorkingDirectory"]; path.IsAbs(dir.Text) && !g.Files.Exists(dir.Text) {
+		return dir.Origin, true
+	}
 	return l.unmetCondition(g, s)
 }
 
-// unmetCondition finds a path test that fails now. Something may create the path at boot.
+// unmetCondition finds a condition that only the booted node can decide. Even a
+// path that is missing now may be created at boot.
 func (l loaded) unmetCondition(g *guest.Guest, s spec.Spec) (flags.Origin, bool) {
 	atJoin := []string{s.FlagsFile, guest.ConfigFile, guest.Kubeconfig, guest.BootstrapKubeconfig}
 	for _, condition := range slices.Concat(l.Lists["Condition"], l.Lists["Assert"]) {
 		test, operand, _ := strings.Cut(condition.Text, "=")
 		name, negated := strings.CutPrefix(strings.TrimPrefix(operand, "|"), "!")
-		if test != "PathExists" && test != "FileNotEmpty" && test != "PathIsDirectory" && test != "FileIsExecutable" {
-			continue
-		}
-		if exists := g.Files.Exists(name) || slices.Contains(atJoin, name); exists == negated {
+		if exists := g.Files.Exists(name) || slices.Contains(atJoin, name); test != "PathExists" || exists == negated {
 			return condition.Origin, true
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Command is one command of an Exec setting, before variables are expanded.
 type Command struct {
 	flags.Origin
-	key     string
+	Key     string
 	Program string
 	// Words begin with argv[0].
 	Words []flags.Word
@@ -32,7 +32,7 @@ func (s *Service) appendCommands(commands []Command, d directive) ([]Command, er
 		if first == ";" {
 			continue
 		}
-		command := Command{Origin: d.Origin, key: d.key}
+		command := Command{Origin: d.Origin, Key: d.key}
 		command.Prefixes, first = cutPrefixes(first)
 		if rest, err = s.readCommand(&command, first, rest); err != nil {
 			if strings.Contains(command.Prefixes, "-") {

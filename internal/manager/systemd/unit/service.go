@@ -151,7 +151,7 @@ func (s *Service) applyService(d directive) (err error) {
 		s.Commands, err = s.appendCommands(s.Commands, d)
 	case "ExecStartPre", "ExecCondition":
 		if d.value == "" {
-			s.Hooks = slices.DeleteFunc(s.Hooks, func(hook Command) bool { return hook.key == d.key })
+			s.Hooks = slices.DeleteFunc(s.Hooks, func(hook Command) bool { return hook.Key == d.key })
 		}
 		s.Hooks, err = s.appendCommands(s.Hooks, d)
 	case "Environment":
