@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -11,10 +10,7 @@ import (
 )
 
 // apply makes a plan's changes. They stay only if the journal is then committed.
-func (r *run) apply(m manager.Manager, p *plan.Plan) error {
-	if len(p.Changes) == 0 {
-		return nil
-	}
+func (r *run) apply(p *plan.Plan) error {
 	if err := r.journal.Apply(p.Changes...); err != nil {
 		return err
 	}
@@ -24,7 +20,7 @@ func (r *run) apply(m manager.Manager, p *plan.Plan) error {
 			paths = append(paths, change.Want.Name())
 		}
 	}
-	return errors.Join(r.g.Relabel(paths...), r.reload(m))
+	return r.g.Relabel(paths...)
 }
 
 // rollBack puts back what was there, and reports whether there was anything to undo.

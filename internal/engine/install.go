@@ -30,11 +30,11 @@ func (r *run) install(m manager.Manager) (result report.Result, err error) {
 	request := verify.Request{Guest: r.g, Manager: m, Spec: r.Spec, Journal: r.journal, Redefined: redefined}
 	if r.DryRun {
 		request.Guest, request.Spec.VerifyMethod = p.After, string(report.Static)
-	} else {
-		err = r.apply(m, p)
 	}
-	if err == nil {
+	if r.DryRun || len(p.Changes) == 0 {
 		result, err = verify.Run(request)
+	} else if err = r.apply(p); err == nil {
+		result, err = r.reloadAndVerify(request)
 	}
 	if err == nil && result.ExitStatus() == report.ExitOK {
 		err = r.journal.Commit()
@@ -50,6 +50,22 @@ func (r *run) install(m manager.Manager) (result report.Result, err error) {
 	result.Changes = r.describe(p)
 	if result.Changed = len(result.Changes) > 0; result.Changed {
 		lost.addTo(&result)
+	}
+	return result, err
+}
+
+// reloadAndVerify spends as little time as it can on the reload, which is the slowest step.
+func (r *run) reloadAndVerify(request verify.Request) (report.Result, error) {
+	if r.Spec.VerifyMethod == string(report.Static) {
+		reloaded := make(chan error, 1)
+		go func() { reloaded <- r.reload(request.Manager) }()
+		result, err := verify.Run(request)
+		return result, errors.Join(err, <-reloaded)
+	}
+	// A live probe reloads for itself.
+	result, err := verify.Run(request)
+	if err == nil && result.Method != report.Live {
+		err = r.reload(request.Manager)
 	}
 	return result, err
 }

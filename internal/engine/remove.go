@@ -43,7 +43,10 @@ func (r *run) remove() (result report.Result, err error) {
 		err = r.stop(m)
 	}
 	if err == nil {
-		err = r.apply(m, p)
+		err = r.apply(p)
+	}
+	if err == nil {
+		err = r.reload(m)
 	}
 	if err == nil {
 		err = r.journal.Commit()

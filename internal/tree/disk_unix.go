@@ -12,7 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const selinuxLabel = "security.selinux"
+const (
+	selinuxLabel = "security.selinux"
+	// readFlags cannot block, even on a FIFO that has just taken a file's place.
+	readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+)
 
 func create(native string, mode fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(native, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -16,6 +16,8 @@ import (
 // busyPatience outlasts a virus scanner's look at a new file.
 const busyPatience = 10 * time.Second
 
+const readFlags = os.O_RDONLY
+
 // create gives the file its rights from the first byte: only SYSTEM and
 // administrators write, and users read only what mode lets others read.
 func create(native string, mode fs.FileMode) (*os.File, error) {

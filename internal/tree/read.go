@@ -53,63 +53,64 @@ func (t *Tree) IsExecutable(name string) bool {
 	return err == nil && info.Mode.IsRegular() && info.Mode&0o111 != 0
 }
 
-// Open opens a regular file. A link to /dev/null reads as empty, in any root.
-func (t *Tree) Open(name string) (io.ReadCloser, error) {
-	resolved, err := t.Resolve(name)
+// regularFile resolves a name, and refuses what could hang a reader.
+func (t *Tree) regularFile(name string) (resolved string, info Info, err error) {
+	if resolved, err = t.Resolve(name); err != nil || resolved == Null {
+		return resolved, info, err
+	}
+	switch info, err = t.lstat(resolved); {
+	case err != nil:
+	case info.Mode.IsDir():
+		err = &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
+	case !info.Mode.IsRegular():
+		err = fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
+	}
+	return resolved, info, err
+}
+
+// Open opens a regular file on disk, of any size.
+func (t *Tree) Open(name string) (*os.File, error) {
+	resolved, _, err := t.regularFile(name)
 	if err != nil {
 		return nil, err
 	}
-	if resolved == Null {
-		return io.NopCloser(strings.NewReader("")), nil
-	}
-	info, err := t.lstat(resolved)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Mode.IsDir():
-		return nil, &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
-	case !info.Mode.IsRegular():
-		return nil, fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
-	}
-	if n := t.overlay[t.key(resolved)]; n != nil {
-		return io.NopCloser(bytes.NewReader(n.content)), nil
-	}
-	var file *os.File
-	err = retryBusy(func() (err error) {
-		file, err = os.Open(t.native(resolved))
-		return err
-	})
-	return file, err
+	return os.Open(t.native(resolved))
 }
 
 // ReadFile reads a text file of up to MaxTextSize.
 func (t *Tree) ReadFile(name string) ([]byte, error) { return t.ReadUpTo(name, MaxTextSize) }
 
-// ReadUpTo reads a whole file, or refuses it if it is over the limit.
+// ReadUpTo reads a whole file, or refuses it if it is over the limit. A link to
+// /dev/null reads as empty, in any root. The caller must not change the result.
 func (t *Tree) ReadUpTo(name string, limit int64) ([]byte, error) {
-	file, err := t.Open(name)
-	if err != nil {
+	resolved, info, err := t.regularFile(name)
+	if err != nil || resolved == Null {
 		return nil, err
 	}
-	defer file.Close()
-	tooLarge := func() error {
-		return fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
+	if info.Size > limit {
+		return nil, fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
 	}
-	var content bytes.Buffer
-	if onDisk, ok := file.(*os.File); ok {
-		if info, err := onDisk.Stat(); err == nil {
-			if info.Size() > limit {
-				return nil, tooLarge()
-			}
-			content.Grow(int(info.Size()) + bytes.MinRead)
+	if n, ok := t.overlaid(resolved); ok {
+		return n.content, nil
+	}
+	if t.seen != nil && t.seen.contents[resolved] != nil {
+		return t.seen.contents[resolved], nil
+	}
+	// Reading no more than the size keeps a file under /proc, which has none, from being endless.
+	content := make([]byte, info.Size)
+	err = retryBusy(func() error {
+		file, err := os.OpenFile(t.native(resolved), readFlags, 0)
+		if err != nil {
+			return err
 		}
+		defer file.Close()
+		_, err = io.ReadFull(file, content)
+		return err
+	})
+	if t.seen != nil && err == nil {
+		t.seen.contents[resolved] = content
 	}
-	if size, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
-		return nil, err
-	} else if size > limit {
-		return nil, tooLarge()
-	}
-	return content.Bytes(), nil
+	return content, err
 }
 
 // Contains reports whether a file of up to MaxProgramSize holds the text.

@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,11 +29,19 @@ type Tree struct {
 	root string
 	// overlay holds a rehearsal's changes by resolved path; nil marks a removal.
 	overlay map[string]*node
+	// seen holds what a rehearsal has read from the disk. Those made from it share this.
+	seen *snapshot
+}
+
+type snapshot struct {
+	infos    map[string]Info
+	contents map[string][]byte
 }
 
 // Info describes a file, folder or link.
 type Info struct {
 	Mode    fs.FileMode
+	Size    int64
 	ModTime time.Time
 	Link    string
 }
@@ -48,11 +57,12 @@ func New(style Style, root string) *Tree {
 	return &Tree{Style: style, root: root}
 }
 
-// Rehearsal returns a view of the tree whose writes change nothing on disk.
+// Rehearsal returns a view of the tree whose writes change nothing on disk. It
+// reads each file once, so it must not outlive a change to the real tree.
 func (t *Tree) Rehearsal() *Tree {
 	overlay := map[string]*node{}
 	maps.Copy(overlay, t.overlay)
-	return &Tree{Style: t.Style, root: t.root, overlay: overlay}
+	return &Tree{Style: t.Style, root: t.root, overlay: overlay, seen: cmp.Or(t.seen, &snapshot{map[string]Info{}, map[string][]byte{}})}
 }
 
 // Resolve follows every link in name without leaving the root. The result need
@@ -63,9 +73,9 @@ func (t *Tree) Resolve(name string) (string, error) {
 	}
 	resolved, pending := "/", strings.Split(name, "/")
 	for links := 0; len(pending) > 0; {
-		next := path.Join(resolved, pending[0])
-		pending = pending[1:]
-		if next == resolved {
+		part, next := pending[0], strings.TrimSuffix(resolved, "/")+"/"+pending[0]
+		if pending = pending[1:]; part == "" || part == "." || part == ".." {
+			resolved = path.Clean(next)
 			continue
 		}
 		info, err := t.lstat(next)
@@ -115,13 +125,36 @@ func (t *Tree) native(resolved string) string {
 	return filepath.Join(t.root, resolved)
 }
 
+func (t *Tree) overlaid(resolved string) (*node, bool) {
+	if t.IsWindows() {
+		resolved = t.key(resolved)
+	}
+	n, ok := t.overlay[resolved]
+	return n, ok
+}
+
 func (t *Tree) lstat(resolved string) (Info, error) {
-	if n, ok := t.overlay[t.key(resolved)]; ok {
+	if n, ok := t.overlaid(resolved); ok {
 		if n == nil {
 			return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
 		}
 		return n.Info, nil
 	}
+	if t.seen == nil {
+		return t.lstatOnDisk(resolved)
+	}
+	info, ok := t.seen.infos[resolved]
+	if ok {
+		return info, nil
+	}
+	info, err := t.lstatOnDisk(resolved)
+	if err == nil {
+		t.seen.infos[resolved] = info
+	}
+	return info, err
+}
+
+func (t *Tree) lstatOnDisk(resolved string) (Info, error) {
 	stat := os.Lstat
 	if runtime.GOOS == "windows" {
 		stat = os.Stat
@@ -130,7 +163,7 @@ func (t *Tree) lstat(resolved string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	info := Info{Mode: t.storedMode(native.Mode()), ModTime: native.ModTime()}
+	info := Info{Mode: t.storedMode(native.Mode()), Size: native.Size(), ModTime: native.ModTime()}
 	if native.Mode()&fs.ModeSymlink != 0 {
 		info.Link, err = os.Readlink(t.native(resolved))
 	}

@@ -98,7 +98,7 @@ func (t *Tree) put(name string, n *node, onDisk func(native string) error) error
 		return onDisk(t.native(resolved))
 	}
 	if n != nil {
-		n.name, n.Mode, n.ModTime = t.Base(resolved), t.storedMode(n.Mode), time.Now()
+		n.name, n.Mode, n.Size, n.ModTime = t.Base(resolved), t.storedMode(n.Mode), int64(len(n.content)), time.Now()
 	}
 	t.overlay[t.key(resolved)] = n
 	return nil

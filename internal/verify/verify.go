@@ -81,11 +81,12 @@ func (v *verification) resolve() (err error) {
 	if v.file, err = readFlagsFile(v.Guest, v.Spec.FlagsFile); err != nil {
 		return err
 	}
-	// kubeadm writes the file before it starts the service.
-	if v.today, err = v.resolveWith(v.file.orEmpty()); err != nil {
+	// Sharing a rehearsal reads each file once. kubeadm writes its file before it starts the service.
+	g := v.Guest.Rehearsal()
+	if v.today, err = v.resolveWith(g, v.file.orEmpty()); err != nil {
 		return err
 	}
-	if v.trial, err = v.resolveWith(v.canary.File(v.canary.Awkward...)); err != nil {
+	if v.trial, err = v.resolveWith(g, v.canary.File(v.canary.Awkward...)); err != nil {
 		return err
 	}
 	v.kubelets = v.trial.Kubelets
@@ -98,10 +99,8 @@ func (v *verification) resolve() (err error) {
 }
 
 // resolveWith takes nil for the guest's own file.
-func (v *verification) resolveWith(content []byte) (manager.Definition, error) {
-	g := v.Guest
+func (v *verification) resolveWith(g *guest.Guest, content []byte) (_ manager.Definition, err error) {
 	if content != nil {
-		var err error
 		if g, err = g.Supposing(v.Spec.FlagsFile, content); err != nil {
 			return manager.Definition{}, err
 		}
