@@ -16,5 +16,6 @@ elif [ -n "${CI:-}" ]; then
   echo "The lab cannot run, because $why. In CI that is a failure." >&2
   exit 1
 fi
-PATH=$(scripts/tools.sh packer ansible):$PATH go test -count=1 -v "$@" ./builder-tests
+# Most scenarios wait far more than they compute.
+PATH=$(scripts/tools.sh packer ansible):$PATH go test -count=1 -v -parallel 5 "$@" ./builder-tests
 [ -z "${why:-}" ] || echo "Left out: the tests on systemd, OpenRC and Wine guests (marked SKIP above). The lab cannot run, because $why."
