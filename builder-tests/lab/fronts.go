@@ -33,9 +33,12 @@ func Installed(t testing.TB) Home {
 func (h Home) Env() []string {
 	return []string{"PACKER_PLUGIN_PATH=" + string(h) + "/plugins", "PACKER_CONFIG_DIR=" + string(h), "CHECKPOINT_DISABLE=1", "PACKER_NO_COLOR=1",
 		"ANSIBLE_HOME=" + string(h), "ANSIBLE_COLLECTIONS_PATH=" + string(h) + "/collections", "ANSIBLE_NOCOLOR=1", "LC_ALL=C.UTF-8",
-		"ANSIBLE_SSH_CONTROL_PATH_DIR=/tmp/" + filepath.Base(Scratch), "PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX=" + filepath.Join(Scratch, "pycache"),
+		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + socketDir(), "PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX=" + filepath.Join(Scratch, "pycache"),
 		"PYTHONPATH=" + filepath.Join(Dir, "debs/winrm/usr/lib/python3/dist-packages")}
 }
+
+// socketDir is short, because a socket's path must be.
+func socketDir() string { return "/tmp/ssh-" + filepath.Base(Scratch) }
 
 // Run runs Packer, Ansible or anything else with this home.
 func (h Home) Run(t testing.TB, args ...string) Output {

@@ -45,6 +45,7 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(Scratch)
+	defer os.RemoveAll(socketDir())
 	if Dir == "" {
 		return m.Run()
 	}

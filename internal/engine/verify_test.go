@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -146,6 +147,14 @@ func TestNoGuessIsWired(t *testing.T) {
 		i.write("/etc/conf.d/kubelet", settings)
 		assert.Equal(t, verdict, i.verify(nil).Verdict, settings)
 	}
+}
+
+func TestSmallFilesCannotExpandWithoutBound(t *testing.T) {
+	multiplying := "[Service]\nEnvironment=X=" + strings.Repeat("x", 100_000) + "\nExecStart=/usr/bin/kubelet " + strings.Repeat("${X}", 100_000)
+	assert.Contains(t, linuxImage(t, testkit.Tree{unitFile: multiplying}).verify(nil).Error, "over the limit")
+
+	doubling := "#!/sbin/openrc-run\na=x\n" + strings.Repeat("a=\"$a$a\"\n", 60)
+	assert.Equal(t, report.Unknown, linuxImage(t, openRC, testkit.Tree{"/etc/init.d/kubelet": doubling}).verify(nil).Verdict)
 }
 
 func TestTodaysFlagsBakedInAreNotWiring(t *testing.T) {

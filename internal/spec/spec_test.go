@@ -2,6 +2,8 @@ package spec
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,4 +49,20 @@ func TestEveryBadOptionIsReportedAtOnce(t *testing.T) {
 
 	_, err = decodeJSON(t, Verify, `{"extra_args": "--v=2"}`)
 	assert.ErrorContains(t, err, "only an install takes this option")
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{"--v=2 --a='x y'", `{"A": "b"}`, `["--v", 2]`, "A=b", `C:\k`, "maxPods: 5"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		for _, option := range new(Spec).Options(Install, nil) {
+			s, err := Decode(Install, nil, map[string]any{option.Name: value})
+			if err != nil {
+				continue
+			}
+			written := slices.Concat(s.ExtraArgs, slices.Collect(maps.Values(s.Environment)), []string{s.InstallPath, s.RuntimeService, s.FlagsFile})
+			require.NotContains(t, strings.Join(written, ""), "\n", "nothing that reaches a unit or script has a line break")
+		}
+	})
 }

@@ -84,7 +84,7 @@ func (d *declarations) word(s string) (word, rest string, ok bool) {
 		case c == '$' && quoted:
 			name, length := variableAt(s[i+1:])
 			value, known := d.values[name]
-			if !known {
+			if !known || out.Len()+len(value.Text) > flags.MaxArgLength {
 				return "", "", false
 			}
 			out.WriteString(value.Text)

@@ -51,7 +51,26 @@ func (s *Service) LoadEnvironment() (Environment, error) {
 			e.UnsetAt[name] = unset.Origin
 		}
 	}
-	return e, nil
+	return e, s.checkExpansion(e)
+}
+
+// maxExpansion is far above what Linux lets one command have.
+const maxExpansion = 8 << 20
+
+// checkExpansion refuses small files that multiply into a huge command.
+func (s *Service) checkExpansion(e Environment) error {
+	size := 0
+	for _, command := range s.Commands {
+		for _, word := range command.Words {
+			for reference := range strings.SplitSeq(word.Text, "$") {
+				name, _, _ := strings.Cut(strings.TrimPrefix(reference, "{"), "}")
+				if size += len(e.Values[name].Text); size > maxExpansion {
+					return fmt.Errorf("%s: the command's variables expand to over the limit of %d MiB", command.Origin, maxExpansion>>20)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name string) error {
