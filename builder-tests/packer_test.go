@@ -114,12 +114,12 @@ func TestReleaseFilesAndACloneSuffice(t *testing.T) {
 		t.Helper()
 		lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())}.Run(t).OK(t)
 	}
-	// The clone is of the work tree as it stands, committed or not. Only the long run builds for all hosts.
+	// The clone is of the work tree as it stands, committed or not. Plugins for other hosts take minutes each.
 	shell("", `mkdir origin; git -C "$repo" ls-files -zco --exclude-standard | tar -C "$repo" --null -T - --ignore-failed-read -c | tar -C origin -x
 		git -C origin init -q; git -C origin add -A; git -C origin -c user.name=lab -c user.email=lab@example.com commit -qm lab
 		git clone -q "file://$PWD/origin" clone`)
 	fromDist, fromClone := lab.Home(filepath.Join(work, "dist-home")), lab.Home(filepath.Join(work, "clone-home"))
-	shell(fromClone, "make -C clone install; make -C clone dist "+map[bool]string{false: "HOSTS=linux_amd64"}[lab.Long]+"; mv clone/dist .; rm -rf clone origin")
+	shell(fromClone, "make -C clone install; make -C clone dist HOSTS=linux_amd64; mv clone/dist .; rm -rf clone origin")
 	shell(fromDist, `cd dist; sha256sum --check --quiet SHA256SUMS packer-plugin-kubelet_v*_SHA256SUMS
 		zip=$(echo "$PWD"/*_x5.0_linux_amd64.zip); (cd "$repo"; go run ./scripts/zip -x "$zip" "$(basename "$zip" .zip)" "${zip%.zip}")
 		packer plugins install --path "${zip%.zip}" github.com/kubeletsvc/kubelet
