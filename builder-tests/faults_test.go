@@ -51,13 +51,13 @@ func TestFaultAtEveryStep(t *testing.T) {
 			{"probe", static, []string{"verify"}},
 		} {
 			lab.Result(t, g, operation.from...)
-			old := g.Listing(t)
 			require.Zero(t, lab.Result(t, g, operation.do...).ExitStatus())
 			done := g.Listing(t)
 			faults := 0
 			for _, kind := range []string{"fail", "kill"} {
 				for step := size(1+len(manager+kind+operation.name)%7, 1); ; step += size(11, 1) {
 					lab.Result(t, g, operation.from...)
+					old := g.Listing(t)
 					about := fmt.Sprintf("%s, %s at step %d", operation.name, kind, step)
 					out, reached := g.run(t, fmt.Sprint(kind, ":", step), operation.do...)
 					if !reached {
