@@ -9,10 +9,12 @@ COLLECTION := ansible-module/collection
 
 export KUBELETSVC_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubeletsvc
 export CHECKPOINT_DISABLE := 1
+# Builds, tests and linters share these, so that the Packer SDK is compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
-go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) CGO_ENABLED=0 \
-	go build -trimpath -buildvcs=false -ldflags='-s -w' -o $2 $3
+go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) go build -ldflags='-s -w' -o $2 $3
 # Inlining buys the guest program nothing, and every byte of it crosses WinRM.
 SMALL := -gcflags='github.com/kubeletsvc/...=-l' -gcflags='go.yaml.in/...=-l'
 exe = $(if $(findstring windows,$1),.exe)

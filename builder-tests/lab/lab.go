@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -79,10 +78,12 @@ func Require(t testing.TB) {
 }
 
 // Repo returns a path in the checkout.
-func Repo(parts ...string) string {
-	_, source, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(source), "..", ".."}, parts...)...)
-}
+func Repo(parts ...string) string { return filepath.Join(append([]string{repoRoot()}, parts...)...) }
+
+var repoRoot = sync.OnceValue(func() string {
+	goMod, _ := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(goMod)))
+})
 
 // Output is what a command left.
 type Output struct {

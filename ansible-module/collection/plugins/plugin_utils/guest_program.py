@@ -68,7 +68,7 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
     def _linux_architecture(self, task_vars: dict[str, Any]) -> str:
         # A delegated task's facts describe another host.
         facts = {} if self._task.delegate_to else task_vars.get("ansible_facts", {})
-        found = [facts.get("system"), facts.get("architecture")]
+        found: list[str] = [facts.get("system", ""), facts.get("architecture", "")]
         if not all(found):
             answer = self._low_level_execute_command("uname -sm", sudoable=False)
             found = answer["stdout"].split()[-2:]
