@@ -44,8 +44,8 @@ func NewWindows(t testing.TB) *Windows {
 	Require(t)
 	template := &Windows{prefix: filepath.Join(Dir, "prefix")}
 	wineSetUp.Do(func() {
-		Command{Args: []string{"bash", "-ec", `mkdir -p "$root$lab"; mount --bind /proc "$root/proc"; mount --rbind /dev "$root/dev"
-			mount -t tmpfs tmpfs "$root/run"; mount -t tmpfs tmpfs "$root/tmp"; mount --bind "$lab" "$root$lab"`}, Env: []string{"root=" + wineRoot(), "lab=" + Dir}}.Run(t).OK(t)
+		Command{Args: []string{"bash", "-ec", `mount --bind /proc "$root/proc"; mount --rbind /dev "$root/dev"
+			mount -t tmpfs tmpfs "$root/run"; mount -t tmpfs tmpfs "$root/tmp"; mkdir -p "$root$lab"; mount --bind "$lab" "$root$lab"`}, Env: []string{"root=" + wineRoot(), "lab=" + Dir}}.Run(t).OK(t)
 		if _, err := os.Stat(filepath.Join(Dir, "ready/prefix")); err != nil {
 			// Without mscoree, wineboot looks for no download. Services start only after a first restart.
 			template.daemon(t, "WINEDLLOVERRIDES=mscoree,mshtml=", "/usr/lib/wine/wine64", "wineboot", "-i")
