@@ -128,6 +128,8 @@ func TestNoGuessIsWired(t *testing.T) {
 	for _, files := range []testkit.Tree{
 		{"/usr/bin/kubelet": "#!/bin/sh\nD=/opt/k; $D/kubelet --v=2"},
 		{"/usr/bin/kubelet": "#!/bin/sh\nexec \"$(dirname \"$0\")/real\" --v=2"},
+		{"/usr/bin/kubelet": "#!/bin/sh\nif true; then /opt/agent --v=2; fi"},
+		{"/usr/bin/kubelet": "#!/bin/sh\n[ \"$1\" = --version ] || $REAL --v=2"},
 		{dropIn: "[Unit]\nConditionKernelCommandLine=nope"},
 		service("ExecCondition=/bin/sh -c false"),
 		service("WorkingDirectory=/nope"),

@@ -60,8 +60,12 @@ func tokens(source string) []string {
 // hands over to another program, and so decides what that one gets.
 func IsWrapperScript(g *guest.Guest, program string) bool {
 	source, isScript := readScript(g, program)
+	if !isScript {
+		return false
+	}
 	for _, line := range (Scripts{{Text: source}}).lines {
-		if !isScript || strings.Contains(line, "--version") {
+		// Passing on the question of the version starts nothing.
+		if strings.Contains(line, "--version") && !strings.Contains(line, "||") {
 			continue
 		}
 		for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
@@ -73,12 +77,17 @@ func IsWrapperScript(g *guest.Guest, program string) bool {
 	return false
 }
 
+// handsOver reports whether one command runs something other than a common tool.
 func handsOver(g *guest.Guest, words []string) bool {
 	for i, word := range words {
 		name, previous := g.Files.Program(word), words[max(0, i-1)]
-		isOutput := strings.ContainsAny(word, "<>") || strings.ContainsAny(previous, "<>")
-		if !isOutput && (previous == "exec" && i > 0 && name != "sleep" ||
-			strings.HasPrefix(name, "kubelet") && (i == 0 && !strings.Contains(word, "=") || g.Files.IsExecutable(word))) {
+		isProgram := i == 0 && !strings.Contains(word, "=") || slices.Contains([]string{"then", "else", "do", "{"}, previous) && i > 0
+		isCommon := !strings.ContainsAny(word, "/$") || slices.Contains([]string{"/bin", "/usr/bin"}, g.Files.Dir(word))
+		switch {
+		case strings.ContainsAny(word+previous, "<>"):
+		case i > 0 && previous == "exec" && name != "sleep", isProgram && !isCommon && !strings.Contains(word, "="):
+			return true
+		case strings.HasPrefix(name, "kubelet") && (isProgram || g.Files.IsExecutable(word)):
 			return true
 		}
 	}
