@@ -26,7 +26,11 @@ func (tb *table) row(work, baseline, ours, figure, target string, met bool) {
 
 func (tb *table) faster(work string, baseline, ours time.Duration, target float64) {
 	ratio := float64(baseline) / float64(ours)
-	tb.row(work, milliseconds(baseline), milliseconds(ours), fmt.Sprintf("%.1f times", ratio), fmt.Sprint(target, " times"), ratio >= target)
+	goal := fmt.Sprint(target, " times")
+	if target == 1 {
+		goal = "faster"
+	}
+	tb.row(work, milliseconds(baseline), milliseconds(ours), fmt.Sprintf("%.1f times", ratio), goal, ratio >= target)
 }
 
 func milliseconds(d time.Duration) string {
