@@ -119,3 +119,21 @@ func TestAnUnsupportedSettingIsAWarningAndNoDrift(t *testing.T) {
 	finding(t, i.install(nil), report.SettingUnsupported)
 	assert.False(t, i.install(nil).Changed)
 }
+
+// This is format version 1, as released. It must open in every later release.
+func TestReleasedWindowsLedgerOpens(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/c/program files/kubeletsvc/ledger.json": `{"version":1,"service_manager":"nssm","entries":[
+		{"original":{"kind":"rights","state":{"path":"C:\\k","acl":{"protected":false,"entries":[{"flags":3,"mask":1,"sid":"S-1-1-0"}]}}}},
+		{"original":{"kind":"service","state":{"service":"kubelet","config":{"bin_path":"old.exe","display_name":"k","start":3,"dependencies":["hns"]}}}},
+		{"original":{"kind":"recovery actions","state":{"service":"kubelet","policy":{"actions":[{"type":1,"delay":1000000000}],"reset_seconds":5}}}},
+		{"original":{"kind":"firewall rule","state":{"rule":"kubelet","present":true}}},
+		{"original":{"kind":"PATH entry","state":{"dir":"C:\\k","present":false}}},
+		{"original":{"kind":"registry key","state":{"path":"K","values":{"V":{"type":7,"list":["a"]}}}}}]}`})
+	require.NoError(t, i.Windows.SetACL(`C:\k`, winsys.AdministratorsOnly()))
+	i.succeed(spec.Remove, nil)
+	assert.Equal(t, "D:(A;OICI;0x1;;;S-1-1-0)", must(i.Windows.ACL(`C:\k`)).SDDL())
+	assert.Equal(t, &winsys.Service{BinPath: "old.exe", DisplayName: "k", Start: winsys.Manual, Dependencies: []string{"hns"}}, must(i.Windows.Service("kubelet")))
+	assert.True(t, must(i.Windows.Recovery("kubelet")).RestartsForever())
+	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")))
+	assert.Equal(t, []string{"a"}, must(i.Windows.Values("K"))["V"].List)
+}
