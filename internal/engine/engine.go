@@ -114,7 +114,7 @@ func (r *run) recoverKilledRun() error {
 
 // reload tells a manager that is running this guest about changed definitions.
 func (r *run) reload(m manager.Manager) error {
-	if !r.g.Booted || m.Presence(r.g) != manager.InCharge {
+	if !manager.Runs(m, r.g) {
 		return nil
 	}
 	return m.Control(r.g).Reload()

@@ -70,7 +70,7 @@ func (r *run) keepEditedFile(actual plan.Item) bool {
 }
 
 func (r *run) stop(m manager.Manager) error {
-	if !r.g.Booted || m.Presence(r.g) != manager.InCharge {
+	if !manager.Runs(m, r.g) {
 		return nil
 	}
 	control := m.Control(r.g)

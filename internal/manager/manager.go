@@ -40,6 +40,9 @@ const (
 	InCharge   // it booted this guest
 )
 
+// Runs reports whether a manager is running this guest, and so can be asked to act.
+func Runs(m Manager, g *guest.Guest) bool { return g.Booted && m.Presence(g) == InCharge }
+
 // Desired is what an install brings about.
 type Desired struct {
 	// Owned things go in the ledger, and a removal puts back what was there.

@@ -61,7 +61,7 @@ func (v *verification) probeKnownCommand(p *probe.Probe) error {
 	if err != nil || !v.started(outcome) {
 		return err
 	}
-	delivered := v.canary.Delivered(outcome.Argv) && !anyPlain(probe.Mangled(v.canary.Awkward, outcome.Argv))
+	delivered := v.hasEveryPlainFlag(outcome.Argv)
 	switch {
 	case delivered == v.staticDelivers():
 		v.judgeStatic()
@@ -113,8 +113,8 @@ func (v *verification) probeWrapper(p *probe.Probe) error {
 func (v *verification) findMangled(p *probe.Probe) ([]probe.Awkward, error) {
 	all := v.canary.Awkward
 	outcome, err := p.TryCanary(v.canary.File(all...))
-	if mangled := probe.Mangled(all, outcome.Argv); err != nil || v.canary.Delivered(outcome.Argv) && !anyPlain(mangled) {
-		return mangled, err
+	if err != nil || v.hasEveryPlainFlag(outcome.Argv) {
+		return probe.Mangled(all, outcome.Argv), err
 	}
 	var mangled []probe.Awkward
 	for _, value := range all {

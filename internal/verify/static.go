@@ -37,8 +37,12 @@ func (v *verification) adoptStaticArgs() {
 }
 
 func (v *verification) staticDelivers() bool {
-	argv := flags.Texts(v.trial.Args)
-	return v.trial.Reach == manager.Kubelet && v.canary.Delivered(argv) && !anyPlain(probe.Mangled(v.canary.Awkward, argv))
+	return v.trial.Reach == manager.Kubelet && v.hasEveryPlainFlag(flags.Texts(v.trial.Args))
+}
+
+// hasEveryPlainFlag judges a start on the whole canary.
+func (v *verification) hasEveryPlainFlag(argv []string) bool {
+	return v.canary.Delivered(argv) && !anyPlain(probe.Mangled(v.canary.Awkward, argv))
 }
 
 func anyPlain(values []probe.Awkward) bool {

@@ -113,7 +113,7 @@ func (v *verification) chooseMethod() (report.Method, *process.Process, error) {
 	if asked == report.Static {
 		return report.Static, nil, nil
 	}
-	booted := v.Guest.Booted && v.Manager.Presence(v.Guest) == manager.InCharge
+	booted := manager.Runs(v.Manager, v.Guest)
 	var running *process.Process
 	if booted {
 		var err error
