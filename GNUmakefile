@@ -28,7 +28,8 @@ build: guests
 	cp $(COLLECTION)/plugins/binaries/kubeletsvc_windows_amd64.exe bin/kubeletsvc.exe
 
 guests: $(GUESTS:%=guest-%)
-	@mkdir -p bin
+	@mkdir -p bin $(COLLECTION)/plugins/binaries/packed
+	cp provisioner/payload/builds/kubeletsvc_linux_*.gz $(COLLECTION)/plugins/binaries/packed/
 
 guest-%:
 	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),$(SMALL) ./cmd/kubeletsvc)
@@ -59,7 +60,7 @@ lint:
 dist: guests
 	rm -rf dist && mkdir dist
 	$(MAKE) $(HOSTS:%=plugin-%)
-	cp $(COLLECTION)/plugins/binaries/* dist/
+	cp $(COLLECTION)/plugins/binaries/kubeletsvc_* dist/
 	$(call with-tools,ansible) ansible-galaxy collection build --output-path dist $(COLLECTION) </dev/null 2>&1 | cat
 	cd dist && for f in *.zip kubeletsvc*; do ../scripts/sha256.sh "$$f"; done > SHA256SUMS
 	grep '\.zip$$' dist/SHA256SUMS > dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS

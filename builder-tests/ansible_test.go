@@ -64,6 +64,19 @@ func TestModuleProtocol(t *testing.T) {
 	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
 }
 
+func TestModuleIsSentPackedIfTheGuestCanUnpackIt(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	const task, plain = "- kubeletsvc.node.kubelet_service: verify_method=static", "kubeletsvc_linux_amd64 TO "
+	packed := lab.Play(t, g.AnsibleVars(), task, "-vvv").OK(t)
+	assert.Contains(t, packed, "kubeletsvc_linux_amd64.gz TO ")
+	assert.NotContains(t, packed, plain)
+
+	g.Shell(t, "rm /usr/bin/gzip").OK(t)
+	assert.Contains(t, lab.Play(t, g.AnsibleVars(), task, "-vvv").OK(t), plain)
+	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
+}
+
 func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
 	forEach(t, []string{"old", "new"}, func(t *testing.T, age string) {
 		linux, windows := lab.NewLinux(t, "systemd"), lab.NewWindows(t).Serve(t)

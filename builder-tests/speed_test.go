@@ -153,7 +153,7 @@ func measureSize(t *testing.T, results *table) {
 	for _, kind := range []struct {
 		work, pattern string
 		most          float64
-	}{{"Largest guest program", "ansible-module/collection/plugins/binaries/*", 5}, {"The same, compressed", "provisioner/payload/builds/*.gz", 2}} {
+	}{{"Largest guest program", "ansible-module/collection/plugins/binaries/kubeletsvc_*", 5}, {"The same, compressed", "provisioner/payload/builds/*.gz", 2}} {
 		names, _ := filepath.Glob(lab.Repo(kind.pattern))
 		require.Len(t, names, 3)
 		var largest float64

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -52,6 +53,17 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
                 "set ansible_remote_tmp to one that is not."
             )
         return result
+
+    def _transfer_file(self, local_path: str, remote_path: str) -> str:
+        """Sends a bundled Linux build packed, because ssh takes longer to compress it than the task takes to run."""
+        source = Path(local_path)
+        packed = BINARIES / "packed" / f"{source.name}.gz"
+        if source.parent == BINARIES and packed.exists():
+            super()._transfer_file(str(packed), f"{remote_path}.gz")
+            if self._low_level_execute_command(f"gzip -d {shlex.quote(remote_path)}.gz", sudoable=False)["rc"] == 0:
+                return remote_path
+        super()._transfer_file(local_path, remote_path)
+        return remote_path
 
     def _is_windows(self) -> bool:
         return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
