@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -25,13 +26,17 @@ func TestNodeJoinsWithItsFlags(t *testing.T) {
 	forEach(t, []string{"systemd+packer", "systemd+ansible", "openrc+packer"}, func(t *testing.T, pair string) {
 		init, front, _ := strings.Cut(pair, "+")
 		g := lab.NewLinux(t, init)
-		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": `podsPerCore: "7"`})
+		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": `{podsPerCore: "7", logging: {vmodule: [{filePattern: none, verbosity: "3"}]}}`})
 		requireWired(t, result, report.Live)
 
 		node := g.Join(t)
 		assert.Subset(t, node.Taints, []string{uninitialized, "lab"})
 		assert.Subset(t, node.Labels, map[string]string{"lab": "yes", "tier": "test"})
-		assert.Subset(t, g.Configz(t), map[string]any{"podsPerCore": 7.0, "evictionHard": map[string]any{"memory.available": "5%"}})
+		effective := g.Configz(t)
+		assert.Subset(t, effective, map[string]any{"podsPerCore": 7.0, "evictionHard": map[string]any{"memory.available": "5%"}})
+		typed, err := kubeletconfig.ParseDropIn(report.ASCIIJSON(effective))
+		require.NoError(t, err, "our types are the real kubelet's")
+		assert.Empty(t, typed.Unknown)
 
 		running := requireWired(t, lab.Result(t, g, "verify", "--require-flags=--cloud-provider=external"), report.Running)
 		assert.Contains(t, running.Argv, "--eviction-hard=memory.available<5%")

@@ -99,6 +99,7 @@ func TestEachFinding(t *testing.T) {
 		{report.RequiredFlagMissing, failure, unitFile + ":5", kubeadm("--node-labels=a=1"), options{"require_flags": "--node-labels=a=2"}},
 		{report.ConfigUnreadable, failure, guest.ConfigFile, testkit.Tree{guest.ConfigFile: "a: ["}, options{"expected_config": "maxPods: 1"}},
 		{report.ConfigDrift, failure, guest.ConfigFile + ":2", config, options{"expected_config": "maxPods: 60"}},
+		{report.ConfigDrift, failure, dropIn + ":3", testkit.Tree{dropIn: "[Service]\nExecStart=\nExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS"}, options{"expected_config": "readOnlyPort: 0"}},
 		{report.ConfigDrift, warning, "", config, options{"expected_config": "port: 1"}},
 		{report.ConfigShadowed, failure, extraFile + ":1", config, options{"expected_config": "port: 2\nmaxPods: 50"}},
 	} {

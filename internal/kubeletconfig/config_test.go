@@ -36,15 +36,18 @@ func TestRefusals(t *testing.T) {
 		bomb += string(previous+1) + ": &" + string(previous+1) + " [" + strings.Repeat("*"+string(previous)+", ", 10) + "]\n"
 	}
 	for source, cause := range map[string]string{
-		"kind: KubeProxyConfiguration\n---\nmaxPods: 1": "hand it to kubeadm init",
-		"kind: InitConfiguration":                       "keep only the KubeletConfiguration",
-		"maxPods: 1\n---\nport: 1":                      "more than one",
-		"maxPods: 1\nmaxPods: 2":                        "line 2",
-		"maxPods: lots":                                 "maxPods must be a whole number",
-		"syncFrequency: 60":                             "must be a duration",
-		"clusterDNS: 10.0.0.1":                          "must be a list",
-		"- a":                                           "not a mapping",
-		"a: [":                                          "not valid YAML",
+		"kind: KubeProxyConfiguration\n---\nmaxPods: 1":     "hand it to kubeadm init",
+		"kind: InitConfiguration":                           "keep only the KubeletConfiguration",
+		"maxPods: 1\n---\nport: 1":                          "more than one",
+		"maxPods: 1\nmaxPods: 2":                            "line 2",
+		"maxPods: lots":                                     "maxPods must be a whole number",
+		"syncFrequency: 60":                                 "must be a duration",
+		"clusterDNS: 10.0.0.1":                              "must be a list",
+		"clusterDNS: [{a: b}]":                              "clusterDNS[] must be a single value",
+		"crashLoopBackOff: {maxContainerRestartPeriod: 30}": "must be a duration",
+		"reservedMemory: [{numaNode: first}]":               "reservedMemory[].numaNode must be a whole number",
+		"- a":                                               "not a mapping",
+		"a: [":                                              "not valid YAML",
 		"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40): "over the limit",
 		bomb: "over the limit",
 	} {
@@ -61,6 +64,30 @@ func TestDropInGivesTemplatedStringsTheirTypes(t *testing.T) {
 	assert.Contains(t, string(content), "kind: KubeletConfiguration\nfailSwapOn: false\nfeatureGates:\n  A: true\nkubeReserved:\n  cpu: \"1\"\nmaxOpenFiles: 1000000\nmaxPods: 50\n")
 }
 
+func TestNestedFieldsAreTypedAndChecked(t *testing.T) {
+	document, err := ParseDropIn([]byte(`{shutdownGracePeriodByPodPriority: [{priority: "100"}], logging: {flushFrequency: 2000000000},
+		authentication: {anonymus: {enabled: false}}, authorization.mode: Webhook, evictionHard: {memory.available: 5%}}`))
+	require.NoError(t, err)
+	assert.Equal(t, []any{map[string]any{"priority": 100}}, document.Fields["shutdownGracePeriodByPodPriority"])
+	assert.Equal(t, map[string]any{"flushFrequency": "2s"}, document.Fields["logging"])
+	assert.Equal(t, []string{"authentication.anonymus", "authorization.mode"}, document.Unknown)
+	assert.Equal(t, "authentication.anonymous", Suggest(document.Unknown[0]))
+}
+
+func TestDefaultsThatDependOnTheCommandLine(t *testing.T) {
+	differing := func(expected string, args ...string) (paths []string) {
+		node, err := Load(tree.New(tree.Style{}, t.TempDir()), flags.Words(flags.Origin{}, args...))
+		require.NoError(t, err)
+		for _, difference := range node.Compare(flatten(t, expected)) {
+			paths = append(paths, difference.Path)
+		}
+		return paths
+	}
+	assert.Empty(t, differing("{}", "--config=/c"))
+	assert.Equal(t, []string{"authentication.anonymous.enabled", "authentication.webhook.enabled", "authorization.mode"}, differing("{}", "--read-only-port=0"))
+	assert.Equal(t, []string{"evictionHard.memory.available"}, differing("evictionHard: {memory.available: 100Mi}", "--config=/c", "--eviction-hard="))
+}
+
 func TestComparisonIsByMeaning(t *testing.T) {
 	for _, c := range []struct {
 		a, b string
@@ -71,12 +98,20 @@ func TestComparisonIsByMeaning(t *testing.T) {
 		{"maxPods: 110", "{}", true},
 		{"kubeReserved: {cpu: 500m, memory: 1Gi}", "kubeReserved: {cpu: '0.5', memory: 1024Mi}", true},
 		{"evictionSoftGracePeriod: {memory.available: 1m}", "evictionSoftGracePeriod: {memory.available: 60s}", true},
+		{"evictionHard: {memory.available: 100Mi, nodefs.available: 10%}", "{}", true},
+		{"reservedSystemCPUs: 0,1,4", "reservedSystemCPUs: 4,0-1", true},
+		{"reservedMemory: [{numaNode: 1, limits: {memory: 1Gi, x: 2}}]", "reservedMemory: 1:x=2,memory=1024Mi", true},
+		{"enforceNodeAllocatable: [pods, system-reserved]", "enforceNodeAllocatable: [system-reserved, pods]", true},
+		{"logging: {flushFrequency: 5000000000}", "{}", true},
+		{"evictionHard: {memory.available: 100Mi, nodefs.available: 10%}", "evictionHard: {nodefs.available: 10%}", false},
+		{"reservedSystemCPUs: '0'", "{}", false},
+		{"reservedMemory: [{numaNode: 1, limits: {memory: 1Gi}}]", "reservedMemory: 0:memory=1Gi", false},
 		{"failSwapOn: false", "{}", false},
 		{"healthzPort: 0", "{}", false},
 		{"featureGates: {A: false}", "{}", false},
 		{"clusterDNS: [a, b]", "clusterDNS: [b, a]", false},
 	} {
-		assert.Equal(t, c.same, len(Compare(flatten(t, c.a), flatten(t, c.b))) == 0, "%s | %s", c.a, c.b)
+		assert.Equal(t, c.same, len(Node{Effective: flatten(t, c.b)}.Compare(flatten(t, c.a))) == 0, "%s | %s", c.a, c.b)
 	}
 }
 
@@ -91,7 +126,7 @@ func TestPrecedence(t *testing.T) {
 	node, err := Load(tree.New(tree.Style{}, root), flags.Words(flags.Origin{}, "--config=/config.yaml", "--config-dir", "/d",
 		"--pods-per-core=5", "--feature-gates=B=true", "--eviction-hard=memory.available<5%"))
 	require.NoError(t, err)
-	assert.Empty(t, Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\nfeatureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}"), node.Effective))
+	assert.Empty(t, node.Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\nfeatureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}")))
 	assert.Equal(t, "/d/sub/05.conf:2", node.Effective["maxPods"].String())
 }
 
@@ -107,6 +142,6 @@ func FuzzParse(f *testing.F) {
 		require.NoError(t, err)
 		require.Contains(t, string(written), "kind: KubeletConfiguration")
 		config := document.Flatten("")
-		require.Empty(t, Compare(config, config))
+		require.Empty(t, Node{Effective: config}.Compare(config))
 	})
 }

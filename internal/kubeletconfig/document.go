@@ -35,6 +35,8 @@ type Document struct {
 	Complete bool
 	// OtherKinds lists the documents beside it that are something else.
 	OtherKinds []string
+	// Unknown lists the paths in a drop-in that kubelet may not know.
+	Unknown []string
 }
 
 // Parse finds the KubeletConfiguration among YAML or JSON documents, or inside

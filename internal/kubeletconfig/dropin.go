@@ -32,41 +32,58 @@ func ParseDropIn(data []byte) (Document, error) {
 	if err != nil {
 		return document, err
 	}
-	return document, coerceAll(document.Fields, "")
+	var t typist
+	t.mapping(document.Fields, "")
+	document.Unknown = slices.Compact(t.unknown)
+	return document, errors.Join(t.problems...)
 }
 
-func coerceAll(values map[string]any, prefix string) error {
-	var problems []error
+// typist gives values the types that kubelet wants, at every depth.
+type typist struct {
+	unknown  []string
+	problems []error
+}
+
+func (t *typist) mapping(values map[string]any, prefix string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		path, wanted := prefix+name, fieldAt(prefix+name).valueType
-		nested, isMap := values[name].(map[string]any)
-		if isMap && (wanted == "" || wanted == object || wanted == pairs || wanted == gates) {
-			problems = append(problems, coerceAll(nested, path+"."))
-		} else if coerced, ok := coerce(values[name], wanted); ok {
-			values[name] = coerced
+		// kubelet does not read "logging.format" as a path.
+		if _, spellsPath := fields[prefix+name]; spellsPath && strings.ContainsAny(name, ".[") {
+			t.unknown = append(t.unknown, prefix+name)
 		} else {
-			problems = append(problems, fmt.Errorf("%s must be %s", path, expectations[wanted]))
+			values[name] = t.value(values[name], prefix+name)
 		}
 	}
-	return errors.Join(problems...)
+}
+
+func (t *typist) value(value any, path string) any {
+	wanted := fieldAt(path).valueType
+	nested, isMap := value.(map[string]any)
+	items, isList := value.([]any)
+	switch {
+	case wanted == "":
+		t.unknown = append(t.unknown, path)
+	case value == nil:
+	case isMap && (wanted == object || wanted == pairs || wanted == gates):
+		t.mapping(nested, path+".")
+	case isList && wanted == list:
+		for i, item := range items {
+			items[i] = t.value(item, path+"[]")
+		}
+	default:
+		if coerced, ok := coerce(scalarText(value), wanted); ok && !isMap && !isList {
+			return coerced
+		}
+		t.problems = append(t.problems, fmt.Errorf("%s must be %s", path, expectations[wanted]))
+	}
+	return value
 }
 
 var expectations = map[valueType]string{
-	boolean: "true or false", integer: "a whole number", float: "a number", duration: "a duration such as 30s",
+	boolean: "true or false", integer: "a whole number", float: "a number", duration: "a duration such as 30s", timeSpan: "a duration such as 5s",
 	quantity: "a single value", str: "a single value", list: "a list", pairs: "a mapping", gates: "a mapping", object: "a mapping",
 }
 
-func coerce(value any, wanted valueType) (any, bool) {
-	if value == nil || wanted == "" {
-		return value, true
-	}
-	switch value.(type) {
-	case []any:
-		return value, wanted == list
-	case map[string]any:
-		return nil, false
-	}
-	scalar := scalarText(value)
+func coerce(scalar string, wanted valueType) (any, bool) {
 	switch wanted {
 	case boolean:
 		return text.Bool(scalar)
@@ -76,6 +93,8 @@ func coerce(value any, wanted valueType) (any, bool) {
 	case float:
 		number, err := strconv.ParseFloat(scalar, 64)
 		return number, err == nil
+	case timeSpan:
+		return coerce(field{valueType: timeSpan}.canonical(scalar), duration)
 	case duration:
 		_, err := time.ParseDuration(scalar)
 		return scalar, err == nil
@@ -98,10 +117,7 @@ func (d Document) DropIn() ([]byte, error) {
 // Names lists the top-level fields.
 func (d Document) Names() []string { return slices.Sorted(maps.Keys(d.Fields)) }
 
-// Suggest reports whether kubelet knows a top-level field and, if not, what was probably meant.
-func Suggest(name string) (suggestion string, known bool) {
-	if _, known = fields[name]; known && !strings.Contains(name, ".") {
-		return "", true
-	}
-	return text.Closest(name, fieldPaths()), false
+// Suggest returns the field that an unknown one is probably a typo of, or "".
+func Suggest(path string) string {
+	return text.Closest(path, slices.DeleteFunc(fieldPaths(), func(known string) bool { return known == path }))
 }

@@ -1,9 +1,7 @@
 package kubeletconfig
 
 import (
-	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -16,6 +14,8 @@ type Setting struct {
 	flags.Origin
 	// Flag is the argument that set it, if one did.
 	Flag string
+	// Legacy marks a default that kubelet has only without --config.
+	Legacy bool
 }
 
 // Config is a configuration flattened to dotted paths. A list is one value.
@@ -44,15 +44,23 @@ func (c Config) patch(d Document, file, prefix string, values map[string]any) {
 }
 
 func (c Config) clear(path string) {
-	maps.DeleteFunc(c, func(other string, _ Setting) bool { return other == path || strings.HasPrefix(other, path+".") })
+	maps.DeleteFunc(c, func(other string, _ Setting) bool { return isWithin(other, path) })
 }
+
+func isWithin(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+".") }
 
 // Node is a node's configuration.
 type Node struct {
 	// Files is what the files say, and Effective is that with the flags on top.
 	Files, Effective Config
 	// Read lists the files that were read, in order.
-	Read []string
+	Read    []string
+	windows bool
+}
+
+// legacyDefaults leave kubelet's API open to all.
+var legacyDefaults = map[string]any{
+	"authentication.anonymous.enabled": true, "authentication.webhook.enabled": false, "authorization.mode": "AlwaysAllow", "readOnlyPort": 10255,
 }
 
 // FileError is a configuration file that kubelet would stop at.
@@ -67,9 +75,13 @@ func (e *FileError) Unwrap() error { return e.Err }
 // Load works out the configuration that kubelet would have with these
 // arguments. The main file may be absent, as it is until the node joins.
 func Load(files *tree.Tree, args []flags.Word) (Node, error) {
-	node := Node{Files: Config{}}
+	node := Node{Files: Config{}, windows: files.IsWindows()}
 	settings := flags.Meaning(flags.Texts(args))
-	if main := settings.Value("config"); main != "" && files.Exists(main) {
+	if main := settings.Value("config"); main == "" {
+		for path, value := range legacyDefaults {
+			node.Files[path] = Setting{Value: value, Legacy: true}
+		}
+	} else if files.Exists(main) {
 		node.Read = append(node.Read, files.Path(main))
 	}
 	if dir := settings.Value("config-dir"); dir != "" {
@@ -127,61 +139,11 @@ func (c Config) applyFlags(args []flags.Word, settings flags.Settings) {
 		if field.valueType != gates {
 			c.clear(path)
 		}
+		if field.valueType == pairs && len(settings[field.flag]) == 0 {
+			c[path] = Setting{Origin: args[flag.Index].Origin, Flag: flag.String()}
+		}
 		for key, value := range settings[field.flag] {
 			c[strings.TrimSuffix(path+"."+key, ".")] = Setting{Value: value, Origin: args[flag.Index].Origin, Flag: flag.String()}
 		}
 	}
-}
-
-// Difference is one field that two configurations read differently.
-type Difference struct {
-	Path             string
-	Expected, Actual string
-	// Stated is false if the expected configuration leaves the field out.
-	Stated bool
-	Source Setting
-}
-
-// Compare lists the fields whose meanings differ, in path order.
-func Compare(expected, actual Config) []Difference {
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(expected)), maps.Keys(actual))
-	slices.Sort(paths)
-	var differences []Difference
-	for _, path := range slices.Compact(paths) {
-		if expected.Meaning(path) == actual.Meaning(path) {
-			continue
-		}
-		_, stated := expected[path]
-		differences = append(differences, Difference{path, expected.show(path), actual.show(path), stated, actual.source(path)})
-	}
-	return differences
-}
-
-// source also finds the flag that wiped out a key by replacing its whole field.
-func (c Config) source(path string) Setting {
-	if setting, ok := c[path]; ok {
-		return setting
-	}
-	top, _, _ := strings.Cut(path, ".")
-	for _, sibling := range slices.Sorted(maps.Keys(c)) {
-		if fields[top].valueType == pairs && strings.HasPrefix(sibling, top+".") && c[sibling].Flag != "" {
-			return c[sibling]
-		}
-	}
-	return Setting{}
-}
-
-func (c Config) show(path string) string {
-	setting, ok := c[path]
-	switch fallback := fieldAt(path).fallback; {
-	case strings.HasPrefix(path, "staticPodURLHeader") && ok:
-		return "(hidden)" // These carry credentials.
-	case ok && scalarText(setting.Value) == "":
-		return `""`
-	case ok:
-		return scalarText(setting.Value)
-	case fallback != "":
-		return fmt.Sprintf("unset (%s)", fallback)
-	}
-	return "unset"
 }

@@ -13,6 +13,7 @@ const (
 	integer  valueType = "int"
 	float    valueType = "float"
 	duration valueType = "duration"
+	timeSpan valueType = "timespan" // a duration, or a number of nanoseconds
 	quantity valueType = "quantity"
 	str      valueType = "string"
 	list     valueType = "list"
@@ -30,16 +31,21 @@ type field struct {
 }
 
 // The columns are path, type (with * if a zero value counts), default and flag.
+// In a path, [] stands for each item of a list. Items with no row are strings.
 const fieldTable = `
 address string 0.0.0.0 address
 allowedUnsafeSysctls list - allowed-unsafe-sysctls
 authentication object - -
+authentication.anonymous object - -
 authentication.anonymous.enabled *bool false anonymous-auth
+authentication.webhook object - -
 authentication.webhook.cacheTTL duration 2m authentication-token-webhook-cache-ttl
 authentication.webhook.enabled *bool true authentication-token-webhook
+authentication.x509 object - -
 authentication.x509.clientCAFile string - client-ca-file
 authorization object - -
 authorization.mode string Webhook authorization-mode
+authorization.webhook object - -
 authorization.webhook.cacheAuthorizedTTL duration 5m authorization-webhook-cache-authorized-ttl
 authorization.webhook.cacheUnauthorizedTTL duration 30s authorization-webhook-cache-unauthorized-ttl
 cgroupDriver string cgroupfs cgroup-driver
@@ -60,6 +66,7 @@ cpuManagerPolicy string none cpu-manager-policy
 cpuManagerPolicyOptions pairs - cpu-manager-policy-options
 cpuManagerReconcilePeriod duration 10s cpu-manager-reconcile-period
 crashLoopBackOff object - -
+crashLoopBackOff.maxContainerRestartPeriod duration - -
 enableContentionProfiling bool - contention-profiling
 enableControllerAttachDetach *bool true enable-controller-attach-detach
 enableDebugFlagsHandler *bool true -
@@ -101,15 +108,27 @@ kubeReservedCgroup string - kube-reserved-cgroup
 kubeletCgroups string - kubelet-cgroups
 localStorageCapacityIsolation *bool true local-storage-capacity-isolation
 logging object - -
-logging.flushFrequency duration 5s log-flush-frequency
+logging.flushFrequency timespan 5s log-flush-frequency
 logging.format string text logging-format
+logging.options object - -
+logging.options.json object - -
+logging.options.json.infoBufferSize quantity - -
+logging.options.json.splitStream bool - -
+logging.options.text object - -
+logging.options.text.infoBufferSize quantity - -
+logging.options.text.splitStream bool - -
 logging.verbosity int - v
+logging.vmodule list - -
+logging.vmodule[] object - -
+logging.vmodule[].filePattern string - -
+logging.vmodule[].verbosity int - -
 makeIPTablesUtilChains *bool true make-iptables-util-chains
 maxOpenFiles int 1000000 max-open-files
 maxParallelImagePulls int - -
 maxPods int 110 max-pods
 memoryManagerPolicy string None memory-manager-policy
 memorySwap object - -
+memorySwap.swapBehavior string - -
 memoryThrottlingFactor *float 0.9 -
 mergeDefaultEvictionSettings bool - -
 nodeLeaseDurationSeconds int 40 -
@@ -129,9 +148,17 @@ qosReserved pairs - qos-reserved
 readOnlyPort int - read-only-port
 registerNode *bool true register-node
 registerWithTaints list - register-with-taints
+registerWithTaints[] object - -
+registerWithTaints[].effect string - -
+registerWithTaints[].key string - -
+registerWithTaints[].timeAdded string - -
+registerWithTaints[].value string - -
 registryBurst int 10 registry-burst
 registryPullQPS *int 5 registry-qps
 reservedMemory list - reserved-memory
+reservedMemory[] object - -
+reservedMemory[].limits pairs - -
+reservedMemory[].numaNode int - -
 reservedSystemCPUs string - reserved-cpus
 resolvConf *string /etc/resolv.conf resolv-conf
 rotateCertificates bool - rotate-certificates
@@ -143,11 +170,14 @@ serverTLSBootstrap bool - rotate-server-certificates
 showHiddenMetricsForVersion string - -
 shutdownGracePeriod duration - -
 shutdownGracePeriodByPodPriority list - -
+shutdownGracePeriodByPodPriority[] object - -
+shutdownGracePeriodByPodPriority[].priority int - -
+shutdownGracePeriodByPodPriority[].shutdownGracePeriodSeconds int - -
 shutdownGracePeriodCriticalPods duration - -
 singleProcessOOMKill bool - -
 staticPodPath string - pod-manifest-path
 staticPodURL string - manifest-url
-staticPodURLHeader object - -
+staticPodURLHeader pairs - -
 streamingConnectionIdleTimeout duration 4h streaming-connection-idle-timeout
 syncFrequency duration 1m sync-frequency
 systemCgroups string - system-cgroups
@@ -161,7 +191,10 @@ topologyManagerPolicy string none topology-manager-policy
 topologyManagerPolicyOptions pairs - topology-manager-policy-options
 topologyManagerScope string container topology-manager-scope
 tracing object - -
+tracing.endpoint string - -
+tracing.samplingRatePerMillion int - -
 userNamespaces object - -
+userNamespaces.idsPerPod int 65536 -
 volumePluginDir string /usr/libexec/kubernetes/kubelet-plugins/volume/exec/ volume-plugin-dir
 volumeStatsAggPeriod duration 1m volume-stats-agg-period`
 
@@ -182,19 +215,23 @@ var fields = func() map[string]field {
 
 func fieldPaths() []string { return slices.Sorted(maps.Keys(fields)) }
 
-// fieldAt describes a path, which may be one key of a field of pairs or gates.
+// fieldAt describes a path, which may be a list's item or a key of pairs or
+// gates. A path that kubelet does not know has no type.
 func fieldAt(path string) field {
 	if known, ok := fields[path]; ok {
 		return known
 	}
-	top, _, _ := strings.Cut(path, ".")
-	switch fields[top].valueType {
-	case gates:
+	if strings.HasSuffix(path, "[]") {
+		return field{valueType: str}
+	}
+	switch top, _, _ := strings.Cut(path, "."); {
+	case fields[top].valueType == gates:
 		return field{valueType: boolean, zeroCounts: true}
-	case pairs:
-		if top == "evictionSoftGracePeriod" {
-			return field{valueType: duration, zeroCounts: true}
-		}
+	case top == "evictionSoftGracePeriod":
+		return field{valueType: duration, zeroCounts: true}
+	case top == "staticPodURLHeader":
+		return field{valueType: list}
+	case fields[top].valueType == pairs, strings.HasPrefix(path, "reservedMemory[].limits."):
 		return field{valueType: quantity, zeroCounts: true}
 	}
 	return field{}

@@ -24,6 +24,9 @@ func (c Config) Meaning(path string) string {
 		return field.canonical(field.fallback)
 	}
 	meaning := field.canonical(scalarText(setting.Value))
+	if spell, isSet := sets[path]; isSet {
+		meaning = strings.Join(slices.Compact(slices.Sorted(slices.Values(spell(setting.Value)))), ",")
+	}
 	if !field.zeroCounts && slices.Contains([]string{"", "0", "0s", "false"}, meaning) {
 		return Config{}.Meaning(path)
 	}
@@ -39,13 +42,14 @@ func (f field) canonical(value string) string {
 			return strconv.FormatBool(b)
 		}
 	}
-	if f.valueType == duration {
+	isTime := f.valueType == duration || f.valueType == timeSpan
+	if isTime {
 		if nanoseconds, err := strconv.ParseInt(value, 10, 64); err == nil {
 			return time.Duration(nanoseconds).String()
 		}
 	}
 	// "1m" is a minute as a duration, and a thousandth as a quantity.
-	if number, ok := parseQuantity(value); ok && f.valueType != duration {
+	if number, ok := parseQuantity(value); ok && !isTime {
 		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
 	if d, err := time.ParseDuration(value); err == nil {

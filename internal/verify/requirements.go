@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -54,20 +56,21 @@ func (v *verification) checkConfig() {
 
 // checkBakedConfig says which fields of kubelet_config will not do what was meant.
 func (v *verification) checkBakedConfig(node kubeletconfig.Node) {
+	for _, path := range v.Spec.KubeletConfig.Unknown {
+		finding := report.ConfigUnknownField.Warnf(node.Files[path].Origin, "kubelet_config has the field %s, which kubelet may not know and would then ignore.", path).
+			Fixf("Check its spelling, and that each part of a path is a mapping of its own.")
+		if suggestion := kubeletconfig.Suggest(path); suggestion != "" {
+			finding = finding.Fixf("Write %s, if that is what was meant.", suggestion)
+		}
+		v.result.Add(finding)
+	}
 	for _, name := range v.Spec.KubeletConfig.Names() {
-		at := node.Files[name].Origin
-		if suggestion, known := kubeletconfig.Suggest(name); !known {
-			finding := report.ConfigUnknownField.Warnf(at, "kubelet_config has the field %s, which kubelet may not know and would then ignore.", name).Fixf("Check its spelling.")
-			if suggestion != "" {
-				finding = finding.Fixf("Write %s, if that is what was meant.", suggestion)
-			}
-			v.result.Add(finding)
-		} else if kubeletconfig.IsNodeSpecific(name) {
-			v.result.Add(report.ConfigNodeSpecific.Warnf(at, "kubelet_config sets %s, which usually differs from node to node.", name).
+		if kubeletconfig.IsNodeSpecific(name) {
+			v.result.Add(report.ConfigNodeSpecific.Warnf(node.Files[name].Origin, "kubelet_config sets %s, which usually differs from node to node.", name).
 				Fixf("Leave it out of the image, and set it with kubeletExtraArgs or a kubeadm patch."))
 		}
 	}
-	for _, difference := range kubeletconfig.Compare(v.Spec.KubeletConfig.Flatten(""), node.Effective) {
+	for _, difference := range node.Compare(v.Spec.KubeletConfig.Flatten("")) {
 		if difference.Stated {
 			v.result.Add(report.ConfigShadowed.Warnf(difference.Source.Origin, "kubelet_config sets %s to %s, but %s makes it %s.",
 				difference.Path, difference.Expected, setBy(difference.Source), difference.Actual).Fixf("Set it in one place."))
@@ -85,7 +88,7 @@ func setBy(source kubeletconfig.Setting) string {
 func (v *verification) checkDrift(node kubeletconfig.Node) {
 	expected := v.Spec.ExpectedConfig
 	unstated := map[string]bool{}
-	for _, difference := range kubeletconfig.Compare(expected.Flatten(""), node.Effective) {
+	for _, difference := range node.Compare(expected.Flatten("")) {
 		source := difference.Source
 		apart := kubeletconfig.IsNodeSpecific(difference.Path) || v.Guest.Windows != nil && kubeletconfig.IsWindowsSpecific(difference.Path)
 		v.result.Drift = append(v.result.Drift, report.Drift{Field: difference.Path, Expected: difference.Expected, Actual: difference.Actual,
@@ -94,6 +97,9 @@ func (v *verification) checkDrift(node kubeletconfig.Node) {
 		case apart:
 		case !difference.Stated && !expected.Complete:
 			unstated[difference.Path] = true
+		case source.Legacy:
+			v.result.Add(report.ConfigDrift.Errorf(v.today.Origin, "%s is %s, not the expected %s, because kubelet is started without --config.",
+				difference.Path, difference.Actual, difference.Expected).Fixf("Pass --config=%s, or %s.", v.Guest.Files.Path(guest.ConfigFile), manager.Reinstall))
 		case source.Flag != "":
 			// Nearly every Cluster API template passes --v, which changes nothing but the log.
 			v.result.Add(report.ConfigShadowed.Warnf(source.Origin, "%s is %s, not the expected %s, because the flag %s shadows it.",

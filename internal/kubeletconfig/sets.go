@@ -1,0 +1,67 @@
+package kubeletconfig
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// sets are the fields in which order means nothing. Each function lists the
+// members alike, whether a file or a flag gave them.
+var sets = map[string]func(value any) []string{
+	"allowedUnsafeSysctls":   words,
+	"enforceNodeAllocatable": words,
+	"reservedSystemCPUs":     cpus,
+	"reservedMemory":         reservations,
+}
+
+func words(value any) []string {
+	return strings.FieldsFunc(scalarText(value), func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+}
+
+// cpus spells out ranges such as 0-3, within reason.
+func cpus(value any) []string {
+	const mostCPUs = 8192
+	var members []string
+	for _, word := range words(value) {
+		from, to, _ := strings.Cut(word, "-")
+		first, _ := strconv.Atoi(from)
+		last, err := strconv.Atoi(to)
+		if err != nil || last > mostCPUs || len(members) > mostCPUs {
+			members = append(members, "cpu"+word)
+			continue
+		}
+		for cpu := first; cpu <= last; cpu++ {
+			members = append(members, fmt.Sprint("cpu", cpu))
+		}
+	}
+	return members
+}
+
+// reservations reads a file's list, or a flag's 0:memory=1Gi,hugepages-1Gi=2Gi;1:memory=1Gi.
+func reservations(value any) []string {
+	var members []string
+	add := func(node any, resource string, amount any) {
+		members = append(members, fmt.Sprintf("%s:%s=%s", scalarText(node), resource, field{valueType: quantity}.canonical(scalarText(amount))))
+	}
+	items, isList := value.([]any)
+	for _, item := range items {
+		reservation, _ := item.(map[string]any)
+		limits, _ := reservation["limits"].(map[string]any)
+		for resource, amount := range limits {
+			add(reservation["numaNode"], resource, amount)
+		}
+	}
+	if isList {
+		return members
+	}
+	node := ""
+	for _, word := range words(value) {
+		if next, rest, found := strings.Cut(word, ":"); found {
+			node, word = next, rest
+		}
+		resource, amount, _ := strings.Cut(word, "=")
+		add(node, resource, amount)
+	}
+	return members
+}
