@@ -98,7 +98,7 @@ func (r *run) redefines(m manager.Manager, p *plan.Plan) (bool, error) {
 	config, _ := kubeletconfig.Load(p.After.Files, after.Args)
 	inputs := slices.Concat(before.Inputs, after.Inputs, config.Read)
 	return before.Manager != after.Manager || before.Launcher != after.Launcher ||
-		slices.ContainsFunc(p.Changes, func(c plan.Change) bool { return slices.Contains(inputs, c.Want.Name()) }), errors.Join(errBefore, errAfter)
+		slices.ContainsFunc(inputs, p.Touches), errors.Join(errBefore, errAfter)
 }
 
 func (r *run) kubeletIsWorking() bool {

@@ -118,7 +118,7 @@ func TestRecoveryDiscardsASavedFileOnlyForANewerOne(t *testing.T) {
 }
 
 func TestTakeoverListsDroppedFlags(t *testing.T) {
-	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods=5 --v=2",
+	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods 5 --v=2",
 		"/etc/systemd/system/kubelet.service.d/zz.conf": "[Service]\nEnvironmentFile="}).install(options{"extra_args": "--v=2"})
 	assert.Equal(t, []string{"--max-pods=5"}, result.DroppedFlags)
 	finding(t, result, report.FlagsDropped)

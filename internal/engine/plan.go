@@ -53,7 +53,7 @@ func (r *run) planDesired(m manager.Manager, desired manager.Desired, ledger pla
 	if err = errors.Join(err, p.Add(stale...)); err != nil {
 		return nil, err
 	}
-	if ledger, err = ledger.Record(m.Name(), p.After, slices.Concat(p.Changes[:sharedFrom], p.Changes[sharedTo:])); err != nil {
+	if ledger, err = ledger.Record(m.Name(), r.g, p.After, slices.Concat(p.Changes[:sharedFrom], p.Changes[sharedTo:])); err != nil {
 		return nil, err
 	}
 	return p, p.Add(ledger.File(r.g))
@@ -69,5 +69,5 @@ func lastOfEach(items []plan.Item) []plan.Item {
 }
 
 func sameThingAs(item plan.Item) func(plan.Item) bool {
-	return func(other plan.Item) bool { return plan.Key(other) == plan.Key(item) }
+	return func(other plan.Item) bool { return plan.SameThing(other, item) }
 }

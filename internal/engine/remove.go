@@ -2,6 +2,9 @@ package engine
 
 import (
 	"errors"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
@@ -20,12 +23,8 @@ func (r *run) remove() (result report.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	originals, err := ledger.Originals(r.g, r.keepEditedFile)
+	p, err := r.planRemoval(m, ledger)
 	if err != nil {
-		return result, err
-	}
-	p := plan.New(r.g)
-	if err := errors.Join(withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(originals...)); err != nil {
 		return result, err
 	}
 	before, errBefore := m.Resolve(r.g, r.Spec)
@@ -58,15 +57,42 @@ func (r *run) remove() (result report.Result, err error) {
 	return result, nil
 }
 
-// keepEditedFile spares others' work. A service must go even so, since its launcher does.
-func (r *run) keepEditedFile(actual plan.Item) bool {
-	file, isFile := actual.(plan.File)
-	if !isFile || file.Absent {
-		return false
+// planRemoval spares others' work, but leaves nothing in force that needs what goes.
+func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
+	everything, err := ledger.Originals(r.g, func(plan.Item) bool { return false })
+	if err != nil {
+		return nil, err
 	}
-	r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: file.Path}, "This file has been changed since the install, so it was left as it is.").
-		Fixf("Delete it if it is no longer needed."))
-	return true
+	var copies []plan.Item
+	originals, err := ledger.Originals(r.g, func(actual plan.Item) bool {
+		at := flags.Origin{File: actual.Name()}
+		file, isFile := actual.(plan.File)
+		switch {
+		case isFile && needsOurs(file, everything):
+			file.Path, file.Mode, file.Secret = file.Path+editedSuffix, 0o600, true
+			copies = append(copies, file)
+			r.notes = append(r.notes, report.FileKept.Warnf(at, "This file has been changed since the install, but cannot work without it, so it is now %s.", file.Path).
+				Fixf("Carry over the changes that are still needed, and delete the copy."))
+		case isFile && !file.Absent || plan.IsForeign(r.g, actual):
+			r.notes = append(r.notes, report.FileKept.Warnf(at, "This %s has been changed since the install, so it was left as it is.", actual.Kind()).
+				Fixf("Delete it if it is no longer needed."))
+			return true
+		}
+		return false
+	})
+	p := plan.New(r.g)
+	return p, errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(copies...), p.Add(originals...))
+}
+
+const editedSuffix = ".kubeletsvc-edited"
+
+// needsOurs reports whether a file names another file or a folder that we added.
+func needsOurs(file plan.File, originals []plan.Item) bool {
+	content := strings.NewReplacer("\n", " ", `"`, " ", "'", " ").Replace(string(file.Content)) + " "
+	return slices.ContainsFunc(originals, func(original plan.Item) bool {
+		name := original.Name()
+		return original.Describe() == "" && path.IsAbs(name) && name != file.Path && strings.Contains(content, name+" ")
+	})
 }
 
 func (r *run) stop(m manager.Manager) error {

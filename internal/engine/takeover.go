@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
@@ -51,7 +52,7 @@ func (r *run) droppedFlags(before, after manager.Definition) []flags.Word {
 		if kept.Has(flag.Name) && (word.Computed || samePlace) {
 			continue
 		}
-		if word.Text = flag.String(); !slices.Contains(flags.Texts(dropped), word.Text) {
+		if word.Text = strings.Join(flag.Args, "="); !slices.Contains(flags.Texts(dropped), word.Text) {
 			dropped = append(dropped, word)
 		}
 	}

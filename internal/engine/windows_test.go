@@ -58,7 +58,7 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 	service := &winsys.Service{BinPath: `c:\k\nssm.exe`, DisplayName: "Kubelet", Start: winsys.Manual, Dependencies: []string{"hns"}}
 	parameters := winsys.Values{
 		"Application": {Type: winsys.ExpandString, Text: "powershell.exe"}, "AppParameters": {Type: winsys.ExpandString, Text: `-File c:\k\StartKubelet.ps1`},
-		"AppEnvironmentExtra": {Type: winsys.MultiString, List: []string{"P=hunter2"}},
+		"AppEnvironmentExtra": {Type: winsys.MultiString, List: []string{"P=hunter2", ""}},
 	}
 	require.NoError(t, errors.Join(i.Windows.SetService("kubelet", service), i.Windows.SetValues(scm.ParametersKey, parameters), i.Windows.SetFirewallRule("kubelet", 1)))
 
@@ -77,6 +77,14 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 	assert.Equal(t, service, must(i.Windows.Service("kubelet")))
 	assert.Equal(t, parameters, must(i.Windows.Values(scm.ParametersKey)))
 	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")), "the rule was not ours")
+}
+
+func TestTheCaseOfAPathIsNoChange(t *testing.T) {
+	for _, manager := range []string{scm.Direct, scm.UnderNSSM} {
+		i := windowsImage(t, nil)
+		i.install(options{"service_manager": manager, "install_path": `c:\K`, "log_directory": `c:\VAR\log\kubelet`})
+		assert.Empty(t, i.install(options{"service_manager": manager}).Changes, manager)
+	}
 }
 
 func TestEachWindowsFinding(t *testing.T) {

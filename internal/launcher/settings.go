@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // Command is the guest program's subcommand that launches: "launch SETTINGS".
@@ -65,8 +66,8 @@ func (s Settings) Encode() []byte {
 
 // Equivalent reports whether kubelet would behave the same under both.
 func (s Settings) Equivalent(other Settings) bool {
-	return s.Kubelet == other.Kubelet && s.FlagsFile == other.FlagsFile && s.Log == other.Log &&
-		maps.Equal(s.Environment, other.Environment) &&
+	return tree.SameName(s.Kubelet, other.Kubelet) && tree.SameName(s.FlagsFile, other.FlagsFile) && tree.SameName(s.Log.Path, other.Log.Path) &&
+		s.Log.MaxBytes == other.Log.MaxBytes && s.Log.MaxFiles == other.Log.MaxFiles && maps.Equal(s.Environment, other.Environment) &&
 		flags.Equivalent(s.DefaultArgs, other.DefaultArgs) && flags.Equivalent(s.ExtraArgs, other.ExtraArgs)
 }
 

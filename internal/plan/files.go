@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
 func init() {
@@ -80,6 +82,10 @@ func (f File) Apply(g *guest.Guest) error {
 		return g.Files.WriteFile(f.Path, f.Content, 0o644)
 	}
 	return g.Files.WriteFile(f.Path, f.Content, f.Mode)
+}
+
+func (f File) IsForeign(*guest.Guest) bool {
+	return !f.Absent && !strings.Contains(f.Path+string(f.Content), version.Program)
 }
 
 func (f File) Describe() string {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // Item is one state of one thing on a guest: a file, say, or its absence.
@@ -28,8 +29,22 @@ type Matcher interface {
 	Matches(actual Item) bool
 }
 
-// Key identifies the thing that an item is a state of.
-func Key(item Item) string { return item.Kind() + " " + item.Name() }
+// Replaceable is an Item that others may put their own in place of.
+type Replaceable interface {
+	// IsForeign tells such a one from ours, edited or not.
+	IsForeign(g *guest.Guest) bool
+}
+
+// IsForeign reports whether an observed item is others' own work.
+func IsForeign(g *guest.Guest, item Item) bool {
+	replaceable, ok := item.(Replaceable)
+	return ok && replaceable.IsForeign(g)
+}
+
+// SameThing reports whether two items are states of one thing.
+func SameThing(a, b Item) bool { return a.Kind() == b.Kind() && tree.SameName(a.Name(), b.Name()) }
+
+func label(item Item) string { return item.Kind() + " " + item.Name() }
 
 var decoders = map[string]func([]byte) (Item, error){}
 

@@ -92,7 +92,7 @@ func (j *Journal) Apply(changes ...Change) error {
 			err = change.Want.Apply(j.g)
 		}
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			return fmt.Errorf("%s: %w", Key(change.Want), withRemedy(err))
+			return fmt.Errorf("%s: %w", label(change.Want), withRemedy(err))
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func (j *Journal) Ensure(items ...Item) error {
 	for i, want := range items {
 		before, err := want.Observe(j.g)
 		if err != nil {
-			return fmt.Errorf("%s: %w", Key(want), err)
+			return fmt.Errorf("%s: %w", label(want), err)
 		}
 		changes[i] = Change{before, want}
 	}
@@ -151,7 +151,7 @@ func (j *Journal) UnwindTo(mark int) error {
 			err = undo.Apply(j.g)
 		}
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			leftovers = append(leftovers, fmt.Sprintf("  %s: %v", Key(undo), withRemedy(err)))
+			leftovers = append(leftovers, fmt.Sprintf("  %s: %v", label(undo), withRemedy(err)))
 		}
 	}
 	if len(leftovers) > 0 {

@@ -48,24 +48,34 @@ func (l Ledger) Originals(g *guest.Guest, keep func(actual Item) bool) ([]Item, 
 	return items, nil
 }
 
-// Record returns the ledger for the guest as it is after the changes.
-func (l Ledger) Record(manager string, g *guest.Guest, changes []Change) (Ledger, error) {
+// Record returns the ledger for after the changes, which take a guest from before to after.
+func (l Ledger) Record(manager string, before, after *guest.Guest, changes []Change) (Ledger, error) {
 	next := Ledger{Version: formatVersion, Manager: manager, Entries: slices.Clone(l.Entries)}
 	for _, change := range changes {
-		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return Key(e.Original) == Key(change.Want) })
+		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return SameThing(e.Original, change.Want) })
 		if at < 0 {
 			at, next.Entries = len(next.Entries), append(next.Entries, ledgerEntry{Original: stored{change.Before}})
+		} else {
+			next.Entries[at].noteReplacement(before)
 		}
 		original := next.Entries[at].Original.Item
-		after, err := original.Observe(g)
+		left, err := original.Observe(after)
 		if err != nil {
 			return next, err
 		}
-		if next.Entries[at].Digest = digest(after); identical(after, original) {
+		if next.Entries[at].Digest = digest(left); identical(left, original) {
 			next.Entries = slices.Delete(next.Entries, at, at+1)
 		}
 	}
 	return next, nil
+}
+
+// noteReplacement makes what others put in place of ours, as a package's
+// upgrade does, the thing to restore.
+func (e *ledgerEntry) noteReplacement(g *guest.Guest) {
+	if actual, err := e.Original.Observe(g); err == nil && digest(actual) != e.Digest && IsForeign(g, actual) {
+		e.Original = stored{actual}
+	}
 }
 
 // File returns the ledger as an item. It holds copies of others' files, so it is secret.

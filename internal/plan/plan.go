@@ -3,9 +3,11 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // Change takes one thing from the state Before to the state Want.
@@ -49,10 +51,15 @@ func (p *Plan) Add(items ...Item) error {
 		if errors.Is(err, errors.ErrUnsupported) {
 			p.Unsupported = append(p.Unsupported, want)
 		} else if err != nil {
-			return fmt.Errorf("%s: %w", Key(want), err)
+			return fmt.Errorf("%s: %w", label(want), err)
 		}
 	}
 	return nil
+}
+
+// Touches reports whether the plan changes the thing of that name.
+func (p *Plan) Touches(name string) bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return tree.SameName(c.Want.Name(), name) })
 }
 
 func (p *Plan) add(want Item) error {

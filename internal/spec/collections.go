@@ -63,11 +63,15 @@ func arguments(field *[]string) Value {
 	}}
 }
 
-// requiredFlags takes "--name=value", "--name", and either without its dashes.
+// requiredFlags takes "--name=value", "--name", either without its dashes, and "--name value".
 func requiredFlags(field *[]string) Value {
 	return Value{Shape: List, set: func(value any) error {
 		list, err := words(value)
-		for _, word := range list {
+		for i := 0; i < len(list); i++ {
+			word := list[i]
+			if flag := flags.Parse(list[i:min(i+2, len(list))])[0]; len(flag.Args) == 2 && !flag.LacksValue() && !flags.IsKnown(strings.Split(flag.Value, "=")[0]) {
+				word, i = strings.Join(flag.Args, "="), i+1
+			}
 			if word = strings.TrimLeft(word, "-"); word != "" {
 				*field = append(*field, "--"+word)
 			}

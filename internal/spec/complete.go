@@ -11,11 +11,12 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
 // LauncherPath is where the guest program is installed.
 func (s Spec) LauncherPath(style tree.Style) string {
-	return style.Path(s.installPath(style), style.Executable("kubeletsvc"))
+	return style.Path(s.installPath(style), style.Executable(version.Program))
 }
 
 func (s Spec) installPath(style tree.Style) string {

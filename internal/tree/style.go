@@ -84,4 +84,8 @@ func (s Style) key(name string) string {
 	return path.Clean(name)
 }
 
+// SameName compares two clean names with no guest at hand. One that begins with
+// a drive is a Windows path, in which case means nothing.
+func SameName(a, b string) bool { return a == b || hasDrive(a) && strings.EqualFold(a, b) }
+
 func hasDrive(name string) bool { return len(name) >= 2 && name[1] == ':' }

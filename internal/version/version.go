@@ -5,6 +5,9 @@ package version
 // Number is read by the GNUmakefile too.
 const Number = "0.1.0"
 
+// Program is the guest program's name, and is in the name or the text of every file that is wholly ours.
+const Program = "kubeletsvc"
+
 // Signature is in every build of the guest program, which is how one copy
 // recognises another on disk.
 const Signature = "kubeletsvc-guest-program"

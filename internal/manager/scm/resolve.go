@@ -34,12 +34,13 @@ func (Base) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
 	if err != nil {
 		return d, err
 	}
-	if strings.HasPrefix(g.Files.Program(program), "nssm") && g.Files.Exists(program) {
+	if isNSSM(g, program) && g.Files.Exists(program) {
 		d.Manager, d.Origin = UnderNSSM, registryValue(ParametersKey, "AppParameters")
 		program, args = strings.Trim(expand(g, parameters["Application"].Text), `"`), quote.SplitWindows(expand(g, parameters["AppParameters"].Text))
 		for _, variable := range slices.Concat(parameters["AppEnvironment"].List, parameters["AppEnvironmentExtra"].List) {
-			name, _, _ := strings.Cut(variable, "=")
-			d.Variables = append(d.Variables, name)
+			if name, _, _ := strings.Cut(variable, "="); name != "" {
+				d.Variables = append(d.Variables, name)
+			}
 		}
 		d.Logs = slices.DeleteFunc([]string{expand(g, parameters["AppStdout"].Text), expand(g, parameters["AppStderr"].Text)}, func(log string) bool { return log == "" })
 	}
@@ -54,6 +55,10 @@ func (Base) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
 	checkSurroundings(g, s, &d)
 	err = checkPolicy(g, s, &d, service)
 	return d, err
+}
+
+func isNSSM(g *guest.Guest, program string) bool {
+	return strings.HasPrefix(g.Files.Program(program), "nssm")
 }
 
 func blame(g *guest.Guest, s spec.Spec, d manager.Definition, scripts manager.Scripts) report.Finding {

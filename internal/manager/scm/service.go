@@ -3,12 +3,14 @@ package scm
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -36,6 +38,19 @@ func (s Service) Apply(g *guest.Guest) error { return g.Windows.SetService(s.Ser
 
 func (s Service) Matches(actual plan.Item) bool {
 	return strings.EqualFold(s.Describe(), actual.Describe())
+}
+
+func (s Service) IsForeign(g *guest.Guest) bool {
+	return s.Config != nil && !runsLauncher(g, s.Config.BinPath)
+}
+
+// runsLauncher looks through nssm, whose own binPath says nothing.
+func runsLauncher(g *guest.Guest, command string) bool {
+	if program, _ := splitBinPath(g, command); isNSSM(g, program) {
+		parameters, _ := g.Windows.Values(ParametersKey)
+		command = parameters["Application"].Text
+	}
+	return strings.Contains(strings.ToLower(command), version.Program)
 }
 
 func (s Service) Describe() string {
@@ -91,6 +106,22 @@ func (k Key) Observe(g *guest.Guest) (plan.Item, error) {
 }
 
 func (k Key) Apply(g *guest.Guest) error { return g.Windows.SetValues(k.Path, k.Values) }
+
+// Matches ignores the case of text, which is paths and keywords.
+func (k Key) Matches(actual plan.Item) bool {
+	other, _ := actual.(Key)
+	return (k.Values == nil) == (other.Values == nil) && maps.EqualFunc(k.Values, other.Values, func(a, b winsys.Value) bool {
+		same := strings.EqualFold(a.Text, b.Text)
+		a.Text = b.Text
+		return same && reflect.DeepEqual(a, b)
+	})
+}
+
+// IsForeign goes by the service, whose settings these are.
+func (k Key) IsForeign(g *guest.Guest) bool {
+	config, _ := g.Windows.Service(guest.Service)
+	return Service{Config: config}.IsForeign(g)
+}
 
 func (k Key) Describe() string {
 	if k.Values == nil {

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+const (
+	initScript    = "/etc/init.d/kubelet"
+	packageScript = "#!/sbin/openrc-run\ncommand=/usr/bin/kubelet\n"
+	override      = "/etc/systemd/system/kubelet.service.d/99-kubeletsvc.conf"
+)
+
+func TestAnEditedFileThatNeedsTheInstallIsSetAside(t *testing.T) {
+	for name, i := range map[string]image{
+		initScript: linuxImage(t, openRC, testkit.Tree{initScript: packageScript}),
+		override:   linuxImage(t, testkit.Tree{unitFile: wiredUnit}),
+	} {
+		want := i.snapshot()[name]
+		i.install(options{"environment": "A=b"})
+		edited := i.snapshot()[name] + "# mine\n"
+		i.write(name, edited)
+
+		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+editedSuffix)
+		assert.Equal(t, want, i.snapshot()[name])
+		assert.Equal(t, edited, i.snapshot()[name+editedSuffix])
+	}
+}
+
+func TestRemoveRestoresTheLatestOfOthersFiles(t *testing.T) {
+	i := linuxImage(t, openRC, testkit.Tree{initScript: packageScript})
+	i.install(nil)
+	i.write(initScript, i.snapshot()[initScript]+"# an edit of ours is not theirs\n")
+	i.install(nil)
+	i.write(initScript, packageScript+"# upgraded\n")
+	i.install(nil)
+	i.write(initScript, i.snapshot()[initScript]+"# nor is this\n")
+	i.install(nil)
+	i.succeed(spec.Remove, nil)
+	assert.Equal(t, packageScript+"# upgraded\n", i.snapshot()[initScript])
+}
+
+func TestRemoveKeepsAServiceThatOthersPutInPlaceOfOurs(t *testing.T) {
+	for _, installsAgain := range []bool{false, true} {
+		i := windowsImage(t, nil)
+		i.install(nil)
+		theirs := &winsys.Service{BinPath: `C:\k\kubelet.exe --windows-service`, DisplayName: "kubelet", Start: winsys.Automatic}
+		require.NoError(t, i.Windows.SetService("kubelet", theirs))
+		if installsAgain {
+			i.install(nil)
+		}
+		removed := i.succeed(spec.Remove, nil)
+		assert.Equal(t, theirs, must(i.Windows.Service("kubelet")))
+		assert.Equal(t, installsAgain, len(removed.Findings) == 0, removed.Text(false))
+	}
+}
