@@ -16,7 +16,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
 go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) go build -ldflags='-s -w' -o $2 $3
 # Inlining buys the guest program nothing, and every byte of it crosses WinRM.
-SMALL := -gcflags='github.com/kubeletsvc/...=-l' -gcflags='go.yaml.in/...=-l'
+SMALL := -gcflags=all=-l
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 

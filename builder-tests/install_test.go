@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -149,6 +150,17 @@ func TestHardenedGuest(t *testing.T) {
 	requireWired(t, result, report.Live)
 	assert.NotContains(t, out.String(), "c4re")
 	assert.Empty(t, g.Shell(t, "find /tmp /var/tmp /home -name 'kubeletsvc*'").OK(t))
+}
+
+func TestOthersExtraArgsKeepTheirSpecifiers(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	write(t, g, "/usr/bin/kubelet", recordingKubelet)
+	write(t, g, unitFile, wiredUnit+`Environment="KUBELET_EXTRA_ARGS=--hostname-override=%H"`)
+	install(t, g, "--extra-args=--eviction-hard=a<5%,b<5%H", "--runtime-service=none")
+	g.Service(t, "start")
+	lab.Await(t, 10*time.Second, "kubelet to start", func() bool { return g.Shell(t, "test -s /lab/argv").Status == 0 })
+	assert.Subset(t, strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00"), []string{"--hostname-override=" + g.Name, "--eviction-hard=a<5%,b<5%H"})
 }
 
 func TestExtraArgsAppendedWithSed(t *testing.T) {

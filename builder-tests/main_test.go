@@ -21,6 +21,9 @@ const (
 
 var managers = []string{"systemd", "openrc", "windows_service", "nssm"}
 
+// systemds are the guests that the resolver must agree with.
+func systemds() []string { return []string{"systemd", "systemd257"}[:size(1, 2)] }
+
 func newGuest(t *testing.T, manager string) lab.Guest {
 	if manager == "systemd" || manager == "openrc" {
 		return lab.NewLinux(t, manager)

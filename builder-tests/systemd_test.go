@@ -31,20 +31,23 @@ func withTree(t *testing.T, g *lab.Linux, tree testkit.Tree, use func()) {
 }
 
 func TestLiveVerdictFollowsEveryCase(t *testing.T) {
-	t.Parallel()
-	g := lab.NewLinux(t, "systemd")
-	for _, c := range testkit.UnitCases(t) {
-		withTree(t, g, c.Files, func() {
-			result := lab.Result(t, g, "verify", "--verify-method=live")
-			assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, "%s\n%s", c.Name, result.Text(false))
-			assert.Equal(t, append([]string{}, c.Argv...), result.Argv, c.Name)
-		})
-	}
+	forEach(t, systemds(), func(t *testing.T, init string) {
+		g := lab.NewLinux(t, init)
+		for _, c := range testkit.UnitCases(t) {
+			withTree(t, g, c.Files, func() {
+				result := lab.Result(t, g, "verify", "--verify-method=live")
+				assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, "%s\n%s", c.Name, result.Text(false))
+				assert.Equal(t, append([]string{}, c.Argv...), result.Argv, c.Name)
+			})
+		}
+	})
 }
 
 // realStart returns what systemd passes to kubelet, and how often it runs it.
 func realStart(t *testing.T, g *lab.Linux) (argv []string, runs int) {
-	g.Shell(t, `: > /lab/argv; systemctl daemon-reload; timeout 20 systemctl start --wait kubelet || systemctl reset-failed`)
+	// kubeadm uses the name kubelet even if it is an alias, for which systemd 257's --wait never returns.
+	g.Shell(t, `: > /lab/argv; systemctl daemon-reload; systemctl start kubelet || true
+		until [[ $(systemctl show -P ActiveState kubelet) = @(inactive|failed) ]]; do sleep 0.01; done; systemctl reset-failed`).OK(t)
 	recorded := lab.Get(t, g.Path("/lab/argv"))
 	if recorded == "" {
 		return nil, 0
@@ -53,8 +56,13 @@ func realStart(t *testing.T, g *lab.Linux) (argv []string, runs int) {
 }
 
 func TestStaticResolverAgreesWithSystemd(t *testing.T) {
-	forEach(t, []string{"even", "odd"}, func(t *testing.T, half string) {
-		g := lab.NewLinux(t, "systemd")
+	var halves []string
+	for _, init := range systemds() {
+		halves = append(halves, init+"+even", init+"+odd")
+	}
+	forEach(t, halves, func(t *testing.T, pair string) {
+		init, half, _ := strings.Cut(pair, "+")
+		g := lab.NewLinux(t, init)
 		write(t, g, "/usr/bin/kubelet", recordingKubelet)
 		g.Shell(t, `mkdir -p /etc/systemd/system.conf.d; printf '[Manager]\nDefaultStartLimitIntervalSec=0\n' > /etc/systemd/system.conf.d/lab.conf; systemctl daemon-reexec`).OK(t)
 		tally := map[string]int{}
@@ -111,52 +119,4 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 		lab.Await(t, 10*time.Second, "kubelet to start", func() bool { return g.(*lab.Linux).Shell(t, "test -s /lab/argv").Status == 0 })
 		assert.Subset(t, strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00"), args)
 	})
-}
-
-func TestLiveProbeSeesWhatFilesCannot(t *testing.T) {
-	t.Parallel()
-	g := lab.NewLinux(t, "systemd")
-	const wired = "[Service]\nEnvironmentFile=-" + flagsFile + "\nEnvironmentFile=-/run/late.env\nExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS\n"
-	for _, c := range []struct {
-		name, lines string
-		verdict     report.Verdict
-		code        report.Code
-	}{
-		{"a hook that empties the variable", "ExecStartPre=/bin/sh -c 'echo KUBELET_KUBEADM_ARGS= > /run/late.env'", report.NotWired, report.FlagsLost},
-		{"a hook that empties the file", "ExecStartPre=/bin/truncate -s0 " + flagsFile, report.NotWired, report.FlagsLost},
-		{"a hook that fails", "ExecStartPre=/bin/false", report.NotWired, report.StartFailed},
-		{"a policy against the recorder", "NoExecPaths=/usr/bin/kubelet", report.Unknown, report.ProbeInconclusive},
-	} {
-		write(t, g, unitFile, wired+c.lines+"\n")
-		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
-		result := lab.Result(t, g, "verify")
-		assert.Equal(t, "KUBELET_KUBEADM_ARGS=--v=2\n", lab.Get(t, g.Path(flagsFile)), c.name)
-		assert.Equal(t, c.verdict, result.Verdict, c.name)
-		requireFinding(t, result, c.code)
-		g.Shell(t, "rm -f /run/late.env").OK(t)
-	}
-
-	write(t, g, unitFile, wired)
-	g.Shell(t, "mv /usr/bin/kubelet /usr/bin/kubelet.real").OK(t)
-	write(t, g, "/usr/bin/kubelet", "#!/bin/sh\nexec \"$0.real\" --v=2\n")
-	assert.Equal(t, report.Unknown, lab.Result(t, g, "verify").Verdict, "a wrapper named kubelet")
-	assert.Equal(t, report.NotWired, lab.Result(t, g, "verify", "--kubelet-path=/usr/bin/kubelet.real").Verdict)
-}
-
-func TestOthersOpenRCScripts(t *testing.T) {
-	t.Parallel()
-	g := lab.NewLinux(t, "openrc")
-	const header = "#!/sbin/openrc-run\nsupervisor=supervise-daemon\ncommand=/usr/bin/kubelet\n"
-	write(t, g, "/etc/init.d/kubelet", header+"command_args=\"--max-pods=30\"\n")
-	for _, method := range []string{"static", "live"} {
-		assert.Equal(t, 4, requireFinding(t, lab.Result(t, g, "verify", "--verify-method", method), report.FlagsLost).Line)
-	}
-
-	write(t, g, "/etc/init.d/kubelet", header+"[ -e "+flagsFile+" ] && . "+flagsFile+"\ncommand_args=\"--max-pods=30 $KUBELET_KUBEADM_ARGS\"\n")
-	assert.Equal(t, report.Unknown, lab.Result(t, g, "verify", "--verify-method=static").Verdict)
-	sourcing := lab.Result(t, g, "verify")
-	assert.Equal(t, report.NotWired, sourcing.Verdict)
-	assert.Contains(t, requireFinding(t, sourcing, report.ValuesMangled).Message, "mangles values with: a backslash path, <, $.")
-
-	assert.Equal(t, []string{"--max-pods=30"}, install(t, g).DroppedFlags)
 }

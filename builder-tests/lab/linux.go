@@ -29,6 +29,7 @@ type Linux struct {
 var lastHost atomic.Int32
 
 // NewLinux boots a "systemd" or "openrc" guest with the real kubelet and kubeadm in /usr/bin.
+// A long run also has "systemd257".
 func NewLinux(t testing.TB, init string) *Linux {
 	t.Helper()
 	Require(t)
@@ -52,6 +53,8 @@ func NewLinux(t testing.TB, init string) *Linux {
 // KubeBin holds the real Kubernetes programs. Guests see it as /tools.
 func KubeBin() string { return filepath.Join(Dir, "kube/bin") }
 
+func (g *Linux) hasSystemd() bool { return strings.HasPrefix(g.Init, "systemd") }
+
 func (g *Linux) boot(t testing.TB) {
 	t.Helper()
 	cgroup := filepath.Join(cgroupDir(), g.Name)
@@ -65,7 +68,7 @@ func (g *Linux) boot(t testing.TB) {
 	})
 	g.initPID = strings.TrimSpace(Get(t, fmt.Sprintf("/proc/%d/task/%[1]d/children", g.cmd.Process.Pid)))
 	Await(t, time.Minute, "the end of the boot", func() bool {
-		if g.Init == "systemd" {
+		if g.hasSystemd() {
 			return g.Shell(t, "systemctl is-active -q multi-user.target").Status == 0
 		}
 		return g.Shell(t, "test -e /run/openrc/started/ssh -a ! -e /run/openrc/rc.starting -a ! -e /run/nologin").Status == 0
@@ -135,7 +138,7 @@ func (g *Linux) Kubeletsvc(t testing.TB, program string, env []string, args ...s
 
 func (g *Linux) Service(t testing.TB, action string) {
 	t.Helper()
-	if g.Init == "systemd" {
+	if g.hasSystemd() {
 		g.Shell(t, "systemctl daemon-reload; systemctl "+action+" kubelet").OK(t)
 	} else {
 		g.Shell(t, "rc-service kubelet "+action).OK(t)
@@ -153,7 +156,7 @@ func (g *Linux) Listing(t testing.TB) []string {
 		return err == nil && info.IsDir()
 	})
 	services := "ls /run/openrc/started"
-	if g.Init == "systemd" {
+	if g.hasSystemd() {
 		services = "systemctl list-units --plain --no-legend --type=service,target --state=active,activating,failed | cut -d' ' -f1 | grep -v '^user'"
 	}
 	return append(files, strings.Split(g.Shell(t, services+"; grep -o '[^ ]*kubelet[^ ]*' /proc/1/mounts || true; ls -d /run/kubeletsvc* 2>/dev/null || true").OK(t), "\n")...)

@@ -13,9 +13,9 @@ bootstrap() { # SUITE NAME PACKAGES
   : >"$lab/rootfs/$2/etc/resolv.conf"
 }
 
-linux_guest() { # NAME PACKAGES
-  local root=$lab/rootfs/$1
-  bootstrap bookworm "$1" "openssh-server,sudo,python3-minimal,libpython3-stdlib,iproute2,procps,mount,containerd,$2"
+linux_guest() { # SUITE NAME PACKAGES
+  local root=$lab/rootfs/$2
+  bootstrap "$1" "$2" "openssh-server,sudo,python3-minimal,libpython3-stdlib,iproute2,procps,mount,containerd,$3"
   # builder has sudo outright, careful has it with a password, and visitor does not.
   for user in builder careful visitor; do
     chroot "$root" useradd -m -s /bin/bash -p '*' $user
@@ -27,18 +27,21 @@ linux_guest() { # NAME PACKAGES
   chroot "$root" containerd config default | sed 's/snapshotter = .overlayfs./snapshotter = "native"/' >"$root/etc/containerd/config.toml"
 }
 
-part_systemd() {
-  linux_guest systemd systemd,systemd-sysv,dbus
+systemd_guest() { # SUITE NAME
+  linux_guest "$1" "$2" systemd,systemd-sysv,dbus
   # Nothing that touches the shared kernel or looks for a network.
-  chroot "$lab/rootfs/systemd" systemctl -q mask systemd-sysctl.service systemd-binfmt.service \
+  chroot "$lab/rootfs/$2" systemctl -q mask systemd-sysctl.service systemd-binfmt.service \
     proc-sys-fs-binfmt_misc.{automount,mount} systemd-modules-load.service apt-daily{,-upgrade}.timer dpkg-db-backup.timer \
     fstrim.timer e2scrub_all.timer e2scrub_reap.service console-getty.service systemd-journald-audit.socket
-  chroot "$lab/rootfs/systemd" systemctl -q disable containerd.service
+  chroot "$lab/rootfs/$2" systemctl -q disable containerd.service
 }
+
+part_systemd() { systemd_guest bookworm systemd; }
+part_systemd257() { systemd_guest trixie systemd257; }
 
 part_openrc() {
   local root=$lab/rootfs/openrc
-  linux_guest openrc sysvinit-core,openrc
+  linux_guest bookworm openrc sysvinit-core,openrc
   # Debian's boot scripts ignore rc_sys, so only sshd is kept.
   printf 'rc_sys="lxc"\nrc_cgroup_mode="none"\n' >>"$root/etc/rc.conf"
   find "$root/etc/runlevels" -type l ! -name ssh -delete
@@ -63,6 +66,13 @@ part_debs() {
     case $deb in ansible-core*) dpkg -x "$deb" ansible ;; *) dpkg -x "$deb" winrm ;; esac
   done
   conda debs/python python=3.11 jinja2 pyyaml cryptography packaging
+}
+
+part_qemu() {
+  mkdir -p "$lab/qemu" && cd "$lab/qemu"
+  apt-get download -qq qemu-user-static 2>/dev/null
+  dpkg --fsys-tarfile ./*.deb | tar -x --strip-components=3 ./usr/bin/qemu-aarch64-static
+  rm ./*.deb
 }
 
 # Neither Debian nor conda-forge has nssm. Both sources hold the same 2.24 build, which the checksum pins.
@@ -101,3 +111,4 @@ build systemd openrc &
 guests=$!
 build wine pwsh kube old_kube old_packer debs nssm
 wait $guests
+[ -z "${KUBELETSVC_LONG:-}" ] || build systemd257 qemu

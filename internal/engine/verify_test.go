@@ -135,16 +135,35 @@ func TestNoGuessIsWired(t *testing.T) {
 		service("ExecCondition=/bin/sh -c false"),
 		service("WorkingDirectory=/nope"),
 		service(`ExecStartPre=/bin/sh -c "rm /var/lib/kubelet/*.env"`),
+		service("ExecStartPre=/bin/sh -c 'mount --bind /mnt /var/lib/kubelet/'"),
+		service("BindReadOnlyPaths=/etc/hosts /opt/other:/usr/bin/kubelet\nBindReadOnlyPaths=/etc/passwd"),
+		service("TemporaryFileSystem=/usr:ro"),
+		service("ExecSearchPath=/opt\nExecStart=\nExecStart=kubelet $KUBELET_KUBEADM_ARGS"),
+		{"/usr/bin/kubelet": "\x7fELF\x00/usr/bin/kubelet.real\x00", "/usr/bin/kubelet.real": "#!"},
+		{dropIn: "[Unit]\nConditionPathExists=" + guest.Kubeconfig},
+		{dropIn: "[Unit]\nConditionPathExists=" + guest.BootstrapKubeconfig, guest.Kubeconfig: ""},
+		{dropIn: "[Unit]\nWants=tidy.service", "/etc/systemd/system/tidy.service": "[Service]\nExecStart=/bin/rm " + flagsFile},
 		service("ExecStart=\nExecStart=/usr/bin/kubelet --node-ip $KUBELET_KUBEADM_ARGS"),
 		service("ExecStart=\nExecStart=/usr/bin/kubelet -- $KUBELET_KUBEADM_ARGS"),
 	} {
 		assert.NotEqual(t, report.Wired, linuxImage(t, testkit.Tree{unitFile: wiredUnit}, files).verify(nil).Verdict, files)
 	}
 
+	for _, files := range []testkit.Tree{
+		service("ExecStartPre=/bin/sh -c 'mkdir -p /var/lib/kubelet; mount --bind /var/lib/kubelet /var/lib/kubelet; mount --make-shared /var/lib/kubelet'"),
+		service("BindPaths=/usr/bin\nBindPaths=\nBindPaths=/usr/bin/kube"),
+		{"/usr/bin/kubelet": "\x7fELF\x00kubelet\x00", "/usr/bin/kubelet.real": "#!", "/opt/bin/kubelet": "#!"},
+		{dropIn: "[Unit]\nConditionPathExists=|" + guest.Kubeconfig + "\nConditionPathExists=|" + guest.BootstrapKubeconfig},
+	} {
+		assert.Equal(t, report.Wired, linuxImage(t, testkit.Tree{unitFile: wiredUnit}, files).verify(nil).Verdict, files)
+	}
+
 	i := linuxImage(t, openRC)
 	i.install(nil)
 	for settings, verdict := range map[string]report.Verdict{
-		". " + flagsFile + "\ncommand_args=\"$KUBELET_KUBEADM_ARGS\"\nexport A=$B": report.Wired,
+		". " + flagsFile + "\ncommand_args=\"$KUBELET_KUBEADM_ARGS\"\nexport A=$B":                   report.Wired,
+		"a=\"--x=$(hostname) \\\n --y\" # it's\n[ -f " + flagsFile + " ] && . \"" + flagsFile + "\"": report.Wired,
+		"a=$(rm " + flagsFile + ")": report.Unknown, "a=1 exit": report.Unknown, "a=${b#c}; start() { :; }": report.Unknown,
 		". /etc/functions.sh": report.Unknown, "export chroot=/jail": report.Unknown, "depend() {\nneed net; }\nstart() {\n:\n}": report.Unknown,
 	} {
 		i.write("/etc/conf.d/kubelet", settings)

@@ -68,6 +68,14 @@ func (f Flag) LacksValue() bool {
 	return valued[f.Name] && !hasValue
 }
 
+// OnlyAsks reports whether the flag makes kubelet print an answer and exit.
+func (f Flag) OnlyAsks() bool {
+	return (f.Name == "help" || f.Name == "version") && f.Value != "false"
+}
+
+// OnlyAsk reports whether any of the arguments does.
+func OnlyAsk(argv []string) bool { return slices.ContainsFunc(Parse(argv), Flag.OnlyAsks) }
+
 // parts splits a flag into the settings that a later flag can replace one by one.
 func (f Flag) parts() map[string]string {
 	if boolean[f.Name] {

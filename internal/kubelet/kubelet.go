@@ -146,7 +146,7 @@ func Working(g *guest.Guest, program string) (*process.Process, error) {
 	found, err := process.Find(program)
 	for _, candidate := range found {
 		exited := func() bool { return !process.Alive(candidate.PID) }
-		if !slices.Contains(candidate.Args, "--version") && !process.Await(provingAge-time.Since(candidate.Started), exited) {
+		if !flags.OnlyAsk(candidate.Args) && !process.Await(provingAge-time.Since(candidate.Started), exited) {
 			return &candidate, nil
 		}
 	}

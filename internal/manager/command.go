@@ -49,7 +49,7 @@ func (d *Definition) Follow(g *guest.Guest, s spec.Spec, program string, args []
 // arrive ends the trace at d.Program.
 func (d *Definition) arrive(g *guest.Guest, s spec.Spec, args []flags.Word) {
 	isKubelet := g.Files.Program(d.Program) == "kubelet" || s.KubeletPath != "" && g.Files.Same(d.Program, s.KubeletPath)
-	if isKubelet && !IsWrapperScript(g, d.Program) {
+	if isKubelet && !IsWrapper(g, d.Program) {
 		d.Reach, d.Args, d.Kubelets = Kubelet, args, []string{d.Program}
 		return
 	}
@@ -59,11 +59,22 @@ func (d *Definition) arrive(g *guest.Guest, s spec.Spec, args []flags.Word) {
 		scripts = append(scripts, Script{word.Origin, word.Text})
 	}
 	d.Wrap(g, scripts)
+	d.Kubelets = append(d.Kubelets, kubeletsNamedIn(g, d.Program)...)
+}
+
+// NoteJoinFiles records which of kubeadm's other files the scripts name.
+func (d *Definition) NoteJoinFiles(g *guest.Guest, scripts Scripts) {
+	for _, name := range guest.JoinFiles {
+		if _, mentioned := scripts.Mention(g.Files.Base(name)); mentioned && !slices.Contains(d.JoinFiles, name) {
+			d.JoinFiles = append(d.JoinFiles, name)
+		}
+	}
 }
 
 // Wrap records that the scripts stand between the manager and kubelet.
 func (d *Definition) Wrap(g *guest.Guest, scripts Scripts) {
-	d.Reach, d.Args, d.Kubelets = Wrapper, scripts.flags(), scripts.Kubelets(g, d.Program)
+	d.Reach, d.Args, d.Kubelets = Wrapper, scripts.Flags(), scripts.Kubelets(g, d.Program)
+	d.NoteJoinFiles(g, scripts)
 	for _, script := range scripts {
 		if g.Files.IsAbs(script.File) {
 			d.Inputs = append(d.Inputs, script.File)

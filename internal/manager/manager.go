@@ -79,6 +79,8 @@ type Definition struct {
 	Kubelets []string
 	// Inputs lists the files that are read at the start, and Logs those written.
 	Inputs, Logs []string
+	// JoinFiles lists those of guest.JoinFiles that the start may look at.
+	JoinFiles []string
 	// Variables names the environment that would be lost with this definition.
 	Variables []string
 	// Launcher reports whether the service runs our launcher.
@@ -117,6 +119,12 @@ type Controller interface {
 	Stop(service string) error
 	// IdleDependencies lists the stopped services that starting kubelet would start.
 	IdleDependencies() ([]string, error)
+}
+
+// Mounter is a Controller under which a service can depend on file systems.
+type Mounter interface {
+	// Mount starts those of the dependencies that are file systems.
+	Mount(dependencies []string)
 }
 
 // Status is a service's state.

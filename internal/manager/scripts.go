@@ -56,52 +56,13 @@ func tokens(source string) []string {
 	return strings.FieldsFunc(source, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;=(){},&|<>", r) })
 }
 
-// IsWrapperScript reports whether a program in kubelet's place is a script that
-// hands over to another program, and so decides what that one gets.
-func IsWrapperScript(g *guest.Guest, program string) bool {
-	source, isScript := readScript(g, program)
-	if !isScript {
-		return false
-	}
-	for _, line := range (Scripts{{Text: source}}).lines {
-		// Passing on the question of the version starts nothing.
-		if strings.Contains(line, "--version") && !strings.Contains(line, "||") {
-			continue
-		}
-		for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
-			if handsOver(g, strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// handsOver reports whether one command runs something other than a common tool.
-func handsOver(g *guest.Guest, words []string) bool {
-	for i, word := range words {
-		name, previous := g.Files.Program(word), words[max(0, i-1)]
-		isProgram := i == 0 && !strings.Contains(word, "=") || slices.Contains([]string{"then", "else", "do", "{"}, previous) && i > 0
-		isCommon := !strings.ContainsAny(word, "/$") || slices.Contains([]string{"/bin", "/usr/bin"}, g.Files.Dir(word))
-		switch {
-		case strings.ContainsAny(word+previous, "<>"):
-		case i > 0 && previous == "exec" && name != "sleep", isProgram && !isCommon && !strings.Contains(word, "="):
-			return true
-		case strings.HasPrefix(name, "kubelet") && (isProgram || g.Files.IsExecutable(word)):
-			return true
-		}
-	}
-	return false
-}
-
 // Kubelets lists the kubelet-like programs that the scripts name, other than self.
 func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 	var found []string
 	for _, script := range scripts {
 		for _, token := range append(tokens(script.Text), script.Text) {
 			name := g.Files.Program(token)
-			looksRight := strings.HasPrefix(name, "kubelet") && !strings.HasPrefix(name, "kubeletsvc") || name == "hyperkube"
-			if !looksRight || !g.Files.IsAbs(token) || g.Files.Same(token, self) || !g.Files.IsExecutable(token) {
+			if !isNamedLikeKubelet(name) || !g.Files.IsAbs(token) || g.Files.Same(token, self) || !g.Files.IsExecutable(token) {
 				continue
 			}
 			// On Windows any file counts as executable, and on Linux a helper script may be named kubelet-something.
@@ -111,6 +72,32 @@ func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 		}
 	}
 	return found
+}
+
+// Disturb reports whether a command may hide, move or empty a folder. Binding it onto itself is harmless.
+func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
+	for _, line := range scripts.lines {
+		for _, words := range commands(line) {
+			at := slices.IndexFunc(words, func(word string) bool {
+				return slices.Contains([]string{"mount", "umount", "rm", "mv", "find", "rsync"}, g.Files.Program(word))
+			})
+			operands := slices.DeleteFunc(slices.Clone(words[at+1:]), func(word string) bool { return !g.Files.IsAbs(word) && !strings.Contains(word, "$") })
+			elsewhere := slices.DeleteFunc(slices.Clone(operands), func(word string) bool { return g.Files.Equal(word, folder) })
+			inPlace := len(elsewhere) == 0 && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "bind") || strings.HasPrefix(word, "--make-") })
+			if at >= 0 && len(elsewhere) < len(operands) && !inPlace {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// commands cuts a line of shell roughly into commands, and those into words.
+func commands(line string) (all [][]string) {
+	for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
+		all = append(all, strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command)))
+	}
+	return all
 }
 
 // Mention returns the first place, outside comments, that holds the needle.
@@ -137,8 +124,8 @@ func (scripts Scripts) lines(yield func(flags.Origin, string) bool) {
 	}
 }
 
-// flags picks out what looks like kubelet's flags, so that a takeover can say what it drops.
-func (scripts Scripts) flags() []flags.Word {
+// Flags picks out what looks like kubelet's flags, so that we can say which are dropped.
+func (scripts Scripts) Flags() []flags.Word {
 	var words []flags.Word
 	for origin, line := range scripts.lines {
 		for field := range strings.FieldsSeq(line) {

@@ -7,11 +7,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 )
 
-// mark is in every file that a probe puts in another's place, the recorder
-// included, so that cleaning up never deletes what someone wrote since.
-const mark = "kubeletsvc-canary"
+const mark = guest.ProbeMark
 
 // Canary is a set of flags that no service can have baked in. A real kubelet
 // refuses them, so a canary that was left behind cannot go unnoticed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -26,6 +27,23 @@ func placeRecorder(g *guest.Guest, kubelet string, recorder []byte) []plan.Item 
 	}
 	source := fmt.Sprintf("%s/recorder-%.4x", workDir(g), sha256.Sum256([]byte(kubelet)))
 	return []plan.Item{plan.File{Path: source, Content: recorder, Mode: 0o755}, mount{Path: kubelet, Source: source}}
+}
+
+// mountPoint returns where the file system that holds a file's folder is mounted, or "".
+func mountPoint(g *guest.Guest, name string) string {
+	mounts, _ := os.ReadFile("/proc/self/mounts")
+	dir, err := g.Files.Resolve(g.Files.Dir(name))
+	if err != nil || !g.Booted {
+		return ""
+	}
+	nearest := ""
+	for line := range strings.Lines(string(mounts)) {
+		point := strings.ReplaceAll(strings.Split(line, " ")[1], `\040`, " ")
+		if strings.HasPrefix(dir+"/", strings.TrimSuffix(point, "/")+"/") && len(point) > len(nearest) {
+			nearest = point
+		}
+	}
+	return nearest
 }
 
 func linger(_ []string, untilReleased func()) error {

@@ -13,4 +13,6 @@ func workDir(g *guest.Guest) string { return g.StateDir }
 
 func placeRecorder(*guest.Guest, string, []byte) []plan.Item { return nil }
 
+func mountPoint(*guest.Guest, string) string { return "" }
+
 func linger([]string, func()) error { return nil }

@@ -13,6 +13,8 @@ func placeRecorder(_ *guest.Guest, kubelet string, recorder []byte) []plan.Item 
 	return []plan.Item{swap{Path: kubelet, content: recorder, mode: 0o755}}
 }
 
+func mountPoint(*guest.Guest, string) string { return "" }
+
 // linger answers the service control manager exactly when kubelet would.
 func linger(args []string, untilReleased func()) error {
 	if flags.Meaning(args).Value("windows-service") == "true" {

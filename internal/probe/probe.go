@@ -60,10 +60,10 @@ func Run(g *guest.Guest, journal *plan.Journal, target Target, use func(*Probe) 
 }
 
 func (p *Probe) setUp(target Target) (err error) {
-	if p.flagsFile, err = p.g.Files.Resolve(target.FlagsFile); err != nil {
+	if err := p.pauseService(target.Manager.Name()); err != nil {
 		return err
 	}
-	if err := p.pauseService(target.Manager.Name()); err != nil {
+	if p.flagsFile, err = p.g.Files.Resolve(target.FlagsFile); err != nil {
 		return err
 	}
 	items, kubelets, err := p.substitutes(target)
@@ -103,10 +103,14 @@ func (p *Probe) pauseService(managerName string) error {
 	for _, dependency := range slices.Backward(idle) {
 		undo = append(undo, manager.ServiceState{Manager: managerName, Service: dependency})
 	}
-	if err := p.journal.Defer(undo...); err != nil || !status.Active && status.Failure == "" {
-		return err
+	if err = p.journal.Defer(undo...); err == nil && (status.Active || status.Failure != "") {
+		err = p.stop()
 	}
-	return p.stop()
+	// kubeadm writes onto a data disk, not under it, and so must we.
+	if mounter, ok := p.control.(manager.Mounter); ok && err == nil {
+		mounter.Mount(idle)
+	}
+	return err
 }
 
 func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string, err error) {
@@ -137,8 +141,10 @@ func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string
 	if target.Definition.Reach != manager.Kubelet || !p.g.Files.IsAbs(config) {
 		config = p.g.Files.Path(guest.ConfigFile)
 	}
-	if !p.g.Files.Exists(config) {
-		files = append(files, swap{Path: config, content: []byte("# " + mark + "\n"), mode: 0o644})
+	for _, name := range append([]string{config}, target.Definition.JoinFiles...) {
+		if !p.g.Files.Exists(name) {
+			files = append(files, swap{Path: p.g.Files.Path(name), content: []byte("# " + mark + "\n"), mode: 0o644})
+		}
 	}
 	for _, log := range slices.Compact(slices.Sorted(slices.Values(target.Definition.Logs))) {
 		if info, err := p.g.Files.Lstat(log); err != nil || info.Mode.IsRegular() {

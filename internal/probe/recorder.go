@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 )
@@ -48,7 +49,7 @@ func Record(args []string, stdout, stderr io.Writer) (status int, isRecorder boo
 	case !b.isCurrent():
 		err = fmt.Errorf("%s is not kubelet but a recorder, left by a kubeletsvc probe that was interrupted; "+
 			"run kubeletsvc verify as root or an administrator to put kubelet back", self)
-	case slices.Contains(args, "--version"):
+	case flags.OnlyAsk(args):
 		_, err = fmt.Fprintln(stdout, b.Version)
 	default:
 		err = record(g, b, args)

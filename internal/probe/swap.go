@@ -3,6 +3,7 @@ package probe
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
@@ -21,6 +22,8 @@ type swap struct {
 	Existed bool   `json:"existed,omitempty"`
 	// Scratch means that whatever the service writes at Path is the probe's, as with a log.
 	Scratch bool `json:"scratch,omitempty"`
+	// Mount is the mount point of the file system that the swap was made on.
+	Mount string `json:"mount,omitempty"`
 
 	content []byte
 	mode    fs.FileMode
@@ -38,7 +41,7 @@ func (s swap) aside(g *guest.Guest) string {
 }
 
 func (s swap) Observe(g *guest.Guest) (plan.Item, error) {
-	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, thisRun: true}, nil
+	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, Mount: mountPoint(g, s.Path), thisRun: true}, nil
 }
 
 func (s swap) Apply(g *guest.Guest) error {
@@ -59,6 +62,9 @@ func (s swap) Apply(g *guest.Guest) error {
 func (s swap) restore(g *guest.Guest) error {
 	defer g.Files.Tidy(s.Path)
 	saved := g.Files.Exists(s.aside(g))
+	if now := mountPoint(g, s.Path); !saved && s.Mount != "" && now != "" && now != s.Mount && !g.Files.Contains(s.Path, mark) {
+		return fmt.Errorf("it is on the file system at %s, and that path now leads to the one at %s; mount them as they were", s.Mount, now)
+	}
 	if !saved && s.Existed {
 		return nil
 	}

@@ -27,6 +27,8 @@ const (
 	FlagsFileWritable   Code = "flags-file-writable"
 	ExtraArgsUnread     Code = "extra-args-unread"
 	ExtraArgsMasked     Code = "extra-args-masked"
+	EditMasked          Code = "edit-masked"
+	WiringVolatile      Code = "wiring-volatile"
 	RestartScript       Code = "restart-script-recreates-service"
 )
 

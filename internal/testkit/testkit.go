@@ -38,7 +38,7 @@ func (tree Tree) Write(t testing.TB, root string) {
 			require.NoError(t, os.Symlink(content["link"].(string), path))
 		case string:
 			mode := os.FileMode(0o644)
-			if strings.HasPrefix(content, "#!") {
+			if strings.HasPrefix(content, "#!") || strings.HasPrefix(content, "\x7fELF") {
 				mode = 0o755
 			}
 			require.NoError(t, os.WriteFile(path, []byte(content), mode))

@@ -38,7 +38,7 @@ func (v *verification) checkSyntax(flag flags.Flag, word flags.Word) {
 	case flag.Name == "":
 		v.result.Add(report.StrayWord.Errorf(word.Origin, "kubelet gets %s, which is not a flag, and will not start.", report.Show(flag.Value)).
 			Fixf("Remove it, or join it to its flag as --name=value, with quotes if it has a space."))
-	case flag.Name == "help" || flag.Name == "version" && flag.Value != "false":
+	case flag.OnlyAsks():
 		v.result.Add(report.FlagRejected.Errorf(word.Origin, "With %s, kubelet prints an answer and exits.", flag).Fixf("Remove it."))
 	case flag.LacksValue():
 		v.result.Add(report.FlagLacksValue.Errorf(word.Origin, "--%s has no value of its own, so kubelet takes the next flag for it or does not start.", flag.Name).

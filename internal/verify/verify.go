@@ -94,7 +94,7 @@ func (v *verification) resolve() (err error) {
 		v.kubelets = append(v.kubelets, found)
 	}
 	// A recorder in a wrapper's place would see the flags before the wrapper could drop them.
-	v.kubelets = slices.DeleteFunc(v.kubelets, func(program string) bool { return manager.IsWrapperScript(v.Guest, program) })
+	v.kubelets = slices.DeleteFunc(v.kubelets, func(program string) bool { return manager.IsWrapper(v.Guest, program) })
 	return nil
 }
 

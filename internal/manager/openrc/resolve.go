@@ -42,8 +42,9 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 		}
 	}
 	// Our script sets every part of the command, so what conf.d assigned before does not matter.
+	var ignored manager.Scripts
 	if len(scripts) > 0 && strings.Contains(string(content), ownCommand) && onlyAssigns(scripts[0].Text, s.FlagsFile) {
-		declared.opaque = flags.Origin{}
+		declared.opaque, ignored = flags.Origin{}, scripts
 	}
 	declared.read(scriptPath, string(content))
 	scripts = append(scripts, manager.Script{Origin: flags.Origin{File: scriptPath}, Text: string(content)})
@@ -54,10 +55,11 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	if command, ok := declared.command(); ok && strings.Contains(interpreter, "openrc-run") {
 		err = d.Follow(g, s, command[0], flags.Words(d.Origin, command[1:]...))
 	} else {
-		d.Program = scriptPath
+		d.Program, d.Origin = scriptPath, cmp.Or(declared.opaque, d.Origin)
 		d.Wrap(g, append(scripts, manager.ReadScripts(g, declared.values["command"].Text)...))
 	}
 	declared.check(g, s, &d)
+	noteIgnoredFlags(&d, ignored)
 	return d, err
 }
 
@@ -105,18 +107,4 @@ func (d *declarations) check(g *guest.Guest, s spec.Spec, definition *manager.De
 			}
 		}
 	}
-}
-
-// onlyAssigns reports whether a file does no more than set variables, to whatever
-// values, and source the flags file.
-func onlyAssigns(source, flagsFile string) bool {
-	for line := range strings.Lines(source) {
-		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
-		name, value, _ := strings.Cut(line, "=")
-		assigns := isName(name) && name != line && name != "chroot" && !strings.ContainsAny(value, ";&|(`")
-		if !assigns && line != "" && line[0] != '#' && line != ". "+flagsFile && line != "source "+flagsFile {
-			return false
-		}
-	}
-	return true
 }

@@ -31,6 +31,7 @@ func TestOnlyPlainScriptsAreSeenThrough(t *testing.T) {
 func FuzzScript(f *testing.F) {
 	f.Add(fmt.Sprintf(script, "/a", "/b", ""), "/it's a $path")
 	f.Fuzz(func(t *testing.T, source, launcher string) {
+		require.False(t, onlyAssigns("exit\n"+source, "/flags"))
 		if words, ok := commandOf(source); ok {
 			require.NotEmpty(t, words)
 		}

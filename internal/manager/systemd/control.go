@@ -50,7 +50,10 @@ func (c controller) Status(service string) (manager.Status, error) {
 	properties := units[0]
 	status := manager.Status{Active: !isIdle(properties) || properties["Job"] != "" && properties["Job"] != "0"}
 	if result := properties["Result"]; result != "" && result != "success" {
-		status.Failure = fmt.Sprintf("systemd reports %s, status %s; see journalctl -u %s", result, properties["ExecMainStatus"], service)
+		if code := properties["ExecMainStatus"]; code != "0" {
+			result += ", status " + code
+		}
+		status.Failure = fmt.Sprintf("systemd reports %s; see journalctl -u %s", result, service)
 		status.Denied = properties["ExecMainStatus"] == execFailed
 	}
 	return status, nil
@@ -85,6 +88,15 @@ func (c controller) IdleDependencies() ([]string, error) {
 		}
 	}
 	return idle, nil
+}
+
+func (c controller) Mount(dependencies []string) {
+	for _, name := range dependencies {
+		if strings.HasSuffix(name, ".mount") {
+			// One that fails will fail the trial start too, if kubelet needs it.
+			_ = c.systemctl("start", "--", name)
+		}
+	}
 }
 
 // show returns the properties of each unit.

@@ -33,6 +33,8 @@ type installer struct {
 	// configArgs point kubelet at kubelet_config's drop-in. They go only in the
 	// override, which is wholly ours, so that they leave when the option does.
 	configArgs []string
+	// extraArgsLines carry extra_args in the override, where a line in a file would mask others' Environment=.
+	extraArgsLines []string
 }
 
 func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
@@ -42,7 +44,7 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 		return manager.Desired{}, err
 	}
 	in := &installer{g: rehearsal, s: s}
-	for _, step := range []func() error{in.clearTheWay, in.addUnit, in.addKubeletConfig, in.addKubeadmDropIn, in.addExtraArgs, in.addOverride, in.setBoot} {
+	for _, step := range []func() error{in.clearTheWay, in.lookPastAReboot, in.addUnit, in.addKubeletConfig, in.addKubeadmDropIn, in.addExtraArgs, in.addOverride, in.setBoot} {
 		if in.loaded, err = load(in.g); err != nil {
 			return in.desired, err
 		}
@@ -83,8 +85,19 @@ func (in *installer) clearTheWay() (err error) {
 	return err
 }
 
+// lookPastAReboot forgets wiring under /run, so that the steps after it write some that lasts.
+func (in *installer) lookPastAReboot() error {
+	in.g, _ = in.withoutVolatileWiring(in.g, in.s)
+	return nil
+}
+
 func (in *installer) addKubeletConfig() error {
-	items, args, err := manager.KubeletConfig(in.g, in.s, flags.Texts(in.nextCommand().Args(in.environment)))
+	earlier, err := readClaim(in.g)
+	if err != nil {
+		return err
+	}
+	others, _ := without(flags.Texts(in.nextCommand().Args(in.environment)), earlier.Args)
+	items, args, err := manager.KubeletConfig(in.g, in.s, others)
 	if in.configArgs = args; err != nil {
 		return err
 	}

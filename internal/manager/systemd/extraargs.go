@@ -20,8 +20,6 @@ type claim struct {
 	Version int      `json:"version"`
 	File    string   `json:"file"`
 	Args    []string `json:"args"`
-	// Inherited arguments came from Environment=, which our new line would have masked.
-	Inherited []string `json:"inherited,omitempty"`
 	// OriginalLine is "" if we added the line.
 	OriginalLine string `json:"original_line"`
 	CreatedFile  bool   `json:"created_file"`
@@ -162,16 +160,14 @@ func (in *installer) addExtraArgs() error {
 	if err != nil {
 		return err
 	}
+	if inherited := in.environment.Values[extraArgsVariable]; f.line.Name == "" && len(unit.SplitVariable(inherited.Text)) > 0 {
+		in.extendEnvironment(inherited)
+		return nil
+	}
 	if c.File == "" {
 		c = claim{Version: claimVersion, File: in.extraArgsFile(), OriginalLine: f.content[f.line.Start:f.line.End], CreatedFile: !f.exists}
 	}
 	current := f.args()
-	if f.line.Name == "" {
-		c.Inherited = unit.SplitVariable(in.environment.Values[extraArgsVariable].Text)
-		if current = c.Inherited; len(current) > 0 && len(in.s.ExtraArgs) == 0 {
-			return nil
-		}
-	}
 	others, at := without(current, c.Args)
 	ours := needed(in.s.ExtraArgs, others)
 	if len(others)+len(c.Args) == len(current) && flags.Equivalent(ours, c.Args) && f.line.Name != "" {
@@ -184,6 +180,15 @@ func (in *installer) addExtraArgs() error {
 	}
 	return in.share(f.with(unit.BareAssignment(extraArgsVariable, slices.Insert(others, at, ours...))),
 		plan.File{Path: claimPath(in.g), Content: append(record, '\n'), Mode: 0o644})
+}
+
+// extendEnvironment adds ours to the arguments that the unit itself sets.
+func (in *installer) extendEnvironment(theirs flags.Word) {
+	if ours := needed(in.s.ExtraArgs, unit.SplitVariable(theirs.Text)); len(ours) > 0 {
+		// Quoted parts with nothing between them are one word.
+		theirs.Text = extraArgsVariable + "=" + theirs.Text
+		in.extraArgsLines = []string{"Environment=" + requote(theirs) + unit.QuoteSetting(" "+unit.JoinVariable(ours))}
+	}
 }
 
 // needed leaves out the flags that others have put in effect already, so that we never claim those.
@@ -219,7 +224,7 @@ func (Manager) Withdraw(g *guest.Guest) ([]plan.Item, error) {
 	}
 	others, _ := without(f.args(), c.Args)
 	line := unit.BareAssignment(extraArgsVariable, others)
-	if slices.Equal(others, slices.Concat(c.Inherited, unit.SplitVariable(findExtraArgs(c.OriginalLine, 0).Value))) {
+	if slices.Equal(others, unit.SplitVariable(findExtraArgs(c.OriginalLine, 0).Value)) {
 		line = c.OriginalLine
 	}
 	file := f.with(line)

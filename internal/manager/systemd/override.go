@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 )
 
@@ -19,15 +20,18 @@ func isOverride(dropIn string) bool {
 	return path.Dir(dropIn) == path.Join(unit.AdminDir, dropInDir) && strings.HasSuffix(dropIn, overrideName)
 }
 
-// commandIsSound reports whether the command runs our kubelet with the flags
-// file's variable, so that it can stay, with whatever else its author put in it.
 func (in *installer) commandIsSound() bool {
-	command := in.command(in.g)
-	args := command.Args(in.environment)
+	return len(in.Commands) == 1 && in.isSound(in.g, in.Commands[0], in.s.KubeletPath)
+}
+
+// isSound reports whether a command runs this kubelet with the flags file's
+// variable, so that it can stay, with whatever else its author put in it.
+func (l loaded) isSound(g *guest.Guest, command unit.Command, kubelet string) bool {
+	args := command.Args(l.environment)
 	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
 		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
 	})
-	return len(in.Commands) == 1 && in.g.Files.Same(command.Program, in.s.KubeletPath) && !hasStrayWord &&
+	return g.Files.Same(command.Program, kubelet) && !hasStrayWord &&
 		!strings.ContainsAny(command.Prefixes, ":|@") && slices.Contains(flags.Texts(command.Words), reference)
 }
 
@@ -61,7 +65,7 @@ func (in *installer) addOverride() error {
 		}
 		serviceLines = append(serviceLines, "EnvironmentFile="+environmentFile)
 	}
-	serviceLines = slices.Concat(serviceLines, in.environmentRepairs(), in.commandRepairs())
+	serviceLines = slices.Concat(serviceLines, in.extraArgsLines, in.environmentRepairs(), in.commandRepairs())
 	if len(unitLines)+len(serviceLines) == 0 {
 		return nil
 	}
@@ -114,11 +118,7 @@ func (in *installer) commandRepairs() []string {
 		}
 	}
 	for _, word := range command.Words[1:] {
-		quoted := unit.QuoteSetting(word.Text)
-		if word.Computed {
-			quoted = strings.ReplaceAll(quoted, "%%", "%") // It still holds its specifier.
-		}
-		words = append(words, quoted)
+		words = append(words, requote(word))
 	}
 	if !slices.Contains(words, "$"+extraArgsVariable) {
 		words = append(words, "$"+extraArgsVariable)
@@ -127,4 +127,12 @@ func (in *installer) commandRepairs() []string {
 		return nil
 	}
 	return []string{"ExecStart=", "ExecStart=" + strings.Join(words, " ")}
+}
+
+// requote writes a word of others' back, with the specifiers that it still holds.
+func requote(word flags.Word) string {
+	if word.Computed {
+		return strings.ReplaceAll(unit.QuoteSetting(word.Text), "%%", "%")
+	}
+	return unit.QuoteSetting(word.Text)
 }

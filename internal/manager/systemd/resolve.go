@@ -38,6 +38,11 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	}
 	d.Note(l.policyFindings(s)...)
 	d.Note(l.extraArgsFindings(g, d)...)
+	d.Note(l.maskedEdits(g, d)...)
+	if _, file := l.withoutVolatileWiring(g, s); file != "" {
+		d.Note(report.WiringVolatile.Warnf(flags.Origin{File: file}, "The flags arrive only through this file, which a reboot deletes.").
+			Fixf("Move it to %s, or %s.", unit.AdminDir, manager.Reinstall))
+	}
 	return d, nil
 }
 
@@ -52,58 +57,20 @@ func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, comma
 			}
 		}
 	}
-	if err := d.Follow(g, s, program, command.Args(l.environment)); err != nil || d.Reach != manager.Kubelet {
+	if err := d.Follow(g, s, program, command.Args(l.environment)); err != nil {
 		return err
 	}
-	if origin, found := l.unpredictable(g, s, command); found {
+	steps := l.stepsBefore(g, command)
+	for _, step := range steps {
+		d.NoteJoinFiles(g, step.scripts)
+	}
+	for _, condition := range l.conditions() {
+		d.NoteJoinFiles(g, manager.Scripts{{Text: condition.Text}})
+	}
+	if origin, found := l.unpredictable(g, s, d.Program, steps); found && d.Reach == manager.Kubelet {
 		d.Reach, d.Origin = manager.Wrapper, origin
 	}
 	return nil
-}
-
-// unpredictable finds a setting that could change what kubelet gets in ways that files do not show.
-func (l loaded) unpredictable(g *guest.Guest, s spec.Spec, command unit.Command) (flags.Origin, bool) {
-	if strings.Contains(command.Prefixes, "|") {
-		return command.Origin, true
-	}
-	for _, key := range []string{"RootDirectory", "RootImage"} {
-		if setting := l.Settings[key]; setting.Text != "" {
-			return setting.Origin, true
-		}
-	}
-	if at := slices.IndexFunc(l.EnvironmentFiles, func(file unit.EnvironmentFile) bool { return file.Computed }); at >= 0 {
-		return l.EnvironmentFiles[at].Origin, true
-	}
-	for _, hook := range slices.Concat(l.Hooks, l.Commands) {
-		words := flags.Texts(hook.Words)
-		if hook.Origin == command.Origin && hook.Program == command.Program {
-			break
-		}
-		scripts := append(manager.ReadScripts(g, words...), manager.Script{Origin: hook.Origin, Text: strings.Join(words, " ")})
-		for _, needle := range []string{path.Base(s.FlagsFile), path.Dir(s.FlagsFile) + "/*", flags.Variable} {
-			if _, mentioned := scripts.Mention(needle); mentioned || hook.Key == "ExecCondition" {
-				return hook.Origin, true
-			}
-		}
-	}
-	if dir := l.Settings["WorkingDirectory"]; path.IsAbs(dir.Text) && !g.Files.Exists(dir.Text) {
-		return dir.Origin, true
-	}
-	return l.unmetCondition(g, s)
-}
-
-// unmetCondition finds a condition that only the booted node can decide. Even a
-// path that is missing now may be created at boot.
-func (l loaded) unmetCondition(g *guest.Guest, s spec.Spec) (flags.Origin, bool) {
-	atJoin := []string{s.FlagsFile, guest.ConfigFile, guest.Kubeconfig, guest.BootstrapKubeconfig}
-	for _, condition := range slices.Concat(l.Lists["Condition"], l.Lists["Assert"]) {
-		test, operand, _ := strings.Cut(condition.Text, "=")
-		name, negated := strings.CutPrefix(strings.TrimPrefix(operand, "|"), "!")
-		if exists := g.Files.Exists(name) || slices.Contains(atJoin, name); test != "PathExists" || exists == negated {
-			return condition.Origin, true
-		}
-	}
-	return flags.Origin{}, false
 }
 
 // obstacles lists what stops systemd before it runs the command.
@@ -113,7 +80,7 @@ func (l loaded) obstacles(g *guest.Guest) []report.Finding {
 		found = append(found, report.ServiceBroken.Errorf(fault.Origin, "systemd refuses to load the unit: %s.", fault.Text).
 			Fixf("Correct that line, or %s.", manager.Reinstall))
 	}
-	if fault := l.environment.Fault; fault.Text != "" {
+	if fault := l.environment.Fault; fault.Text != "" && !isWrittenBy(l.stepsBefore(g, l.command(g)), l.environment.FaultFile) {
 		found = append(found, report.ServiceBroken.Errorf(fault.Origin, "The start fails, because %s.", fault.Text).
 			Fixf(`Correct the file, or make it optional with a "-" before its path.`))
 	}
@@ -140,24 +107,6 @@ func isTrue(setting string) bool {
 	return value
 }
 
-func (l loaded) policyFindings(s spec.Spec) []report.Finding {
-	var found []report.Finding
-	at := flags.Origin{File: l.Fragment}
-	if s.StartAtBoot && !l.enabled() {
-		found = append(found, report.ServiceDisabled.Warnf(at, "The unit is not enabled, so kubelet stays down after a reboot.").Fixf("Run systemctl enable kubelet."))
-	}
-	if !l.restarts() {
-		found = append(found, report.NoRestartPolicy.Warnf(at, "Nothing restarts kubelet when it fails.").Fixf("Set Restart=always under [Service]."))
-	}
-	for _, wanted := range l.Lists["Wants"] {
-		if wanted.Text == runtimeUnit(s) && !l.index.Usable(wanted.Text) {
-			found = append(found, report.RuntimeMissing.Warnf(wanted.Origin, "The unit starts after %s, which is missing or masked.", wanted.Text).
-				Fixf("Install the container runtime, or set runtime_service to its name."))
-		}
-	}
-	return found
-}
-
 // enabled ignores links under /run, which do not outlast a reboot.
 func (l loaded) enabled() bool {
 	return slices.ContainsFunc(l.index.Links(unitName), func(link string) bool { return !strings.HasPrefix(link, "/run/") })
@@ -168,31 +117,4 @@ func runtimeUnit(s spec.Spec) string {
 		return name
 	}
 	return strings.TrimSuffix(s.Runtime(), ".service") + ".service"
-}
-
-func (l loaded) extraArgsFindings(g *guest.Guest, d manager.Definition) []report.Finding {
-	var found []report.Finding
-	history := l.environment.History[extraArgsVariable]
-	for i, assigned := range history {
-		meant := unit.SplitVariable(assigned.Text)
-		if d.Reach != manager.Kubelet || len(flags.Missing(meant, flags.Texts(d.Args))) == 0 {
-			continue
-		}
-		if winner := history[len(history)-1]; i < len(history)-1 {
-			found = append(found, report.ExtraArgsMasked.Warnf(winner.Origin, "This %s= replaces the one at %s, so kubelet never gets %s.",
-				extraArgsVariable, assigned.Origin, report.Show(meant...)).Fixf("Move those arguments to this line, or delete it."))
-		} else {
-			found = append(found, report.ExtraArgsUnread.Warnf(assigned.Origin, "The command at %s does not pass on $%s, so kubelet never gets %s.",
-				d.Origin, extraArgsVariable, report.Show(meant...)).Fixf("Add $%s to the end of that ExecStart=.", extraArgsVariable))
-		}
-	}
-	for _, name := range extraArgsFiles {
-		content, _ := g.Files.ReadFile(name)
-		line := findExtraArgs(string(content), l.index.Release)
-		if strings.TrimSpace(line.Value) != "" && !l.reads(g, name) && d.Reach == manager.Kubelet {
-			found = append(found, report.ExtraArgsUnread.Warnf(flags.Origin{File: name, Line: line.Line}, "The unit never reads this file, so kubelet never gets %s.", line.Value).
-				Fixf("Move the arguments to the file that the unit reads, or add EnvironmentFile=-%s in a drop-in.", name))
-		}
-	}
-	return found
 }

@@ -21,6 +21,8 @@ type Environment struct {
 	Files []string
 	// Fault is why the start fails, if a required file cannot be read.
 	Fault flags.Word
+	// FaultFile is the path or pattern of that file.
+	FaultFile string
 }
 
 // LoadEnvironment reads the environment files, as systemd does at each start.
@@ -100,7 +102,7 @@ func (e *Environment) set(name string, value flags.Word) {
 
 func (e *Environment) require(file EnvironmentFile, problem string) {
 	if !file.Optional && e.Fault.Text == "" {
-		e.Fault = flags.Word{Text: problem, Origin: file.Origin}
+		e.Fault, e.FaultFile = flags.Word{Text: problem, Origin: file.Origin}, file.Text
 	}
 }
 

@@ -32,7 +32,7 @@ type Service struct {
 	// DroppedFiles lists the environment files that an empty EnvironmentFile= threw away.
 	DroppedFiles []EnvironmentFile
 
-	// Settings holds the last value of every other key, and Lists the words of dependencies and conditions.
+	// Settings holds the last value of every other key, and Lists the words of dependencies, conditions and PathLists.
 	Settings map[string]flags.Word
 	Lists    map[string][]flags.Word
 	Unread   []Unread
@@ -142,7 +142,16 @@ var choices = map[string][]string{
 	"Restart": {"no", "always", "on-success", "on-failure", "on-abnormal", "on-abort", "on-watchdog"},
 }
 
+// PathLists are the settings that hide or replace paths, for this service alone.
+var PathLists = []string{"BindPaths", "BindReadOnlyPaths", "InaccessiblePaths", "MountImages", "NoExecPaths", "TemporaryFileSystem"}
+
 func (s *Service) applyService(d directive) (err error) {
+	if slices.Contains(PathLists, d.key) {
+		if d.value == "" {
+			s.Lists[d.key] = nil
+		}
+		s.Lists[d.key] = append(s.Lists[d.key], s.words(d)...)
+	}
 	switch d.key {
 	case "ExecStart":
 		if d.value == "" {

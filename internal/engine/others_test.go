@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+func TestExtraArgsFromOthersEnvironmentAreNotFrozen(t *testing.T) {
+	const theirs = "[Service]\nEnvironment=KUBELET_EXTRA_ARGS="
+	i := linuxImage(t, testkit.Tree{unitFile: wiredUnit, dropIn: theirs + "--v=2"})
+	ours := options{"extra_args": "--max-pods=50"}
+	assert.Subset(t, i.install(ours).Argv, []string{"--v=2", "--max-pods=50"})
+	assert.False(t, i.install(ours).Changed)
+
+	i.write(dropIn, theirs+"--v=3")
+	finding(t, i.verify(nil), report.ExtraArgsMasked)
+	assert.Subset(t, i.install(ours).Argv, []string{"--v=3", "--max-pods=50"})
+	assert.NotContains(t, i.install(nil).Argv, "--max-pods=50")
+}
+
+func TestAnEditThatOurOverrideMasksIsReported(t *testing.T) {
+	i := linuxImage(t, testkit.Tree{unitFile: wiredUnit})
+	ours := options{"kubelet_config": "maxPods: 50"}
+	assert.Empty(t, i.install(ours).Findings)
+
+	i.write(unitFile, strings.TrimSpace(wiredUnit)+" --v=3")
+	assert.Contains(t, finding(t, i.verify(nil), report.EditMasked).Message, "never gets --v=3.")
+	again := i.install(ours)
+	assert.Contains(t, again.Argv, "--v=3")
+	assert.Empty(t, again.Findings)
+}
+
+func TestOurOldConfigDirIsNotTakenForOthers(t *testing.T) {
+	i := linuxImage(t)
+	i.install(options{"kubelet_config": "maxPods: 5", "extra_args": "--config-dir=/etc/kd"})
+	assert.Contains(t, i.install(options{"kubelet_config": "maxPods: 5"}).Argv, "--config-dir=/etc/kubernetes/kubelet.conf.d")
+	assert.False(t, i.install(options{"kubelet_config": "maxPods: 5"}).Changed)
+}
+
+func TestWiringUnderRunIsMadeToLast(t *testing.T) {
+	const runtime = "/run/systemd/system/kubelet.service.d/10-kubeadm.conf"
+	i := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet", runtime: "[Service]\nExecStart=\n" + wiredUnit})
+	assert.Equal(t, runtime, finding(t, i.verify(nil), report.WiringVolatile).File)
+	assert.Empty(t, i.install(nil).Findings)
+	assert.False(t, i.install(nil).Changed)
+	assert.NoError(t, i.Files.Remove(runtime))
+	assert.Equal(t, report.Wired, i.verify(nil).Verdict)
+}
+
+func TestFlagsInOpenRCsConfDAreReported(t *testing.T) {
+	i := linuxImage(t, openRC, testkit.Tree{"/etc/conf.d/kubelet": "# --port=1\ncommand_args=\"--v=2 --hostname-override=$(hostname)\""})
+	unread := finding(t, i.install(options{"extra_args": "--v=2"}), report.ExtraArgsUnread)
+	assert.Equal(t, "/etc/conf.d/kubelet:2", unread.Origin().String())
+	assert.Contains(t, unread.Message, "never gets --hostname-override=$(hostname).")
+}
