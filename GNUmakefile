@@ -45,7 +45,7 @@ test-unit: build
 	go test $$(go list ./... | grep -v '/builder-tests$$')
 
 test-long: test-unit
-	KUBELETSVC_LONG=1 scripts/lab-test.sh -timeout 150m
+	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
 
 bench: build
 	scripts/lab-test.sh -tags bench -timeout 60m -run '^TestSpeed$$'
