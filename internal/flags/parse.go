@@ -68,6 +68,15 @@ func (f Flag) LacksValue() bool {
 	return valued[f.Name] && !hasValue
 }
 
+// HoldsAnother reports whether a second flag is inside this one's argument, after a space of any kind.
+func (f Flag) HoldsAnother() bool {
+	words := strings.Fields(f.Args[len(f.Args)-1])
+	return len(words) > 1 && slices.ContainsFunc(words[1:], func(word string) bool {
+		name, _, _ := cutFlag(word)
+		return IsKnown(name)
+	})
+}
+
 // OnlyAsks reports whether the flag makes kubelet print an answer and exit.
 func (f Flag) OnlyAsks() bool {
 	return (f.Name == "help" || f.Name == "version") && f.Value != "false"

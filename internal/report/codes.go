@@ -27,6 +27,7 @@ const (
 	FlagsFileWritable   Code = "flags-file-writable"
 	ExtraArgsUnread     Code = "extra-args-unread"
 	ExtraArgsMasked     Code = "extra-args-masked"
+	FileMisread         Code = "file-misread"
 	EditMasked          Code = "edit-masked"
 	WiringVolatile      Code = "wiring-volatile"
 	RestartScript       Code = "restart-script-recreates-service"
@@ -36,6 +37,7 @@ const (
 const (
 	StrayWord           Code = "stray-word"
 	EmptyArgument       Code = "empty-argument"
+	JoinedFlags         Code = "joined-flags"
 	LiteralQuotes       Code = "literal-quotes"
 	FlagLacksValue      Code = "flag-lacks-value"
 	FlagRejected        Code = "flag-rejected"

@@ -41,13 +41,16 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Oddity names the encoding that trips a reader of plain UTF-8, or returns "".
 func Oddity(data []byte) string {
 	switch {
-	case utf16Order(data) != nil:
+	case IsUTF16(data):
 		return "UTF-16 encoding"
 	case bytes.HasPrefix(data, []byte("\ufeff")):
 		return "byte-order mark"
 	}
 	return ""
 }
+
+// IsUTF16 reports whether a file is in that encoding, with or without a mark.
+func IsUTF16(data []byte) bool { return utf16Order(data) != nil }
 
 // utf16Order recognises UTF-16 by its mark, or by ASCII text's zero bytes.
 func utf16Order(data []byte) binary.ByteOrder {

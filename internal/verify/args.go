@@ -43,6 +43,9 @@ func (v *verification) checkSyntax(flag flags.Flag, word flags.Word) {
 	case flag.LacksValue():
 		v.result.Add(report.FlagLacksValue.Errorf(word.Origin, "--%s has no value of its own, so kubelet takes the next flag for it or does not start.", flag.Name).
 			Fixf("Write --%s=VALUE.", flag.Name))
+	case flag.HoldsAnother():
+		v.result.Add(report.JoinedFlags.Warnf(word.Origin, "%s is one argument, so kubelet takes the second flag for part of the first.", report.Show(flag.Args...)).
+			Fixf("Part them with a plain space outside any quotes, or make each an item of its own."))
 	case flag.Value == `""` || flag.Value == "''":
 		fatal := slices.Contains([]string{"enforce-node-allocatable", "resolv-conf", "eviction-hard"}, flag.Name)
 		v.result.Add(report.LiteralQuotes.Warnf(word.Origin, "--%s gets two quote characters as its value, not an empty one.", flag.Name).ErrorIf(fatal).

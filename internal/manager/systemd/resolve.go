@@ -39,6 +39,7 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	d.Note(l.policyFindings(s)...)
 	d.Note(l.extraArgsFindings(g, d)...)
 	d.Note(l.maskedEdits(g, d)...)
+	d.Note(l.misreadFiles(g, s)...)
 	if _, file := l.withoutVolatileWiring(g, s); file != "" {
 		d.Note(report.WiringVolatile.Warnf(flags.Origin{File: file}, "The flags arrive only through this file, which a reboot deletes.").
 			Fixf("Move it to %s, or %s.", unit.AdminDir, manager.Reinstall))

@@ -1,6 +1,7 @@
 package systemd
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -10,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 func (l loaded) policyFindings(s spec.Spec) []report.Finding {
@@ -52,6 +54,30 @@ func (l loaded) extraArgsFindings(g *guest.Guest, d manager.Definition) []report
 		if strings.TrimSpace(line.Value) != "" && !l.reads(g, name) && d.Reach == manager.Kubelet {
 			found = append(found, report.ExtraArgsUnread.Warnf(flags.Origin{File: name, Line: line.Line}, "The unit never reads this file, so kubelet never gets %s.", line.Value).
 				Fixf("Move the arguments to the file that the unit reads, or add EnvironmentFile=-%s in a drop-in.", name))
+		}
+	}
+	return found
+}
+
+// misreadFiles finds what systemd passes over because of how a file was saved. The flags file has findings of its own.
+func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
+	var found []report.Finding
+	for _, name := range slices.Concat([]string{l.Fragment}, l.DropIns, l.environment.Files) {
+		content, _ := g.Files.ReadFile(name)
+		if text.IsUTF16(content) && !g.Files.Same(name, s.FlagsFile) {
+			found = append(found, report.FileMisread.Warnf(flags.Origin{File: name}, "systemd cannot read this file, because it is in UTF-16.").Fixf("Save it as UTF-8."))
+		}
+	}
+	for _, name := range l.environment.Files {
+		content, _ := g.Files.ReadFile(name)
+		assignments, _ := unit.ParseEnvironmentFile(string(content), l.index.Release)
+		for _, a := range assignments {
+			for _, stray := range []struct{ prefix, what string }{{"\ufeff", "the byte-order mark"}, {"export ", `the word "export"`}} {
+				if variable, ok := strings.CutPrefix(a.Name, stray.prefix); ok && unit.IsVariableName(variable) && !g.Files.Same(name, s.FlagsFile) {
+					found = append(found, report.FileMisread.Warnf(flags.Origin{File: name, Line: a.Line}, "systemd does not set %s, because of %s before it.", variable, stray.what).
+						Fixf("Remove %s.", stray.what))
+				}
+			}
 		}
 	}
 	return found
