@@ -15,8 +15,8 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
 go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) go build -ldflags='-s -w' -o $2 $3
-# Inlining buys the guest program nothing, and every byte of it crosses WinRM.
-SMALL := -gcflags=all=-l
+# On Windows a smaller program is worth more than inlining, since every byte crosses WinRM.
+small = $(if $(findstring windows,$1),-gcflags=all=-l)
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
@@ -32,7 +32,7 @@ guests: $(GUESTS:%=guest-%)
 	cp provisioner/payload/builds/kubeletsvc_linux_*.gz $(COLLECTION)/plugins/binaries/packed/
 
 guest-%:
-	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),$(SMALL) ./cmd/kubeletsvc)
+	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),$(call small,$*) ./cmd/kubeletsvc)
 	gzip -9nc $(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*) > provisioner/payload/builds/kubeletsvc_$*.gz
 
 demo: build

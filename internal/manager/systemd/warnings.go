@@ -62,23 +62,26 @@ func (l loaded) extraArgsFindings(g *guest.Guest, d manager.Definition) []report
 // misreadFiles finds what systemd passes over because of how a file was saved. The flags file has findings of its own.
 func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
 	var found []report.Finding
-	for _, name := range slices.Concat([]string{l.Fragment}, l.DropIns, l.environment.Files) {
-		content, _ := g.Files.ReadFile(name)
-		if text.IsUTF16(content) && !g.Files.Same(name, s.FlagsFile) {
-			found = append(found, report.FileMisread.Warnf(flags.Origin{File: name}, "systemd cannot read this file, because it is in UTF-16.").Fixf("Save it as UTF-8."))
-		}
-	}
+	inUTF16 := slices.Clone(l.UTF16)
 	for _, name := range l.environment.Files {
 		content, _ := g.Files.ReadFile(name)
+		if g.Files.Same(name, s.FlagsFile) {
+			continue
+		} else if text.IsUTF16(content) {
+			inUTF16 = append(inUTF16, name)
+		}
 		assignments, _ := unit.ParseEnvironmentFile(string(content), l.index.Release)
 		for _, a := range assignments {
-			for _, stray := range []struct{ prefix, what string }{{"\ufeff", "the byte-order mark"}, {"export ", `the word "export"`}} {
-				if variable, ok := strings.CutPrefix(a.Name, stray.prefix); ok && unit.IsVariableName(variable) && !g.Files.Same(name, s.FlagsFile) {
-					found = append(found, report.FileMisread.Warnf(flags.Origin{File: name, Line: a.Line}, "systemd does not set %s, because of %s before it.", variable, stray.what).
-						Fixf("Remove %s.", stray.what))
+			for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export ": `the word "export"`} {
+				if variable, ok := strings.CutPrefix(a.Name, prefix); ok && unit.IsVariableName(variable) {
+					found = append(found, report.FileMisread.Warnf(flags.Origin{File: name, Line: a.Line}, "systemd does not set %s, because of %s before it.", variable, what).
+						Fixf("Remove %s.", what))
 				}
 			}
 		}
+	}
+	for _, name := range inUTF16 {
+		found = append(found, report.FileMisread.Warnf(flags.Origin{File: name}, "systemd cannot read this file, because it is in UTF-16.").Fixf("Save it as UTF-8."))
 	}
 	return found
 }

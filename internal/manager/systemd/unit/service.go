@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // Service is a unit and its drop-ins, merged.
@@ -17,6 +18,8 @@ type Service struct {
 	Fragment string
 	Masked   bool
 	DropIns  []string
+	// UTF16 lists those of its files that systemd can make nothing of.
+	UTF16 []string
 	// Fault is why systemd refuses to load the unit, if it does.
 	Fault flags.Word
 	// Unparsable means that the fault is in the unit's own file, beyond any drop-in's help.
@@ -89,6 +92,9 @@ func (x *Index) Load(name string) (*Service, error) {
 
 // applyFile returns the fault that ended it early, if one did.
 func (s *Service) applyFile(name string, content []byte) (fault flags.Word) {
+	if text.IsUTF16(content) {
+		s.UTF16 = append(s.UTF16, name)
+	}
 	for _, d := range parseUnitFile(name, string(content)) {
 		unread := Unread{File: name, Line: d.Line, Text: d.key + "=" + d.value}
 		switch {
