@@ -1,6 +1,14 @@
 package winsys
 
-import "golang.org/x/sys/windows/svc"
+import (
+	"time"
+
+	"golang.org/x/sys/windows/svc"
+)
+
+// replyTime lets the dispatcher acknowledge a stop. A process that exits first
+// makes the stop fail, and kubeadm then skips its start.
+const replyTime = 100 * time.Millisecond
 
 // Serve connects this process to the SCM, reports Running, and starts work in
 // the background. It returns when the service is told to stop.
@@ -17,5 +25,7 @@ func (work handler) Execute(_ []string, requests <-chan svc.ChangeRequest, statu
 		}
 		status <- request.CurrentStatus
 	}
+	status <- svc.Status{State: svc.StopPending}
+	time.Sleep(replyTime)
 	return false, 0
 }
