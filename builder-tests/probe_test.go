@@ -69,6 +69,21 @@ func TestLiveProbePassesUnitsThatWaitForOthersFiles(t *testing.T) {
 	assert.Equal(t, "on the disk", g.Shell(t, "cat /lab/disk/*").OK(t))
 }
 
+func TestProbeLeavesWhatOthersMadeAndNothingElse(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	write(t, g, unitFile, wiredUnit+"ExecStartPre=/bin/sh -c 'echo real > "+guest.CACertificate+"; mount --bind /var/lib/kubelet /var/lib/kubelet'\n")
+	requireWired(t, lab.Result(t, g, "verify"), report.Live)
+	assert.Equal(t, "real\n", lab.Get(t, g.Path(guest.CACertificate)))
+	assert.Empty(t, g.Shell(t, "ls -A /var/lib/kubelet; umount /var/lib/kubelet; mkdir /lab/disk").OK(t))
+
+	write(t, g, "/etc/systemd/system/disk.service", "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=mount --bind /lab/disk /var/lib/kubelet\nExecStop=umount /var/lib/kubelet\n")
+	write(t, g, unitFile, wiredUnit+"[Unit]\nWants=disk.service\nAfter=disk.service\n")
+	before := g.Listing(t)
+	assert.Equal(t, report.NotWired, lab.Result(t, g, "verify").Verdict, "started with kubelet, it hides the file")
+	assert.Equal(t, before, g.Listing(t))
+}
+
 func TestSwapsThatAHookMountsOverAreNotForgotten(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")

@@ -23,6 +23,11 @@ func TestExtraArgsFromOthersEnvironmentAreNotFrozen(t *testing.T) {
 	assert.NotContains(t, i.install(nil).Argv, "--max-pods=50")
 }
 
+func TestAnUnreadFileIsNotMadeToMaskOthersEnvironment(t *testing.T) {
+	i := linuxImage(t, testkit.Tree{unitFile: strings.Replace(wiredUnit, "EnvironmentFile=-"+extraFile, "Environment=KUBELET_EXTRA_ARGS=--v=2", 1), extraFile: "KUBELET_EXTRA_ARGS="})
+	assert.Contains(t, i.install(nil).Argv, "--v=2")
+}
+
 func TestAnEditThatOurOverrideMasksIsReported(t *testing.T) {
 	i := linuxImage(t, testkit.Tree{unitFile: wiredUnit})
 	ours := options{"kubelet_config": "maxPods: 50"}

@@ -2,9 +2,7 @@ package engine
 
 import (
 	"errors"
-	"path"
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
@@ -57,42 +55,38 @@ func (r *run) remove() (result report.Result, err error) {
 	return result, nil
 }
 
-// planRemoval spares others' work, but leaves nothing in force that needs what goes.
+// planRemoval spares others' work. An edited file of ours cannot stay in force,
+// since what it runs or reads is going, so it is set aside.
 func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
-	everything, err := ledger.Originals(r.g, func(plan.Item) bool { return false })
-	if err != nil {
-		return nil, err
-	}
-	var copies []plan.Item
+	var changed []plan.Item
 	originals, err := ledger.Originals(r.g, func(actual plan.Item) bool {
-		at := flags.Origin{File: actual.Name()}
-		file, isFile := actual.(plan.File)
-		switch {
-		case isFile && needsOurs(file, everything):
-			file.Path, file.Mode, file.Secret = file.Path+editedSuffix, 0o600, true
-			copies = append(copies, file)
-			r.notes = append(r.notes, report.FileKept.Warnf(at, "This file has been changed since the install, but cannot work without it, so it is now %s.", file.Path).
-				Fixf("Carry over the changes that are still needed, and delete the copy."))
-		case isFile && !file.Absent || plan.IsForeign(r.g, actual):
-			r.notes = append(r.notes, report.FileKept.Warnf(at, "This %s has been changed since the install, so it was left as it is.", actual.Kind()).
-				Fixf("Delete it if it is no longer needed."))
-			return true
-		}
-		return false
+		changed = append(changed, actual)
+		return plan.IsForeign(r.g, actual)
 	})
 	p := plan.New(r.g)
-	return p, errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(copies...), p.Add(originals...))
+	err = errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)))
+	for _, item := range changed {
+		if plan.IsForeign(r.g, item) {
+			r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: item.Name()}, "This %s has been changed since the install, so it was left as it is.", item.Kind()).
+				Fixf("Delete it if it is no longer needed."))
+		} else if file, isFile := item.(plan.File); isFile && !file.Absent {
+			err = errors.Join(err, p.Add(r.setAside(file)))
+		}
+	}
+	return p, errors.Join(err, p.Add(originals...))
 }
 
 const editedSuffix = ".kubeletsvc-edited"
 
-// needsOurs reports whether a file names another file or a folder that we added.
-func needsOurs(file plan.File, originals []plan.Item) bool {
-	content := strings.NewReplacer("\n", " ", `"`, " ", "'", " ").Replace(string(file.Content)) + " "
-	return slices.ContainsFunc(originals, func(original plan.Item) bool {
-		name := original.Name()
-		return original.Describe() == "" && path.IsAbs(name) && name != file.Path && strings.Contains(content, name+" ")
-	})
+func (r *run) setAside(file plan.File) plan.File {
+	at := flags.Origin{File: file.Path}
+	file.Path, file.Mode, file.Secret = at.File+editedSuffix, 0o600, true
+	for n := 2; r.g.Files.Exists(file.Path); n++ {
+		file.Path = fmt.Sprint(at.File, editedSuffix, n)
+	}
+	r.notes = append(r.notes, report.FileKept.Warnf(at, "This file of ours has been edited since the install, so it is kept as %s.", file.Path).
+		Fixf("Carry over the changes that are still needed, and delete the copy."))
+	return file
 }
 
 func (r *run) stop(m manager.Manager) error {

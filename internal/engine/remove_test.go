@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
@@ -18,19 +19,44 @@ const (
 	override      = "/etc/systemd/system/kubelet.service.d/99-kubeletsvc.conf"
 )
 
-func TestAnEditedFileThatNeedsTheInstallIsSetAside(t *testing.T) {
+func TestAnEditedFileOfOursIsSetAside(t *testing.T) {
 	for name, i := range map[string]image{
 		initScript: linuxImage(t, openRC, testkit.Tree{initScript: packageScript}),
 		override:   linuxImage(t, testkit.Tree{unitFile: wiredUnit}),
 	} {
 		want := i.snapshot()[name]
+		i.write(name+editedSuffix, "from an earlier removal")
 		i.install(options{"environment": "A=b"})
 		edited := i.snapshot()[name] + "# mine\n"
 		i.write(name, edited)
 
 		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+editedSuffix)
 		assert.Equal(t, want, i.snapshot()[name])
-		assert.Equal(t, edited, i.snapshot()[name+editedSuffix])
+		assert.Subset(t, i.snapshot(), map[string]string{name + editedSuffix: "from an earlier removal", name + editedSuffix + "2": edited})
+	}
+}
+
+func TestOthersFileStaysWhateverItNames(t *testing.T) {
+	const newer = packageScript + "# after kubeletsvc\nerror_log=/var/log/kubelet\n"
+	i := linuxImage(t, openRC, testkit.Tree{initScript: packageScript})
+	i.install(nil)
+	i.write(initScript, newer)
+	finding(t, i.succeed(spec.Remove, nil), report.FileKept)
+	assert.Equal(t, newer, i.snapshot()[initScript])
+}
+
+func TestRemoveKeepsAnNSSMServiceThatOthersRepointed(t *testing.T) {
+	for _, installsAgain := range []bool{false, true} {
+		i := windowsImage(t, nil)
+		i.install(options{"service_manager": scm.UnderNSSM})
+		theirs := winsys.Values{"Application": {Type: winsys.ExpandString, Text: `C:\k\kubelet.exe`}}
+		require.NoError(t, i.Windows.SetValues(scm.ParametersKey, theirs))
+		if installsAgain {
+			i.install(options{"service_manager": scm.UnderNSSM})
+		}
+		i.succeed(spec.Remove, nil)
+		assert.NotNil(t, must(i.Windows.Service("kubelet")))
+		assert.Equal(t, theirs, must(i.Windows.Values(scm.ParametersKey)))
 	}
 }
 

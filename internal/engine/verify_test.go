@@ -121,7 +121,7 @@ func TestASoundImageHasNoFindings(t *testing.T) {
 		flagsFile:        string(flags.Format("--pod-infra-container-image=p", "--hostname-override=n1", "--node-labels=a=1,b=2", "--v=2")),
 		dropIn:           "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--node-labels=c=3",
 		guest.ConfigFile: "address: 10.0.0.5\nsyncFrequency: 60s\n",
-	}).verify(options{"require_flags": "v --node-labels=b=2", "expected_config": "{syncFrequency: 1m, logging: {verbosity: 2}}"})
+	}).verify(options{"require_flags": "v --node-labels=b=2", "expected_config": "{syncFrequency: 1m, logging: {verbosity: 2}, evictionHard: {nodefs.available: 10%}}"})
 	assert.Empty(t, result.Findings)
 	require.Len(t, result.Drift, 1)
 	assert.True(t, result.Drift[0].NodeSpecific)
@@ -141,6 +141,10 @@ func TestNoGuessIsWired(t *testing.T) {
 		service(`ExecStartPre=/bin/sh -c "rm /var/lib/kubelet/*.env"`),
 		service("ExecStartPre=/bin/sh -c 'mount --bind /mnt /var/lib/kubelet/'"),
 		service("BindReadOnlyPaths=/etc/hosts /opt/other:/usr/bin/kubelet\nBindReadOnlyPaths=/etc/passwd"),
+		service("ExecStartPre=/bin/sh -c 'cd /var/lib/kubelet && rm -f *.env'"),
+		service("ExecStartPre=-/bin/mount --bind /data /var/lib"),
+		{dropIn: "[Service]\nProtectHome=yes\nExecStart=\nExecStart=/home/k/kubelet $KUBELET_KUBEADM_ARGS", "/home/k/kubelet": "#!"},
+		{unitFile + ".wants/tidy.service": testkit.Link("../tidy.service"), "/etc/systemd/system/tidy.service": "[Service]\nExecStart=/bin/rm " + flagsFile},
 		service("TemporaryFileSystem=/usr:ro"),
 		service("ExecSearchPath=/opt\nExecStart=\nExecStart=kubelet $KUBELET_KUBEADM_ARGS"),
 		{"/usr/bin/kubelet": "\x7fELF\x00/usr/bin/kubelet.real\x00", "/usr/bin/kubelet.real": "#!"},
@@ -155,7 +159,10 @@ func TestNoGuessIsWired(t *testing.T) {
 
 	for _, files := range []testkit.Tree{
 		service("ExecStartPre=/bin/sh -c 'mkdir -p /var/lib/kubelet; mount --bind /var/lib/kubelet /var/lib/kubelet; mount --make-shared /var/lib/kubelet'"),
-		service("BindPaths=/usr/bin\nBindPaths=\nBindPaths=/usr/bin/kube"),
+		service("ExecStartPre=/bin/sh -c 'mount -o remount,exec /var/lib/kubelet; find /var/lib/kubelet -name cpu_manager_state -delete'"),
+		service("BindPaths=/opt:/usr/bin\nBindPaths=\nBindPaths=/opt:/usr/bin/kube /:/rootfs /usr"),
+		service("NoExecPaths=/\nExecPaths=/usr"),
+		{dropIn: "[Unit]\nWants=show.service", "/etc/systemd/system/show.service": "[Unit]\nAfter=kubelet.service\n[Service]\nExecStart=/bin/cat " + flagsFile},
 		{"/usr/bin/kubelet": "\x7fELF\x00kubelet\x00", "/usr/bin/kubelet.real": "#!", "/opt/bin/kubelet": "#!"},
 		{dropIn: "[Unit]\nConditionPathExists=|" + guest.Kubeconfig + "\nConditionPathExists=|" + guest.BootstrapKubeconfig},
 	} {
@@ -168,6 +175,7 @@ func TestNoGuessIsWired(t *testing.T) {
 		". " + flagsFile + "\ncommand_args=\"$KUBELET_KUBEADM_ARGS\"\nexport A=$B":                   report.Wired,
 		"a=\"--x=$(hostname) \\\n --y\" # it's\n[ -f " + flagsFile + " ] && . \"" + flagsFile + "\"": report.Wired,
 		"a=$(rm " + flagsFile + ")": report.Unknown, "a=1 exit": report.Unknown, "a=${b#c}; start() { :; }": report.Unknown,
+		"if [ -f /x ]; then\na=b": report.Unknown, `a="b`: report.Unknown, `a="${B:?}"`: report.Unknown, `rc_need="crio"`: report.NotWired,
 		". /etc/functions.sh": report.Unknown, "export chroot=/jail": report.Unknown, "depend() {\nneed net; }\nstart() {\n:\n}": report.Unknown,
 	} {
 		i.write("/etc/conf.d/kubelet", settings)

@@ -46,6 +46,7 @@ func TestRefusals(t *testing.T) {
 		"clusterDNS: [{a: b}]":                              "clusterDNS[] must be a single value",
 		"crashLoopBackOff: {maxContainerRestartPeriod: 30}": "must be a duration",
 		"reservedMemory: [{numaNode: first}]":               "reservedMemory[].numaNode must be a whole number",
+		"registerWithTaints: [{value: 1.30}]":               "must be in quotes",
 		"- a":                                               "not a mapping",
 		"a: [":                                              "not valid YAML",
 		"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40): "over the limit",
@@ -75,8 +76,10 @@ func TestNestedFieldsAreTypedAndChecked(t *testing.T) {
 }
 
 func TestDefaultsThatDependOnTheCommandLine(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{"/d/1.conf": "evictionHard: {memory.available: 200Mi}"}.Write(t, root)
 	differing := func(expected string, args ...string) (paths []string) {
-		node, err := Load(tree.New(tree.Style{}, t.TempDir()), flags.Words(flags.Origin{}, args...))
+		node, err := Load(tree.New(tree.Style{}, root), flags.Words(flags.Origin{}, args...))
 		require.NoError(t, err)
 		for _, difference := range node.Compare(flatten(t, expected)) {
 			paths = append(paths, difference.Path)
@@ -84,6 +87,8 @@ func TestDefaultsThatDependOnTheCommandLine(t *testing.T) {
 		return paths
 	}
 	assert.Empty(t, differing("{}", "--config=/c"))
+	assert.Empty(t, differing("evictionHard: {memory.available: 200Mi, nodefs.available: 10%, imagefs.available: 15%, nodefs.inodesFree: 5%, imagefs.inodesFree: 5%}",
+		"--config=/c", "--config-dir=/d"), "a drop-in adds to the defaults")
 	assert.Equal(t, []string{"authentication.anonymous.enabled", "authentication.webhook.enabled", "authorization.mode"}, differing("{}", "--read-only-port=0"))
 	assert.Equal(t, []string{"evictionHard.memory.available"}, differing("evictionHard: {memory.available: 100Mi}", "--config=/c", "--eviction-hard="))
 }
@@ -98,7 +103,8 @@ func TestComparisonIsByMeaning(t *testing.T) {
 		{"maxPods: 110", "{}", true},
 		{"kubeReserved: {cpu: 500m, memory: 1Gi}", "kubeReserved: {cpu: '0.5', memory: 1024Mi}", true},
 		{"evictionSoftGracePeriod: {memory.available: 1m}", "evictionSoftGracePeriod: {memory.available: 60s}", true},
-		{"evictionHard: {memory.available: 100Mi, nodefs.available: 10%}", "{}", true},
+		{"{}", "evictionHard: {memory.available: 100Mi}", true},
+		{"reservedMemory: [{limits: {memory: 1Gi}}]", "reservedMemory: 0:memory=1Gi", true},
 		{"reservedSystemCPUs: 0,1,4", "reservedSystemCPUs: 4,0-1", true},
 		{"reservedMemory: [{numaNode: 1, limits: {memory: 1Gi, x: 2}}]", "reservedMemory: 1:x=2,memory=1024Mi", true},
 		{"enforceNodeAllocatable: [pods, system-reserved]", "enforceNodeAllocatable: [system-reserved, pods]", true},

@@ -59,10 +59,13 @@ func (t *typist) value(value any, path string) any {
 	wanted := fieldAt(path).valueType
 	nested, isMap := value.(map[string]any)
 	items, isList := value.([]any)
+	_, isFraction := value.(float64)
 	switch {
 	case wanted == "":
 		t.unknown = append(t.unknown, path)
 	case value == nil:
+	case isFraction && wanted == str:
+		t.problems = append(t.problems, fmt.Errorf("%s must be in quotes, or YAML reads 1.30 as 1.3", path))
 	case isMap && (wanted == object || wanted == pairs || wanted == gates):
 		t.mapping(nested, path+".")
 	case isList && wanted == list:

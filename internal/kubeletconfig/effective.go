@@ -14,8 +14,8 @@ type Setting struct {
 	flags.Origin
 	// Flag is the argument that set it, if one did.
 	Flag string
-	// Legacy marks a default that kubelet has only without --config.
-	Legacy bool
+	// Default marks a threshold that kubelet adds, and Legacy a default that it has only without --config.
+	Default, Legacy bool
 }
 
 // Config is a configuration flattened to dotted paths. A list is one value.
@@ -82,29 +82,58 @@ func Load(files *tree.Tree, args []flags.Word) (Node, error) {
 			node.Files[path] = Setting{Value: value, Legacy: true}
 		}
 	} else if files.Exists(main) {
-		node.Read = append(node.Read, files.Path(main))
+		if err := node.read(files, files.Path(main)); err != nil {
+			return node, err
+		}
 	}
+	// kubelet fills these in before it merges the drop-ins.
+	node.Files.addEvictionDefaults(node.windows)
 	if dir := settings.Value("config-dir"); dir != "" {
 		dropIns, err := findDropIns(files, files.Path(dir))
 		if err != nil {
 			return node, &FileError{dir, err}
 		}
-		node.Read = append(node.Read, dropIns...)
+		if err := node.read(files, dropIns...); err != nil {
+			return node, err
+		}
 	}
-	for _, name := range node.Read {
+	node.Effective = maps.Clone(node.Files)
+	node.Effective.applyFlags(args, settings)
+	return node, nil
+}
+
+func (n *Node) read(files *tree.Tree, names ...string) error {
+	for _, name := range names {
+		n.Read = append(n.Read, name)
 		var document Document
 		content, err := files.ReadFile(name)
 		if err == nil {
 			document, err = Parse(content)
 		}
 		if err != nil {
-			return node, &FileError{name, err}
+			return &FileError{name, err}
 		}
-		node.Files.patch(document, name, "", document.Fields)
+		n.Files.patch(document, name, "", document.Fields)
 	}
-	node.Effective = maps.Clone(node.Files)
-	node.Effective.applyFlags(args, settings)
-	return node, nil
+	return nil
+}
+
+// addEvictionDefaults does so only if no threshold is set, or if they are to be merged.
+func (c Config) addEvictionDefaults(windows bool) {
+	for path := range c {
+		if isWithin(path, "evictionHard") && c.Meaning("mergeDefaultEvictionSettings") != "true" {
+			return
+		}
+	}
+	defaults := map[string]string{"memory.available": "100Mi", "nodefs.available": "10%", "imagefs.available": "15%", "nodefs.inodesFree": "5%", "imagefs.inodesFree": "5%"}
+	if windows {
+		defaults = map[string]string{"memory.available": "500Mi", "nodefs.available": "10%", "imagefs.available": "15%"}
+	}
+	for signal, threshold := range defaults {
+		if _, isSet := c["evictionHard."+signal]; !isSet {
+			c["evictionHard."+signal] = Setting{Value: threshold, Default: true}
+		}
+	}
 }
 
 func findDropIns(files *tree.Tree, dir string) ([]string, error) {

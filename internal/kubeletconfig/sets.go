@@ -1,6 +1,7 @@
 package kubeletconfig
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -41,15 +42,15 @@ func cpus(value any) []string {
 // reservations reads a file's list, or a flag's 0:memory=1Gi,hugepages-1Gi=2Gi;1:memory=1Gi.
 func reservations(value any) []string {
 	var members []string
-	add := func(node any, resource string, amount any) {
-		members = append(members, fmt.Sprintf("%s:%s=%s", scalarText(node), resource, field{valueType: quantity}.canonical(scalarText(amount))))
+	add := func(node, resource string, amount any) {
+		members = append(members, fmt.Sprintf("%s:%s=%s", node, resource, field{valueType: quantity}.canonical(scalarText(amount))))
 	}
 	items, isList := value.([]any)
 	for _, item := range items {
 		reservation, _ := item.(map[string]any)
 		limits, _ := reservation["limits"].(map[string]any)
 		for resource, amount := range limits {
-			add(reservation["numaNode"], resource, amount)
+			add(cmp.Or(scalarText(reservation["numaNode"]), "0"), resource, amount)
 		}
 	}
 	if isList {

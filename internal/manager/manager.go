@@ -71,6 +71,8 @@ type Definition struct {
 	Reach   Reach
 	// Origin is where the command is set.
 	Origin flags.Origin
+	// Doubt says what makes it a Wrapper, if that is not a script or a program.
+	Doubt string
 	// Program is kubelet, or the wrapper.
 	Program string
 	// Args are kubelet's. For a wrapper they are the flags that its text mentions.
@@ -123,8 +125,9 @@ type Controller interface {
 
 // Mounter is a Controller under which a service can depend on file systems.
 type Mounter interface {
-	// Mount starts those of the dependencies that are file systems.
-	Mount(dependencies []string)
+	IsMount(dependency string) bool
+	// Mount returns once the file system is there.
+	Mount(dependency string) error
 }
 
 // Status is a service's state.

@@ -74,22 +74,38 @@ func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 	return found
 }
 
-// Disturb reports whether a command may hide, move or empty a folder. Binding it onto itself is harmless.
+// Disturb reports whether a command may hide, move or empty a folder.
 func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
 	for _, line := range scripts.lines {
 		for _, words := range commands(line) {
-			at := slices.IndexFunc(words, func(word string) bool {
-				return slices.Contains([]string{"mount", "umount", "rm", "mv", "find", "rsync"}, g.Files.Program(word))
-			})
-			operands := slices.DeleteFunc(slices.Clone(words[at+1:]), func(word string) bool { return !g.Files.IsAbs(word) && !strings.Contains(word, "$") })
-			elsewhere := slices.DeleteFunc(slices.Clone(operands), func(word string) bool { return g.Files.Equal(word, folder) })
-			inPlace := len(elsewhere) == 0 && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "bind") || strings.HasPrefix(word, "--make-") })
-			if at >= 0 && len(elsewhere) < len(operands) && !inPlace {
-				return true
+			// The program need not come first, as after "then" or "sh -c".
+			for i, word := range words {
+				if disturbs(g, g.Files.Program(word), words[i+1:], folder) {
+					return true
+				}
 			}
 		}
 	}
 	return false
+}
+
+func disturbs(g *guest.Guest, program string, args []string, folder string) bool {
+	if !slices.Contains([]string{"mount", "umount", "rm", "mv", "rsync", "cd", "find"}, program) {
+		return false
+	}
+	paths := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !g.Files.IsAbs(arg) && !strings.Contains(arg, "$") })
+	options := strings.Join(args, " ")
+	switch {
+	case len(paths) == 0:
+		return false
+	case program == "mount":
+		source, target := paths[0], paths[len(paths)-1]
+		inPlace := g.Files.Equal(source, target) && slices.ContainsFunc([]string{"bind", "remount", "--make-"}, func(option string) bool { return strings.Contains(options, option) })
+		return g.Files.IsWithin(folder, target) && !inPlace
+	case program == "find" && strings.Contains(options, "-name") && !strings.ContainsAny(options, "*?"):
+		return false
+	}
+	return slices.ContainsFunc(paths, func(name string) bool { return g.Files.Equal(name, folder) })
 }
 
 // commands cuts a line of shell roughly into commands, and those into words.

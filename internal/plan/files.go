@@ -3,9 +3,11 @@ package plan
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
+	"syscall"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
@@ -84,8 +86,10 @@ func (f File) Apply(g *guest.Guest) error {
 	return g.Files.WriteFile(f.Path, f.Content, f.Mode)
 }
 
+// IsForeign is false for a file that bears our name or our header, or that names one of our files.
 func (f File) IsForeign(*guest.Guest) bool {
-	return !f.Absent && !strings.Contains(f.Path+string(f.Content), version.Program)
+	says := func(text string) bool { return bytes.Contains(f.Content, []byte(text+version.Program)) }
+	return !f.Absent && !strings.Contains(f.Path, version.Program) && !says("Written by ") && !says("/")
 }
 
 func (f File) Describe() string {
@@ -107,7 +111,7 @@ func (f File) Describe() string {
 }
 
 // Dir is a folder. One that exists keeps its mode, and one that others have put
-// something in is never removed.
+// something in, or mounted on, is never removed.
 type Dir struct {
 	Path   string      `json:"path"`
 	Absent bool        `json:"absent,omitempty"`
@@ -139,7 +143,10 @@ func (d Dir) Apply(g *guest.Guest) error {
 	if info, statErr := g.Files.Lstat(d.Path); err != nil || len(entries) > 0 || statErr != nil || !info.Mode.IsDir() {
 		return err
 	}
-	return g.Files.Remove(d.Path)
+	if err := g.Files.Remove(d.Path); !errors.Is(err, syscall.EBUSY) {
+		return err
+	}
+	return nil
 }
 
 func (d Dir) Describe() string {

@@ -41,7 +41,8 @@ func (l Ledger) Originals(g *guest.Guest, keep func(actual Item) bool) ([]Item, 
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return nil, err
 		}
-		if digest(actual) == entry.Digest || identical(actual, entry.Original.Item) || !keep(actual) {
+		untouched := digest(actual) == entry.Digest && !entry.isReplaced(g, actual)
+		if untouched || identical(actual, entry.Original.Item) || !keep(actual) {
 			items = append(items, entry.Original.Item)
 		}
 	}
@@ -51,12 +52,19 @@ func (l Ledger) Originals(g *guest.Guest, keep func(actual Item) bool) ([]Item, 
 // Record returns the ledger for after the changes, which take a guest from before to after.
 func (l Ledger) Record(manager string, before, after *guest.Guest, changes []Change) (Ledger, error) {
 	next := Ledger{Version: formatVersion, Manager: manager, Entries: slices.Clone(l.Entries)}
+	// What others put in place of ours, as a package's upgrade does, is now the thing to restore.
+	// A service can be taken over through its settings, without a change of its own.
+	for i, entry := range l.Entries {
+		_, isFile := entry.Original.Item.(File)
+		takenOver := slices.ContainsFunc(changes, func(c Change) bool { return !isFile || SameThing(c.Want, entry.Original) })
+		if actual, err := entry.Original.Observe(before); err == nil && takenOver && entry.isReplaced(before, actual) {
+			next.Entries[i].Original = stored{actual}
+		}
+	}
 	for _, change := range changes {
 		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return SameThing(e.Original, change.Want) })
 		if at < 0 {
 			at, next.Entries = len(next.Entries), append(next.Entries, ledgerEntry{Original: stored{change.Before}})
-		} else {
-			next.Entries[at].noteReplacement(before)
 		}
 		original := next.Entries[at].Original.Item
 		left, err := original.Observe(after)
@@ -70,12 +78,11 @@ func (l Ledger) Record(manager string, before, after *guest.Guest, changes []Cha
 	return next, nil
 }
 
-// noteReplacement makes what others put in place of ours, as a package's
-// upgrade does, the thing to restore.
-func (e *ledgerEntry) noteReplacement(g *guest.Guest) {
-	if actual, err := e.Original.Observe(g); err == nil && digest(actual) != e.Digest && IsForeign(g, actual) {
-		e.Original = stored{actual}
-	}
+// isReplaced reports whether others have put their own in place of ours. A file
+// in kubeadm's layout bears no mark of ours, so there only a change tells.
+func (e ledgerEntry) isReplaced(g *guest.Guest, actual Item) bool {
+	_, isFile := actual.(File)
+	return IsForeign(g, actual) && (!isFile || digest(actual) != e.Digest)
 }
 
 // File returns the ledger as an item. It holds copies of others' files, so it is secret.

@@ -39,7 +39,7 @@ func mountPoint(g *guest.Guest, name string) string {
 	nearest := ""
 	for line := range strings.Lines(string(mounts)) {
 		point := strings.ReplaceAll(strings.Split(line, " ")[1], `\040`, " ")
-		if strings.HasPrefix(dir+"/", strings.TrimSuffix(point, "/")+"/") && len(point) > len(nearest) {
+		if g.Files.IsWithin(dir, point) && len(point) > len(nearest) {
 			nearest = point
 		}
 	}

@@ -38,18 +38,19 @@ type Target struct {
 
 // Probe is a guest that is set up for trial starts.
 type Probe struct {
-	g         *guest.Guest
-	journal   *plan.Journal
-	control   manager.Controller
-	kubelet   string
-	flagsFile string
-	patience  time.Duration
+	g           *guest.Guest
+	journal     *plan.Journal
+	control     manager.Controller
+	managerName string
+	kubelet     string
+	flagsFile   string
+	patience    time.Duration
 }
 
 // Run sets the guest up, calls use, and puts everything back. Each step is
 // journalled first, so the next run can finish the job if this one is killed.
 func Run(g *guest.Guest, journal *plan.Journal, target Target, use func(*Probe) error) error {
-	p := &Probe{g: g, journal: journal, control: target.Manager.Control(g), kubelet: target.Kubelets[0], patience: firstPatience}
+	p := &Probe{g: g, journal: journal, control: target.Manager.Control(g), managerName: target.Manager.Name(), kubelet: target.Kubelets[0], patience: firstPatience}
 	before := journal.Mark()
 	err := p.setUp(target)
 	if err == nil {
@@ -59,8 +60,14 @@ func Run(g *guest.Guest, journal *plan.Journal, target Target, use func(*Probe) 
 	return cmp.Or(journal.UnwindTo(before), err)
 }
 
-func (p *Probe) setUp(target Target) (err error) {
-	if err := p.pauseService(target.Manager.Name()); err != nil {
+// setUp journals in such an order that the service and its dependencies stop, then
+// files go back, then file systems, and then a paused service starts again.
+func (p *Probe) setUp(target Target) error {
+	if err := p.pauseService(); err != nil {
+		return err
+	}
+	stops, err := p.prepareDependencies()
+	if err != nil {
 		return err
 	}
 	if p.flagsFile, err = p.g.Files.Resolve(target.FlagsFile); err != nil {
@@ -71,7 +78,7 @@ func (p *Probe) setUp(target Target) (err error) {
 		err = p.journal.Ensure(items...)
 	}
 	if err == nil {
-		err = p.journal.Defer(manager.ServiceState{Manager: target.Manager.Name(), Service: guest.Service})
+		err = p.journal.Defer(append(stops, p.state(guest.Service, false))...)
 	}
 	if err != nil {
 		return err
@@ -82,35 +89,44 @@ func (p *Probe) setUp(target Target) (err error) {
 	return nil
 }
 
-// pauseService stops a waiting launcher or a crash loop, and arranges for
-// kubelet and its dependencies to end up as they are now.
-func (p *Probe) pauseService(managerName string) error {
+func (p *Probe) state(service string, running bool) plan.Item {
+	return manager.ServiceState{Manager: p.managerName, Service: service, Running: running}
+}
+
+// pauseService stops a waiting launcher or a crash loop.
+func (p *Probe) pauseService() error {
 	if err := p.control.Reload(); err != nil {
 		return err
 	}
 	status, err := p.control.Status(guest.Service)
-	if err != nil {
+	if err == nil && status.Active {
+		err = p.journal.Defer(p.state(guest.Service, true))
+	}
+	if err != nil || !status.Active && status.Failure == "" {
 		return err
 	}
+	return p.stop()
+}
+
+// prepareDependencies mounts file systems now, because kubeadm writes onto a data
+// disk and not under it. It returns what stops the rest, which a trial will start.
+func (p *Probe) prepareDependencies() (stops []plan.Item, err error) {
 	idle, err := p.control.IdleDependencies()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var undo []plan.Item
-	if status.Active {
-		undo = append(undo, manager.ServiceState{Manager: managerName, Service: guest.Service, Running: true})
-	}
+	mounter, canMount := p.control.(manager.Mounter)
 	for _, dependency := range slices.Backward(idle) {
-		undo = append(undo, manager.ServiceState{Manager: managerName, Service: dependency})
+		if !canMount || !mounter.IsMount(dependency) {
+			stops = append(stops, p.state(dependency, false))
+			continue
+		}
+		if err := p.journal.Defer(p.state(dependency, false)); err != nil {
+			return nil, err
+		}
+		_ = mounter.Mount(dependency) // If kubelet needs it, the trial fails too.
 	}
-	if err = p.journal.Defer(undo...); err == nil && (status.Active || status.Failure != "") {
-		err = p.stop()
-	}
-	// kubeadm writes onto a data disk, not under it, and so must we.
-	if mounter, ok := p.control.(manager.Mounter); ok && err == nil {
-		mounter.Mount(idle)
-	}
-	return err
+	return stops, nil
 }
 
 func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string, err error) {
@@ -143,7 +159,7 @@ func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string
 	}
 	for _, name := range append([]string{config}, target.Definition.JoinFiles...) {
 		if !p.g.Files.Exists(name) {
-			files = append(files, swap{Path: p.g.Files.Path(name), content: []byte("# " + mark + "\n"), mode: 0o644})
+			files = append(files, swap{Path: p.g.Files.Path(name), content: []byte("# " + mark + "\n"), mode: 0o644, placeholder: true})
 		}
 	}
 	for _, log := range slices.Compact(slices.Sorted(slices.Values(target.Definition.Logs))) {

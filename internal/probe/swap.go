@@ -27,6 +27,8 @@ type swap struct {
 
 	content []byte
 	mode    fs.FileMode
+	// placeholder gives way to a real file that a hook or a dependency writes.
+	placeholder bool
 	// thisRun is lost in the journal, which is how a later run knows that it is one.
 	thisRun bool
 }
@@ -41,7 +43,7 @@ func (s swap) aside(g *guest.Guest) string {
 }
 
 func (s swap) Observe(g *guest.Guest) (plan.Item, error) {
-	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, Mount: mountPoint(g, s.Path), thisRun: true}, nil
+	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, Mount: mountPoint(g, s.Path), thisRun: !s.placeholder}, nil
 }
 
 func (s swap) Apply(g *guest.Guest) error {

@@ -67,14 +67,15 @@ func arguments(field *[]string) Value {
 func requiredFlags(field *[]string) Value {
 	return Value{Shape: List, set: func(value any) error {
 		list, err := words(value)
-		for i := 0; i < len(list); i++ {
-			word := list[i]
-			if flag := flags.Parse(list[i:min(i+2, len(list))])[0]; len(flag.Args) == 2 && !flag.LacksValue() && !flags.IsKnown(strings.Split(flag.Value, "=")[0]) {
-				word, i = strings.Join(flag.Args, "="), i+1
+		awaitsValue := false
+		for _, word := range list {
+			name := strings.TrimLeft(word, "-")
+			if awaitsValue && name == word && word != "" {
+				(*field)[len(*field)-1] += "=" + word
+			} else if name != "" {
+				*field = append(*field, "--"+name)
 			}
-			if word = strings.TrimLeft(word, "-"); word != "" {
-				*field = append(*field, "--"+word)
-			}
+			awaitsValue = name != word && name != "" && !strings.Contains(word, "=")
 		}
 		return err
 	}}

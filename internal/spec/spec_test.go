@@ -32,7 +32,7 @@ func TestEmptyOptionsKeepTheirDefaults(t *testing.T) {
 func TestStringsStandForEverything(t *testing.T) {
 	typed, err := decodeJSON(t, Install, `{"start_at_boot": false, "log_max_files": 3, "extra_args": ["--v", 2, "", "--a=x y"], "environment": {"A": 1}, "require_flags": ["--v", "--port=1", "--node-ip", "--root-dir"]}`)
 	require.NoError(t, err)
-	spelt, err := decodeJSON(t, Install, `{"start_at_boot": "No", "log_max_files": "3", "extra_args": "--v 2 --a='x y'", "environment": "A=1", "require_flags": "v --port 1 --node-ip root-dir"}`)
+	spelt, err := decodeJSON(t, Install, `{"start_at_boot": "No", "log_max_files": "3", "extra_args": "--v 2 --a='x y'", "environment": "A=1", "require_flags": "v --port 1 node-ip root-dir"}`)
 	require.NoError(t, err)
 	assert.Equal(t, typed, spelt)
 	assert.Equal(t, []string{"--v", "2", "--a=x y"}, typed.ExtraArgs)

@@ -53,6 +53,11 @@ func (s Style) IsAbs(name string) bool {
 // Equal reports whether two names spell the same path.
 func (s Style) Equal(a, b string) bool { return s.key(a) == s.key(b) }
 
+// IsWithin reports whether name is the folder, or is somewhere below it.
+func (s Style) IsWithin(name, folder string) bool {
+	return s.IsAbs(folder) && strings.HasPrefix(s.slashed(s.key(name))+"/", strings.TrimSuffix(s.slashed(s.key(folder)), "/")+"/")
+}
+
 // Program returns a program's name without its folder, and on Windows in lower
 // case and without ".exe".
 func (s Style) Program(name string) string {

@@ -90,6 +90,9 @@ func (v *verification) checkDrift(node kubeletconfig.Node) {
 	unstated := map[string]bool{}
 	for _, difference := range node.Compare(expected.Flatten("")) {
 		source := difference.Source
+		if source.Default && !difference.Stated && !expected.Complete {
+			continue
+		}
 		apart := kubeletconfig.IsNodeSpecific(difference.Path) || v.Guest.Windows != nil && kubeletconfig.IsWindowsSpecific(difference.Path)
 		v.result.Drift = append(v.result.Drift, report.Drift{Field: difference.Path, Expected: difference.Expected, Actual: difference.Actual,
 			File: source.File, Line: source.Line, Flag: source.Flag, NodeSpecific: apart})

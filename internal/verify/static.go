@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -16,8 +17,8 @@ func (v *verification) judgeStatic() {
 	case v.today.Reach == manager.Nothing || v.trial.Reach == manager.Nothing:
 		v.conclude(report.NotWired, v.trial.Findings...)
 	case v.trial.Reach == manager.Wrapper:
-		v.conclude(report.Unknown, report.WrapperOpaque.Warnf(v.trial.Origin, "What kubelet gets depends on a script, a program or a condition here, "+
-			"which cannot be judged without running it.").Fixf("Verify with verify_method = live on the booted image, or %s.", manager.Reinstall))
+		v.conclude(report.Unknown, report.WrapperOpaque.Warnf(v.trial.Origin, "What kubelet gets depends on %s, which cannot be judged without running it.",
+			cmp.Or(v.trial.Doubt, "a script or a program")).Fixf("Verify with verify_method = live on the booted image, or %s.", manager.Reinstall))
 	case !v.staticDelivers():
 		v.conclude(report.NotWired, v.trial.Cause)
 	default:

@@ -14,6 +14,9 @@ import (
 // inert matches what cannot change the shell that reads it: comments, quoted text and substitutions.
 var inert = regexp.MustCompile(`(?s)(?:^|[ \t\n])#[^\n]*|\\.|"(?:[^"\\]|\\.)*"|'[^']*'|\$\([^()]*\)`)
 
+// mayExit matches ${NAME:?}, which ends the shell if the variable is unset.
+var mayExit = regexp.MustCompile(`\$\{\w+:?\?`)
+
 // onlyAssigns reports whether a file does no more than set variables, to whatever
 // values, and source the flags file if it is there.
 func onlyAssigns(source, flagsFile string) bool {
@@ -26,7 +29,11 @@ func onlyAssigns(source, flagsFile string) bool {
 		return "_"
 	})
 	statements := strings.FieldsFunc(bare, func(r rune) bool { return strings.ContainsRune("\n;&|", r) })
-	return !touchesFlags && !slices.ContainsFunc(statements, func(statement string) bool { return !isHarmless(strings.Fields(statement), flagsFile) })
+	count := func(keyword string) int {
+		return len(slices.DeleteFunc(slices.Clone(statements), func(s string) bool { return !strings.HasPrefix(strings.TrimSpace(s)+" ", keyword+" ") }))
+	}
+	balanced := count("if") == count("then") && count("if") == count("fi")
+	return !touchesFlags && balanced && !mayExit.MatchString(source) && !slices.ContainsFunc(statements, func(statement string) bool { return !isHarmless(strings.Fields(statement), flagsFile) })
 }
 
 func isHarmless(words []string, flagsFile string) bool {
@@ -35,7 +42,7 @@ func isHarmless(words []string, flagsFile string) bool {
 	}
 	name, _, assigns := strings.Cut(words[0], "=")
 	switch statement := strings.Join(words, " "); {
-	case strings.ContainsAny(statement, "`()<>"):
+	case strings.ContainsAny(statement, "`()<>\"'"):
 		return false
 	case assigns && isName(name) && name != "chroot", slices.Contains([]string{"export", "if", "then", "else", "fi"}, words[0]):
 		return isHarmless(words[1:], flagsFile)

@@ -93,7 +93,8 @@ func (d *declarations) check(g *guest.Guest, s spec.Spec, definition *manager.De
 			Fixf("Set supervisor=supervise-daemon, respawn_max=0 and respawn_delay=5."))
 	}
 	for _, kind := range []string{"need", "want"} {
-		for _, service := range d.depends[kind] {
+		added := d.values["rc_"+kind]
+		for _, service := range slices.Concat(d.depends[kind], flags.Words(added.Origin, strings.Fields(added.Text)...)) {
 			isRuntime := slices.Contains([]string{s.Runtime(), "containerd", "crio", "docker"}, service.Text)
 			if !isRuntime || g.Files.Exists("/etc/init.d/"+service.Text) {
 				continue

@@ -90,14 +90,9 @@ func (c controller) IdleDependencies() ([]string, error) {
 	return idle, nil
 }
 
-func (c controller) Mount(dependencies []string) {
-	for _, name := range dependencies {
-		if strings.HasSuffix(name, ".mount") {
-			// One that fails will fail the trial start too, if kubelet needs it.
-			_ = c.systemctl("start", "--", name)
-		}
-	}
-}
+func (c controller) IsMount(name string) bool { return strings.HasSuffix(name, ".mount") }
+
+func (c controller) Mount(name string) error { return c.systemctl("start", "--", name) }
 
 // show returns the properties of each unit.
 func (c controller) show(properties string, units ...string) ([]map[string]string, error) {

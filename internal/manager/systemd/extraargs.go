@@ -147,7 +147,8 @@ func (in *installer) addExtraArgs() error {
 	if err != nil {
 		return err
 	}
-	if c.File != "" && c.File != in.extraArgsFile() {
+	theirs, inUnit := in.extraArgsInUnit()
+	if c.File != "" && (c.File != in.extraArgsFile() || inUnit) {
 		withdrawn, err := Manager{}.Withdraw(in.g)
 		if c = (claim{}); err == nil {
 			err = in.share(withdrawn...)
@@ -156,13 +157,13 @@ func (in *installer) addExtraArgs() error {
 			return err
 		}
 	}
+	if inUnit {
+		in.extendEnvironment(theirs)
+		return nil
+	}
 	f, err := readArgsFile(in.g, in.extraArgsFile(), in.index.Release)
 	if err != nil {
 		return err
-	}
-	if inherited := in.environment.Values[extraArgsVariable]; f.line.Name == "" && len(unit.SplitVariable(inherited.Text)) > 0 {
-		in.extendEnvironment(inherited)
-		return nil
 	}
 	if c.File == "" {
 		c = claim{Version: claimVersion, File: in.extraArgsFile(), OriginalLine: f.content[f.line.Start:f.line.End], CreatedFile: !f.exists}
@@ -180,6 +181,12 @@ func (in *installer) addExtraArgs() error {
 	}
 	return in.share(f.with(unit.BareAssignment(extraArgsVariable, slices.Insert(others, at, ours...))),
 		plan.File{Path: claimPath(in.g), Content: append(record, '\n'), Mode: 0o644})
+}
+
+// extraArgsInUnit returns the arguments if Environment= gives them. A line in any file would mask those.
+func (in *installer) extraArgsInUnit() (flags.Word, bool) {
+	winner := in.environment.Values[extraArgsVariable]
+	return winner, strings.TrimSpace(winner.Text) != "" && !slices.Contains(in.environment.Files, winner.File)
 }
 
 // extendEnvironment adds ours to the arguments that the unit itself sets.

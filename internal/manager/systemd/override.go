@@ -87,7 +87,8 @@ func (in *installer) addOverride() error {
 func (in *installer) environmentRepairs() []string {
 	var lines []string
 	file := in.extraArgsFile()
-	rereadsExtraArgs := in.g.Files.Exists(file) && !in.reads(in.g, file)
+	_, inUnit := in.extraArgsInUnit()
+	rereadsExtraArgs := in.g.Files.Exists(file) && !in.reads(in.g, file) && !inUnit
 	if rereadsExtraArgs {
 		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(file))
 	}

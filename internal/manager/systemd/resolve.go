@@ -63,13 +63,15 @@ func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, comma
 	}
 	steps := l.stepsBefore(g, command)
 	for _, step := range steps {
-		d.NoteJoinFiles(g, step.scripts)
+		if !step.isDependency {
+			d.NoteJoinFiles(g, step.scripts)
+		}
 	}
 	for _, condition := range l.conditions() {
 		d.NoteJoinFiles(g, manager.Scripts{{Text: condition.Text}})
 	}
-	if origin, found := l.unpredictable(g, s, d.Program, steps); found && d.Reach == manager.Kubelet {
-		d.Reach, d.Origin = manager.Wrapper, origin
+	if doubt := l.unpredictable(g, s, d.Program, steps); doubt.Text != "" && d.Reach == manager.Kubelet {
+		d.Reach, d.Origin, d.Doubt = manager.Wrapper, doubt.Origin, doubt.Text
 	}
 	return nil
 }

@@ -28,10 +28,12 @@ func (l loaded) stepsBefore(g *guest.Guest, kubelet unit.Command) []step {
 		steps = append(steps, step{command, scripts, isDependency})
 	}
 	for _, name := range slices.Concat(l.Lists["Wants"], l.Lists["Requires"], l.Lists["BindsTo"]) {
-		if dependency, err := l.index.Load(name.Text); err == nil && strings.HasSuffix(name.Text, ".service") && dependency.Fragment != l.Fragment {
-			for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
-				add(command, true)
-			}
+		dependency, err := l.index.Load(name.Text)
+		if err != nil || dependency.Fragment == l.Fragment || slices.Contains(flags.Texts(dependency.Lists["After"]), unitName) {
+			continue
+		}
+		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
+			add(command, true)
 		}
 	}
 	for _, command := range slices.Concat(l.Hooks, l.Commands) {
@@ -55,46 +57,68 @@ func (s step) names(needles ...string) bool {
 	})
 }
 
-// unpredictable finds a setting that could change what kubelet gets in ways that files do not show.
-func (l loaded) unpredictable(g *guest.Guest, s spec.Spec, program string, steps []step) (flags.Origin, bool) {
+// unpredictable finds a setting that could change what kubelet gets in ways that
+// files do not show. The word says what it is, and is empty if there is none.
+func (l loaded) unpredictable(g *guest.Guest, s spec.Spec, program string, steps []step) flags.Word {
+	doubt := func(at flags.Origin, what string) flags.Word { return flags.Word{Text: what, Origin: at} }
 	if command := l.command(g); strings.Contains(command.Prefixes, "|") || !path.IsAbs(command.Program) && l.Settings["ExecSearchPath"].Text != "" {
-		return command.Origin, true
+		return doubt(command.Origin, "a shell or a search path")
 	}
 	if origin, found := l.sandboxed(g, program); found {
-		return origin, true
+		return doubt(origin, "a sandbox setting that covers "+program)
 	}
 	for _, file := range l.EnvironmentFiles {
 		if file.Computed || file.Text == l.environment.FaultFile && isWrittenBy(steps, file.Text) {
-			return file.Origin, true
+			return doubt(file.Origin, "an environment file that only the booted node has")
 		}
 	}
 	for _, step := range steps {
-		if folder := path.Dir(s.FlagsFile); step.Key == "ExecCondition" && !step.isDependency ||
-			step.names(path.Base(s.FlagsFile), folder+"/*", flags.Variable) || !step.isDependency && step.scripts.Disturb(g, folder) {
-			return step.Origin, true
+		switch folder := path.Dir(s.FlagsFile); {
+		case step.names(path.Base(s.FlagsFile), flags.Variable):
+			return doubt(step.Origin, "an earlier command that names the flags file or its variable")
+		case step.isDependency: // It normally runs at boot, before kubeadm writes anything.
+		case step.Key == "ExecCondition":
+			return doubt(step.Origin, "a condition")
+		case step.names(folder+"/*") || step.scripts.Disturb(g, folder):
+			return doubt(step.Origin, "an earlier command that may hide or empty "+folder)
 		}
 	}
 	if dir := l.Settings["WorkingDirectory"]; path.IsAbs(dir.Text) && !g.Files.Exists(dir.Text) {
-		return dir.Origin, true
+		return doubt(dir.Origin, "a working directory that does not exist yet")
 	}
-	return l.unmetCondition(g, s)
+	if origin, found := l.unmetCondition(g, s); found {
+		return doubt(origin, "a condition")
+	}
+	return flags.Word{}
 }
 
 // sandboxed finds a setting that shows the service another program at kubelet's path, or none.
 func (l loaded) sandboxed(g *guest.Guest, program string) (flags.Origin, bool) {
+	resolved, _ := g.Files.Resolve(program)
+	covers := func(name string) bool {
+		name = strings.TrimLeft(name, "-+")
+		return g.Files.IsWithin(program, name) || g.Files.IsWithin(resolved, name)
+	}
 	for _, key := range []string{"RootDirectory", "RootImage", "ExtensionDirectories", "ExtensionImages"} {
 		if setting := l.Settings[key]; setting.Text != "" {
 			return setting.Origin, true
 		}
 	}
-	resolved, _ := g.Files.Resolve(program)
-	for _, key := range unit.PathLists {
-		for _, word := range l.Lists[key] {
-			for name := range strings.SplitSeq(strings.TrimLeft(word.Text, "-+"), ":") {
-				if covered := strings.TrimSuffix(name, "/") + "/"; path.IsAbs(name) && (strings.HasPrefix(program+"/", covered) || strings.HasPrefix(resolved+"/", covered)) {
-					return word.Origin, true
-				}
-			}
+	if home := l.Settings["ProtectHome"]; (isTrue(home.Text) || home.Text == "tmpfs") && (covers("/home") || covers("/root")) {
+		return home.Origin, true
+	}
+	for _, word := range slices.Concat(l.Lists["BindPaths"], l.Lists["BindReadOnlyPaths"], l.Lists["MountImages"]) {
+		if parts := strings.Split(word.Text, ":"); len(parts) > 1 && parts[0] != parts[1] && covers(parts[1]) {
+			return word.Origin, true
+		}
+	}
+	hidden := slices.Concat(l.Lists["InaccessiblePaths"], l.Lists["TemporaryFileSystem"])
+	if !slices.ContainsFunc(flags.Texts(l.Lists["ExecPaths"]), covers) {
+		hidden = append(hidden, l.Lists["NoExecPaths"]...)
+	}
+	for _, word := range hidden {
+		if name, _, _ := strings.Cut(word.Text, ":"); covers(name) {
+			return word.Origin, true
 		}
 	}
 	return flags.Origin{}, false

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -151,6 +152,23 @@ func (x *Index) Links(name string) []string {
 		}
 	}
 	return links
+}
+
+// linked lists the units that links in NAME.wants or NAME.requires pull in.
+func (x *Index) linked(folder string) []flags.Word {
+	var units []flags.Word
+	for _, dir := range x.dirs {
+		if dir = path.Join(dir, folder); !x.subdirs[dir] {
+			continue
+		}
+		entries, _ := x.files.ReadDir(dir)
+		for _, entry := range entries {
+			if info, err := x.files.Lstat(path.Join(dir, entry.Name)); err == nil && info.Link != "" && info.Link != tree.Null {
+				units = append(units, flags.Word{Text: entry.Name, Origin: flags.Origin{File: path.Join(dir, entry.Name)}})
+			}
+		}
+	}
+	return units
 }
 
 // isUnopenable reports an error that systemd would meet too, and pass over.

@@ -35,7 +35,7 @@ type Service struct {
 	// DroppedFiles lists the environment files that an empty EnvironmentFile= threw away.
 	DroppedFiles []EnvironmentFile
 
-	// Settings holds the last value of every other key, and Lists the words of dependencies, conditions and PathLists.
+	// Settings holds the last value of every other key, and Lists the words of dependencies, conditions and pathLists.
 	Settings map[string]flags.Word
 	Lists    map[string][]flags.Word
 	Unread   []Unread
@@ -74,6 +74,7 @@ func (x *Index) Load(name string) (*Service, error) {
 	}
 	// systemd learns that a name is an alias only after it has read the unit's own file.
 	s.id = name
+	s.Lists["Wants"], s.Lists["Requires"] = x.linked(id+".wants"), x.linked(id+".requires")
 	s.Fault = s.applyFile(s.Fragment, content)
 	s.id = id
 	for _, dropIn := range s.DropIns {
@@ -148,11 +149,11 @@ var choices = map[string][]string{
 	"Restart": {"no", "always", "on-success", "on-failure", "on-abnormal", "on-abort", "on-watchdog"},
 }
 
-// PathLists are the settings that hide or replace paths, for this service alone.
-var PathLists = []string{"BindPaths", "BindReadOnlyPaths", "InaccessiblePaths", "MountImages", "NoExecPaths", "TemporaryFileSystem"}
+// pathLists are the settings that hide or replace paths, for this service alone.
+var pathLists = []string{"BindPaths", "BindReadOnlyPaths", "ExecPaths", "InaccessiblePaths", "MountImages", "NoExecPaths", "TemporaryFileSystem"}
 
 func (s *Service) applyService(d directive) (err error) {
-	if slices.Contains(PathLists, d.key) {
+	if slices.Contains(pathLists, d.key) {
 		if d.value == "" {
 			s.Lists[d.key] = nil
 		}
