@@ -72,8 +72,8 @@ func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
 		}
 		assignments, _ := unit.ParseEnvironmentFile(string(content), l.index.Release)
 		for _, a := range assignments {
-			for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export ": `the word "export"`} {
-				if variable, ok := strings.CutPrefix(a.Name, prefix); ok && unit.IsVariableName(variable) {
+			for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export": `the word "export"`} {
+				if variable := strings.TrimSpace(strings.TrimPrefix(a.Name, prefix)); !unit.IsVariableName(a.Name) && unit.IsVariableName(variable) {
 					found = append(found, report.FileMisread.Warnf(flags.Origin{File: name, Line: a.Line}, "systemd does not set %s, because of %s before it.", variable, what).
 						Fixf("Remove %s.", what))
 				}
