@@ -90,6 +90,7 @@ func TestEachFinding(t *testing.T) {
 		{report.FileMisread, warning, extraFile + ":1", testkit.Tree{extraFile: "\ufeffKUBELET_EXTRA_ARGS=--v=2"}, nil},
 		{report.FileMisread, warning, extraFile + ":2", testkit.Tree{extraFile: "\ufeff# fine\nexport KUBELET_EXTRA_ARGS=--v=2"}, nil},
 		{report.FileMisread, warning, dropIn, testkit.Tree{dropIn: "\xff\xfe[\x00S\x00"}, nil},
+		{report.FileMisread, warning, extraFile, testkit.Tree{extraFile: "\xff\xfeA\x00=\x00"}, nil},
 		{report.JoinedFlags, warning, extraFile + ":1", extra("--node-labels=a=b\u00a0--v=2"), nil},
 		{report.StrayWord, failure, flagsFile + ":1", kubeadm("--runonce false"), nil},
 		{report.EmptyArgument, failure, extraFile + ":1", extra(`--v=2 ""`), nil},
@@ -112,6 +113,14 @@ func TestEachFinding(t *testing.T) {
 			assert.Equal(t, c.severity, found.Severity)
 			assert.Equal(t, c.at, found.Origin().String())
 		})
+	}
+}
+
+func TestAMisreadFlagsFileIsReportedOnce(t *testing.T) {
+	for _, content := range []string{"export KUBELET_KUBEADM_ARGS=--v=2", "\xff\xfeA\x00=\x00"} {
+		result := linuxImage(t, testkit.Tree{unitFile: wiredUnit, flagsFile: content}).verify(nil)
+		assert.Contains(t, result.Text(false), flagsFile)
+		assert.NotContains(t, result.Text(false), string(report.FileMisread))
 	}
 }
 

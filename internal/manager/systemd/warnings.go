@@ -11,7 +11,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 func (l loaded) policyFindings(s spec.Spec) []report.Finding {
@@ -62,25 +61,16 @@ func (l loaded) extraArgsFindings(g *guest.Guest, d manager.Definition) []report
 // misreadFiles finds what systemd passes over because of how a file was saved. The flags file has findings of its own.
 func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
 	var found []report.Finding
-	inUTF16 := slices.Clone(l.UTF16)
-	for _, name := range l.environment.Files {
-		content, _ := g.Files.ReadFile(name)
-		if g.Files.Same(name, s.FlagsFile) {
-			continue
-		} else if text.IsUTF16(content) {
-			inUTF16 = append(inUTF16, name)
-		}
-		assignments, _ := unit.ParseEnvironmentFile(string(content), l.index.Release)
-		for _, a := range assignments {
-			for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export": `the word "export"`} {
-				if variable := strings.TrimSpace(strings.TrimPrefix(a.Name, prefix)); !unit.IsVariableName(a.Name) && unit.IsVariableName(variable) {
-					found = append(found, report.FileMisread.Warnf(flags.Origin{File: name, Line: a.Line}, "systemd does not set %s, because of %s before it.", variable, what).
-						Fixf("Remove %s.", what))
-				}
+	isFlagsFile := func(name string) bool { return g.Files.Same(name, s.FlagsFile) }
+	for _, name := range l.environment.Dropped {
+		for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export": `the word "export"`} {
+			if variable := strings.TrimSpace(strings.TrimPrefix(name.Text, prefix)); unit.IsVariableName(variable) && !isFlagsFile(name.File) {
+				found = append(found, report.FileMisread.Warnf(name.Origin, "systemd does not set %s, because of %s before it.", variable, what).
+					Fixf("Remove %s.", what))
 			}
 		}
 	}
-	for _, name := range inUTF16 {
+	for _, name := range slices.Concat(l.UTF16, slices.DeleteFunc(slices.Clone(l.environment.UTF16), isFlagsFile)) {
 		found = append(found, report.FileMisread.Warnf(flags.Origin{File: name}, "systemd cannot read this file, because it is in UTF-16.").Fixf("Save it as UTF-8."))
 	}
 	return found

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // Environment is the variables that a service's commands are expanded with.
@@ -19,6 +20,10 @@ type Environment struct {
 	UnsetAt map[string]flags.Origin
 	// Files lists the environment files that exist, in order.
 	Files []string
+	// UTF16 lists those of them that are in that encoding.
+	UTF16 []string
+	// Dropped lists the names that systemd passes over in them, such as "export X".
+	Dropped []flags.Word
 	// Fault is why the start fails, if a required file cannot be read.
 	Fault flags.Word
 	// FaultFile is the path or pattern of that file.
@@ -83,14 +88,20 @@ func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name
 	var assignments []Assignment
 	if err == nil {
 		e.Files = append(e.Files, name)
+		if text.IsUTF16(content) {
+			e.UTF16 = append(e.UTF16, name)
+		}
 		assignments, err = ParseEnvironmentFile(string(content), s.index.Release)
 	}
 	if err != nil {
 		e.require(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
 	}
 	for _, a := range assignments {
+		at := flags.Origin{File: name, Line: a.Line}
 		if IsVariableName(a.Name) {
-			e.set(a.Name, flags.Word{Text: a.Value, Origin: flags.Origin{File: name, Line: a.Line}})
+			e.set(a.Name, flags.Word{Text: a.Value, Origin: at})
+		} else {
+			e.Dropped = append(e.Dropped, flags.Word{Text: a.Name, Origin: at})
 		}
 	}
 	return nil
