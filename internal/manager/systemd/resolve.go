@@ -27,13 +27,14 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	}
 	d.Inputs = slices.Concat([]string{l.Fragment}, l.DropIns, l.environment.Files)
 	command := l.command(g)
+	steps := l.stepsBefore(g, command)
 	if command.Program != "" {
 		d.Origin, d.Cause = command.Origin, l.blame(g, s, command)
-		if err := l.follow(g, s, &d, command); err != nil {
+		if err := l.follow(g, s, &d, command, steps); err != nil {
 			return d, err
 		}
 	}
-	for _, obstacle := range l.obstacles(g) {
+	for _, obstacle := range l.obstacles(g, steps) {
 		d.Fail(obstacle)
 	}
 	d.Note(l.policyFindings(s)...)
@@ -47,7 +48,7 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	return d, nil
 }
 
-func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, command unit.Command) error {
+func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, command unit.Command, steps []step) error {
 	program := command.Program
 	if !path.IsAbs(program) {
 		// systemd has a search path of its own.
@@ -61,7 +62,6 @@ func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, comma
 	if err := d.Follow(g, s, program, command.Args(l.environment)); err != nil {
 		return err
 	}
-	steps := l.stepsBefore(g, command)
 	for _, step := range steps {
 		if !step.isDependency {
 			d.NoteJoinFiles(g, step.scripts)
@@ -70,20 +70,23 @@ func (l loaded) follow(g *guest.Guest, s spec.Spec, d *manager.Definition, comma
 	for _, condition := range l.conditions() {
 		d.NoteJoinFiles(g, manager.Scripts{{Text: condition.Text}})
 	}
-	if doubt := l.unpredictable(g, s, d.Program, steps); doubt.Text != "" && d.Reach == manager.Kubelet {
+	if d.Reach != manager.Kubelet {
+		return nil
+	}
+	if doubt := l.unpredictable(g, s, d.Program, steps); doubt.Text != "" {
 		d.Reach, d.Origin, d.Doubt = manager.Wrapper, doubt.Origin, doubt.Text
 	}
 	return nil
 }
 
 // obstacles lists what stops systemd before it runs the command.
-func (l loaded) obstacles(g *guest.Guest) []report.Finding {
+func (l loaded) obstacles(g *guest.Guest, steps []step) []report.Finding {
 	var found []report.Finding
 	if fault := l.Fault; fault.Text != "" {
 		found = append(found, report.ServiceBroken.Errorf(fault.Origin, "systemd refuses to load the unit: %s.", fault.Text).
 			Fixf("Correct that line, or %s.", manager.Reinstall))
 	}
-	if fault := l.environment.Fault; fault.Text != "" && !isWrittenBy(l.stepsBefore(g, l.command(g)), l.environment.FaultFile) {
+	if fault := l.environment.Fault; fault.Text != "" && !isWrittenBy(steps, l.environment.FaultFile) {
 		found = append(found, report.ServiceBroken.Errorf(fault.Origin, "The start fails, because %s.", fault.Text).
 			Fixf(`Correct the file, or make it optional with a "-" before its path.`))
 	}

@@ -100,7 +100,7 @@ func (x *Index) linkTarget(name string) (target string, onSearchPath bool) {
 	parent, base := path.Split(target)
 	dir, resolveErr := x.files.Resolve(parent)
 	return path.Join(dir, base), err == nil && resolveErr == nil && slices.ContainsFunc(x.resolvedDirs, func(searched string) bool {
-		return strings.HasPrefix(dir+"/", searched+"/")
+		return x.files.IsWithin(dir, searched)
 	})
 }
 
