@@ -58,22 +58,20 @@ func (r *run) remove() (result report.Result, err error) {
 // planRemoval spares others' work. An edited file of ours cannot stay in force,
 // since what it runs or reads is going, so it is set aside.
 func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
-	var changed []plan.Item
-	originals, err := ledger.Originals(r.g, func(actual plan.Item) bool {
-		changed = append(changed, actual)
-		return plan.IsForeign(r.g, actual)
+	var copies []plan.Item
+	originals, err := ledger.Originals(r.g, func(changed plan.Item) (keep bool) {
+		if plan.IsForeign(r.g, changed) {
+			r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: changed.Name()}, "This %s has been changed since the install, so it was left as it is.", changed.Kind()).
+				Fixf("Delete it if it is no longer needed."))
+			return true
+		}
+		if file, isFile := changed.(plan.File); isFile && !file.Absent {
+			copies = append(copies, r.setAside(file))
+		}
+		return false
 	})
 	p := plan.New(r.g)
-	err = errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)))
-	for _, item := range changed {
-		if plan.IsForeign(r.g, item) {
-			r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: item.Name()}, "This %s has been changed since the install, so it was left as it is.", item.Kind()).
-				Fixf("Delete it if it is no longer needed."))
-		} else if file, isFile := item.(plan.File); isFile && !file.Absent {
-			err = errors.Join(err, p.Add(r.setAside(file)))
-		}
-	}
-	return p, errors.Join(err, p.Add(originals...))
+	return p, errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(copies...), p.Add(originals...))
 }
 
 const editedSuffix = ".kubeletsvc-edited"
