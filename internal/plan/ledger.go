@@ -57,7 +57,10 @@ func (l Ledger) Record(manager string, before, after *guest.Guest, changes []Cha
 	for i, entry := range l.Entries {
 		_, isFile := entry.Original.Item.(File)
 		takenOver := slices.ContainsFunc(changes, func(c Change) bool { return !isFile || SameThing(c.Want, entry.Original) })
-		if actual, err := entry.Original.Observe(before); err == nil && takenOver && entry.isReplaced(before, actual) {
+		if !takenOver {
+			continue
+		}
+		if actual, err := entry.Original.Observe(before); err == nil && entry.isReplaced(before, actual) {
 			next.Entries[i].Original = stored{actual}
 		}
 	}
