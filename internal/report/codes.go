@@ -31,12 +31,20 @@ const (
 	EditMasked          Code = "edit-masked"
 	WiringVolatile      Code = "wiring-volatile"
 	RestartScript       Code = "restart-script-recreates-service"
+	LineIgnored         Code = "line-ignored"
+	VariableUnused      Code = "variable-unused"
+	ExtraArgsLost       Code = "extra-args-lost"
+	ProbeSkipped        Code = "probe-skipped"
+	PathWritable        Code = "path-writable"
+	RootDriveMoved      Code = "root-drive-moved"
+	KubeletPathUnused   Code = "kubelet-path-unused"
 )
 
 // The final command line.
 const (
 	StrayWord           Code = "stray-word"
 	EmptyArgument       Code = "empty-argument"
+	LineBreak           Code = "line-break"
 	JoinedFlags         Code = "joined-flags"
 	LiteralQuotes       Code = "literal-quotes"
 	FlagLacksValue      Code = "flag-lacks-value"
