@@ -10,7 +10,7 @@ import (
 // Memory is a System that keeps changes to itself. It reads what it was not
 // told from a base, or with no base stands for an empty machine.
 type Memory struct {
-	base     System
+	base     Reader
 	services map[string]*Service
 	recovery map[string]Recovery
 	keys     map[string]Values
@@ -19,12 +19,19 @@ type Memory struct {
 }
 
 // NewMemory returns a Memory over base, which may be nil.
-func NewMemory(base System) *Memory {
-	return &Memory{base, map[string]*Service{}, map[string]Recovery{}, map[string]Values{}, map[string]bool{}, map[string]ACL{}}
+func NewMemory(base Reader) *Memory {
+	return &Memory{
+		base:     base,
+		services: map[string]*Service{},
+		recovery: map[string]Recovery{},
+		keys:     map[string]Values{},
+		rules:    map[string]bool{},
+		acls:     map[string]ACL{},
+	}
 }
 
 // recall prefers what was set, then the base, then the zero value.
-func recall[T any](m *Memory, set map[string]T, name string, read func(System, string) (T, error)) (T, error) {
+func recall[T any](m *Memory, set map[string]T, name string, read func(Reader, string) (T, error)) (T, error) {
 	value, ok := set[strings.ToLower(name)]
 	if ok || m.base == nil {
 		return value, nil
@@ -38,7 +45,7 @@ func remember[T any](set map[string]T, name string, value T) error {
 }
 
 func (m *Memory) Service(name string) (*Service, error) {
-	return recall(m, m.services, name, System.Service)
+	return recall(m, m.services, name, Reader.Service)
 }
 
 func (m *Memory) SetService(name string, service *Service) error {
@@ -49,7 +56,7 @@ func (m *Memory) SetService(name string, service *Service) error {
 }
 
 func (m *Memory) Recovery(name string) (Recovery, error) {
-	return recall(m, m.recovery, name, System.Recovery)
+	return recall(m, m.recovery, name, Reader.Recovery)
 }
 
 func (m *Memory) SetRecovery(name string, recovery Recovery) error {
@@ -57,11 +64,12 @@ func (m *Memory) SetRecovery(name string, recovery Recovery) error {
 }
 
 func (m *Memory) Running(string) (bool, error) { return false, nil }
+func (m *Memory) Crashed(string) (bool, error) { return false, nil }
 func (m *Memory) Start(string) error           { return errors.ErrUnsupported }
 func (m *Memory) Stop(string) error            { return nil }
 
 func (m *Memory) Values(key string) (Values, error) {
-	values, err := recall(m, m.keys, key, System.Values)
+	values, err := recall(m, m.keys, key, Reader.Values)
 	return maps.Clone(values), err
 }
 
@@ -70,7 +78,7 @@ func (m *Memory) SetValues(key string, values Values) error {
 }
 
 func (m *Memory) HasFirewallRule(name string) (bool, error) {
-	return recall(m, m.rules, name, System.HasFirewallRule)
+	return recall(m, m.rules, name, Reader.HasFirewallRule)
 }
 
 func (m *Memory) SetFirewallRule(name string, port int) error {
@@ -78,9 +86,9 @@ func (m *Memory) SetFirewallRule(name string, port int) error {
 }
 
 func (m *Memory) ACL(path string) (ACL, error) {
-	acl, err := recall(m, m.acls, path, System.ACL)
+	acl, err := recall(m, m.acls, path, Reader.ACL)
 	if errors.Is(err, fs.ErrNotExist) {
-		return ACL{}, nil // The file exists only in a rehearsal.
+		return ACL{}, nil // The file exists only in the overlay of a dry run.
 	}
 	return acl, err
 }

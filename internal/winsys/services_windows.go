@@ -121,13 +121,27 @@ func settingError(err error) error {
 	return err
 }
 
-// State returns a service's state as the SCM has it.
-func State(name string) (svc.State, error) {
+func queryStatus(name string) (windows.SERVICE_STATUS, error) {
 	var status windows.SERVICE_STATUS
 	err := withService(name, windows.SERVICE_QUERY_STATUS, func(s *mgr.Service) error {
 		return windows.QueryServiceStatus(s.Handle, &status)
 	})
+	return status, err
+}
+
+// State returns a service's state as the SCM has it.
+func State(name string) (svc.State, error) {
+	status, err := queryStatus(name)
 	return svc.State(status.CurrentState), err
+}
+
+func (Native) Crashed(name string) (bool, error) {
+	status, err := queryStatus(name)
+	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
+		return false, nil
+	}
+	aborted := windows.Errno(status.Win32ExitCode) == windows.ERROR_PROCESS_ABORTED
+	return status.CurrentState == windows.SERVICE_STOPPED && aborted, err
 }
 
 func (Native) Running(name string) (bool, error) {

@@ -7,31 +7,45 @@ import "time"
 // System is a Windows machine. A method returns errors.ErrUnsupported where the
 // machine has no such setting.
 type System interface {
+	Reader
+	Writer
+	Services
+}
+
+// Reader reads a machine's settings, and cannot change them.
+type Reader interface {
 	// Service returns nil if there is no such service.
 	Service(name string) (*Service, error)
+	Recovery(name string) (Recovery, error)
+	// Values reads a key under HKEY_LOCAL_MACHINE, and returns nil if it is absent or only holds subkeys.
+	Values(key string) (Values, error)
+	HasFirewallRule(name string) (bool, error)
+	ACL(path string) (ACL, error)
+}
+
+// Writer changes a machine's settings.
+type Writer interface {
 	// SetService creates a service or updates it in place; nil deletes it.
 	SetService(name string, service *Service) error
-	Recovery(name string) (Recovery, error)
 	SetRecovery(name string, recovery Recovery) error
+	// SetValues makes a key hold exactly these values; nil deletes the key.
+	SetValues(key string, values Values) error
+	// SetFirewallRule allows inbound TCP on a port; 0 deletes the rule.
+	SetFirewallRule(name string, port int) error
+	// SetACL changes the rights of this file or folder alone, never of its children.
+	SetACL(path string, acl ACL) error
+}
 
+// Services starts, stops and watches the services of a running machine.
+type Services interface {
 	// Running reports whether the service is in any state but Stopped.
 	Running(name string) (bool, error)
+	// Crashed reports whether the service is Stopped because its process died.
+	// The SCM may then have queued a recovery action, which nothing can cancel.
+	Crashed(name string) (bool, error)
 	Start(name string) error
 	// Stop returns once the service is Stopped.
 	Stop(name string) error
-
-	// Values reads a key under HKEY_LOCAL_MACHINE, and returns nil if it is absent or only holds subkeys.
-	Values(key string) (Values, error)
-	// SetValues makes a key hold exactly these values; nil deletes the key.
-	SetValues(key string, values Values) error
-
-	HasFirewallRule(name string) (bool, error)
-	// SetFirewallRule allows inbound TCP on a port; 0 deletes the rule.
-	SetFirewallRule(name string, port int) error
-
-	ACL(path string) (ACL, error)
-	// SetACL changes the rights of this file or folder alone, never of its children.
-	SetACL(path string, acl ACL) error
 }
 
 // ServicesKey holds one key for each service.
