@@ -4,5 +4,10 @@
 // builds with the faultinject tag have anything behind them.
 package fault
 
+import "time"
+
+// Limit returns a time limit unchanged.
+func Limit(limit time.Duration) time.Duration { return limit }
+
 // Point does nothing.
 func Point() error { return nil }

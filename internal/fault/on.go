@@ -11,6 +11,15 @@ import (
 
 var reached int
 
+// Limit shortens a time limit to KUBELETSVC_LIMIT, so that a test need not wait it out.
+func Limit(limit time.Duration) time.Duration {
+	injected, err := time.ParseDuration(os.Getenv("KUBELETSVC_LIMIT"))
+	if err != nil {
+		return limit
+	}
+	return min(limit, injected)
+}
+
 // Point fails or kills the process if KUBELETSVC_FAULT is "fail:N" or "kill:N"
 // and this is the Nth call.
 func Point() error {

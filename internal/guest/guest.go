@@ -2,6 +2,7 @@
 package guest
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -107,12 +108,12 @@ func (g *Guest) Command(program string, args ...string) (string, error) {
 	if path == "" || g.Run == nil {
 		return "", fmt.Errorf("cannot run %s: it is not on PATH", program)
 	}
-	return g.Run(path, args...)
+	return g.Run(context.TODO(), path, args...)
 }
 
 // Lock waits for other runs on this guest to end. It leaves no file behind.
 func (g *Guest) Lock() (unlock func(), err error) {
-	if !process.Await(lockTimeout, func() bool {
+	if !process.Await(context.TODO(), lockTimeout, func() bool {
 		unlock, err = g.tryLock()
 		return unlock != nil || err != nil
 	}) {

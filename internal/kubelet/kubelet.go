@@ -4,6 +4,7 @@ package kubelet
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"regexp"
@@ -34,7 +35,7 @@ func Find(g *guest.Guest, kubeletPath, installPath string) (string, error) {
 // Minor returns the 34 of v1.34.3, or 0 if it cannot tell.
 func Minor(g *guest.Guest, program string) int {
 	if g.Run != nil {
-		if output, err := g.Run(program, "--version"); err == nil {
+		if output, err := g.Run(context.TODO(), program, "--version"); err == nil {
 			return minorIn([]byte(output))
 		}
 	}
@@ -101,7 +102,7 @@ func Rejects(g *guest.Guest, program string, parsed []flags.Flag) []Rejection {
 		for _, flag := range candidates {
 			args = append(args, flag.Args...)
 		}
-		output, err := g.Run(program, args...)
+		output, err := g.Run(context.TODO(), program, args...)
 		culprit := blamed(candidates, output)
 		if err == nil || culprit < 0 {
 			break
@@ -146,7 +147,7 @@ func Working(g *guest.Guest, program string) (*process.Process, error) {
 	found, err := process.Find(program)
 	for _, candidate := range found {
 		exited := func() bool { return !process.Alive(candidate.PID) }
-		if !flags.OnlyAsk(candidate.Args) && !process.Await(provingAge-time.Since(candidate.Started), exited) {
+		if !flags.OnlyAsk(candidate.Args) && !process.Await(context.TODO(), provingAge-time.Since(candidate.Started), exited) {
 			return &candidate, nil
 		}
 	}

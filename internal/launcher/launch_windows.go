@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -40,7 +41,7 @@ type child struct {
 
 func (l *launcher) start(args []string) (*child, error) {
 	// kubelet reports Stopped before it exits, and two must never run at once.
-	if !process.Await(predecessorPatience, func() bool {
+	if !process.Await(context.TODO(), predecessorPatience, func() bool {
 		others, err := process.Find(l.Kubelet)
 		return err != nil || len(others) == 0
 	}) {

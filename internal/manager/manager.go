@@ -85,6 +85,8 @@ type Definition struct {
 	JoinFiles []string
 	// Variables names the environment that would be lost with this definition.
 	Variables []string
+	// Scripted reports whether kubelet is reached through a shell script that we evaluated.
+	Scripted bool
 	// Launcher reports whether the service runs our launcher.
 	Launcher bool
 	// Cause explains why the flags file does not arrive, should that be so.

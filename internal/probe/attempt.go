@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,12 +34,12 @@ func (p *Probe) start() *attempt {
 }
 
 func (a *attempt) await() (Outcome, error) {
-	process.Await(a.patience, a.isSettled)
+	process.Await(context.TODO(), a.patience, a.isSettled)
 	// The manager may be waiting for a sign that this recorder was not told to
 	// give. Taking its record away ends it, and with it the wait.
-	if !process.Await(leastPatience, a.isAnswered) {
+	if !process.Await(context.TODO(), leastPatience, a.isAnswered) {
 		_ = a.g.Files.Remove(recordPath(a.g))
-		process.Await(process.CommandTimeout, a.isAnswered)
+		process.Await(context.TODO(), process.CommandTimeout, a.isAnswered)
 	}
 	if a.status.Denied && a.Argv == nil {
 		return a.Outcome, fmt.Errorf("%w: %s", ErrBlocked, a.status.Failure)

@@ -4,6 +4,7 @@ package probe
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func (p *Probe) setUp(target Target) error {
 	if err != nil {
 		return err
 	}
-	if _, err := p.g.Run(kubelets[0], "--version"); err != nil {
+	if _, err := p.g.Run(context.TODO(), kubelets[0], "--version"); err != nil {
 		return fmt.Errorf("%w: %w", ErrBlocked, err)
 	}
 	return nil
@@ -141,7 +142,7 @@ func (p *Probe) substitutes(target Target) (items []plan.Item, kubelets []string
 	}
 	b := brief{Paths: kubelets, Prober: os.Getpid(), Expires: time.Now().Add(lifetime)}
 	if target.Definition.Reach == manager.Wrapper {
-		b.Version, _ = p.g.Run(kubelets[0], "--version")
+		b.Version, _ = p.g.Run(context.TODO(), kubelets[0], "--version")
 	}
 	encoded, err := json.Marshal(b)
 	if err != nil {

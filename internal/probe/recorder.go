@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -76,6 +77,6 @@ func record(g *guest.Guest, b brief, args []string) error {
 		return err
 	}
 	return linger(args, func() {
-		process.Await(time.Until(b.Expires), func() bool { return !g.Files.Exists(path) || !b.isCurrent() })
+		process.Await(context.TODO(), time.Until(b.Expires), func() bool { return !g.Files.Exists(path) || !b.isCurrent() })
 	})
 }

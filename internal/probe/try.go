@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -51,7 +52,7 @@ func (p *Probe) try() (Outcome, error) {
 // stop outwaits the processes, because a service is Stopped before they have written their last.
 func (p *Probe) stop() error {
 	err := errors.Join(p.control.Stop(guest.Service), p.g.Files.Remove(recordPath(p.g)))
-	process.Await(leastPatience, func() bool {
+	process.Await(context.TODO(), leastPatience, func() bool {
 		recorders, _ := process.Find(p.kubelet)
 		ours, _ := process.Find(p.g.Files.Executable(version.Program))
 		return len(recorders) == 0 && !slices.ContainsFunc(ours, func(other process.Process) bool { return slices.Index(other.Args, launcher.Command) == 0 })

@@ -1,6 +1,7 @@
 package winsys
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"strconv"
@@ -37,6 +38,6 @@ func (Native) SetFirewallRule(name string, port int) error {
 		args[2] = "add"
 		args = append(args, "dir=in", "action=allow", "protocol=TCP", "localport="+strconv.Itoa(port))
 	}
-	_, err = process.Run(filepath.Join(system, "netsh.exe"), args...)
+	_, err = process.Run(context.TODO(), filepath.Join(system, "netsh.exe"), args...)
 	return err
 }

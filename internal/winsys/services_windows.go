@@ -1,6 +1,7 @@
 package winsys
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -72,7 +73,7 @@ func (n Native) deleteService(name string) error {
 	if err != nil && !errors.Is(err, windows.ERROR_SERVICE_MARKED_FOR_DELETE) {
 		return err
 	}
-	if !process.Await(stopTimeout, func() bool {
+	if !process.Await(context.TODO(), stopTimeout, func() bool {
 		_, err := State(name)
 		return errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST)
 	}) {
@@ -163,7 +164,7 @@ func (Native) Start(name string) error {
 func (n Native) Stop(name string) error {
 	var err error
 	asked := false
-	stopped := process.Await(stopTimeout, func() bool {
+	stopped := process.Await(context.TODO(), stopTimeout, func() bool {
 		running, queryErr := n.Running(name)
 		if err = queryErr; running && !asked {
 			// A service that is still starting refuses, so ask until it accepts.
