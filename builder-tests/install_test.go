@@ -155,7 +155,7 @@ func TestHardenedGuest(t *testing.T) {
 func TestOthersExtraArgsKeepTheirSpecifiers(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
-	write(t, g, "/usr/bin/kubelet", recordingKubelet)
+	write(t, g, "/usr/bin/kubelet", recordingKubelet(t))
 	write(t, g, unitFile, wiredUnit+`Environment="KUBELET_EXTRA_ARGS=--hostname-override=%H"`)
 	install(t, g, "--extra-args=--eviction-hard=a<5%,b<5%H", "--runtime-service=none")
 	g.Service(t, "start")

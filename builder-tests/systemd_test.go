@@ -19,8 +19,10 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
-// recordingKubelet owes nothing to the product, so it can judge it.
-const recordingKubelet = "#!/bin/sh\n[ \"$1\" = --version ] || printf '%s\\0' ran \"$@\" >> /lab/argv\n"
+// recordingKubelet returns the content of programs/argvlog, a stand-in for kubelet that logs its arguments.
+func recordingKubelet(t *testing.T) string {
+	return lab.Get(t, lab.Build(t, "linux", "builder-tests/programs/argvlog"))
+}
 
 func withTree(t *testing.T, g *lab.Linux, tree testkit.Tree, use func()) {
 	tree.Write(t, g.Path(""))
@@ -63,7 +65,7 @@ func TestStaticResolverAgreesWithSystemd(t *testing.T) {
 	forEach(t, halves, func(t *testing.T, pair string) {
 		init, half, _ := strings.Cut(pair, "+")
 		g := lab.NewLinux(t, init)
-		write(t, g, "/usr/bin/kubelet", recordingKubelet)
+		write(t, g, "/usr/bin/kubelet", recordingKubelet(t))
 		g.Shell(t, `mkdir -p /etc/systemd/system.conf.d; printf '[Manager]\nDefaultStartLimitIntervalSec=0\n' > /etc/systemd/system.conf.d/lab.conf; systemctl daemon-reexec`).OK(t)
 		tally := map[string]int{}
 		for seed := len(half) % 2; seed < size(120, 1000); seed += 2 {
@@ -106,7 +108,7 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 		}
 		windows, isWindows := g.(*lab.Windows)
 		if !isWindows {
-			write(t, g, "/k/kubelet.exe", recordingKubelet)
+			write(t, g, "/k/kubelet.exe", recordingKubelet(t))
 		}
 		install(t, g, options...)
 		write(t, g, configFile, "")
