@@ -170,7 +170,7 @@ func measureStatic(t *testing.T, results *table) {
 	for _, count := range []int{1, 100, 1000} {
 		root := fmt.Sprint("/lab/tree", count)
 		g.Shell(t, "mkdir -p "+root+"/usr/lib/systemd; cp -a /usr/lib/systemd/system "+root+"/usr/lib/systemd").OK(t)
-		tree, args := testkit.Tree{"/usr/bin/kubelet": "#!"}, []string{}
+		tree, args := testkit.Tree{"/usr/bin/kubelet": testkit.Program}, []string{}
 		for i := range count {
 			tree[fmt.Sprintf("%s.d/%04d.conf", unitFile, i)] = fmt.Sprintf("[Service]\nEnvironment=V%d=x\n", i)
 			args = append(args, fmt.Sprintf("--node-labels=k%d=v", i))

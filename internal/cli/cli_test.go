@@ -20,7 +20,7 @@ func run(args ...string) (status int, stdout, stderr string) {
 
 func TestOperations(t *testing.T) {
 	root := t.TempDir()
-	testkit.Tree{"/usr/bin/kubelet": "#!", "/usr/bin/systemctl": "#!", "/options.json": "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`}.Write(t, root)
+	testkit.Tree{"/usr/bin/kubelet": testkit.Program, "/usr/bin/systemctl": "#!", "/options.json": "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`}.Write(t, root)
 	status, stdout, _ := run("verify", "--root", root, "--report-file", root+"/report.xml")
 	assert.Equal(t, 1, status)
 	assert.NotContains(t, stdout, "\x1b", "no colour off a terminal")

@@ -36,7 +36,7 @@ type image struct {
 	t *testing.T
 }
 
-func kubeletOf(version string) string { return "#!/bin/sh\necho Kubernetes " + version + "\n" }
+func kubeletOf(version string) string { return testkit.Kubelet(version) }
 
 func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 	g, err := guest.Open(t.TempDir())

@@ -152,7 +152,7 @@ func TestNoGuessIsWired(t *testing.T) {
 		service("BindReadOnlyPaths=/etc/hosts /opt/other:/usr/bin/kubelet\nBindReadOnlyPaths=/etc/passwd"),
 		service("ExecStartPre=/bin/sh -c 'cd /var/lib/kubelet && rm -f *.env'"),
 		service("ExecStartPre=-/bin/mount --bind /data /var/lib"),
-		{dropIn: "[Service]\nProtectHome=yes\nExecStart=\nExecStart=/home/k/kubelet $KUBELET_KUBEADM_ARGS", "/home/k/kubelet": "#!"},
+		{dropIn: "[Service]\nProtectHome=yes\nExecStart=\nExecStart=/home/k/kubelet $KUBELET_KUBEADM_ARGS", "/home/k/kubelet": testkit.Program},
 		{unitFile + ".wants/tidy.service": testkit.Link("../tidy.service"), "/etc/systemd/system/tidy.service": "[Service]\nExecStart=/bin/rm " + flagsFile},
 		service("TemporaryFileSystem=/usr:ro"),
 		service("ExecSearchPath=/opt\nExecStart=\nExecStart=kubelet $KUBELET_KUBEADM_ARGS"),

@@ -37,11 +37,14 @@ func ReadScripts(g *guest.Guest, words ...string) Scripts {
 	return scripts
 }
 
-func readScript(g *guest.Guest, name string) (string, bool) {
-	hasScriptSuffix := slices.ContainsFunc([]string{".sh", ".ps1", ".cmd", ".bat"}, func(suffix string) bool {
+func hasScriptSuffix(name string) bool {
+	return slices.ContainsFunc([]string{".sh", ".ps1", ".cmd", ".bat"}, func(suffix string) bool {
 		return strings.HasSuffix(strings.ToLower(name), suffix)
 	})
-	if !hasScriptSuffix && (g.Files.IsWindows() || !g.Files.IsExecutable(name)) {
+}
+
+func readScript(g *guest.Guest, name string) (string, bool) {
+	if !hasScriptSuffix(name) && (g.Files.IsWindows() || !g.Files.IsExecutable(name)) {
 		return "", false
 	}
 	content, err := g.Files.ReadFile(name)

@@ -1,47 +1,45 @@
 package manager
 
 import (
-	"slices"
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
-// IsWrapper reports whether a program in kubelet's place hands over to another,
-// and so decides what that one gets.
+// IsWrapper reports whether a program in kubelet's place is something else, which decides what kubelet gets.
+// The real kubelet is a compiled program, so every script counts.
 func IsWrapper(g *guest.Guest, program string) bool {
-	source, isScript := readScript(g, program)
-	if !isScript {
-		return len(kubeletsNamedIn(g, program)) > 0
-	}
-	for _, line := range (Scripts{{Text: source}}).lines {
-		// Passing on the question of the version starts nothing.
-		if strings.Contains(line, "--version") && !strings.Contains(line, "||") {
-			continue
-		}
-		if slices.ContainsFunc(commands(line), func(words []string) bool { return handsOver(g, words) }) {
-			return true
-		}
-	}
-	return false
+	return isScript(g, program) || len(kubeletsNamedIn(g, program)) > 0
 }
 
-// handsOver reports whether one command runs something other than a common tool.
-func handsOver(g *guest.Guest, words []string) bool {
-	for i, word := range words {
-		name, previous := g.Files.Program(word), words[max(0, i-1)]
-		isProgram := i == 0 && !strings.Contains(word, "=") || slices.Contains([]string{"then", "else", "do", "{"}, previous) && i > 0
-		isCommon := !strings.ContainsAny(word, "/$") || slices.Contains([]string{"/bin", "/usr/bin"}, g.Files.Dir(word))
-		switch {
-		case strings.ContainsAny(word+previous, "<>"):
-		case i > 0 && previous == "exec" && name != "sleep", isProgram && !isCommon && !strings.Contains(word, "="):
-			return true
-		case strings.HasPrefix(name, "kubelet") && (isProgram || g.Files.IsExecutable(word)):
-			return true
-		}
+// isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.
+func isScript(g *guest.Guest, program string) bool {
+	if g.Files.IsWindows() {
+		return hasScriptSuffix(program)
 	}
-	return false
+	start, err := firstBytes(g, program, len(elfMagic))
+	return err == nil && start != elfMagic
+}
+
+const elfMagic = "\x7fELF"
+
+func firstBytes(g *guest.Guest, name string, count int) (string, error) {
+	content, err := g.Files.ReadFile(name)
+	if !errors.Is(err, tree.ErrRefused) {
+		return string(content[:min(count, len(content))]), err
+	}
+	// The file is too large to read whole.
+	file, err := g.Files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err = io.ReadAll(io.LimitReader(file, int64(count)))
+	return string(content), err
 }
 
 // maxWrapperSize is far below the size of any real kubelet.

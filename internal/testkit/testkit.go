@@ -20,7 +20,14 @@ var (
 	flagsCases []byte
 )
 
-// Tree maps a path to a file's text, or to a Link. Text that begins with #! is executable.
+// Program stands in for a compiled Linux program. It cannot be run.
+const Program = "\x7fELF\x00"
+
+// Kubelet stands in for a compiled kubelet with a version, such as v1.34.3, stamped into it. It cannot be run.
+// A script would not do, because a script in kubelet's place is a wrapper.
+func Kubelet(version string) string { return Program + version + "\x00" }
+
+// Tree maps a path to a file's text, or to a Link. A script with #! and a Program are executable.
 type Tree map[string]any
 
 // Link is a symbolic link in a Tree.
