@@ -3,10 +3,6 @@ package launcher
 import (
 	"encoding/json"
 	"os"
-	"os/signal"
-	"syscall"
-
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
 )
 
 // LogCommand is the subcommand that writes kubelet's log where the launcher
@@ -15,12 +11,12 @@ const LogCommand = "log"
 
 // CopyLog logs standard input until kubelet closes it.
 func CopyLog(policy string) error {
-	var log logfile.Log
-	if err := json.Unmarshal([]byte(policy), &log); err != nil {
+	var stored storedLogV1
+	if err := json.Unmarshal([]byte(policy), &stored); err != nil {
 		return err
 	}
 	// Leaving before kubelet would break its standard error, which kills a Go program.
-	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	log.Copy(os.Stdin)
+	outliveKubelet()
+	stored.log().Copy(os.Stdin)
 	return nil
 }

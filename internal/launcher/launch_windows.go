@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
+	"path/filepath"
 	"time"
 	"unsafe"
 
@@ -16,67 +16,81 @@ import (
 
 const (
 	predecessorPatience = 20 * time.Second
-	logDrainPatience    = time.Second
+	// logDrainPatience ends the wait for kubelet's last output, because one of its children may hold the pipe.
+	logDrainPatience = time.Second
+	// logQueryName is the file that kubelet's node log query reads for the service "kubelet".
+	logQueryName = "kubelet.log"
 )
 
 func (l *launcher) launch() (int, error) {
+	l.Log.Alias = filepath.Join(filepath.Dir(l.Log.Path), logQueryName)
 	if l.KubeletAnswersSCM() {
-		return l.launchAsService()
+		return l.asService().run()
 	}
-	args := l.awaitInputs()
-	// CTRL_C reaches kubelet too, and leaving first would kill it in mid-shutdown.
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	kubelet, err := l.start(args)
+	kubelet, err := l.start(l.awaitInputs())
 	if err != nil {
 		return 0, err
 	}
-	return <-kubelet.exited, nil
-}
-
-type child struct {
-	process *os.Process
-	// exited delivers the exit status, once the last output is logged.
-	exited chan int
+	<-kubelet.exited
+	return kubelet.status, nil
 }
 
 func (l *launcher) start(args []string) (*child, error) {
-	// kubelet reports Stopped before it exits, and two must never run at once.
-	if !process.Await(context.TODO(), predecessorPatience, func() bool {
-		others, err := process.Find(l.Kubelet)
-		return err != nil || len(others) == 0
-	}) {
-		return nil, fmt.Errorf("another kubelet is still running after %s; end it", predecessorPatience)
+	if err := l.awaitPredecessor(); err != nil {
+		return nil, err
 	}
 	if err := killChildrenOnExit(); err != nil {
 		return nil, fmt.Errorf("creating a job object: %w", err)
 	}
+	// From here on, our exit would kill kubelet in the middle of its shutdown.
+	outliveKubelet()
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer writer.Close()
 	cmd := exec.Command(l.Kubelet, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = l.environment(), writer, writer
+	cmd.Env = l.environment()
+	cmd.Stdout = writer
+	cmd.Stderr = writer
 	l.logStart(args)
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", l.Kubelet, err)
 	}
+	return l.watch(cmd, reader), nil
+}
+
+// awaitPredecessor keeps two kubelets from running at once. One reports Stopped before it exits.
+func (l *launcher) awaitPredecessor() error {
+	noneRuns := func() bool {
+		others, err := process.Find(l.Kubelet)
+		return err != nil || len(others) == 0
+	}
+	if !process.Await(context.Background(), predecessorPatience, noneRuns) {
+		return fmt.Errorf("another kubelet is still running after %s; end it", predecessorPatience)
+	}
+	return nil
+}
+
+// watch logs a started kubelet's output and its exit.
+func (l *launcher) watch(cmd *exec.Cmd, output *os.File) *child {
 	drained := make(chan struct{})
 	go func() {
-		l.Log.Copy(reader)
+		l.Log.Copy(output)
 		close(drained)
 	}()
-	kubelet := &child{cmd.Process, make(chan int, 1)}
+	kubelet := &child{kill: func() { _ = cmd.Process.Kill() }, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		select {
 		case <-drained:
-		case <-time.After(logDrainPatience): // One of kubelet's children holds the pipe.
+		case <-time.After(logDrainPatience):
 		}
-		l.Log.Printf("kubelet exited with status %d", cmd.ProcessState.ExitCode())
-		kubelet.exited <- cmd.ProcessState.ExitCode()
+		kubelet.status = cmd.ProcessState.ExitCode()
+		l.Log.Printf("kubelet exited with status %d", kubelet.status)
+		close(kubelet.exited)
 	}()
-	return kubelet, nil
+	return kubelet
 }
 
 // killChildrenOnExit puts this process in a kill-on-close job. Children are born

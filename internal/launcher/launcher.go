@@ -1,40 +1,48 @@
+// Package launcher starts kubelet with the flags that kubeadm's file holds at
+// that moment, for service managers that cannot read the file themselves.
 package launcher
 
 import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
+	"os/signal"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
+	"unicode"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
 )
 
-const pollInterval = time.Second
+// Command is the guest program's subcommand that launches: "launch SETTINGS".
+// Service definitions in released images hold it.
+const Command = "launch"
+
+// LogName is the log's name in the log folder.
+const LogName = "kubelet.err.log"
+
+// defaultLog takes the error when the settings are too damaged to name a log.
+// On Windows the path is on the working folder's drive, which is the system's.
+var defaultLog = logfile.Log{Path: "/var/log/kubelet/" + LogName, MaxBytes: 10 << 20, MaxFiles: 5}
 
 type launcher struct {
 	Settings
-	files *tree.Tree
+	// pollInterval is the pause between two looks at the files or at the service.
+	pollInterval time.Duration
 	// awaited is the last reason to wait that was logged.
 	awaited string
 }
 
 // Run launches kubelet, and returns the exit status for the service manager.
 func Run(settingsPath string) (int, error) {
-	files := tree.New(tree.Style{Drive: filepath.VolumeName(settingsPath)}, "")
-	data, err := files.ReadFile(settingsPath)
+	settings, err := loadSettings(settingsPath, defaultLog)
 	if err != nil {
 		return 0, err
 	}
-	settings, err := ParseSettings(data)
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w; run kubeletsvc install again", settingsPath, err)
-	}
-	l := &launcher{Settings: settings, files: files}
+	l := &launcher{Settings: settings, pollInterval: time.Second}
 	status, err := l.launch()
 	if err != nil {
 		l.Log.Printf("%v", err)
@@ -42,71 +50,45 @@ func Run(settingsPath string) (int, error) {
 	return status, err
 }
 
-// inputs is what kubeadm has written, at one moment.
-type inputs struct {
-	args  []string
-	stamp string // changes when either file does
-}
-
-// readInputs logs what is still awaited, once, and reports whether all is there.
-func (l *launcher) readInputs() (inputs, bool) {
-	in, err := l.tryInputs()
-	if err != nil && err.Error() != l.awaited {
-		l.awaited = err.Error()
-		l.Log.Printf("waiting for %s", l.awaited)
-	}
-	return in, err == nil
-}
-
-func (l *launcher) tryInputs() (inputs, error) {
-	data, err := l.files.ReadFile(l.FlagsFile)
-	if tree.IsAbsent(err) {
-		return inputs{}, fmt.Errorf("kubeadm to write %s", l.FlagsFile)
-	}
-	var file flags.File
+// loadSettings also logs its error, because nobody sees a service's standard error.
+func loadSettings(path string, fallback logfile.Log) (Settings, error) {
+	var settings Settings
+	data, err := readSmallFile(path)
 	if err == nil {
-		file, err = flags.ParseFile(data)
+		settings, err = ParseSettings(data)
 	}
-	if err != nil {
-		return inputs{}, fmt.Errorf("a readable %s: %w", l.FlagsFile, err)
+	if err == nil {
+		return settings, nil
 	}
-	in := inputs{args: l.Args(file.Args), stamp: string(data)}
-	if config := flags.Meaning(in.args).Value("config"); config != "" {
-		info, err := l.files.Stat(config)
-		if err != nil {
-			return inputs{}, fmt.Errorf("kubeadm to write %s", config)
-		}
-		in.stamp += info.ModTime.String()
+	err = fmt.Errorf("%s: %w; run kubeletsvc install again", path, err)
+	log := settings.Log
+	if log.Path == "" || log.MaxBytes <= 0 {
+		log = fallback
 	}
-	return in, nil
+	log.Printf("%v", err)
+	return Settings{}, err
 }
 
-// awaitInputs returns at once if the files are there, and otherwise once they have settled.
-func (l *launcher) awaitInputs() []string {
-	if in, ready := l.readInputs(); ready {
-		return in.args
-	}
-	return l.awaitSettled(pollInterval)
+// outliveKubelet keeps a request to stop from ending this process before kubelet
+// has finished its own shutdown. On Windows, Go turns the console's shutdown and
+// logoff events into SIGTERM, and holds the process only if Notify has asked for
+// that signal. Ignore would not do: https://pkg.go.dev/os/signal#hdr-Windows.
+func outliveKubelet() {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
-// awaitSettled waits until the files are there and have not changed for some
-// time, because kubeadm does not write them atomically.
-func (l *launcher) awaitSettled(quiet time.Duration) []string {
-	var stamp string
-	for since := time.Now(); ; time.Sleep(pollInterval) {
-		in, ready := l.readInputs()
-		if !ready || in.stamp != stamp {
-			since, stamp = time.Now(), in.stamp
-		} else if time.Since(since) >= quiet {
-			return in.args
-		}
-	}
-}
-
+// logStart quotes an argument whose ends a reader could not otherwise see.
 func (l *launcher) logStart(args []string) {
-	l.Log.Printf("starting %s", report.Show(append([]string{l.Kubelet}, args...)...))
+	words := append([]string{l.Kubelet}, args...)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	l.Log.Printf("starting %s", strings.Join(words, " "))
 }
 
+// environment is our own, with the settings' variables in place of any of the same name.
 func (l *launcher) environment() []string {
 	variables := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

@@ -3,10 +3,8 @@
 package logfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,35 +13,40 @@ import (
 
 // Log is a file and its rotation policy.
 type Log struct {
-	Path     string `json:"path"`
-	MaxBytes int64  `json:"max_bytes"`
+	Path     string
+	MaxBytes int64
 	// MaxFiles is how many rotated files are kept.
-	MaxFiles int `json:"max_files"`
+	MaxFiles int
+	// Alias is an optional second path for the current file. Copy keeps it as a hard link.
+	Alias string
 }
 
-const (
-	stampLayout = "20060102T150405.000000000"
-	// Copy holds up to backlog chunks while the disk is slow, and drops what comes after.
-	chunkSize, backlog = 32 << 10, 128
-)
+const stampLayout = "20060102T150405.000000000"
 
-// Printf adds a line of the launcher's own. A log that fails is no reason to stop.
+// Printf adds a line of the launcher's own. It ignores errors, because a log that fails is no reason to stop.
 func (l Log) Printf(format string, args ...any) {
-	_ = l.Append(fmt.Appendf(nil, "%s kubeletsvc: %s\n", time.Now().UTC().Format(time.RFC3339), fmt.Sprintf(format, args...)))
+	_ = l.Append(ownLine(format, args...))
+}
+
+func ownLine(format string, args ...any) []byte {
+	now := time.Now().UTC().Format(time.RFC3339)
+	return fmt.Appendf(nil, "%s kubeletsvc: %s\n", now, fmt.Sprintf(format, args...))
 }
 
 // Append writes to the log, after rotating it if it is full.
 func (l Log) Append(data []byte) error {
-	flag := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if info, err := os.Stat(l.Path); err == nil && info.Size() > 0 && info.Size()+int64(len(data)) > l.MaxBytes {
-		// A reader on Windows can block the rename. The disk must not fill up for that.
-		if l.rotate() != nil && info.Size() > 2*l.MaxBytes {
-			flag = os.O_WRONLY | os.O_TRUNC
-		}
-	} else if err != nil {
+	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	info, err := os.Stat(l.Path)
+	if err != nil {
 		_ = os.MkdirAll(filepath.Dir(l.Path), 0o755)
+	} else if size := info.Size(); size > 0 && size+int64(len(data)) > l.MaxBytes {
+		// On Windows a reader can block the rename for good. The log is then emptied, so that the disk cannot fill.
+		if err := l.rotate(); err != nil && size > 2*l.MaxBytes {
+			mode = os.O_WRONLY | os.O_TRUNC
+			data = append(ownLine("%d bytes were dropped, because the log cannot be rotated: %v", size, err), data...)
+		}
 	}
-	file, err := os.OpenFile(l.Path, flag, 0o640)
+	file, err := os.OpenFile(l.Path, mode, 0o640)
 	if err != nil {
 		return err
 	}
@@ -51,60 +54,52 @@ func (l Log) Append(data []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// rotate turns kubelet.err.log into kubelet.err.STAMP.log, which log collectors still match.
 func (l Log) rotate() error {
-	dir, extension := filepath.Dir(l.Path), filepath.Ext(l.Path)
-	layout := func(stamp string) string { return strings.TrimSuffix(l.Path, extension) + "." + stamp + extension }
-	if err := os.Rename(l.Path, layout(time.Now().UTC().Format(stampLayout))); err != nil {
+	if l.hasAlias() {
+		_ = os.Remove(l.Alias)
+	}
+	return l.archive(l.Path)
+}
+
+// archive renames a file to kubelet.err.STAMP.log, which log collectors still match, and deletes the oldest such.
+func (l Log) archive(file string) error {
+	dir := filepath.Dir(l.Path)
+	suffix := filepath.Ext(l.Path)
+	prefix := strings.TrimSuffix(filepath.Base(l.Path), suffix) + "."
+	now := time.Now().UTC().Format(stampLayout)
+	if err := os.Rename(file, filepath.Join(dir, prefix+now+suffix)); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(dir)
-	var rotated []string
+	var oldestFirst []string
 	for _, entry := range entries {
-		name := filepath.Join(dir, entry.Name())
-		stamp := strings.TrimSuffix(strings.TrimPrefix(name, strings.TrimSuffix(l.Path, extension)+"."), extension)
+		stamp := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), prefix), suffix)
 		if _, err := time.Parse(stampLayout, stamp); err == nil {
-			rotated = append(rotated, name)
+			oldestFirst = append(oldestFirst, entry.Name())
 		}
 	}
-	for _, name := range rotated[:max(0, len(rotated)-l.MaxFiles)] {
-		_ = os.Remove(name)
+	excess := max(0, len(oldestFirst)-l.MaxFiles)
+	for _, name := range oldestFirst[:excess] {
+		_ = os.Remove(filepath.Join(dir, name))
 	}
 	return nil
 }
 
-// Copy logs what it reads until the end. It always keeps reading, so the writer
-// is never blocked or broken by a log that is slow, locked or on a full disk.
-func (l Log) Copy(source io.Reader) {
-	chunks := make(chan []byte, backlog)
-	go func() {
-		defer close(chunks)
-		buffer := make([]byte, chunkSize)
-		for {
-			n, err := source.Read(buffer)
-			select {
-			case chunks <- bytes.Clone(buffer[:n]):
-			default:
-			}
-			if err != nil {
-				return
-			}
-		}
-	}()
-	var lost int
-	for batch := range chunks {
-		// Opening the file costs more than writing to it, so take all that waits.
-		for len(chunks) > 0 && len(batch) < chunkSize {
-			batch = append(batch, <-chunks...)
-		}
-		if len(batch) == 0 {
-			continue
-		}
-		if l.Append(batch) != nil {
-			lost += len(batch)
-		} else if lost > 0 {
-			l.Printf("%d bytes of kubelet's output could not be written", lost)
-			lost = 0
-		}
+// hasAlias reports whether the alias exists and is the current file.
+func (l Log) hasAlias() bool {
+	alias, err := os.Stat(l.Alias)
+	if err != nil {
+		return false
 	}
+	current, err := os.Stat(l.Path)
+	return err == nil && os.SameFile(alias, current)
+}
+
+// linkAlias makes the alias name the current file. An older log of that name joins the rotated ones.
+func (l Log) linkAlias() {
+	if l.Alias == "" || l.hasAlias() {
+		return
+	}
+	_ = l.archive(l.Alias)
+	_ = os.Link(l.Path, l.Alias)
 }

@@ -10,6 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// contents returns each file's text, in the order of their names.
+func contents(t *testing.T, dir string) []string {
+	names, err := filepath.Glob(filepath.Join(dir, "*"))
+	require.NoError(t, err)
+	var texts []string
+	for _, name := range names {
+		content, err := os.ReadFile(name)
+		require.NoError(t, err)
+		texts = append(texts, string(content))
+	}
+	return texts
+}
+
 func TestRotationKeepsTheNewestAndOnlyPrunesItsOwn(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "kubelet.err.0-mine.log"), []byte("mine"), 0o644))
@@ -17,17 +30,16 @@ func TestRotationKeepsTheNewestAndOnlyPrunesItsOwn(t *testing.T) {
 	for _, line := range []string{"one", "two", "three", "four", "five"} {
 		require.NoError(t, log.Append([]byte(line)))
 	}
-	names, _ := filepath.Glob(filepath.Join(dir, "*"))
-	var contents []string
-	for _, name := range names {
-		content, _ := os.ReadFile(name)
-		contents = append(contents, string(content))
-	}
-	assert.Equal(t, []string{"mine", "three", "four", "five"}, contents)
+	assert.Equal(t, []string{"mine", "three", "four", "five"}, contents(t, dir))
 }
 
-func TestCopyDrainsItsSourceWhenTheLogCannotBeWritten(t *testing.T) {
-	source := strings.NewReader(strings.Repeat("x", 20<<20))
-	Log{Path: t.TempDir(), MaxBytes: 1 << 40}.Copy(source)
-	assert.Zero(t, source.Len())
+func TestAliasFollowsRotationAndKeepsAnOlderLogOfItsName(t *testing.T) {
+	dir := t.TempDir()
+	log := Log{Path: dir + "/kubelet.err.log", Alias: dir + "/kubelet.log", MaxBytes: 5, MaxFiles: 5}
+	require.NoError(t, os.WriteFile(log.Alias, []byte("older"), 0o644))
+
+	log.Copy(strings.NewReader("one\n"))
+	assert.Equal(t, []string{"older", "one\n", "one\n"}, contents(t, dir))
+	log.Copy(strings.NewReader("two\n"))
+	assert.Equal(t, []string{"older", "one\n", "two\n", "two\n"}, contents(t, dir))
 }

@@ -1,0 +1,79 @@
+package manager
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
+
+// followLauncher works out the command line that our launcher would give kubelet.
+func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath string) error {
+	d.Launcher = true
+	d.Inputs = append(d.Inputs, settingsPath)
+	content, err := g.Files.ReadFile(settingsPath)
+	if err != nil && !tree.IsAbsent(err) {
+		return err
+	}
+	var settings launcher.Settings
+	if err == nil {
+		settings, err = launcher.ParseSettings(content)
+	}
+	if err != nil {
+		d.Fail(report.ServiceBroken.
+			Errorf(flags.Origin{File: settingsPath}, "The launcher cannot use its settings: %v.", err).
+			Fixf("To write them again, %s.", Reinstall))
+		return nil
+	}
+	originOf := func(key string) flags.Origin {
+		return flags.Origin{File: settingsPath, Line: text.LineOf(string(content), `"`+key+`":`)}
+	}
+	d.Inputs = append(d.Inputs, settings.FlagsFile)
+	d.Logs = append(d.Logs, settings.Log.Path)
+	d.Cause = report.FlagsLost.
+		Errorf(originOf("flags_file"), "The launcher reads %s, not %s.", settings.FlagsFile, s.FlagsFile).
+		Fixf("Use the same flags_file as the install did, or %s.", Reinstall)
+
+	file, err := readLauncherFlags(g, settings.FlagsFile)
+	if err != nil {
+		d.Fail(report.FlagsFileUnreadable.
+			Errorf(flags.Origin{File: settings.FlagsFile}, "The launcher will not start kubelet on this file: %v.", err).
+			Fixf("Correct the file, or have kubeadm write it again."))
+		return nil
+	}
+	d.Program = settings.Kubelet
+	if !g.Files.IsExecutable(d.Program) {
+		d.Fail(report.KubeletMissing.
+			Errorf(originOf("kubelet"), "The launcher runs %s, but there is no such program.", d.Program).
+			Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall))
+		return nil
+	}
+	words := flags.Words(flags.Origin{File: settings.FlagsFile, Line: file.Line}, settings.Args(file.Args)...)
+	setListOrigins(words[:len(settings.DefaultArgs)], originOf("default_args"))
+	setListOrigins(words[len(words)-len(settings.ExtraArgs):], originOf("extra_args"))
+	s.KubeletPath = settings.Kubelet
+	d.arrive(g, s, words)
+	return nil
+}
+
+// readLauncherFlags takes an absent file as an empty one, because kubeadm has yet to write it.
+func readLauncherFlags(g *guest.Guest, path string) (flags.File, error) {
+	content, err := g.Files.ReadFile(path)
+	if tree.IsAbsent(err) {
+		return flags.File{}, nil
+	}
+	if err != nil {
+		return flags.File{}, err
+	}
+	return flags.ParseFile(content)
+}
+
+// setListOrigins points each word at its own line. The settings file has one item on each line after the list's key.
+func setListOrigins(words []flags.Word, key flags.Origin) {
+	for i := range words {
+		words[i].Origin = flags.Origin{File: key.File, Line: key.Line + 1 + i}
+	}
+}
