@@ -3,7 +3,6 @@ package systemd
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -17,35 +16,48 @@ import (
 )
 
 const (
-	dropInDir       = unitName + ".d"
-	kubeadmDropIn   = "10-kubeadm.conf"
-	environmentFile = "/etc/kubeletsvc/kubelet.env"
-	bootLink        = unit.AdminDir + "/multi-user.target.wants/" + unitName
+	dropInDir     = unitName + ".d"
+	kubeadmDropIn = "10-kubeadm.conf"
+	bootLink      = unit.AdminDir + "/multi-user.target.wants/" + unitName
+	// marker stands for kubeadm's flags while an install judges the unit.
+	marker = "--kubeletsvc-marker=1"
 )
 
-// installer builds the service up in a rehearsal. Each step looks at what the
-// unit means by then, and adds only what it lacks.
+// installer builds the service up on an in-memory overlay of the guest. Each step looks at what the unit means by
+// then, and adds only what it lacks.
 type installer struct {
 	g *guest.Guest
 	s spec.Spec
 	loaded
 	desired manager.Desired
-	// configArgs point kubelet at kubelet_config's drop-in. They go only in the
-	// override, which is wholly ours, so that they leave when the option does.
+	// configArgs point kubelet at the drop-in of kubelet_config. They go only in the override, which is wholly ours, so
+	// that they disappear when the option does.
 	configArgs []string
-	// extraArgsLines carry extra_args in the override, where a line in a file would mask others' Environment=.
+	// extraArgsLines carry extra_args in the override, if they cannot go in an environment file.
 	extraArgsLines []string
 }
 
+// Desire lists the files that make the guest's kubelet unit sound.
 func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 	// The unit is judged as it will be once kubeadm has written its file.
-	rehearsal, err := g.Supposing(s.FlagsFile, flags.Format(marker))
+	overlay, err := g.Supposing(s.FlagsFile, flags.Format(marker))
 	if err != nil {
 		return manager.Desired{}, err
 	}
-	in := &installer{g: rehearsal, s: s}
-	for _, step := range []func() error{in.clearTheWay, in.lookPastAReboot, in.addUnit, in.addKubeletConfig, in.addKubeadmDropIn, in.addExtraArgs, in.addOverride, in.setBoot} {
-		if in.loaded, err = load(in.g); err != nil {
+	in := &installer{g: overlay, s: s}
+	steps := []func() error{
+		in.unmask,
+		in.dropEarlierOverride,
+		in.disregardVolatileWiring,
+		in.addUnit,
+		in.addKubeletConfig,
+		in.addKubeadmDropIn,
+		in.addExtraArgs,
+		in.addOverride,
+		in.setBoot,
+	}
+	for _, step := range steps {
+		if err := in.reload(); err != nil {
 			return in.desired, err
 		}
 		if err := step(); err != nil {
@@ -55,62 +67,73 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 	return in.desired, nil
 }
 
-func (in *installer) own(items ...plan.Item) error {
-	in.desired.Owned = append(in.desired.Owned, items...)
-	return in.rehearse(items...)
+// reload reads the unit again, with the changes so far.
+func (in *installer) reload() (err error) {
+	in.loaded, err = load(in.g)
+	return err
 }
 
-func (in *installer) rehearse(items ...plan.Item) error {
+// own adds items that are wholly ours.
+func (in *installer) own(items ...plan.Item) error {
+	in.desired.Owned = append(in.desired.Owned, items...)
+	return in.applyToOverlay(items...)
+}
+
+// share adds items that others edit too.
+func (in *installer) share(items ...plan.Item) error {
+	in.desired.Shared = append(in.desired.Shared, items...)
+	return in.applyToOverlay(items...)
+}
+
+func (in *installer) applyToOverlay(items ...plan.Item) error {
 	p := plan.New(in.g)
 	err := p.Add(items...)
 	in.g = p.After
 	return err
 }
 
-// clearTheWay lifts a mask, and forgets an earlier override, which is worked out afresh.
-func (in *installer) clearTheWay() (err error) {
-	for in.Masked && err == nil {
-		if !strings.HasPrefix(in.Fragment, "/etc/") && !strings.HasPrefix(in.Fragment, "/run/") {
-			return nil // A package's mask is outranked by the unit that comes next.
+// unmask removes masks under /etc and /run. A package's mask can stay, because the unit that addUnit writes has a
+// higher priority.
+func (in *installer) unmask() error {
+	for in.Masked && (strings.HasPrefix(in.Fragment, "/etc/") || strings.HasPrefix(in.Fragment, "/run/")) {
+		if err := in.own(plan.File{Path: in.Fragment, Absent: true}); err != nil {
+			return err
 		}
-		if err = in.own(plan.File{Path: in.Fragment, Absent: true}); err == nil {
-			in.loaded, err = load(in.g)
-		}
-	}
-	for _, dropIn := range in.DropIns {
-		if err == nil && isOverride(dropIn) {
-			err = in.own(plan.File{Path: dropIn, Absent: true})
+		if err := in.reload(); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// lookPastAReboot forgets wiring under /run, so that the steps after it write some that lasts.
-func (in *installer) lookPastAReboot() error {
+// dropEarlierOverride removes the override of an earlier install, because addOverride works it out afresh.
+func (in *installer) dropEarlierOverride() error {
+	for _, dropIn := range in.DropIns {
+		if !isOverride(dropIn) {
+			continue
+		}
+		if err := in.own(plan.File{Path: dropIn, Absent: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// disregardVolatileWiring hides wiring under /run from the later steps, so that they write wiring that lasts.
+func (in *installer) disregardVolatileWiring() error {
 	in.g, _ = in.withoutVolatileWiring(in.g, in.s)
 	return nil
 }
 
-func (in *installer) addKubeletConfig() error {
-	earlier, err := readClaim(in.g)
-	if err != nil {
-		return err
-	}
-	others, _ := without(flags.Texts(in.nextCommand().Args(in.environment)), earlier.Args)
-	items, args, err := manager.KubeletConfig(in.g, in.s, others)
-	if in.configArgs = args; err != nil {
-		return err
-	}
-	return in.own(items...)
-}
-
 func (in *installer) unitDir() string { return cmp.Or(in.s.UnitDirectory, unit.AdminDir) }
 
+// addUnit writes kubelet.service, if there is none.
 func (in *installer) addUnit() error {
+	if in.Unparsable {
+		return fmt.Errorf("systemd cannot read %s (%s), and no drop-in can repair that; correct or delete the file",
+			in.Fault.Origin, in.Fault.Text)
+	}
 	if in.Fragment != "" && !in.Masked {
-		if in.Unparsable {
-			return fmt.Errorf("systemd cannot read %s (%s), and no drop-in can repair that; correct or delete the file", in.Fault.Origin, in.Fault.Text)
-		}
 		return nil
 	}
 	dependencies := strings.TrimSpace("network-online.target " + runtimeUnit(in.s))
@@ -132,31 +155,56 @@ func (in *installer) addUnit() error {
 	))
 }
 
-// addKubeadmDropIn supplies the file that other tools expect to edit, unless a
-// file of that name exists or the unit does its job already.
+// addKubeletConfig writes the drop-in of kubelet_config, in the --config-dir that others have set if there is one.
+func (in *installer) addKubeletConfig() error {
+	earlier, err := readClaim(in.g)
+	if err != nil {
+		return err
+	}
+	others, _ := without(flags.Texts(in.nextCommand().Args(in.environment)), earlier.args)
+	items, args, err := manager.KubeletConfig(in.g, in.s, others)
+	if err != nil {
+		return err
+	}
+	in.configArgs = args
+	return in.own(items...)
+}
+
+// standardWords are the arguments of the command in kubeadm's own drop-in.
+var standardWords = []string{
+	"$KUBELET_KUBECONFIG_ARGS", "$KUBELET_CONFIG_ARGS", flagsReference, "$" + extraArgsVariable,
+}
+
+// addKubeadmDropIn supplies the file that other tools expect to edit, unless a file of that name exists or the unit
+// does its job already.
 func (in *installer) addKubeadmDropIn() error {
 	if in.Fragment == "" {
 		return fmt.Errorf("unit_directory: systemd does not look for units in %s; use %s", in.unitDir(), unit.AdminDir)
 	}
-	if in.commandIsSound() || slices.ContainsFunc(in.DropIns, func(name string) bool { return path.Base(name) == kubeadmDropIn }) {
+	exists := slices.ContainsFunc(in.DropIns, func(name string) bool { return path.Base(name) == kubeadmDropIn })
+	if exists || in.commandIsSound() {
 		return nil
 	}
 	kubeadmArgs := in.g.KubeadmArgs()
-	return in.own(textFile(path.Join(in.unitDir(), dropInDir, kubeadmDropIn),
+	lines := []string{
 		"[Service]",
 		environmentLine("KUBELET_KUBECONFIG_ARGS", kubeadmArgs[:2]),
 		environmentLine("KUBELET_CONFIG_ARGS", kubeadmArgs[2:]),
 		"# kubeadm writes this file when the node joins.",
-		"EnvironmentFile=-"+unit.QuotePath(in.s.FlagsFile),
-		"EnvironmentFile=-"+in.conventionalExtraArgsFile(),
+		"EnvironmentFile=-" + unit.QuotePath(in.s.FlagsFile),
+	}
+	// Reading a FIFO or a device could hang the start.
+	if file := in.conventionalExtraArgsFile(); !isSpecialFile(in.g, file) {
+		lines = append(lines, "EnvironmentFile=-"+file)
+	}
+	lines = append(lines,
 		"ExecStart=",
 		"ExecStart="+unit.QuoteSetting(in.s.KubeletPath)+" "+strings.Join(standardWords, " "),
-	))
+	)
+	return in.own(textFile(path.Join(in.unitDir(), dropInDir, kubeadmDropIn), lines...))
 }
 
-var standardWords = []string{"$KUBELET_KUBECONFIG_ARGS", "$KUBELET_CONFIG_ARGS", reference, "$" + extraArgsVariable}
-
-// environmentLine always has quotes, which is what lineinfile patterns look for.
+// environmentLine always puts quotes around the assignment, because other tools' search patterns expect them.
 func environmentLine(name string, args []string) string {
 	word := unit.QuoteSetting(name + "=" + unit.JoinVariable(args))
 	if !strings.HasPrefix(word, `"`) {
@@ -165,15 +213,20 @@ func environmentLine(name string, args []string) string {
 	return "Environment=" + word
 }
 
+// setBoot enables or disables the unit, as start_at_boot asks.
 func (in *installer) setBoot() error {
-	if in.s.StartAtBoot && !in.enabled() {
+	if in.s.StartAtBoot {
+		if in.index.StartsAtBoot(unitName) {
+			return nil
+		}
 		return in.own(plan.File{Path: bootLink, Link: in.Fragment})
 	}
 	for _, link := range in.index.Links(unitName) {
-		if !in.s.StartAtBoot && strings.HasPrefix(link, "/etc/") {
-			if err := in.own(plan.File{Path: link, Absent: true}); err != nil {
-				return err
-			}
+		if !strings.HasPrefix(link, "/etc/") {
+			continue
+		}
+		if err := in.own(plan.File{Path: link, Absent: true}); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -181,23 +234,4 @@ func (in *installer) setBoot() error {
 
 func textFile(name string, lines ...string) plan.File {
 	return plan.File{Path: name, Content: []byte(strings.Join(lines, "\n") + "\n"), Mode: 0o644}
-}
-
-// secretFile holds the environment. In the unit, any user could read it with systemctl show.
-func secretFile(environment map[string]string) plan.File {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(environment)) {
-		lines = append(lines, unit.QuotedAssignment(name, environment[name]))
-	}
-	file := textFile(environmentFile, lines...)
-	file.Mode, file.Secret = 0o600, true
-	file.Redact = func(content []byte) string {
-		assignments, _ := unit.ParseEnvironmentFile(string(content), 0)
-		shown := "# kubelet's environment\n"
-		for _, assignment := range assignments {
-			shown += assignment.Name + "=(hidden)\n"
-		}
-		return shown
-	}
-	return file
 }

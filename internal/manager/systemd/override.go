@@ -10,105 +10,113 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 )
 
-const (
-	overrideName = "99-kubeletsvc.conf"
-	// marker stands for kubeadm's flags while the unit is judged.
-	marker = "--kubeletsvc-marker=1"
-)
+// overrideName is the name of the one drop-in that is wholly ours. It sorts after all others, so it can repair them
+// without editing any.
+const overrideName = "99-kubeletsvc.conf"
 
 func isOverride(dropIn string) bool {
 	return path.Dir(dropIn) == path.Join(unit.AdminDir, dropInDir) && strings.HasSuffix(dropIn, overrideName)
 }
 
-func (in *installer) commandIsSound() bool {
-	return len(in.Commands) == 1 && in.isSound(in.g, in.Commands[0], in.s.KubeletPath)
-}
-
-// isSound reports whether a command runs this kubelet with the flags file's
-// variable, so that it can stay, with whatever else its author put in it.
-func (l loaded) isSound(g *guest.Guest, command unit.Command, kubelet string) bool {
-	args := command.Args(l.environment)
-	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
-		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
-	})
-	return g.Files.Same(command.Program, kubelet) && !hasStrayWord &&
-		!strings.ContainsAny(command.Prefixes, ":|@") && slices.Contains(flags.Texts(command.Words), reference)
-}
-
-// nextCommand is the present command if it can stay, and otherwise kubeadm's standard one.
-func (in *installer) nextCommand() unit.Command {
-	if in.commandIsSound() {
-		return in.command(in.g)
-	}
-	return unit.Command{Words: flags.Words(flags.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
-}
-
-// addOverride writes the one drop-in that is wholly ours. It sorts after all
-// others, so it repairs them without editing any.
-func (in *installer) addOverride() error {
-	var unitLines, serviceLines []string
-	for _, key := range []string{"Wants", "After"} {
-		if runtime := runtimeUnit(in.s); runtime != "" && !slices.Contains(flags.Texts(in.Lists[key]), runtime) {
-			unitLines = append(unitLines, key+"="+runtime)
+// overridePath lengthens the override's name if another drop-in would sort after it.
+func (in *installer) overridePath() string {
+	name := overrideName
+	if len(in.DropIns) > 0 {
+		last := path.Base(in.DropIns[len(in.DropIns)-1])
+		if last >= name {
+			name = last + "-" + overrideName
 		}
 	}
-	if kind := in.Settings["Type"].Text; kind == "oneshot" || kind == "dbus" || kind == "forking" {
-		serviceLines = append(serviceLines, "Type=simple")
-	}
-	if !in.restarts() {
-		unitLines = append(unitLines, "StartLimitIntervalSec=0")
-		serviceLines = append(serviceLines, "Restart=always", "RestartSec=10")
-	}
+	return path.Join(unit.AdminDir, dropInDir, name)
+}
+
+// addOverride writes the override, if the unit still lacks anything.
+func (in *installer) addOverride() error {
 	if len(in.s.Environment) > 0 {
 		if err := in.own(secretFile(in.s.Environment)); err != nil {
 			return err
 		}
-		serviceLines = append(serviceLines, "EnvironmentFile="+environmentFile)
 	}
-	serviceLines = slices.Concat(serviceLines, in.extraArgsLines, in.environmentRepairs(), in.commandRepairs())
-	if len(unitLines)+len(serviceLines) == 0 {
+	lines := slices.Concat(section("[Unit]", in.unitRepairs()), section("[Service]", in.serviceRepairs()))
+	if len(lines) == 0 {
 		return nil
 	}
-	lines := []string{"# Written by kubeletsvc, which replaces this file at each install."}
-	if len(unitLines) > 0 {
-		lines = append(append(lines, "[Unit]"), unitLines...)
-	}
-	if len(serviceLines) > 0 {
-		lines = append(append(lines, "[Service]"), serviceLines...)
-	}
-	name := overrideName
-	if count := len(in.DropIns); count > 0 && path.Base(in.DropIns[count-1]) >= name {
-		name = path.Base(in.DropIns[count-1]) + "-" + overrideName
-	}
-	return in.own(textFile(path.Join(unit.AdminDir, dropInDir, name), lines...))
+	lines = slices.Insert(lines, 0, "# Written by kubeletsvc, which replaces this file at each install.")
+	return in.own(textFile(in.overridePath(), lines...))
 }
 
-// environmentRepairs makes both files' variables reach the command.
-func (in *installer) environmentRepairs() []string {
+// section puts a header above lines, if there are any.
+func section(header string, lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]string{header}, lines...)
+}
+
+func (in *installer) unitRepairs() []string {
 	var lines []string
-	file := in.extraArgsFile()
-	_, inUnit := in.extraArgsInUnit()
-	rereadsExtraArgs := in.g.Files.Exists(file) && !in.reads(in.g, file) && !inUnit
-	if rereadsExtraArgs {
-		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(file))
-	}
-	// The flags file goes last, where no other file can empty its variable.
-	if history := in.environment.History[flags.Variable]; rereadsExtraArgs || len(history) == 0 || history[len(history)-1].Text != marker {
-		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(in.s.FlagsFile))
-	}
-	kept := slices.DeleteFunc(slices.Clone(in.Unset), func(word flags.Word) bool {
-		return word.Text == flags.Variable || word.Text == extraArgsVariable
-	})
-	if len(kept) < len(in.Unset) {
-		lines = append(lines, "UnsetEnvironment=")
-		for _, word := range kept {
-			lines = append(lines, "UnsetEnvironment="+unit.QuoteSetting(word.Text))
+	runtime := runtimeUnit(in.s)
+	for _, key := range []string{"Wants", "After"} {
+		if runtime != "" && !slices.Contains(flags.Texts(in.Lists[key]), runtime) {
+			lines = append(lines, key+"="+runtime)
 		}
+	}
+	if !in.restarts() {
+		lines = append(lines, "StartLimitIntervalSec=0")
 	}
 	return lines
 }
 
-// commandRepairs replaces ExecStart= only if it lacks something.
+func (in *installer) serviceRepairs() []string {
+	var lines []string
+	// With these types, systemd would wait for something that kubelet never does.
+	if slices.Contains([]string{"oneshot", "dbus", "forking"}, in.Settings["Type"].Text) {
+		lines = append(lines, "Type=simple")
+	}
+	if !in.restarts() {
+		lines = append(lines, "Restart=always", "RestartSec=10")
+	}
+	if len(in.s.Environment) > 0 {
+		lines = append(lines, "EnvironmentFile="+environmentFile)
+	}
+	return slices.Concat(lines, in.extraArgsLines, in.environmentFileRepairs(), in.unsetRepairs(), in.commandRepairs())
+}
+
+// environmentFileRepairs makes the unit read the file of extra arguments and the flags file.
+func (in *installer) environmentFileRepairs() []string {
+	var lines []string
+	file := in.extraArgsFile()
+	if in.g.Files.Exists(file) && !in.reads(in.g, file) && !in.extraArgsGoInOverride() {
+		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(file))
+	}
+	history := in.environment.History[flags.Variable]
+	flagsFileWins := len(history) > 0 && history[len(history)-1].Text == marker
+	// The flags file goes last, where no other file can replace its variable.
+	if len(lines) > 0 || !flagsFileWins {
+		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(in.s.FlagsFile))
+	}
+	return lines
+}
+
+// unsetRepairs takes the two variables of arguments off UnsetEnvironment=. A drop-in cannot remove one word of a list,
+// so it clears the list and repeats the other words.
+func (in *installer) unsetRepairs() []string {
+	lines := []string{"UnsetEnvironment="}
+	needed := false
+	for _, word := range in.Unset {
+		if word.Text == flags.Variable || word.Text == extraArgsVariable {
+			needed = true
+		} else {
+			lines = append(lines, "UnsetEnvironment="+unit.QuoteSetting(word.Text))
+		}
+	}
+	if !needed {
+		return nil
+	}
+	return lines
+}
+
+// commandRepairs replaces ExecStart=, but only if it lacks something.
 func (in *installer) commandRepairs() []string {
 	command := in.nextCommand()
 	present := flags.Meaning(flags.Texts(command.Args(in.environment)))
@@ -130,7 +138,32 @@ func (in *installer) commandRepairs() []string {
 	return []string{"ExecStart=", "ExecStart=" + strings.Join(words, " ")}
 }
 
-// requote writes a word of others' back, with the specifiers that it still holds.
+// nextCommand returns the present command if it can stay, and otherwise kubeadm's standard one.
+func (in *installer) nextCommand() unit.Command {
+	if in.commandIsSound() {
+		return in.command(in.g)
+	}
+	return unit.Command{Words: flags.Words(flags.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
+}
+
+func (in *installer) commandIsSound() bool {
+	return len(in.Commands) == 1 && in.isSound(in.g, in.Commands[0], in.s.KubeletPath)
+}
+
+// isSound reports whether a command runs this kubelet with kubeadm's flags. Such a command can stay, with whatever
+// else its author put in it.
+func (l loaded) isSound(g *guest.Guest, command unit.Command, kubelet string) bool {
+	args := command.Args(l.environment)
+	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
+		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
+	})
+	// These prefixes change how the words become arguments.
+	hasOddPrefix := strings.ContainsAny(command.Prefixes, ":|@")
+	takesFlags := slices.Contains(flags.Texts(command.Words), flagsReference)
+	return g.Files.Same(command.Program, kubelet) && takesFlags && !hasStrayWord && !hasOddPrefix
+}
+
+// requote writes a word of another file back in unit syntax. A computed word keeps its specifiers, such as %H.
 func requote(word flags.Word) string {
 	if word.Computed {
 		return strings.ReplaceAll(unit.QuoteSetting(word.Text), "%%", "%")

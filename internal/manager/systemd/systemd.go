@@ -1,22 +1,29 @@
-// Package systemd runs kubelet in kubeadm's own layout: a unit, 10-kubeadm.conf
-// and a KUBELET_EXTRA_ARGS line. It needs no launcher.
+// Package systemd runs kubelet in kubeadm's own layout: a unit, 10-kubeadm.conf and a KUBELET_EXTRA_ARGS line. It needs
+// no launcher.
 package systemd
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 )
 
 const (
 	unitName          = guest.Service + ".service"
 	extraArgsVariable = "KUBELET_EXTRA_ARGS"
+	// flagsReference is the word by which a command takes kubeadm's flags.
+	flagsReference = "$" + flags.Variable
+
+	debianArgsFile = "/etc/default/kubelet"
+	redHatArgsFile = "/etc/sysconfig/kubelet"
 )
 
-// extraArgsFiles are where Debian's and Red Hat's packages look for extra arguments.
-var extraArgsFiles = []string{"/etc/default/kubelet", "/etc/sysconfig/kubelet"}
+// extraArgsFiles are where the Kubernetes packages look for extra arguments.
+var extraArgsFiles = []string{debianArgsFile, redHatArgsFile}
 
 // Manager is the "systemd" service manager.
 type Manager struct{}
@@ -37,43 +44,11 @@ func (Manager) Presence(g *guest.Guest) manager.Presence {
 	return manager.Unseen
 }
 
-// loaded is the kubelet unit as systemd would have it at a start.
-type loaded struct {
-	*unit.Service
-	index       *unit.Index
-	environment unit.Environment
-}
-
-func load(g *guest.Guest) (l loaded, err error) {
-	if l.index, err = unit.NewIndex(g.Files); err != nil {
-		return l, err
+// runtimeUnit returns the unit of the container runtime, or "" if the options ask for none.
+func runtimeUnit(s spec.Spec) string {
+	name := s.Runtime()
+	if name == "" || strings.HasSuffix(name, ".socket") {
+		return name
 	}
-	if l.Service, err = l.index.Load(unitName); err != nil {
-		return l, err
-	}
-	l.environment, err = l.LoadEnvironment()
-	return l, err
-}
-
-// reads reports whether the unit takes variables from a file that exists.
-func (l loaded) reads(g *guest.Guest, name string) bool {
-	return slices.ContainsFunc(l.environment.Files, func(file string) bool { return g.Files.Same(file, name) })
-}
-
-// command is the one that runs kubelet. Only a oneshot service has others.
-func (l loaded) command(g *guest.Guest) unit.Command {
-	for _, command := range l.Commands {
-		if g.Files.Program(command.Program) == "kubelet" {
-			return command
-		}
-	}
-	if len(l.Commands) == 0 {
-		return unit.Command{}
-	}
-	return l.Commands[len(l.Commands)-1]
-}
-
-func (l loaded) restarts() bool {
-	policy := l.Settings["Restart"].Text
-	return policy == "always" || policy == "on-failure"
+	return strings.TrimSuffix(name, ".service") + ".service"
 }

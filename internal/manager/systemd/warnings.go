@@ -6,105 +6,82 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 )
 
+// policyFindings warns where kubelet would not come up by itself, or not stay up.
 func (l loaded) policyFindings(s spec.Spec) []report.Finding {
 	var found []report.Finding
 	at := flags.Origin{File: l.Fragment}
-	if s.StartAtBoot && !l.enabled() {
-		found = append(found, report.ServiceDisabled.Warnf(at, "The unit is not enabled, so kubelet stays down after a reboot.").Fixf("Run systemctl enable kubelet."))
+	if s.StartAtBoot && !l.index.StartsAtBoot(unitName) {
+		found = append(found, report.ServiceDisabled.
+			Warnf(at, "The unit is not enabled, so kubelet stays down after a reboot.").
+			Fixf("Run systemctl enable kubelet."))
 	}
 	if !l.restarts() {
-		found = append(found, report.NoRestartPolicy.Warnf(at, "Nothing restarts kubelet when it fails.").Fixf("Set Restart=always under [Service]."))
+		found = append(found, report.NoRestartPolicy.
+			Warnf(at, "Nothing restarts kubelet when it fails.").
+			Fixf("Set Restart=always under [Service]."))
 	}
 	for _, wanted := range l.Lists["Wants"] {
 		if wanted.Text == runtimeUnit(s) && !l.index.Usable(wanted.Text) {
-			found = append(found, report.RuntimeMissing.Warnf(wanted.Origin, "The unit starts after %s, which is missing or masked.", wanted.Text).
+			found = append(found, report.RuntimeMissing.
+				Warnf(wanted.Origin, "The unit starts after %s, which is missing or masked.", wanted.Text).
 				Fixf("Install the container runtime, or set runtime_service to its name."))
 		}
 	}
 	return found
 }
 
-func (l loaded) extraArgsFindings(g *guest.Guest, d manager.Definition) []report.Finding {
+// maxIgnoredLines keeps a file of junk from burying the other findings.
+const maxIgnoredLines = 20
+
+// ignoredLines warns once about each line of the unit and its drop-ins that systemd ignores.
+func (l loaded) ignoredLines() []report.Finding {
 	var found []report.Finding
-	history := l.environment.History[extraArgsVariable]
-	for i, assigned := range history {
-		meant := unit.SplitVariable(assigned.Text)
-		if d.Reach != manager.Kubelet || len(flags.Missing(meant, flags.Texts(d.Args))) == 0 {
+	var previous flags.Origin
+	for _, line := range l.Ignored {
+		// A file in UTF-16 gets one warning from misreadFiles instead.
+		if line.Origin == previous || slices.Contains(l.UTF16, line.File) {
 			continue
 		}
-		if winner := history[len(history)-1]; i < len(history)-1 {
-			found = append(found, report.ExtraArgsMasked.Warnf(winner.Origin, "This %s= replaces the one at %s, so kubelet never gets %s.",
-				extraArgsVariable, assigned.Origin, report.Show(meant...)).Fixf("Move those arguments to this line, or delete it."))
-		} else {
-			found = append(found, report.ExtraArgsUnread.Warnf(assigned.Origin, "The command at %s does not pass on $%s, so kubelet never gets %s.",
-				d.Origin, extraArgsVariable, report.Show(meant...)).Fixf("Add $%s to the end of that ExecStart=.", extraArgsVariable))
-		}
+		previous = line.Origin
+		found = append(found, report.LineIgnored.Warnf(line.Origin, "%s", line.Problem).Fixf("%s", line.Fix))
 	}
-	for _, name := range extraArgsFiles {
-		content, _ := g.Files.ReadFile(name)
-		line := findExtraArgs(string(content), l.index.Release)
-		if strings.TrimSpace(line.Value) != "" && !l.reads(g, name) && d.Reach == manager.Kubelet {
-			found = append(found, report.ExtraArgsUnread.Warnf(flags.Origin{File: name, Line: line.Line}, "The unit never reads this file, so kubelet never gets %s.", line.Value).
-				Fixf("Move the arguments to the file that the unit reads, or add EnvironmentFile=-%s in a drop-in.", name))
-		}
-	}
-	return found
+	return found[:min(len(found), maxIgnoredLines)]
 }
 
-// misreadFiles finds what systemd passes over because of how a file was saved. The flags file has findings of its own.
+// misreadFiles finds what systemd passes over because of how a file was saved. It leaves out the flags file, which
+// has findings of its own.
 func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
 	var found []report.Finding
-	isFlagsFile := func(name string) bool { return g.Files.Same(name, s.FlagsFile) }
 	for _, name := range l.environment.Dropped {
-		for prefix, what := range map[string]string{"\ufeff": "the byte-order mark", "export": `the word "export"`} {
-			if variable := strings.TrimSpace(strings.TrimPrefix(name.Text, prefix)); unit.IsVariableName(variable) && !isFlagsFile(name.File) {
-				found = append(found, report.FileMisread.Warnf(name.Origin, "systemd does not set %s, because of %s before it.", variable, what).
-					Fixf("Remove %s.", what))
-			}
+		variable, culprit := cutNamePrefix(name.Text)
+		if unit.IsVariableName(variable) && !g.Files.Same(name.File, s.FlagsFile) {
+			found = append(found, report.FileMisread.
+				Warnf(name.Origin, "systemd does not set %s, because of %s before it.", variable, culprit).
+				Fixf("Remove %s.", culprit))
 		}
 	}
-	for _, name := range slices.Concat(l.UTF16, slices.DeleteFunc(slices.Clone(l.environment.UTF16), isFlagsFile)) {
-		found = append(found, report.FileMisread.Warnf(flags.Origin{File: name}, "systemd cannot read this file, because it is in UTF-16.").Fixf("Save it as UTF-8."))
+	for _, file := range slices.Concat(l.UTF16, l.environment.UTF16) {
+		if !g.Files.Same(file, s.FlagsFile) {
+			found = append(found, report.FileMisread.
+				Warnf(flags.Origin{File: file}, "systemd cannot read this file, because it is in UTF-16.").
+				Fixf("Save it as UTF-8."))
+		}
 	}
 	return found
 }
 
-// maskedEdits finds flags that others added to a sound command after our override had copied it.
-func (l loaded) maskedEdits(g *guest.Guest, d manager.Definition) []report.Finding {
-	if d.Reach != manager.Kubelet || !isOverride(d.Origin.File) || len(l.Replaced) == 0 {
-		return nil
+// cutNamePrefix takes off a variable's name what editors and shell habits put before it, and describes that.
+func cutNamePrefix(name string) (variable, description string) {
+	if rest, found := strings.CutPrefix(name, "\ufeff"); found {
+		return strings.TrimSpace(rest), "the byte-order mark"
 	}
-	theirs := l.Replaced[len(l.Replaced)-1]
-	masked := flags.Missing(flags.Texts(theirs.Args(l.environment)), flags.Texts(d.Args))
-	if len(masked) == 0 || !l.isSound(g, theirs, d.Program) {
-		return nil
+	if rest, found := strings.CutPrefix(name, "export"); found {
+		return strings.TrimSpace(rest), `the word "export"`
 	}
-	return []report.Finding{report.EditMasked.Warnf(theirs.Origin, "%s holds an older copy of this command, so kubelet never gets %s.", d.Origin.File, report.Show(masked...)).
-		Fixf("To copy it afresh, %s.", manager.Reinstall)}
-}
-
-// withoutVolatileWiring returns the guest as a reboot leaves it, and a file under
-// /run, if the flags arrive only through such files. Generators write theirs again.
-func (l loaded) withoutVolatileWiring(g *guest.Guest, s spec.Spec) (rebooted *guest.Guest, file string) {
-	reboot := plan.New(g)
-	for _, name := range append([]string{l.Fragment}, l.DropIns...) {
-		if strings.HasPrefix(name, "/run/") && !strings.HasPrefix(name, "/run/systemd/generator") && reboot.Add(plan.File{Path: name, Absent: true}) == nil {
-			file = name
-		}
-	}
-	passesFlags := func(l loaded) bool { return l.reads(g, s.FlagsFile) && mentions(l.command(g), flags.Variable) }
-	if file == "" || !passesFlags(l) {
-		return g, ""
-	}
-	if after, err := load(reboot.After); err != nil || passesFlags(after) {
-		return g, ""
-	}
-	return reboot.After, file
+	return "", ""
 }

@@ -11,33 +11,49 @@ import (
 // Command is one command of an Exec setting, before variables are expanded.
 type Command struct {
 	flags.Origin
+	// Key is the setting's name, such as ExecStartPre.
 	Key     string
 	Program string
 	// Words begin with argv[0].
 	Words []flags.Word
-	// Prefixes are the characters before the program.
+	// Prefixes are the special characters before the program.
 	Prefixes string
 }
 
 // Expands reports whether variables in the command are replaced.
 func (c Command) Expands() bool { return !strings.Contains(c.Prefixes, ":") }
 
-// appendCommands parses an Exec setting. Its error ends the reading of the file.
+// MayFail reports whether the start goes on if this command fails.
+func (c Command) MayFail() bool { return strings.Contains(c.Prefixes, "-") }
+
+// RunsInShell reports whether systemd hands the command to the user's shell.
+func (c Command) RunsInShell() bool { return strings.Contains(c.Prefixes, "|") }
+
+// IsPrivileged reports whether the command is exempt from User= and from most of the sandbox.
+func (c Command) IsPrivileged() bool { return strings.Contains(c.Prefixes, "+") }
+
+// appendCommands parses an Exec setting, which may hold several commands with ";" between them. An error ends the
+// reading of the file.
 func (s *Service) appendCommands(commands []Command, d directive) ([]Command, error) {
-	for rest := d.value; rest != ""; {
-		first, after, err := commandWords.next(rest)
-		if rest = after; err != nil {
+	rest := d.value
+	for rest != "" {
+		first, afterFirst, err := commandWords.next(rest)
+		if err != nil {
+			s.ignoreRest(d, err)
 			break
 		}
+		rest = afterFirst
 		if first == ";" {
 			continue
 		}
-		command := Command{Origin: d.Origin, Key: d.key}
-		command.Prefixes, first = cutPrefixes(first)
-		if rest, err = s.readCommand(&command, first, rest); err != nil {
-			if strings.Contains(command.Prefixes, "-") {
-				break
-			}
+		prefixes, program := cutPrefixes(first)
+		command := Command{Origin: d.Origin, Key: d.key, Prefixes: prefixes}
+		rest, err = s.readCommand(&command, program, rest)
+		if err != nil && command.MayFail() {
+			s.ignoreRest(d, err)
+			break
+		}
+		if err != nil {
 			return commands, err
 		}
 		commands = append(commands, command)
@@ -45,13 +61,20 @@ func (s *Service) appendCommands(commands []Command, d directive) ([]Command, er
 	return commands, nil
 }
 
-// cutPrefixes takes each of - @ : | once, and one of + ! !!.
+// cutPrefixes splits a command's first word. Each of "-", "@", ":" and "|" may come once, and so may one of "+", "!"
+// and "!!".
 func cutPrefixes(word string) (prefixes, program string) {
 	for i := range len(word) {
-		seen, c := word[:i], word[i:i+1]
-		allowed := strings.ContainsAny(c, "-@:|") && !strings.Contains(seen, c) ||
-			c == "+" && !strings.ContainsAny(seen, "+!") ||
-			c == "!" && !strings.Contains(seen, "+") && strings.Count(seen, "!") < 2
+		seen := word[:i]
+		allowed := false
+		switch word[i] {
+		case '-', '@', ':', '|':
+			allowed = !isOneOf(word[i], seen)
+		case '+':
+			allowed = !strings.ContainsAny(seen, "+!")
+		case '!':
+			allowed = !strings.Contains(seen, "+") && strings.Count(seen, "!") < 2
+		}
 		if !allowed {
 			return seen, word[i:]
 		}
@@ -59,15 +82,17 @@ func cutPrefixes(word string) (prefixes, program string) {
 	return word, ""
 }
 
-func (s *Service) readCommand(command *Command, first, rest string) (string, error) {
-	program, err := s.expandSpecifiers(first, command.Origin)
-	if command.Program = program.Text; err != nil {
+// readCommand fills in a command's program and words, and returns the text after the command.
+func (s *Service) readCommand(command *Command, programText, rest string) (string, error) {
+	program, err := s.expandSpecifiers(programText, command.Origin)
+	if err != nil {
 		return "", err
 	}
-	if name := program.Text; name == "" || name == "." || name == ".." || !isSafe(name) || strings.HasSuffix(name, "/") ||
-		!path.IsAbs(name) && strings.Contains(name, "/") {
+	if !isProgramName(program.Text) {
 		return "", errors.New("the program is neither an absolute path nor a plain name")
 	}
+	command.Program = program.Text
+	// With the "@" prefix, the next word is argv[0].
 	if !strings.Contains(command.Prefixes, "@") {
 		command.Words = append(command.Words, program)
 	}
@@ -76,10 +101,13 @@ func (s *Service) readCommand(command *Command, first, rest string) (string, err
 		if err != nil {
 			return "", err
 		}
-		written := strings.TrimRight(rest[:len(rest)-len(after)], whitespace)
-		if rest = after; written == ";" {
+		// Only a bare semicolon ends the command, so we need the word as it was written.
+		written := strings.TrimRight(strings.TrimSuffix(rest, after), whitespace)
+		rest = after
+		if written == ";" {
 			break
-		} else if written == `\;` {
+		}
+		if written == `\;` {
 			text = ";"
 		}
 		word, err := s.expandSpecifiers(text, command.Origin)
@@ -94,53 +122,9 @@ func (s *Service) readCommand(command *Command, first, rest string) (string, err
 	return rest, nil
 }
 
-// Args expands the command's variables, and returns what follows argv[0].
-func (c Command) Args(environment Environment) []flags.Word {
-	var argv []flags.Word
-	for _, word := range c.Words {
-		name, isVariable := strings.CutPrefix(word.Text, "$")
-		switch {
-		case !c.Expands():
-			argv = append(argv, word)
-		case isVariable && !strings.HasPrefix(name, "{") && !strings.HasPrefix(name, "$"):
-			value := environment.Values[name]
-			for _, text := range SplitVariable(value.Text) {
-				argv = append(argv, flags.Word{Text: text, Origin: value.Origin, Computed: value.Computed})
-			}
-		default:
-			argv = append(argv, expandBraces(word, environment))
-		}
+func isProgramName(name string) bool {
+	if name == "" || name == "." || name == ".." || !isSafe(name) || strings.HasSuffix(name, "/") {
+		return false
 	}
-	return argv[min(1, len(argv)):]
-}
-
-// expandBraces replaces ${NAME} and $$ inside one word.
-func expandBraces(word flags.Word, environment Environment) flags.Word {
-	var out strings.Builder
-	for rest := word.Text; ; {
-		before, after, _ := strings.Cut(rest, "$")
-		if after == "" {
-			word.Text = out.String() + rest
-			return word
-		}
-		out.WriteString(before)
-		end := 0
-		if after[0] == '{' {
-			if end = strings.IndexAny(after, ":}"); end < 0 {
-				end = len(after) - 1
-			}
-		}
-		switch rest = after[end+1:]; {
-		case after[0] == '$':
-			out.WriteString("$")
-		case after[0] == '{' && after[end] == '}':
-			value, isSet := environment.Values[after[1:end]]
-			out.WriteString(value.Text)
-			if word.Computed = true; isSet && word.Text == "$"+after[:end+1] {
-				word.Origin, word.Computed = value.Origin, value.Computed
-			}
-		default:
-			out.WriteString("$" + after[:end+1])
-		}
-	}
+	return path.IsAbs(name) || !strings.Contains(name, "/")
 }

@@ -7,30 +7,36 @@ import (
 	"strings"
 )
 
-// Unread is a file or line that looks as if it counted, and why it does not.
+// Unread is a file or line that has no effect on the service, though a reader might think that it has.
 type Unread struct {
 	File string
+	// Line is 0 if Text is the whole file.
 	Line int
 	Text string
 	Why  Reason
-	// By is the file that hides or masks it.
+	// By names the file that hides it, or the faulty line at which systemd stopped reading.
 	By string
 }
 
-// Reason is why something is unread.
+// Reason is why a file or line is unread.
 type Reason int
 
-// The reasons.
 const (
+	// Hidden means that a drop-in of the same name is in a folder with higher priority.
 	Hidden Reason = iota
+	// WrongSuffix means that the file's name does not end in .conf, or begins with a dot.
 	WrongSuffix
+	// Commented means that the line is a comment.
 	Commented
+	// OutsideSection means that the line is not under [Service].
 	OutsideSection
+	// AfterFault means that systemd stops reading the file before it applies this line.
 	AfterFault
+	// BadPath means that EnvironmentFile= has no plain absolute path.
 	BadPath
 )
 
-// dropIns lists a unit's drop-ins in the order that they apply.
+// dropIns lists a unit's drop-ins in the order in which they apply, and the files beside them that do not apply.
 func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) {
 	winners := map[string]string{}
 	for _, dir := range x.dropInDirs(id) {
@@ -39,14 +45,14 @@ func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) 
 			return nil, nil, err
 		}
 		for _, item := range listing {
-			name := path.Join(dir, item.Name)
-			switch winner, taken := winners[item.Name]; {
-			case !strings.HasSuffix(name, ".conf") || strings.HasPrefix(item.Name, "."):
-				unread = append(unread, x.unread(name, WrongSuffix, ""))
-			case taken:
-				unread = append(unread, x.unread(name, Hidden, winner))
+			file := path.Join(dir, item.Name)
+			switch {
+			case !strings.HasSuffix(item.Name, ".conf") || strings.HasPrefix(item.Name, "."):
+				unread = append(unread, x.unreadFile(file, WrongSuffix, ""))
+			case winners[item.Name] != "":
+				unread = append(unread, x.unreadFile(file, Hidden, winners[item.Name]))
 			default:
-				winners[item.Name] = name
+				winners[item.Name] = file
 			}
 		}
 	}
@@ -56,24 +62,27 @@ func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) 
 	return files, unread, nil
 }
 
-func (x *Index) unread(name string, why Reason, by string) Unread {
+func (x *Index) unreadFile(name string, why Reason, by string) Unread {
 	content, _ := x.files.ReadFile(name)
 	return Unread{File: name, Text: string(content), Why: why, By: by}
 }
 
-// dropInDirs is in order of priority: the unit's own name, its aliases, all services.
+// dropInDirs lists a unit's drop-in folders in order of priority. Those for its own name come first, then those for
+// its aliases, and last those for all units of its type, such as service.d.
 func (x *Index) dropInDirs(id string) []string {
 	groups := [][]string{withPrefixes(id)}
-	for _, name := range slices.Sorted(maps.Keys(x.entries)) {
-		if target, _ := x.fragment(name); target == id && name != id {
-			groups = append(groups, withPrefixes(name))
-		}
+	for _, alias := range x.aliases(id) {
+		groups = append(groups, withPrefixes(alias))
 	}
+	unitType := strings.TrimPrefix(path.Ext(id), ".")
+	groups = append(groups, []string{unitType})
+
 	var dirs []string
-	for _, names := range append(groups, []string{"service"}) {
+	for _, names := range groups {
 		for _, searched := range x.dirs {
 			for _, name := range names {
-				if dir := path.Join(searched, name+".d"); x.subdirs[dir] && !slices.Contains(dirs, dir) {
+				dir := path.Join(searched, name+".d")
+				if x.subdirs[dir] && !slices.Contains(dirs, dir) {
 					dirs = append(dirs, dir)
 				}
 			}
@@ -82,12 +91,25 @@ func (x *Index) dropInDirs(id string) []string {
 	return dirs
 }
 
-// withPrefixes turns a-b-c.service into that, a-b-.service and a-.service.
+// aliases lists a unit's other names, sorted.
+func (x *Index) aliases(id string) []string {
+	var names []string
+	for name := range x.entries {
+		if target, _ := x.fragment(name); target == id && name != id {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// withPrefixes lists the names whose drop-ins apply to a unit. For a-b-c.service they are a-b-c.service, a-b-.service
+// and a-.service.
 func withPrefixes(name string) []string {
 	names := []string{name}
 	for i := len(name) - 1; i > 0; i-- {
 		if name[i] == '-' {
-			names = append(names, name[:i+1]+".service")
+			names = append(names, name[:i+1]+path.Ext(name))
 		}
 	}
 	return names

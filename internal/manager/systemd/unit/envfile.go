@@ -2,7 +2,9 @@ package unit
 
 import (
 	"errors"
+	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -14,98 +16,151 @@ type Assignment struct {
 	Start, End int
 }
 
-// commentsEndAtNewline is the release from which a comment that ends in a
-// backslash no longer takes the next line with it.
+// commentsEndAtNewline is the release from which a comment that ends in a backslash no longer takes in the next line.
 const commentsEndAtNewline = 254
 
-// ParseEnvironmentFile reads a file as EnvironmentFile= does in a release of
-// systemd. Names that systemd would drop, such as "export X", are kept.
+const newlines = "\n\r"
+
+// ParseEnvironmentFile reads a file as EnvironmentFile= does in a release of systemd. Names that systemd would drop,
+// such as "export X", are kept.
 func ParseEnvironmentFile(content string, release int) ([]Assignment, error) {
 	if strings.Contains(content, "\x00") {
 		return nil, errors.New("it holds NUL bytes")
 	}
 	var assignments []Assignment
-	line, counted := 1, 0
-	for at := 0; at < len(content); at++ {
-		if strings.IndexByte(whitespace, content[at]) >= 0 {
+	scanner := envScanner{text: content}
+	line := 1
+	countedTo := 0
+	for !scanner.done() {
+		if scanner.sees(whitespace) {
+			scanner.take()
 			continue
 		}
-		if content[at] == '#' || content[at] == ';' {
-			for ; at < len(content) && !isNewline(content[at]); at++ {
-				if content[at] == '\\' && release < commentsEndAtNewline {
-					at++
-				}
-			}
+		if scanner.sees("#;") {
+			scanner.skipComment(release)
 			continue
 		}
-		start := at
-		for at++; at < len(content) && content[at] != '=' && !isNewline(content[at]); {
-			at++
-		}
-		if at == len(content) || content[at] != '=' {
+		assignment, found := scanner.readAssignment()
+		if !found {
 			continue
 		}
-		line, counted = line+strings.Count(content[counted:start], "\n"), start
-		assignment := Assignment{Name: strings.TrimRight(content[start:at], whitespace), Line: line, Start: start}
-		assignment.Value, at = readValue(content, at+1)
-		if assignment.End = at; !isClean(assignment.Name) || !isClean(assignment.Value) {
+		if !isClean(assignment.Name) || !isClean(assignment.Value) {
 			return nil, errors.New("it is not valid UTF-8")
 		}
+		line += strings.Count(content[countedTo:assignment.Start], "\n")
+		countedTo = assignment.Start
+		assignment.Line = line
 		assignments = append(assignments, assignment)
 	}
 	return assignments, nil
 }
 
-func isNewline(c byte) bool { return c == '\n' || c == '\r' }
+// envScanner walks through an environment file byte by byte.
+type envScanner struct {
+	text string
+	at   int
+}
 
-// isClean is systemd's UTF-8, which also excludes the noncharacters.
+func (s *envScanner) done() bool { return s.at >= len(s.text) }
+
+// sees reports whether the next byte is one of the set.
+func (s *envScanner) sees(set string) bool { return !s.done() && isOneOf(s.text[s.at], set) }
+
+func (s *envScanner) atLineEnd() bool { return s.done() || s.sees(newlines) }
+
+// take consumes the next byte. It returns "" at the end of the file.
+func (s *envScanner) take() string {
+	if s.done() {
+		return ""
+	}
+	s.at++
+	return s.text[s.at-1 : s.at]
+}
+
+func (s *envScanner) skipComment(release int) {
+	for !s.atLineEnd() {
+		if s.take() == `\` && release < commentsEndAtNewline {
+			s.take()
+		}
+	}
+}
+
+// readAssignment consumes one line. It returns false if the line has no "=" after its first byte.
+func (s *envScanner) readAssignment() (Assignment, bool) {
+	start := s.at
+	s.take()
+	for !s.atLineEnd() && !s.sees("=") {
+		s.take()
+	}
+	if !s.sees("=") {
+		return Assignment{}, false
+	}
+	name := strings.TrimRight(s.text[start:s.at], whitespace)
+	s.take()
+	value := s.readValue()
+	return Assignment{Name: name, Value: value, Start: start, End: s.at}, true
+}
+
+// readValue reads any number of quoted parts, and then a bare part in which quotes are ordinary characters.
+func (s *envScanner) readValue() string {
+	var value strings.Builder
+	for s.sees(" \t\"'") {
+		switch s.take() {
+		case `"`:
+			s.readDoubleQuoted(&value)
+		case `'`:
+			s.readSingleQuoted(&value)
+		}
+	}
+	// Blanks at the end of the bare part are dropped, unless a backslash comes after them.
+	kept := value.Len()
+	for !s.atLineEnd() {
+		c := s.take()
+		isBlank := c == " " || c == "\t"
+		if c == `\` {
+			c = strings.Trim(s.take(), newlines) // An escaped line end joins two lines.
+		}
+		value.WriteString(c)
+		if !isBlank {
+			kept = value.Len()
+		}
+	}
+	return value.String()[:kept]
+}
+
+// readSingleQuoted reads up to the closing quote, or to the end of the file if there is none.
+func (s *envScanner) readSingleQuoted(value *strings.Builder) {
+	for !s.done() && !s.sees(`'`) {
+		value.WriteString(s.take())
+	}
+	s.take()
+}
+
+// readDoubleQuoted is like readSingleQuoted, but it has the shell's backslash escapes.
+func (s *envScanner) readDoubleQuoted(value *strings.Builder) {
+	for !s.done() && !s.sees(`"`) {
+		c := s.take()
+		switch {
+		case c != `\`:
+			value.WriteString(c)
+		case s.done() || s.sees("\n"):
+			s.take()
+		case s.sees("\"\\`$"):
+			value.WriteString(s.take())
+		default:
+			value.WriteString(c + s.take())
+		}
+	}
+	s.take()
+}
+
+// isClean reports whether systemd takes text for valid UTF-8. Unlike Go, it refuses Unicode's noncharacters.
 func isClean(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return r&0xFFFE == 0xFFFE || r >= 0xFDD0 && r <= 0xFDEF })
+	isNoncharacter := func(r rune) bool { return r > unicode.MaxASCII && unicode.Is(unicode.Noncharacter_Code_Point, r) }
+	return utf8.ValidString(s) && !strings.ContainsFunc(s, isNoncharacter)
 }
 
-// readValue reads any number of quoted parts, and then a bare one in which
-// quotes are ordinary characters.
-func readValue(s string, at int) (value string, end int) {
-	var out []byte
-	for ; at < len(s) && strings.IndexByte(" \t\"'", s[at]) >= 0; at++ {
-		if s[at] == '"' || s[at] == '\'' {
-			out, at = appendQuoted(out, s, at)
-		}
-	}
-	significant := len(out)
-	for ; at < len(s) && !isNewline(s[at]); at++ {
-		escaped := s[at] == '\\'
-		if escaped {
-			at++
-		}
-		if at < len(s) && !isNewline(s[at]) {
-			out = append(out, s[at])
-		}
-		if escaped || s[at] != ' ' && s[at] != '\t' {
-			significant = len(out)
-		}
-	}
-	return string(out[:significant]), min(at, len(s))
-}
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-func appendQuoted(out []byte, s string, opening int) (_ []byte, closing int) {
-	at := opening + 1
-	for ; at < len(s) && s[at] != s[opening]; at++ {
-		if s[at] != '\\' || s[opening] == '\'' {
-			out = append(out, s[at])
-		} else if at++; at < len(s) && s[at] != '\n' {
-			if strings.IndexByte("\"\\`$", s[at]) < 0 {
-				out = append(out, '\\')
-			}
-			out = append(out, s[at])
-		}
-	}
-	return out, at
-}
-
-// IsVariableName reports whether systemd accepts a name.
-func IsVariableName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	})
-}
+// IsVariableName reports whether systemd accepts a name for a variable.
+func IsVariableName(name string) bool { return variableName.MatchString(name) }

@@ -14,7 +14,7 @@ func QuoteSetting(word string) string {
 			out.WriteString("%%")
 		case c == '"' || c == '\\':
 			out.Write([]byte{'\\', c})
-		case c < ' ' || c == 0x7F:
+		case isControl(rune(c)):
 			fmt.Fprintf(&out, `\x%02x`, c)
 		default:
 			out.WriteByte(c)
@@ -29,7 +29,7 @@ func QuoteSetting(word string) string {
 // QuoteArgument writes one argument of ExecStart=.
 func QuoteArgument(arg string) string { return QuoteSetting(strings.ReplaceAll(arg, "$", "$$")) }
 
-// QuotePath writes the path of EnvironmentFile=, which is a glob but is not unquoted.
+// QuotePath writes the path of EnvironmentFile=. systemd reads it as a glob pattern, and does not remove quotes.
 func QuotePath(path string) string { return pathEscapes.Replace(path) }
 
 var pathEscapes = strings.NewReplacer("%", "%%", "*", `\*`, "?", `\?`, "[", `\[`, `\`, `[\\]`)
@@ -38,7 +38,8 @@ var pathEscapes = strings.NewReplacer("%", "%%", "*", `\*`, "?", `\?`, "[", `\[`
 func JoinVariable(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
-		if quoted[i] = arg; arg == "" || strings.ContainsAny(arg, whitespace+`'"\`) {
+		quoted[i] = arg
+		if arg == "" || strings.ContainsAny(arg, whitespace+`'"\`) {
 			quoted[i] = `"` + doubleQuoted.Replace(arg) + `"`
 		}
 	}
@@ -59,7 +60,9 @@ func BareAssignment(name string, args []string) string {
 	if strings.ContainsAny(value, "\r\n") {
 		return QuotedAssignment(name, value)
 	}
-	if value = strings.ReplaceAll(value, `\`, `\\`); strings.HasPrefix(value, `"`) {
+	value = strings.ReplaceAll(value, `\`, `\\`)
+	// Only a quote at the very start of a value is special.
+	if strings.HasPrefix(value, `"`) {
 		value = `\` + value
 	}
 	return name + "=" + value

@@ -28,13 +28,13 @@ var (
 	errEscape  = errors.New("a backslash begins no known escape")
 )
 
-// next returns the first word of s, which must not begin with white space, and
-// the rest, which then does not either.
+// next returns the first word of s, and the text from the second word on. s must not begin with white space.
 func (g grammar) next(s string) (word, rest string, err error) {
 	var out strings.Builder
-	var quote byte
+	var quote byte // This is the quote that is open, or 0.
 	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
+		c := s[i]
+		switch {
 		case c == '\\':
 			decoded, length, err := g.escape(s[i+1:])
 			if err != nil {
@@ -46,7 +46,7 @@ func (g grammar) next(s string) (word, rest string, err error) {
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
 			quote = c
-		case quote == 0 && strings.IndexByte(whitespace, c) >= 0:
+		case quote == 0 && isOneOf(c, whitespace):
 			return out.String(), strings.TrimLeft(s[i:], whitespace), nil
 		default:
 			out.WriteByte(c)
@@ -61,40 +61,66 @@ func (g grammar) next(s string) (word, rest string, err error) {
 // split returns the words before the first error.
 func (g grammar) split(s string) ([]string, error) {
 	var words []string
-	for s = strings.TrimLeft(s, whitespace); s != ""; {
+	s = strings.TrimLeft(s, whitespace)
+	for s != "" {
 		word, rest, err := g.next(s)
 		if err != nil {
 			return words, err
 		}
-		words, s = append(words, word), rest
+		words = append(words, word)
+		s = rest
 	}
 	return words, nil
 }
 
-// escape decodes what follows a backslash.
+// simpleEscapes maps the character after a backslash to what the two stand for.
+var simpleEscapes = map[string]string{
+	"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "s": " ", `\`: `\`, `"`: `"`, "'": "'",
+}
+
+// numericEscape is a form of escape that gives a byte or a character by its number.
+type numericEscape struct {
+	prefix       string
+	digits, base int
+	isRune       bool
+}
+
+var numericEscapes = []numericEscape{
+	{prefix: "x", digits: 2, base: 16},
+	{prefix: "u", digits: 4, base: 16, isRune: true},
+	{prefix: "U", digits: 8, base: 16, isRune: true},
+	{prefix: "", digits: 3, base: 8},
+}
+
+func (e numericEscape) length() int { return len(e.prefix) + e.digits }
+
+// decode returns false if s does not begin with a valid escape of this form. systemd refuses the number 0.
+func (e numericEscape) decode(s string) (string, bool) {
+	if !strings.HasPrefix(s, e.prefix) || len(s) < e.length() {
+		return "", false
+	}
+	number, err := strconv.ParseUint(s[len(e.prefix):e.length()], e.base, 31)
+	if err != nil || number == 0 {
+		return "", false
+	}
+	if e.isRune {
+		return string(rune(number)), utf8.ValidRune(rune(number))
+	}
+	return string([]byte{byte(number)}), number <= 0xFF
+}
+
+// escape decodes the text after a backslash, and says how many bytes of it belong to the escape.
 func (g grammar) escape(s string) (decoded string, length int, err error) {
 	first := s[:min(1, len(s))]
 	if g == variableWords {
 		return first, len(first), nil
 	}
-	if at := strings.Index(`abfnrtvs\"'`, first); at >= 0 && first != "" {
-		return "\a\b\f\n\r\t\v \\\"'"[at : at+1], 1, nil
+	if decoded, ok := simpleEscapes[first]; ok {
+		return decoded, 1, nil
 	}
-	for _, form := range []struct {
-		prefix       string
-		digits, base int
-		isRune       bool
-	}{{"x", 2, 16, false}, {"u", 4, 16, true}, {"U", 8, 16, true}, {"", 3, 8, false}} {
-		length = len(form.prefix) + form.digits
-		if !strings.HasPrefix(s, form.prefix) || len(s) < length {
-			continue
-		}
-		switch n, err := strconv.ParseUint(s[len(form.prefix):length], form.base, 31); {
-		case err != nil || n == 0:
-		case form.isRune && utf8.ValidRune(rune(n)):
-			return string(rune(n)), length, nil
-		case !form.isRune && n <= 0xFF:
-			return string([]byte{byte(n)}), length, nil
+	for _, form := range numericEscapes {
+		if decoded, ok := form.decode(s); ok {
+			return decoded, form.length(), nil
 		}
 	}
 	if g == commandWords {

@@ -1,0 +1,63 @@
+package systemd
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// checkedSettings are the single-valued [Service] settings that have checks of their own.
+var checkedSettings = []string{
+	"User", "Group", "WorkingDirectory", "StandardInput", "StandardOutput", "StandardError", "ExecSearchPath",
+	"PermissionsStartOnly", "Type",
+}
+
+// harmlessSettings cannot keep systemd from running the command. They are about restarts, stopping, logging, shares
+// of resources, and limits that the program itself has to live with.
+var harmlessSettings = strings.Fields(`
+	Restart RestartSec RestartSteps RestartMaxDelaySec RestartMode RestartPreventExitStatus RestartForceExitStatus
+	SuccessExitStatus StartLimitInterval StartLimitBurst StartLimitAction FailureAction RebootArgument RemainAfterExit
+	ExitType GuessMainPID PIDFile BusName NotifyAccess NonBlocking FileDescriptorStoreMax FileDescriptorStorePreserve
+
+	TimeoutSec TimeoutStartSec TimeoutStopSec TimeoutAbortSec TimeoutCleanSec TimeoutStartFailureMode
+	TimeoutStopFailureMode RuntimeMaxSec RuntimeRandomizedExtraSec WatchdogSec WatchdogSignal ReloadSignal
+	KillMode KillSignal RestartKillSignal FinalKillSignal SendSIGKILL SendSIGHUP IgnoreSIGPIPE RemoveIPC
+
+	SyslogIdentifier SyslogFacility SyslogLevel SyslogLevelPrefix LogLevelMax LogRateLimitIntervalSec LogRateLimitBurst
+	LogExtraFields LogFilterPatterns StandardInputText StandardInputData CoredumpFilter
+
+	Slice Delegate DelegateSubgroup DisableControllers CPUAccounting MemoryAccounting IOAccounting BlockIOAccounting
+	TasksAccounting IPAccounting CPUWeight StartupCPUWeight CPUShares StartupCPUShares CPUQuota CPUQuotaPeriodSec
+	AllowedCPUs StartupAllowedCPUs IOWeight StartupIOWeight IODeviceWeight IOReadBandwidthMax IOWriteBandwidthMax
+	IOReadIOPSMax IOWriteIOPSMax BlockIOWeight StartupBlockIOWeight MemoryMin MemoryLow DefaultMemoryMin
+	DefaultMemoryLow MemorySwapMax MemoryZSwapMax MemoryPressureWatch MemoryPressureThresholdSec TasksMax
+	OOMScoreAdjust OOMPolicy ManagedOOMSwap ManagedOOMMemoryPressure ManagedOOMMemoryPressureLimit ManagedOOMPreference
+	Nice IOSchedulingClass IOSchedulingPriority TimerSlackNSec IPAddressAllow IPAddressDeny
+
+	LimitCORE LimitNOFILE LimitNPROC LimitMEMLOCK LimitLOCKS LimitMSGQUEUE LimitSIGPENDING LimitNICE LimitRTPRIO
+	LimitRSS UMask KeyringMode PassEnvironment RuntimeDirectoryMode RuntimeDirectoryPreserve StateDirectoryMode
+	CacheDirectoryMode LogsDirectoryMode ConfigurationDirectoryMode`)
+
+// ampleMemory matches a memory limit of at least 10 MiB or 1%. Under a tiny one, the process dies before it is kubelet.
+var ampleMemory = regexp.MustCompile(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
+
+// checkOtherSettings doubts every [Service] setting that has no check and is not known to be harmless.
+func (c *startCheck) checkOtherSettings() {
+	for _, key := range slices.Sorted(maps.Keys(c.Settings)) {
+		setting := c.Settings[key]
+		if !isUnderstood(key, setting.Text) {
+			c.doubt(setting.Origin, "the setting %s=", key)
+		}
+	}
+}
+
+func isUnderstood(key, value string) bool {
+	switch {
+	case !isOn(value) || value == "infinity":
+		return true
+	case key == "MemoryMax" || key == "MemoryHigh" || key == "MemoryLimit":
+		return ampleMemory.MatchString(value)
+	}
+	return slices.Contains(slices.Concat(checkedSettings, sandboxSwitches, harmlessSettings), key)
+}

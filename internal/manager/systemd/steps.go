@@ -1,0 +1,152 @@
+package systemd
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+)
+
+// step is a command that runs before kubelet.
+type step struct {
+	unit.Command
+	// scripts holds the command's own text and that of the scripts which it names.
+	scripts manager.Scripts
+	// isDependency is false for the commands of the kubelet unit itself.
+	isDependency bool
+}
+
+func newStep(g *guest.Guest, command unit.Command, isDependency bool) step {
+	words := flags.Texts(command.Words)
+	ownText := manager.Script{Origin: command.Origin, Text: strings.Join(words, " ")}
+	return step{command, append(manager.ReadScripts(g, words...), ownText), isDependency}
+}
+
+// stepsBefore lists the commands of the services that the unit pulls in, and then its own commands before kubelet's.
+func (l loaded) stepsBefore(g *guest.Guest, kubelet unit.Command) []step {
+	var steps []step
+	for _, name := range l.listed(unit.PullingKeys...) {
+		dependency, err := l.index.Load(name.Text)
+		if err != nil || dependency.Fragment == l.Fragment {
+			continue
+		}
+		if slices.Contains(flags.Texts(dependency.Lists["After"]), unitName) {
+			continue
+		}
+		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
+			steps = append(steps, newStep(g, command, true))
+		}
+	}
+	for _, command := range slices.Concat(l.Hooks, l.Commands) {
+		if command.Origin == kubelet.Origin && command.Program == kubelet.Program {
+			break
+		}
+		steps = append(steps, newStep(g, command, false))
+	}
+	return steps
+}
+
+// names reports whether the step's text holds any of the needles, outside comments.
+func (s step) names(needles ...string) bool {
+	return slices.ContainsFunc(needles, func(needle string) bool {
+		_, mentioned := s.scripts.Mention(needle)
+		return mentioned
+	})
+}
+
+// isOpaque reports whether the step runs a compiled program that is not one of the system's common tools.
+func (s step) isOpaque(g *guest.Guest) bool {
+	program := programPath(g, s.Command)
+	if path.Dir(program) == "/bin" || path.Dir(program) == "/usr/bin" {
+		return false
+	}
+	return len(manager.ReadScripts(g, program)) == 0
+}
+
+// testPrograms exist to succeed or fail, so a hook that runs one is a condition in all but name.
+var testPrograms = []string{"false", "test", "[", "grep", "mountpoint"}
+
+// checkHooks looks for a hook whose failure would end the start.
+func (c *startCheck) checkHooks() {
+	for _, hook := range c.Hooks {
+		switch {
+		case hook.MayFail():
+		case c.usesOwnSearchPath(hook):
+			c.doubt(hook.Origin, "a shell or a search path")
+		case !c.g.Files.IsExecutable(programPath(c.g, hook)):
+			c.fail(hook.Origin, hook.Program+" must run first and there is no such program",
+				"Install it, or remove the line.")
+		case slices.Contains(testPrograms, path.Base(hook.Program)):
+			c.doubt(hook.Origin, "a condition")
+		case c.isConfined() && !c.runsPrivileged(hook) && path.Base(hook.Program) != "true":
+			c.doubt(hook.Origin, "an earlier command that must succeed under the unit's user or sandbox")
+		}
+		if hook.Key == "ExecCondition" {
+			c.doubt(hook.Origin, "a condition")
+		}
+	}
+}
+
+func (l loaded) usesOwnSearchPath(command unit.Command) bool {
+	return !path.IsAbs(command.Program) && l.Settings["ExecSearchPath"].Text != ""
+}
+
+// runsPrivileged reports whether a hook is exempt from the unit's user and sandbox.
+func (l loaded) runsPrivileged(hook unit.Command) bool {
+	return hook.IsPrivileged() || isTrue(l.Settings["PermissionsStartOnly"].Text)
+}
+
+// checkSteps looks for an earlier command that may change whether the flags arrive.
+func (c *startCheck) checkSteps() {
+	if !mentions(c.main, flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
+		return // The command never uses the flags, and nothing before it can change that.
+	}
+	folder := path.Dir(c.s.FlagsFile)
+	for _, step := range c.steps {
+		switch {
+		case step.names(path.Base(c.s.FlagsFile), flags.Variable):
+			c.doubt(step.Origin, "an earlier command that names the flags file or its variable")
+		case step.isDependency:
+			// A dependency normally runs at boot, before kubeadm writes anything that it could disturb.
+		case step.names(folder+"/*") || step.scripts.Disturb(c.g, folder):
+			c.doubt(step.Origin, "an earlier command that may hide or empty %s", folder)
+		case step.names(c.filesThatReplaceFlags()...):
+			c.doubt(step.Origin, "an earlier command that may change an environment file")
+		}
+	}
+}
+
+// filesThatReplaceFlags lists the other environment files that set the variable of kubeadm's flags.
+func (c *startCheck) filesThatReplaceFlags() []string {
+	var files []string
+	for _, assigned := range c.environment.History[flags.Variable] {
+		if slices.Contains(c.environment.Files, assigned.File) && !c.g.Files.Same(assigned.File, c.s.FlagsFile) {
+			files = append(files, assigned.File)
+		}
+	}
+	return files
+}
+
+// mayRerouteFlags reports whether a step could hand kubeadm's flags to a command that does not use their variable.
+// To do so it must redefine the service, or copy them to a variable that the command does use.
+func (c *startCheck) mayRerouteFlags(s step) bool {
+	if s.names("daemon-reload") {
+		return true
+	}
+	if len(c.main.Variables()) == 0 {
+		return false
+	}
+	if s.isOpaque(c.g) || s.names("set-environment", "import-environment") {
+		return true
+	}
+	return slices.ContainsFunc(c.EnvironmentFiles, func(file unit.EnvironmentFile) bool {
+		if file.Text == c.s.FlagsFile {
+			return s.names(path.Base(file.Text))
+		}
+		return s.names(path.Dir(file.Text))
+	})
+}
