@@ -2,10 +2,8 @@ package buildertests
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +22,7 @@ func recordingKubelet(t *testing.T) string {
 	return lab.Get(t, lab.Build(t, "linux", "builder-tests/programs/argvlog"))
 }
 
+// withTree puts files in the guest for the time of a call.
 func withTree(t *testing.T, g *lab.Linux, tree testkit.Tree, use func()) {
 	tree.Write(t, g.Path(""))
 	use()
@@ -32,76 +31,92 @@ func withTree(t *testing.T, g *lab.Linux, tree testkit.Tree, use func()) {
 	}
 }
 
+func verdictFor(delivered bool) report.Verdict {
+	if delivered {
+		return report.Wired
+	}
+	return report.NotWired
+}
+
 func TestLiveVerdictFollowsEveryCase(t *testing.T) {
 	forEach(t, systemds(), func(t *testing.T, init string) {
 		g := lab.NewLinux(t, init)
 		for _, c := range testkit.UnitCases(t) {
 			withTree(t, g, c.Files, func() {
 				result := lab.Result(t, g, "verify", "--verify-method=live")
-				assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, "%s\n%s", c.Name, result.Text(false))
+				assert.Equal(t, verdictFor(c.Delivered), result.Verdict, "%s\n%s", c.Name, result.Text(false))
 				assert.Equal(t, append([]string{}, c.Argv...), result.Argv, c.Name)
 			})
 		}
 	})
 }
 
-// realStart returns what systemd passes to kubelet, and how often it runs it.
-func realStart(t *testing.T, g *lab.Linux) (argv []string, runs int) {
-	// kubeadm uses the name kubelet even if it is an alias, for which systemd 257's --wait never returns.
-	g.Shell(t, `: > /lab/argv; systemctl daemon-reload; systemctl start kubelet || true
-		until [[ $(systemctl show -P ActiveState kubelet) = @(inactive|failed) ]]; do sleep 0.01; done; systemctl reset-failed`).OK(t)
-	recorded := lab.Get(t, g.Path("/lab/argv"))
-	if recorded == "" {
-		return nil, 0
+// realStart has systemd start kubelet once. It returns the arguments that kubelet got, and whether it ran at all.
+func realStart(t *testing.T, g *lab.Linux) (argv []string, ran bool) {
+	// We poll because systemd 257's --wait never returns for an alias, and kubeadm always uses the name kubelet.
+	output := g.Shell(t, `: > /lab/argv
+		systemctl daemon-reload
+		systemctl start kubelet || true
+		until [[ $(systemctl show -P SubState kubelet) = @(dead|failed|auto-restart) ]]; do sleep 0.01; done
+		cat /lab/argv`)
+	output.OK(t)
+	if output.Stdout == "" {
+		return []string{}, false
 	}
-	return strings.Split(strings.TrimSuffix(recorded, "\x00"), "\x00")[1:], strings.Count("\x00"+recorded, "\x00ran\x00")
+	return strings.Split(strings.TrimSuffix(output.Stdout, "\x00"), "\x00")[1:], true
+}
+
+// compareWithSystemd checks the static verdict on a tree against a real start, and returns that verdict.
+func compareWithSystemd(t *testing.T, g *lab.Linux, tree unitTree) report.Verdict {
+	static := lab.Result(t, g, "verify", "--verify-method=static")
+	argv, ran := realStart(t, g)
+	about := fmt.Sprintf("%s\nkubelet ran: %t, with %q\n%s", tree, ran, argv, static.Text(false))
+	if static.Verdict == report.Unknown {
+		assert.True(t, tree.mayBeUnknown, "unknown without a reason: %s", about)
+		return static.Verdict
+	}
+	delivered := ran && len(flags.Missing(tree.plainFlags, argv)) == 0
+	assert.Equal(t, verdictFor(delivered), static.Verdict, about)
+	if !tree.hooksChangeArguments {
+		assert.Equal(t, argv, static.Argv, about)
+	}
+	if len(tree.triggers) > 0 {
+		assert.NotContains(t, static.Text(false), string(report.ServiceDisabled), about)
+	}
+	return static.Verdict
 }
 
 func TestStaticResolverAgreesWithSystemd(t *testing.T) {
+	// Two guests for each release share the seeds.
 	var halves []string
 	for _, init := range systemds() {
 		halves = append(halves, init+"+even", init+"+odd")
 	}
-	forEach(t, halves, func(t *testing.T, pair string) {
-		init, half, _ := strings.Cut(pair, "+")
-		g := lab.NewLinux(t, init)
-		write(t, g, "/usr/bin/kubelet", recordingKubelet(t))
-		g.Shell(t, `mkdir -p /etc/systemd/system.conf.d; printf '[Manager]\nDefaultStartLimitIntervalSec=0\n' > /etc/systemd/system.conf.d/lab.conf; systemctl daemon-reexec`).OK(t)
-		tally := map[string]int{}
-		for seed := len(half) % 2; seed < size(120, 1000); seed += 2 {
-			tree, plain := treeMaker{rand.New(rand.NewPCG(uint64(seed), 0))}.tree()
-			withTree(t, g, tree, func() {
-				static := lab.Result(t, g, "verify", "--verify-method=static")
-				argv, runs := realStart(t, g)
-				tally[string(static.Verdict)]++
-				about := fmt.Sprintf("seed %d\n%s\nsystemd ran kubelet %d times, with %q\n%s", seed, describe(tree), runs, argv, static.Text(false))
-				if static.Verdict == report.Unknown {
-					assert.True(t, strings.Contains(describe(tree), "/opt/node/start ") || strings.Contains(describe(tree), "oneshot"), "unknown without a wrapper: %s", about)
-					return
-				}
-				assert.Equal(t, runs > 0 && len(flags.Missing(plain, argv)) == 0, static.Verdict == report.Wired, about)
-				assert.Equal(t, append([]string{}, argv...), static.Argv, about)
-			})
+	forEach(t, halves, func(t *testing.T, name string) {
+		init, half, _ := strings.Cut(name, "+")
+		firstSeed := map[string]int{"even": 0, "odd": 1}[half]
+		g := newTreeGuest(t, init)
+		trees := size(120, 1000) / 2
+		tally := map[report.Verdict]int{}
+		for i := range trees {
+			tree := drawUnitTree(firstSeed + 2*i)
+			withUnitTree(t, g, tree, func() { tally[compareWithSystemd(t, g, tree)]++ })
 		}
 		t.Logf("verdicts: %v", tally)
-		assert.Greater(t, min(tally["wired"], tally["not_wired"]), size(120, 1000)/20, "the generator must give both verdicts")
+		assert.Greater(t, min(tally[report.Wired], tally[report.NotWired]), trees/10, "both verdicts must be common")
+		assert.Less(t, tally[report.Unknown], trees/5, "unknown must stay a small share")
 	})
-}
-
-func describe(tree testkit.Tree) string {
-	var text string
-	for _, name := range slices.Sorted(maps.Keys(tree)) {
-		text += fmt.Sprintf("%s: %q\n", name, tree[name])
-	}
-	return text
 }
 
 func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 	forEach(t, managers, func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
 		random := rand.New(rand.NewPCG(1, 2))
+		options := []string{
+			"--service-manager", manager, "--runtime-service=none", "--install-path", `/opt/it's a  (dir) é;$x`,
+			"--kubelet-path=/k/kubelet.exe", "--nssm-path=/k/nssm.exe",
+		}
 		var args []string
-		options := []string{"--service-manager", manager, "--runtime-service=none", "--install-path", `/opt/it's a  (dir) é;$x`, "--kubelet-path=/k/kubelet.exe", "--nssm-path=/k/nssm.exe"}
 		for i := range 60 {
 			args = append(args, fmt.Sprintf("--a%d=%s", i, testkit.AwkwardText(random)))
 			options = append(options, "--extra-args", args[i])
@@ -118,7 +133,9 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 			assert.Subset(t, awaitStart(t, windows, 1).Args, args)
 			return
 		}
-		lab.Await(t, 10*time.Second, "kubelet to start", func() bool { return g.(*lab.Linux).Shell(t, "test -s /lab/argv").Status == 0 })
+		lab.Await(t, 10*time.Second, "kubelet to start", func() bool {
+			return g.(*lab.Linux).Shell(t, "test -s /lab/argv").Status == 0
+		})
 		assert.Subset(t, strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00"), args)
 	})
 }

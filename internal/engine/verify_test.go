@@ -169,7 +169,7 @@ func TestNoGuessIsWired(t *testing.T) {
 	for _, files := range []testkit.Tree{
 		service("ExecStartPre=/bin/sh -c 'mkdir -p /var/lib/kubelet; mount --bind /var/lib/kubelet /var/lib/kubelet; mount --make-shared /var/lib/kubelet'"),
 		service("ExecStartPre=/bin/sh -c 'mount -o remount,exec /var/lib/kubelet; find /var/lib/kubelet -name cpu_manager_state -delete'"),
-		service("BindPaths=/opt:/usr/bin\nBindPaths=\nBindPaths=/opt:/usr/bin/kube /:/rootfs /usr"),
+		service("BindPaths=/opt:/usr/bin\nBindPaths=\nBindPaths=/usr/lib:/usr/bin/kube /:/rootfs /usr"),
 		service("NoExecPaths=/\nExecPaths=/usr"),
 		{dropIn: "[Unit]\nWants=show.service", "/etc/systemd/system/show.service": "[Unit]\nAfter=kubelet.service\n[Service]\nExecStart=/bin/cat " + flagsFile},
 		{"/usr/bin/kubelet": "\x7fELF\x00kubelet\x00", "/usr/bin/kubelet.real": "#!", "/opt/bin/kubelet": "#!"},
