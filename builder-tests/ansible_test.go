@@ -16,13 +16,15 @@ import (
 
 func TestAnsibleDocListsEveryOption(t *testing.T) {
 	t.Parallel()
-	for module, operation := range map[string]spec.Operation{"kubelet_service": spec.Install, "kubelet_verify": spec.Verify} {
+	operations := map[string]spec.Operation{"kubelet_service": spec.Install, "kubelet_verify": spec.Verify}
+	for module, operation := range operations {
 		var docs map[string]struct {
 			Doc struct {
 				Options map[string]struct{ Choices []string }
 			}
 		}
-		require.NoError(t, json.Unmarshal([]byte(lab.Installed(t).Run(t, "ansible-doc", "--json", "kubeletsvc.node."+module).OK(t)), &docs))
+		printed := lab.Installed(t).Run(t, "ansible-doc", "--json", "kubeletsvc.node."+module).OK(t)
+		require.NoError(t, json.Unmarshal([]byte(printed), &docs))
 		documented := docs["kubeletsvc.node."+module].Doc.Options
 		delete(documented, "state")
 		delete(documented, "guest_binary")
@@ -34,6 +36,13 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 		}
 	}
 	assert.NotContains(t, lab.Installed(t).Run(t, "ansible-doc", "-l", "kubeletsvc.node").String(), "WARNING")
+}
+
+func TestVerifyRoleTakesEveryOption(t *testing.T) {
+	tasks := lab.Get(t, lab.Repo("ansible-module/collection/roles/kubelet/tasks/verify.yml"))
+	for _, option := range new(spec.Spec).Options(spec.Verify, manager.Names()) {
+		assert.Contains(t, tasks, option.Name+`: "{{ kubeletsvc_`+option.Name+` }}"`)
+	}
 }
 
 func TestModuleProtocol(t *testing.T) {
@@ -54,12 +63,16 @@ func TestModuleProtocol(t *testing.T) {
 	assert.NotZero(t, misspelt.Status)
 	assert.Contains(t, misspelt.String(), "did you mean extra_args?")
 
-	quiet := lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: {extra_args: --provider-id=hunter2, guest_binary: "+
-		lab.Repo("bin/kubeletsvc")+"}\n  no_log: true", "--diff", "-v")
+	quietTask := `- kubeletsvc.node.kubelet_service:
+    extra_args: --provider-id=hunter2
+    guest_binary: ` + lab.Repo("bin/kubeletsvc") + `
+  no_log: true`
+	quiet := lab.Play(t, g.AnsibleVars(), quietTask, "--diff", "-v")
 	assert.Contains(t, quiet.OK(t), "changed=1")
 	assert.NotContains(t, quiet.String(), "hunter2")
 
-	assert.Contains(t, lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: state=absent").OK(t), "changed=1")
+	removed := lab.Play(t, g.AnsibleVars(), "- kubeletsvc.node.kubelet_service: state=absent").OK(t)
+	assert.Contains(t, removed, "changed=1")
 	assert.Equal(t, before, g.Listing(t))
 	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
 }
@@ -67,7 +80,8 @@ func TestModuleProtocol(t *testing.T) {
 func TestModuleIsSentPackedIfTheGuestCanUnpackIt(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
-	const task, plain = "- kubeletsvc.node.kubelet_service: verify_method=static", "kubeletsvc_linux_amd64 TO "
+	const task = "- kubeletsvc.node.kubelet_service: verify_method=static"
+	const plain = "kubeletsvc_linux_amd64 TO "
 	packed := lab.Play(t, g.AnsibleVars(), task, "-vvv").OK(t)
 	assert.Contains(t, packed, "kubeletsvc_linux_amd64.gz TO ")
 	assert.NotContains(t, packed, plain)
@@ -79,31 +93,38 @@ func TestModuleIsSentPackedIfTheGuestCanUnpackIt(t *testing.T) {
 
 func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
 	forEach(t, []string{"old", "new"}, func(t *testing.T, age string) {
-		linux, windows := lab.NewLinux(t, "systemd"), lab.NewWindows(t).Serve(t)
+		linux := lab.NewLinux(t, "systemd")
+		windows := lab.NewWindows(t).Serve(t)
 		program := []string{"ansible-playbook"}
 		if age == "old" {
 			program = lab.OldAnsible("ansible-playbook")
 			assert.Contains(t, lab.Installed(t).Run(t, append(program, "--version")...).OK(t), "core 2.14")
 		}
-		play := func(g lab.Guest, playbook string, args ...string) string {
+		play := func(g lab.Guest, args ...string) string {
 			t.Helper()
-			return lab.Installed(t).Run(t, slices.Concat(program, []string{"-i", lab.Inventory(t, g.AnsibleVars()), lab.Repo("examples", playbook)}, args)...).OK(t)
+			inventory := []string{"-i", lab.Inventory(t, g.AnsibleVars())}
+			return lab.Installed(t).Run(t, slices.Concat(program, inventory, args)...).OK(t)
 		}
 
-		play(linux, "ansible/playbook.yml", "-e", "max_pods=50 log_max_files=3 start_at_boot=no")
+		play(linux, lab.Repo("examples/ansible/playbook.yml"), "-e", "max_pods=50 log_max_files=3 start_at_boot=no")
 		assert.Contains(t, lab.Get(t, linux.Path("/etc/kubernetes/kubelet.conf.d/50-kubeletsvc.conf")), "maxPods: 50\n")
 		assert.Equal(t, "disabled\n", linux.Shell(t, "systemctl is-enabled kubelet").Stdout)
 		lab.Result(t, linux, "remove")
 
-		flatcar := []string{"-e", "@" + lab.Repo("examples/image-builder/linux.json"), "-e", "sysusr_prefix=/opt systemd_prefix=/etc/systemd runtime=containerd " +
-			"kubelet_extra_args='--max-pods=40 --v=2' http_proxy=http://proxy https_proxy= kubeletsvc_use_proxy=true windows_service_manager=nssm"}
-		assert.Contains(t, play(linux, "image-builder/node.yml", flatcar...), "changed=1")
-		assert.Contains(t, play(linux, "image-builder/node.yml", flatcar...), "changed=0")
+		flatcar := append(recipeArgs(t, "linux", recipe("linux")),
+			"-e", "sysusr_prefix=/opt systemd_prefix=/etc/systemd runtime=containerd windows_service_manager=nssm",
+			"-e", "kubelet_extra_args='--max-pods=40 --v=2'",
+			"-e", "http_proxy=http://proxy https_proxy= kubeletsvc_use_proxy=true")
+		first := play(linux, flatcar...)
+		assert.Contains(t, first, "changed=1")
+		assert.Contains(t, first, verifyTask)
+		assert.Contains(t, play(linux, flatcar...), "changed=0")
 		assert.Equal(t, "KUBELET_EXTRA_ARGS=--max-pods=40 --v=2\n", lab.Get(t, linux.Path("/etc/default/kubelet")))
 		assert.Equal(t, "HTTP_PROXY=\"http://proxy\"\n", lab.Get(t, linux.Path("/etc/kubeletsvc/kubelet.env")))
 
-		play(windows, "image-builder/node.yml", "-e", "@"+lab.Repo("examples/image-builder/windows.json"),
-			"-e", `windows_service_manager=nssm kubernetes_install_path=c:\k runtime=containerd kubelet_extra_args=`)
+		play(windows, append(recipeArgs(t, "windows", recipe("windows"), recipe("options")),
+			"-e", `windows_service_manager=nssm kubernetes_install_path=c:\k runtime=containerd`)...)
 		assert.Contains(t, windows.Ctl(t, "describe").OK(t), `BinPath:"c:\k\nssm.exe"`)
+		assert.Contains(t, lab.Get(t, windows.Path("/k/kubeletsvc.json")), "--max-pods=50")
 	})
 }

@@ -18,4 +18,9 @@ elif [ -n "${CI:-}" ]; then
 fi
 # Most scenarios wait far more than they compute.
 PATH=$(scripts/tools.sh packer ansible):$PATH go test -count=1 -v -parallel 5 "$@" ./builder-tests
-[ -z "${why:-}" ] || echo "Left out: the tests on systemd, OpenRC and Wine guests (marked SKIP above). The lab cannot run, because $why."
+if [ -n "${why:-}" ]; then
+  echo "Left out: the tests on systemd, OpenRC and Wine guests (marked SKIP above). The lab cannot run, because $why."
+fi
+if [ -z "${KUBELETSVC_IMAGE_BUILDER:-}" ]; then
+  echo "Left out: the tests in the real image-builder. Set KUBELETSVC_IMAGE_BUILDER to a checkout of it to run them."
+fi

@@ -1,4 +1,4 @@
-# kubeletsvc_NAME is the option NAME of kubeletsvc.node.kubelet_service. Empty means its default.
+# kubeletsvc_NAME is the option NAME of kubelet_service and kubelet_verify. Empty means its default.
 
 # These follow image-builder's own variables.
 kubeletsvc_service_manager: "{{ windows_service_manager | default('') if kubeletsvc_on_windows | bool else '' }}"
@@ -9,7 +9,8 @@ kubeletsvc_unit_directory: "{{ systemd_prefix ~ '/system' if systemd_prefix | de
 kubeletsvc_runtime_service: "{{ runtime | default('') | replace('docker-ee', 'docker') }}"
 kubeletsvc_extra_args: "{{ kubelet_extra_args | default('') }}"
 kubeletsvc_environment: >-
-  {{ {'HTTP_PROXY': http_proxy | default(''), 'HTTPS_PROXY': https_proxy | default(''), 'NO_PROXY': no_proxy | default('')}
+  {{ {'HTTP_PROXY': http_proxy | default(''), 'HTTPS_PROXY': https_proxy | default(''),
+      'NO_PROXY': no_proxy | default('')}
      | dict2items | selectattr('value') | items2dict if kubeletsvc_use_proxy | bool else '' }}
 
 # image-builder's proxy is the build's, and nodes may not reach it, so kubelet gets it only on request.

@@ -1,0 +1,14 @@
+- name: Verify that kubeadm's flags reach kubelet
+  kubeletsvc.node.kubelet_verify:
+    service_manager: "{{ kubeletsvc_service_manager }}"
+    install_path: "{{ kubeletsvc_install_path }}"
+    kubelet_path: "{{ kubeletsvc_kubelet_path }}"
+    nssm_path: "{{ kubeletsvc_nssm_path }}"
+    flags_file: "{{ kubeletsvc_flags_file }}"
+    runtime_service: "{{ kubeletsvc_runtime_service }}"
+    expected_config: "{{ kubeletsvc_expected_config }}"
+    require_flags: "{{ kubeletsvc_require_flags }}"
+    verify_method: "{{ kubeletsvc_verify_method }}"
+    root: "{{ kubeletsvc_root }}"
+    guest_binary: "{{ kubeletsvc_guest_binary }}"
+  register: kubeletsvc_result
