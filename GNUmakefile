@@ -6,6 +6,9 @@ VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/ver
 GUESTS := linux_amd64 linux_arm64 windows_amd64
 HOSTS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 COLLECTION := ansible-module/collection
+# The collection carries the agent plain, and both it and the plugin carry the agent compressed.
+AGENTS := $(COLLECTION)/plugins/binaries
+PAYLOAD := provisioner/payload/builds
 
 export KUBELETSVC_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubeletsvc
 export CHECKPOINT_DISABLE := 1
@@ -14,8 +17,12 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
-go-build = $(if $1,GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1))) go build -ldflags='-s -w' -o $2 $3
-# On Windows a smaller program is worth more than inlining, since every byte crosses WinRM.
+go-build = $(call platform,$(subst _, ,$1)) go build -ldflags='-s -w' -o $2 $3
+platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
+# $(call program,OS_ARCH,OUTPUT,NAME) builds cmd/NAME, and adds .exe to the output's name for Windows.
+program = $(call go-build,$1,$2$(call exe,$1),$(call small,$1) ./cmd/$3)
+# On Windows a smaller agent is worth more than inlining, since every byte crosses WinRM.
+# The full program gets the same flag, so that the packages which the two share are compiled once.
 small = $(if $(findstring windows,$1),-gcflags=all=-l)
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
@@ -24,16 +31,18 @@ with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
 build: guests
 	$(call go-build,,bin/packer-plugin-kubelet,.)
-	cp $(COLLECTION)/plugins/binaries/kubeletsvc_linux_amd64 bin/kubeletsvc.new && mv bin/kubeletsvc.new bin/kubeletsvc
-	cp $(COLLECTION)/plugins/binaries/kubeletsvc_windows_amd64.exe bin/kubeletsvc.exe
+	$(call program,linux_amd64,bin/kubeletsvc,kubeletsvc)
+	$(call program,windows_amd64,bin/kubeletsvc,kubeletsvc)
+	cp -f $(AGENTS)/kubeletsvc_linux_amd64 bin/kubeletsvc-agent
+	cp -f $(AGENTS)/kubeletsvc_windows_amd64.exe bin/kubeletsvc-agent.exe
 
 guests: $(GUESTS:%=guest-%)
-	@mkdir -p bin $(COLLECTION)/plugins/binaries/packed
-	cp provisioner/payload/builds/kubeletsvc_linux_*.gz $(COLLECTION)/plugins/binaries/packed/
+	@mkdir -p bin $(AGENTS)/packed
+	cp $(PAYLOAD)/kubeletsvc_linux_*.gz $(AGENTS)/packed/
 
 guest-%:
-	$(call go-build,$*,$(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*),$(call small,$*) ./cmd/kubeletsvc)
-	gzip -9nc $(COLLECTION)/plugins/binaries/kubeletsvc_$*$(call exe,$*) > provisioner/payload/builds/kubeletsvc_$*.gz
+	$(call program,$*,$(AGENTS)/kubeletsvc_$*,kubeletsvc-agent)
+	gzip -9nc $(AGENTS)/kubeletsvc_$*$(call exe,$*) > $(PAYLOAD)/kubeletsvc_$*.gz
 
 demo: build
 	$(call with-tools,packer) go run ./examples/demo
@@ -59,20 +68,22 @@ lint:
 
 dist: guests
 	rm -rf dist && mkdir dist
-	$(MAKE) $(HOSTS:%=plugin-%)
-	cp $(COLLECTION)/plugins/binaries/kubeletsvc_* dist/
+	$(MAKE) $(HOSTS:%=plugin-%) $(GUESTS:%=programs-%)
 	$(call with-tools,ansible) ansible-galaxy collection build --output-path dist $(COLLECTION) </dev/null 2>&1 | cat
 	cd dist && for f in *.zip kubeletsvc*; do ../scripts/sha256.sh "$$f"; done > SHA256SUMS
 	grep '\.zip$$' dist/SHA256SUMS > dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS
 
+programs-%:
+	$(call program,$*,dist/kubeletsvc_$*,kubeletsvc)
+	cp $(AGENTS)/kubeletsvc_$*$(call exe,$*) dist/kubeletsvc-agent_$*$(call exe,$*)
+
 plugin-%: name = packer-plugin-kubelet_v$(VERSION)_x5.0_$*
 plugin-%:
 	$(call go-build,$*,dist/$(name)$(call exe,$*),.)
-	go run ./scripts/zip dist/$(name).zip dist/$(name)$(call exe,$*)
-	rm dist/$(name)$(call exe,$*)
+	zip -qjmX dist/$(name).zip dist/$(name)$(call exe,$*)
 
 install: build
 	scripts/install.sh $(VERSION)
 
 clean:
-	rm -rf bin dist $(COLLECTION)/plugins/binaries provisioner/payload/builds/*.gz
+	rm -rf bin dist $(AGENTS) $(PAYLOAD)/*.gz

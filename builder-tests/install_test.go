@@ -24,14 +24,19 @@ func TestEachManagerThroughEachFront(t *testing.T) {
 	forEach(t, pairs, func(t *testing.T, pair string) {
 		manager, front, _ := strings.Cut(pair, "+")
 		g := newGuest(t, manager)
-		options := lab.Options{"service_manager": manager, "extra_args": []string{"--max-pods=50", "--root-dir=/srv/k 8s"},
-			"environment": map[string]string{"HTTPS_PROXY": "http://user:hunter2@proxy"}}
+		options := lab.Options{
+			"service_manager": manager,
+			"extra_args":      []string{"--max-pods=50", "--root-dir=/srv/k 8s"},
+			"environment":     map[string]string{"HTTPS_PROXY": "http://user:hunter2@proxy"},
+		}
 		windows, isWindows := g.(*lab.Windows)
 		if isWindows {
 			windows.Serve(t)
 		}
 		if pair == "nssm+packer" {
-			options["winrm_use_ssl"], options["winrm_use_ntlm"] = false, false
+			// Naming both settings turns the fast upload on.
+			options["winrm_use_ssl"] = false
+			options["winrm_use_ntlm"] = false
 		}
 
 		first, out := fronts[front](t, g, true, options)
@@ -61,7 +66,8 @@ func TestProbeAndRemoveLeaveNoTrace(t *testing.T) {
 	forEach(t, managers, func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
 		bare := g.Listing(t)
-		planned := requireWired(t, lab.Result(t, g, "install", "--service-manager", manager, "--dry-run"), report.Static)
+		planned := lab.Result(t, g, "install", "--service-manager", manager, "--dry-run")
+		requireWired(t, planned, report.Static)
 		assert.True(t, planned.Changed)
 		require.Equal(t, bare, g.Listing(t), "after a dry run")
 
@@ -82,9 +88,11 @@ func TestProbeAfterReboot(t *testing.T) {
 		g := newGuest(t, manager)
 		install(t, g, "--service-manager", manager)
 		g.Reboot(t)
-		// A launcher that is started again says again what it waits for.
+		// The log is left out, because a launcher writes what it is waiting for each time that it starts.
 		listing := func() []string {
-			return slices.DeleteFunc(g.Listing(t), func(line string) bool { return strings.Contains(line, "kubelet.err.log") })
+			return slices.DeleteFunc(g.Listing(t), func(line string) bool {
+				return strings.Contains(line, "kubelet.err.log")
+			})
 		}
 		before := listing()
 		assert.True(t, slices.ContainsFunc(before, func(line string) bool {
@@ -95,9 +103,13 @@ func TestProbeAfterReboot(t *testing.T) {
 		assert.Equal(t, before, listing())
 
 		// The launcher that is running now can be upgraded.
-		upgraded := lab.Build(t, map[bool]string{true: "linux", false: "windows"}[slices.Index(managers, manager) < 2], "cmd/kubeletsvc", "-tags=faultinject")
-		putProgram(t, g, "/lab/upgraded", upgraded)
-		result := lab.ParseResult(t, g.Kubeletsvc(t, "/lab/upgraded", nil, "install", "--service-manager", manager, "--format=json"))
+		goos := "linux"
+		if _, isWindows := g.(*lab.Windows); isWindows {
+			goos = "windows"
+		}
+		putProgram(t, g, "/lab/upgraded", lab.Build(t, goos, "cmd/kubeletsvc", "-tags=faultinject"))
+		out := g.Kubeletsvc(t, "/lab/upgraded", nil, "install", "--service-manager", manager, "--format=json")
+		result := lab.ParseResult(t, out)
 		assert.Equal(t, manager != "systemd", requireWired(t, result, report.Live).Changed)
 	})
 }
@@ -121,7 +133,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	refused("does not have openrc; it uses systemd", lab.Result(t, g, "install", "--service-manager=openrc"))
 	refused("does not have nssm", lab.Result(t, g, "install", "--service-manager=nssm"))
 	refused("no kubelet program at /opt/kubelet", lab.Result(t, g, "install", "--kubelet-path=/opt/kubelet"))
-	refused("needs root privileges", lab.ParseResult(t, g.Shell(t, "runuser -u visitor -- "+lab.Program+" install --format=json")))
+	unprivileged := g.Shell(t, "runuser -u visitor -- "+lab.Program+" install --format=json")
+	refused("needs root privileges", lab.ParseResult(t, unprivileged))
 	refused("running is impossible", lab.Result(t, g, "install", "--verify-method=running"))
 	write(t, g, "/lab/old/kubelet", lab.Get(t, filepath.Join(lab.Dir, "old_kube/bin/kubelet")))
 	refused("is 1.29", lab.Result(t, g, "install", "--kubelet-path=/lab/old/kubelet", "--kubelet-config={maxPods: 5}"))
@@ -159,8 +172,11 @@ func TestOthersExtraArgsKeepTheirSpecifiers(t *testing.T) {
 	write(t, g, unitFile, wiredUnit+`Environment="KUBELET_EXTRA_ARGS=--hostname-override=%H"`)
 	install(t, g, "--extra-args=--eviction-hard=a<5%,b<5%H", "--runtime-service=none")
 	g.Service(t, "start")
-	lab.Await(t, 10*time.Second, "kubelet to start", func() bool { return g.Shell(t, "test -s /lab/argv").Status == 0 })
-	assert.Subset(t, strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00"), []string{"--hostname-override=" + g.Name, "--eviction-hard=a<5%,b<5%H"})
+	lab.Await(t, 10*time.Second, "kubelet to start", func() bool {
+		return g.Shell(t, "test -s /lab/argv").Status == 0
+	})
+	argv := strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00")
+	assert.Subset(t, argv, []string{"--hostname-override=" + g.Name, "--eviction-hard=a<5%,b<5%H"})
 }
 
 func TestExtraArgsAppendedWithSed(t *testing.T) {

@@ -15,10 +15,15 @@ import (
 const (
 	uninitialized = "node.cloudprovider.kubernetes.io/uninitialized"
 	unwiredUnit   = `[Service]
-ExecStart=/usr/bin/kubelet --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf --config=/var/lib/kubelet/config.yaml
+ExecStart=/usr/bin/kubelet --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf ` +
+		`--kubeconfig=/etc/kubernetes/kubelet.conf --config=/var/lib/kubelet/config.yaml
 Restart=always
 [Install]
 WantedBy=multi-user.target
+`
+	shortestWiredUnit = `[Service]
+EnvironmentFile=` + flagsFile + `
+ExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS
 `
 )
 
@@ -26,14 +31,18 @@ func TestNodeJoinsWithItsFlags(t *testing.T) {
 	forEach(t, []string{"systemd+packer", "systemd+ansible", "openrc+packer"}, func(t *testing.T, pair string) {
 		init, front, _ := strings.Cut(pair, "+")
 		g := lab.NewLinux(t, init)
-		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": `{podsPerCore: "7", logging: {vmodule: [{filePattern: none, verbosity: "3"}]}}`})
+		const config = `{podsPerCore: "7", logging: {vmodule: [{filePattern: none, verbosity: "3"}]}}`
+		result, _ := fronts[front](t, g, true, lab.Options{"kubelet_config": config})
 		requireWired(t, result, report.Live)
 
 		node := g.Join(t)
 		assert.Subset(t, node.Taints, []string{uninitialized, "lab"})
 		assert.Subset(t, node.Labels, map[string]string{"lab": "yes", "tier": "test"})
 		effective := g.Configz(t)
-		assert.Subset(t, effective, map[string]any{"podsPerCore": 7.0, "evictionHard": map[string]any{"memory.available": "5%"}})
+		assert.Subset(t, effective, map[string]any{
+			"podsPerCore":  7.0,
+			"evictionHard": map[string]any{"memory.available": "5%"},
+		})
 		typed, err := kubeletconfig.ParseDropIn(report.ASCIIJSON(effective))
 		require.NoError(t, err, "our types are the real kubelet's")
 		assert.Empty(t, typed.Unknown)
@@ -74,10 +83,13 @@ func TestVerifyOnAJoinedNode(t *testing.T) {
 	g := lab.NewLinux(t, "systemd")
 	install(t, g)
 	g.Join(t)
-	write(t, g, "/lab/expected.yaml", lab.Kubectl(t, "-n", "kube-system", "get", "configmap", "kubelet-config", "-o", "yaml").OK(t))
+	configMap := lab.Kubectl(t, "-n", "kube-system", "get", "configmap", "kubelet-config", "-o", "yaml").OK(t)
+	write(t, g, "/lab/expected.yaml", configMap)
 	const expected = "--expected-config=/lab/expected.yaml"
 	state := func() string {
-		return g.Shell(t, "pgrep -x kubelet; find /etc /usr/bin/kubelet /var/lib/kubelet/*.{env,yaml} -printf '%p %i %T@\n'; ls /var/lib /run").OK(t)
+		return g.Shell(t, `pgrep -x kubelet
+			find /etc /usr/bin/kubelet /var/lib/kubelet/*.{env,yaml} -printf '%p %i %T@\n'
+			ls /var/lib /run`).OK(t)
 	}
 
 	before := state()
@@ -108,7 +120,7 @@ func TestProcessLacksFlagsThatTheUnitWouldGive(t *testing.T) {
 	write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 	write(t, g, unitFile, "[Service]\nExecStart=/usr/bin/kubelet\n")
 	g.Service(t, "start")
-	write(t, g, unitFile, "[Service]\nEnvironmentFile="+flagsFile+"\nExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS\n")
+	write(t, g, unitFile, shortestWiredUnit)
 	g.Shell(t, "sleep 0.1; systemctl restart kubelet").OK(t)
 
 	result := lab.Result(t, g, "verify")

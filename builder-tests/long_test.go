@@ -16,7 +16,11 @@ import (
 func TestFastUploadOverTLS(t *testing.T) {
 	forEach(t, []string{"basic", "ntlm", "untrusted"}, func(t *testing.T, channel string) {
 		source := lab.NewWindows(t).Serve(t).SecurePackerSource(t, channel == "ntlm")
-		block := fmt.Sprintf("provisioner \"kubelet\" {\nwinrm_use_ssl = true\nwinrm_use_ntlm = %t\nwinrm_insecure = %t\n}", channel == "ntlm", channel != "untrusted")
+		block := fmt.Sprintf(`provisioner "kubelet" {
+			winrm_use_ssl = true
+			winrm_use_ntlm = %t
+			winrm_insecure = %t
+		}`, channel == "ntlm", channel != "untrusted")
 		out := lab.Installed(t).Run(t, "packer", "build", lab.Template(t, source, block)).OK(t)
 		assert.Contains(t, out, "(windows_service, live check)")
 		if channel == "untrusted" {
@@ -32,10 +36,13 @@ func TestArm64ProgramUnderEmulation(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
 	write(t, g, "/lab/qemu", lab.Get(t, filepath.Join(lab.Dir, "qemu/qemu-aarch64-static")))
-	write(t, g, "/lab/arm64", lab.Get(t, lab.Repo("ansible-module/collection/plugins/binaries/kubeletsvc_linux_arm64")))
+	agent := lab.Repo("ansible-module/collection/plugins/binaries/kubeletsvc_linux_arm64")
+	write(t, g, "/lab/arm64", lab.Get(t, agent))
 	before := g.Listing(t)
-	emulated := lab.ParseResult(t, g.Shell(t, "/lab/qemu /lab/arm64 install --verify-method=static --kubelet-config='maxPods: 5' --format=json"))
-	assert.Equal(t, requireWired(t, emulated, report.Static).Argv, requireWired(t, lab.Result(t, g, "verify"), report.Live).Argv)
+	out := g.Shell(t, "/lab/qemu /lab/arm64 install --verify-method=static --kubelet-config='maxPods: 5' --format=json")
+	emulated := requireWired(t, lab.ParseResult(t, out), report.Static)
+	native := requireWired(t, lab.Result(t, g, "verify"), report.Live)
+	assert.Equal(t, emulated.Argv, native.Argv)
 	g.Shell(t, "/lab/qemu /lab/arm64 remove").OK(t)
 	assert.Equal(t, before, g.Listing(t))
 }

@@ -22,7 +22,12 @@ const (
 var managers = []string{"systemd", "openrc", "windows_service", "nssm"}
 
 // systemds are the guests that the resolver must agree with.
-func systemds() []string { return []string{"systemd", "systemd257"}[:size(1, 2)] }
+func systemds() []string {
+	if lab.Long {
+		return []string{"systemd", "systemd257"}
+	}
+	return []string{"systemd"}
+}
 
 func newGuest(t *testing.T, manager string) lab.Guest {
 	if manager == "systemd" || manager == "openrc" {

@@ -4,7 +4,10 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${KUBELETSVC_CACHE:?run this through make}/tools
-packer_version=1.15.1 ansible_version=2.20.3 micromamba_version=2.3.3-0
+packer_version=1.15.1
+ansible_version=2.20.3
+micromamba_version=2.3.3-0
+# Only the list of folders goes to standard output, which is descriptor 3 from here on.
 exec 3>&1 1>&2
 mkdir -p "$cache"
 
@@ -27,12 +30,13 @@ download() {
 }
 
 packer_release() {
-  local base=https://releases.hashicorp.com/packer/$packer_version dir=$cache/packer/bin zip
+  local base=https://releases.hashicorp.com/packer/$packer_version dir=$cache/packer/bin zip checksum
   [ -x "$dir/packer" ] && return
   zip=packer_${packer_version}_$(go env GOHOSTOS)_$(go env GOHOSTARCH).zip
   mkdir -p "$dir"
-  download "$base/$zip" "$(curl -fsSL "$base/packer_${packer_version}_SHA256SUMS" | awk -v zip="$zip" '$2 == zip {print $1}')" "$dir/$zip"
-  (cd "$here/.." && go run ./scripts/zip -x "$dir/$zip" packer "$dir/packer")
+  checksum=$(curl -fsSL "$base/packer_${packer_version}_SHA256SUMS" | awk -v zip="$zip" '$2 == zip {print $1}')
+  download "$base/$zip" "$checksum" "$dir/$zip"
+  unzip -qo "$dir/$zip" packer -d "$dir"
 }
 
 # pip checks each download against the hash that its index publishes.

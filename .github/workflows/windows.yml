@@ -20,8 +20,8 @@ jobs:
           version: 1.15.1
       - name: Build and install the plugin
         run: |
-          go build -o kubeletsvc.exe ./cmd/kubeletsvc
-          gzip -9nc kubeletsvc.exe > provisioner/payload/builds/kubeletsvc_windows_amd64.gz
+          go build -o kubeletsvc-agent.exe ./cmd/kubeletsvc-agent
+          gzip -9nc kubeletsvc-agent.exe > provisioner/payload/builds/kubeletsvc_windows_amd64.gz
           go build -o packer-plugin-kubelet.exe .
           packer plugins install --path packer-plugin-kubelet.exe github.com/kubeletsvc/kubelet
       - name: Make this runner the guest, over loopback WinRM

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -31,13 +30,24 @@ func Installed(t testing.TB) Home {
 
 // Env makes Packer and Ansible use this home and nothing else.
 func (h Home) Env() []string {
-	return []string{"PACKER_PLUGIN_PATH=" + string(h) + "/plugins", "PACKER_CONFIG_DIR=" + string(h), "CHECKPOINT_DISABLE=1", "PACKER_NO_COLOR=1",
-		"ANSIBLE_HOME=" + string(h), "ANSIBLE_COLLECTIONS_PATH=" + string(h) + "/collections", "ANSIBLE_NOCOLOR=1", "LC_ALL=C.UTF-8",
-		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + socketDir(), "PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX=" + filepath.Join(Scratch, "pycache"),
-		"PYTHONPATH=" + filepath.Join(Dir, "debs/winrm/usr/lib/python3/dist-packages")}
+	home := string(h)
+	return []string{
+		"LC_ALL=C.UTF-8",
+		"CHECKPOINT_DISABLE=1",
+		"PACKER_PLUGIN_PATH=" + home + "/plugins",
+		"PACKER_CONFIG_DIR=" + home,
+		"PACKER_NO_COLOR=1",
+		"ANSIBLE_HOME=" + home,
+		"ANSIBLE_COLLECTIONS_PATH=" + home + "/collections",
+		"ANSIBLE_NOCOLOR=1",
+		"ANSIBLE_SSH_CONTROL_PATH_DIR=" + socketDir(),
+		"PYTHONDONTWRITEBYTECODE=",
+		"PYTHONPYCACHEPREFIX=" + filepath.Join(Scratch, "pycache"),
+		"PYTHONPATH=" + filepath.Join(Dir, "debs/winrm/usr/lib/python3/dist-packages"),
+	}
 }
 
-// socketDir is short, because a socket's path must be.
+// socketDir is not under Scratch, because the path of a socket is limited to about 100 bytes.
 func socketDir() string { return "/tmp/ssh-" + filepath.Base(Scratch) }
 
 // Run runs Packer, Ansible or anything else with this home.
@@ -60,7 +70,15 @@ func OldAnsible(program string) []string {
 func Template(t testing.TB, source, provisioners string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "build.pkr.hcl")
-	Put(t, path, fmt.Sprintf("source \"null\" \"guest\" {\n%s\n}\nbuild {\nsources = [\"null.guest\"]\n%s\n}\n", source, provisioners))
+	const template = `source "null" "guest" {
+%s
+}
+build {
+sources = ["null.guest"]
+%s
+}
+`
+	Put(t, path, fmt.Sprintf(template, source, provisioners))
 	return path
 }
 
@@ -79,7 +97,7 @@ func Play(t testing.TB, vars map[string]any, tasks string, args ...string) Outpu
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "playbook.yml")
 	Put(t, path, "- hosts: all\n  gather_facts: false\n  tasks:"+strings.ReplaceAll("\n"+tasks, "\n", "\n  ")+"\n")
-	return Installed(t).Run(t, slices.Concat([]string{"ansible-playbook", "-i", Inventory(t, vars), path}, args)...)
+	return Installed(t).Run(t, append([]string{"ansible-playbook", "-i", Inventory(t, vars), path}, args...)...)
 }
 
 // Options are a provisioner's or a module's.
@@ -92,7 +110,11 @@ type Front func(t testing.TB, g Guest, install bool, options Options) (report.Re
 func Packer(t testing.TB, g Guest, install bool, options Options) (report.Result, Output) {
 	t.Helper()
 	reportFile := filepath.Join(t.TempDir(), "reports/result.json")
-	block := fmt.Sprintf("provisioner %q {\nreport_file = %q\n", map[bool]string{true: "kubelet", false: "kubelet-verify"}[install], reportFile)
+	provisioner := "kubelet-verify"
+	if install {
+		provisioner = "kubelet"
+	}
+	block := fmt.Sprintf("provisioner %q {\nreport_file = %q\n", provisioner, reportFile)
 	for name, value := range options {
 		encoded, err := json.Marshal(value)
 		require.NoError(t, err)
@@ -109,7 +131,11 @@ func Ansible(t testing.TB, g Guest, install bool, options Options) (report.Resul
 	t.Helper()
 	encoded, err := json.Marshal(options)
 	require.NoError(t, err)
-	out := Play(t, g.AnsibleVars(), fmt.Sprintf("- kubeletsvc.node.%s: %s", map[bool]string{true: "kubelet_service", false: "kubelet_verify"}[install], encoded), "-v")
+	module := "kubelet_verify"
+	if install {
+		module = "kubelet_service"
+	}
+	out := Play(t, g.AnsibleVars(), fmt.Sprintf("- kubeletsvc.node.%s: %s", module, encoded), "-v")
 	_, printed, found := strings.Cut(out.Stdout, "=> ")
 	require.True(t, found, "%s", out)
 	line, _, _ := strings.Cut(printed, "\n")

@@ -58,9 +58,11 @@ func ListFiles(t testing.TB, root string, dirs []string, skip ...string) []strin
 	for _, dir := range dirs {
 		require.NoError(t, filepath.WalkDir(root+dir+"/", func(path string, entry fs.DirEntry, err error) error {
 			name := strings.TrimPrefix(path, root)
-			if os.IsNotExist(err) || slices.ContainsFunc(skip, func(word string) bool { return strings.Contains(name, word) }) {
+			isSkipped := slices.ContainsFunc(skip, func(word string) bool { return strings.Contains(name, word) })
+			if isSkipped || os.IsNotExist(err) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			info, err := entry.Info()

@@ -84,8 +84,8 @@ func (b ImageBuilder) Build(t testing.TB, build ImageBuild) Output {
 	home := Installed(t)
 	env := slices.Concat(home.Env(), build.Env, []string{
 		"ANSIBLE_COLLECTIONS_PATH=" + string(home) + "/collections:" + filepath.Join(Dir, "collections"),
-		// image-builder's Makefile sets this for OpenSSH 9 and later.
-		"ANSIBLE_SCP_EXTRA_ARGS=-O",
+		// image-builder's Makefile sets this, with the quotes, for OpenSSH 9 and later.
+		`ANSIBLE_SCP_EXTRA_ARGS="-O"`,
 	})
 	return Command{Args: args, Env: env, Dir: b.dir}.Run(t)
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -39,7 +40,8 @@ func Main(m *testing.M) int {
 		return enter(m)
 	}
 	var err error
-	if Scratch, err = os.MkdirTemp(Dir, "kubeletsvc-test-"); err != nil {
+	Scratch, err = os.MkdirTemp(Dir, "kubeletsvc-test-")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
@@ -49,17 +51,25 @@ func Main(m *testing.M) int {
 		return m.Run()
 	}
 	// The shell stays as PID 1, to reap the daemons that guests' tools leave.
-	cmd := exec.Command("unshare", append([]string{"--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc",
-		"bash", "-c", `"$@"; exit`, "lab"}, os.Args...)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "KUBELETSVC_LAB_SCRATCH="+Scratch), os.Stdout, os.Stderr
+	namespaces := []string{"--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"}
+	shell := []string{"bash", "-c", `"$@"; exit`, "lab"}
+	cmd := exec.Command("unshare", slices.Concat(namespaces, shell, os.Args)...)
+	cmd.Env = append(os.Environ(), "KUBELETSVC_LAB_SCRATCH="+Scratch)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	_ = cmd.Run()
 	removeCgroup(cgroupDir())
 	return cmd.ProcessState.ExitCode()
 }
 
+// enter sets up the guests' network in the new namespaces, and runs the tests.
 func enter(m *testing.M) int {
-	network := exec.Command("bash", "-ec", `mkdir -p /run/netns; mount -t tmpfs tmpfs /run/netns; ip link set lo up
-		ip link add br0 address 02:00:00:77:00:01 type bridge; ip addr add `+Gateway+`/24 dev br0; ip link set br0 up`)
+	network := exec.Command("bash", "-ec", `mkdir -p /run/netns
+		mount -t tmpfs tmpfs /run/netns
+		ip link set lo up
+		ip link add br0 address 02:00:00:77:00:01 type bridge
+		ip addr add `+Gateway+`/24 dev br0
+		ip link set br0 up`)
 	if output, err := network.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "setting up the lab's network: %v: %s", err, output)
 		return 1
@@ -117,8 +127,13 @@ func (c Command) Run(t testing.TB) Output {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, append(os.Environ(), c.Env...), 200*time.Millisecond
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
+	cmd.Dir = c.Dir
+	cmd.Env = append(os.Environ(), c.Env...)
+	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	// A daemon that the command starts may keep the pipes open for good.
+	cmd.WaitDelay = 200 * time.Millisecond
 	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) && !errors.As(err, new(*exec.ExitError)) {
 		require.NoError(t, err)
 	}
@@ -156,10 +171,12 @@ var built sync.Map
 // Build compiles a package of the checkout once, and returns the program's path.
 func Build(t testing.TB, goos, pkg string, flags ...string) string {
 	t.Helper()
-	path := filepath.Join(Scratch, strings.NewReplacer("/", "_", "=", "_").Replace(goos+pkg+strings.Join(flags, "")))
+	name := strings.NewReplacer("/", "_", "=", "_").Replace(goos + pkg + strings.Join(flags, ""))
+	path := filepath.Join(Scratch, name)
 	once, _ := built.LoadOrStore(path, new(sync.Once))
 	once.(*sync.Once).Do(func() {
-		args := append(append([]string{"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path}, flags...), "./"+pkg)
+		command := []string{"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
+		args := slices.Concat(command, flags, []string{"./" + pkg})
 		Command{Args: args, Dir: Repo(), Env: []string{"GOOS=" + goos, "CGO_ENABLED=0"}}.Run(t).OK(t)
 	})
 	return path

@@ -29,17 +29,23 @@ type Linux struct {
 var lastHost atomic.Int32
 
 // NewLinux boots a "systemd" or "openrc" guest with the real kubelet and kubeadm in /usr/bin.
-// A long run also has "systemd257".
+// A long run also has "systemd257", and a run with an image-builder checkout has "systemd_cloud".
 func NewLinux(t testing.TB, init string) *Linux {
 	t.Helper()
 	Require(t)
 	host := 1 + lastHost.Add(1)
 	g := &Linux{Name: fmt.Sprint("node", host), Address: fmt.Sprint("10.77.0.", host), Init: init, User: "builder"}
 	g.dir = filepath.Join(Scratch, g.Name)
-	Command{Args: []string{"bash", "-ec", `mkdir -p "$dir"/{upper/usr/bin,work,root}; cp "$kube"/{kubelet,kubeadm} "$dir/upper/usr/bin"
-		ip netns add $name; ip link add $name type veth peer name eth0 netns $name; ip link set $name master br0 up
-		ip -n $name addr add $address/24 dev eth0; ip -n $name link set eth0 up; ip -n $name link set lo up`},
-		Env: []string{"dir=" + g.dir, "name=" + g.Name, "address=" + g.Address, "kube=" + KubeBin()}}.Run(t).OK(t)
+	const prepare = `mkdir -p "$dir"/{upper/usr/bin,work,root}
+		cp "$kube"/{kubelet,kubeadm} "$dir/upper/usr/bin"
+		ip netns add $name
+		ip link add $name type veth peer name eth0 netns $name
+		ip link set $name master br0 up
+		ip -n $name addr add $address/24 dev eth0
+		ip -n $name link set eth0 up
+		ip -n $name link set lo up`
+	env := []string{"dir=" + g.dir, "name=" + g.Name, "address=" + g.Address, "kube=" + KubeBin()}
+	Command{Args: []string{"bash", "-ec", prepare}, Env: env}.Run(t).OK(t)
 	t.Cleanup(func() {
 		g.powerOff()
 		Run(t, "ip", "netns", "del", g.Name)
@@ -59,9 +65,12 @@ func (g *Linux) boot(t testing.TB) {
 	t.Helper()
 	cgroup := filepath.Join(cgroupDir(), g.Name)
 	require.NoError(t, os.MkdirAll(cgroup, 0o755))
-	g.cmd = Background(t, g.dir+"/console.log", "bash", "-ec", `echo $$ > "$0/cgroup.procs"; exec "$@"`, cgroup,
-		"setsid", "nsenter", "--net=/run/netns/"+g.Name, "unshare", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--fork", "--kill-child",
-		"bash", Repo("builder-tests/lab/boot.sh"), g.Name, g.Address, filepath.Join(Dir, "rootfs", g.Init), g.dir, KubeBin())
+	image := filepath.Join(Dir, "rootfs", g.Init)
+	g.cmd = Background(t, g.dir+"/console.log",
+		"bash", "-ec", `echo $$ > "$0/cgroup.procs"; exec "$@"`, cgroup,
+		"setsid", "nsenter", "--net=/run/netns/"+g.Name,
+		"unshare", "--mount", "--pid", "--uts", "--ipc", "--cgroup", "--fork", "--kill-child",
+		"bash", Repo("builder-tests/lab/boot.sh"), g.Name, g.Address, image, g.dir, KubeBin())
 	Await(t, time.Minute, "sshd in "+g.Name, func() bool {
 		connection, err := net.DialTimeout("tcp", g.Address+":22", 200*time.Millisecond)
 		return err == nil && connection.Close() == nil
@@ -71,7 +80,8 @@ func (g *Linux) boot(t testing.TB) {
 		if g.hasSystemd() {
 			return g.Shell(t, "systemctl is-active -q multi-user.target").Status == 0
 		}
-		return g.Shell(t, "test -e /run/openrc/started/ssh -a ! -e /run/openrc/rc.starting -a ! -e /run/nologin").Status == 0
+		const hasBooted = "test -e /run/openrc/started/ssh -a ! -e /run/openrc/rc.starting -a ! -e /run/nologin"
+		return g.Shell(t, hasBooted).Status == 0
 	})
 }
 
@@ -97,7 +107,7 @@ func cgroupDir() string {
 	return filepath.Join(strings.TrimSpace(string(mount)), strings.TrimSpace(path), filepath.Base(Scratch))
 }
 
-// removeCgroup waits for the processes in it to be gone.
+// removeCgroup tries for five seconds, because a cgroup cannot be removed until its processes have ended.
 func removeCgroup(root string) {
 	for range 200 {
 		var dirs []string
@@ -122,7 +132,8 @@ func (g *Linux) Path(name string) string { return "/proc/" + g.initPID + "/root"
 
 // Enter returns the command that runs args as root in the guest.
 func (g *Linux) Enter(args ...string) []string {
-	return append([]string{"nsenter", "-t", g.initPID, "-a", "env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root"}, args...)
+	const path = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	return append([]string{"nsenter", "-t", g.initPID, "-a", "env", "-i", path, "HOME=/root"}, args...)
 }
 
 // Shell runs a script as root, stopping at its first error.
@@ -148,7 +159,8 @@ func (g *Linux) Service(t testing.TB, action string) {
 func (g *Linux) Listing(t testing.TB) []string {
 	t.Helper()
 	// The overlay's upper folder holds all that differs from the image.
-	files := ListFiles(t, g.dir+"/upper", []string{""}, "/var/log", "containerd", "/home", "/tmp", "/lab", "/opt", "/root", "/var/lib/sudo", "/etc/cni")
+	files := ListFiles(t, g.dir+"/upper", []string{""},
+		"/var/log", "containerd", "/home", "/tmp", "/lab", "/opt", "/root", "/var/lib/sudo", "/etc/cni")
 	files = slices.DeleteFunc(files, func(line string) bool {
 		// A folder that was only copied up from the image is no change.
 		name, _, _ := strings.Cut(line, " ")
@@ -157,9 +169,13 @@ func (g *Linux) Listing(t testing.TB) []string {
 	})
 	services := "ls /run/openrc/started"
 	if g.hasSystemd() {
-		services = "systemctl list-units --plain --no-legend --type=service,target --state=active,activating,failed | cut -d' ' -f1 | grep -v '^user'"
+		services = `systemctl list-units --plain --no-legend --type=service,target --state=active,activating,failed |
+			cut -d' ' -f1 | grep -v '^user'`
 	}
-	return append(files, strings.Split(g.Shell(t, services+"; grep -o '[^ ]*kubelet[^ ]*' /proc/1/mounts || true; ls -d /run/kubeletsvc* 2>/dev/null || true").OK(t), "\n")...)
+	state := g.Shell(t, services+`
+		grep -o '[^ ]*kubelet[^ ]*' /proc/1/mounts || true
+		ls -d /run/kubeletsvc* 2>/dev/null || true`).OK(t)
+	return append(files, strings.Split(state, "\n")...)
 }
 
 func (g *Linux) PackerSource() string {
@@ -171,8 +187,11 @@ func Key() string { return filepath.Join(Dir, "id_ed25519") }
 
 func (g *Linux) AnsibleVars() map[string]any {
 	return map[string]any{
-		"ansible_host": g.Address, "ansible_user": g.User, "ansible_ssh_private_key_file": Key(), "ansible_become": true,
-		"ansible_ssh_common_args": "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null",
+		"ansible_host":                 g.Address,
+		"ansible_user":                 g.User,
+		"ansible_ssh_private_key_file": Key(),
+		"ansible_become":               true,
+		"ansible_ssh_common_args":      "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null",
 		// Our modules must not need Python.
 		"ansible_python_interpreter": "/no/python",
 	}

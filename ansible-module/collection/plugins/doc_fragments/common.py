@@ -43,7 +43,7 @@ options:
     description: An unbooted Linux tree to work on. Nothing outside it is read or written.
     type: str
   guest_binary:
-    description: Your own build of C(kubeletsvc), such as a signed one, on the controller.
+    description: Your own build of C(kubeletsvc-agent) or C(kubeletsvc), such as a signed one, on the controller.
     type: path
 notes:
   - An empty or null option means its default.

@@ -1,4 +1,4 @@
-"""Runs the build of kubeletsvc that suits the guest, as a binary module."""
+"""Runs the build of kubeletsvc-agent that suits the guest, as a binary module."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
 
-# Under plugins/modules, ansible-doc would warn about each of them.
+# The programs are not under plugins/modules, because ansible-doc would warn about each of them there.
 BINARIES = Path(__file__).resolve().parent.parent / "binaries"
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 
