@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 // roleLists names the lists of roles that image-builder's templates pass from Packer to Ansible on each system.
@@ -75,8 +76,8 @@ func TestRecipesReachOurRoles(t *testing.T) {
 		lab.Require(t)
 		root := t.TempDir()
 		lab.Put(t, root+unitFile, unwiredUnit)
-		lab.Put(t, root+"/usr/bin/kubelet", "\x7fELF")
-		lab.Put(t, root+"/usr/bin/systemctl", "\x7fELF")
+		lab.Put(t, root+"/usr/bin/kubelet", testkit.Program)
+		lab.Put(t, root+"/usr/bin/systemctl", testkit.Program)
 		before := lab.ListFiles(t, root, []string{""})
 
 		out := play(t, root, append(recipeArgs(t, "linux", recipe("linux")), "-e", "node_custom_roles_post="))

@@ -310,7 +310,7 @@ func measureStatic(t *testing.T) []row {
 func writeLargeTree(t *testing.T, g *lab.Linux, count int) string {
 	root := fmt.Sprint("/lab/tree", count)
 	g.Shell(t, "mkdir -p "+root+"/usr/lib/systemd; cp -a /usr/lib/systemd/system "+root+"/usr/lib/systemd").OK(t)
-	tree := testkit.Tree{"/usr/bin/kubelet": "\x7fELF", unitFile: shortestWiredUnit}
+	tree := testkit.Tree{"/usr/bin/kubelet": testkit.Program, unitFile: shortestWiredUnit}
 	var args []string
 	for i := range count {
 		tree[fmt.Sprintf("%s.d/%04d.conf", unitFile, i)] = fmt.Sprintf("[Service]\nEnvironment=V%d=x\n", i)

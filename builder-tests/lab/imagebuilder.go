@@ -86,6 +86,9 @@ func (b ImageBuilder) Build(t testing.TB, build ImageBuild) Output {
 		"ANSIBLE_COLLECTIONS_PATH=" + string(home) + "/collections:" + filepath.Join(Dir, "collections"),
 		// image-builder's Makefile sets this, with the quotes, for OpenSSH 9 and later.
 		`ANSIBLE_SCP_EXTRA_ARGS="-O"`,
+		// The Ansible plugin that comes inside this Packer offers only ssh-rsa, which OpenSSH has turned off.
+		"ANSIBLE_SSH_COMMON_ARGS=-o HostKeyAlgorithms=+ssh-rsa -o PubkeyAcceptedAlgorithms=+ssh-rsa " +
+			"-o UserKnownHostsFile=/dev/null",
 	})
 	return Command{Args: args, Env: env, Dir: b.dir}.Run(t)
 }

@@ -1,0 +1,23 @@
+// Package agent is the start-up that kubeletsvc-agent and kubeletsvc share. It works out which job the process was
+// started for: the live probe's recorder, an Ansible module, or a command such as verify or launch.
+package agent
+
+import (
+	"io"
+
+	ansiblemodule "github.com/kubeletsvc/packer-plugin-kubelet/ansible-module"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/probe"
+)
+
+// Run does the job, and returns the exit status. The arguments come without the program's name.
+func Run(args []string, stdout, stderr io.Writer) int {
+	// The recorder comes first, because its arguments are meant for kubelet and could look like anything.
+	if status, isRecorder := probe.Record(args, stdout, stderr); isRecorder {
+		return status
+	}
+	if task, isModule := ansiblemodule.ReadTask(args); isModule {
+		return task.Run(stdout)
+	}
+	return cli.Run(args, stdout, stderr)
+}
