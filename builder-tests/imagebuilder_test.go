@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,9 +86,11 @@ func buildLinuxImage(t *testing.T, recipes ...string) *lab.Linux {
 	t.Helper()
 	builder := lab.NewImageBuilder(t)
 	// The node role installs packages, loads modules, sets sysctls and turns swap off. The kernel is this machine's.
-	builder.ReplaceRole(t, "node", "[]")
-	// The containerd role downloads containerd and runc. The guest has Debian's.
-	builder.ReplaceRole(t, "containerd", "- ansible.builtin.systemd: {name: containerd, enabled: true, state: started}")
+	builder.ReplaceRole(t, "ansible/roles/node", "[]")
+	// The containerd role downloads containerd and runc. The guest has Debian's, so only its last steps remain.
+	builder.ReplaceRole(t, "ansible/roles/containerd", `
+- ansible.builtin.systemd: {name: containerd, enabled: true, state: started}
+- ansible.builtin.file: {src: /usr/local/bin/crictl, dest: /usr/bin/crictl, state: link, force: true, follow: false}`)
 	g := lab.NewLinux(t, "systemd_cloud")
 	g.Shell(t, "rm /usr/bin/kubelet /usr/bin/kubeadm").OK(t)
 	downloads := serveDownloads(t)
@@ -146,10 +149,16 @@ func serveDownloads(t *testing.T) string {
 	return fmt.Sprint("http://", listener.Addr())
 }
 
-// image-builder's own Windows roles need the internet and real Windows, so the playbook starts at the task after them.
 func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
 	t.Parallel()
 	builder := lab.NewImageBuilder(t)
+	// image-builder's own Windows roles need the internet and real Windows, so each only says that it was reached.
+	roles, err := os.ReadDir(builder.Path("ansible/windows/roles"))
+	require.NoError(t, err)
+	for _, role := range roles {
+		builder.ReplaceRole(t, "ansible/windows/roles/"+role.Name(), "- {name: Stand in, ansible.builtin.debug: }")
+	}
+	const lastOwnRole = "TASK [debug : Stand in]"
 	g := lab.NewWindows(t).Serve(t)
 	build := func(t *testing.T, template string, variables map[string]string, recipes ...string) string {
 		t.Helper()
@@ -165,10 +174,8 @@ func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
 				"winrm_username": lab.WindowsUser,
 				"winrm_password": lab.WindowsPassword,
 			},
-			User: lab.WindowsUser,
-			AnsibleArgs: []string{
-				"--start-at-task", "Include custom post-configuration roles", "-e", "ansible_winrm_scheme=http",
-			},
+			User:        lab.WindowsUser,
+			AnsibleArgs: []string{"-e", "ansible_winrm_scheme=http"},
 			// Gathering facts needs Windows PowerShell.
 			Env: []string{"ANSIBLE_GATHERING=explicit"},
 		}).OK(t)
@@ -177,7 +184,9 @@ func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
 
 	t.Run("the Linux way of naming a role does nothing", func(t *testing.T) {
 		before := g.Listing(t)
-		assert.NotContains(t, build(t, azure, nil, linuxStyleRecipe(t)), installTask)
+		printed := build(t, azure, nil, linuxStyleRecipe(t))
+		assert.Contains(t, printed, lastOwnRole)
+		assert.NotContains(t, printed, installTask)
 		assert.Equal(t, before, g.Listing(t))
 	})
 
@@ -188,7 +197,7 @@ func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
 		provider := filepath.Base(filepath.Dir(template))
 		t.Run(provider, func(t *testing.T) {
 			printed := build(t, "packer/"+provider+"/packer-windows.json", nil, recipe("windows"), recipe("options"))
-			assert.Contains(t, printed, installTask)
+			assert.Regexp(t, `(?s)\Q`+lastOwnRole+`\E.*\Q`+installTask+`\E`, printed)
 			result := requireWired(t, lab.Result(t, g, "verify", "--verify-method=static",
 				"--expected-config={maxPods: 50, podsPerCore: 40}"), report.Static)
 			assert.Equal(t, "windows_service", result.ServiceManager)

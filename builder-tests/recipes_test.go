@@ -70,6 +70,7 @@ func TestRecipesReachOurRoles(t *testing.T) {
 	}
 	t.Run("the Linux way of naming a role does nothing on Windows", func(t *testing.T) {
 		printed := play(t, t.TempDir(), recipeArgs(t, "windows", linuxStyleRecipe(t))).OK(t)
+		assert.Contains(t, printed, "skipped=1")
 		assert.NotContains(t, printed, installTask)
 	})
 	t.Run("the verify role fails an unwired image and does not repair it", func(t *testing.T) {

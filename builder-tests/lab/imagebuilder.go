@@ -34,10 +34,10 @@ func NewImageBuilder(t testing.TB) ImageBuilder {
 // Path returns a path under images/capi.
 func (b ImageBuilder) Path(name string) string { return filepath.Join(b.dir, name) }
 
-// ReplaceRole puts other tasks, written in YAML, in place of one of the Linux roles.
+// ReplaceRole puts other tasks, written in YAML, in place of the role in a folder such as ansible/roles/node.
 func (b ImageBuilder) ReplaceRole(t testing.TB, role, tasks string) {
 	t.Helper()
-	dir := b.Path("ansible/roles/" + role)
+	dir := b.Path(role)
 	require.DirExists(t, dir)
 	require.NoError(t, os.RemoveAll(dir))
 	Put(t, dir+"/tasks/main.yml", tasks)
@@ -83,12 +83,12 @@ func (b ImageBuilder) Build(t testing.TB, build ImageBuild) Output {
 
 	home := Installed(t)
 	env := slices.Concat(home.Env(), build.Env, []string{
-		"ANSIBLE_COLLECTIONS_PATH=" + string(home) + "/collections:" + filepath.Join(Dir, "collections"),
+		"ANSIBLE_COLLECTIONS_PATH=" + string(home) + "/collections:" + Repo("builder-tests/testdata"),
 		// image-builder's Makefile sets this, with the quotes, for OpenSSH 9 and later.
 		`ANSIBLE_SCP_EXTRA_ARGS="-O"`,
 		// The Ansible plugin that comes inside this Packer offers only ssh-rsa, which OpenSSH has turned off.
 		"ANSIBLE_SSH_COMMON_ARGS=-o HostKeyAlgorithms=+ssh-rsa -o PubkeyAcceptedAlgorithms=+ssh-rsa " +
-			"-o UserKnownHostsFile=/dev/null",
+			"-o UserKnownHostsFile=/dev/null -o ControlMaster=auto -o ControlPersist=30s",
 	})
 	return Command{Args: args, Env: env, Dir: b.dir}.Run(t)
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -108,7 +109,7 @@ func transition(want svc.State, ask func(*mgr.Service) error) error {
 	if err := ask(service); err != nil {
 		return err
 	}
-	if !process.Await(10*time.Second, reached) || time.Since(began) > 10*time.Second {
+	if !process.Await(context.Background(), 10*time.Second, reached) || time.Since(began) > 10*time.Second {
 		return errors.New("the transition took over 10 s")
 	}
 	return nil
