@@ -82,8 +82,9 @@ func (b ImageBuilder) Build(t testing.TB, build ImageBuild) Output {
 	args = append(args, b.writeTemplate(t, build))
 
 	home := Installed(t)
+	collections := []string{string(home) + "/collections", Dir + "/collections", Repo("builder-tests/testdata")}
 	env := slices.Concat(home.Env(), build.Env, []string{
-		"ANSIBLE_COLLECTIONS_PATH=" + string(home) + "/collections:" + Repo("builder-tests/testdata"),
+		"ANSIBLE_COLLECTIONS_PATH=" + strings.Join(collections, ":"),
 		// image-builder's Makefile sets this, with the quotes, for OpenSSH 9 and later.
 		`ANSIBLE_SCP_EXTRA_ARGS="-O"`,
 		// The Ansible plugin that comes inside this Packer offers only ssh-rsa, which OpenSSH has turned off.

@@ -53,6 +53,15 @@ part_systemd_cloud() {
   printf '[Service]\nExecStart=\nExecStart=/bin/true\n' >"$etc/systemd/system/fstrim.service.d/lab.conf"
 }
 
+# Ansible cannot read image-builder's Linux roles without these collections. They come from Debian's ansible package.
+part_collections() {
+  mkdir -p "$lab/collections" && cd "$lab/collections"
+  apt-get download -qq ansible 2>/dev/null
+  dpkg --fsys-tarfile ./*.deb | tar -x --strip-components=5 \
+    ./usr/lib/python3/dist-packages/ansible_collections/{community/general,ansible/posix}
+  rm ./*.deb
+}
+
 part_openrc() {
   local root=$lab/rootfs/openrc
   linux_guest bookworm openrc sysvinit-core,openrc
@@ -128,4 +137,4 @@ guests=$!
 build wine pwsh kube old_kube old_packer debs nssm
 wait $guests
 [ -z "${KUBELETSVC_LONG:-}" ] || build systemd257 qemu
-[ -z "${KUBELETSVC_IMAGE_BUILDER:-}" ] || build systemd_cloud
+[ -z "${KUBELETSVC_IMAGE_BUILDER:-}" ] || build systemd_cloud collections
