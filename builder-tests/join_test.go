@@ -47,7 +47,8 @@ func TestNodeJoinsWithItsFlags(t *testing.T) {
 		require.NoError(t, err, "our types are the real kubelet's")
 		assert.Empty(t, typed.Unknown)
 
-		running := requireWired(t, lab.Result(t, g, "verify", "--require-flags=--cloud-provider=external"), report.Running)
+		running := lab.Result(t, g, "verify", "--require-flags=--cloud-provider=external")
+		requireWired(t, running, report.Running)
 		assert.Contains(t, running.Argv, "--eviction-hard=memory.available<5%")
 		assert.Empty(t, running.Findings)
 	})
@@ -96,7 +97,8 @@ func TestVerifyOnAJoinedNode(t *testing.T) {
 	shadowed := lab.Result(t, g, "verify", expected)
 	assert.Equal(t, report.Running, shadowed.Method)
 	require.Len(t, shadowed.With(report.Error), 1, shadowed.Text(false))
-	assert.Contains(t, requireFinding(t, shadowed, report.ConfigShadowed).Message, "--eviction-hard=memory.available<5%")
+	finding := requireFinding(t, shadowed, report.ConfigShadowed)
+	assert.Contains(t, finding.Message, "--eviction-hard=memory.available<5%")
 	assert.Contains(t, lab.Result(t, g, "verify", "--verify-method=live").Error, "has joined")
 	assert.Equal(t, before, state())
 

@@ -53,12 +53,12 @@ part_systemd_cloud() {
   printf '[Service]\nExecStart=\nExecStart=/bin/true\n' >"$etc/systemd/system/fstrim.service.d/lab.conf"
 }
 
-# Ansible cannot read image-builder's Linux roles without these collections. They come from Debian's ansible package.
+# Ansible cannot read image-builder's Linux roles without community.general, which Debian's ansible package has.
 part_collections() {
   mkdir -p "$lab/collections" && cd "$lab/collections"
   apt-get download -qq ansible 2>/dev/null
   dpkg --fsys-tarfile ./*.deb | tar -x --strip-components=5 \
-    ./usr/lib/python3/dist-packages/ansible_collections/{community/general,ansible/posix}
+    ./usr/lib/python3/dist-packages/ansible_collections/community/general
   rm ./*.deb
 }
 

@@ -1,4 +1,4 @@
-# Stands in for image-builder's node playbooks where there is no checkout. It runs only the user's roles, in their order.
+# Stands in for image-builder's node playbooks where there is no checkout. It runs only the user's roles, in order.
 - hosts: all
   gather_facts: false
   tasks:

@@ -2,7 +2,8 @@ DOCUMENTATION:
   module: kubelet_service
   short_description: Install the kubelet service so that kubeadm's flags reach it
   description:
-    - Installs or repairs the kubelet service on Linux or Windows, and then verifies it. A run that fails changes nothing.
+    - Installs or repairs the kubelet service on Linux or Windows, and then verifies it.
+    - A run that fails changes nothing.
     - It enables the service and leaves it stopped. It never restarts a running kubelet.
   author: [The kubeletsvc authors]
   extends_documentation_fragment: [kubeletsvc.node.common]
