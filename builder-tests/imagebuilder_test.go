@@ -64,8 +64,9 @@ func TestImageBuilderLinuxNodeJoinsWithItsPatch(t *testing.T) {
 func TestImageBuilderLinuxNodeJoinsAfterABoot(t *testing.T) {
 	t.Parallel()
 	g := buildLinuxImage(t, recipe("linux"))
-	// The sysprep role removed the host keys, and cloud-init does not run in the lab.
-	g.Shell(t, "ssh-keygen -A").OK(t)
+	// The sysprep role removed the host keys, and cloud-init does not run in the lab. It also removed the machine ID.
+	// Without one, systemd would enable every installed unit, and wait for a network that the lab does not have.
+	g.Shell(t, "ssh-keygen -A; rm -f /etc/machine-id; systemd-machine-id-setup").OK(t)
 	g.Reboot(t)
 	lab.Await(t, time.Minute, "the sizing hook", func() bool {
 		return g.Shell(t, "grep -q systemReserved "+sizingDropIn).Status == 0
@@ -116,7 +117,8 @@ func buildLinuxImage(t *testing.T, recipes ...string) *lab.Linux {
 	}).OK(t)
 
 	assert.Regexp(t, `(?s)TASK \[kubernetes : .*\Q`+installTask+`\E.*TASK \[sysprep : .*\Q`+verifyTask+`\E`, printed)
-	t.Log(printed[strings.Index(printed, installTask):])
+	_, afterVerify, _ := strings.Cut(printed, verifyTask)
+	assert.NotContains(t, afterVerify, "[WARNING]", "a stock image has no findings")
 	require.FileExists(t, g.Path("/usr/lib/systemd/system/kubelet.service.d/11-resource-sizing.conf"))
 	assert.Empty(t, g.Shell(t, "grep -rls systemReserved /var/lib/kubelet /etc/kubernetes").Stdout,
 		"the build machine's reservation must not stay in the image")
