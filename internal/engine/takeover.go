@@ -11,10 +11,21 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-// losses is what others' service had, and ours does not.
+// losses is what the service that we took over had, and ours does not.
 type losses struct {
 	flags     []flags.Word
 	variables []string
+}
+
+// needless lists flags that come to the same when they are left out: kubelet takes
+// the host's name by itself, and kubeadm names the runtime's endpoint.
+var needless = []string{
+	"--hostname-override=$(hostname)",
+	"--hostname-override=$(hostname.exe)",
+	"--hostname-override=$env:computername",
+	"--hostname-override=$($env:computername)",
+	"--hostname-override=%computername%",
+	"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd",
 }
 
 func (r *run) findLosses(m manager.Manager, pristine, planned *plan.Plan) (losses, error) {
@@ -23,20 +34,34 @@ func (r *run) findLosses(m manager.Manager, pristine, planned *plan.Plan) (losse
 	}
 	before, errBefore := m.Resolve(pristine.After, r.Spec)
 	after, errAfter := m.Resolve(planned.After, r.Spec)
-	variables := slices.DeleteFunc(before.Variables, func(name string) bool { return r.Spec.Environment[name] != "" })
-	return losses{r.droppedFlags(before, after), variables}, errors.Join(errBefore, errAfter)
+	isKept := func(variable string) bool { return r.Spec.Environment[variable] != "" }
+	lost := losses{flags: r.droppedFlags(before, after), variables: slices.DeleteFunc(before.Variables, isKept)}
+	return lost, errors.Join(errBefore, errAfter)
 }
 
 func (l losses) addTo(result *report.Result) {
 	if len(l.flags) > 0 {
 		result.DroppedFlags = flags.Texts(l.flags)
-		result.Add(report.FlagsDropped.Warnf(l.flags[0].Origin, "The old service passed %s, and the new one does not.", report.Show(result.DroppedFlags...)).
-			Fixf("Put those that are still needed in extra_args."))
+		fix := "Put those that are still needed in extra_args."
+		if slices.ContainsFunc(l.flags, differsByNode) {
+			fix = "Put those that are the same on every node in extra_args, which is fixed text. " +
+				"Pass a node's own values through kubeadm's kubeletExtraArgs."
+		}
+		result.Add(report.FlagsDropped.
+			Warnf(l.flags[0].Origin, "The old service passed %s, and the new one does not.",
+				report.Show(result.DroppedFlags...)).
+			Fixf("%s", fix))
 	}
 	if len(l.variables) > 0 {
-		result.Add(report.EnvironmentDropped.Warnf(flags.Origin{}, "The old service set %s, and the new one does not.", report.Show(l.variables...)).
+		result.Add(report.EnvironmentDropped.
+			Warnf(flags.Origin{}, "The old service set %s, and the new one does not.", report.Show(l.variables...)).
 			Fixf("Put those that are still needed in environment."))
 	}
+}
+
+// differsByNode reports whether a flag would be wrong if it were baked into an image.
+func differsByNode(word flags.Word) bool {
+	return word.Computed || strings.HasPrefix(word.Text, "--hostname-override")
 }
 
 func (r *run) droppedFlags(before, after manager.Definition) []flags.Word {
@@ -44,17 +69,27 @@ func (r *run) droppedFlags(before, after manager.Definition) []flags.Word {
 	var dropped []flags.Word
 	for _, flag := range flags.Parse(flags.Texts(before.Args)) {
 		word := before.Args[flag.Index]
-		// Which of them answers the SCM is the managers' own business.
-		if flag.Name == "" || flag.Name == "windows-service" || word.File == r.Spec.FlagsFile || kept.Includes(flag) {
-			continue
-		}
-		samePlace := r.g.Files.IsAbs(flag.Value) && r.g.Files.Equal(flag.Value, kept.Value(flag.Name))
-		if kept.Has(flag.Name) && (word.Computed || samePlace) {
-			continue
-		}
-		if word.Text = strings.Join(flag.Args, "="); !slices.Contains(flags.Texts(dropped), word.Text) {
+		word.Text = strings.Join(flag.Args, "=")
+		if r.isLost(flag, word, kept) && !slices.Contains(flags.Texts(dropped), word.Text) {
 			dropped = append(dropped, word)
 		}
 	}
 	return dropped
+}
+
+// isLost reports whether the user may miss a flag of the old service, given the flags that the new one keeps.
+func (r *run) isLost(flag flags.Flag, word flags.Word, kept flags.Settings) bool {
+	switch {
+	case flag.Name == "" || word.File == r.Spec.FlagsFile || kept.Includes(flag):
+		return false
+	case flag.Name == "windows-service":
+		// Each manager decides for itself whether kubelet answers the service control manager.
+		return false
+	case slices.Contains(needless, strings.ToLower(word.Text)):
+		return false
+	}
+	// A script's variable, or another spelling of a path, is taken to mean what we pass.
+	samePath := r.g.Files.IsAbs(flag.Value) && r.g.Files.Equal(flag.Value, kept.Value(flag.Name))
+	isReplaced := kept.Has(flag.Name) && (word.Computed || samePath)
+	return !isReplaced
 }

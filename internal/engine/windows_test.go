@@ -16,10 +16,12 @@ import (
 
 const kubeletDir, users = `C:\var\lib\kubelet`, "S-1-5-32-545"
 
+const inheritedByAll = winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited
+
 // serverACL is what a folder inherits from C:\ on Windows Server: users may read, and add files and folders.
 var serverACL = winsys.ACL{Entries: []winsys.ACE{
-	{Flags: winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited, Mask: 0x1f01ff, SID: "S-1-5-18", Administrator: true},
-	{Flags: winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited, Mask: 0x1200a9, SID: users},
+	{Flags: inheritedByAll, Mask: 0x1f01ff, SID: "S-1-5-18", Administrator: true},
+	{Flags: inheritedByAll, Mask: 0x1200a9, SID: users},
 	{Flags: winsys.ContainerInherit | winsys.Inherited, Mask: 0x6, SID: users},
 }}
 
@@ -36,11 +38,16 @@ func TestWindowsInstallMakesTheCallsThatWineCannotShow(t *testing.T) {
 	original := i.snapshot()
 
 	assert.Empty(t, i.install(nil).Findings)
-	assert.Equal(t, &winsys.Service{BinPath: `"C:\k\kubeletsvc.exe" launch C:\k\kubeletsvc.json`, DisplayName: "kubelet",
-		Start: winsys.Automatic, Dependencies: []string{"containerd"}}, must(i.Windows.Service("kubelet")))
+	assert.Equal(t, &winsys.Service{
+		BinPath:      `"C:\k\kubeletsvc.exe" launch C:\k\kubeletsvc.json`,
+		DisplayName:  "kubelet",
+		Start:        winsys.Automatic,
+		Dependencies: []string{"containerd"},
+	}, must(i.Windows.Service("kubelet")))
 	assert.True(t, must(i.Windows.Recovery("kubelet")).RestartsForever())
 	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")))
-	assert.Equal(t, "D:P(A;OICI;0x1f01ff;;;S-1-5-18)(A;OICI;0x1200a9;;;"+users+")(A;CIIO;0x6;;;"+users+")", must(i.Windows.ACL(kubeletDir)).SDDL())
+	assert.Equal(t, "D:P(A;OICI;0x1f01ff;;;S-1-5-18)(A;OICI;0x1200a9;;;"+users+")(A;CIIO;0x6;;;"+users+")",
+		must(i.Windows.ACL(kubeletDir)).SDDL())
 	assert.False(t, i.install(nil).Changed)
 
 	i.install(options{"firewall_rule": false, "runtime_service": "none"})
@@ -54,17 +61,26 @@ func TestWindowsInstallMakesTheCallsThatWineCannotShow(t *testing.T) {
 }
 
 func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
-	i := windowsImage(t, testkit.Tree{"/c/k/startkubelet.ps1": `kubelet.exe "--hostname-override=$(hostname)", "--resolv-conf=` + "`\"`\"\"\n"})
-	service := &winsys.Service{BinPath: `c:\k\nssm.exe`, DisplayName: "Kubelet", Start: winsys.Manual, Dependencies: []string{"hns"}}
+	const script = `kubelet.exe "--hostname-override=$(hostname)", "--node-ip=$ip", ` +
+		`"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd", ` + "\"--resolv-conf=`\"`\"\"\n"
+	i := windowsImage(t, testkit.Tree{"/c/k/startkubelet.ps1": script})
+	service := &winsys.Service{
+		BinPath: `c:\k\nssm.exe`, DisplayName: "Kubelet", Start: winsys.Manual, Dependencies: []string{"hns"},
+	}
 	parameters := winsys.Values{
-		"Application": {Type: winsys.ExpandString, Text: "powershell.exe"}, "AppParameters": {Type: winsys.ExpandString, Text: `-File c:\k\StartKubelet.ps1`},
+		"Application":         {Type: winsys.ExpandString, Text: "powershell.exe"},
+		"AppParameters":       {Type: winsys.ExpandString, Text: `-File c:\k\StartKubelet.ps1`},
 		"AppEnvironmentExtra": {Type: winsys.MultiString, List: []string{"P=hunter2", ""}},
 	}
-	require.NoError(t, errors.Join(i.Windows.SetService("kubelet", service), i.Windows.SetValues(scm.ParametersKey, parameters), i.Windows.SetFirewallRule("kubelet", 1)))
+	require.NoError(t, i.Windows.SetService("kubelet", service))
+	require.NoError(t, i.Windows.SetValues(scm.ParametersKey, parameters))
+	require.NoError(t, i.Windows.SetFirewallRule("kubelet", 1))
 
 	result := i.install(nil)
-	assert.Equal(t, []string{"--hostname-override=$(hostname)"}, result.DroppedFlags)
-	assert.Equal(t, "The old service set P, and the new one does not.", finding(t, result, report.EnvironmentDropped).Message)
+	assert.Equal(t, []string{"--node-ip=$ip"}, result.DroppedFlags)
+	assert.Contains(t, finding(t, result, report.FlagsDropped).Fix, "a node's own values through kubeadm's")
+	assert.Equal(t, "The old service set P, and the new one does not.",
+		finding(t, result, report.EnvironmentDropped).Message)
 	assert.NotContains(t, string(result.Render("json", false)), "hunter2")
 	assert.Equal(t, []string{"hns", "containerd"}, must(i.Windows.Service("kubelet")).Dependencies)
 	edited := *must(i.Windows.Service("kubelet"))
@@ -88,13 +104,26 @@ func TestTheCaseOfAPathIsNoChange(t *testing.T) {
 }
 
 func TestEachWindowsFinding(t *testing.T) {
-	i := windowsImage(t, testkit.Tree{"/c/k/restartkubelet.ps1": "# New-Service in a comment\nNew-Service -Name kubelet\n"})
-	require.NoError(t, errors.Join(i.Windows.SetACL(kubeletDir, serverACL), i.Windows.SetService("kubelet", &winsys.Service{
-		BinPath: `C:\k\kubelet --windows-service --cgroups-per-qos=false --hostname-override=PACKER`, Start: winsys.Manual, Dependencies: []string{"docker"}})))
+	i := windowsImage(t, testkit.Tree{
+		"/c/k/restartkubelet.ps1": "# New-Service in a comment\nNew-Service -Name kubelet\n",
+	})
+	i.write("/c/var/lib/kubelet/pods/x", "")
+	require.NoError(t, i.Windows.SetACL(kubeletDir, serverACL))
+	require.NoError(t, i.Windows.SetService("kubelet", &winsys.Service{
+		BinPath:      `C:\k\kubelet --windows-service --cgroups-per-qos=false --hostname-override=PACKER`,
+		Start:        winsys.Manual,
+		Dependencies: []string{"docker"},
+	}))
 	result := i.verify(nil)
 	for code, severity := range map[report.Code]report.Severity{
-		report.FlagsLost: report.Error, report.WindowsFlagMissing: report.Error, report.BakedHostname: report.Warning, report.ServiceDisabled: report.Warning,
-		report.RuntimeMissing: report.Warning, report.NoRestartPolicy: report.Warning, report.FlagsFileWritable: report.Warning, report.RestartScript: report.Warning,
+		report.FlagsLost:          report.Error,
+		report.WindowsFlagMissing: report.Error,
+		report.BakedHostname:      report.Warning,
+		report.ServiceDisabled:    report.Warning,
+		report.RuntimeMissing:     report.Warning,
+		report.NoRestartPolicy:    report.Warning,
+		report.FlagsFileWritable:  report.Warning,
+		report.RestartScript:      report.Warning,
 	} {
 		assert.Equal(t, severity, finding(t, result, code).Severity, code)
 	}
@@ -130,18 +159,43 @@ func TestAnUnsupportedSettingIsAWarningAndNoDrift(t *testing.T) {
 
 // This is format version 1, as released. It must open in every later release.
 func TestReleasedWindowsLedgerOpens(t *testing.T) {
-	i := windowsImage(t, testkit.Tree{"/c/program files/kubeletsvc/ledger.json": `{"version":1,"service_manager":"nssm","entries":[
-		{"original":{"kind":"rights","state":{"path":"C:\\k","acl":{"protected":false,"entries":[{"flags":3,"mask":1,"sid":"S-1-1-0"}]}}}},
-		{"original":{"kind":"service","state":{"service":"kubelet","config":{"bin_path":"old.exe","display_name":"k","start":3,"dependencies":["hns"]}}}},
-		{"original":{"kind":"recovery actions","state":{"service":"kubelet","policy":{"actions":[{"type":1,"delay":1000000000}],"reset_seconds":5}}}},
+	i := windowsImage(t, testkit.Tree{"/c/program files/kubeletsvc/ledger.json": `{
+		"version":1,"service_manager":"nssm","entries":[
+		{"original":{"kind":"rights","state":{"path":"C:\\k",
+			"acl":{"protected":false,"entries":[{"flags":3,"mask":1,"sid":"S-1-1-0"}]}}}},
+		{"original":{"kind":"service","state":{"service":"kubelet",
+			"config":{"bin_path":"old.exe","display_name":"k","start":3,"dependencies":["hns"]}}}},
+		{"original":{"kind":"recovery actions","state":{"service":"kubelet",
+			"policy":{"actions":[{"type":1,"delay":1000000000}],"reset_seconds":5}}}},
 		{"original":{"kind":"firewall rule","state":{"rule":"kubelet","present":true}}},
 		{"original":{"kind":"PATH entry","state":{"dir":"C:\\k","present":false}}},
 		{"original":{"kind":"registry key","state":{"path":"K","values":{"V":{"type":7,"list":["a"]}}}}}]}`})
 	require.NoError(t, i.Windows.SetACL(`C:\k`, winsys.AdministratorsOnly()))
 	i.succeed(spec.Remove, nil)
 	assert.Equal(t, "D:(A;OICI;0x1;;;S-1-1-0)", must(i.Windows.ACL(`C:\k`)).SDDL())
-	assert.Equal(t, &winsys.Service{BinPath: "old.exe", DisplayName: "k", Start: winsys.Manual, Dependencies: []string{"hns"}}, must(i.Windows.Service("kubelet")))
+	old := &winsys.Service{BinPath: "old.exe", DisplayName: "k", Start: winsys.Manual, Dependencies: []string{"hns"}}
+	assert.Equal(t, old, must(i.Windows.Service("kubelet")))
 	assert.True(t, must(i.Windows.Recovery("kubelet")).RestartsForever())
 	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")))
 	assert.Equal(t, []string{"a"}, must(i.Windows.Values("K"))["V"].List)
+}
+
+func TestKubeadmNamesTheRuntimeEndpoint(t *testing.T) {
+	for _, arg := range windowsImage(t, nil).install(nil).Argv {
+		assert.NotContains(t, arg, "container-runtime-endpoint")
+	}
+}
+
+func TestNSSMStartsKubeletOnTheSystemDrive(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/d/k/kubelet.exe": "MZ\x00", "/d/k/nssm.exe": "MZ\x00"})
+	onD := options{"service_manager": "nssm", "install_path": `D:\k`}
+	assert.Empty(t, i.install(onD).Findings)
+	parameters := must(i.Windows.Values(scm.ParametersKey))
+	assert.Equal(t, `C:\`, parameters["AppDirectory"].Text)
+
+	// This is what the first release wrote.
+	parameters["AppDirectory"] = winsys.Value{Type: winsys.ExpandString, Text: `D:\k`}
+	require.NoError(t, i.Windows.SetValues(scm.ParametersKey, parameters))
+	assert.Contains(t, finding(t, i.verify(nil), report.RootDriveMoved).Message, "on drive D:")
+	assert.Empty(t, i.install(onD).Findings)
 }

@@ -1,8 +1,10 @@
 package process
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -33,7 +35,7 @@ func Find(program string) ([]Process, error) {
 func Alive(pid int) bool {
 	handle, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
 	if err != nil {
-		return err == windows.ERROR_ACCESS_DENIED //nolint:errorlint // A bare errno.
+		return errors.Is(err, windows.ERROR_ACCESS_DENIED)
 	}
 	defer windows.CloseHandle(handle)
 	event, _ := windows.WaitForSingleObject(handle, 0)
@@ -42,6 +44,7 @@ func Alive(pid int) bool {
 
 func describe(pid int) Process {
 	process := Process{PID: pid}
+	enableDebugPrivilege()
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_INFORMATION|windows.PROCESS_VM_READ, false, uint32(pid))
 	if err != nil {
 		return process
@@ -57,31 +60,64 @@ func describe(pid int) Process {
 	return process
 }
 
-// commandLine reads another process's command line from its PEB. Its addresses
-// are not ours, so they stay integers, out of the garbage collector's sight.
-func commandLine(handle windows.Handle) string {
-	var (
-		basic      [unsafe.Sizeof(windows.PROCESS_BASIC_INFORMATION{}) / unsafe.Sizeof(uintptr(0))]uintptr
-		parameters uintptr
-		line       struct {
-			length, capacity uint16
-			buffer           uintptr
-		}
-	)
-	read := func(address uintptr, into unsafe.Pointer, size uintptr) bool {
-		return windows.ReadProcessMemory(handle, address, (*byte)(into), size, nil) == nil
+// enableDebugPrivilege lets an administrator read the memory of a SYSTEM process.
+// Administrators hold the privilege, but it is off until a process turns it on. For
+// any other user this fails, and the process's arguments stay unknown.
+// https://learn.microsoft.com/windows/win32/procthread/process-security-and-access-rights
+var enableDebugPrivilege = sync.OnceFunc(func() {
+	var token windows.Token
+	if windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_ADJUST_PRIVILEGES, &token) != nil {
+		return
 	}
-	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) != nil {
+	defer token.Close()
+	privileges := windows.Tokenprivileges{PrivilegeCount: 1}
+	debug := &privileges.Privileges[0]
+	debug.Attributes = windows.SE_PRIVILEGE_ENABLED
+	if windows.LookupPrivilegeValue(nil, windows.StringToUTF16Ptr("SeDebugPrivilege"), &debug.Luid) == nil {
+		_ = windows.AdjustTokenPrivileges(token, false, &privileges, 0, nil, nil)
+	}
+})
+
+// commandLine reads another process's command line, by way of its process environment
+// block (PEB). It returns "" if it cannot. The addresses are in that process and not in
+// ours, so they are kept as integers, which Go's garbage collector does not follow.
+func commandLine(handle windows.Handle) string {
+	peb, ok := pebAddress(handle)
+	if !ok {
 		return ""
 	}
-	peb := basic[unsafe.Offsetof(windows.PROCESS_BASIC_INFORMATION{}.PebBaseAddress)/unsafe.Sizeof(uintptr(0))]
-	if !read(peb+unsafe.Offsetof(windows.PEB{}.ProcessParameters), unsafe.Pointer(&parameters), unsafe.Sizeof(parameters)) ||
-		!read(parameters+unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CommandLine), unsafe.Pointer(&line), unsafe.Sizeof(line)) {
+	var parameters uintptr
+	if !readMemory(handle, peb+unsafe.Offsetof(windows.PEB{}.ProcessParameters), &parameters) {
+		return ""
+	}
+	var line struct {
+		length, capacity uint16
+		buffer           uintptr
+	}
+	if !readMemory(handle, parameters+unsafe.Offsetof(windows.RTL_USER_PROCESS_PARAMETERS{}.CommandLine), &line) {
 		return ""
 	}
 	units := make([]uint16, line.length/2+1)
-	if !read(line.buffer, unsafe.Pointer(&units[0]), uintptr(line.length)) {
+	into := (*byte)(unsafe.Pointer(&units[0]))
+	if windows.ReadProcessMemory(handle, line.buffer, into, uintptr(line.length), nil) != nil {
 		return ""
 	}
 	return windows.UTF16ToString(units)
+}
+
+func pebAddress(handle windows.Handle) (uintptr, bool) {
+	const (
+		wordSize = unsafe.Sizeof(uintptr(0))
+		size     = unsafe.Sizeof(windows.PROCESS_BASIC_INFORMATION{})
+		offset   = unsafe.Offsetof(windows.PROCESS_BASIC_INFORMATION{}.PebBaseAddress)
+	)
+	var words [size / wordSize]uintptr
+	into := unsafe.Pointer(&words)
+	err := windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, into, uint32(size), nil)
+	return words[offset/wordSize], err == nil
+}
+
+// readMemory fills a value from another process's memory, and reports whether it could.
+func readMemory[T any](handle windows.Handle, address uintptr, into *T) bool {
+	return windows.ReadProcessMemory(handle, address, (*byte)(unsafe.Pointer(into)), unsafe.Sizeof(*into), nil) == nil
 }

@@ -2,17 +2,17 @@ package winsys
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
 // ACL is a file's or folder's access control list.
 type ACL struct {
-	Protected bool  `json:"protected"` // from inheriting its parent's entries
+	// Protected means that the list does not inherit its parent's entries.
+	Protected bool  `json:"protected"`
 	Entries   []ACE `json:"entries"`
-	// Owner is set if it is no administrator. An owner can always change the list.
+	// Owner is set only if the owner is no administrator. An owner can always change the list.
 	Owner string `json:"owner,omitempty"`
-	// Seize makes Administrators the owner, for good.
+	// Seize makes Administrators the owner when the list is set. That cannot be undone.
 	Seize bool `json:"seize,omitempty"`
 }
 
@@ -34,17 +34,20 @@ const (
 	Inherited        = 0x10
 )
 
+// Access rights, as Windows numbers them.
 const (
-	genericAll     = 0x10000000
-	genericWrite   = 0x40000000
-	readAndExecute = 0x1200A9
-	// Write or add a file, append or add a folder, delete a child, delete, change rights, take ownership.
-	writeRights = 0x2 | 0x4 | 0x40 | 0x10000 | 0x40000 | 0x80000 | genericAll | genericWrite
+	writeData       = 0x2 // In a folder, this adds a file.
+	appendData      = 0x4 // In a folder, this adds a folder.
+	deleteChild     = 0x40
+	writeAttributes = 0x10 | 0x100
+	deleteSelf      = 0x10000
+	changeRights    = 0x40000
+	takeOwnership   = 0x80000
+	genericAll      = 0x10000000
+	genericWrite    = 0x40000000
+	fileAll         = 0x1F01FF
+	fileWrite       = 0x120116
 )
-
-func (e ACE) letsOthersWrite() bool {
-	return !e.Deny && !e.Administrator && e.Flags&InheritOnly == 0 && e.Mask&writeRights != 0
-}
 
 // AdministratorsOnly gives everything to SYSTEM and Administrators, and nothing to others.
 func AdministratorsOnly() ACL {
@@ -53,41 +56,6 @@ func AdministratorsOnly() ACL {
 		{Flags: inherit, Mask: genericAll, SID: "S-1-5-18", Administrator: true},
 		{Flags: inherit, Mask: genericAll, SID: "S-1-5-32-544", Administrator: true},
 	}}
-}
-
-// Writers lists the principals, other than administrators, that can change the object.
-func (a ACL) Writers() []string {
-	writers := strings.Fields(a.Owner)
-	for _, entry := range a.Entries {
-		if entry.letsOthersWrite() && !slices.Contains(writers, entry.SID) {
-			writers = append(writers, entry.SID)
-		}
-	}
-	return writers
-}
-
-// Restricted takes write rights on the object itself from all but
-// administrators. What children inherit stays as it was.
-func (a ACL) Restricted() ACL {
-	restricted := ACL{Protected: true, Seize: a.Owner != ""}
-	for _, entry := range a.Entries {
-		entry.Flags &^= Inherited
-		if entry.letsOthersWrite() {
-			own := ACE{SID: entry.SID, Mask: entry.Mask &^ writeRights}
-			if entry.Mask&genericAll != 0 {
-				own.Mask |= readAndExecute
-			}
-			if own.Mask != 0 {
-				restricted.Entries = append(restricted.Entries, own)
-			}
-			if entry.Flags&(ObjectInherit|ContainerInherit) == 0 {
-				continue
-			}
-			entry.Flags |= InheritOnly
-		}
-		restricted.Entries = append(restricted.Entries, entry)
-	}
-	return restricted
 }
 
 // SDDL writes the list in Windows' own notation.

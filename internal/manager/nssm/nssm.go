@@ -24,17 +24,17 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 		nssm = g.FindProgram("nssm", s.InstallPath)
 	}
 	if !g.Files.IsExecutable(nssm) {
-		return manager.Desired{}, fmt.Errorf("nssm is not at nssm_path, in %s or on PATH; install it first, or use service_manager = %s", s.InstallPath, scm.Direct)
+		return manager.Desired{}, fmt.Errorf(
+			"nssm is not at nssm_path, in %s or on PATH; install it first, or use service_manager = %s",
+			s.InstallPath, scm.Direct)
 	}
-	text := func(s string) winsys.Value { return winsys.Value{Type: winsys.ExpandString, Text: s} }
-	number := func(n uint64) winsys.Value { return winsys.Value{Type: winsys.DWord, Number: n} }
-	items, err := scm.Install(g, s, quote.WindowsCommand(nssm))
+	items, err := scm.Install(g, s, scm.Command{BinPath: quote.WindowsCommand(nssm), Helper: nssm})
 	items = append(items,
 		scm.Key{Path: scm.ParametersKey, Values: winsys.Values{
 			"Application":   text(s.LauncherPath(g.Files.Style)),
 			"AppParameters": text(quote.WindowsArgs(scm.LaunchArgs(g, s)...)),
-			"AppDirectory":  text(s.InstallPath),
-			// A run shorter than the throttle doubles the pause each time, up to minutes.
+			"AppDirectory":  text(workingFolder(g, s)),
+			// After each run that is shorter than the throttle, nssm doubles its pause, up to minutes.
 			"AppThrottle":     number(1),
 			"AppRestartDelay": number(5000),
 			// nssm's authors ask for this with 2.24 on Windows 10 1703 and later.
@@ -44,3 +44,16 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 	)
 	return manager.Desired{Owned: items}, err
 }
+
+// workingFolder is always on the system drive. kubelet's default paths, such as
+// /var/lib/kubelet, have no drive, so they follow the working folder's.
+func workingFolder(g *guest.Guest, s spec.Spec) string {
+	systemDrive := g.Files.Path("/")
+	if g.Files.IsWithin(s.InstallPath, systemDrive) {
+		return s.InstallPath
+	}
+	return systemDrive
+}
+
+func text(s string) winsys.Value   { return winsys.Value{Type: winsys.ExpandString, Text: s} }
+func number(n uint64) winsys.Value { return winsys.Value{Type: winsys.DWord, Number: n} }

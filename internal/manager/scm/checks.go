@@ -4,80 +4,132 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
+// maxCommandLine is the most characters that CreateProcess takes, beside their terminator.
+const maxCommandLine = 32766
+
+// doubt keeps a static check from passing a service that may not start. A live probe settles it.
+// The reason completes "What kubelet gets depends on".
+func doubt(d *manager.Definition, at flags.Origin, reason string) {
+	if d.Reach != manager.Kubelet {
+		return
+	}
+	d.Reach = manager.Wrapper
+	d.Origin = at
+	d.Doubt = reason
+}
+
 // checkAnswer makes sure that exactly one process answers the SCM.
-func checkAnswer(g *guest.Guest, d *manager.Definition, scripts manager.Scripts) {
-	kubeletAnswers := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
-	_, mentioned := scripts.Mention("windows-service")
-	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, g.Files.Program(d.Program))
-	switch {
-	case d.Manager == UnderNSSM && d.Reach == manager.Kubelet && kubeletAnswers:
-		d.Fail(report.SCMUnanswered.Errorf(d.Origin, "nssm has answered the service control manager already, so a kubelet with --windows-service exits at once.").
-			Fixf("Remove --windows-service, or use service_manager = windows_service."))
-	case d.Manager == Direct && (d.Reach == manager.Kubelet && !kubeletAnswers || d.Reach == manager.Wrapper && isInterpreter && !mentioned && len(scripts) > 1):
-		d.Fail(report.SCMUnanswered.Errorf(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control manager "+
-			"and every start fails with error 1053.").Fixf("Pass --windows-service, or %s.", manager.Reinstall))
-	}
-}
-
-func checkPolicy(g *guest.Guest, s spec.Spec, d *manager.Definition, service *winsys.Service) error {
-	if at := registryValue(ServiceKey, "Start"); service.Start == winsys.Disabled {
-		d.Fail(report.ServiceDisabled.Errorf(at, "The service is Disabled, so nothing can start it.").Fixf("Run Set-Service kubelet -StartupType Automatic."))
-	} else if service.Start == winsys.Manual && s.StartAtBoot {
-		d.Note(report.ServiceDisabled.Warnf(at, "The service starts manually, so kubelet stays down after a reboot.").Fixf("Run Set-Service kubelet -StartupType Automatic."))
-	}
-	for _, name := range service.Dependencies {
-		// A warning, because a later step of the build may install it. A live probe settles it.
-		if dependency, err := g.Windows.Service(name); err == nil && dependency == nil && !strings.HasPrefix(name, "+") {
-			d.Note(report.RuntimeMissing.Warnf(registryValue(ServiceKey, "DependOnService"), "The service depends on %s, and Windows will not start it until that is installed.", name).
-				Fixf("Install the container runtime, or set runtime_service to its name or to none."))
-		}
-	}
+func checkAnswer(g *guest.Guest, d *manager.Definition, scripts manager.Scripts, args []string) {
+	startsKubelet := d.Reach == manager.Kubelet
+	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
 	if d.Manager == UnderNSSM {
-		onExit, err := g.Windows.Values(AppExitKey)
-		if action := onExit[""].Text; action != "" && !strings.EqualFold(action, "Restart") {
-			d.Note(report.NoRestartPolicy.Warnf(flags.Origin{File: `HKLM\` + AppExitKey}, "nssm does not restart kubelet when it exits.").
-				Fixf("Run nssm set kubelet AppExit Default Restart."))
+		if startsKubelet && hasFlag {
+			d.Fail(report.SCMUnanswered.
+				Errorf(d.Origin, "nssm has answered the service control manager already, "+
+					"so a kubelet with --windows-service exits at once.").
+				Fixf("Remove --windows-service, or use service_manager = windows_service."))
 		}
-		return err
+		return
 	}
+	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, g.Files.Program(d.Program))
+	startsScript := d.Reach == manager.Wrapper && isInterpreter && len(scripts) > 0
+	_, mentionsFlag := append(scripts, manager.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
+	if startsKubelet && !hasFlag || startsScript && !mentionsFlag {
+		d.Fail(report.SCMUnanswered.
+			Errorf(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
+				"manager and every start fails with error 1053.").
+			Fixf("Pass --windows-service, or %s.", manager.Reinstall))
+	}
+}
+
+func checkStartType(s spec.Spec, d *manager.Definition, service *winsys.Service) {
+	const fix = "Run Set-Service kubelet -StartupType Automatic."
+	at := registryValue(ServiceKey, "Start")
+	switch {
+	case service.Start == winsys.Disabled:
+		d.Fail(report.ServiceDisabled.Errorf(at, "The service is Disabled, so nothing can start it.").Fixf(fix))
+	case service.Start == winsys.Manual && s.StartAtBoot:
+		d.Note(report.ServiceDisabled.
+			Warnf(at, "The service starts manually, so kubelet stays down after a reboot.").
+			Fixf(fix))
+	}
+}
+
+func checkCommandLength(d *manager.Definition) {
+	length := windowsLength(quote.WindowsArgs(append([]string{d.Program}, flags.Texts(d.Args)...)...))
+	if d.Reach == manager.Kubelet && length > maxCommandLine {
+		d.Fail(report.ServiceBroken.
+			Errorf(d.Origin, "kubelet's command line has %d characters, and Windows starts none of over %d.",
+				length, maxCommandLine).
+			Fixf("Move settings from flags into kubelet's configuration file."))
+	}
+}
+
+// windowsLength counts characters as Windows does, in UTF-16 units.
+func windowsLength(text string) int { return len(utf16.Encode([]rune(text))) }
+
+func checkDependencies(g *guest.Guest, d *manager.Definition, service *winsys.Service) {
+	at := registryValue(ServiceKey, "DependOnService")
+	for _, name := range service.Dependencies {
+		dependency, err := g.Windows.Service(name)
+		isGroup := strings.HasPrefix(name, "+")
+		switch {
+		case err != nil || isGroup:
+		case dependency == nil:
+			// This is only a warning, because a later step of the build may install it.
+			d.Note(report.RuntimeMissing.
+				Warnf(at, "The service depends on %s, and Windows will not start it until that is installed.", name).
+				Fixf("Install the container runtime, or set runtime_service to its name or to none."))
+		case dependency.Start == winsys.Disabled:
+			doubt(d, at, "whether the disabled service "+name+" is enabled before the start")
+		}
+	}
+}
+
+// checkAccount doubts any account but SYSTEM. The registry does not show whether
+// its password is right, or whether it may log on and read kubelet's files.
+func checkAccount(g *guest.Guest, d *manager.Definition) error {
+	values, err := g.Windows.Values(ServiceKey)
+	account := values["ObjectName"].Text
+	if !slices.ContainsFunc([]string{"", "LocalSystem", `.\LocalSystem`, `NT AUTHORITY\SYSTEM`}, equalFold(account)) {
+		doubt(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
+	}
+	return err
+}
+
+func checkRecovery(g *guest.Guest, d *manager.Definition) error {
 	recovery, err := g.Windows.Recovery(guest.Service)
-	if err == nil && !recovery.RestartsForever() {
-		d.Note(report.NoRestartPolicy.Warnf(registryValue(ServiceKey, "FailureActions"), "Windows does not keep restarting kubelet when it fails.").
-			Fixf("Run sc.exe failure kubelet reset= 86400 actions= restart/10000."))
-	}
-	return ignoreUnsupported(err)
-}
-
-func checkSurroundings(g *guest.Guest, s spec.Spec, d *manager.Definition) {
-	script := manager.ReadScripts(g, g.Files.Path(s.InstallPath, restartScriptName))
-	for _, needle := range []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"} {
-		if at, found := script.Mention(needle); found {
-			d.Note(report.RestartScript.Warnf(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
-				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", manager.Reinstall))
-			break
-		}
-	}
-	for _, path := range []string{g.Files.Dir(s.FlagsFile), s.FlagsFile} {
-		acl, err := g.Windows.ACL(path)
-		if writers := acl.Writers(); err == nil && len(writers) > 0 {
-			d.Note(report.FlagsFileWritable.Warnf(flags.Origin{File: path}, "%s can write here without being an administrator, and so can steer a SYSTEM process.",
-				strings.Join(writers, ", ")).Fixf("Take that right away with icacls, or %s.", manager.Reinstall))
-		}
-	}
-}
-
-func ignoreUnsupported(err error) error {
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
+	if err == nil && !recovery.RestartsForever() {
+		d.Note(report.NoRestartPolicy.
+			Warnf(registryValue(ServiceKey, "FailureActions"), "Windows does not keep restarting kubelet when it fails.").
+			Fixf("Run sc.exe failure kubelet reset= 86400 actions= restart/10000."))
+	}
 	return err
+}
+
+func checkRestartScript(g *guest.Guest, s spec.Spec, d *manager.Definition) {
+	script := manager.ReadScripts(g, restartScriptPath(g, s))
+	creations := []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"}
+	for _, creation := range creations {
+		if at, found := script.Mention(creation); found {
+			d.Note(report.RestartScript.
+				Warnf(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
+				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", manager.Reinstall))
+			return
+		}
+	}
 }

@@ -20,12 +20,8 @@ const (
 	AppExitKey    = ParametersKey + `\AppExit`
 )
 
-const (
-	kubeletPort       = 10250
-	restartScriptName = "RestartKubelet.ps1"
-	restartScript     = "# Written by kubeletsvc. The service reads kubeadm-flags.env at every start.\r\n" +
-		"Restart-Service -Name kubelet -Force\r\n"
-)
+const restartScript = "# Written by kubeletsvc. The service reads kubeadm-flags.env at every start.\r\n" +
+	"Restart-Service -Name kubelet -Force\r\n"
 
 // Base implements all of a Windows manager but its name and Desire. Both kinds
 // of service are resolved alike, since either may be what a guest has.
@@ -47,44 +43,45 @@ func settingsPath(g *guest.Guest, s spec.Spec) string {
 	return g.Files.Path(s.InstallPath, "kubeletsvc.json")
 }
 
-// Install returns a complete install whose service runs binPath. ownArgs are the
-// manager's additions to the fixed flags.
-func Install(g *guest.Guest, s spec.Spec, binPath string, ownArgs ...string) ([]plan.Item, error) {
-	items, err := manager.Launcher(g, s, settingsPath(g, s), slices.Concat(ownArgs, g.KubeadmArgs(), []string{
-		"--cert-dir=" + g.Files.Path("/var/lib/kubelet/pki"),
-		"--enable-debugging-handlers", "--cgroups-per-qos=false", "--enforce-node-allocatable=", "--resolv-conf=",
-	}))
+// Command is how a manager starts the launcher.
+type Command struct {
+	BinPath string
+	// Helper is the program that stands between the SCM and the launcher, if there is one.
+	Helper string
+	// KubeletArgs are the manager's additions to kubelet's fixed flags.
+	KubeletArgs []string
+}
+
+// Install returns a complete install whose service runs the command.
+func Install(g *guest.Guest, s spec.Spec, command Command) ([]plan.Item, error) {
+	// There is no --container-runtime-endpoint here. kubeadm always gives one, in the flags
+	// file up to 1.33 and in config.yaml since, and a flag of ours would override the latter.
+	defaultArgs := slices.Concat(command.KubeletArgs, g.KubeadmArgs(), []string{
+		"--cert-dir=" + g.Files.Path(certDir),
+		"--enable-debugging-handlers",
+		"--cgroups-per-qos=false",
+		"--enforce-node-allocatable=",
+		"--resolv-conf=",
+	})
+	items, err := manager.Launcher(g, s, settingsPath(g, s), defaultArgs)
 	if err != nil {
 		return nil, err
 	}
-	service := winsys.Service{BinPath: binPath, DisplayName: guest.Service, Start: winsys.Automatic}
-	if !s.StartAtBoot {
-		service.Start = winsys.Manual
-	}
-	// A service that we take over keeps its name and its other dependencies.
-	if existing, err := g.Windows.Service(guest.Service); err != nil {
-		return nil, err
-	} else if existing != nil {
-		service.DisplayName = existing.DisplayName
-		service.Dependencies = slices.DeleteFunc(slices.Clone(existing.Dependencies), func(name string) bool { return isRuntime(s, name) })
-	}
-	if s.Runtime() != "" {
-		service.Dependencies = append(service.Dependencies, s.Runtime())
-	}
+	items = append(items, folders(g, s)...)
+	// image-builder's script of this name recreates the service with a fixed command line.
+	items = append(items, plan.File{Path: restartScriptPath(g, s), Content: []byte(restartScript), Mode: 0o644})
 
-	flagsDir := g.Files.Dir(s.FlagsFile)
-	items = append(items,
-		plan.Dir{Path: g.Files.Path("/etc/kubernetes/manifests"), Mode: 0o755},
-		plan.Dir{Path: g.Files.Path("/etc/kubernetes/pki"), Mode: 0o755},
-		plan.Dir{Path: flagsDir, Mode: 0o755},
-		// image-builder's script of this name recreates the service with a fixed command line.
-		plan.File{Path: g.Files.Path(s.InstallPath, restartScriptName), Content: []byte(restartScript), Mode: 0o644},
-	)
-	// These steer a process that runs as SYSTEM.
-	for _, path := range []string{flagsDir, s.FlagsFile, s.InstallPath, s.LauncherPath(g.Files.Style), settingsPath(g, s)} {
-		items = append(items, Rights{Path: path, Restrict: true})
+	rights, err := restrictions(g, s, command, defaultArgs)
+	if err != nil {
+		return nil, err
 	}
-	items = append(items, Service{Service: guest.Service, Config: &service}, restartForever)
+	items = append(items, rights...)
+
+	service, err := desiredService(g, s, command.BinPath)
+	if err != nil {
+		return nil, err
+	}
+	items = append(items, service, restartForever)
 	if s.FirewallRule {
 		items = append(items, FirewallRule{Rule: guest.Service, Present: true})
 	}
@@ -92,6 +89,65 @@ func Install(g *guest.Guest, s spec.Spec, binPath string, ownArgs ...string) ([]
 		items = append(items, PathEntry{Dir: s.InstallPath, Present: true})
 	}
 	return items, nil
+}
+
+func restartScriptPath(g *guest.Guest, s spec.Spec) string {
+	return g.Files.Path(s.InstallPath, "RestartKubelet.ps1")
+}
+
+// folders must be made before any rights change. That way the pods folder inherits
+// what it would have without us, and passes that on to pod volumes.
+func folders(g *guest.Guest, s spec.Spec) []plan.Item {
+	var items []plan.Item
+	for _, folder := range []string{
+		kubernetesDir + "/manifests", kubernetesDir + "/pki", g.Files.Dir(s.FlagsFile), certDir, kubeletRoot + "/pods",
+	} {
+		items = append(items, plan.Dir{Path: g.Files.Path(folder), Mode: 0o755})
+	}
+	return items
+}
+
+// restrictions keep all but administrators from changing what steers kubelet.
+func restrictions(g *guest.Guest, s spec.Spec, command Command, defaultArgs []string) ([]plan.Item, error) {
+	_, configArgs, err := manager.KubeletConfig(g, s, nil)
+	if err != nil {
+		return nil, err
+	}
+	args := slices.Concat(defaultArgs, configArgs, s.ExtraArgs)
+	files := []string{s.LauncherPath(g.Files.Style), settingsPath(g, s), s.KubeletPath, command.Helper}
+	// These two are named because they may not exist until this same install has made them.
+	items := []plan.Item{
+		Rights{Path: g.Files.Path(kubernetesDir, "manifests"), Restrict: true, Scope: winsys.Tree},
+		Rights{Path: g.Files.Path(kubernetesDir, "pki"), Restrict: true, Scope: winsys.Tree},
+	}
+	for _, steering := range findSteeringPaths(g, s, args, files) {
+		items = append(items, Rights{Path: steering.path, Restrict: true, Scope: steering.scope})
+	}
+	return items, nil
+}
+
+func desiredService(g *guest.Guest, s spec.Spec, binPath string) (Service, error) {
+	config := winsys.Service{BinPath: binPath, DisplayName: guest.Service, Start: winsys.Automatic}
+	if !s.StartAtBoot {
+		config.Start = winsys.Manual
+	}
+	existing, err := g.Windows.Service(guest.Service)
+	if err != nil {
+		return Service{}, err
+	}
+	// A service that we take over keeps its name and its other dependencies.
+	if existing != nil {
+		config.DisplayName = existing.DisplayName
+		for _, name := range existing.Dependencies {
+			if !isRuntime(s, name) {
+				config.Dependencies = append(config.Dependencies, name)
+			}
+		}
+	}
+	if s.Runtime() != "" {
+		config.Dependencies = append(config.Dependencies, s.Runtime())
+	}
+	return Service{Service: guest.Service, Config: &config}, nil
 }
 
 func isRuntime(s spec.Spec, service string) bool {

@@ -16,12 +16,11 @@ type Manager struct{ scm.Base }
 func (Manager) Name() string { return scm.Direct }
 
 func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
-	args := []string{"--windows-service"}
-	if s.Runtime() == "containerd" {
-		args = append(args, "--container-runtime-endpoint=npipe:////./pipe/containerd-containerd")
-	}
-	items, err := scm.Install(g, s, quote.WindowsCommand(s.LauncherPath(g.Files.Style), scm.LaunchArgs(g, s)...), args...)
-	// These are left from nssm if we take over from it. The subkey must go first.
+	items, err := scm.Install(g, s, scm.Command{
+		BinPath:     quote.WindowsCommand(s.LauncherPath(g.Files.Style), scm.LaunchArgs(g, s)...),
+		KubeletArgs: []string{"--windows-service"},
+	})
+	// These keys are left from nssm if we take over from it. The subkey must be deleted first.
 	items = append(items, scm.Key{Path: scm.AppExitKey}, scm.Key{Path: scm.ParametersKey})
 	return manager.Desired{Owned: items}, err
 }

@@ -1,0 +1,77 @@
+package scm
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+const (
+	environmentKey = `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`
+	windowsNTKey   = `SOFTWARE\Microsoft\Windows NT\CurrentVersion`
+	foldersKey     = `SOFTWARE\Microsoft\Windows\CurrentVersion`
+	profilesKey    = windowsNTKey + `\ProfileList`
+	computerKey    = `SYSTEM\CurrentControlSet\Control\ComputerName\ComputerName`
+
+	// maxNesting ends the expansion of a variable that refers to itself.
+	maxNesting = 3
+)
+
+// builtInVariables are not in the environment key. Windows makes them from these other values.
+var builtInVariables = map[string]struct{ key, value, usual string }{
+	"systemroot":         {windowsNTKey, "SystemRoot", `%SystemDrive%\Windows`},
+	"programfiles":       {foldersKey, "ProgramFilesDir", `%SystemDrive%\Program Files`},
+	"programw6432":       {foldersKey, "ProgramW6432Dir", `%SystemDrive%\Program Files`},
+	"programfiles(x86)":  {foldersKey, "ProgramFilesDir (x86)", `%SystemDrive%\Program Files (x86)`},
+	"commonprogramfiles": {foldersKey, "CommonFilesDir", `%SystemDrive%\Program Files\Common Files`},
+	"programdata":        {profilesKey, "ProgramData", `%SystemDrive%\ProgramData`},
+	"allusersprofile":    {profilesKey, "ProgramData", `%SystemDrive%\ProgramData`},
+	"public":             {profilesKey, "Public", `%SystemDrive%\Users\Public`},
+	"computername":       {computerKey, "ComputerName", ""},
+}
+
+// expand replaces %NAME% as Windows does for a service, and leaves unknown names alone.
+// A service gets the machine's environment, so this process's own is never consulted.
+func expand(g *guest.Guest, text string) string { return expandNested(g, text, maxNesting) }
+
+func expandNested(g *guest.Guest, text string, nesting int) string {
+	before, rest, _ := strings.Cut(text, "%")
+	name, after, closed := strings.Cut(rest, "%")
+	if !closed || nesting == 0 {
+		return text
+	}
+	value := machineVariable(g, name)
+	if value.Text == "" {
+		// The closing sign may open the next name.
+		return before + "%" + name + expandNested(g, "%"+after, nesting)
+	}
+	if value.Type == winsys.ExpandString {
+		value.Text = expandNested(g, value.Text, nesting-1)
+	}
+	return before + value.Text + expandNested(g, after, nesting)
+}
+
+// machineVariable returns an empty value for a variable that the machine lacks.
+func machineVariable(g *guest.Guest, name string) winsys.Value {
+	if strings.EqualFold(name, "SystemDrive") {
+		return winsys.Value{Type: winsys.String, Text: g.Files.Drive}
+	}
+	if builtIn, ok := builtInVariables[strings.ToLower(name)]; ok {
+		values, _ := g.Windows.Values(builtIn.key)
+		return winsys.Value{Type: winsys.ExpandString, Text: cmp.Or(values[builtIn.value].Text, builtIn.usual)}
+	}
+	variables, _ := g.Windows.Values(environmentKey)
+	return variables[spelling(variables, name)]
+}
+
+// spelling returns a name in the case that it has in a registry key, where case means nothing.
+func spelling(values winsys.Values, name string) string {
+	for stored := range values {
+		if strings.EqualFold(stored, name) {
+			return stored
+		}
+	}
+	return name
+}

@@ -1,0 +1,66 @@
+package scm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+func init() { plan.Register[PathEntry]() }
+
+// PathEntry is one folder on the machine's PATH, where kubeadm looks for kubelet.
+type PathEntry struct {
+	Dir     string `json:"dir"`
+	Present bool   `json:"present"`
+}
+
+func (p PathEntry) Kind() string { return "PATH entry" }
+func (p PathEntry) Name() string { return p.Dir }
+
+// matcher returns a test for whether an entry of PATH names our folder.
+func (p PathEntry) matcher(g *guest.Guest) func(entry string) bool {
+	return func(entry string) bool { return entry != "" && g.Files.Equal(expand(g, entry), p.Dir) }
+}
+
+func (p PathEntry) Observe(g *guest.Guest) (plan.Item, error) {
+	variables, err := g.Windows.Values(environmentKey)
+	entries := strings.Split(variables[spelling(variables, "Path")].Text, ";")
+	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(g))}, err
+}
+
+func (p PathEntry) Apply(g *guest.Guest) error {
+	variables, err := g.Windows.Values(environmentKey)
+	if err != nil {
+		return err
+	}
+	name := spelling(variables, "Path")
+	entries := strings.Split(variables[name].Text, ";")
+	if slices.ContainsFunc(entries, p.matcher(g)) == p.Present {
+		return nil
+	}
+	if p.Present {
+		// The entry goes before a trailing semicolon, so that a removal restores the value exactly.
+		at := len(entries)
+		if entries[at-1] == "" {
+			at--
+		}
+		entries = slices.Insert(entries, at, p.Dir)
+	} else {
+		entries = slices.DeleteFunc(entries, p.matcher(g))
+	}
+	if variables == nil {
+		variables = winsys.Values{}
+	}
+	variables[name] = winsys.Value{Type: winsys.ExpandString, Text: strings.Join(entries, ";")}
+	return g.Windows.SetValues(environmentKey, variables)
+}
+
+func (p PathEntry) Describe() string {
+	if !p.Present {
+		return ""
+	}
+	return p.Dir + "\n"
+}

@@ -1,0 +1,68 @@
+package scm
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+func init() { plan.Register[Rights]() }
+
+// Rights says who may write a file or folder. With Restrict, only administrators
+// may, within Scope. Otherwise ACL says who. It asks nothing of a path that does not exist.
+type Rights struct {
+	Path     string       `json:"path"`
+	Restrict bool         `json:"restrict,omitempty"`
+	Scope    winsys.Scope `json:"scope,omitempty"`
+	ACL      *winsys.ACL  `json:"acl,omitempty"`
+	// Fresh marks a path that the same plan creates, whose inherited rights are not known yet.
+	Fresh bool `json:"fresh,omitempty"`
+}
+
+func (r Rights) Kind() string { return "rights" }
+func (r Rights) Name() string { return r.Path }
+
+func (r Rights) Observe(g *guest.Guest) (plan.Item, error) {
+	if !g.Files.Exists(r.Path) {
+		return Rights{Path: r.Path}, nil
+	}
+	acl, err := g.Windows.ACL(r.Path)
+	if len(acl.Entries) == 0 {
+		return Rights{Path: r.Path, Fresh: true}, err
+	}
+	return Rights{Path: r.Path, ACL: &acl}, err
+}
+
+func (r Rights) Matches(actual plan.Item) bool {
+	other, _ := actual.(Rights)
+	if r.Restrict {
+		return !other.Fresh && (other.ACL == nil || len(other.ACL.Writers(r.Scope)) == 0)
+	}
+	return r.ACL == nil || other.ACL == nil || r.ACL.SDDL() == other.ACL.SDDL()
+}
+
+func (r Rights) Apply(g *guest.Guest) error {
+	actual, err := r.Observe(g)
+	current, _ := actual.(Rights)
+	switch {
+	case err != nil || r.Matches(actual):
+		return err
+	case current.Fresh:
+		return g.Windows.SetACL(r.Path, winsys.AdministratorsOnly())
+	case r.Restrict:
+		return g.Windows.SetACL(r.Path, current.ACL.Restricted(r.Scope))
+	}
+	return g.Windows.SetACL(r.Path, *r.ACL)
+}
+
+func (r Rights) Describe() string {
+	switch {
+	case r.Restrict && r.Scope == winsys.Place:
+		return "only administrators can move or delete\n"
+	case r.Restrict:
+		return "only administrators can write\n"
+	case r.ACL != nil:
+		return r.ACL.SDDL() + "\n"
+	}
+	return ""
+}
