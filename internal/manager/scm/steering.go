@@ -124,13 +124,9 @@ func checkRights(g *guest.Guest, s spec.Spec, d *manager.Definition, programs []
 			continue // One finding for a folder stands for all that is in it.
 		}
 		reported = append(reported, steering.path)
-		can := "can write here"
-		if !g.Files.Exists(steering.path) {
-			can = "can create this, or write here once it exists,"
-		}
 		d.Note(code.
-			Warnf(flags.Origin{File: steering.path},
-				"%s %s without being an administrator, and so can steer a SYSTEM process.", writers, can).
+			Warnf(flags.Origin{File: steering.path}, "%s can write here, now or once it is created, "+
+				"without being an administrator, and so can steer a SYSTEM process.", writers).
 			Fixf("Take that right away with icacls, or %s.", manager.Reinstall))
 	}
 }
@@ -138,17 +134,17 @@ func checkRights(g *guest.Guest, s spec.Spec, d *manager.Definition, programs []
 // writers judges a folder that is yet to be made by its nearest parent, from which it will inherit.
 // A file that is yet to be made is left to its folder.
 func (p steeringPath) writers(g *guest.Guest) []string {
-	_, err := g.Files.Stat(p.path)
-	if tree.IsAbsent(err) {
-		parent := g.Files.Dir(p.path)
-		if p.scope == winsys.Itself || p.scope == winsys.Place || parent == p.path {
-			return nil
-		}
-		return steeringPath{parent, winsys.Tree}.writers(g)
-	}
 	acl, err := g.Windows.ACL(p.path)
-	if err != nil {
+	if err != nil && !tree.IsAbsent(err) {
 		return nil
 	}
-	return acl.Writers(p.scope)
+	// A path that exists only in an overlay has no entries.
+	if len(acl.Entries) > 0 && g.Files.Exists(p.path) {
+		return acl.Writers(p.scope)
+	}
+	parent := g.Files.Dir(p.path)
+	if p.scope == winsys.Itself || p.scope == winsys.Place || parent == p.path {
+		return nil
+	}
+	return steeringPath{parent, winsys.Tree}.writers(g)
 }
