@@ -15,6 +15,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all" // For their names.
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 
 // config is a provisioner block: the guest program's options, and how to get it there.
@@ -45,18 +46,35 @@ func (c *config) options(useSudo *bool, ch *channel) []spec.Option {
 		{Name: "winrm_use_ssl", Value: spec.Bool(&ch.useSSL)},
 		{Name: "winrm_use_ntlm", Value: spec.Bool(&ch.useNTLM)},
 		{Name: "winrm_insecure", Value: spec.Bool(&ch.insecure)},
+		{Name: "winrm_no_proxy", Value: spec.Bool(&ch.noProxy)},
 	}
 }
 
 func (c *config) timeout() time.Duration { return time.Duration(c.timeoutMinutes) * time.Minute }
 
-// hclSpec takes booleans and numbers as strings, which HCL converts them to, so
-// that the one validation can report every mistake at once.
+// program returns the guest program for a platform such as "linux/amd64".
+func (c *config) program(platform string) (payload.Program, error) {
+	if c.guestBinary != "" {
+		return payload.FromFile(c.guestBinary)
+	}
+	return payload.Embedded(platform)
+}
+
+// hclTypes takes booleans and numbers as strings, which HCL converts them to, so
+// that our own validation sees every mistake and can report them all at once.
+var hclTypes = map[spec.Shape]cty.Type{
+	spec.Scalar:  cty.String,
+	spec.Switch:  cty.String,
+	spec.List:    cty.List(cty.String),
+	spec.Mapping: cty.Map(cty.String),
+}
+
 func hclSpec(operation spec.Operation) hcldec.ObjectSpec {
-	types := map[spec.Shape]cty.Type{spec.Scalar: cty.String, spec.Switch: cty.String, spec.List: cty.List(cty.String), spec.Mapping: cty.Map(cty.String)}
+	shared := new(spec.Spec).Options(operation, nil)
+	own := new(config).options(nil, new(channel))
 	object := hcldec.ObjectSpec{}
-	for _, option := range append(new(spec.Spec).Options(operation, nil), new(config).options(nil, new(channel))...) {
-		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: types[option.Shape]}
+	for _, option := range append(shared, own...) {
+		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: hclTypes[option.Shape]}
 	}
 	return object
 }
@@ -69,7 +87,8 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	}
 	c := &config{timeoutMinutes: 30, guestOptions: maps.Clone(values)}
 	var useSudo bool
-	var ch channel
+	// We cannot see whether the source has winrm_no_proxy, so the password goes to no proxy unless the user says so.
+	ch := channel{noProxy: true}
 	own := c.options(&useSudo, &ch)
 	for _, option := range own {
 		delete(c.guestOptions, option.Name)
@@ -85,18 +104,29 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	if stated("winrm_use_ssl") && stated("winrm_use_ntlm") {
 		c.stream = &ch
 	} else if stated("winrm_use_ssl") || stated("winrm_use_ntlm") || stated("winrm_insecure") {
-		problems = append(problems, errors.New("winrm_use_ssl, winrm_use_ntlm: the fast upload never guesses its channel; state both, as the source block has them"))
-	}
-	if info, err := os.Stat(c.guestBinary); c.guestBinary != "" && (err != nil || !info.Mode().IsRegular()) {
-		problems = append(problems, fmt.Errorf("guest_binary: there is no file at %s on the build host", c.guestBinary))
-	}
-	if strings.ContainsAny(c.stagingDirectory, "$`") {
-		problems = append(problems, errors.New("staging_directory: a chroot builder's shell would expand its $ or `; choose another folder"))
+		problems = append(problems, errors.New("winrm_use_ssl, winrm_use_ntlm: "+
+			"the fast upload never guesses its channel; state both, as the source block has them"))
 	}
 	if c.sudoPassword != "" {
 		packersdk.LogSecretFilter.Set(c.sudoPassword)
 	}
+	problems = append(problems, c.checkPaths()...)
 	return c, errors.Join(problems...)
+}
+
+func (c *config) checkPaths() []error {
+	var problems []error
+	if c.guestBinary != "" {
+		if info, err := os.Stat(c.guestBinary); err != nil || !info.Mode().IsRegular() {
+			problems = append(problems,
+				fmt.Errorf("guest_binary: there is no file at %s on the build host", c.guestBinary))
+		}
+	}
+	if strings.ContainsAny(c.stagingDirectory, "$`") {
+		problems = append(problems,
+			errors.New("staging_directory: a chroot builder's shell would expand its $ or `; choose another folder"))
+	}
+	return problems
 }
 
 // inlineHostFiles replaces a configuration's path with its text, if the build host has the file.
@@ -111,7 +141,9 @@ func inlineHostFiles(values, guestOptions map[string]any) error {
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s: %w", name, path, err))
 		}
-		values[name], guestOptions[name] = content+"\n", content+"\n"
+		// The line break keeps a one-line text from being taken for a path.
+		values[name] = content + "\n"
+		guestOptions[name] = values[name]
 	}
 	return errors.Join(problems...)
 }

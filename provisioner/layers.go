@@ -26,7 +26,8 @@ func merge(raws []any, data map[string]any) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if context.Data = placeholders; data != nil {
+	context.Data = placeholders
+	if data != nil {
 		context.Data = data
 	}
 	values := map[string]any{}
@@ -35,14 +36,23 @@ func merge(raws []any, data map[string]any) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, isPlaceholders := layer["PackerRunUUID"]; !isPlaceholders {
+		if !holdsPlaceholders(layer) {
 			maps.Copy(values, layer)
 		}
 	}
-	maps.DeleteFunc(values, func(name string, _ any) bool { return strings.HasPrefix(name, "packer_") })
+	maps.DeleteFunc(values, func(name string, _ any) bool { return isPackersOwn(name) })
 	return values, nil
 }
 
+// holdsPlaceholders reports whether a layer is Packer's list of build variables, and not settings.
+func holdsPlaceholders(layer map[string]any) bool {
+	_, found := layer["PackerRunUUID"]
+	return found
+}
+
+func isPackersOwn(name string) bool { return strings.HasPrefix(name, "packer_") }
+
+// plain turns one layer into plain Go values.
 func plain(raw any, context *interpolate.Context) (layer map[string]any, err error) {
 	if value, isHCL := raw.(cty.Value); isHCL {
 		// packer validate leaves data sources unknown.
@@ -55,7 +65,7 @@ func plain(raw any, context *interpolate.Context) (layer map[string]any, err err
 	}
 	layer, _ = normalise(raw).(map[string]any)
 	for name, value := range layer {
-		if _, isPlaceholders := layer["PackerRunUUID"]; isPlaceholders || strings.HasPrefix(name, "packer_") || value == nil {
+		if holdsPlaceholders(layer) || isPackersOwn(name) || value == nil {
 			continue
 		}
 		if layer[name], err = interpolate.RenderInterface(value, context); err != nil {

@@ -23,6 +23,10 @@ type posixGuest struct {
 	// installedHash is that of the launcher which the guest already has.
 	installedHash string
 	dir, program  string
+	// releaseWatcher ends the command that would remove dir if the connection were lost.
+	releaseWatcher func()
+	// mayBeRunning is true from the start of the guest program until we have seen its end.
+	mayBeRunning bool
 }
 
 // detectPOSIX returns nil if the guest has no POSIX shell.
@@ -34,7 +38,7 @@ func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	out, err := s.run(ctx, "echo ''; "+command, "")
 	system, _ := fact(out.stdout, "system")
 	name, machine, ok := strings.Cut(system, " ")
-	// MSYS and Cygwin are Windows.
+	// MSYS and Cygwin have "_NT" in their names, and are Windows.
 	if err != nil || !ok || strings.Contains(name, "_NT") {
 		return nil, err
 	}
@@ -42,7 +46,14 @@ func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	hash, _ := fact(out.stdout, "hash")
 	hash, _, _ = strings.Cut(hash, " ")
 	arch := cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[machine], machine)
-	return &posixGuest{session: s, os: strings.ToLower(name), arch: arch, isRoot: uid == "0", installedHash: hash}, nil
+	return &posixGuest{
+		session:        s,
+		os:             strings.ToLower(name),
+		arch:           arch,
+		isRoot:         uid == "0",
+		installedHash:  hash,
+		releaseWatcher: func() {},
+	}, nil
 }
 
 func (g *posixGuest) platform() string { return g.os + "/" + g.arch }
@@ -61,11 +72,14 @@ func (g *posixGuest) stage(ctx context.Context, program payload.Program, options
 		}
 		problems = append(problems, err, g.cleanUp(ctx))
 	}
-	return fmt.Errorf("could not get the guest program running; if the guest's folders are noexec or full, set staging_directory:\n%w", errors.Join(problems...))
+	return fmt.Errorf("could not get the guest program running; "+
+		"if the guest's folders are noexec or full, set staging_directory:\n%w", errors.Join(problems...))
 }
 
 func (g *posixGuest) stageIn(ctx context.Context, parent string, program payload.Program, options []byte) error {
 	g.dir = strings.TrimSuffix(parent, "/") + "/" + stagingName()
+	// Packer closes the connection as soon as a build is cancelled, often before our own clean-up can run.
+	g.releaseWatcher = g.startWatcher(ctx, "trap '' HUP; read line; "+g.removeIfUnclaimed())
 	if err := g.must(ctx, "making "+g.dir, quote.Shell("mkdir", "-m", "700", g.dir)); err != nil {
 		return err
 	}
@@ -86,30 +100,59 @@ func (g *posixGuest) stageProgram(ctx context.Context, program payload.Program) 
 		return err
 	}
 	// The count catches an upload that was cut short without an error.
-	return g.must(ctx, "running the guest program in "+path.Dir(g.dir), fmt.Sprintf("wc -c < %[1]s | grep -qw %[2]d && chmod 700 %[1]s && %[1]s version",
-		quote.Shell(g.program), len(program.Plain)))
+	check := fmt.Sprintf("wc -c < %[1]s | grep -qw %[2]d && chmod 700 %[1]s && %[1]s version",
+		quote.Shell(g.program), len(program.Plain))
+	return g.must(ctx, "running the guest program in "+path.Dir(g.dir), check)
+}
+
+func (g *posixGuest) claim() string { return quote.Shell("mkdir", g.dir+"/"+claimName) }
+
+func (g *posixGuest) remove() string { return quote.Shell("rm", "-rf", g.dir) }
+
+// removeIfUnclaimed also removes a folder on a full disk, where nobody can make the claim.
+func (g *posixGuest) removeIfUnclaimed() string {
+	isUnclaimed := quote.Shell("test", "!", "-e", g.dir+"/"+claimName)
+	return fmt.Sprintf("if %s 2>/dev/null || %s; then %s; fi", g.claim(), isUnclaimed, g.remove())
 }
 
 func (g *posixGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
-	command := quote.Shell(g.program, string(operation), "--format=json", "--options="+g.dir+"/options.json")
-	// Packer may drop the connection as soon as a build is cancelled, so the guest tidies up too.
-	tidily := quote.Shell("trap", quote.Shell("rm", "-rf", g.dir), "EXIT") + "; "
-	if needed, err := g.needsSudo(ctx); err != nil {
+	sudo, password, err := g.sudo(ctx)
+	if err != nil {
 		return output{}, err
-	} else if !needed {
-		return g.run(ctx, tidily+command, "")
 	}
-	sudo, password := "sudo -n ", ""
+	program := quote.Shell(g.program, string(operation), "--format=json", "--options="+g.dir+"/options.json")
+	command := strings.Join([]string{
+		g.claim() + " || exit",
+		quote.Shell("trap", g.remove(), "EXIT"),
+		// With a trap for a signal, the shell waits for the program to put things back before it exits.
+		"trap : HUP INT TERM",
+		sudo + program,
+	}, "; ")
+	g.mayBeRunning = true
+	out, err := g.run(ctx, command, password)
+	g.mayBeRunning = err != nil
+	return out, err
+}
+
+// sudo returns the prefix that runs a command as root, and its standard input. Both are "" if none is needed.
+func (g *posixGuest) sudo(ctx context.Context) (prefix, stdin string, err error) {
+	needed, err := g.needsSudo(ctx)
+	if err != nil || !needed {
+		return "", "", err
+	}
+	prefix = "sudo -n "
 	// Many builders log in with the password that sudo wants.
-	if given, _ := g.data["Password"].(string); cmp.Or(g.config.sudoPassword, given) != "" {
-		sudo, password = "sudo -S -p '' ", cmp.Or(g.config.sudoPassword, given)+"\n"
+	loginPassword, _ := g.data["Password"].(string)
+	if password := cmp.Or(g.config.sudoPassword, loginPassword); password != "" {
+		prefix = "sudo -S -p '' "
+		stdin = password + "\n"
 	}
-	if out, err := g.run(ctx, sudo+"true", password); err != nil {
-		return out, err
-	} else if out.status != 0 {
-		return out, fmt.Errorf("this needs root privileges, and sudo refused (%w); set sudo_password, allow sudo for this user, or log in as root", out.failure())
+	out, err := g.run(ctx, prefix+"true", stdin)
+	if err == nil && out.status != 0 {
+		err = fmt.Errorf("this needs root privileges, and sudo refused (%w); "+
+			"set sudo_password, allow sudo for this user, or log in as root", out.failure())
 	}
-	return g.run(ctx, tidily+sudo+command, password)
+	return prefix, stdin, err
 }
 
 func (g *posixGuest) needsSudo(ctx context.Context) (bool, error) {
@@ -125,8 +168,12 @@ func (g *posixGuest) needsSudo(ctx context.Context) (bool, error) {
 }
 
 func (g *posixGuest) cleanUp(ctx context.Context) error {
-	if g.dir == "" {
+	defer g.releaseWatcher()
+	switch {
+	case g.dir == "":
 		return nil
+	case g.mayBeRunning:
+		return g.must(ctx, "removing "+g.dir, g.removeIfUnclaimed())
 	}
-	return g.must(ctx, "removing "+g.dir, quote.Shell("rm", "-rf", g.dir))
+	return g.must(ctx, "removing "+g.dir, g.remove())
 }

@@ -3,20 +3,14 @@ package provisioner
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 )
-
-// progressInterval is also how long an upload may take without a word.
-var progressInterval = 5 * time.Second
 
 // session is one provisioner's use of Packer's connection to the guest.
 type session struct {
@@ -47,7 +41,8 @@ func (s *session) run(ctx context.Context, command, stdin string) (output, error
 		if err := s.comm.Start(ctx, cmd); err != nil {
 			return err
 		}
-		if status = cmd.Wait(); status == packersdk.CmdDisconnect {
+		status = cmd.Wait()
+		if status == packersdk.CmdDisconnect {
 			return errors.New("the connection to the guest was lost; the next run undoes any half-done work")
 		}
 		return nil
@@ -55,10 +50,10 @@ func (s *session) run(ctx context.Context, command, stdin string) (output, error
 	if err != nil {
 		return output{}, err
 	}
-	return output{stdout.String(), stderr.String(), status}, nil
+	return output{stdout: stdout.String(), stderr: stderr.String(), status: status}, nil
 }
 
-// must is run for a command that has to succeed.
+// must runs a command that has to succeed. doing begins the error, as in "making /tmp/x".
 func (s *session) must(ctx context.Context, doing, command string) error {
 	out, err := s.run(ctx, command, "")
 	if err == nil && out.status != 0 {
@@ -70,39 +65,37 @@ func (s *session) must(ctx context.Context, doing, command string) error {
 	return nil
 }
 
-// upload goes through the communicator. Packer reads ahead of the guest, so the
-// time taken is all that can truthfully be shown.
-func (s *session) upload(ctx context.Context, path string, content []byte) error {
-	err := s.withProgress(ctx, len(content), nil, func() error {
-		return s.comm.Upload(path, cancellable{ctx, bytes.NewReader(content)}, nil)
-	})
-	if err != nil {
-		return fmt.Errorf("uploading %s: %w", path, err)
+// startWatcher starts a command that waits for a line on its standard input, and returns
+// the function that sends one. If Packer exits first, the command reads the end of its
+// input instead. Either way it can then tidy up in the guest, with no help from us.
+//
+// Only SSH gets a watcher. WinRM drops standard input, and some other
+// communicators run one command at a time, so that they would wait for ever.
+func (s *session) startWatcher(ctx context.Context, command string) (release func()) {
+	if s.data["ConnType"] != "ssh" {
+		return func() {}
 	}
-	return nil
+	released := make(chan struct{})
+	cmd := &packersdk.RemoteCmd{
+		Command: command,
+		Stdin:   io.MultiReader(gate(released), strings.NewReader("\n")),
+		Stdout:  io.Discard,
+		Stderr:  io.Discard,
+	}
+	// A connection that is broken shows in the next command.
+	_ = await(ctx, func() error { return s.comm.Start(context.WithoutCancel(ctx), cmd) })
+	return sync.OnceFunc(func() { close(released) })
 }
 
-func (s *session) withProgress(ctx context.Context, size int, sent *atomic.Int64, send func() error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		for began := time.Now(); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(progressInterval):
-			}
-			progress := fmt.Sprintf("%.0f s so far", time.Since(began).Seconds())
-			if sent != nil {
-				progress = fmt.Sprintf("%d%%", sent.Load()*100/int64(size))
-			}
-			s.ui.Sayf("Uploading the guest program (%.1f MB): %s", float64(size)/1e6, progress)
-		}
-	}()
-	return await(ctx, send)
+// gate is an empty reader that blocks until it is closed.
+type gate <-chan struct{}
+
+func (g gate) Read([]byte) (int, error) {
+	<-g
+	return 0, io.EOF
 }
 
-// await gives up on work that cannot itself be cancelled.
+// await returns when work does or the context ends. Work that cannot be cancelled goes on in the background.
 func await(ctx context.Context, work func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -115,18 +108,6 @@ func await(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
 }
 
 // lockedBuffer is for output that a communicator may still write after a cancellation.
@@ -146,8 +127,6 @@ func (b *lockedBuffer) String() string {
 	defer b.mutex.Unlock()
 	return b.buffer.String()
 }
-
-func stagingName() string { return "kubeletsvc-" + strings.ToLower(rand.Text()[:12]) }
 
 // fact returns what follows "name=" on a line of a command's output.
 func fact(stdout, name string) (string, bool) {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"sync"
@@ -14,26 +16,23 @@ import (
 	"time"
 
 	"github.com/masterzen/winrm"
-
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 )
 
 // channel is how the builder talks WinRM, which Packer does not tell a provisioner.
 type channel struct {
-	useSSL, useNTLM, insecure bool
+	useSSL, useNTLM, insecure, noProxy bool
 }
 
 const (
 	// pieceSize, encoded twice in base64, stays within WinRM's smallest default envelope of 150 KB.
 	pieceSize      = 72 << 10
 	requestTimeout = 90 * time.Second
+	// receiverPatience is how long the guest waits for the next piece before it removes the staging folder.
+	receiverPatience = 30 * time.Second
 )
 
-// receiver reads a name, lines of base64 and an empty line for each file, and
-// prints each file's hash. Lines survive any console encoding.
-const receiver = `while($name=[Console]::In.ReadLine()){$p=[IO.Path]::Combine(%s,$name);$f=[IO.File]::Create($p)
-while($line=[Console]::In.ReadLine()){$b=[Convert]::FromBase64String($line);$f.Write($b,0,$b.Length)}
-$f.Close();"$name=$(Hash $p)"}`
+// stallLimit is how long the fast upload may make no progress before Packer's own is used.
+var stallLimit = 40 * time.Second
 
 // stream sends files through one command's standard input, which Packer's
 // communicator drops. That takes tens of requests where it would take a thousand.
@@ -46,53 +45,91 @@ func (g *windowsGuest) stream(ctx context.Context, files []file) error {
 	for _, f := range files {
 		size += len(f.content)
 	}
+	receiver := powerShell(receiveScript, variables{"dir": g.dir, "seconds": fmt.Sprint(receiverPatience.Seconds())})
+
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	limit := stallLimit
+	watchdog := time.AfterFunc(limit, func() { giveUp(fmt.Errorf("it made no progress for %s", limit)) })
+	defer watchdog.Stop()
+
 	var sent atomic.Int64
-	return g.withProgress(ctx, size, &sent, func() error {
-		shell, err := client.CreateShell()
+	onSent := func(bytes int) {
+		sent.Add(int64(bytes))
+		watchdog.Reset(limit)
+	}
+	progress := func() string { return fmt.Sprintf("%d%%", sent.Load()*100/int64(size)) }
+	return g.withProgress(ctx, size, progress, func() error {
+		out, err := feed(ctx, client, receiver, func(stdin io.Writer) error { return send(ctx, stdin, files, onSent) })
 		if err != nil {
 			return err
 		}
-		defer shell.Close()
-		cmd, err := shell.ExecuteWithContext(ctx, powerShell(hashFunction+g.makeDir()+fmt.Sprintf(receiver, quote.PowerShell(g.dir))))
-		if err != nil {
-			return err
-		}
-		defer cmd.Close()
-		var stdout, stderr lockedBuffer
-		var readers sync.WaitGroup
-		readers.Go(func() { _, _ = io.Copy(&stdout, cmd.Stdout) })
-		readers.Go(func() { _, _ = io.Copy(&stderr, cmd.Stderr) })
-		if err := errors.Join(send(ctx, cmd.Stdin, files, &sent), cmd.Stdin.Close()); err != nil {
-			return err
-		}
-		cmd.Wait()
-		readers.Wait()
-		for _, f := range files {
-			if hash, _ := fact(stdout.String(), f.name); hash != fmt.Sprintf("%x", sha256.Sum256(f.content)) {
-				return fmt.Errorf("%s did not arrive whole (%w)", f.name, output{"", stderr.String(), cmd.ExitCode()}.failure())
-			}
-		}
-		return nil
+		return checkHashes(files, out)
 	})
 }
 
-func send(ctx context.Context, stdin io.Writer, files []file, sent *atomic.Int64) error {
+// feed runs a command and lets write supply its standard input.
+func feed(ctx context.Context, client *winrm.Client, command string, write func(io.Writer) error) (output, error) {
+	shell, err := client.CreateShell()
+	if err != nil {
+		return output{}, err
+	}
+	defer shell.Close()
+	// A cancellation must not kill the command. The command removes its folder when its input ends early.
+	cmd, err := shell.ExecuteWithContext(context.WithoutCancel(ctx), command)
+	if err != nil {
+		return output{}, err
+	}
+	defer cmd.Close()
+
+	var stdout, stderr lockedBuffer
+	var readers sync.WaitGroup
+	readers.Go(func() { _, _ = io.Copy(&stdout, cmd.Stdout) })
+	readers.Go(func() { _, _ = io.Copy(&stderr, cmd.Stderr) })
+	writeErr := write(cmd.Stdin)
+	if err := cmd.Stdin.Close(); err != nil {
+		return output{}, errors.Join(writeErr, err)
+	}
+	cmd.Wait()
+	readers.Wait()
+	return output{stdout: stdout.String(), stderr: stderr.String(), status: cmd.ExitCode()}, writeErr
+}
+
+// send writes the files as receiveScript reads them. Each write is one request,
+// so names and empty lines wait for the next piece.
+func send(ctx context.Context, stdin io.Writer, files []file, onSent func(bytes int)) error {
+	const lineEnd = "\r\n"
 	var pending []byte
 	for _, f := range files {
-		pending = append(pending, f.name+"\r\n"...)
+		pending = append(pending, f.name+lineEnd...)
 		for piece := range slices.Chunk(f.content, pieceSize) {
-			pending = append(base64.StdEncoding.AppendEncode(pending, piece), "\r\n"...)
-			if _, err := stdin.Write(pending); err != nil || ctx.Err() != nil {
-				return errors.Join(err, ctx.Err())
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			sent.Add(int64(len(piece)))
+			pending = base64.StdEncoding.AppendEncode(pending, piece)
+			if _, err := stdin.Write(append(pending, lineEnd...)); err != nil {
+				return err
+			}
+			onSent(len(piece))
 			pending = nil
 		}
-		pending = append(pending, "\r\n"...)
+		pending = append(pending, lineEnd...)
 	}
-	_, err := stdin.Write(append(pending, "\r\n"...))
+	_, err := stdin.Write(append(pending, lineEnd...))
 	return err
 }
+
+func checkHashes(files []file, out output) error {
+	for _, f := range files {
+		if hash, _ := fact(out.stdout, f.name); hash != fmt.Sprintf("%x", sha256.Sum256(f.content)) {
+			return fmt.Errorf("%s did not arrive whole (%w)", f.name, out.failure())
+		}
+	}
+	return nil
+}
+
+// proxyFromEnvironment is replaced in tests, because Go never uses a proxy for a loopback address.
+var proxyFromEnvironment = http.ProxyFromEnvironment
 
 func (g *windowsGuest) connect() (*winrm.Client, error) {
 	text := func(name string) string { return fmt.Sprint(g.data[name]) }
@@ -101,9 +138,16 @@ func (g *windowsGuest) connect() (*winrm.Client, error) {
 		return nil, errors.New("the builder did not say which host and port it uses")
 	}
 	ch := g.config.stream
+	proxy := proxyFromEnvironment
+	if ch.noProxy {
+		proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	}
 	parameters := *winrm.DefaultParameters
-	if ch.useNTLM {
-		parameters.TransportDecorator = func() winrm.Transporter { return &winrm.ClientNTLM{} }
+	parameters.TransportDecorator = func() winrm.Transporter {
+		if ch.useNTLM {
+			return winrm.NewClientNTLMWithProxyFunc(proxy)
+		}
+		return winrm.NewClientWithProxyFunc(proxy)
 	}
 	endpoint := winrm.NewEndpoint(text("Host"), port, ch.useSSL, ch.insecure, nil, nil, nil, requestTimeout)
 	return winrm.NewClientWithParameters(endpoint, text("User"), text("Password"), &parameters)

@@ -105,6 +105,7 @@ func TestVerifyNamesEachWritablePath(t *testing.T) {
 func TestVerifyWarnsOfFoldersThatKubeadmHasYetToMake(t *testing.T) {
 	i := windowsImage(t, nil)
 	require.NoError(t, i.Windows.SetACL(`C:\`, azureACL))
+	require.NoError(t, i.Windows.SetACL(`C:\k`, winsys.AdministratorsOnly()))
 	require.NoError(t, i.Windows.SetService("kubelet", &winsys.Service{BinPath: `C:\k\kubelet --windows-service`}))
 	assert.Equal(t, map[string]report.Code{
 		`C:\etc\kubernetes`:      report.PathWritable,

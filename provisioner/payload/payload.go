@@ -31,11 +31,13 @@ func (p Program) SHA256() string { return fmt.Sprintf("%x", sha256.Sum256(p.Plai
 // Embedded returns the build for a platform such as "linux/amd64".
 func Embedded(platform string) (Program, error) {
 	if !slices.Contains(Platforms, platform) {
-		return Program{}, fmt.Errorf("the guest is %s, and there are builds for %s; supply one as guest_binary", platform, strings.Join(Platforms, ", "))
+		return Program{}, fmt.Errorf("the guest is %s, and there are builds for %s; supply one as guest_binary",
+			platform, strings.Join(Platforms, ", "))
 	}
 	gzipped, err := builds.ReadFile("builds/kubeletsvc_" + strings.ReplaceAll(platform, "/", "_") + ".gz")
 	if err != nil {
-		return Program{}, errors.New("this plugin was built without its guest programs; build it with make build, or set guest_binary")
+		return Program{}, errors.New(
+			"this plugin was built without its guest programs; build it with make build, or set guest_binary")
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(gzipped))
 	if err != nil {

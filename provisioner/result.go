@@ -1,0 +1,60 @@
+package provisioner
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// parseResult believes only a whole result that agrees with the exit status.
+// Around it there may be a login banner, or with a terminal, standard error.
+func parseResult(out output) (report.Result, error) {
+	var result report.Result
+	stdout := "\n" + strings.ReplaceAll(out.stdout, "\r", "")
+	start := strings.Index(stdout, "\n{\n")
+	if start < 0 || json.NewDecoder(strings.NewReader(stdout[start:])).Decode(&result) != nil || result.Verdict == "" {
+		return result, fmt.Errorf("the guest program gave no result: %w", out.failure())
+	}
+	if result.ExitStatus() == report.ExitOK && (out.status != 0 || result.Verdict != report.Wired) {
+		return result, fmt.Errorf("the guest program's result cannot be trusted: %w", out.failure())
+	}
+	return result, nil
+}
+
+// show prints a result, and returns an error if it fails the build. Packer prints
+// that error twice, so it is only the first line, and the details are printed here.
+func show(ui packersdk.Ui, result report.Result) error {
+	text := strings.TrimSpace(result.Text(false))
+	if result.ExitStatus() == report.ExitOK {
+		ui.Say(text)
+		return nil
+	}
+	headline, details, _ := strings.Cut(text, "\n")
+	headline = strings.TrimPrefix(headline, "error: ")
+	if details == "" {
+		return errors.New(headline)
+	}
+	ui.Say(text)
+	return fmt.Errorf("%s; the details are above", strings.TrimSuffix(headline, ":"))
+}
+
+func writeReport(path string, result report.Result) error {
+	if path == "" {
+		return nil
+	}
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = os.WriteFile(path, result.Render(report.FormatOf(path), false), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("report_file: %w", err)
+	}
+	return nil
+}
