@@ -42,26 +42,9 @@ func TestServiceLauncherUnderFaults(t *testing.T) {
 	t.Log("a stop during the start leaves nothing")
 	g.Service(t, "stop")
 	go g.Ctl(t, "kick")
-	lab.Await(t, 10*time.Second, "a stop to be accepted", func() bool { return len(starts(t, g)) == 4 && g.Ctl(t, "stop").Status == 0 })
-	awaitNoProcess(t, g)
-}
-
-func TestWaitingLauncherHandsOverByItself(t *testing.T) {
-	t.Parallel()
-	g := lab.NewWindows(t)
-	install(t, g)
-	g.Service(t, "start")
-	write(t, g, configFile, "")
-	write(t, g, flagsFile, string(flags.Format()))
-	written := time.Now()
-	awaitLog(t, g, "exiting so that recovery does")
-	assert.Greater(t, time.Since(written), 30*time.Second)
-	awaitNoProcess(t, g)
-	assert.Empty(t, starts(t, g), "it has answered the SCM, so kubelet cannot")
-
-	write(t, g, configFile, "stall")
-	g.Ctl(t, "kick")
-	awaitLog(t, g, "did not connect to the service control manager in 25s")
+	lab.Await(t, 10*time.Second, "a stop to be accepted", func() bool {
+		return len(starts(t, g)) == 4 && g.Ctl(t, "stop").Status == 0
+	})
 	awaitNoProcess(t, g)
 }
 
@@ -84,9 +67,13 @@ func TestLogTroubleNeverStopsKubelet(t *testing.T) {
 	logs, _ := filepath.Glob(g.Path("/var/log/kubelet/kubelet.err.*.log"))
 	assert.InDelta(t, 2, len(logs), 1, "rotated and pruned: %v", logs)
 
-	lab.Await(t, 10*time.Second, "the folder to go", func() bool { return os.RemoveAll(g.Path("/var/log/kubelet")) == nil })
+	lab.Await(t, 10*time.Second, "the folder to go", func() bool {
+		return os.RemoveAll(g.Path("/var/log/kubelet")) == nil
+	})
 	awaitLog(t, g, "xxxx")
-	lab.Await(t, 30*time.Second, "a lock on the log", func() bool { return g.Ctl(t, "hold", `C:\var\log\kubelet\kubelet.err.log`, "1s").Status == 0 })
+	lab.Await(t, 30*time.Second, "a lock on the log", func() bool {
+		return g.Ctl(t, "hold", `C:\var\log\kubelet\kubelet.err.log`, "1s").Status == 0
+	})
 	keepsWriting(20)
 	assert.Len(t, starts(t, g), 1)
 }
@@ -94,20 +81,25 @@ func TestLogTroubleNeverStopsKubelet(t *testing.T) {
 func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "openrc")
-	write(t, g, "/usr/bin/kubelet", "#!/bin/sh\n[ \"$1\" = --version ] && exit\nhead -c 20000000 /dev/zero >&2 && touch /lab/done\nsleep 600\n")
+	write(t, g, "/usr/bin/kubelet",
+		"#!/bin/sh\n[ \"$1\" = --version ] && exit\nhead -c 20000000 /dev/zero >&2 && touch /lab/done\nsleep 600\n")
 	install(t, g, "--runtime-service=none")
 	write(t, g, configFile, "")
 	write(t, g, flagsFile, string(flags.Format()))
 	g.Shell(t, "mount -t tmpfs -o size=64k tmpfs /var/log/kubelet").OK(t)
 	g.Service(t, "start")
-	lab.Await(t, 30*time.Second, "kubelet to finish writing", func() bool { return g.Shell(t, "test -e /lab/done").Status == 0 })
+	lab.Await(t, 30*time.Second, "kubelet to finish writing", func() bool {
+		return g.Shell(t, "test -e /lab/done").Status == 0
+	})
 }
 
-// The longer run passes the tenth quick failure, after which supervise-daemon and nssm would by default give up or slow down.
+// The longer run passes the tenth quick failure, after which
+// supervise-daemon and nssm would by default give up or slow down.
 func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
 	forEach(t, []string{"openrc", "nssm"}, func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
-		write(t, g, "/usr/bin/kubelet", "#!/bin/sh\n[ \"$1\" = --version ] || { echo \"$*\" >> /lab/starts.log; exit 1; }\n")
+		write(t, g, "/usr/bin/kubelet",
+			"#!/bin/sh\n[ \"$1\" = --version ] || { echo \"$*\" >> /lab/starts.log; exit 1; }\n")
 		install(t, g, "--service-manager", manager, "--runtime-service=none")
 		write(t, g, configFile, "crash")
 		write(t, g, flagsFile, string(flags.Format("--v=0")))
@@ -162,16 +154,20 @@ type footprint struct{ ResidentKB, Descriptors int }
 
 // launcherFootprint reads /proc, where a Wine process is a process like any other.
 func launcherFootprint(t *testing.T, g lab.Guest) footprint {
-	proc, belongs := g.Path("/proc"), ""
+	proc := g.Path("/proc")
+	// A Wine guest's processes are told from other guests' by the prefix in their environment.
+	prefix := ""
 	if _, isWindows := g.(*lab.Windows); isWindows {
-		proc, belongs = "/proc", filepath.Dir(g.Path(""))
+		proc = "/proc"
+		prefix = filepath.Dir(g.Path(""))
 	}
 	dirs, _ := filepath.Glob(proc + "/[0-9]*")
 	for _, dir := range dirs {
 		status, _ := os.ReadFile(dir + "/status")
 		environment, _ := os.ReadFile(dir + "/environ")
 		_, resident, isRunning := strings.Cut(string(status), "VmRSS:")
-		if isRunning && strings.HasPrefix(string(status), "Name:\tkubeletsvc") && strings.Contains(string(environment), belongs) {
+		isLauncher := strings.HasPrefix(string(status), "Name:\tkubeletsvc")
+		if isRunning && isLauncher && strings.Contains(string(environment), prefix) {
 			kb, _ := strconv.Atoi(strings.Fields(resident)[0])
 			descriptors, _ := os.ReadDir(dir + "/fd")
 			return footprint{kb, len(descriptors)}

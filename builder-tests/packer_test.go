@@ -18,7 +18,11 @@ const noGuest = `communicator = "none"`
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	out := lab.Command{Args: []string{"go", "run", "./examples/demo"}, Dir: lab.Repo(), Env: []string{"PACKER_NO_COLOR=1"}}.Run(t).OK(t)
+	out := lab.Command{
+		Args: []string{"go", "run", "./examples/demo"},
+		Dir:  lab.Repo(),
+		Env:  []string{"PACKER_NO_COLOR=1"},
+	}.Run(t).OK(t)
 	assert.Contains(t, out, "20-max-pods.conf:3")
 	assert.Contains(t, out, "--register-with-taints=gpu=true:NoSchedule")
 }
@@ -34,7 +38,9 @@ func TestValidateReportsEveryBadOption(t *testing.T) {
 		kubelet_config  = "kind: KubeProxyConfiguration"
 	}`))
 	assert.NotZero(t, out.Status)
-	for _, option := range []string{"service_manager:", "install_path:", "extra_args:", "log_max_files:", "winrm_use_ntlm:", "kubelet_config:"} {
+	for _, option := range []string{
+		"service_manager:", "install_path:", "extra_args:", "log_max_files:", "winrm_use_ntlm:", "kubelet_config:",
+	} {
 		assert.Contains(t, out.String(), option)
 	}
 }
@@ -49,20 +55,23 @@ func TestNoneCommunicatorCannotPass(t *testing.T) {
 func TestCloudExamplesParse(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"azure", "vsphere", "qemu", "chroot"} {
-		lab.Installed(t).Run(t, "packer", "validate", "-syntax-only", lab.Repo("examples/packer", name+".pkr.hcl")).OK(t)
+		template := lab.Repo("examples/packer", name+".pkr.hcl")
+		lab.Installed(t).Run(t, "packer", "validate", "-syntax-only", template).OK(t)
 	}
 }
 
 func buildExample(t *testing.T, home lab.Home, g *lab.Linux, packer, template string) string {
 	t.Helper()
-	return home.Run(t, packer, "build", "-var", "host="+g.Address, "-var", "user=builder", "-var", "key_file="+lab.Key(), template).OK(t)
+	return home.Run(t, packer, "build",
+		"-var", "host="+g.Address, "-var", "user=builder", "-var", "key_file="+lab.Key(), template).OK(t)
 }
 
 func TestLegacyTemplateOnOldAndNewPacker(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
 	for _, packer := range []string{lab.OldPacker(), "packer"} {
-		assert.Contains(t, buildExample(t, lab.Installed(t), g, packer, lab.Repo("examples/packer/legacy.json")), "(systemd, live check)")
+		built := buildExample(t, lab.Installed(t), g, packer, lab.Repo("examples/packer/legacy.json"))
+		assert.Contains(t, built, "(systemd, live check)")
 		assert.Equal(t, "KUBELET_EXTRA_ARGS=--max-pods=50 --v=2\n", lab.Get(t, g.Path("/etc/default/kubelet")))
 		assert.Equal(t, "BUILT_BY=\"null\"\n", lab.Get(t, g.Path("/etc/kubeletsvc/kubelet.env")))
 		assert.Contains(t, lab.Get(t, g.Path("/etc/kubernetes/kubelet.conf.d/50-kubeletsvc.conf")), "podsPerCore: 8")
@@ -80,8 +89,66 @@ func TestChroot(t *testing.T) {
 	result := lab.ParseResult(t, g.Shell(t, "chroot /lab/image /lab/kubeletsvc install --format=json"))
 	requireWired(t, result, "static")
 	assert.Equal(t, "enabled", g.Shell(t, "systemctl --root /lab/image is-enabled kubelet").OK(t))
-	assert.Contains(t, g.Shell(t, "chroot /lab/image /lab/kubeletsvc verify --verify-method=live").Stderr, "as in a chroot")
+	live := g.Shell(t, "chroot /lab/image /lab/kubeletsvc verify --verify-method=live")
+	assert.Contains(t, live.Stderr, "as in a chroot")
 	assert.Equal(t, before, g.Listing(t))
+}
+
+// startBuild returns a function that interrupts the build, and checks that it then ends at once.
+func startBuild(t *testing.T, template string) (cancel func()) {
+	build := exec.Command("setsid", "packer", "build", template)
+	build.Env = append(os.Environ(), lab.Installed(t).Env()...)
+	require.NoError(t, build.Start())
+	return func() {
+		cancelled := time.Now()
+		// Packer heeds an interrupt only to its whole process group, as a terminal sends it.
+		lab.Run(t, "bash", "-c", fmt.Sprint("kill -INT -- -", build.Process.Pid)).OK(t)
+		require.Error(t, build.Wait())
+		assert.Less(t, time.Since(cancelled), 6*time.Second)
+	}
+}
+
+func TestCancelledUploadLeavesNoStagingFolder(t *testing.T) {
+	const fast = "winrm_use_ssl = false\nwinrm_use_ntlm = false"
+	connections := []string{"linux-ssh"}
+	if lab.Long {
+		connections = append(connections, "windows-ssh", "winrm-fast", "winrm")
+	}
+	forEach(t, connections, func(t *testing.T, connection string) {
+		var source, staging string
+		if connection == "linux-ssh" {
+			g := lab.NewLinux(t, "systemd")
+			source = g.PackerSource()
+			staging = g.Path("/tmp")
+		} else {
+			g := lab.NewWindows(t).Serve(t)
+			source = g.PackerSource()
+			if connection == "windows-ssh" {
+				source = g.PackerSourceOverSSH()
+			}
+			staging = g.Path("/windows/temp")
+		}
+		// The program is large and cannot be compressed, so that its upload lasts until the cancellation.
+		program := filepath.Join(t.TempDir(), "program")
+		lab.Run(t, "dd", "if=/dev/urandom", "of="+program, "bs=1M", "count=60").OK(t)
+		options := fmt.Sprintf("guest_binary = %q\n", program)
+		if connection == "winrm-fast" {
+			options += fast
+		}
+		isStaged := func() bool {
+			folders, _ := filepath.Glob(staging + "/kubeletsvc-*")
+			return len(folders) > 0
+		}
+
+		cancel := startBuild(t, lab.Template(t, source, "provisioner \"kubelet-verify\" {\n"+options+"\n}"))
+		lab.Await(t, 2*time.Minute, "the staging folder", isStaged)
+		if connection == "winrm" {
+			// Packer's own upload begins a moment after the folder is made, and takes many minutes.
+			time.Sleep(15 * time.Second)
+		}
+		cancel()
+		lab.Await(t, 3*time.Minute, "the staging folder to go", func() bool { return !isStaged() })
+	})
 }
 
 func TestCancelledBuildCleansUp(t *testing.T) {
@@ -89,21 +156,16 @@ func TestCancelledBuildCleansUp(t *testing.T) {
 	g := lab.NewLinux(t, "systemd")
 	write(t, g, unitFile, unwiredUnit+"[Service]\nExecStartPre=/bin/sh -c 'touch /lab/probing; sleep 8'\n")
 	before := g.Listing(t)
-	build := exec.Command("setsid", "packer", "build", lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
-	build.Env = append(os.Environ(), lab.Installed(t).Env()...)
-	require.NoError(t, build.Start())
+	cancel := startBuild(t, lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
 	lab.Await(t, time.Minute, "the probe", func() bool { return g.Shell(t, "test -e /lab/probing").Status == 0 })
-
-	cancelled := time.Now()
-	// Packer heeds an interrupt only to its whole process group, as a terminal sends it.
-	lab.Run(t, "bash", "-c", fmt.Sprint("kill -INT -- -", build.Process.Pid)).OK(t)
-	require.Error(t, build.Wait())
-	assert.Less(t, time.Since(cancelled), 6*time.Second)
+	cancel()
 
 	// This waits its turn behind the probe, which finishes by itself or is undone.
 	assert.Empty(t, lab.Result(t, g, "verify", "--verify-method=static").Error)
 	assert.Equal(t, before, g.Listing(t))
-	lab.Await(t, 5*time.Second, "the staging folder to go", func() bool { return g.Shell(t, "ls -d /tmp/kubeletsvc*").Status != 0 })
+	lab.Await(t, 5*time.Second, "the staging folder to go", func() bool {
+		return g.Shell(t, "ls -d /tmp/kubeletsvc*").Status != 0
+	})
 }
 
 func TestReleaseFilesAndACloneSuffice(t *testing.T) {
@@ -112,25 +174,33 @@ func TestReleaseFilesAndACloneSuffice(t *testing.T) {
 	work := t.TempDir()
 	shell := func(home lab.Home, script string) {
 		t.Helper()
-		lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())}.Run(t).OK(t)
+		env := append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())
+		lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: env}.Run(t).OK(t)
 	}
 	// The clone is of the work tree as it stands, committed or not. Plugins for other hosts take minutes each.
-	shell("", `mkdir origin; git -C "$repo" ls-files -zco --exclude-standard | tar -C "$repo" --null -T - --ignore-failed-read -c | tar -C origin -x
-		git -C origin init -q; git -C origin add -A; git -C origin -c user.name=lab -c user.email=lab@example.com commit -qm lab
+	shell("", `mkdir origin
+		git -C "$repo" ls-files -zco --exclude-standard |
+			tar -C "$repo" --null -T - --ignore-failed-read -c | tar -C origin -x
+		git -C origin init -q; git -C origin add -A
+		git -C origin -c user.name=lab -c user.email=lab@example.com commit -qm lab
 		git clone -q "file://$PWD/origin" clone`)
 	fromDist, fromClone := lab.Home(filepath.Join(work, "dist-home")), lab.Home(filepath.Join(work, "clone-home"))
-	shell(fromClone, "make -C clone install; make -C clone dist HOSTS=linux_amd64; mv clone/dist .; rm -rf clone origin")
+	shell(fromClone, `make -C clone install; make -C clone dist HOSTS=linux_amd64
+		mv clone/dist .; rm -rf clone origin`)
 	shell(fromDist, `cd dist; sha256sum --check --quiet SHA256SUMS packer-plugin-kubelet_v*_SHA256SUMS
-		zip=$(echo "$PWD"/*_x5.0_linux_amd64.zip); (cd "$repo"; go run ./scripts/zip -x "$zip" "$(basename "$zip" .zip)" "${zip%.zip}")
+		zip=$(echo "$PWD"/*_x5.0_linux_amd64.zip)
+		(cd "$repo"; go run ./scripts/zip -x "$zip" "$(basename "$zip" .zip)" "${zip%.zip}")
 		packer plugins install --path "${zip%.zip}" github.com/kubeletsvc/kubelet
 		ansible-galaxy collection install kubeletsvc-node-*.tar.gz`)
 
 	g := lab.NewLinux(t, "systemd")
 	for _, home := range []lab.Home{fromDist, fromClone} {
-		assert.Contains(t, buildExample(t, home, g, "packer", lab.Repo("examples/packer/linux.pkr.hcl")), "(systemd, live check)")
+		built := buildExample(t, home, g, "packer", lab.Repo("examples/packer/linux.pkr.hcl"))
+		assert.Contains(t, built, "(systemd, live check)")
 		assert.Contains(t, lab.Get(t, filepath.Join(lab.Scratch, "kubelet-report.xml")), `failures="0"`)
 		lab.Result(t, g, "remove")
-		played := home.Run(t, "ansible-playbook", "-i", lab.Inventory(t, g.AnsibleVars()), lab.Repo("examples/ansible/playbook.yml")).OK(t)
+		played := home.Run(t, "ansible-playbook", "-i", lab.Inventory(t, g.AnsibleVars()),
+			lab.Repo("examples/ansible/playbook.yml")).OK(t)
 		assert.Contains(t, played, "changed=1", fmt.Sprint(home))
 		lab.Result(t, g, "remove")
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +40,9 @@ func starts(t *testing.T, g *lab.Windows) []start {
 
 func awaitStart(t *testing.T, g *lab.Windows, number int) start {
 	t.Helper()
-	lab.Await(t, 40*time.Second, fmt.Sprint("start number ", number), func() bool { return len(starts(t, g)) >= number })
+	lab.Await(t, 40*time.Second, fmt.Sprint("start number ", number), func() bool {
+		return len(starts(t, g)) >= number
+	})
 	return starts(t, g)[number-1]
 }
 
@@ -81,8 +82,10 @@ func TestWindowsNodeLifecycle(t *testing.T) {
 		g.Run(t, nil, "cmd", "/c", `del /q C:\var\log\kubelet\*`).OK(t)
 		assert.NoFileExists(t, g.Path(kubeletLog))
 
-		joining := []string{"--cloud-provider=external", "--register-with-taints=" + uninitialized + "=true:NoSchedule", "--v=2",
-			"--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS", `--root-dir=C:\var\lib\kubelet`}
+		joining := []string{
+			"--cloud-provider=external", "--register-with-taints=" + uninitialized + "=true:NoSchedule", "--v=2",
+			"--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS", `--root-dir=C:\var\lib\kubelet`,
+		}
 		kubeadm(t, g, "spawn", joining...)
 		first := awaitStart(t, g, 1)
 		assert.Subset(t, first.Args, joining)
@@ -90,6 +93,10 @@ func TestWindowsNodeLifecycle(t *testing.T) {
 		assert.NotContains(t, first.Args, "manual-started")
 		assert.Equal(t, "http://proxy", first.Proxy)
 		awaitLog(t, g, "the stand-in is up")
+		lab.Await(t, 5*time.Second, "the log under the name that node log query reads", func() bool {
+			content, _ := os.ReadFile(g.Path("/var/log/kubelet/kubelet.log"))
+			return strings.Contains(string(content), "the stand-in is up")
+		})
 		assert.Equal(t, first.Args, requireWired(t, lab.Result(t, g, "verify"), report.Running).Argv)
 
 		kubeadm(t, g, "linger", "--v=5")
@@ -104,7 +111,8 @@ func TestWindowsNodeLifecycle(t *testing.T) {
 	})
 }
 
-const fixedBinPath = `"c:\k\kube-log-runner.exe" --log-file=/var/log/kubelet/kubelet.log c:\k\kubelet.exe --windows-service ` +
+const fixedBinPath = `"c:\k\kube-log-runner.exe" --log-file=/var/log/kubelet/kubelet.log ` +
+	`c:\k\kubelet.exe --windows-service ` +
 	`--cert-dir=C:/var/lib/kubelet/pki --config=C:/var/lib/kubelet/config.yaml --cgroups-per-qos=false ` +
 	`--enforce-node-allocatable="" --resolv-conf="" --max-pods=30`
 
@@ -112,7 +120,8 @@ func TestFixedBinPathIsCaughtRepairedSwitchedAndRestored(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t).Serve(t)
 	write(t, g, "/k/kube-log-runner.exe", lab.Get(t, g.Path("/lab/winctl.exe")))
-	write(t, g, "/k/RestartKubelet.ps1", "Stop-Service kubelet\nsc.exe delete kubelet\nNew-Service -Name kubelet -BinaryPathName $line\n")
+	write(t, g, "/k/RestartKubelet.ps1",
+		"Stop-Service kubelet\nsc.exe delete kubelet\nNew-Service -Name kubelet -BinaryPathName $line\n")
 	g.Ctl(t, "create", "kubelet", fixedBinPath).OK(t)
 	original := g.Listing(t)
 	fast := lab.Options{"winrm_use_ssl": false, "winrm_use_ntlm": false}
@@ -136,8 +145,10 @@ func TestFixedBinPathIsCaughtRepairedSwitchedAndRestored(t *testing.T) {
 	assert.Equal(t, original, g.Listing(t))
 }
 
-const splittingScript = `$line = (Get-Content C:\var\lib\kubelet\kubeadm-flags.env) -replace '^KUBELET_KUBEADM_ARGS="(.*)"$', '$1'
-$fixed = "--config=$env:SYSTEMDRIVE/var/lib/kubelet/config.yaml", "--cgroups-per-qos=false", "--enforce-node-allocatable=", "--max-pods=30"
+const splittingScript = `$line = (Get-Content C:\var\lib\kubelet\kubeadm-flags.env)
+$line = $line -replace '^KUBELET_KUBEADM_ARGS="(.*)"$', '$1'
+$fixed = "--config=$env:SYSTEMDRIVE/var/lib/kubelet/config.yaml", "--cgroups-per-qos=false",
+    "--enforce-node-allocatable=", "--max-pods=30"
 & C:\k\kubelet.exe @fixed @($line -split ' ')
 `
 
@@ -145,12 +156,14 @@ func TestPowerShellScriptUnderNSSM(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t)
 	write(t, g, "/k/StartKubelet.ps1", splittingScript)
-	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
+	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(),
+		"-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
 	assert.Equal(t, report.ExitUnknown, lab.Result(t, g, "verify", "--verify-method=static").ExitStatus())
 
 	live := requireWired(t, lab.Result(t, g, "verify"), report.Live)
 	mangled := requireFinding(t, live, report.ValuesMangled)
-	assert.Equal(t, "The service delivers simple flags, but mangles values with: a quoted space, a backslash path.", mangled.Message)
+	assert.Equal(t, "The service delivers simple flags, but mangles values with: a quoted space, a backslash path.",
+		mangled.Message)
 	assert.Equal(t, `C:\k\StartKubelet.ps1:1`, mangled.Origin().String())
 
 	assert.Equal(t, []string{"--max-pods=30"}, install(t, g, "--service-manager=nssm").DroppedFlags)
@@ -170,7 +183,8 @@ func TestWindowsServicesThatCannotWork(t *testing.T) {
 	}
 	before := g.Listing(t)
 	assert.Contains(t, lab.Result(t, g, "install", "--service-manager=systemd").Error, "does not have systemd")
-	assert.Contains(t, lab.Result(t, g, "install", "--service-manager=nssm", `--nssm-path=C:\none.exe`).Error, "nssm is not at")
+	withoutNSSM := lab.Result(t, g, "install", "--service-manager=nssm", `--nssm-path=C:\none.exe`)
+	assert.Contains(t, withoutNSSM.Error, "nssm is not at")
 	assert.Contains(t, lab.Result(t, g, "install", `--kubelet-path=C:\none.exe`).Error, "no kubelet program")
 	assert.Equal(t, before, g.Listing(t))
 }
@@ -178,9 +192,8 @@ func TestWindowsServicesThatCannotWork(t *testing.T) {
 func TestWindowsOverSSHAndAFailedFastUpload(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t).Serve(t)
-	source := fmt.Sprintf("ssh_host = \"127.0.0.1\"\nssh_port = %d\nssh_username = %q\nssh_password = %q\nssh_file_transfer_method = \"sftp\"",
-		g.Port+1, lab.WindowsUser, lab.WindowsPassword)
-	overSSH := lab.Installed(t).Run(t, "packer", "build", lab.Template(t, source, `provisioner "kubelet" {}`)).OK(t)
+	template := lab.Template(t, g.PackerSourceOverSSH(), `provisioner "kubelet" {}`)
+	overSSH := lab.Installed(t).Run(t, "packer", "build", template).OK(t)
 	assert.Contains(t, overSSH, "(windows_service, live check)")
 
 	// The server has no TLS, and the provisioner must not try again without.
@@ -194,6 +207,17 @@ func TestInstallOutlastsAVirusScanner(t *testing.T) {
 	g := lab.NewWindows(t)
 	install(t, g)
 	go g.Ctl(t, "hold", `C:\k\kubeletsvc.json`, "3s")
-	lab.Await(t, 10*time.Second, "the scanner", func() bool { held, _ := filepath.Glob(g.Path("/lab/held")); return held != nil })
+	lab.Await(t, 10*time.Second, "the scanner", func() bool {
+		_, err := os.Stat(g.Path("/lab/held"))
+		return err == nil
+	})
 	assert.True(t, install(t, g, "--extra-args=--v=3").Changed)
+}
+
+func TestBadLauncherSettingsReachTheLog(t *testing.T) {
+	t.Parallel()
+	g := lab.NewWindows(t)
+	write(t, g, "/k/kubeletsvc.json", "{")
+	assert.Equal(t, report.ExitCouldNotRun, g.Kubeletsvc(t, lab.Program, nil, "launch", `C:\k\kubeletsvc.json`).Status)
+	assert.Contains(t, lab.Get(t, g.Path(kubeletLog)), `C:\k\kubeletsvc.json: it is damaged`)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // SecurePackerSource puts TLS, with a self-signed certificate, in front of the WinRM
-// server. With ntlm it admits only those who go through that handshake, whose proof it does not check.
+// server. With ntlm it admits only clients that go through that handshake. It does not check their proof.
 func (g *Windows) SecurePackerSource(t testing.TB, ntlm bool) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", g.Port)})
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -27,7 +27,8 @@ func (g *Windows) SecurePackerSource(t testing.TB, ntlm bool) string {
 	}))
 	t.Cleanup(server.Close)
 	front := Windows{Port: server.Listener.Addr().(*net.TCPAddr).Port}
-	return front.PackerSource() + fmt.Sprintf("\nwinrm_use_ssl = true\nwinrm_insecure = true\nwinrm_use_ntlm = %t", ntlm)
+	const secure = "\nwinrm_use_ssl = true\nwinrm_insecure = true\nwinrm_use_ntlm = %t"
+	return front.PackerSource() + fmt.Sprintf(secure, ntlm)
 }
 
 // completesNTLM answers the first two of the three messages itself.

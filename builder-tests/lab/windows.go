@@ -38,28 +38,53 @@ var (
 
 func wineRoot() string { return filepath.Join(Dir, "rootfs/wine") }
 
+const mountWineRoot = `
+mount --bind /proc "$root/proc"
+mount --rbind /dev "$root/dev"
+mount -t tmpfs tmpfs "$root/run"
+mount -t tmpfs tmpfs "$root/tmp"
+mkdir -p "$root$lab"
+mount --bind "$lab" "$root$lab"`
+
+// mountPrefix gives a guest its own writable view of the template, at the same path inside and outside Wine's root.
+const mountPrefix = `
+mkdir -p "$prefix"{,.upper,.work}
+mount -t overlay overlay -o "lowerdir=$template,upperdir=$prefix.upper,workdir=$prefix.work" "$root$prefix"
+mount --bind "$root$prefix" "$prefix"`
+
+func runWithVariables(t testing.TB, script string, variables ...string) {
+	t.Helper()
+	Command{Args: []string{"bash", "-ec", script}, Env: variables}.Run(t).OK(t)
+}
+
+// initialise makes the template prefix, unless an earlier run has.
+func (g *Windows) initialise(t testing.TB) {
+	t.Helper()
+	ready := filepath.Join(Dir, "ready/prefix")
+	if _, err := os.Stat(ready); err == nil {
+		return
+	}
+	// Without mscoree, wineboot looks for no download. Services start only after a first restart.
+	g.daemon(t, "WINEDLLOVERRIDES=mscoree,mshtml=", "/usr/lib/wine/wine64", "wineboot", "-i")
+	// Wine gives a service 10 s to connect, and Windows 30 s.
+	g.daemon(t, "/usr/lib/wine/wine64", "reg", "add", `HKLM\SYSTEM\CurrentControlSet\Control`,
+		"/v", "ServicesPipeTimeout", "/d", "30000", "/f")
+	g.daemon(t, "/usr/lib/wine/wineserver", "-w")
+	Put(t, ready, "")
+}
+
 // NewWindows boots a guest, with a containerd service that never runs.
 func NewWindows(t testing.TB) *Windows {
 	t.Helper()
 	Require(t)
 	template := &Windows{prefix: filepath.Join(Dir, "prefix")}
 	wineSetUp.Do(func() {
-		Command{Args: []string{"bash", "-ec", `mount --bind /proc "$root/proc"; mount --rbind /dev "$root/dev"
-			mount -t tmpfs tmpfs "$root/run"; mount -t tmpfs tmpfs "$root/tmp"; mkdir -p "$root$lab"; mount --bind "$lab" "$root$lab"`}, Env: []string{"root=" + wineRoot(), "lab=" + Dir}}.Run(t).OK(t)
-		if _, err := os.Stat(filepath.Join(Dir, "ready/prefix")); err != nil {
-			// Without mscoree, wineboot looks for no download. Services start only after a first restart.
-			template.daemon(t, "WINEDLLOVERRIDES=mscoree,mshtml=", "/usr/lib/wine/wine64", "wineboot", "-i")
-			// Wine gives a service 10 s to connect, and Windows 30 s.
-			template.daemon(t, "/usr/lib/wine/wine64", "reg", "add", `HKLM\SYSTEM\CurrentControlSet\Control`, "/v", "ServicesPipeTimeout", "/d", "30000", "/f")
-			template.daemon(t, "/usr/lib/wine/wineserver", "-w")
-			Put(t, filepath.Join(Dir, "ready/prefix"), "")
-		}
+		runWithVariables(t, mountWineRoot, "root="+wineRoot(), "lab="+Dir)
+		template.initialise(t)
 	})
 	g := &Windows{Port: 5984 + 2*int(lastPort.Add(1))}
 	g.prefix = filepath.Join(Scratch, fmt.Sprint("wine", g.Port))
-	Command{Args: []string{"bash", "-ec", `mkdir -p "$p"{,.upper,.work}
-		mount -t overlay overlay -o "lowerdir=$lower,upperdir=$p.upper,workdir=$p.work" "$root$p"; mount --bind "$root$p" "$p"`},
-		Env: []string{"p=" + g.prefix, "lower=" + template.prefix, "root=" + wineRoot()}}.Run(t).OK(t)
+	runWithVariables(t, mountPrefix, "prefix="+g.prefix, "template="+template.prefix, "root="+wineRoot())
 	t.Cleanup(func() { g.powerOff(t) })
 	for name, source := range map[string]string{
 		Program + ".exe":  Repo("bin/kubeletsvc.exe"),
@@ -80,8 +105,11 @@ func PowerShell() string {
 }
 
 func (g *Windows) inside(args ...string) []string {
-	return append([]string{"chroot", wineRoot(), "env", "-u", "TMPDIR", "-C", Dir, "WINEPREFIX=" + g.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mshtml=",
-		"LC_ALL=C.UTF-8", "XDG_RUNTIME_DIR=/run", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off"}, args...)
+	return append([]string{
+		"chroot", wineRoot(), "env", "-u", "TMPDIR", "-C", Dir,
+		"WINEPREFIX=" + g.prefix, "WINEDEBUG=-all", "WINEDLLOVERRIDES=mshtml=",
+		"LC_ALL=C.UTF-8", "XDG_RUNTIME_DIR=/run", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
+	}, args...)
 }
 
 // daemon runs a command whose children outlive it, and so must not be given pipes.
@@ -103,7 +131,8 @@ func (g *Windows) Serve(t testing.TB) *Windows {
 	for _, name := range []string{"/lab/winrmd.exe", "/lab/powershell.exe"} {
 		Put(t, g.Path(name), Get(t, Build(t, "windows", "builder-tests/programs/winrmd")))
 	}
-	args := g.inside("/usr/lib/wine/wine64", `C:\lab\winrmd.exe`, strconv.Itoa(g.Port), WindowsUser, WindowsPassword, PowerShell())
+	args := g.inside("/usr/lib/wine/wine64", `C:\lab\winrmd.exe`,
+		strconv.Itoa(g.Port), WindowsUser, WindowsPassword, PowerShell())
 	g.server = exec.Command(args[0], args[1:]...)
 	require.NoError(t, g.server.Start())
 	Await(t, time.Minute, "the WinRM server", func() bool {
@@ -177,13 +206,30 @@ func (g *Windows) Listing(t testing.TB) []string {
 }
 
 func (g *Windows) PackerSource() string {
-	return fmt.Sprintf("communicator = \"winrm\"\nwinrm_host = \"127.0.0.1\"\nwinrm_port = %d\nwinrm_username = %q\nwinrm_password = %q",
-		g.Port, WindowsUser, WindowsPassword)
+	return fmt.Sprintf(`communicator = "winrm"
+		winrm_host = "127.0.0.1"
+		winrm_port = %d
+		winrm_username = %q
+		winrm_password = %q`, g.Port, WindowsUser, WindowsPassword)
+}
+
+// PackerSourceOverSSH is PackerSource for the guest's SSH server.
+func (g *Windows) PackerSourceOverSSH() string {
+	return fmt.Sprintf(`ssh_host = "127.0.0.1"
+		ssh_port = %d
+		ssh_username = %q
+		ssh_password = %q
+		ssh_file_transfer_method = "sftp"`, g.Port+1, WindowsUser, WindowsPassword)
 }
 
 func (g *Windows) AnsibleVars() map[string]any {
 	return map[string]any{
-		"ansible_connection": "winrm", "ansible_host": "127.0.0.1", "ansible_port": g.Port, "ansible_winrm_scheme": "http",
-		"ansible_winrm_transport": "plaintext", "ansible_user": WindowsUser, "ansible_password": WindowsPassword,
+		"ansible_connection":      "winrm",
+		"ansible_host":            "127.0.0.1",
+		"ansible_port":            g.Port,
+		"ansible_winrm_scheme":    "http",
+		"ansible_winrm_transport": "plaintext",
+		"ansible_user":            WindowsUser,
+		"ansible_password":        WindowsPassword,
 	}
 }

@@ -66,7 +66,12 @@ func main() {
 
 func record(args []string) {
 	running, _ := process.Find("kubelet.exe")
-	line, _ := json.Marshal(map[string]any{"args": args, "others": len(running) - 1, "at": time.Now(), "proxy": os.Getenv("HTTPS_PROXY")})
+	line, _ := json.Marshal(map[string]any{
+		"args":   args,
+		"others": len(running) - 1,
+		"at":     time.Now(),
+		"proxy":  os.Getenv("HTTPS_PROXY"),
+	})
 	file, err := os.OpenFile(`C:\lab\starts.log`, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		log.Fatal(err)

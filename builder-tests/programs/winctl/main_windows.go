@@ -22,7 +22,7 @@ import (
 )
 
 func main() {
-	// Named kube-log-runner.exe, it stands in for that.
+	// A copy named kube-log-runner.exe stands in for that program.
 	if strings.Contains(os.Args[0], "log-runner") {
 		flag.String("log-file", "", "")
 		flag.Parse()
@@ -36,11 +36,16 @@ func main() {
 	}
 }
 
+var stateNames = map[svc.State]string{
+	svc.Stopped: "Stopped", svc.Running: "Running", svc.Paused: "Paused", svc.StartPending: "StartPending",
+}
+
 func run(command string, args []string) error {
 	system := winsys.Native{}
 	switch command {
 	case "create":
-		return system.SetService(args[0], &winsys.Service{BinPath: args[1], DisplayName: args[0], Start: winsys.Manual})
+		name, binPath := args[0], args[1]
+		return system.SetService(name, &winsys.Service{BinPath: binPath, DisplayName: name, Start: winsys.Manual})
 	case "delete":
 		return system.SetService("kubelet", nil)
 	case "start":
@@ -54,7 +59,7 @@ func run(command string, args []string) error {
 		})
 	case "state":
 		state, err := winsys.State("kubelet")
-		fmt.Println(map[svc.State]string{svc.Stopped: "Stopped", svc.Running: "Running", svc.Paused: "Paused", svc.StartPending: "StartPending"}[state])
+		fmt.Println(stateNames[state])
 		return err
 	case "processes":
 		for _, name := range []string{"kubelet.exe", "kubeletsvc.exe", "nssm.exe"} {
@@ -68,10 +73,12 @@ func run(command string, args []string) error {
 		running, _ := system.Running("kubelet")
 		parameters, _ := system.Values(winsys.ServicesKey + `\kubelet\Parameters`)
 		environment, _ := system.Values(`SYSTEM\CurrentControlSet\Control\Session Manager\Environment`)
-		fmt.Printf("%+v\nrunning: %v\nparameters: %v\nPATH: %s\n", service, running, parameters, environment["PATH"].Text+environment["Path"].Text)
+		path := environment["PATH"].Text + environment["Path"].Text
+		fmt.Printf("%+v\nrunning: %v\nparameters: %v\nPATH: %s\n", service, running, parameters, path)
 	case "hold": // keeps a file open, unshared, for a time
 		duration, _ := time.ParseDuration(args[1])
-		_, err := windows.CreateFile(windows.StringToUTF16Ptr(args[0]), windows.GENERIC_READ, 0, nil, windows.OPEN_EXISTING, 0, 0)
+		name := windows.StringToUTF16Ptr(args[0])
+		_, err := windows.CreateFile(name, windows.GENERIC_READ, 0, nil, windows.OPEN_EXISTING, 0, 0)
 		_ = os.WriteFile(`C:\lab\held`, nil, 0o644)
 		time.Sleep(duration)
 		return err
