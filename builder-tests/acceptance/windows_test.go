@@ -3,90 +3,142 @@
 package acceptance
 
 import (
-	"cmp"
-	"encoding/base64"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/masterzen/winrm"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 )
 
-func setting(name, fallback string) string {
-	return cmp.Or(os.Getenv("KUBELETSVC_WINDOWS_"+name), fallback)
-}
+// verify prints its result whatever the verdict.
+const verify = `C:\k\kubeletsvc.exe verify --runtime-service=Spooler`
 
 func TestRealWindows(t *testing.T) {
-	host, user, password := setting("HOST", ""), setting("USER", "Administrator"), setting("PASSWORD", "")
-	if host == "" {
-		t.Skip("needs a real Windows host in KUBELETSVC_WINDOWS_HOST; see docs/contributing.md")
-	}
-	useSSL := setting("SSL", "false") == "true"
-	port, err := strconv.Atoi(setting("PORT", map[bool]string{false: "5985", true: "5986"}[useSSL]))
-	require.NoError(t, err)
-	client, err := winrm.NewClient(winrm.NewEndpoint(host, port, useSSL, true, nil, nil, nil, time.Minute), user, password)
-	require.NoError(t, err)
-	run := func(script string) string {
-		t.Helper()
-		stdout, stderr, status, err := client.RunPSWithContext(t.Context(), "$ErrorActionPreference='Stop';"+script)
-		require.NoError(t, err)
-		require.Zero(t, status, "%s\n%s%s", script, stdout, stderr)
-		return strings.TrimSpace(stdout)
-	}
-	starts := func() int {
-		return strings.Count(run(`if (Test-Path C:\lab\starts.log) { Get-Content C:\lab\starts.log }`), `"args"`)
-	}
-
+	h := connect(t)
 	lab.Scratch = t.TempDir()
-	standIn := filepath.ToSlash(lab.Build(t, "windows", "builder-tests/programs/standin"))
-	run(`New-Item -Force -ItemType Directory C:\k, C:\lab, C:\var\lib\kubelet | Out-Null`)
-	inherited := run(`(Get-Acl (New-Item -Force -ItemType Directory C:\var\lib\kubelet\before)).AccessToString`)
+
+	// Every user may modify everything, as on some Azure images.
+	h.run(t, `New-Item -Force -ItemType Directory C:\k, C:\lab, C:\var\lib\kubelet, C:\etc\kubernetes | Out-Null
+		foreach ($dir in 'C:\k', 'C:\var', 'C:\etc') { icacls.exe $dir /grant '*S-1-5-11:(OI)(CI)M' }`)
+	volumeRights := h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\before\volume\file`)
 	// Spooler stands in for containerd: Windows has it, and it may be stopped and started.
-	run(`Set-Service Spooler -StartupType Manual; Stop-Service Spooler -Force`)
-	source := fmt.Sprintf("communicator = \"winrm\"\nwinrm_host = %q\nwinrm_port = %d\nwinrm_username = %q\nwinrm_password = base64decode(%q)\nwinrm_use_ssl = %t\nwinrm_insecure = true",
-		host, port, user, base64.StdEncoding.EncodeToString([]byte(password)), useSSL)
-	install := fmt.Sprintf("provisioner \"kubelet\" {\nruntime_service = \"Spooler\"\nwinrm_use_ssl = %t\nwinrm_use_ntlm = false\nwinrm_insecure = true\n}", useSSL)
-	upload := fmt.Sprintf("provisioner \"file\" {\nsource = %q\ndestination = \"C:/k/kubelet.exe\"\n}\n", standIn)
-	built := lab.Run(t, "packer", "build", lab.Template(t, source, upload+install)).OK(t)
+	h.run(t, `Set-Service Spooler -StartupType Manual; Stop-Service Spooler -Force`)
+
+	upload := fmt.Sprintf(`provisioner "file" {
+		source = %q
+		destination = "C:/k/kubelet.exe"
+	}
+	`, filepath.ToSlash(lab.Build(t, "windows", "builder-tests/programs/standin")))
+	install := fmt.Sprintf(`provisioner "kubelet" {
+		runtime_service = "Spooler"
+		winrm_use_ssl = %t
+		winrm_use_ntlm = false
+		winrm_insecure = true
+	}`, h.useSSL)
+	built := h.build(t, upload+install)
 	assert.Contains(t, built, "(windows_service, live check)")
 	assert.NotContains(t, built, "setting-unsupported")
+	assert.NotContains(t, built, "-writable")
 	assert.NotContains(t, built, "fast upload failed")
-	assert.NotContains(t, lab.Run(t, "packer", "build", lab.Template(t, source, install)).OK(t), "Changed:")
+	assert.NotContains(t, h.build(t, install), "Changed:")
+	assert.Empty(t, h.run(t, `Get-ChildItem C:\Windows\Temp -Filter kubeletsvc-* -Name`))
 
-	t.Run("firewall", func(t *testing.T) {
-		assert.Equal(t, "10250", run(`(Get-NetFirewallRule -DisplayName kubelet | Get-NetFirewallPortFilter).LocalPort`))
+	// Each step builds on the state that the one before leaves.
+	t.Run("firewall", h.checkFirewall)
+	t.Run("dependency", h.checkDependency)
+	t.Run("recovery", h.checkRecovery)
+	t.Run("rights", h.checkRights)
+	t.Run("pod volumes", func(t *testing.T) {
+		after := h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\pods\volume\file`)
+		assert.ElementsMatch(t, volumeRights, after)
 	})
-	t.Run("rights", func(t *testing.T) {
-		const othersWhoWrite = `@((Get-Acl %s).Access | Where-Object { $_.PropagationFlags -notmatch 'InheritOnly' -and ([int]$_.FileSystemRights -band 6) -and
-			$_.IdentityReference -notmatch 'SYSTEM|Administrators' }).Count`
-		for _, path := range []string{`C:\k\kubeletsvc.exe`, `C:\k\kubeletsvc.json`, `C:\var\lib\kubelet`} {
-			assert.Equal(t, "0", run(fmt.Sprintf(othersWhoWrite, path)), path)
-		}
-		assert.ElementsMatch(t, strings.Split(inherited, "\n"),
-			strings.Split(run(`(Get-Acl (New-Item -ItemType Directory C:\var\lib\kubelet\after)).AccessToString`), "\n"), "what subfolders inherit")
+	t.Run("running kubelet", h.checkRunningKubelet)
+	t.Run("machine variables", h.checkMachineVariables)
+	t.Run("shutdown", h.checkShutdown)
+	t.Run("remove", h.checkRemoval)
+}
+
+func (h host) checkFirewall(t *testing.T) {
+	port := h.run(t, `(Get-NetFirewallRule -DisplayName kubelet | Get-NetFirewallPortFilter).LocalPort`)
+	assert.Equal(t, "10250", port)
+}
+
+func (h host) checkDependency(t *testing.T) {
+	assert.Equal(t, "Stopped", h.run(t, `(Get-Service Spooler).Status`), "the probe put it back")
+	assert.Equal(t, "Running", h.run(t, `Start-Service kubelet; (Get-Service Spooler).Status`))
+}
+
+func (h host) checkRecovery(t *testing.T) {
+	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{}'
+		Set-Content C:\var\lib\kubelet\kubeadm-flags.env 'KUBELET_KUBEADM_ARGS="--v=2"'`)
+	lab.Await(t, 90*time.Second, "recovery after the waiting launcher's exit", func() bool { return h.starts(t) == 1 })
+	h.run(t, `Start-Sleep 3; Stop-Process -Force -Name kubelet`)
+	lab.Await(t, time.Minute, "recovery after a crash", func() bool { return h.starts(t) == 2 })
+	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml crash; Start-Sleep 3; Stop-Process -Force -Name kubelet`)
+	lab.Await(t, 2*time.Minute, "recovery after failed starts", func() bool { return h.starts(t) >= 6 })
+	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{}'; Start-Sleep 20`)
+}
+
+func (h host) checkRights(t *testing.T) {
+	h.run(t, `New-Item -Force C:\etc\kubernetes\manifests\pod.yaml, C:\etc\kubernetes\kubelet.conf.d\a.txt`)
+	for _, path := range []string{
+		`C:\k`, `C:\k\kubelet.exe`, `C:\k\kubeletsvc.exe`, `C:\k\kubeletsvc.json`,
+		`C:\var\lib\kubelet`, `C:\var\lib\kubelet\pki`,
+		`C:\var\lib\kubelet\config.yaml`, `C:\var\lib\kubelet\kubeadm-flags.env`,
+		`C:\etc\kubernetes\manifests`, `C:\etc\kubernetes\manifests\pod.yaml`, `C:\etc\kubernetes\kubelet.conf.d\a.txt`,
+	} {
+		assert.Empty(t, h.otherWriters(t, path), path)
+	}
+	assert.Contains(t, h.run(t, `icacls.exe C:\k\kubelet.exe /grant '*S-1-5-11:M'; `+verify), "path-writable")
+	assert.NotContains(t, h.run(t, `icacls.exe C:\k\kubelet.exe /remove '*S-1-5-11'; `+verify), "path-writable")
+}
+
+func (h host) checkRunningKubelet(t *testing.T) {
+	// Only a verify that could read the SYSTEM process's command line knows that it is out of date.
+	stale := h.run(t, `Set-Content C:\var\lib\kubelet\kubeadm-flags.env 'KUBELET_KUBEADM_ARGS="--v=3"'; `+verify)
+	assert.Contains(t, stale, "running check")
+	assert.Contains(t, stale, "--v=2")
+	assert.NotContains(t, stale, "container-runtime-endpoint")
+	for _, name := range []string{"kubelet.log", "kubelet.err.log"} {
+		assert.Contains(t, h.run(t, `Get-Content C:\var\log\kubelet\`+name), "the stand-in is up", name)
+	}
+}
+
+func (h host) checkMachineVariables(t *testing.T) {
+	const service = `HKLM:\SYSTEM\CurrentControlSet\Services\kubelet`
+	usual := h.run(t, `(Get-ItemProperty `+service+`).ImagePath`)
+	setBinPath := func(binPath string) {
+		h.run(t, fmt.Sprintf(`Set-ItemProperty %s ImagePath -Type ExpandString '%s'`, service, binPath))
+	}
+	setBinPath(strings.ReplaceAll(usual, `C:\k`, "%KUBE_DIR%"))
+	defer setBinPath(usual)
+	h.run(t, `[Environment]::SetEnvironmentVariable('KUBE_DIR', 'C:\k', 'Machine')`)
+	defer h.run(t, `[Environment]::SetEnvironmentVariable('KUBE_DIR', $null, 'Machine')`)
+	verified := h.run(t, `$env:KUBE_DIR = 'C:\elsewhere'; `+verify+` --verify-method=static`)
+	assert.Contains(t, verified, `Command line: C:\k\kubelet.exe`)
+}
+
+func (h host) checkShutdown(t *testing.T) {
+	if setting("REBOOT", "false") != "true" {
+		t.Skip("restarts the host, so it needs KUBELETSVC_WINDOWS_REBOOT=true")
+	}
+	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{} # linger'; Restart-Service kubelet; Start-Sleep 3`)
+	h.run(t, `Remove-Item C:\var\log\kubelet\*, C:\lab\starts.log; shutdown.exe /r /t 2`)
+	lab.Await(t, 15*time.Minute, "kubelet's start after the reboot", func() bool {
+		started, _, _, err := h.client.RunPSWithContext(t.Context(), `Test-Path C:\lab\starts.log`)
+		return err == nil && strings.HasPrefix(started, "True")
 	})
-	t.Run("dependency", func(t *testing.T) {
-		assert.Equal(t, "Stopped", run(`(Get-Service Spooler).Status`), "the probe put it back")
-		assert.Equal(t, "Running", run(`Start-Service kubelet; (Get-Service Spooler).Status`))
-	})
-	t.Run("recovery", func(t *testing.T) {
-		run(`Set-Content C:\var\lib\kubelet\config.yaml '{}'; Set-Content C:\var\lib\kubelet\kubeadm-flags.env 'KUBELET_KUBEADM_ARGS="--v=2"'`)
-		lab.Await(t, 90*time.Second, "recovery after the waiting launcher's exit", func() bool { return starts() == 1 })
-		run(`Start-Sleep 3; Stop-Process -Force -Name kubelet`)
-		lab.Await(t, time.Minute, "recovery after a crash", func() bool { return starts() == 2 })
-		run(`Set-Content C:\var\lib\kubelet\config.yaml crash; Start-Sleep 3; Stop-Process -Force -Name kubelet`)
-		lab.Await(t, 2*time.Minute, "recovery after failed starts", func() bool { return starts() >= 6 })
-	})
-	t.Run("remove", func(t *testing.T) {
-		run(`Set-Content C:\var\lib\kubelet\config.yaml '{}'; Start-Sleep 15; C:\k\kubeletsvc.exe remove; exit $LASTEXITCODE`)
-		assert.Equal(t, "0", run(`@(Get-Service kubelet -EA Ignore).Count + @(Get-NetFirewallRule -DisplayName kubelet -EA Ignore).Count`))
-	})
+	log := h.run(t, `Get-Content C:\var\log\kubelet\kubelet.err.log`)
+	assert.Contains(t, log, "the stand-in has finished lingering")
+}
+
+func (h host) checkRemoval(t *testing.T) {
+	h.run(t, `C:\k\kubeletsvc.exe remove; exit $LASTEXITCODE`)
+	assert.Equal(t, "0", h.run(t, `@(Get-Service kubelet -EA Ignore).Count`))
+	assert.Equal(t, "0", h.run(t, `@(Get-NetFirewallRule -DisplayName kubelet -EA Ignore).Count`))
+	assert.Contains(t, h.otherWriters(t, `C:\k`), "Authenticated Users", "the earlier rights are back")
 }

@@ -25,8 +25,12 @@ const Command = "launch"
 const LogName = "kubelet.err.log"
 
 // defaultLog takes the error when the settings are too damaged to name a log.
-// On Windows the path is on the working folder's drive, which is the system's.
-var defaultLog = logfile.Log{Path: "/var/log/kubelet/" + LogName, MaxBytes: 10 << 20, MaxFiles: 5}
+// Only Windows has a SystemDrive.
+var defaultLog = logfile.Log{
+	Path:     os.Getenv("SystemDrive") + "/var/log/kubelet/" + LogName,
+	MaxBytes: 10 << 20,
+	MaxFiles: 5,
+}
 
 type launcher struct {
 	Settings

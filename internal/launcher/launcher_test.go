@@ -83,7 +83,8 @@ func TestBadSettingsReachALog(t *testing.T) {
 			l := newLauncher(t)
 			dir := filepath.Dir(l.FlagsFile)
 			if c.content != "" {
-				l.put(t, "settings", strings.ReplaceAll(c.content, "LOG", `"log":{"max_bytes":999,"path":"`+dir+`/log"}`))
+				log := `"log":{"max_bytes":999,"path":"` + dir + `/log"}`
+				l.put(t, "settings", strings.ReplaceAll(c.content, "LOG", log))
 			}
 			used := logfile.Log{Path: dir + "/fallback", MaxBytes: 999}
 			_, err := loadSettings(dir+"/settings", used)

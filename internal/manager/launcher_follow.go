@@ -40,7 +40,8 @@ func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath st
 	file, err := readLauncherFlags(g, settings.FlagsFile)
 	if err != nil {
 		d.Fail(report.FlagsFileUnreadable.
-			Errorf(flags.Origin{File: settings.FlagsFile}, "The launcher will not start kubelet on this file: %v.", err).
+			Errorf(flags.Origin{File: settings.FlagsFile},
+				"The launcher will not start kubelet on this file: %v.", err).
 			Fixf("Correct the file, or have kubeadm write it again."))
 		return nil
 	}

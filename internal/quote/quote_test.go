@@ -32,7 +32,9 @@ func TestWindowsQuoting(t *testing.T) {
 	words := awkwardWords()
 	assert.Equal(t, words, SplitWindows(WindowsArgs(words...)))
 	assert.Equal(t, `"C:\k\a.exe" "b c\\" d\e`, WindowsCommand(`C:\k\a.exe`, `b c\`, `d\e`))
-	assert.Equal(t, []string{"--a=", `b"c`, `d\\e f`, `g\`, `h"`}, SplitWindows(`--a="" b\"c d\\e" "f "g\\" "h""`))
+	assert.Equal(t, []string{"a\nb", "c\r\n"}, SplitWindows("a\nb\tc\r\n"))
+	assert.Equal(t, []string{"--a=", `b"c`, `d\\e f`, `g\`, `h"`},
+		SplitWindows(`--a="" b\"c d\\e" "f "g\\" "h""`))
 }
 
 func TestPowerShellDoublesEveryKindOfQuote(t *testing.T) {

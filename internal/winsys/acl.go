@@ -69,10 +69,11 @@ func (a ACL) SDDL() string {
 		out.WriteString("P")
 	}
 	for _, entry := range a.Entries {
-		kind, flags := "A", ""
+		kind := "A"
 		if entry.Deny {
 			kind = "D"
 		}
+		flags := ""
 		for bit, code := range []string{"OI", "CI", "NP", "IO", "ID"} {
 			if entry.Flags&(1<<bit) != 0 {
 				flags += code

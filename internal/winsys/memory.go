@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Memory is a System that keeps changes to itself. It reads what it was not
-// told from a base, or with no base stands for an empty machine.
+// Memory is a System that holds its changes in memory. It reads every other
+// setting from its base. Without a base it is an empty machine.
 type Memory struct {
 	base     Reader
 	services map[string]*Service

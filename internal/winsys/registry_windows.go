@@ -17,28 +17,39 @@ func (Native) Values(path string) (Values, error) {
 	}
 	defer key.Close()
 	names, err := key.ReadValueNames(0)
-	if info, statErr := key.Stat(); err == nil && statErr == nil && len(names) == 0 && info.SubKeyCount > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 && hasSubkeys(key) {
 		return nil, nil
 	}
 	values := Values{}
 	for _, name := range names {
-		if err == nil {
-			values[name], err = readValue(key, name)
+		if values[name], err = readValue(key, name); err != nil {
+			return nil, err
 		}
 	}
-	return values, err
+	return values, nil
 }
 
-func readValue(key registry.Key, name string) (value Value, err error) {
+func hasSubkeys(key registry.Key) bool {
+	info, err := key.Stat()
+	return err == nil && info.SubKeyCount > 0
+}
+
+func readValue(key registry.Key, name string) (Value, error) {
 	size, kind, err := key.GetValue(name, nil)
 	if err != nil {
-		return value, err
+		return Value{}, err
 	}
-	switch value.Type = kind; kind {
+	value := Value{Type: kind}
+	switch kind {
 	case String, ExpandString:
 		value.Text, _, err = key.GetStringValue(name)
 	case MultiString:
-		if value.List, _, err = key.GetStringsValue(name); len(value.List) == 0 || value.List[0] == "" {
+		value.List, _, err = key.GetStringsValue(name)
+		// An empty list can be stored as one empty string.
+		if len(value.List) == 0 || value.List[0] == "" {
 			value.List = nil
 		}
 	case DWord, QWord:

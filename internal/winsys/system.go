@@ -1,4 +1,4 @@
-// Package winsys is the narrow door to Windows' service control manager (SCM),
+// Package winsys is the only way to Windows' service control manager (SCM),
 // registry, firewall and file rights.
 package winsys
 

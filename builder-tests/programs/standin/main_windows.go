@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
@@ -50,15 +51,16 @@ func main() {
 		go chatter()
 	}
 	log.Println("the stand-in is up")
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
 	if !slices.Contains(args, "--windows-service") {
-		interrupted := make(chan os.Signal, 1)
-		signal.Notify(interrupted, os.Interrupt)
 		<-interrupted
 	} else if err := winsys.Serve("kubelet", func() {}); err != nil {
 		log.Fatal(err)
 	}
 	if ordered("linger") {
 		time.Sleep(3 * time.Second)
+		log.Println("the stand-in has finished lingering")
 	} else if ordered("hang") {
 		time.Sleep(time.Hour)
 	}

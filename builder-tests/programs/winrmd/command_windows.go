@@ -59,6 +59,7 @@ func (c *command) receive(id string) string {
 		return fmt.Sprintf(`<rsp:Stream Name=%q CommandId=%q>%s</rsp:Stream>`, name, id, data)
 	}
 	return encode("stdout", &c.stdout) + encode("stderr", &c.stderr) + fmt.Sprintf(
-		`<rsp:CommandState CommandId=%q State="%s/CommandState/Done"><rsp:ExitCode>%d</rsp:ExitCode></rsp:CommandState>`,
+		`<rsp:CommandState CommandId=%q State="%s/CommandState/Done">`+
+			`<rsp:ExitCode>%d</rsp:ExitCode></rsp:CommandState>`,
 		id, shellURI, c.cmd.ProcessState.ExitCode())
 }

@@ -115,7 +115,8 @@ func checkRecovery(g *guest.Guest, d *manager.Definition) error {
 	}
 	if err == nil && !recovery.RestartsForever() {
 		d.Note(report.NoRestartPolicy.
-			Warnf(registryValue(ServiceKey, "FailureActions"), "Windows does not keep restarting kubelet when it fails.").
+			Warnf(registryValue(ServiceKey, "FailureActions"),
+				"Windows does not keep restarting kubelet when it fails.").
 			Fixf("Run sc.exe failure kubelet reset= 86400 actions= restart/10000."))
 	}
 	return err

@@ -114,8 +114,9 @@ func (n nssmSettings) checkDrive(g *guest.Guest, d *manager.Definition) {
 		return
 	}
 	d.Note(report.RootDriveMoved.
-		Warnf(registryValue(ParametersKey, "AppDirectory"), "nssm starts kubelet on drive %s, so kubelet's root folder, "+
-			"which has no drive, moves there. Volume mounts still look for it on %s.", drive, g.Files.Drive).
+		Warnf(registryValue(ParametersKey, "AppDirectory"),
+			"nssm starts kubelet on drive %s, so kubelet's root folder, "+
+				"which has no drive, moves there. Volume mounts still look for it on %s.", drive, g.Files.Drive).
 		Fixf(`Run nssm set kubelet AppDirectory %s\, or %s.`, g.Files.Drive, manager.Reinstall))
 }
 

@@ -1,0 +1,45 @@
+package scm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+func init() { plan.Register[Recovery]() }
+
+// Recovery is a service's recovery actions.
+type Recovery struct {
+	Service string          `json:"service"`
+	Policy  winsys.Recovery `json:"policy"`
+}
+
+var actionNames = map[int]string{0: "nothing", winsys.Restart: "restart", 2: "reboot", 3: "run a command"}
+
+var restartForever = Recovery{guest.Service, winsys.Recovery{
+	Actions:      slices.Repeat([]winsys.Action{{Type: winsys.Restart, Delay: 10 * time.Second}}, 3),
+	ResetSeconds: 24 * 60 * 60,
+}}
+
+func (r Recovery) Kind() string { return "recovery actions" }
+func (r Recovery) Name() string { return r.Service }
+
+func (r Recovery) Observe(g *guest.Guest) (plan.Item, error) {
+	policy, err := g.Windows.Recovery(r.Service)
+	return Recovery{r.Service, policy}, err
+}
+
+func (r Recovery) Apply(g *guest.Guest) error { return g.Windows.SetRecovery(r.Service, r.Policy) }
+
+func (r Recovery) Describe() string {
+	var out strings.Builder
+	for _, action := range r.Policy.Actions {
+		fmt.Fprintf(&out, "%s after %s\n", actionNames[action.Type], action.Delay)
+	}
+	return out.String()
+}
