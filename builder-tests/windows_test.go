@@ -136,6 +136,8 @@ func TestFixedBinPathIsCaughtRepairedSwitchedAndRestored(t *testing.T) {
 
 	repaired, _ := lab.Packer(t, g, true, fast)
 	assert.Equal(t, []string{"--max-pods=30"}, requireWired(t, repaired, report.Live).DroppedFlags)
+	// Packer installed the agent as the launcher, and the command line installs the full program.
+	install(t, g)
 	direct := g.Listing(t)
 	assert.Equal(t, "nssm", install(t, g, "--service-manager=nssm").ServiceManager)
 	assert.Equal(t, "windows_service", install(t, g).ServiceManager)
