@@ -56,6 +56,7 @@ func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath st
 	setListOrigins(words[:len(settings.DefaultArgs)], originOf("default_args"))
 	setListOrigins(words[len(words)-len(settings.ExtraArgs):], originOf("extra_args"))
 	s.KubeletPath = settings.Kubelet
+	d.addEnvironment(settings.Environment, originOf("environment"))
 	d.arrive(g, s, words)
 	return nil
 }

@@ -85,6 +85,10 @@ type Definition struct {
 	JoinFiles []string
 	// Variables names the environment that would be lost with this definition.
 	Variables []string
+	// Environment holds the variables that the command inherits. A manager sets it before it calls Follow.
+	Environment map[string]flags.Word
+	// ScriptDepth counts the wrapper scripts that Follow has gone through.
+	ScriptDepth int
 	// Scripted reports whether kubelet is reached through a shell script that we evaluated.
 	Scripted bool
 	// Launcher reports whether the service runs our launcher.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -15,7 +16,8 @@ type Script struct {
 	Text         string
 }
 
-// Scripts is all the text behind one command.
+// Scripts is all the text behind one command, in any language.
+// Its methods search that text. They give hints about scripts that cannot be evaluated, and never a verdict of wired.
 type Scripts []Script
 
 const maxScripts = 16
@@ -26,12 +28,14 @@ func ReadScripts(g *guest.Guest, words ...string) Scripts {
 	seen := map[string]bool{}
 	pending := slices.Concat(words, tokens(strings.Join(words, " ")))
 	for ; len(pending) > 0 && len(scripts) < maxScripts; pending = pending[1:] {
-		if name := g.Files.Path(pending[0]); g.Files.IsAbs(pending[0]) && !seen[name] {
-			seen[name] = true
-			if source, ok := readScript(g, name); ok {
-				scripts = append(scripts, Script{flags.Origin{File: name}, source})
-				pending = append(pending, tokens(source)...)
-			}
+		name := g.Files.Path(pending[0])
+		if !g.Files.IsAbs(pending[0]) || seen[name] {
+			continue
+		}
+		seen[name] = true
+		if source, isText := readScript(g, name); isText {
+			scripts = append(scripts, Script{flags.Origin{File: name}, source})
+			pending = append(pending, tokens(source)...)
 		}
 	}
 	return scripts
@@ -55,6 +59,7 @@ func readScript(g *guest.Guest, name string) (string, bool) {
 	return source, err == nil
 }
 
+// tokens cuts text at every character that ends a path in sh, PowerShell or cmd.
 func tokens(source string) []string {
 	return strings.FieldsFunc(source, func(r rune) bool { return strings.ContainsRune(" \t\n\"'`;=(){},&|<>", r) })
 }
@@ -65,11 +70,11 @@ func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 	for _, script := range scripts {
 		for _, token := range append(tokens(script.Text), script.Text) {
 			name := g.Files.Program(token)
-			if !isNamedLikeKubelet(name) || !g.Files.IsAbs(token) || g.Files.Same(token, self) || !g.Files.IsExecutable(token) {
+			if !isNamedLikeKubelet(name) || !g.Files.IsAbs(token) || g.Files.Same(token, self) {
 				continue
 			}
-			// On Windows any file counts as executable, and on Linux a helper script may be named kubelet-something.
-			if _, isScript := readScript(g, token); name == "kubelet" || !isScript && (!g.Files.IsWindows() || strings.HasSuffix(strings.ToLower(token), ".exe")) {
+			// A helper script may be named kubelet-something.
+			if isCompiled(g, token) || name == "kubelet" && g.Files.IsExecutable(token) {
 				found = append(found, g.Files.Path(token))
 			}
 		}
@@ -77,11 +82,16 @@ func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 	return found
 }
 
-// Disturb reports whether a command may hide, move or empty a folder.
+// Disturb reports whether a command in the shell scripts may hide, move or empty a folder.
 func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
-	for _, line := range scripts.lines {
-		for _, words := range commands(line) {
-			// The program need not come first, as after "then" or "sh -c".
+	for _, script := range scripts {
+		commands, parsed := shell.Commands(script.Text)
+		if !parsed {
+			// Text that is not shell can still run such a command.
+			commands = [][]string{tokens(script.Text)}
+		}
+		for _, words := range commands {
+			// The program need not come first, as after sudo or "sh -c".
 			for i, word := range words {
 				if disturbs(g, g.Files.Program(word), words[i+1:], folder) {
 					return true
@@ -96,27 +106,22 @@ func disturbs(g *guest.Guest, program string, args []string, folder string) bool
 	if !slices.Contains([]string{"mount", "umount", "rm", "mv", "rsync", "cd", "find"}, program) {
 		return false
 	}
-	paths := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !g.Files.IsAbs(arg) && !strings.Contains(arg, "$") })
+	isNoPath := func(arg string) bool { return !g.Files.IsAbs(arg) && !strings.Contains(arg, "$") }
+	paths := slices.DeleteFunc(slices.Clone(args), isNoPath)
 	options := strings.Join(args, " ")
+	hasOption := func(option string) bool { return strings.Contains(options, option) }
 	switch {
 	case len(paths) == 0:
 		return false
 	case program == "mount":
-		source, target := paths[0], paths[len(paths)-1]
-		inPlace := g.Files.Equal(source, target) && slices.ContainsFunc([]string{"bind", "remount", "--make-"}, func(option string) bool { return strings.Contains(options, option) })
-		return g.Files.IsWithin(folder, target) && !inPlace
-	case program == "find" && strings.Contains(options, "-name") && !strings.ContainsAny(options, "*?"):
+		target := paths[len(paths)-1]
+		keepsFiles := hasOption("bind") || hasOption("remount") || hasOption("--make-")
+		isInPlace := keepsFiles && g.Files.Equal(paths[0], target)
+		return g.Files.IsWithin(folder, target) && !isInPlace
+	case program == "find" && hasOption("-name") && !strings.ContainsAny(options, "*?"):
 		return false
 	}
 	return slices.ContainsFunc(paths, func(name string) bool { return g.Files.Equal(name, folder) })
-}
-
-// commands cuts a line of shell roughly into commands, and those into words.
-func commands(line string) (all [][]string) {
-	for _, command := range strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(";&|", r) }) {
-		all = append(all, strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command)))
-	}
-	return all
 }
 
 // Mention returns the first place, outside comments, that holds the needle.
@@ -129,11 +134,13 @@ func (scripts Scripts) Mention(needle string) (flags.Origin, bool) {
 	return flags.Origin{}, false
 }
 
+// lines yields each line that is not a comment.
 func (scripts Scripts) lines(yield func(flags.Origin, string) bool) {
 	for _, script := range scripts {
-		for i, line := range strings.Split(script.Text, "\n") {
+		lines := strings.Split(script.Text, "\n")
+		for i, line := range lines {
 			origin := script.Origin
-			if origin.Line == 0 && strings.Contains(script.Text, "\n") {
+			if origin.Line == 0 && len(lines) > 1 {
 				origin.Line = i + 1
 			}
 			if !strings.HasPrefix(strings.TrimSpace(line), "#") && !yield(origin, line) {
@@ -148,15 +155,23 @@ func (scripts Scripts) Flags() []flags.Word {
 	var words []flags.Word
 	for origin, line := range scripts.lines {
 		for field := range strings.FieldsSeq(line) {
-			_, flag, ok := strings.Cut(field, "--")
-			flag = strings.TrimRight(strings.NewReplacer(`"`, "", "'", "", "`", "").Replace(flag), `,;\`)
-			if strings.Count(flag, ")") > strings.Count(flag, "(") {
-				flag = strings.TrimSuffix(flag, ")")
-			}
-			if name, _, _ := strings.Cut(flag, "="); ok && flags.IsKnown(name) {
+			_, flag, hasDashes := strings.Cut(field, "--")
+			flag = withoutPunctuation(flag)
+			if name, _, _ := strings.Cut(flag, "="); hasDashes && flags.IsKnown(name) {
 				words = append(words, flags.Word{Text: "--" + flag, Origin: origin, Computed: strings.Contains(flag, "$")})
 			}
 		}
 	}
 	return words
+}
+
+var dropQuotes = strings.NewReplacer(`"`, "", "'", "", "`", "")
+
+// withoutPunctuation removes the quotes and separators that belong to the script and not to the flag.
+func withoutPunctuation(flag string) string {
+	flag = strings.TrimRight(dropQuotes.Replace(flag), `,;\`)
+	if strings.Count(flag, ")") > strings.Count(flag, "(") {
+		return strings.TrimSuffix(flag, ")")
+	}
+	return flag
 }

@@ -3,6 +3,8 @@ package manager
 import (
 	"errors"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
@@ -11,9 +13,10 @@ import (
 )
 
 // IsWrapper reports whether a program in kubelet's place is something else, which decides what kubelet gets.
-// The real kubelet is a compiled program, so every script counts.
+// The real kubelet is a large compiled program. So every script counts, and so does a small program
+// on a guest that has a large one named like kubelet.
 func IsWrapper(g *guest.Guest, program string) bool {
-	return isScript(g, program) || len(kubeletsNamedIn(g, program)) > 0
+	return isScript(g, program) || len(largerKubelets(g, program)) > 0
 }
 
 // isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.
@@ -45,8 +48,8 @@ func firstBytes(g *guest.Guest, name string, count int) (string, error) {
 // maxWrapperSize is far below the size of any real kubelet.
 const maxWrapperSize = 16 << 20
 
-// kubeletsNamedIn lists the other kubelet-like programs, beside it or on PATH, whose names a small compiled program holds.
-func kubeletsNamedIn(g *guest.Guest, program string) []string {
+// largerKubelets lists the real kubelets that a small program may hand over to, beside it or on the search path.
+func largerKubelets(g *guest.Guest, program string) []string {
 	if info, err := g.Files.Stat(program); err != nil || info.Size > maxWrapperSize {
 		return nil
 	}
@@ -54,13 +57,9 @@ func kubeletsNamedIn(g *guest.Guest, program string) []string {
 	for _, dir := range append([]string{g.Files.Dir(program)}, g.SearchPath...) {
 		entries, _ := g.Files.ReadDir(dir)
 		for _, entry := range entries {
-			other, needle := g.Files.Path(dir, entry.Name), entry.Name
-			if name := g.Files.Program(other); !isNamedLikeKubelet(name) || !g.Files.Equal(g.Files.Executable(name), entry.Name) {
-				continue
-			} else if name == "kubelet" {
-				needle = other // Any kubelet holds the bare word.
-			}
-			if g.Files.IsExecutable(other) && !g.Files.Same(other, program) && g.Files.Contains(program, needle) {
+			other := g.Files.Path(dir, entry.Name)
+			isListed := func(listed string) bool { return g.Files.Same(listed, other) }
+			if isNamedLikeKubelet(g.Files.Program(other)) && isLargeProgram(g, other) && !slices.ContainsFunc(found, isListed) {
 				found = append(found, other)
 			}
 		}
@@ -68,6 +67,22 @@ func kubeletsNamedIn(g *guest.Guest, program string) []string {
 	return found
 }
 
+func isLargeProgram(g *guest.Guest, name string) bool {
+	info, err := g.Files.Stat(name)
+	return err == nil && info.Size > maxWrapperSize && isCompiled(g, name)
+}
+
+func isCompiled(g *guest.Guest, name string) bool {
+	// On Windows any file counts as executable, so only the name tells.
+	if g.Files.IsWindows() && !strings.HasSuffix(strings.ToLower(name), ".exe") {
+		return false
+	}
+	return g.Files.IsExecutable(name) && !isScript(g, name)
+}
+
 func isNamedLikeKubelet(name string) bool {
 	return strings.HasPrefix(name, "kubelet") && !strings.HasPrefix(name, version.Program) || name == "hyperkube"
 }
+
+// movedKubelet matches the names that kubelet is given when a script takes its place.
+var movedKubelet = regexp.MustCompile(`^kubelet[._-](real|orig|original|bin|v?1\.[0-9.]+)$`)

@@ -14,98 +14,106 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
+// Resolve evaluates the init script and its settings as openrc-run would at the next start.
 func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
 	content, err := g.Files.ReadFile(scriptPath)
 	if tree.IsAbsent(err) {
 		return manager.Missing(m.Name()), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return manager.Definition{}, err
 	}
-	d := manager.Definition{Manager: m.Name(), Exists: true, Origin: flags.Origin{File: scriptPath}, Inputs: []string{scriptPath}}
-	interpreter, _, _ := strings.Cut(string(content), "\n")
-	if !g.Files.IsExecutable(scriptPath) || strings.HasSuffix(interpreter, "\r") || !strings.HasPrefix(interpreter, "#!") {
-		d.Fail(report.ServiceBroken.Errorf(d.Origin, "The init script cannot be run: it must be executable, begin with #! and have LF line ends.").
+	script := manager.Script{Origin: flags.Origin{File: scriptPath}, Text: string(content)}
+	d := manager.Definition{Manager: m.Name(), Exists: true, Origin: script.Origin, Inputs: []string{scriptPath}}
+	firstLine, _, _ := strings.Cut(script.Text, "\n")
+	if !g.Files.IsExecutable(scriptPath) || strings.HasSuffix(firstLine, "\r") || !strings.HasPrefix(firstLine, "#!") {
+		d.Fail(report.ServiceBroken.
+			Errorf(d.Origin, "The init script cannot be run: it must be executable, begin with #! and have LF line ends.").
 			Fixf("Correct it, or %s.", manager.Reinstall))
 		return d, nil
 	}
-
-	// conf.d is sourced first, and the runlevel's own file replaces it.
-	declared := declarations{values: map[string]flags.Word{}, depends: map[string][]flags.Word{}}
-	var scripts manager.Scripts
-	for _, name := range []string{"/etc/conf.d/kubelet.default", "/etc/conf.d/kubelet"} {
-		if settings, err := g.Files.ReadFile(name); err == nil {
-			declared.read(name, string(settings))
-			scripts, d.Inputs = append(scripts, manager.Script{Origin: flags.Origin{File: name}, Text: string(settings)}), append(d.Inputs, name)
-			break
-		} else if !tree.IsAbsent(err) {
-			return d, err
-		}
+	settings, err := readSettings(g)
+	if err != nil {
+		return d, err
 	}
-	// Our script sets every part of the command, so what conf.d assigned before does not matter.
-	var ignored manager.Scripts
-	if len(scripts) > 0 && strings.Contains(string(content), ownCommand) && onlyAssigns(scripts[0].Text, s.FlagsFile) {
-		declared.opaque, ignored = flags.Origin{}, scripts
-	}
-	declared.read(scriptPath, string(content))
-	scripts = append(scripts, manager.Script{Origin: flags.Origin{File: scriptPath}, Text: string(content)})
+	scripts := append(slices.Clone(settings), script)
 
-	d.Origin = cmp.Or(declared.values["command_args"].Origin, declared.values["command"].Origin, d.Origin)
+	r := newRun(g, s)
+	r.load(script, settings)
+	r.start()
+	d.Origin = cmp.Or(r.setting("command_args").Origin, r.setting("command").Origin, d.Origin)
 	d.Cause = blame(s, scripts, d.Origin)
-	d.Logs = slices.DeleteFunc([]string{declared.values["output_log"].Text, declared.values["error_log"].Text}, func(log string) bool { return !path.IsAbs(log) })
-	if command, ok := declared.command(); ok && strings.Contains(interpreter, "openrc-run") {
-		err = d.Follow(g, s, command[0], flags.Words(d.Origin, command[1:]...))
-	} else {
-		d.Program, d.Origin = scriptPath, cmp.Or(declared.opaque, d.Origin)
-		d.Wrap(g, append(scripts, manager.ReadScripts(g, declared.values["command"].Text)...))
+	d.Logs = r.logs()
+	if err := r.follow(&d, scripts); err != nil {
+		return d, err
 	}
-	declared.check(g, s, &d)
-	noteIgnoredFlags(&d, ignored)
-	return d, err
+	r.checkDependencies(&d)
+	r.checkPolicy(&d)
+	noteCarriageReturns(&d, scripts)
+	if d.Launcher {
+		noteIgnoredFlags(&d, settings)
+	} else {
+		d.NoteUnusedFlags(s, r.sh)
+	}
+	return d, nil
 }
 
-func (d *declarations) command() ([]string, bool) {
-	line := d.values["command"].Text + " " + d.values["command_args"].Text
-	if d.values["supervisor"].Text != "" {
-		line += " " + d.values["command_args_foreground"].Text
-	} else {
-		line += " " + d.values["command_args_background"].Text
+// follow turns the end of the run into the definition's reach.
+func (r *run) follow(d *manager.Definition, scripts manager.Scripts) error {
+	if r.sh.Doubt.Text == "" && r.obstacle.Text == "" {
+		followed := *d
+		if err := followed.FollowLaunch(r.g, r.s, r.sh); err != nil {
+			return err
+		}
+		// Following the command can raise a new doubt.
+		if r.sh.Doubt.Text == "" {
+			*d = followed
+			d.NoteJoinFiles(r.g, scripts)
+			// The launcher reads the flags file itself, so the init script cannot mangle a value.
+			d.Scripted = d.Scripted || !d.Launcher && d.Reach == manager.Kubelet
+			return nil
+		}
 	}
-	words, ok := d.split(line)
-	return words, ok && d.opaque.File == "" && d.values["command"].Text != "" && len(words) > 0 && d.values["chroot"].Text == ""
+	d.Program = scriptPath
+	d.Wrap(r.g, slices.Concat(scripts, manager.ReadScripts(r.g, r.setting("command").Text)))
+	if doubt := r.sh.Doubt; doubt.Text != "" {
+		d.Doubt = doubt.Text
+		d.Origin = cmp.Or(doubt.Origin, d.Origin)
+		return nil
+	}
+	d.Scripted = true
+	d.Fail(report.ServiceBroken.
+		Errorf(cmp.Or(r.obstacle.Origin, d.Origin), "OpenRC cannot start the service, because %s.", r.obstacle.Text).
+		Fixf("Correct that line, or supply what it names."))
+	return nil
 }
 
 func blame(s spec.Spec, scripts manager.Scripts, command flags.Origin) report.Finding {
 	if at, found := scripts.Mention(path.Base(s.FlagsFile)); found {
-		return report.FlagsLost.Errorf(at, "The script names %s, but its flags do not come through to kubelet.", s.FlagsFile).
+		return report.FlagsLost.
+			Errorf(at, "The script names %s, but its flags do not come through to kubelet.", s.FlagsFile).
 			Fixf("To have the launcher read the file instead, %s.", manager.Reinstall)
 	}
 	return report.FlagsLost.Errorf(command, "The script starts kubelet without reading %s.", s.FlagsFile).
 		Fixf("To have the launcher read it at each start, %s.", manager.Reinstall)
 }
 
-func (d *declarations) check(g *guest.Guest, s spec.Spec, definition *manager.Definition) {
+func (r *run) logs() []string {
+	logs := []string{r.setting("output_log").Text, r.setting("error_log").Text}
+	return slices.DeleteFunc(logs, func(log string) bool { return !path.IsAbs(log) })
+}
+
+// checkPolicy warns of a service that would not come back after a reboot or a crash.
+func (r *run) checkPolicy(d *manager.Definition) {
 	at := flags.Origin{File: scriptPath}
-	if links, _ := g.Files.Glob("/etc/runlevels/*/" + guest.Service); len(links) == 0 && s.StartAtBoot {
-		definition.Note(report.ServiceDisabled.Warnf(at, "The service is in no runlevel, so kubelet stays down after a reboot.").Fixf("Run rc-update add kubelet default."))
+	if links, _ := r.g.Files.Glob("/etc/runlevels/*/" + guest.Service); len(links) == 0 && r.s.StartAtBoot {
+		d.Note(report.ServiceDisabled.Warnf(at, "The service is in no runlevel, so kubelet stays down after a reboot.").
+			Fixf("Run rc-update add kubelet default."))
 	}
-	if d.values["supervisor"].Text == "" || d.values["supervisor"].Text == "supervise-daemon" && d.values["respawn_max"].Text != "0" {
-		definition.Note(report.NoRestartPolicy.Warnf(at, "OpenRC does not keep restarting kubelet when it fails.").
+	supervisor := r.setting("supervisor").Text
+	givesUp := supervisor == "" || supervisor == superviseDaemon && r.setting("respawn_max").Text != "0"
+	if givesUp && r.isLoaded {
+		d.Note(report.NoRestartPolicy.Warnf(at, "OpenRC does not keep restarting kubelet when it fails.").
 			Fixf("Set supervisor=supervise-daemon, respawn_max=0 and respawn_delay=5."))
-	}
-	for _, kind := range []string{"need", "want"} {
-		added := d.values["rc_"+kind]
-		for _, service := range slices.Concat(d.depends[kind], flags.Words(added.Origin, strings.Fields(added.Text)...)) {
-			isRuntime := slices.Contains([]string{s.Runtime(), "containerd", "crio", "docker"}, service.Text)
-			if !isRuntime || g.Files.Exists("/etc/init.d/"+service.Text) {
-				continue
-			}
-			finding := report.RuntimeMissing.Warnf(service.Origin, "The service depends on %s, which has no init script.", service.Text).
-				Fixf("Install the container runtime, or set runtime_service to its name.")
-			if kind == "need" {
-				definition.Fail(finding.ErrorIf(true))
-			} else {
-				definition.Note(finding)
-			}
-		}
 	}
 }

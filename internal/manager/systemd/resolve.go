@@ -28,6 +28,7 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	if command.Program != "" {
 		d.Origin = command.Origin
 		d.Cause = l.blame(g, s, command)
+	d.Environment = l.environment.Values
 		if err := d.Follow(g, s, programPath(g, command), command.Args(l.environment)); err != nil {
 			return d, err
 		}

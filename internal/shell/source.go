@@ -1,0 +1,123 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+)
+
+// source is text that the shell reads: a file, or a value that was given to eval.
+type source struct {
+	text      string
+	file      string
+	evaluated Value
+}
+
+func (s *source) originAt(position syntax.Pos) flags.Origin {
+	if s.file == "" {
+		return s.evaluated.originAt(int(position.Offset()))
+	}
+	return flags.Origin{File: s.file, Line: int(position.Line())}
+}
+
+// quote returns a node as the script spells it.
+func (s *source) quote(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.text))
+	return s.text[min(int(node.Pos().Offset()), end):end]
+}
+
+// The parser takes a carriage return for white space, but to a real shell it is a letter like any other.
+// So the parser is shown this control character in its place.
+const hiddenReturn = "\x01"
+
+// The parser recurses for each level of nesting, and these limits keep its stack small.
+const (
+	maxSourceSize  = 256 << 10
+	maxParentheses = 4000
+)
+
+func isTooLarge(text string) bool {
+	return len(text) > maxSourceSize || strings.Count(text, "(") > maxParentheses
+}
+
+// parseCost is the work of parsing one byte, compared with copying it.
+const parseCost = 16
+
+func (sh *Shell) runSource(s *source) Status {
+	if isTooLarge(s.text) {
+		return sh.GiveUp("a script that is too large or too deeply nested")
+	}
+	if strings.ContainsAny(s.text, "\x00"+hiddenReturn) {
+		return sh.GiveUp("a script that is not plain text")
+	}
+	if !sh.spend(parseCost * len(s.text)) {
+		return Unsure
+	}
+	language := syntax.LangPOSIX
+	if sh.isBash() {
+		language = syntax.LangBash
+	}
+	text := strings.NewReader(strings.ReplaceAll(s.text, "\r", hiddenReturn))
+	parsed, err := syntax.NewParser(syntax.Variant(language)).Parse(text, "")
+	if err != nil {
+		at := sh.at
+		if s.file != "" {
+			at = flags.Origin{File: s.file}
+		}
+		return sh.GiveUpAt(at, "shell code that we cannot parse (%v)", err)
+	}
+	outer := sh.source
+	sh.source = s
+	defer func() { sh.source = outer }()
+	return sh.statements(parsed.Stmts)
+}
+
+func (sh *Shell) isBash() bool { return sh.config.Dialect == Bash || sh.config.Dialect == BashAsSh }
+
+func (sh *Shell) evaluate(code Value) Status {
+	if code.unknown {
+		return sh.GiveUpAt(code.originAt(0), "text that is worked out at each start and then read as shell code")
+	}
+	return sh.runSource(&source{text: code.text, evaluated: code})
+}
+
+// Source reads a file into the shell, as the dot command does.
+func (sh *Shell) Source(name string) Status {
+	file := sh.Stat(name)
+	_, wasWritten := sh.written[file.Path]
+	switch {
+	case file.Kind == Absent && sh.config.Dialect == Bash:
+		return sh.Fail("%s does not exist", name)
+	case file.Kind == Absent:
+		return sh.die("%s does not exist", name)
+	case file.Path == nullDevice:
+		return Success
+	case file.Kind != Regular || wasWritten:
+		return sh.GiveUp("%s, a file that only the booted machine has", name)
+	}
+	text, err := sh.config.Files.Read(file.Path)
+	if err != nil {
+		return sh.GiveUp("%s, a file that we cannot read", name)
+	}
+	if !slices.Contains(sh.Read, name) {
+		sh.Read = append(sh.Read, name)
+	}
+	return sh.untilReturn(func() Status { return sh.runSource(&source{file: name, text: text}) })
+}
+
+// untilReturn runs a function's body or a sourced file, which the return command can leave.
+func (sh *Shell) untilReturn(run func() Status) Status {
+	outerLoops := sh.loops
+	sh.loops = 0
+	sh.returnable++
+	status := run()
+	sh.returnable--
+	sh.loops = outerLoops
+	if sh.flow == returning {
+		sh.flow = running
+	}
+	return status
+}

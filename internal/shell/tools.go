@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// bystanders are programs that end by themselves and change neither files nor the shell. Any of them may fail.
+var bystanders = strings.Fields(`basename cat cut date dirname getent grep head hostname id ip logger ls modprobe
+	mountpoint nproc pgrep pidof readlink stat swapoff sysctl tr ulimit umask uname wc which`)
+
+// maxSleep is the longest pause, in seconds, that still counts as part of a start.
+const maxSleep = 30
+
+// tool models the programs that scripts commonly run before a daemon, and reports whether the call is one of them.
+func (sh *Shell) tool(name string, args []Value) (status Status, isTool bool) {
+	if name == "echo" || name == "printf" && len(args) > 0 && !strings.HasPrefix(args[0].text, "-") {
+		return Success, true
+	}
+	if slices.Contains(bystanders, name) {
+		return Unsure, true
+	}
+	if slices.ContainsFunc(args, Value.isUnknown) {
+		return Unsure, false
+	}
+	options, operands := cutOptions(args)
+	switch {
+	case len(operands) == 0:
+	case name == "sleep" && len(args) == 1:
+		seconds, err := strconv.ParseUint(operands[0], 10, 32)
+		return Success, err == nil && seconds <= maxSleep
+	case name == "command" && options == "-v", name == "mount" && strings.HasPrefix(options, "--make-") && len(args) == 2:
+		return Unsure, true
+	case name == "mkdir" && options == "-p":
+		return each(operands, sh.createFolders), true
+	case name == "touch" && options == "":
+		return each(operands, func(name string) Status { return sh.Create(name, Regular) }), true
+	case name == "rm" && options == "-f":
+		return each(operands, sh.remove), true
+	}
+	return Unsure, false
+}
+
+// cutOptions returns the options as one text, and the other arguments.
+func cutOptions(args []Value) (string, []string) {
+	var options, operands []string
+	for _, arg := range args {
+		if strings.HasPrefix(arg.text, "-") {
+			options = append(options, arg.text)
+		} else {
+			operands = append(operands, arg.text)
+		}
+	}
+	return strings.Join(options, " "), operands
+}
+
+// each does something to every file, and fails if it fails for one.
+func each(names []string, do func(name string) Status) Status {
+	overall := Success
+	for _, name := range names {
+		if status := do(name); overall != Failure && status != Success {
+			overall = status
+		}
+	}
+	return overall
+}
+
+func (sh *Shell) remove(name string) Status {
+	file := sh.Stat(name)
+	if file.Kind == Directory {
+		return sh.GiveUp("the removal of %s", name)
+	}
+	// The name may be a link, in which case the file behind it stays.
+	if file.Kind != Absent {
+		sh.record(file, Undecided)
+	}
+	return Success
+}
