@@ -70,8 +70,10 @@ func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word
 
 	followed := *d
 	followed.ScriptDepth++
+	followed.Examined = slices.Concat(d.Examined, sh.Examined)
 	if call.script.Line == 0 {
 		followed.Inputs = append(slices.Clip(d.Inputs), call.script.File)
+		followed.Examined = append(followed.Examined, call.script.File)
 	}
 	if sh.Doubt.Text == "" && sh.Launch == nil {
 		followed.wrapCommand(g, args)

@@ -87,6 +87,8 @@ type Definition struct {
 	Variables []string
 	// Environment holds the variables that the command inherits. A manager sets it before it calls Follow.
 	Environment map[string]flags.Word
+	// Examined lists the paths that wrapper scripts source or test, whether or not they exist.
+	Examined []string
 	// ScriptDepth counts the wrapper scripts that Follow has gone through.
 	ScriptDepth int
 	// Scripted reports whether kubelet is reached through a shell script that we evaluated.

@@ -50,6 +50,7 @@ func (sh *Shell) unaryTest(operator, operand string) Status {
 	if !slices.Contains([]string{"-d", "-e", "-f", "-r", "-s", "-x"}, operator) {
 		return Unsure
 	}
+	sh.Examined = append(sh.Examined, operand)
 	file := sh.Stat(operand)
 	_, wasWritten := sh.written[file.Path]
 	switch {

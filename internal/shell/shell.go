@@ -73,8 +73,8 @@ type Shell struct {
 	Doubt flags.Word
 	// Fault says why the latest failing command failed, and where it is.
 	Fault flags.Word
-	// Read lists the files that were sourced.
-	Read []string
+	// Read lists the files that were sourced, and Examined the paths that were sourced or tested, found or not.
+	Read, Examined []string
 
 	config Config
 	scope

@@ -86,6 +86,7 @@ func (sh *Shell) evaluate(code Value) Status {
 
 // Source reads a file into the shell, as the dot command does.
 func (sh *Shell) Source(name string) Status {
+	sh.Examined = append(sh.Examined, name)
 	file := sh.Stat(name)
 	_, wasWritten := sh.written[file.Path]
 	switch {

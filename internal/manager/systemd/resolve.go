@@ -28,7 +28,7 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	if command.Program != "" {
 		d.Origin = command.Origin
 		d.Cause = l.blame(g, s, command)
-	d.Environment = l.environment.Values
+		d.Environment = l.environment.Values
 		if err := d.Follow(g, s, programPath(g, command), command.Args(l.environment)); err != nil {
 			return d, err
 		}
@@ -36,6 +36,7 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 
 	start := checkStart(g, s, l, d.Program)
 	start.noteJoinFiles(&d)
+	l.doubtScript(&d, start.steps)
 	if d.Reach == manager.Kubelet && len(start.doubts) > 0 {
 		d.Reach = manager.Wrapper
 		d.Origin = start.doubts[0].Origin

@@ -1,0 +1,219 @@
+package shell
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+)
+
+// memory maps paths to the files' text. What is under /run is undecided.
+type memory map[string]string
+
+func (m memory) Stat(name string) File {
+	name = path.Clean(name)
+	file := File{Kind: Absent, Path: name}
+	content, exists := m[name]
+	switch {
+	case name == nullDevice:
+		file.Kind = Device
+	case strings.HasPrefix(name, "/run/"):
+		file.Kind = Undecided
+	case slices.Contains([]string{"/", "/bin", "/etc", "/etc/d", "/run"}, name):
+		file.Kind = Directory
+	case exists:
+		file = File{Kind: Regular, Path: name, Executable: path.Dir(name) == "/bin", Empty: content == ""}
+	}
+	return file
+}
+
+func (m memory) Read(name string) (string, error) {
+	if content, exists := m[name]; exists {
+		return content, nil
+	}
+	return "", fs.ErrNotExist
+}
+
+func (m memory) Glob(pattern string) ([]string, bool) {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool {
+		matches, _ := path.Match(pattern, name)
+		return !matches
+	}), true
+}
+
+func runScript(dialect Dialect, script string) *Shell {
+	sh := New(Config{
+		Files: memory{
+			"/bin/k":     "",
+			"/bin/other": "",
+			"/etc/env":   "# A comment.\nE=\"--e=1 --f=2\"\n",
+			"/etc/d/1":   "D=one",
+			"/etc/d/2":   "D=\"$D two\"; return; D=never",
+			"/etc/self":  ". /etc/self",
+		},
+		Dialect:     dialect,
+		Dir:         "/",
+		Environment: map[string]flags.Word{"IN": {Text: "a  b"}, "NODE": {Text: "%H", Computed: true}},
+		Args:        flags.Words(flags.Origin{File: "unit", Line: 7}, "x", "y z"),
+	})
+	sh.Run(flags.Word{Text: script, Origin: flags.Origin{File: "/script"}})
+	return sh
+}
+
+func TestArgumentsOfTheLaunch(t *testing.T) {
+	for _, c := range []struct{ name, script, args string }{
+		{"quoted arguments", `exec k "$@"`, "x|y z"},
+		{"split arguments", `exec k $@ "$*" $#`, "x|y|z|x y z|2"},
+		{"no arguments", `set --; exec k "$@" end`, "end"},
+		{"arguments inside a word", `exec k "<$@>"`, "<x|y z>"},
+		{"shift and set", `shift; set -- "$@" w; k "$@"`, "y z|w"},
+		{"field splitting", `exec k $IN "$IN" -${IN}- $NONE "$NONE"`, "a|b|a  b|-a|b-|"},
+		{"quotes in a value stay", `A='"p q"'; exec k $A`, `"p|q"`},
+		{"backslashes", `exec k a\ b "c\d\"\$" '\e'`, `a b|c\d"$|\e`},
+		{"continued lines", "exec k a\\\nb \\\n \"c\\\nd\"", "ab|cd"},
+		{"defaults", `Z=; exec k ${N:-a b} "${Z-c}" ${Z:-d} ${IN:+e} ${N+f} "${N:+g}"`, "a|b||d|e|"},
+		{"an assigned default", `: ${N:=v}; exec k $N`, "v"},
+		{"trimming", `P=/a/b.c.d; exec k ${P#*/} ${P##*/} ${P%.*} ${P%%.*}`, "a/b.c.d|b.c.d|/a/b.c|/a/b"},
+		{"eval", `A='"p q" $IN'; eval exec k "$A"`, "p q|a|b"},
+		{"sourcing", `[ -f /etc/env ] && . /etc/env; [ -f /etc/no ] && . /etc/no; exec k $E`, "--e=1|--f=2"},
+		{"a folder of files", `for f in /etc/d/* /etc/x*; do [ -r $f ] || continue; . $f; done; exec k $D`, "one|two"},
+		{"branches", `if [ -z "$IN" ]; then A=1; elif ! [ $# -gt 2 ]; then A=2; else A=3; fi; exec k $A`, "2"},
+		{"case", `case $1 in "*"|y) A=1;; [w-z]) A=2;; *) A=3;; esac; exec k $A`, "2"},
+		{"functions", `A=o; f() { local A=$1; B=$A; return; B=no; }; f i; exec k $A $B $1`, "o|i|x"},
+		{"export does not split", `export A=$IN; exec k "$A"`, "a  b"},
+		{"a subshell keeps its changes", `A=1; (A=2; exit 1) || B=3; exec k $A $B`, "1|3"},
+		{"an unknown value that is not used", `H=$(hostname); grep -q a /b && U=1; exec k a`, "a"},
+		{"a failure that is caught", `set -eu; swapoff -a || true; [ -f /no ] && exit; exec k a`, "a"},
+		{"a folder that the script makes", `mkdir -p /a/b; exec k a >>/a/b/log 2>&1`, "a"},
+		{"a flag that looks like a pattern", `exec k --a=[::] --b=*`, "--a=[::]|--b=*"},
+		{"a carriage return", "A=1\r\nexec k $A", "1\r"},
+		{"source under dash does nothing", `source /etc/env; exec k a $E`, "a"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			sh := runScript(Dash, c.script)
+			require.Empty(t, sh.Doubt)
+			require.NotNil(t, sh.Launch)
+			assert.Equal(t, "/bin/k|"+c.args, strings.Join(flags.Texts(sh.Launch.Argv), "|"))
+		})
+	}
+}
+
+func TestBashExtensions(t *testing.T) {
+	sh := runScript(Bash, `set -euo pipefail; [[ -f /etc/env ]] && source /etc/env
+		export A=$IN; A+=c; [[ $A == a* ]] || exit 1; exec k $E "$A"`)
+	require.Empty(t, sh.Doubt)
+	assert.Equal(t, []string{"/bin/k", "--e=1", "--f=2", "a  bc"}, flags.Texts(sh.Launch.Argv))
+	assert.NotEmpty(t, runScript(Bash, `exec k {a,b}`).Doubt)
+	assert.NotEmpty(t, runScript(Bash, `A=(a b); exec k "${A[@]}"`).Doubt)
+}
+
+func TestEachArgumentKeepsItsOriginThroughEval(t *testing.T) {
+	sh := runScript(Dash, ". /etc/env\nA=\"--a $E\"\neval exec k $A '\"$1\"'")
+	var origins []string
+	for _, arg := range sh.Launch.Argv[1:] {
+		origins = append(origins, arg.Origin.String())
+	}
+	assert.Equal(t, []string{"/script:2", "/etc/env:2", "/etc/env:2", "unit:7"}, origins)
+}
+
+func TestScriptsThatStop(t *testing.T) {
+	for _, c := range []struct{ name, script, fault string }{
+		{"a missing sourced file", ". /no", "/no does not exist"},
+		{"a required variable", ": ${N:?}", "N is not set"},
+		{"set -u", "set -u; A=$N", "N is not set, and set -u is in force"},
+		{"set -e", "set -e; [ -d /no ]", "the command on this line ends with a failure"},
+		{"a missing log folder", "exec >/no/log", "the folder /no does not exist"},
+		{"a < under eval", "A='a<b'; eval exec k $A", `the shell takes < for a redirection from "b", which does not exist`},
+		{
+			"a huge argument", "A=x\n" + strings.Repeat("A=$A$A\n", 17) + "exec k $A",
+			"argument 1 is over the kernel's limit of 131072 bytes",
+		},
+		{
+			"a huge variable", "export A=x\n" + strings.Repeat("A=$A$A\n", 17) + "exec k",
+			"the variable A is over the kernel's limit of 131072 bytes",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			sh := runScript(Dash, c.script+"\nexec k")
+			assert.Empty(t, sh.Doubt)
+			assert.Nil(t, sh.Launch)
+			assert.Equal(t, c.fault, sh.Fault.Text)
+		})
+	}
+}
+
+func TestWhatIsDynamicIsDoubted(t *testing.T) {
+	const (
+		condition = "a condition that only the booted machine can decide"
+		tooLarge  = "a script that is too large or too deeply nested"
+		value     = ", a value that only the booted machine knows"
+	)
+	for _, c := range []struct{ name, script, doubt string }{
+		{"a program's output", "exec k $(cat /etc/env)", "$(cat /etc/env)" + value},
+		{"an inherited unknown", "exec k $NODE", "%H" + value},
+		{"a variable of the machine", "exec k $HOME", "$HOME" + value},
+		{"an assignment in an unsure branch", "grep -q a /b && A=1; exec k $A", "1" + value},
+		{"an exit in an unsure branch", "[ -f /run/x ] || exit", condition},
+		{"arguments set in an unsure branch", "[ -f /run/x ] && set --", condition},
+		{"an unsure command under set -e", "set -e; modprobe x", "a command that may fail under set -e"},
+		{"another program first", "other", "what /bin/other does"},
+		{"another program in $(...)", "A=$(other)", "what other does"},
+		{"a pipeline", "k | other", "what k does"},
+		{"a background job", "k &", "a background job"},
+		{"a file from the boot", ". /run/env", "/run/env, a file that only the booted machine has"},
+		{"a file that it wrote", "echo >/etc/env; . /etc/env", "/etc/env, a file that only the booted machine has"},
+		{"a changed IFS", "IFS=,; exec k $IN", "a changed IFS"},
+		{"a waiting loop", "until [ -f /no ]; do sleep 1; done", "a loop"},
+		{"a long sleep", "sleep 600", "what sleep does"},
+		{"endless doubling", "A=x\n" + strings.Repeat("A=$A$A\n", 60), tooLarge},
+		{"endless recursion", "f() { f; f; }; f", tooLarge},
+		{"endless sourcing", ". /etc/self", tooLarge},
+		{"endless eval", `A='eval "$A"'; eval "$A"`, tooLarge},
+		{"deep parentheses", strings.Repeat("$((", 80_000), tooLarge},
+		{"nested loops", strings.Repeat("for a in 1 2 3 4; do ", 30) + ":" + strings.Repeat("; done", 30), tooLarge},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			assert.Equal(t, c.doubt, runScript(Dash, c.script+"\nexec k").Doubt.Text)
+		})
+	}
+}
+
+func TestUnreadAssignments(t *testing.T) {
+	unread := runScript(Dash, "A=1\nA=2\nB=3\nexec k $A").Unread()
+	require.Len(t, unread, 2)
+	assert.Equal(t, Assignment{"A", flags.Word{Text: "1", Origin: flags.Origin{File: "/script", Line: 1}}}, unread[0])
+	assert.Equal(t, "B", unread[1].Name)
+}
+
+func TestCommandsAreFoundInBranchesAndQuotes(t *testing.T) {
+	commands, parsed := Commands(`if a; then sh -c 'rm "/x"' $B; fi`)
+	assert.True(t, parsed)
+	assert.Equal(t, [][]string{{"a"}, {"rm", "/x"}, {"sh", "-c", `rm "/x"`, "$"}}, commands)
+	_, parsed = Commands(`a "b`)
+	assert.False(t, parsed)
+}
+
+func FuzzScript(f *testing.F) {
+	f.Add(`[ -f /etc/env ] && . /etc/env; A="${E:-x} ${1#a}"; eval exec k $A "$@" 2>&1`, uint8(Dash))
+	f.Add(`f() { local a=$(id); case $1 in x*) return;; esac; }; for i in /etc/d/*; do f $i; done; k`, uint8(Busybox))
+	f.Add(`export A+=b c; [[ ! -f $A ]] || { mkdir -p /a; cd /a; }; unset A; B=1 exec k "${@}"`, uint8(Bash))
+	f.Fuzz(func(t *testing.T, script string, dialect uint8) {
+		began := time.Now()
+		sh := runScript(Dialect(dialect)%(Bash+1), script)
+		Commands(script)
+		require.Less(t, time.Since(began), 10*time.Second)
+		if sh.Launch != nil {
+			require.True(t, path.IsAbs(sh.Launch.Argv[0].Text))
+			require.False(t, slices.ContainsFunc(sh.Launch.Argv, func(arg flags.Word) bool { return arg.Computed }))
+		}
+		require.Nil(t, runScript(Dash, "exit\n"+script).Launch)
+	})
+}
