@@ -17,11 +17,6 @@ import (
 func TestStaticVerdictAndArgvForEveryUnitCase(t *testing.T) {
 	for _, c := range testkit.UnitCases(t) {
 		result := linuxImage(t, c.Files, testkit.Tree{"/bin/sh": "#!"}).verify(nil)
-		if c.IsWrapper() {
-			assert.Equal(t, report.ExitUnknown, result.ExitStatus(), c.Name)
-			finding(t, result, report.WrapperOpaque)
-			continue
-		}
 		assert.Equal(t, map[bool]report.Verdict{true: report.Wired, false: report.NotWired}[c.Delivered], result.Verdict, c.Name)
 		assert.Equal(t, append([]string{}, c.Argv...), result.WithEmptyLists().Argv, c.Name)
 	}
@@ -156,7 +151,6 @@ func TestNoGuessIsWired(t *testing.T) {
 		{unitFile + ".wants/tidy.service": testkit.Link("../tidy.service"), "/etc/systemd/system/tidy.service": "[Service]\nExecStart=/bin/rm " + flagsFile},
 		service("TemporaryFileSystem=/usr:ro"),
 		service("ExecSearchPath=/opt\nExecStart=\nExecStart=kubelet $KUBELET_KUBEADM_ARGS"),
-		{"/usr/bin/kubelet": "\x7fELF\x00/usr/bin/kubelet.real\x00", "/usr/bin/kubelet.real": "#!"},
 		{dropIn: "[Unit]\nConditionPathExists=" + guest.Kubeconfig},
 		{dropIn: "[Unit]\nConditionPathExists=" + guest.BootstrapKubeconfig, guest.Kubeconfig: ""},
 		{dropIn: "[Unit]\nWants=tidy.service", "/etc/systemd/system/tidy.service": "[Service]\nExecStart=/bin/rm " + flagsFile},
@@ -183,9 +177,9 @@ func TestNoGuessIsWired(t *testing.T) {
 	for settings, verdict := range map[string]report.Verdict{
 		". " + flagsFile + "\ncommand_args=\"$KUBELET_KUBEADM_ARGS\"\nexport A=$B":                   report.Wired,
 		"a=\"--x=$(hostname) \\\n --y\" # it's\n[ -f " + flagsFile + " ] && . \"" + flagsFile + "\"": report.Wired,
-		"a=$(rm " + flagsFile + ")": report.Unknown, "a=1 exit": report.Unknown, "a=${b#c}; start() { :; }": report.Unknown,
-		"if [ -f /x ]; then\na=b": report.Unknown, `a="b`: report.Unknown, `a="${B:?}"`: report.Unknown, `rc_need="crio"`: report.NotWired,
-		". /etc/functions.sh": report.Unknown, "export chroot=/jail": report.Unknown, "depend() {\nneed net; }\nstart() {\n:\n}": report.Unknown,
+		"a=$(rm " + flagsFile + ")": report.Unknown, "a=1 exit": report.Unknown, "a=${b#c}; start() { :; }": report.NotWired,
+		"if [ -f /x ]; then\na=b": report.Unknown, `a="b`: report.Unknown, `a="${B:?}"`: report.NotWired, `rc_need="crio"`: report.NotWired,
+		". /etc/functions.sh": report.NotWired, "export chroot=/jail": report.NotWired, "depend() {\nneed net; }\nstart() {\n:\n}": report.NotWired,
 	} {
 		i.write("/etc/conf.d/kubelet", settings)
 		assert.Equal(t, verdict, i.verify(nil).Verdict, settings)

@@ -61,7 +61,7 @@ type UnitCase struct {
 	Delivered bool
 }
 
-// IsWrapper reports whether only a live probe can judge the case.
+// IsWrapper reports whether the unit starts kubelet through a script.
 func (c UnitCase) IsWrapper() bool { return strings.Contains(c.Name, "wrapper") }
 
 // UnitCases returns systemd-units.json.
@@ -85,7 +85,10 @@ func FlagsCases(t testing.TB) (cases []FlagsCase) {
 
 // AwkwardText returns random text made of what quoting gets wrong.
 func AwkwardText(random *rand.Rand) string {
-	pieces := []string{" ", "  ", "\t", `"`, "'", `\`, `\\`, "%", "%H", "%%", "$", "$X", "${X}", "$(x)", "`", ";", "#", "<", "&", "*", "=", ",", "é", "世", "’", "a", "n", "{{"}
+	pieces := []string{
+		" ", "  ", "\t", `"`, "'", `\`, `\\`, "%", "%H", "%%", "$", "$X", "${X}", "$(x)",
+		"`", ";", "#", "<", "&", "*", "=", ",", "é", "世", "’", "a", "n", "{{",
+	}
 	var text strings.Builder
 	for range random.IntN(7) {
 		text.WriteString(pieces[random.IntN(len(pieces))])
