@@ -20,7 +20,8 @@ func TestOthersOpenRCScripts(t *testing.T) {
 	const header = "#!/sbin/openrc-run\nsupervisor=supervise-daemon\ncommand=/usr/bin/kubelet\n"
 	write(t, g, "/etc/init.d/kubelet", header+"command_args=\"--max-pods=30\"\n")
 	for _, method := range []string{"static", "live"} {
-		assert.Equal(t, 4, requireFinding(t, lab.Result(t, g, "verify", "--verify-method", method), report.FlagsLost).Line)
+		result := lab.Result(t, g, "verify", "--verify-method", method)
+		assert.Equal(t, 4, requireFinding(t, result, report.FlagsLost).Line)
 	}
 
 	const sourcing = "[ -e " + flagsFile + " ] && . " + flagsFile + "\n"
@@ -64,7 +65,7 @@ func TestStaticEvaluationAgreesWithRealShells(t *testing.T) {
 					return
 				}
 				argv := startForReal(t, g, start, static.Kubelet != "")
-				about := fmt.Sprintf("seed %d\n%s\nkubelet got %q\n%s", seed, describe(tree), argv, static.Text(false))
+				about := fmt.Sprintf("seed %d\n%q\nkubelet got %q\n%s", seed, tree, argv, static.Text(false))
 				assert.Equal(t, argv, static.Argv, about)
 				if static.Verdict == report.Wired {
 					assert.Empty(t, flags.Missing(kubeadms, argv), about)

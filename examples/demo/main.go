@@ -43,8 +43,13 @@ func run() error {
 		_ = sshd.Serve(listener, password, func(command string) *exec.Cmd { return exec.Command("sh", "-c", command) })
 	}()
 
-	environment := append(os.Environ(), "PACKER_PLUGIN_PATH="+scratch+"/plugins", "PACKER_CONFIG_DIR="+scratch, "ANSIBLE_COLLECTIONS_PATH="+scratch,
-		"PKR_VAR_image="+image, "PKR_VAR_password="+password, fmt.Sprint("PKR_VAR_port=", listener.Addr().(*net.TCPAddr).Port))
+	environment := append(os.Environ(),
+		"PACKER_PLUGIN_PATH="+scratch+"/plugins",
+		"PACKER_CONFIG_DIR="+scratch,
+		"ANSIBLE_COLLECTIONS_PATH="+scratch,
+		"PKR_VAR_image="+image,
+		"PKR_VAR_password="+password,
+		fmt.Sprint("PKR_VAR_port=", listener.Addr().(*net.TCPAddr).Port))
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Env = environment

@@ -41,7 +41,10 @@ func kubeletOf(version string) string { return testkit.Kubelet(version) }
 func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 	g, err := guest.Open(t.TempDir())
 	require.NoError(t, err)
-	base := testkit.Tree{"/usr/bin/kubelet": kubeletOf("v1.34.3"), "/usr/lib/systemd/system/containerd.service": "[Service]\n"}
+	base := testkit.Tree{
+		"/usr/bin/kubelet":                           kubeletOf("v1.34.3"),
+		"/usr/lib/systemd/system/containerd.service": "[Service]\n",
+	}
 	for _, files := range trees {
 		maps.Copy(base, files)
 	}
@@ -54,7 +57,12 @@ func windowsImage(t *testing.T, files testkit.Tree) image {
 	root := t.TempDir()
 	testkit.Tree{"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00"}.Write(t, root)
 	files.Write(t, root)
-	g := &guest.Guest{Files: tree.New(tree.Style{Drive: "C:"}, root), Windows: winsys.NewMemory(nil), Root: root, StateDir: `C:\Program Files\kubeletsvc`}
+	g := &guest.Guest{
+		Files:    tree.New(tree.Style{Drive: "C:"}, root),
+		Windows:  winsys.NewMemory(nil),
+		Root:     root,
+		StateDir: `C:\Program Files\kubeletsvc`,
+	}
 	require.NoError(t, g.Windows.SetService("containerd", &winsys.Service{BinPath: "containerd.exe"}))
 	return image{g, t}
 }

@@ -44,19 +44,29 @@ func TestWrapperScriptsUnderSystemd(t *testing.T) {
 		{"it runs a renamed kubelet", `exec /opt/kubelet.real "$@"`, report.Wired, "", ""},
 		{"it drops its arguments", "\nexec kubelet --v=2", report.NotWired, report.FlagsLost, startScript + ":3"},
 		{"it joins its arguments", `exec kubelet "$*"`, report.NotWired, report.FlagsLost, startScript + ":2"},
-		{"it sources a missing file", ". /etc/gone\nexec kubelet", report.NotWired, report.ServiceBroken, startScript + ":2"},
+		{
+			"it sources a missing file", ". /etc/gone\nexec kubelet",
+			report.NotWired, report.ServiceBroken, startScript + ":2",
+		},
 		{"it starts nothing", "exit 0", report.NotWired, report.ServiceBroken, startScript + ":2"},
-		{"it has flags to spare", "A=--v=4\nexec kubelet \"$@\"", report.Wired, report.VariableUnused, startScript + ":2"},
+		{
+			"it has flags to spare", "A=--v=4\nexec kubelet \"$@\"",
+			report.Wired, report.VariableUnused, startScript + ":2",
+		},
 		{"it asks a program", `exec kubelet "$@" $(hostname)`, report.Unknown, report.WrapperOpaque, command},
 		{"it runs itself", `exec /opt/start "$@"`, report.Unknown, report.WrapperOpaque, command},
-		{"it empties the file", ": >" + flagsFile + "\nexec kubelet \"$@\"", report.Unknown, report.WrapperOpaque, command},
+		{
+			"it empties the file", ": >" + flagsFile + "\nexec kubelet \"$@\"",
+			report.Unknown, report.WrapperOpaque, command,
+		},
 		{
 			"it acts differently at a join", "[ -f " + guest.BootstrapKubeconfig + " ] && set --\nexec kubelet \"$@\"",
 			report.Unknown, report.WrapperOpaque, command,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			files := testkit.Tree{unitFile: unit, startScript: "#!/bin/sh\n" + c.text, "/opt/kubelet.real": testkit.Program}
+			script := "#!/bin/sh\n" + c.text
+			files := testkit.Tree{unitFile: unit, startScript: script, "/opt/kubelet.real": testkit.Program}
 			c.check(t, linuxImage(t, files).verify(nil))
 		})
 	}
@@ -70,7 +80,7 @@ func TestAScriptIsDoubtedIfTheUnitChangesWhatItSees(t *testing.T) {
 		"ExecStartPre=/bin/sh /etc/late":   report.Unknown,
 		"InaccessiblePaths=-/etc/anything": report.Unknown,
 	} {
-		files := testkit.Tree{unitFile: wiredUnit, dropIn: "[Service]\n" + command + setting, "/bin/sh": testkit.Program}
+		files := testkit.Tree{unitFile: wiredUnit + command + setting, "/bin/sh": testkit.Program}
 		assert.Equal(t, verdict, linuxImage(t, files).verify(nil).Verdict, setting)
 	}
 }
@@ -90,12 +100,21 @@ func TestOthersOpenRCScripts(t *testing.T) {
 		background = ". " + flagsFile + "\ncommand_args='$KUBELET_KUBEADM_ARGS'\ncommand_background=yes\n"
 	)
 	for _, c := range []scriptCase{
-		{"it never reads the file", "supervisor=supervise-daemon\ncommand_args=--v=2", report.NotWired, report.FlagsLost, ":4"},
-		{"a hook only prints the flags", careful + "command_args=\nstart_pre() { einfo $KUBELET_KUBEADM_ARGS; }", report.NotWired, report.FlagsLost, ":4"},
+		{
+			"it never reads the file", "supervisor=supervise-daemon\ncommand_args=--v=2",
+			report.NotWired, report.FlagsLost, ":4",
+		},
+		{
+			"a hook only prints the flags", careful + "command_args=\nstart_pre() { einfo $KUBELET_KUBEADM_ARGS; }",
+			report.NotWired, report.FlagsLost, ":4",
+		},
 		{"it lacks a pidfile", background, report.NotWired, report.ServiceBroken, ":5"},
 		{"a hook fails", careful + "start_pre() {\n[ -d /gone ]\n}", report.NotWired, report.ServiceBroken, ":7"},
 		{"it has flags to spare", careful + "opts_=--v=4\ncommand_args=", report.NotWired, report.VariableUnused, ":6"},
-		{"a hook runs a program", careful + "start_pre() {\n/opt/prepare\n}", report.Unknown, report.WrapperOpaque, ":7"},
+		{
+			"a hook runs a program", careful + "start_pre() {\n/opt/prepare\n}",
+			report.Unknown, report.WrapperOpaque, ":7",
+		},
 		{"it has another supervisor", careful + "supervisor=s6", report.Unknown, report.WrapperOpaque, ":6"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -117,7 +136,10 @@ func TestConfDUnderOurOwnScript(t *testing.T) {
 	for _, c := range []scriptCase{
 		{"a log in a folder that exists", "error_log=/var/log/k.log", report.Wired, "", ""},
 		{"a log in a missing folder", "error_log=/var/log/k8s/k.log", report.NotWired, broken, first},
-		{"a folder that a hook makes", "output_log=/var/log/k8s/k\nstart_pre() { checkpath -d /var/log/k8s; }", report.Wired, "", ""},
+		{
+			"a folder that a hook makes", "output_log=/var/log/k8s/k\nstart_pre() { checkpath -d /var/log/k8s; }",
+			report.Wired, "", "",
+		},
 		{"root", "command_user=root:root", report.Wired, "", ""},
 		{"a missing user", "command_user=nosuch", report.NotWired, broken, first},
 		{"a missing group", "command_user=kube:nosuch", report.NotWired, broken, first},

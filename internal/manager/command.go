@@ -74,7 +74,7 @@ func (d *Definition) isAtKubelet(g *guest.Guest, s spec.Spec) bool {
 	return (isNamed || isGiven) && !IsWrapper(g, d.Program)
 }
 
-// addEnvironment adds the variables that the launcher sets. The map that d had belongs to the manager, and stays as it is.
+// addEnvironment adds the variables that the launcher sets. It copies the map, which the manager still uses.
 func (d *Definition) addEnvironment(variables map[string]string, origin flags.Origin) {
 	environment := map[string]flags.Word{}
 	maps.Copy(environment, d.Environment)

@@ -94,7 +94,7 @@ func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word
 	followed.NoteUnusedFlags(s, sh)
 	if sh.Launch != nil && followed.Cause == d.Cause && d.givesFlags(g, s, sh, args) {
 		followed.Cause = report.FlagsLost.
-			Errorf(sh.Launch.At, "The script has the flags from %s, but does not pass them on to kubelet.", s.FlagsFile).
+			Errorf(sh.Launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
 			Fixf(`Add "$@" or $%s to this command, or %s.`, flags.Variable, Reinstall)
 	}
 	*d = followed
@@ -145,12 +145,14 @@ func (d *Definition) FollowLaunch(g *guest.Guest, s spec.Spec, sh *shell.Shell) 
 func (d *Definition) NoteUnusedFlags(s spec.Spec, sh *shell.Shell) {
 	for _, assignment := range sh.Unread() {
 		lost := d.Lacks(Scripts{{Origin: assignment.Origin, Text: assignment.Text}}.Flags())
+		holdsFlags := strings.HasPrefix(strings.TrimSpace(assignment.Text), "-")
 		// If kubeadm's own variable goes unused, the verdict says so.
-		if len(lost) == 0 || assignment.File == s.FlagsFile || !strings.HasPrefix(strings.TrimSpace(assignment.Text), "-") {
+		if len(lost) == 0 || assignment.File == s.FlagsFile || !holdsFlags {
 			continue
 		}
 		const message = "Nothing uses this value of %s, so kubelet never gets %s."
-		d.Note(report.VariableUnused.Warnf(assignment.Origin, message, assignment.Name, report.Show(flags.Texts(lost)...)).
+		d.Note(report.VariableUnused.
+			Warnf(assignment.Origin, message, assignment.Name, report.Show(flags.Texts(lost)...)).
 			Fixf("Put the flags in a variable that the command uses, or in extra_args."))
 	}
 }

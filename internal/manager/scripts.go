@@ -158,7 +158,8 @@ func (scripts Scripts) Flags() []flags.Word {
 			_, flag, hasDashes := strings.Cut(field, "--")
 			flag = withoutPunctuation(flag)
 			if name, _, _ := strings.Cut(flag, "="); hasDashes && flags.IsKnown(name) {
-				words = append(words, flags.Word{Text: "--" + flag, Origin: origin, Computed: strings.Contains(flag, "$")})
+				isComputed := strings.Contains(flag, "$")
+				words = append(words, flags.Word{Text: "--" + flag, Origin: origin, Computed: isComputed})
 			}
 		}
 	}

@@ -59,7 +59,8 @@ func largerKubelets(g *guest.Guest, program string) []string {
 		for _, entry := range entries {
 			other := g.Files.Path(dir, entry.Name)
 			isListed := func(listed string) bool { return g.Files.Same(listed, other) }
-			if isNamedLikeKubelet(g.Files.Program(other)) && isLargeProgram(g, other) && !slices.ContainsFunc(found, isListed) {
+			isKubelet := isNamedLikeKubelet(g.Files.Program(other)) && isLargeProgram(g, other)
+			if isKubelet && !slices.ContainsFunc(found, isListed) {
 				found = append(found, other)
 			}
 		}

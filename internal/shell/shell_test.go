@@ -131,7 +131,10 @@ func TestScriptsThatStop(t *testing.T) {
 		{"set -u", "set -u; A=$N", "N is not set, and set -u is in force"},
 		{"set -e", "set -e; [ -d /no ]", "the command on this line ends with a failure"},
 		{"a missing log folder", "exec >/no/log", "the folder /no does not exist"},
-		{"a < under eval", "A='a<b'; eval exec k $A", `the shell takes < for a redirection from "b", which does not exist`},
+		{
+			"a < under eval", "A='a<b'; eval exec k $A",
+			`the shell takes < for a redirection from "b", which does not exist`,
+		},
 		{
 			"a huge argument", "A=x\n" + strings.Repeat("A=$A$A\n", 17) + "exec k $A",
 			"argument 1 is over the kernel's limit of 131072 bytes",

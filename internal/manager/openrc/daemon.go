@@ -91,7 +91,8 @@ var daemonOptions = map[string]optionTable{
 func (r *run) daemonCommand(program string) shell.Command {
 	return func(sh *shell.Shell, args []flags.Word) shell.Status {
 		if computed := slices.IndexFunc(args, isComputed); computed >= 0 {
-			return sh.GiveUpAt(args[computed].Origin, "%s, a value that only the booted machine knows", args[computed].Text)
+			word := args[computed]
+			return sh.GiveUpAt(word.Origin, "%s, a value that only the booted machine knows", word.Text)
 		}
 		options, argv, understood := daemonOptions[program].parse(args)
 		argv = daemonArgv(program, options, argv)

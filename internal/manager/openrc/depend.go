@@ -45,7 +45,8 @@ func (r *run) services(kind string) []flags.Word {
 			removed[service.Text] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.depends[kind]), func(service flags.Word) bool { return removed[service.Text] })
+	isRemoved := func(service flags.Word) bool { return removed[service.Text] }
+	return slices.DeleteFunc(slices.Clone(r.depends[kind]), isRemoved)
 }
 
 func (r *run) checkDependencies(d *manager.Definition) {
@@ -64,7 +65,8 @@ func (r *run) checkDependencies(d *manager.Definition) {
 }
 
 func missingRuntime(service flags.Word) report.Finding {
-	return report.RuntimeMissing.Warnf(service.Origin, "The service depends on %s, which has no init script.", service.Text).
+	return report.RuntimeMissing.
+		Warnf(service.Origin, "The service depends on %s, which has no init script.", service.Text).
 		Fixf("Install the container runtime, or set runtime_service to its name.")
 }
 

@@ -27,9 +27,8 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	d := manager.Definition{Manager: m.Name(), Exists: true, Origin: script.Origin, Inputs: []string{scriptPath}}
 	firstLine, _, _ := strings.Cut(script.Text, "\n")
 	if !g.Files.IsExecutable(scriptPath) || strings.HasSuffix(firstLine, "\r") || !strings.HasPrefix(firstLine, "#!") {
-		d.Fail(report.ServiceBroken.
-			Errorf(d.Origin, "The init script cannot be run: it must be executable, begin with #! and have LF line ends.").
-			Fixf("Correct it, or %s.", manager.Reinstall))
+		const message = "The init script cannot be run: it must be executable, begin with #! and have LF line ends."
+		d.Fail(report.ServiceBroken.Errorf(d.Origin, message).Fixf("Correct it, or %s.", manager.Reinstall))
 		return d, nil
 	}
 	settings, err := readSettings(g)

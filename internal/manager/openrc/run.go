@@ -94,7 +94,8 @@ func (r *run) load(script manager.Script, settings manager.Scripts) {
 
 func (r *run) source(name string) shell.Status {
 	status := r.sh.Source(name)
-	// An assignment takes the status of the $(...) in it. Such a program is there to print a value, so it is taken to work.
+	// An assignment takes the status of the $(...) in it.
+	// Such a program is there to print a value, so we take it to work.
 	if status == shell.Unsure && r.sh.EndedWithAssignment() {
 		return shell.Success
 	}
