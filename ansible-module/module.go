@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
@@ -59,7 +60,9 @@ func (t Task) Run(stdout io.Writer) int {
 	if request, err := t.request(); err != nil {
 		result = report.Failure(err)
 	} else {
-		result = engine.Run(request)
+		ctx, stop := process.UntilInterrupted()
+		defer stop()
+		result = engine.Run(ctx, request)
 	}
 	_, _ = stdout.Write(report.ASCIIJSON(t.respond(result)))
 	return result.ExitStatus()
@@ -73,7 +76,7 @@ func (t Task) is(setting string) bool {
 func (t Task) request() (engine.Request, error) {
 	values := maps.Clone(t)
 	maps.DeleteFunc(values, func(name string, _ any) bool { return name == moduleKey || strings.HasPrefix(name, "_ansible_") })
-	request := engine.Request{Operation: spec.Install, DryRun: t.is("check_mode")}
+	request := engine.Request{Operation: spec.Install, DryRun: t.is("check_mode"), Agent: process.OwnProgram}
 	state := "present"
 	own := []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
 	if t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule) {

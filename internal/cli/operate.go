@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 )
@@ -36,7 +37,7 @@ func (c *command) ownOptions() []spec.Option {
 }
 
 func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) int {
-	c := &command{Request: engine.Request{Operation: operation}, format: "text"}
+	c := &command{Request: engine.Request{Operation: operation, Agent: process.OwnProgram}, format: "text"}
 	var result report.Result
 	switch err := c.parse(args); {
 	case errors.Is(err, flag.ErrHelp):
@@ -45,7 +46,9 @@ func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) 
 	case err != nil:
 		result = report.Failure(err)
 	default:
-		result = engine.Run(c.Request)
+		ctx, stop := process.UntilInterrupted()
+		defer stop()
+		result = engine.Run(ctx, c.Request)
 	}
 	if c.reportFile != "" {
 		if err := os.WriteFile(c.reportFile, result.Render(report.FormatOf(c.reportFile), false), 0o644); err != nil {

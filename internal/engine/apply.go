@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -10,38 +11,39 @@ import (
 )
 
 // apply makes a plan's changes. They stay only if the journal is then committed.
-func (r *run) apply(p *plan.Plan) error {
-	if err := r.journal.Apply(p.Changes...); err != nil {
+func (r *run) apply(ctx context.Context, p *plan.Plan) error {
+	if err := r.journal.Apply(ctx, p.Changes...); err != nil {
 		return err
 	}
 	var paths []string
 	for _, change := range p.Changes {
-		if r.g.Files.IsAbs(change.Want.Name()) {
+		if r.w.Files.IsAbs(change.Want.Name()) {
 			paths = append(paths, change.Want.Name())
 		}
 	}
-	return r.g.Relabel(paths...)
+	return r.w.Relabel(ctx, paths...)
 }
 
 // rollBack puts back what was there, and reports whether there was anything to undo.
-func (r *run) rollBack(m manager.Manager) (bool, error) {
+func (r *run) rollBack(ctx context.Context, m manager.Manager) (bool, error) {
 	hadChanges := r.journal.Mark() > 0
-	if err := r.journal.Rollback(); err != nil || !hadChanges {
+	if err := r.journal.Rollback(ctx); err != nil || !hadChanges {
 		return false, err
 	}
-	return true, r.reload(m)
+	return true, r.reload(context.WithoutCancel(ctx), m)
 }
 
 // describe lists a plan's changes, without our own bookkeeping.
 func (r *run) describe(p *plan.Plan) []report.Change {
 	var changes []report.Change
 	for _, change := range p.Changes {
-		if !strings.HasPrefix(change.Want.Name(), r.g.StateDir) {
+		if !strings.HasPrefix(change.Want.Name(), r.w.StateDir) {
 			changes = append(changes, change.Report())
 		}
 	}
 	for _, item := range p.Unsupported {
-		r.notes = append(r.notes, report.SettingUnsupported.Warnf(flags.Origin{}, "This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
+		r.notes = append(r.notes, report.SettingUnsupported.Warnf(flags.Origin{},
+			"This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
 			Fixf("Set it up by other means if the node needs it."))
 	}
 	return changes

@@ -1,52 +1,59 @@
-// Package engine runs an operation from a Spec to a Result. Every front calls it.
+// Package engine runs an operation from a Spec to a Result. Every front calls it,
+// and it is the only package that changes a target, through plan and probe.
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all" // Registers the managers.
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/verify"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// Request is one operation. A dry run writes and probes nothing.
+// Request is one operation.
 type Request struct {
 	Operation spec.Operation
 	Spec      spec.Spec
-	DryRun    bool
+	// DryRun writes and probes nothing.
+	DryRun bool
+	// Agent returns the program to install as the launcher, and to use as the probe's recorder.
+	Agent func() ([]byte, error)
 }
 
-// Run performs the request on this machine, or on the tree that its Spec names.
-func Run(request Request) report.Result {
-	g, err := guest.Open(request.Spec.Root)
+// Run performs the request on this machine, or on the image that its Spec names.
+// If ctx is cancelled, it puts back what it has changed before it returns.
+func Run(ctx context.Context, request Request) report.Result {
+	w, err := target.Open(request.Spec.Root)
 	if err != nil {
 		return report.Failure(err)
 	}
-	unlock, err := g.Lock()
+	unlock, err := w.Lock(ctx)
 	if err != nil {
 		return report.Failure(err)
 	}
 	defer unlock()
-	return RunOn(g, request)
+	return RunOn(ctx, w, request)
 }
 
-// RunOn performs the request on a guest that no other run is using.
-func RunOn(g *guest.Guest, request Request) report.Result {
-	r := &run{Request: request, g: g, journal: plan.NewJournal(g)}
-	result, err := r.perform()
-	if errors.Is(err, fs.ErrPermission) && g.CheckPrivileges() != nil {
-		err = fmt.Errorf("%w; %w", err, g.CheckPrivileges())
+// RunOn performs the request on a target that no other run is using.
+func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
+	r := &run{Request: request, w: w}
+	result, err := r.perform(ctx)
+	if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {
+		err = fmt.Errorf("%w; %w", err, w.CheckPrivileges())
 	}
 	if err != nil {
 		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
 	}
+	result.SchemaVersion = report.SchemaVersion
+	result.Host = w.Host
+	result.OS = w.OS.Name
 	result.DryRun = request.DryRun
 	result.Add(r.notes...)
 	return result
@@ -54,68 +61,51 @@ func RunOn(g *guest.Guest, request Request) report.Result {
 
 type run struct {
 	Request
-	g       *guest.Guest
+	w       *target.Writable
 	journal *plan.Journal
-	notes   []report.Finding
+	// notes are findings about the run itself, which are reported whatever its outcome.
+	notes []report.Finding
+	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.
+	hasOldJournal bool
 }
 
-func (r *run) perform() (result report.Result, err error) {
+func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 	if r.Operation != spec.Verify && !r.DryRun {
-		if err := r.g.CheckPrivileges(); err != nil {
+		if err := r.w.CheckPrivileges(); err != nil {
 			return result, err
 		}
 	}
-	// First, because a killed probe may have kubelet itself moved aside.
-	if err := r.recoverKilledRun(); err != nil {
+	// This comes first, because a killed probe may have moved kubelet itself aside.
+	if err := r.recoverKilledRun(ctx); err != nil {
 		return result, err
 	}
-	if r.Spec, err = r.Spec.Complete(r.g); err != nil {
+	r.journal = plan.NewJournal(r.w)
+	defer func() { r.notes = append(r.notes, r.journal.Notes...) }()
+
+	if r.Spec, err = r.Spec.Complete(r.w.Target); err != nil {
 		return result, err
 	}
 	if r.Operation == spec.Remove {
-		return r.remove()
+		return r.remove(ctx)
 	}
-	m, err := manager.Choose(r.g, r.Spec.ServiceManager)
+	m, err := manager.Choose(r.w.Target, r.Spec.ServiceManager)
 	if err != nil {
 		return result, err
 	}
 	if r.Operation == spec.Install {
-		return r.install(m)
+		return r.install(ctx, m)
 	}
-	if r.DryRun && r.Spec.VerifyMethod != string(report.Running) {
-		r.Spec.VerifyMethod = string(report.Static)
-	}
-	result, err = verify.Run(verify.Request{Guest: r.g, Manager: m, Spec: r.Spec, Journal: r.journal})
+	result, err = r.verify(ctx, subject{target: r.w.Target, manager: m})
 	if r.journal.Mark() > 0 {
-		return result, err // The probe could not undo itself, and its error says so.
+		return result, err // The probe could not put everything back, and its error says so.
 	}
 	return result, errors.Join(err, r.journal.Commit())
 }
 
-func (r *run) recoverKilledRun() error {
-	at := flags.Origin{File: plan.JournalPath(r.g)}
-	if r.DryRun || r.g.CheckPrivileges() != nil {
-		if r.g.Files.Exists(at.File) {
-			r.notes = append(r.notes, report.RunInterrupted.Errorf(at, "An earlier run was interrupted, and what it changed is still in place.").
-				Fixf("Run kubeletsvc verify as root or an administrator, without check mode; that undoes it."))
-		}
+// reload tells a manager that is running this machine about changed definitions.
+func (r *run) reload(ctx context.Context, m manager.Manager) error {
+	if !manager.Runs(m, r.w.Target) {
 		return nil
 	}
-	found, err := plan.Recover(r.g)
-	if !found || err != nil {
-		return err
-	}
-	r.notes = append(r.notes, report.RunInterrupted.Warnf(at, "An earlier run was interrupted, and what it changed has now been undone.").Fixf("Nothing more is needed."))
-	if m, err := manager.Choose(r.g, spec.Auto); err == nil {
-		return r.reload(m)
-	}
-	return nil
-}
-
-// reload tells a manager that is running this guest about changed definitions.
-func (r *run) reload(m manager.Manager) error {
-	if !manager.Runs(m, r.g) {
-		return nil
-	}
-	return m.Control(r.g).Reload()
+	return m.Control(r.w).Reload(ctx)
 }

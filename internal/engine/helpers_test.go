@@ -12,10 +12,11 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -32,14 +33,16 @@ type options = map[string]any
 
 // image is a guest in a scratch folder.
 type image struct {
-	*guest.Guest
-	t *testing.T
+	*target.Writable
+	// Windows is the whole of a Windows image's settings, which the product sees through separate interfaces.
+	Windows winsys.System
+	t       *testing.T
 }
 
 func kubeletOf(version string) string { return testkit.Kubelet(version) }
 
 func linuxImage(t *testing.T, trees ...testkit.Tree) image {
-	g, err := guest.Open(t.TempDir())
+	g, err := target.Open(t.TempDir())
 	require.NoError(t, err)
 	base := testkit.Tree{
 		"/usr/bin/kubelet":                           kubeletOf("v1.34.3"),
@@ -49,7 +52,7 @@ func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 		maps.Copy(base, files)
 	}
 	base.Write(t, g.Root)
-	return image{g, t}
+	return image{Writable: g, t: t}
 }
 
 // windowsImage keeps drive C: under /c, in lower case, and the rest of Windows in memory.
@@ -57,21 +60,19 @@ func windowsImage(t *testing.T, files testkit.Tree) image {
 	root := t.TempDir()
 	testkit.Tree{"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00"}.Write(t, root)
 	files.Write(t, root)
-	g := &guest.Guest{
-		Files:    tree.New(tree.Style{Drive: "C:"}, root),
-		Windows:  winsys.NewMemory(nil),
-		Root:     root,
-		StateDir: `C:\Program Files\kubeletsvc`,
-	}
-	require.NoError(t, g.Windows.SetService("containerd", &winsys.Service{BinPath: "containerd.exe"}))
-	return image{g, t}
+	settings := winsys.NewMemory(nil)
+	g := target.Folder(target.Windows, root)
+	g.Windows = settings
+	g.Configure = settings
+	require.NoError(t, settings.SetService("containerd", &winsys.Service{BinPath: "containerd.exe"}))
+	return image{g, settings, t}
 }
 
 func (i image) run(operation spec.Operation, values options, dryRun bool) report.Result {
 	i.t.Helper()
 	s, err := spec.Decode(operation, manager.Names(), values)
 	require.NoError(i.t, err)
-	return RunOn(i.Guest, Request{Operation: operation, Spec: s, DryRun: dryRun})
+	return RunOn(i.t.Context(), i.Writable, Request{Operation: operation, Spec: s, DryRun: dryRun, Agent: process.OwnProgram})
 }
 
 func (i image) verify(values options) report.Result { return i.run(spec.Verify, values, false) }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,97 +12,107 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/verify"
 )
 
 // install is all or nothing: whatever fails the run also undoes it.
-func (r *run) install(m manager.Manager) (result report.Result, err error) {
-	if err := r.findKubelet(m); err != nil {
-		return result, err
+func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, error) {
+	if err := r.findKubelet(ctx, m); err != nil {
+		return report.Result{}, err
 	}
 	p, lost, err := r.planInstall(m)
 	if err != nil {
-		return result, err
+		return report.Result{}, err
 	}
 	redefined, err := r.redefines(m, p)
 	if err != nil {
-		return result, err
+		return report.Result{}, err
 	}
-	request := verify.Request{Guest: r.g, Manager: m, Spec: r.Spec, Journal: r.journal, Redefined: redefined}
-	if r.DryRun {
-		request.Guest, request.Spec.VerifyMethod = p.After, string(report.Static)
-	}
-	if r.DryRun || len(p.Changes) == 0 {
-		result, err = verify.Run(request)
-	} else if err = r.apply(p); err == nil {
-		result, err = r.reloadAndVerify(request)
-	}
-	if err == nil && result.ExitStatus() == report.ExitOK {
+
+	result, err := r.applyAndVerify(ctx, p, subject{target: r.w.Target, manager: m, redefined: redefined})
+	passed := err == nil && result.ExitStatus() == report.ExitOK
+	if passed {
 		err = r.journal.Commit()
 	}
-	if !r.DryRun && (err != nil || result.ExitStatus() != report.ExitOK) {
-		undone, undoErr := r.rollBack(m)
-		result.RolledBack, result.RestartRequired = undone && len(p.Changes) > 0, false
+	if !r.DryRun && (!passed || err != nil) {
+		undone, undoErr := r.rollBack(ctx, m)
+		result.RolledBack = undone && len(p.Changes) > 0
+		result.RestartRequired = false
 		return result, errors.Join(err, undoErr)
 	}
+
 	if redefined && result.Method == report.Static {
-		result.RestartRequired = r.kubeletIsWorking()
+		result.RestartRequired = r.kubeletIsWorking(ctx)
 	}
 	result.Changes = r.describe(p)
-	if result.Changed = len(result.Changes) > 0; result.Changed {
+	result.Changed = len(result.Changes) > 0
+	if result.Changed {
 		lost.addTo(&result)
 	}
 	return result, err
 }
 
-// reloadAndVerify spends as little time as it can on the reload, which is the slowest step.
-func (r *run) reloadAndVerify(request verify.Request) (report.Result, error) {
-	if r.Spec.VerifyMethod == string(report.Static) {
+func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan, sub subject) (report.Result, error) {
+	if r.DryRun {
+		sub.target = p.After
+	}
+	if r.DryRun || len(p.Changes) == 0 {
+		return r.verify(ctx, sub)
+	}
+	if err := r.apply(ctx, p); err != nil {
+		return report.Result{}, err
+	}
+	// The reload is the slowest step, and a static check need not wait for it.
+	if r.askedMethod() == report.Static {
 		reloaded := make(chan error, 1)
-		go func() { reloaded <- r.reload(request.Manager) }()
-		result, err := verify.Run(request)
+		go func() { reloaded <- r.reload(ctx, sub.manager) }()
+		result, err := r.verify(ctx, sub)
 		return result, errors.Join(err, <-reloaded)
 	}
-	// A live probe reloads for itself.
-	result, err := verify.Run(request)
+	// A live probe does its own reload.
+	result, err := r.verify(ctx, sub)
 	if err == nil && result.Method != report.Live {
-		err = r.reload(request.Manager)
+		err = r.reload(ctx, sub.manager)
 	}
 	return result, err
 }
 
 // findKubelet prefers the kubelet that the service runs now, if the options name none.
-func (r *run) findKubelet(m manager.Manager) error {
-	found, err := kubelet.Find(r.g, r.Spec.KubeletPath, r.Spec.InstallPath)
-	if r.Spec.KubeletPath == "" && !r.g.Files.Same(r.g.Files.Dir(found), r.Spec.InstallPath) {
-		if current, resolveErr := m.Resolve(r.g, r.Spec); resolveErr == nil && current.Reach == manager.Kubelet {
+func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
+	t := r.w.Target
+	found, err := kubelet.Find(t, r.Spec.KubeletPath, r.Spec.InstallPath)
+	if r.Spec.KubeletPath == "" && !t.Files.Same(t.Files.Dir(found), r.Spec.InstallPath) {
+		current, resolveErr := m.Resolve(t, r.Spec)
+		if resolveErr == nil && current.Reach == manager.Kubelet {
 			found, err = current.Program, nil
 		}
 	}
-	if r.Spec.KubeletPath = found; err != nil || !r.Spec.KubeletConfig.IsSet() {
+	r.Spec.KubeletPath = found
+	if err != nil || !r.Spec.KubeletConfig.IsSet() {
 		return err
 	}
-	if minor := kubelet.Minor(r.g, found); minor != 0 && minor < kubeletconfig.MinDropInMinor {
-		return fmt.Errorf("kubelet_config needs --config-dir, and so kubelet 1.%d or newer, but %s is 1.%d; upgrade it, or use extra_args",
-			kubeletconfig.MinDropInMinor, found, minor)
+	minor := kubelet.VersionOf(ctx, t, r.w.Run, found).Minor()
+	if minor != 0 && minor < kubeletconfig.MinDropInMinor {
+		return fmt.Errorf("kubelet_config needs --config-dir, and so kubelet 1.%d or newer, but %s is 1.%d; "+
+			"upgrade it, or use extra_args", kubeletconfig.MinDropInMinor, found, minor)
 	}
 	return nil
 }
 
 // redefines reports whether a plan changes what a running kubelet was started with.
 func (r *run) redefines(m manager.Manager, p *plan.Plan) (bool, error) {
-	if len(p.Changes) == 0 || !r.g.Booted {
+	if len(p.Changes) == 0 || !r.w.Booted {
 		return false, nil
 	}
-	before, errBefore := m.Resolve(r.g, r.Spec)
+	before, errBefore := m.Resolve(r.w.Target, r.Spec)
 	after, errAfter := m.Resolve(p.After, r.Spec)
-	config, _ := kubeletconfig.Load(p.After.Files, after.Args)
-	inputs := slices.Concat(before.Inputs, after.Inputs, config.Read)
-	return before.Manager != after.Manager || before.Launcher != after.Launcher ||
-		slices.ContainsFunc(inputs, p.Touches), errors.Join(errBefore, errAfter)
+	config, _ := kubeletconfig.Load(p.After.Files, after.Args) // Only the names of the files matter here.
+	touchesInputs := slices.ContainsFunc(slices.Concat(before.Inputs, after.Inputs, config.Read), p.Touches)
+	isReplaced := before.Manager != after.Manager || before.Launcher != after.Launcher
+	return touchesInputs || isReplaced, errors.Join(errBefore, errAfter)
 }
 
-func (r *run) kubeletIsWorking() bool {
-	running, _ := kubelet.Working(r.g, cmp.Or(r.Spec.KubeletPath, r.g.Files.Executable("kubelet")))
+func (r *run) kubeletIsWorking(ctx context.Context) bool {
+	program := cmp.Or(r.Spec.KubeletPath, r.w.Files.Executable("kubelet"))
+	running, _ := kubelet.Working(ctx, r.w.Target, program) // A kubelet that cannot be seen needs no restart.
 	return running != nil
 }

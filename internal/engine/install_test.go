@@ -111,7 +111,7 @@ func TestRecoveryDiscardsASavedFileOnlyForANewerOne(t *testing.T) {
 	for found, want := range map[string]string{"": "original", "# kubeletsvc-canary": "original", "newer": "newer"} {
 		i := linuxImage(t, testkit.Tree{"/x": found, "/.x.kubeletsvc-saved": "original",
 			"/var/lib/kubeletsvc/journal.json": `{"version":1,"undo":[{"kind":"swapped file","state":{"path":"/x","restore":true,"existed":true}}]}`})
-		i.verify(nil)
+		i.succeed(spec.Remove, nil)
 		assert.Equal(t, want, i.snapshot()["/x"])
 		assert.NotContains(t, i.snapshot(), "/.x.kubeletsvc-saved")
 	}

@@ -53,7 +53,7 @@ func TestWiringUnderRunIsMadeToLast(t *testing.T) {
 	assert.Equal(t, runtime, finding(t, i.verify(nil), report.WiringVolatile).File)
 	assert.Empty(t, i.install(nil).Findings)
 	assert.False(t, i.install(nil).Changed)
-	assert.NoError(t, i.Files.Remove(runtime))
+	assert.NoError(t, i.Write.Remove(runtime))
 	assert.Equal(t, report.Wired, i.verify(nil).Verdict)
 }
 

@@ -2,47 +2,71 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 )
 
-// planInstall asks the manager what it wants of the guest as it was before any
-// install, so that an option which is gone takes its effects with it.
-func (r *run) planInstall(m manager.Manager) (p *plan.Plan, lost losses, err error) {
-	ledger, err := plan.LoadLedger(r.g)
+// planInstall asks the manager what it wants of the target as that was before any
+// install. In this way an option that is gone takes its effects with it.
+func (r *run) planInstall(m manager.Manager) (*plan.Plan, losses, error) {
+	ledger, _, err := r.loadLedger()
 	if err != nil {
-		return nil, lost, err
+		return nil, losses{}, err
 	}
-	originals, err := ledger.Originals(r.g, func(plan.Item) bool { return true })
-	pristine := plan.New(r.g)
-	if err = errors.Join(err, pristine.Add(originals...)); err != nil {
-		return nil, lost, err
+	originals, err := ledger.Originals(r.w.Target, func(plan.Item) bool { return true })
+	if err != nil {
+		return nil, losses{}, err
+	}
+	pristine := plan.New(r.w.Target)
+	if err := pristine.Add(originals...); err != nil {
+		return nil, losses{}, err
 	}
 	desired, err := m.Desire(pristine.After, r.Spec)
-	if err == nil {
-		p, err = r.planDesired(m, desired, ledger, originals)
+	if err != nil {
+		return nil, losses{}, err
 	}
-	if err == nil && len(p.Changes) > 0 {
-		lost, err = r.findLosses(m, pristine, p)
+	p, err := r.planDesired(m, desired, ledger, originals)
+	if err != nil || len(p.Changes) == 0 {
+		return p, losses{}, err
 	}
+	lost, err := r.findLosses(m, pristine, p)
 	return p, lost, err
 }
 
+// loadLedger also returns the manager of the earlier install, or nil if there was none.
+func (r *run) loadLedger() (plan.Ledger, manager.Manager, error) {
+	ledger, err := plan.LoadLedger(r.w.Target)
+	if err != nil || ledger.Manager == "" {
+		return ledger, nil, err
+	}
+	m, err := manager.Named(ledger.Manager)
+	if err != nil || m.Presence(r.w.Target) == manager.Impossible {
+		return ledger, nil, fmt.Errorf("the ledger in %s names the service manager %q, which %s cannot have; "+
+			"put back a good copy, or delete it", r.w.StateDir, ledger.Manager, r.w.OS.Name)
+	}
+	return ledger, m, nil
+}
+
 func (r *run) planDesired(m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []plan.Item) (*plan.Plan, error) {
-	owned := append([]plan.Item{plan.Dir{Path: r.g.StateDir, Mode: 0o755}}, desired.Owned...)
+	t := r.w.Target
+	owned := append([]plan.Item{plan.Dir{Path: t.StateDir, Mode: 0o755}}, desired.Owned...)
 	for _, item := range desired.Shared {
-		parents, err := plan.Parents(r.g, item.Name())
-		if owned = append(owned, parents...); err != nil {
+		parents, err := plan.Parents(t, item.Name())
+		if err != nil {
 			return nil, err
 		}
+		owned = append(owned, parents...)
 	}
 	owned = lastOfEach(owned)
-	stale := slices.DeleteFunc(originals, func(original plan.Item) bool { return slices.ContainsFunc(owned, sameThingAs(original)) })
+	stale := slices.DeleteFunc(originals, func(original plan.Item) bool {
+		return slices.ContainsFunc(owned, sameThingAs(original))
+	})
 
 	// Shared files go in before stale folders are pruned, and stay out of the ledger.
-	p := plan.New(r.g)
+	p := plan.New(t)
 	err := p.Add(owned...)
 	sharedFrom := len(p.Changes)
 	if previous, unknown := manager.Named(ledger.Manager); unknown == nil && previous != m {
@@ -50,16 +74,19 @@ func (r *run) planDesired(m manager.Manager, desired manager.Desired, ledger pla
 	}
 	err = errors.Join(err, p.Add(desired.Shared...))
 	sharedTo := len(p.Changes)
-	if err = errors.Join(err, p.Add(stale...)); err != nil {
+	if err := errors.Join(err, p.Add(stale...)); err != nil {
 		return nil, err
 	}
-	if ledger, err = ledger.Record(m.Name(), r.g, p.After, slices.Concat(p.Changes[:sharedFrom], p.Changes[sharedTo:])); err != nil {
+
+	recorded := slices.Concat(p.Changes[:sharedFrom], p.Changes[sharedTo:])
+	if ledger, err = ledger.Record(m.Name(), t, p.After, recorded); err != nil {
 		return nil, err
 	}
-	return p, p.Add(ledger.File(r.g))
+	// The ledger is written first, so that even a killed install which has to be kept can be removed.
+	return p, p.AddFirst(ledger.File(t))
 }
 
-// lastOfEach keeps only the last word on each thing.
+// lastOfEach keeps only the last item for each thing.
 func lastOfEach(items []plan.Item) []plan.Item {
 	var kept []plan.Item
 	for _, item := range items {

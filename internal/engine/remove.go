@@ -1,102 +1,99 @@
 package engine
 
 import (
+	"context"
 	"errors"
-	"fmt"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // remove puts back what the ledger says was there before the first install.
-func (r *run) remove() (result report.Result, err error) {
-	ledger, err := plan.LoadLedger(r.g)
-	if err != nil || ledger.Manager == "" {
-		return result, err
-	}
-	m, err := manager.Named(ledger.Manager)
-	if err != nil {
-		return result, err
+func (r *run) remove(ctx context.Context) (report.Result, error) {
+	ledger, m, err := r.loadLedger()
+	if m == nil {
+		return report.Result{}, err
 	}
 	p, err := r.planRemoval(m, ledger)
 	if err != nil {
-		return result, err
+		return report.Result{}, err
 	}
-	before, errBefore := m.Resolve(r.g, r.Spec)
+	before, errBefore := m.Resolve(r.w.Target, r.Spec)
 	after, errAfter := m.Resolve(p.After, r.Spec)
 	if err := errors.Join(errBefore, errAfter); err != nil {
-		return result, err
+		return report.Result{}, err
 	}
-	working := r.kubeletIsWorking()
-	result = report.Result{Changed: true, Changes: r.describe(p), ServiceManager: m.Name(), RestartRequired: working && after.Exists}
+	isWorking := r.kubeletIsWorking(ctx)
+	result := report.Result{
+		Changed:         true,
+		Changes:         r.describe(p),
+		ServiceManager:  m.Name(),
+		RestartRequired: isWorking && after.Exists,
+	}
 	if r.DryRun {
 		return result, nil
 	}
 	// A service that goes must stop, and so must a launcher that is only waiting.
-	if !after.Exists || before.Launcher && !working {
-		err = r.stop(m)
+	if !after.Exists || before.Launcher && !isWorking {
+		err = r.stop(ctx, m)
 	}
 	if err == nil {
-		err = r.apply(p)
+		err = r.apply(ctx, p)
 	}
 	if err == nil {
-		err = r.reload(m)
+		err = r.reload(ctx, m)
 	}
 	if err == nil {
 		err = r.journal.Commit()
 	}
 	if err != nil {
-		undone, undoErr := r.rollBack(m)
+		undone, undoErr := r.rollBack(ctx, m)
 		return report.Result{RolledBack: undone}, errors.Join(err, undoErr)
 	}
 	return result, nil
 }
 
 // planRemoval spares others' work. An edited file of ours cannot stay in force,
-// since what it runs or reads is going, so it is set aside.
+// because what it runs or reads is going, so it is set aside under another name.
 func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
+	t := r.w.Target
 	var copies []plan.Item
-	originals, err := ledger.Originals(r.g, func(changed plan.Item) (keep bool) {
-		if plan.IsForeign(r.g, changed) {
-			r.notes = append(r.notes, report.FileKept.Warnf(flags.Origin{File: changed.Name()}, "This %s has been changed since the install, so it was left as it is.", changed.Kind()).
+	originals, err := ledger.Originals(t, func(changed plan.Item) (keep bool) {
+		at := flags.Origin{File: changed.Name()}
+		if plan.IsForeign(t, changed) {
+			r.notes = append(r.notes, report.FileKept.Warnf(at,
+				"This %s has been changed since the install, so it was left as it is.", changed.Kind()).
 				Fixf("Delete it if it is no longer needed."))
 			return true
 		}
 		if file, isFile := changed.(plan.File); isFile && !file.Absent {
-			copies = append(copies, r.setAside(file))
+			aside := file.SetAside(t)
+			copies = append(copies, aside)
+			r.notes = append(r.notes, report.FileKept.Warnf(at,
+				"This file of ours has been edited since the install, so it is kept as %s.", aside.Path).
+				Fixf("Carry over the changes that are still needed, and delete the copy."))
 		}
 		return false
 	})
-	p := plan.New(r.g)
-	return p, errors.Join(err, withdraw(m, p), p.Add(plan.Ledger{}.File(r.g)), p.Add(copies...), p.Add(originals...))
+	p := plan.New(t)
+	noLedger := plan.Ledger{}.File(t)
+	return p, errors.Join(err, withdraw(m, p), p.Add(noLedger), p.Add(copies...), p.Add(originals...))
 }
 
-const editedSuffix = ".kubeletsvc-edited"
-
-func (r *run) setAside(file plan.File) plan.File {
-	at := flags.Origin{File: file.Path}
-	file.Path, file.Mode, file.Secret = at.File+editedSuffix, 0o600, true
-	for n := 2; r.g.Files.Exists(file.Path); n++ {
-		file.Path = fmt.Sprint(at.File, editedSuffix, n)
-	}
-	r.notes = append(r.notes, report.FileKept.Warnf(at, "This file of ours has been edited since the install, so it is kept as %s.", file.Path).
-		Fixf("Carry over the changes that are still needed, and delete the copy."))
-	return file
-}
-
-func (r *run) stop(m manager.Manager) error {
-	if !manager.Runs(m, r.g) {
+func (r *run) stop(ctx context.Context, m manager.Manager) error {
+	if !manager.Runs(m, r.w.Target) {
 		return nil
 	}
-	control := m.Control(r.g)
-	if status, err := control.Status(guest.Service); err != nil || !status.Active {
+	control := m.Control(r.w)
+	if status, err := control.Status(ctx, target.Service); err != nil || !status.Active {
 		return err
 	}
-	if err := r.journal.Defer(manager.ServiceState{Manager: m.Name(), Service: guest.Service, Running: true}); err != nil {
+	restart := manager.ServiceState{Manager: m.Name(), Service: target.Service, Running: true}
+	if err := r.journal.Defer(restart); err != nil {
 		return err
 	}
-	return control.Stop(guest.Service)
+	return control.Stop(ctx, target.Service)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
@@ -25,14 +26,14 @@ func TestAnEditedFileOfOursIsSetAside(t *testing.T) {
 		override:   linuxImage(t, testkit.Tree{unitFile: wiredUnit}),
 	} {
 		want := i.snapshot()[name]
-		i.write(name+editedSuffix, "from an earlier removal")
+		i.write(name+plan.EditedSuffix, "from an earlier removal")
 		i.install(options{"environment": "A=b"})
 		edited := i.snapshot()[name] + "# mine\n"
 		i.write(name, edited)
 
-		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+editedSuffix)
+		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+plan.EditedSuffix)
 		assert.Equal(t, want, i.snapshot()[name])
-		assert.Subset(t, i.snapshot(), map[string]string{name + editedSuffix: "from an earlier removal", name + editedSuffix + "2": edited})
+		assert.Subset(t, i.snapshot(), map[string]string{name + plan.EditedSuffix: "from an earlier removal", name + plan.EditedSuffix + "2": edited})
 	}
 }
 

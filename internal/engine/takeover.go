@@ -89,7 +89,7 @@ func (r *run) isLost(flag flags.Flag, word flags.Word, kept flags.Settings) bool
 		return false
 	}
 	// A script's variable, or another spelling of a path, is taken to mean what we pass.
-	samePath := r.g.Files.IsAbs(flag.Value) && r.g.Files.Equal(flag.Value, kept.Value(flag.Name))
+	samePath := r.w.Files.IsAbs(flag.Value) && r.w.Files.Equal(flag.Value, kept.Value(flag.Name))
 	isReplaced := kept.Has(flag.Name) && (word.Computed || samePath)
 	return !isReplaced
 }

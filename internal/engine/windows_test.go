@@ -152,7 +152,7 @@ func (withoutFirewall) HasFirewallRule(string) (bool, error) { return false, err
 
 func TestAnUnsupportedSettingIsAWarningAndNoDrift(t *testing.T) {
 	i := windowsImage(t, nil)
-	i.Windows = withoutFirewall{i.Windows}
+	i.Target.Windows = withoutFirewall{i.Windows}
 	finding(t, i.install(nil), report.SettingUnsupported)
 	assert.False(t, i.install(nil).Changed)
 }

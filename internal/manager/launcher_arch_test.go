@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -21,10 +21,10 @@ func TestALauncherOfAnotherArchitectureIsRefused(t *testing.T) {
 		{"we are no Linux program", amd64, amd64, "MZ", "install with the linux/amd64 build"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			g, err := guest.Open(t.TempDir())
+			g, err := target.Open(t.TempDir())
 			require.NoError(t, err)
 			testkit.Tree{"/usr/bin/kubelet": c.kubelet, "/bin/sh": c.shell}.Write(t, g.Root)
-			err = checkArchitecture(g, "/usr/bin/kubelet", []byte(c.launcher))
+			err = checkArchitecture(g.Target, "/usr/bin/kubelet", []byte(c.launcher))
 			if c.want == "" {
 				assert.NoError(t, err)
 			} else {

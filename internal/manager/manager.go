@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // Manager is one way of running kubelet as a service. It holds no state.
@@ -19,7 +20,7 @@ type Manager interface {
 	Desire(g *guest.Guest, s spec.Spec) (Desired, error)
 	// Resolve says what does exist: what the service would do at its next start.
 	Resolve(g *guest.Guest, s spec.Spec) (Definition, error)
-	Control(g *guest.Guest) Controller
+	Control(w *target.Writable) Controller
 }
 
 // Sharer is a Manager that edits files which others edit too.
@@ -81,6 +82,8 @@ type Definition struct {
 	Kubelets []string
 	// Inputs lists the files that are read at the start, and Logs those written.
 	Inputs, Logs []string
+	// Hooks is the text of the commands and scripts that run before kubelet.
+	Hooks Scripts
 	// JoinFiles lists those of guest.JoinFiles that the start may look at.
 	JoinFiles []string
 	// Variables names the environment that would be lost with this definition.
@@ -117,33 +120,4 @@ func Missing(manager string) Definition {
 	d.Fail(report.ServiceMissing.Errorf(flags.Origin{}, "There is no service named kubelet, so kubeadm has nothing to start.").
 		Fixf("To create it, %s.", Reinstall))
 	return d
-}
-
-// Controller starts and stops services on a booted guest. Every call has a time limit.
-type Controller interface {
-	// Reload makes the manager read definitions that changed.
-	Reload() error
-	Status(service string) (Status, error)
-	Start(service string) error
-	// Stop leaves alone the services that depend on this one.
-	Stop(service string) error
-	// IdleDependencies lists the stopped services that starting kubelet would start.
-	IdleDependencies() ([]string, error)
-}
-
-// Mounter is a Controller under which a service can depend on file systems.
-type Mounter interface {
-	IsMount(dependency string) bool
-	// Mount returns once the file system is there.
-	Mount(dependency string) error
-}
-
-// Status is a service's state.
-type Status struct {
-	// Active is true from the start until the service is stopped or given up on.
-	Active bool
-	// Failure says how the last attempt failed, if it did.
-	Failure string
-	// Denied means that the attempt failed because the program was not allowed to run.
-	Denied bool
 }

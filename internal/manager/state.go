@@ -1,38 +1,73 @@
 package manager
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"context"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-func init() { plan.Register[ServiceState]() }
-
-// ServiceState is a journal entry that starts or stops a service.
+// ServiceState is a journal step that starts or stops a service.
 type ServiceState struct {
-	Manager string `json:"manager"`
-	Service string `json:"service"`
-	Running bool   `json:"running"`
+	Manager string
+	Service string
+	Running bool
+	// KeepFailure leaves a service that is marked as failed, because it was so before.
+	KeepFailure bool
+
+	// lastTry reports a failure to stop as a note, so that it cannot block later runs.
+	lastTry bool
 }
 
-func (s ServiceState) Kind() string     { return "service state" }
+func init() {
+	save := func(s ServiceState) stored.ServiceStateV1 {
+		return stored.ServiceStateV1{Manager: s.Manager, Service: s.Service, Running: s.Running}
+	}
+	load := func(s stored.ServiceStateV1) (ServiceState, error) {
+		return ServiceState{Manager: s.Manager, Service: s.Service, Running: s.Running}, nil
+	}
+	plan.RegisterKind(save, load, target.Linux, target.Windows)
+}
+
+func (s ServiceState) Kind() string     { return stored.ServiceStateKind }
 func (s ServiceState) Name() string     { return s.Service }
 func (s ServiceState) Describe() string { return s.Service }
 
-func (s ServiceState) Observe(*guest.Guest) (plan.Item, error) { return s, nil }
+func (s ServiceState) Observe(*target.Target) (plan.Item, error) { return s, nil }
 
-func (s ServiceState) Apply(g *guest.Guest) error {
-	// If the guest joined after a probe was killed, its services are no longer ours to stop.
-	if !g.Booted || g.Joined() && !s.Running {
+// Cautiously never stops a service of a node that has joined, since the node now needs it.
+func (s ServiceState) Cautiously(joinedSince bool) plan.Item {
+	if joinedSince && !s.Running {
 		return nil
 	}
+	s.lastTry = true
+	return s
+}
+
+func (s ServiceState) Apply(ctx context.Context, w *target.Writable) error {
 	m, err := Named(s.Manager)
-	if err != nil {
+	if err != nil || !Runs(m, w.Target) {
+		return nil // No such manager runs here, so it has no service to start or stop.
+	}
+	control := m.Control(w)
+	if s.Running {
+		// Ignore start errors, because the service may have been failing already.
+		_ = control.Start(ctx, s.Service)
+		return nil
+	}
+	if s.KeepFailure {
+		if status, err := control.Status(ctx, s.Service); err == nil && !status.Active {
+			return nil
+		}
+	}
+	err = control.Stop(ctx, s.Service)
+	if err == nil || !s.lastTry {
 		return err
 	}
-	if s.Running {
-		// It may have been failing before, and may fail again. Only the attempt is owed.
-		_ = m.Control(g).Start(s.Service)
-		return nil
-	}
-	return m.Control(g).Stop(s.Service)
+	return plan.Note{Finding: report.RunInterrupted.Warnf(flags.Origin{},
+		"An interrupted run started %s, which could not be stopped again: %v.", s.Service, err).
+		Fixf("Run %s.", control.ForcedStop(s.Service))}
 }

@@ -1,25 +1,23 @@
-// Package plan compares what should exist on a guest with what does, and
+// Package plan compares what should exist on a target with what does, and
 // applies the difference all or nothing.
 package plan
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"context"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
-// Item is one state of one thing on a guest: a file, say, or its absence.
-// Items are stored in images as JSON, so a released one's fields never change.
+// Item is one state of one thing on a target: a file, say, or its absence.
 type Item interface {
 	Kind() string
 	Name() string
-	// Observe returns the thing as it is now. Applying that undoes a change.
-	Observe(g *guest.Guest) (Item, error)
+	// Observe returns the thing as it is now. Applying the result later undoes a change.
+	Observe(t *target.Target) (Item, error)
 	// Apply brings the state about. Doing so twice is harmless.
-	Apply(g *guest.Guest) error
+	Apply(ctx context.Context, w *target.Writable) error
 	// Describe is the text for a diff, without secrets. It is "" for an absence.
 	Describe() string
 }
@@ -29,16 +27,35 @@ type Matcher interface {
 	Matches(actual Item) bool
 }
 
-// Replaceable is an Item that others may put their own in place of.
-type Replaceable interface {
-	// IsForeign tells such a one from ours, edited or not.
-	IsForeign(g *guest.Guest) bool
+// Editable is an Item that people and other tools change too.
+type Editable interface {
+	// Fingerprint is the same for two states unless somebody's work lies between them.
+	Fingerprint() string
 }
 
-// IsForeign reports whether an observed item is others' own work.
-func IsForeign(g *guest.Guest, item Item) bool {
+// Replaceable is an Item that another tool may replace with its own.
+type Replaceable interface {
+	// IsForeign reports whether another tool has replaced our item.
+	IsForeign(t *target.Target) bool
+}
+
+// Cautious is an undo step that must take more care when others may have worked
+// on the target since the step was recorded.
+type Cautious interface {
+	// Cautiously returns the step to take instead, or nil for none.
+	Cautiously(joinedSince bool) Item
+}
+
+// Note is an error from an undo step that has done all that it safely can. The
+// journal passes the finding on to the user, and does not try the step again.
+type Note struct{ report.Finding }
+
+func (n Note) Error() string { return n.Message }
+
+// IsForeign reports whether an observed item is another tool's own work.
+func IsForeign(t *target.Target, item Item) bool {
 	replaceable, ok := item.(Replaceable)
-	return ok && replaceable.IsForeign(g)
+	return ok && replaceable.IsForeign(t)
 }
 
 // SameThing reports whether two items are states of one thing.
@@ -46,50 +63,9 @@ func SameThing(a, b Item) bool { return a.Kind() == b.Kind() && tree.SameName(a.
 
 func label(item Item) string { return item.Kind() + " " + item.Name() }
 
-var decoders = map[string]func([]byte) (Item, error){}
-
-// Register lets journals and ledgers hold items of type T.
-func Register[T Item]() {
-	var zero T
-	decoders[zero.Kind()] = func(data []byte) (Item, error) {
-		var item T
-		err := json.Unmarshal(data, &item)
-		return item, err
+func fingerprint(item Item) string {
+	if editable, ok := item.(Editable); ok {
+		return editable.Fingerprint()
 	}
+	return ""
 }
-
-// stored is an Item in a file.
-type stored struct{ Item }
-
-type envelope struct {
-	Kind  string          `json:"kind"`
-	State json.RawMessage `json:"state"`
-}
-
-func (s stored) MarshalJSON() ([]byte, error) {
-	return json.Marshal(envelope{s.Kind(), encode(s.Item)})
-}
-
-func (s *stored) UnmarshalJSON(data []byte) error {
-	var outer envelope
-	err := json.Unmarshal(data, &outer)
-	if err != nil {
-		return err
-	}
-	decode, known := decoders[outer.Kind]
-	if !known {
-		return fmt.Errorf("unknown kind of entry %q", outer.Kind)
-	}
-	s.Item, err = decode(outer.State)
-	return err
-}
-
-func encode(value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // Items are plain data.
-	}
-	return data
-}
-
-func identical(a, b Item) bool { return bytes.Equal(encode(a), encode(b)) }

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,127 +9,122 @@ import (
 	"syscall"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// formatVersion is that of the journal and of the ledger.
-const formatVersion = 1
+const journalVersion = 2
 
-// Journal makes changes undoable by writing down their undoing first. While
-// its file exists a run is under way, or was killed.
+// Journal makes changes undoable, by writing down how to undo each one before
+// making it. While its file exists, a run is under way or was killed.
 type Journal struct {
-	g       *guest.Guest
-	content journalFile
-	onDisk  bool
-	// unwanted lists folders to remove on commit, which may hold the journal until then.
+	// Notes collects what undo steps have to tell the user.
+	Notes []report.Finding
+
+	w      *target.Writable
+	steps  []step
+	joined bool
+	onDisk bool
+	// madeForJournal lists the folders that were made to hold the journal.
+	madeForJournal []string
+	// unwanted lists folders to remove on commit. They may hold the journal until then.
 	unwanted []string
 }
 
-type journalFile struct {
-	Version int `json:"version"`
-	// Undo is applied last to first.
-	Undo []stored `json:"undo"`
-	// Prune lists the folders that were made to hold the journal.
-	Prune []string `json:"prune,omitempty"`
+type step struct {
+	undo      Item
+	temporary bool
+	// applied is the fingerprint of the state that the step brings about.
+	applied string
 }
 
-// JournalPath is where a guest's journal is.
-func JournalPath(g *guest.Guest) string { return g.Files.Path(g.StateDir, "journal.json") }
+// JournalPath is where a target's journal is.
+func JournalPath(t *target.Target) string { return t.Files.Path(t.StateDir, "journal.json") }
 
 // NewJournal starts a journal. It touches nothing until there is something to undo.
-func NewJournal(g *guest.Guest) *Journal {
-	return &Journal{g: g, content: journalFile{Version: formatVersion}}
-}
+func NewJournal(w *target.Writable) *Journal { return &Journal{w: w, joined: w.Joined()} }
 
-// Recover undoes what a killed run left, and reports whether there was one.
-func Recover(g *guest.Guest) (bool, error) {
-	j := NewJournal(g)
-	found, err := readState(g, JournalPath(g), &j.content, &j.content.Version)
-	if err != nil {
-		return false, err
-	}
-	if j.onDisk = found; !found && g.Files.Exists(g.StateDir) {
-		// The kill may have come just before the journal was written, or just after its removal.
-		g.Files.Tidy(JournalPath(g))
-		_ = Dir{Path: g.StateDir, Absent: true}.Apply(g)
-	}
-	return found, j.Rollback()
-}
-
-func readState(g *guest.Guest, path string, into any, version *int) (found bool, err error) {
-	data, err := g.Files.ReadUpTo(path, 4*tree.MaxProgramSize)
-	if tree.IsAbsent(err) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	err = json.Unmarshal(data, into)
-	switch {
-	case *version > formatVersion:
-		return false, fmt.Errorf("%s is from a newer kubeletsvc (format %d); use that release or a later one", path, *version)
-	case err != nil:
-		return false, fmt.Errorf("%s is damaged (%w); put back a good copy, or delete it to give up what it would restore", path, err)
-	}
-	return true, nil
-}
-
-// Apply makes the changes, in order.
-func (j *Journal) Apply(changes ...Change) error {
-	undo := make([]Item, len(changes))
-	for i, change := range changes {
-		undo[i] = change.Before
-		if dir, ok := change.Want.(Dir); ok && dir.Absent {
+// Apply makes changes that are meant to last, in order.
+func (j *Journal) Apply(ctx context.Context, changes ...Change) error {
+	for _, change := range changes {
+		j.steps = append(j.steps, step{undo: change.Before, applied: fingerprint(change.Want)})
+		if dir, isDir := change.Want.(Dir); isDir && dir.Absent {
 			j.unwanted = slices.Insert(j.unwanted, 0, dir.Path)
 		}
 	}
-	if err := j.Defer(undo...); err != nil {
+	if err := j.save(); err != nil {
 		return err
 	}
 	for _, change := range changes {
-		err := fault.Point()
-		if err == nil {
-			err = change.Want.Apply(j.g)
-		}
-		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			return fmt.Errorf("%s: %w", label(change.Want), withRemedy(err))
+		if err := j.do(ctx, change.Want); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Ensure applies items as they stand, without a rehearsal.
-func (j *Journal) Ensure(items ...Item) error {
-	changes := make([]Change, len(items))
+// ApplyTemporarily makes changes that the caller will unwind.
+func (j *Journal) ApplyTemporarily(ctx context.Context, items ...Item) error {
+	undo := make([]Item, len(items))
 	for i, want := range items {
-		before, err := want.Observe(j.g)
+		before, err := want.Observe(j.w.Target)
 		if err != nil {
 			return fmt.Errorf("%s: %w", label(want), err)
 		}
-		changes[i] = Change{before, want}
+		undo[i] = before
 	}
-	return j.Apply(changes...)
+	if err := j.Defer(undo...); err != nil {
+		return err
+	}
+	for _, want := range items {
+		if err := j.do(ctx, want); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Defer adds items to apply when the journal is unwound.
+// Defer adds items to apply, from last to first, when the journal is unwound.
 func (j *Journal) Defer(undo ...Item) error {
 	if len(undo) == 0 {
 		return nil
 	}
 	for _, item := range undo {
-		j.content.Undo = append(j.content.Undo, stored{item})
+		j.steps = append(j.steps, step{undo: item, temporary: true})
 	}
 	return j.save()
 }
 
-func (j *Journal) save() error {
-	missing, err := j.g.Files.MissingDirs(j.g.StateDir)
-	j.content.Prune = append(j.content.Prune, missing...)
+func (j *Journal) do(ctx context.Context, item Item) error {
+	err := context.Cause(ctx)
 	if err == nil {
-		err = j.g.Files.MkdirAll(j.g.StateDir)
+		err = fault.Point()
 	}
 	if err == nil {
-		err = j.g.Files.WriteFile(JournalPath(j.g), encode(j.content), 0o600)
+		err = item.Apply(ctx, j.w)
+	}
+	var note Note
+	switch {
+	case errors.As(err, &note):
+		j.Notes = append(j.Notes, note.Finding)
+	case err != nil && !errors.Is(err, errors.ErrUnsupported):
+		return fmt.Errorf("%s: %w", label(item), withRemedy(err))
+	}
+	return nil
+}
+
+func (j *Journal) save() error {
+	if len(j.steps) == 0 {
+		return nil
+	}
+	missing, err := j.w.Files.MissingDirs(j.w.StateDir)
+	j.madeForJournal = append(j.madeForJournal, missing...)
+	if err == nil {
+		err = j.w.Write.MkdirAll(j.w.StateDir)
+	}
+	if err == nil {
+		err = j.w.Write.WriteFile(JournalPath(j.w.Target), encode(j.stored()), 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the journal: %w", withRemedy(err))
@@ -138,37 +133,43 @@ func (j *Journal) save() error {
 	return nil
 }
 
-// Mark names the present state, for UnwindTo.
-func (j *Journal) Mark() int { return len(j.content.Undo) }
+func (j *Journal) stored() stored.JournalV2 {
+	file := stored.JournalV2{Version: journalVersion, Joined: j.joined, Prune: j.madeForJournal}
+	for _, s := range j.steps {
+		file.Undo = append(file.Undo, stored.UndoV2{Entry: toEntry(s.undo), Temporary: s.temporary, Applied: s.applied})
+	}
+	return file
+}
 
-// UnwindTo undoes all that came after a mark. If a step fails it does the rest,
-// keeps the journal for the next run, and names each leftover.
-func (j *Journal) UnwindTo(mark int) error {
+// Mark names the present state, for UnwindTo.
+func (j *Journal) Mark() int { return len(j.steps) }
+
+// UnwindTo undoes all that came after a mark, even if ctx has been cancelled. If a
+// step fails it does the rest, keeps the journal for the next run, and names each leftover.
+func (j *Journal) UnwindTo(ctx context.Context, mark int) error {
+	ctx = context.WithoutCancel(ctx)
 	var leftovers []string
-	for _, undo := range slices.Backward(j.content.Undo[mark:]) {
-		err := fault.Point()
-		if err == nil {
-			err = undo.Apply(j.g)
-		}
-		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			leftovers = append(leftovers, fmt.Sprintf("  %s: %v", label(undo), withRemedy(err)))
+	for _, s := range slices.Backward(j.steps[mark:]) {
+		if err := j.do(ctx, s.undo); err != nil {
+			leftovers = append(leftovers, "  "+err.Error())
 		}
 	}
 	if len(leftovers) > 0 {
-		return fmt.Errorf("could not put everything back; the next run of kubeletsvc tries again. Left over:\n%s", strings.Join(leftovers, "\n"))
+		return fmt.Errorf("could not put everything back; the next run of kubeletsvc tries again. Left over:\n%s\n"+
+			"To leave things as they are instead, run: %s",
+			strings.Join(leftovers, "\n"), j.w.DeleteCommand(JournalPath(j.w.Target)))
 	}
-	if j.content.Undo = j.content.Undo[:mark]; mark > 0 {
-		return j.save()
-	}
-	return nil
+	j.steps = j.steps[:mark]
+	return j.save()
 }
 
 // Rollback undoes everything and ends the journal.
-func (j *Journal) Rollback() error {
-	if j.unwanted = nil; !j.onDisk {
-		j.content.Undo = nil // Nothing was applied.
+func (j *Journal) Rollback(ctx context.Context) error {
+	j.unwanted = nil
+	if !j.onDisk {
+		j.steps = nil // No change is made before the journal is on disk.
 	}
-	if err := j.UnwindTo(0); err != nil {
+	if err := j.UnwindTo(ctx, 0); err != nil {
 		return err
 	}
 	return j.Commit()
@@ -179,16 +180,16 @@ func (j *Journal) Commit() error {
 	if j.onDisk {
 		err := fault.Point()
 		if err == nil {
-			err = j.g.Files.Remove(JournalPath(j.g))
+			err = j.w.Write.Remove(JournalPath(j.w.Target))
 		}
 		if err != nil {
 			return fmt.Errorf("removing the journal: %w", err)
 		}
 	}
-	for _, dir := range slices.Backward(slices.Concat(j.content.Prune, j.unwanted)) {
-		_ = Dir{Path: dir, Absent: true}.Apply(j.g) // An empty folder does no harm.
+	for _, dir := range slices.Backward(slices.Concat(j.madeForJournal, j.unwanted)) {
+		_ = RemoveIfEmpty(j.w, dir) // An empty folder that stays does no harm.
 	}
-	*j = *NewJournal(j.g)
+	*j = Journal{Notes: j.Notes, w: j.w, joined: j.w.Joined()}
 	return nil
 }
 

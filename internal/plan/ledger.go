@@ -2,98 +2,128 @@ package plan
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
+
+const ledgerVersion = 1
 
 // Ledger remembers what was there before the first install, so that a removal
 // takes away only what we added and restores what we replaced.
 type Ledger struct {
-	Version int           `json:"version"`
-	Manager string        `json:"service_manager"`
-	Entries []ledgerEntry `json:"entries"`
+	// Manager is "" if nothing is installed.
+	Manager string
+	entries []ledgerEntry
 }
 
 type ledgerEntry struct {
-	Original stored `json:"original"`
-	// Digest is of the state that we left, and shows whether others changed it since.
-	Digest string `json:"digest"`
+	original Item
+	// digest is of the state that we left. It shows whether others have changed the thing since.
+	digest string
 }
 
-func ledgerPath(g *guest.Guest) string { return g.Files.Path(g.StateDir, "ledger.json") }
+func ledgerPath(t *target.Target) string { return t.Files.Path(t.StateDir, "ledger.json") }
 
 // LoadLedger returns an empty ledger if nothing was installed.
-func LoadLedger(g *guest.Guest) (Ledger, error) {
-	var ledger Ledger
-	_, err := readState(g, ledgerPath(g), &ledger, &ledger.Version)
-	return ledger, err
+func LoadLedger(t *target.Target) (Ledger, error) {
+	content, _, err := readStored(t, ledgerPath(t), ledgerVersion)
+	if content == nil {
+		return Ledger{}, err
+	}
+	var file stored.LedgerV1
+	if err := json.Unmarshal(content, &file); err != nil {
+		return Ledger{}, damaged(t, ledgerPath(t), err)
+	}
+	ledger := Ledger{Manager: file.Manager}
+	for _, entry := range file.Entries {
+		original, err := fromEntry(t, entry.Original)
+		if err != nil {
+			return Ledger{}, damaged(t, ledgerPath(t), err)
+		}
+		ledger.entries = append(ledger.entries, ledgerEntry{original, entry.Digest})
+	}
+	return ledger, nil
+}
+
+// File returns the ledger as an item. It holds copies of others' files, so it is secret.
+func (l Ledger) File(t *target.Target) File {
+	if l.Manager == "" {
+		return File{Path: ledgerPath(t), Absent: true, Secret: true}
+	}
+	file := stored.LedgerV1{Version: ledgerVersion, Manager: l.Manager}
+	for _, entry := range l.entries {
+		file.Entries = append(file.Entries, stored.LedgerEntryV1{Original: toEntry(entry.original), Digest: entry.digest})
+	}
+	return File{Path: ledgerPath(t), Content: encode(file), Mode: 0o600, Secret: true}
 }
 
 // Originals returns the items that put things back, in the order to apply them.
-// For a thing that others have changed since, keep decides whether to leave it be.
-func (l Ledger) Originals(g *guest.Guest, keep func(actual Item) bool) ([]Item, error) {
+// For a thing that others have changed since the install, keep decides whether to leave it alone.
+func (l Ledger) Originals(t *target.Target, keep func(actual Item) bool) ([]Item, error) {
 	var items []Item
-	for _, entry := range slices.Backward(l.Entries) {
-		actual, err := entry.Original.Observe(g)
+	for _, entry := range slices.Backward(l.entries) {
+		actual, err := entry.original.Observe(t)
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return nil, err
 		}
-		untouched := digest(actual) == entry.Digest && !entry.isReplaced(g, actual)
-		if untouched || identical(actual, entry.Original.Item) || !keep(actual) {
-			items = append(items, entry.Original.Item)
+		untouched := digest(actual) == entry.digest && !l.isReplaced(t, entry, actual)
+		if untouched || identical(actual, entry.original) || !keep(actual) {
+			items = append(items, entry.original)
 		}
 	}
 	return items, nil
 }
 
-// Record returns the ledger for after the changes, which take a guest from before to after.
-func (l Ledger) Record(manager string, before, after *guest.Guest, changes []Change) (Ledger, error) {
-	next := Ledger{Version: formatVersion, Manager: manager, Entries: slices.Clone(l.Entries)}
-	// What others put in place of ours, as a package's upgrade does, is now the thing to restore.
-	// A service can be taken over through its settings, without a change of its own.
-	for i, entry := range l.Entries {
-		_, isFile := entry.Original.Item.(File)
-		takenOver := slices.ContainsFunc(changes, func(c Change) bool { return !isFile || SameThing(c.Want, entry.Original) })
-		if !takenOver {
-			continue
-		}
-		if actual, err := entry.Original.Observe(before); err == nil && entry.isReplaced(before, actual) {
-			next.Entries[i].Original = stored{actual}
-		}
-	}
+// Record returns the ledger as it will be after the changes, which take a target from before to after.
+func (l Ledger) Record(manager string, before, after *target.Target, changes []Change) (Ledger, error) {
+	next := Ledger{Manager: manager, entries: l.adoptReplacements(before, changes)}
 	for _, change := range changes {
-		at := slices.IndexFunc(next.Entries, func(e ledgerEntry) bool { return SameThing(e.Original, change.Want) })
+		at := slices.IndexFunc(next.entries, func(e ledgerEntry) bool { return SameThing(e.original, change.Want) })
 		if at < 0 {
-			at, next.Entries = len(next.Entries), append(next.Entries, ledgerEntry{Original: stored{change.Before}})
+			at = len(next.entries)
+			next.entries = append(next.entries, ledgerEntry{original: change.Before})
 		}
-		original := next.Entries[at].Original.Item
+		original := next.entries[at].original
 		left, err := original.Observe(after)
 		if err != nil {
 			return next, err
 		}
-		if next.Entries[at].Digest = digest(left); identical(left, original) {
-			next.Entries = slices.Delete(next.Entries, at, at+1)
+		next.entries[at].digest = digest(left)
+		if identical(left, original) {
+			next.entries = slices.Delete(next.entries, at, at+1)
 		}
 	}
 	return next, nil
 }
 
-// isReplaced reports whether others have put their own in place of ours. A file
-// in kubeadm's layout bears no mark of ours, so there only a change tells.
-func (e ledgerEntry) isReplaced(g *guest.Guest, actual Item) bool {
-	_, isFile := actual.(File)
-	return IsForeign(g, actual) && (!isFile || digest(actual) != e.Digest)
-}
-
-// File returns the ledger as an item. It holds copies of others' files, so it is secret.
-func (l Ledger) File(g *guest.Guest) File {
-	if l.Manager == "" {
-		return File{Path: ledgerPath(g), Absent: true, Secret: true}
+// adoptReplacements returns the entries with a new original wherever another tool, such
+// as a package's upgrade, has replaced our item and the changes now take it over again.
+func (l Ledger) adoptReplacements(t *target.Target, changes []Change) []ledgerEntry {
+	entries := slices.Clone(l.entries)
+	for i, entry := range entries {
+		// Any change may take a service over, because nssm keeps its command in a registry key.
+		_, isFile := entry.original.(File)
+		isTakenOver := slices.ContainsFunc(changes, func(c Change) bool { return !isFile || SameThing(c.Want, entry.original) })
+		if !isTakenOver {
+			continue
+		}
+		if actual, err := entry.original.Observe(t); err == nil && l.isReplaced(t, entry, actual) {
+			entries[i].original = actual
+		}
 	}
-	return File{Path: ledgerPath(g), Content: encode(l), Mode: 0o600, Secret: true}
+	return entries
 }
 
-func digest(item Item) string { return fmt.Sprintf("%x", sha256.Sum256(encode(item))) }
+// isReplaced reports whether another tool has replaced our item. Our files in
+// kubeadm's layout look like anyone's, so a file must also have changed.
+func (l Ledger) isReplaced(t *target.Target, entry ledgerEntry, actual Item) bool {
+	_, isFile := actual.(File)
+	return IsForeign(t, actual) && (!isFile || digest(actual) != entry.digest)
+}
+
+func digest(item Item) string { return fmt.Sprintf("%x", sha256.Sum256(toEntry(item).State)) }

@@ -1,12 +1,13 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -17,26 +18,42 @@ type Change struct {
 
 // Report describes the change for a result.
 func (c Change) Report() report.Change {
-	change := report.Change{Action: "update", Kind: c.Want.Kind(), Name: c.Want.Name(), Before: c.Before.Describe(), After: c.Want.Describe()}
+	change := report.Change{
+		Action: "update",
+		Kind:   c.Want.Kind(),
+		Name:   c.Want.Name(),
+		Before: c.Before.Describe(),
+		After:  c.Want.Describe(),
+	}
+	subject := c.Want
 	if change.Before == "" {
 		change.Action = "create"
 	} else if change.After == "" {
 		change.Action = "remove"
+		subject = c.Before
+	}
+	if file, isFile := subject.(File); isFile {
+		change.IsLink = file.Link != ""
 	}
 	return change
 }
 
-// Plan is a list of changes, worked out by rehearsing them in order.
+// Plan is a list of changes, worked out by making them in order on an overlay.
 type Plan struct {
 	Changes []Change
-	// Unsupported lists the settings that this guest does not have.
+	// Unsupported lists the settings that this target does not have.
 	Unsupported []Item
-	// After is the guest as it will be.
-	After *guest.Guest
+	// After is the target as it will be.
+	After *target.Target
+
+	overlay *target.Writable
 }
 
-// New starts an empty plan for a guest.
-func New(g *guest.Guest) *Plan { return &Plan{After: g.Rehearsal()} }
+// New starts an empty plan for a target.
+func New(t *target.Target) *Plan {
+	overlay := t.Overlay()
+	return &Plan{After: overlay.Target, overlay: overlay}
+}
 
 // Add plans what it takes to bring the items about, missing folders included.
 func (p *Plan) Add(items ...Item) error {
@@ -57,6 +74,14 @@ func (p *Plan) Add(items ...Item) error {
 	return nil
 }
 
+// AddFirst is Add for a file that must be written before all other changes. Its folder must exist by then.
+func (p *Plan) AddFirst(file File) error {
+	count := len(p.Changes)
+	err := p.Add(file)
+	p.Changes = slices.Concat(p.Changes[count:], p.Changes[:count])
+	return err
+}
+
 // Touches reports whether the plan changes the thing of that name.
 func (p *Plan) Touches(name string) bool {
 	return slices.ContainsFunc(p.Changes, func(c Change) bool { return tree.SameName(c.Want.Name(), name) })
@@ -67,15 +92,17 @@ func (p *Plan) add(want Item) error {
 	if err != nil {
 		return err
 	}
-	matcher, judgesItself := want.(Matcher)
-	if judgesItself && matcher.Matches(before) {
+	matcher, isMatcher := want.(Matcher)
+	if isMatcher && matcher.Matches(before) {
 		return nil
 	}
-	if err := want.Apply(p.After); err != nil {
+	// An overlay is in memory, so there is nothing to cancel.
+	if err := want.Apply(context.Background(), p.overlay); err != nil {
 		return err
 	}
-	if !judgesItself {
-		if after, err := want.Observe(p.After); err != nil || identical(before, after) {
+	if !isMatcher {
+		after, err := want.Observe(p.After)
+		if err != nil || identical(before, after) {
 			return err
 		}
 	}

@@ -1,85 +1,126 @@
 package probe
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
+	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
-func init() { plan.Register[mount]() }
+// On Linux the recorder writes nothing, so no sandbox or User= can stop it from
+// reporting. It only stays up, and the probe reads its command line from /proc.
 
-func workDir(*guest.Guest) string { return "/run/kubeletsvc-probe" }
+// unbriefedStay gives the probe time to see a recorder whose sandbox hides the brief from it.
+const unbriefedStay = 2 * time.Second
 
-// placeRecorder mounts it over kubelet, which works on a read-only /usr and
-// cannot outlast a reboot. A mount that init would not see is of no use.
-func placeRecorder(g *guest.Guest, kubelet string, recorder []byte) []plan.Item {
-	initMounts, _ := os.Readlink("/proc/1/ns/mnt")
-	if ownMounts, _ := os.Readlink("/proc/self/ns/mnt"); ownMounts != initMounts {
-		return []plan.Item{swap{Path: kubelet, content: recorder, mode: 0o755}}
-	}
-	source := fmt.Sprintf("%s/recorder-%.4x", workDir(g), sha256.Sum256([]byte(kubelet)))
-	return []plan.Item{plan.File{Path: source, Content: recorder, Mode: 0o755}, mount{Path: kubelet, Source: source}}
-}
+func workDir(*target.Target) string { return "/run/kubeletsvc-probe" }
 
-// mountPoint returns where the file system that holds a file's folder is mounted, or "".
-func mountPoint(g *guest.Guest, name string) string {
-	mounts, _ := os.ReadFile("/proc/self/mounts")
-	dir, err := g.Files.Resolve(g.Files.Dir(name))
-	if err != nil || !g.Booted {
-		return ""
-	}
-	nearest := ""
-	for line := range strings.Lines(string(mounts)) {
-		point := strings.ReplaceAll(strings.Split(line, " ")[1], `\040`, " ")
-		if g.Files.IsWithin(dir, point) && len(point) > len(nearest) {
-			nearest = point
-		}
-	}
-	return nearest
-}
-
-func linger(_ []string, untilReleased func()) error {
-	untilReleased()
+// standIn stays up like a kubelet, until it is stopped or the probe is over.
+func standIn(_ *target.Target, instructions brief, _ []string) error {
+	process.Await(context.Background(), briefLifetime, func() bool { return !instructions.isCurrent() })
 	return nil
 }
 
-// mount is Source bound over Path, or with no Source the end of that.
-type mount struct {
-	Path   string `json:"path"`
-	Source string `json:"source,omitempty"`
+// runningRecorders leaves out those that only answer a question such as --version.
+func (p *probe) runningRecorders() []process.Process {
+	found := process.Running(p.recorders...)
+	return slices.DeleteFunc(found, func(recorder process.Process) bool { return flags.OnlyAsk(recorder.Args) })
 }
 
-func (m mount) Kind() string                            { return "recorder mount" }
-func (m mount) Name() string                            { return m.Path }
-func (m mount) Describe() string                        { return m.Source }
-func (m mount) Observe(*guest.Guest) (plan.Item, error) { return mount{Path: m.Path}, nil }
+// recordedArgs returns nil until a recorder runs.
+func (p *probe) recordedArgs() []string {
+	if recorders := p.runningRecorders(); len(recorders) > 0 {
+		return recorders[0].Args
+	}
+	return nil
+}
 
-func (m mount) Apply(g *guest.Guest) error {
-	if m.Source == "" {
-		// Someone else's mount, such as an overlay of kubelet, must stay.
-		if !g.Booted || !g.Files.Contains(m.Path, mark) {
-			return nil
-		}
-		if err := unix.Unmount(m.Path, unix.MNT_DETACH); !errors.Is(err, unix.EINVAL) {
-			return err
-		}
+// releaseRecorders ends the recorders that the manager has not stopped.
+func (p *probe) releaseRecorders() error {
+	for _, recorder := range p.runningRecorders() {
+		_ = unix.Kill(recorder.PID, unix.SIGTERM) // It may have ended by itself meanwhile.
+	}
+	return nil
+}
+
+// placeRecorder mounts the recorder over kubelet, which works on a read-only /usr and
+// cannot outlast a reboot. Where init would not see our mount, it swaps the files instead.
+func placeRecorder(t *target.Target, kubelet string, recorder []byte) []plan.Item {
+	initMounts, _ := os.Readlink("/proc/1/ns/mnt")
+	ownMounts, _ := os.Readlink("/proc/self/ns/mnt")
+	if ownMounts != initMounts {
+		return []plan.Item{swap{path: kubelet, content: recorder, mode: 0o755}}
+	}
+	source := fmt.Sprintf("%s/recorder-%.4x", workDir(t), sha256.Sum256([]byte(kubelet)))
+	return []plan.Item{plan.File{Path: source, Content: recorder, Mode: 0o755}, recorderMount{kubelet, source}}
+}
+
+// mountTable is empty for anything but this machine.
+func mountTable(t *target.Target) []mountEntry {
+	if !t.Booted {
 		return nil
 	}
+	content, _ := os.ReadFile("/proc/self/mountinfo") // A booted machine has /proc.
+	return parseMountInfo(string(content))
+}
+
+func unmount(path string) error {
+	// EINVAL means that nothing is mounted there.
+	if err := unix.Unmount(path, unix.MNT_DETACH); err != nil && !errors.Is(err, unix.EINVAL) {
+		return fmt.Errorf("unmounting %s: %w", path, err)
+	}
+	return nil
+}
+
+// recorderMount binds source over path. With no source, it takes the recorder off again.
+type recorderMount struct{ path, source string }
+
+func init() {
+	save := func(m recorderMount) stored.MountV1 { return stored.MountV1{Path: m.path} }
+	load := func(m stored.MountV1) (recorderMount, error) {
+		if m.Source != "" {
+			return recorderMount{}, errors.New("an entry would mount a file, and a journal only ever unmounts")
+		}
+		return recorderMount{path: m.Path}, nil
+	}
+	plan.RegisterKind(save, load, target.Linux)
+}
+
+func (m recorderMount) Kind() string     { return stored.MountKind }
+func (m recorderMount) Name() string     { return m.path }
+func (m recorderMount) Describe() string { return m.source }
+
+func (m recorderMount) Observe(*target.Target) (plan.Item, error) {
+	return recorderMount{path: m.path}, nil
+}
+
+func (m recorderMount) Apply(_ context.Context, w *target.Writable) error {
+	if m.source == "" {
+		// Somebody else's mount, such as another kubelet bound over this one, must stay.
+		if !w.Booted || !w.Files.Contains(m.path, target.ProbeMark) {
+			return nil
+		}
+		return unmount(m.path)
+	}
 	// Under SELinux, the service starts in kubelet's domain only from a file with kubelet's label.
-	tree.CopyLabel(m.Path, m.Source)
-	if err := unix.Mount(m.Source, m.Path, "", unix.MS_BIND, ""); err != nil {
+	tree.CopyLabel(m.path, m.source)
+	if err := unix.Mount(m.source, m.path, "", unix.MS_BIND, ""); err != nil {
 		return fmt.Errorf("%w; where mounting is not allowed, use verify_method = static", err)
 	}
-	// The bind starts with /run's flags, which often include noexec. If they are
-	// locked, the recorder's trial run finds out.
-	_ = unix.Mount("", m.Path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
+	// The bind inherits /run's options, which often include noexec. If they cannot
+	// be changed, the recorder's first run fails and says so.
+	_ = unix.Mount("", m.path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
 	return nil
 }

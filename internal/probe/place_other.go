@@ -3,16 +3,26 @@
 package probe
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"errors"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// Other systems are never booted guests. They only build, and work on image trees.
+// Other systems only work on images in a folder, so no probe ever runs on them.
 
-func workDir(g *guest.Guest) string { return g.StateDir }
+const unbriefedStay = 0
 
-func placeRecorder(*guest.Guest, string, []byte) []plan.Item { return nil }
+func workDir(t *target.Target) string { return t.StateDir }
 
-func mountPoint(*guest.Guest, string) string { return "" }
+func standIn(*target.Target, brief, []string) error { return errors.ErrUnsupported }
 
-func linger([]string, func()) error { return nil }
+func (p *probe) recordedArgs() []string { return nil }
+
+func (p *probe) releaseRecorders() error { return nil }
+
+func placeRecorder(*target.Target, string, []byte) []plan.Item { return nil }
+
+func mountTable(*target.Target) []mountEntry { return nil }
+
+func unmount(string) error { return errors.ErrUnsupported }

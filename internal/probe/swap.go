@@ -2,97 +2,139 @@ package probe
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
-func init() { plan.Register[swap]() }
-
-// swap moves a file aside and puts a substitute in its place, or with Restore
-// moves it back. Renaming keeps the original's owner, rights and times.
+// swap moves a file aside and puts a substitute in its place. Renaming keeps the
+// original's owner, rights and times.
 type swap struct {
-	Path    string `json:"path"`
-	Restore bool   `json:"restore,omitempty"`
-	Existed bool   `json:"existed,omitempty"`
-	// Scratch means that whatever the service writes at Path is the probe's, as with a log.
-	Scratch bool `json:"scratch,omitempty"`
-	// Mount is the mount point of the file system that the swap was made on.
-	Mount string `json:"mount,omitempty"`
-
+	path    string
 	content []byte
 	mode    fs.FileMode
-	// placeholder gives way to a real file that a hook or a dependency writes.
-	placeholder bool
-	// thisRun is lost in the journal, which is how a later run knows that it is one.
-	thisRun bool
+	// isLog leaves the place empty, for the service to write a log that is then thrown away.
+	isLog bool
 }
 
-func (s swap) Kind() string     { return "swapped file" }
-func (s swap) Name() string     { return s.Path }
-func (s swap) Describe() string { return s.Path }
+func (s swap) Kind() string     { return stored.SwapKind }
+func (s swap) Name() string     { return s.path }
+func (s swap) Describe() string { return s.path }
 
-// aside is hidden, so that no glob in a service definition reads it.
-func (s swap) aside(g *guest.Guest) string {
-	return g.Files.Path(g.Files.Dir(s.Path), "."+g.Files.Base(s.Path)+".kubeletsvc-saved")
+// asidePath is a hidden name, so that no pattern in a service definition matches it.
+func asidePath(t *target.Target, path string) string {
+	return t.Files.Path(t.Files.Dir(path), "."+t.Files.Base(path)+".kubeletsvc-saved")
 }
 
-func (s swap) Observe(g *guest.Guest) (plan.Item, error) {
-	return swap{Path: s.Path, Restore: true, Existed: g.Files.Exists(s.Path), Scratch: s.Scratch, Mount: mountPoint(g, s.Path), thisRun: !s.placeholder}, nil
+func (s swap) Observe(t *target.Target) (plan.Item, error) {
+	return swapBack{path: s.path, existed: t.Files.Exists(s.path), isLog: s.isLog, mount: mountPoint(t, s.path)}, nil
 }
 
-func (s swap) Apply(g *guest.Guest) error {
-	if s.Restore {
-		return s.restore(g)
-	}
-	if g.Files.Exists(s.Path) {
-		if err := g.Files.Rename(s.Path, s.aside(g)); err != nil {
+func (s swap) Apply(_ context.Context, w *target.Writable) error {
+	if w.Files.Exists(s.path) {
+		if err := w.Write.Rename(s.path, asidePath(w.Target, s.path)); err != nil {
 			return err
 		}
 	}
-	if err := fault.Point(); err != nil || s.Scratch {
+	if err := fault.Point(); err != nil || s.isLog {
 		return err
 	}
-	return g.Files.WriteFile(s.Path, s.content, s.mode)
+	return w.Write.WriteFile(s.path, s.content, s.mode)
 }
 
-func (s swap) restore(g *guest.Guest) error {
-	defer g.Files.Tidy(s.Path)
-	saved := g.Files.Exists(s.aside(g))
-	if now := mountPoint(g, s.Path); !saved && s.Mount != "" && now != "" && now != s.Mount && !g.Files.Contains(s.Path, mark) {
-		return fmt.Errorf("it is on the file system at %s, and that path now leads to the one at %s; mount them as they were", s.Mount, now)
+// swapBack undoes a swap.
+type swapBack struct {
+	path    string
+	existed bool
+	isLog   bool
+	// mount is the mount point of the file system on which the swap was made.
+	mount string
+
+	// cautious is set when the file at path may be somebody's newer work.
+	cautious    bool
+	joinedSince bool
+}
+
+func init() {
+	save := func(s swapBack) stored.SwapV1 {
+		return stored.SwapV1{Path: s.path, Restore: true, Existed: s.existed, Scratch: s.isLog, Mount: s.mount}
 	}
-	if !saved && s.Existed {
-		return nil
+	load := func(s stored.SwapV1) (swapBack, error) {
+		if !s.Restore {
+			return swapBack{}, errors.New("an entry would swap a file, and a journal only ever swaps one back")
+		}
+		return swapBack{path: s.Path, existed: s.Existed, isLog: s.Scratch, mount: s.Mount}, nil
 	}
-	switch superseded, err := s.isSuperseded(g); {
+	plan.RegisterKind(save, load, target.Linux, target.Windows)
+}
+
+func (s swapBack) Kind() string     { return stored.SwapKind }
+func (s swapBack) Name() string     { return s.path }
+func (s swapBack) Describe() string { return s.path }
+
+func (s swapBack) Observe(*target.Target) (plan.Item, error) { return s, nil }
+
+func (s swapBack) Cautiously(joinedSince bool) plan.Item {
+	s.cautious = true
+	s.joinedSince = joinedSince
+	return s
+}
+
+func (s swapBack) Apply(_ context.Context, w *target.Writable) error {
+	defer w.Write.Tidy(s.path)
+	aside := asidePath(w.Target, s.path)
+	isAside := w.Files.Exists(aside)
+	if !isAside {
+		if err := s.checkMount(w.Target); err != nil || s.existed {
+			return err
+		}
+	}
+	superseded, err := s.isSuperseded(w.Target)
+	switch {
 	case err != nil:
 		return err
 	case superseded:
-		return g.Files.Remove(s.aside(g))
-	case saved:
-		return g.Files.Rename(s.aside(g), s.Path)
+		return w.Write.Remove(aside)
+	case isAside:
+		return w.Write.Rename(aside, s.path)
 	}
-	return g.Files.Remove(s.Path)
+	return w.Write.Remove(s.path)
 }
 
-// isSuperseded reports whether kubeadm or an upgrade has written a newer file
-// since the probe was killed. In doubt it fails, and both files stay.
-func (s swap) isSuperseded(g *guest.Guest) (bool, error) {
-	if s.Scratch || s.thisRun && !g.Joined() {
+// checkMount fails if the swap cannot be seen because the path now leads to another file system.
+func (s swapBack) checkMount(t *target.Target) error {
+	now := mountPoint(t, s.path)
+	if s.mount == "" || now == "" || now == s.mount || t.Files.Contains(s.path, target.ProbeMark) {
+		return nil
+	}
+	return fmt.Errorf("it is on the file system at %s, and that path now leads to the one at %s; "+
+		"mount them as they were", s.mount, now)
+}
+
+// isSuperseded reports whether kubeadm or an upgrade has written a newer file since
+// the probe was killed. If it cannot tell it fails, and both files stay.
+func (s swapBack) isSuperseded(t *target.Target) (bool, error) {
+	if !s.cautious || s.isLog && !s.joinedSince {
 		return false, nil
 	}
-	content, err := g.Files.ReadUpTo(s.Path, tree.MaxProgramSize)
+	content, err := t.Files.ReadUpTo(s.path, tree.MaxProgramSize)
 	switch {
 	case tree.IsAbsent(err):
 		return false, nil
 	case errors.Is(err, tree.ErrRefused):
-		return true, nil // Only a real kubelet is that large.
+		return true, nil // No substitute is that large.
+	case err != nil:
+		return false, err
 	}
-	return len(content) > 0 && !bytes.Contains(content, []byte(mark)), err
+	// A wrapper's last trial runs on a copy of the original.
+	original, _ := t.Files.ReadFile(asidePath(t, s.path))
+	isOurs := len(content) == 0 || bytes.Contains(content, []byte(target.ProbeMark)) || bytes.Equal(content, original)
+	return !isOurs, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,43 +15,81 @@ import (
 const (
 	ticksPerSecond = 100 // USER_HZ, on every architecture
 	maxCommLength  = 15
+	// startTimeField counts from the field after the name in /proc/PID/stat.
+	startTimeField = 19
 )
 
 // Find lists the processes that run a program of this file name. Those in
 // containers, such as a nested cluster's kubelets, do not count.
 func Find(program string) ([]Process, error) {
-	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return nil, err
-	}
+	pids, err := allPIDs()
 	name := path.Base(program)
 	ownNamespace, _ := os.Readlink("/proc/self/ns/pid")
 	var found []Process
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		dir := "/proc/" + entry.Name()
-		stat, _ := os.ReadFile(dir + "/stat")
-		_, rest, matches := strings.Cut(string(stat), " ("+name[:min(len(name), maxCommLength)]+") ")
+	for _, pid := range pids {
+		stat, _ := os.ReadFile(procFile(pid, "stat"))
+		_, rest, hasName := strings.Cut(string(stat), " ("+name[:min(len(name), maxCommLength)]+") ")
 		fields := strings.Fields(rest)
-		if !matches || len(fields) < 20 || fields[0] == "Z" {
+		if !hasName || len(fields) <= startTimeField || fields[0] == "Z" {
 			continue
 		}
-		if namespace, err := os.Readlink(dir + "/ns/pid"); err == nil && namespace != ownNamespace {
+		if namespace, err := os.Readlink(procFile(pid, "ns/pid")); err == nil && namespace != ownNamespace {
 			continue
 		}
-		if commandLine, _ := os.ReadFile(dir + "/cmdline"); len(commandLine) > 0 {
-			args := strings.Split(strings.TrimSuffix(string(commandLine), "\x00"), "\x00")
-			// A script's command line begins with its interpreter.
-			if len(args) > 1 && path.Base(args[0]) != name && path.Base(args[1]) == name {
-				args = args[1:]
-			}
-			found = append(found, Process{PID: pid, Args: args[1:], Started: startTime(fields[19])})
+		args := commandLine(pid)
+		// A script's command line begins with its interpreter.
+		if len(args) > 1 && path.Base(args[0]) != name && path.Base(args[1]) == name {
+			args = args[1:]
+		}
+		if args != nil {
+			found = append(found, Process{PID: pid, Args: args[1:], Started: startTime(fields[startTimeField])})
 		}
 	}
-	return found, nil
+	return found, err
+}
+
+// Running lists the processes that run one of these very files, under whatever name.
+func Running(programs ...string) []Process {
+	var files []os.FileInfo
+	for _, program := range programs {
+		if info, err := os.Stat(program); err == nil {
+			files = append(files, info)
+		}
+	}
+	pids, _ := allPIDs() // Without /proc, no process can be seen.
+	var found []Process
+	for _, pid := range pids {
+		running, err := os.Stat(procFile(pid, "exe"))
+		if err != nil || !slices.ContainsFunc(files, func(file os.FileInfo) bool { return os.SameFile(file, running) }) {
+			continue
+		}
+		if args := commandLine(pid); args != nil {
+			found = append(found, Process{PID: pid, Args: args[1:]})
+		}
+	}
+	return found
+}
+
+func allPIDs() ([]int, error) {
+	entries, err := os.ReadDir("/proc")
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// commandLine returns nil for a process that is just starting or ending.
+func commandLine(pid int) []string {
+	content, _ := os.ReadFile(procFile(pid, "cmdline"))
+	if len(content) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00")
 }
 
 func startTime(ticksSinceBoot string) time.Time {

@@ -36,8 +36,18 @@ const (
 	ExitUnknown
 )
 
+// SchemaVersion changes only if a field of Result goes away or changes its meaning.
+const SchemaVersion = 1
+
 // Result is what every front reports. Its JSON names are a promise to users.
 type Result struct {
+	SchemaVersion int `json:"schema_version"`
+	// Host is the host name, or the image's path.
+	Host string `json:"host"`
+	OS   string `json:"os"`
+	// KubeletVersion is as in v1.34.3, or empty if kubelet does not show one.
+	KubeletVersion string `json:"kubelet_version"`
+
 	Changed         bool      `json:"changed"`
 	RestartRequired bool      `json:"restart_required"`
 	Verdict         Verdict   `json:"verdict,omitempty"` // empty after a removal
@@ -84,6 +94,8 @@ type Change struct {
 	Name   string `json:"name"`
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// IsLink marks a change of the kind "file" that makes or removes a symbolic link.
+	IsLink bool `json:"is_link,omitempty"`
 }
 
 // Severity is "error" or "warning".
@@ -117,7 +129,8 @@ func (c Code) Warnf(at flags.Origin, format string, args ...any) Finding {
 
 // ErrorIf makes the finding an error or a warning.
 func (f Finding) ErrorIf(fatal bool) Finding {
-	if f.Severity = Warning; fatal {
+	f.Severity = Warning
+	if fatal {
 		f.Severity = Error
 	}
 	return f
@@ -142,7 +155,9 @@ func (f Finding) String() string {
 }
 
 // Failure is the result of a run that could not be done.
-func Failure(err error) Result { return Result{Verdict: Unknown, Error: err.Error()} }
+func Failure(err error) Result {
+	return Result{SchemaVersion: SchemaVersion, Verdict: Unknown, Error: err.Error()}
+}
 
 // Add keeps errors ahead of warnings, and drops repeats.
 func (r *Result) Add(findings ...Finding) {
@@ -155,6 +170,19 @@ func (r *Result) Add(findings ...Finding) {
 			at = len(r.With(Error))
 		}
 		r.Findings = slices.Insert(r.Findings, at, finding)
+	}
+}
+
+// SetCommandLine fills in the command line, with the origin of each argument.
+func (r *Result) SetCommandLine(kubelet string, args []flags.Word) {
+	r.Kubelet = kubelet
+	r.Argv = flags.Texts(args)
+	r.Arguments = nil
+	for _, word := range args {
+		r.Arguments = append(r.Arguments, Argument{Value: word.Text, File: word.File, Line: word.Line})
+	}
+	for index, winner := range flags.Overrides(flags.Parse(r.Argv)) {
+		r.Arguments[index].OverriddenBy = fmt.Sprintf("%s (%s)", winner, args[winner.Index].Origin)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 )
@@ -60,7 +61,11 @@ func (p *textPage) changes(r Result) {
 		p.line("\nChanged:")
 	}
 	for _, change := range r.Changes {
-		p.line("  %s %s %s", change.Action, change.Kind, printable(change.Name))
+		kind := change.Kind
+		if change.IsLink {
+			kind = "link"
+		}
+		p.line("  %s %s %s", change.Action, kind, printable(change.Name))
 	}
 }
 
@@ -109,13 +114,19 @@ func (p *textPage) commandLine(r Result) {
 	p.line("\nCommand line: %s", printable(r.Kubelet))
 	width := 0
 	for _, argument := range r.Arguments {
-		if length := len(Show(argument.Value)); length <= argumentColumn {
+		if length := utf8.RuneCountInString(Show(argument.Value)); length <= argumentColumn {
 			width = max(width, length)
 		}
 	}
 	for _, argument := range r.Arguments {
 		origin := flags.Origin{File: argument.File, Line: argument.Line}
-		p.line("  %-*s  %s", width, Show(argument.Value), p.paint(faint, printable(origin.String())))
+		shown := Show(argument.Value)
+		// A long argument gets a line of its own, so that every origin starts in the same column.
+		if utf8.RuneCountInString(shown) > width {
+			p.line("  %s", shown)
+			shown = ""
+		}
+		p.line("  %-*s  %s", width, shown, p.paint(faint, printable(origin.String())))
 		if argument.OverriddenBy != "" {
 			p.line("    %s %s", p.paint(yellow, "overridden by"), printable(argument.OverriddenBy))
 		}
@@ -130,6 +141,15 @@ func Show(args ...string) string {
 		}
 		return printable(arg)
 	}), " ")
+}
+
+// Some is Show for a list that may be long. It shows the first few, and counts the rest.
+func Some(args []string) string {
+	const most = 4
+	if len(args) > most {
+		return fmt.Sprintf("%s and %d more", Show(args[:most]...), len(args)-most)
+	}
+	return Show(args...)
 }
 
 // printable keeps an image's text from steering the terminal or forging a line.

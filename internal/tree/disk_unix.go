@@ -33,12 +33,27 @@ func rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	// A journal is only worth having if it reaches the disk before its changes.
+	// Sync the folder, because the journal must reach the disk before the changes that it records.
 	if dir, err := os.Open(filepath.Dir(to)); err == nil {
 		_ = dir.Sync()
 		_ = dir.Close()
 	}
 	return nil
+}
+
+func stat(native string) (fs.FileInfo, error) { return os.Lstat(native) }
+
+func ownerOf(info fs.FileInfo) (uid, gid int) {
+	owner := info.Sys().(*syscall.Stat_t)
+	return int(owner.Uid), int(owner.Gid)
+}
+
+// setRights changes the owner first, because that clears the setuid bit.
+func setRights(native string, info Info) error {
+	if err := os.Lchown(native, info.UID, info.GID); err != nil || info.Link != "" {
+		return err
+	}
+	return os.Chmod(native, info.Mode)
 }
 
 func remove(native string) error { return os.Remove(native) }
@@ -51,9 +66,8 @@ func retryBusy(do func() error) error { return do() }
 // it replaces. Otherwise it takes its folder's label, unless the kernel gave it one.
 func inheritAttributes(native, replaces string) {
 	if info, err := os.Lstat(replaces); err == nil && info.Mode().IsRegular() {
-		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
-			_ = os.Lchown(native, int(owner.Uid), int(owner.Gid))
-		}
+		uid, gid := ownerOf(info)
+		_ = os.Lchown(native, uid, gid)
 		CopyLabel(replaces, native)
 	} else if _, err := unix.Lgetxattr(native, selinuxLabel, nil); err != nil {
 		CopyLabel(filepath.Dir(native), native)

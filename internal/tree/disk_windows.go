@@ -35,7 +35,8 @@ func create(native string, mode fs.FileMode) (*os.File, error) {
 	}
 	attributes := windows.SecurityAttributes{SecurityDescriptor: descriptor}
 	attributes.Length = uint32(unsafe.Sizeof(attributes))
-	handle, err := windows.CreateFile(name, windows.GENERIC_WRITE, 0, &attributes, windows.CREATE_NEW, windows.FILE_ATTRIBUTE_NORMAL, 0)
+	handle, err := windows.CreateFile(name, windows.GENERIC_WRITE, 0, &attributes,
+		windows.CREATE_NEW, windows.FILE_ATTRIBUTE_NORMAL, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "create", Path: native, Err: err}
 	}
@@ -52,7 +53,7 @@ func rename(from, to string) error {
 		if !ok {
 			return err
 		}
-		if err = os.Rename(from, to); err != nil {
+		if err := os.Rename(from, to); err != nil {
 			_ = os.Rename(retired, to)
 			return err
 		}
@@ -120,3 +121,11 @@ func isBusy(err error) bool {
 }
 
 func inheritAttributes(_, _ string) {}
+
+// stat follows links, because Tree.Resolve leaves that to Windows.
+func stat(native string) (fs.FileInfo, error) { return os.Stat(native) }
+
+func ownerOf(fs.FileInfo) (uid, gid int) { return 0, 0 }
+
+// setRights has nothing to do, because rights on Windows are ACLs and not modes.
+func setRights(string, Info) error { return nil }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,11 +23,11 @@ var ErrRefused = errors.New("refused to read")
 
 // Lstat describes name itself, even if it is a link.
 func (t *Tree) Lstat(name string) (Info, error) {
-	resolved, err := t.resolveParent(name)
+	resolved, err := t.ResolveParent(name)
 	if err != nil {
 		return Info{}, err
 	}
-	return t.lstat(resolved)
+	return t.source.Lstat(resolved)
 }
 
 // Stat describes what name leads to.
@@ -38,7 +36,7 @@ func (t *Tree) Stat(name string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return t.lstat(resolved)
+	return t.source.Lstat(resolved)
 }
 
 // Exists reports whether name leads to anything.
@@ -53,63 +51,51 @@ func (t *Tree) IsExecutable(name string) bool {
 	return err == nil && info.Mode.IsRegular() && info.Mode&0o111 != 0
 }
 
-// regularFile resolves a name, and refuses what could hang a reader.
-func (t *Tree) regularFile(name string) (resolved string, info Info, err error) {
-	if resolved, err = t.Resolve(name); err != nil || resolved == Null {
-		return resolved, info, err
+// openRegular refuses a folder, and any special file that could hang a reader.
+func (t *Tree) openRegular(name string) (File, Info, error) {
+	resolved, err := t.Resolve(name)
+	if err != nil {
+		return nil, Info{}, err
 	}
-	switch info, err = t.lstat(resolved); {
+	if resolved == Null {
+		return inMemory(nil), Info{}, nil
+	}
+	info, err := t.source.Lstat(resolved)
+	switch {
 	case err != nil:
+		return nil, info, err
 	case info.Mode.IsDir():
-		err = &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
+		return nil, info, &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
 	case !info.Mode.IsRegular():
-		err = fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
+		return nil, info, fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
 	}
-	return resolved, info, err
+	file, err := t.source.Open(resolved)
+	return file, info, err
 }
 
-// Open opens a regular file on disk, of any size.
-func (t *Tree) Open(name string) (*os.File, error) {
-	resolved, _, err := t.regularFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return os.Open(t.native(resolved))
+// Open opens a regular file of any size.
+func (t *Tree) Open(name string) (File, error) {
+	file, _, err := t.openRegular(name)
+	return file, err
 }
 
 // ReadFile reads a text file of up to MaxTextSize.
 func (t *Tree) ReadFile(name string) ([]byte, error) { return t.ReadUpTo(name, MaxTextSize) }
 
 // ReadUpTo reads a whole file, or refuses it if it is over the limit. A link to
-// /dev/null reads as empty, in any root. The caller must not change the result.
+// /dev/null reads as empty, in any root.
 func (t *Tree) ReadUpTo(name string, limit int64) ([]byte, error) {
-	resolved, info, err := t.regularFile(name)
-	if err != nil || resolved == Null {
+	file, info, err := t.openRegular(name)
+	if err != nil {
 		return nil, err
 	}
+	defer file.Close()
 	if info.Size > limit {
 		return nil, fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
 	}
-	if n, ok := t.overlaid(resolved); ok {
-		return n.content, nil
-	}
-	if t.seen != nil && t.seen.contents[resolved] != nil {
-		return t.seen.contents[resolved], nil
-	}
 	// Reading no more than the size keeps a file under /proc, which has none, from being endless.
 	content := make([]byte, info.Size)
-	err = retryBusy(func() error {
-		file, err := os.OpenFile(t.native(resolved), readFlags, 0)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.ReadFull(file, content)
-		return err
-	})
-	if t.seen != nil && err == nil {
-		t.seen.contents[resolved] = content
-	}
+	_, err = io.ReadFull(file, content)
 	return content, err
 }
 
@@ -119,37 +105,17 @@ func (t *Tree) Contains(name, needle string) bool {
 	return err == nil && bytes.Contains(content, []byte(needle))
 }
 
-// Entry is one name in a folder.
-type Entry struct {
-	Name string
-	Type fs.FileMode
-}
-
 // ReadDir lists a folder in name order. One that is absent is empty.
 func (t *Tree) ReadDir(name string) ([]Entry, error) {
 	resolved, err := t.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := t.lstat(resolved); IsAbsent(err) || err == nil && !info.Mode.IsDir() {
+	info, err := t.source.Lstat(resolved)
+	if IsAbsent(err) || err == nil && !info.Mode.IsDir() {
 		return nil, nil
 	}
-	onDisk, err := os.ReadDir(t.native(resolved))
-	if err != nil && !IsAbsent(err) {
-		return nil, err
-	}
-	entries := map[string]Entry{}
-	for _, entry := range onDisk {
-		entries[t.key(t.Path(resolved, entry.Name()))] = Entry{entry.Name(), entry.Type()}
-	}
-	for key, n := range t.overlay {
-		if n == nil {
-			delete(entries, key)
-		} else if t.Equal(t.Dir(key), resolved) {
-			entries[key] = Entry{n.name, n.Mode.Type()}
-		}
-	}
-	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+	return t.source.ReadDir(resolved)
 }
 
 // Glob expands an absolute POSIX pattern as glob(3) does.
@@ -168,7 +134,8 @@ func (t *Tree) Glob(pattern string) ([]string, error) {
 			}
 			for _, entry := range entries {
 				hidden := strings.HasPrefix(entry.Name, ".") && !strings.HasPrefix(part, ".")
-				if ok, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), entry.Name); ok && !hidden {
+				matched, _ := path.Match(strings.ReplaceAll(part, "[!", "[^"), entry.Name)
+				if matched && !hidden {
 					next = append(next, path.Join(dir, entry.Name))
 				}
 			}

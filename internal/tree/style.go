@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"io/fs"
 	"path"
 	"strings"
 )
@@ -55,7 +56,8 @@ func (s Style) Equal(a, b string) bool { return s.key(a) == s.key(b) }
 
 // IsWithin reports whether name is the folder, or is somewhere below it.
 func (s Style) IsWithin(name, folder string) bool {
-	return s.IsAbs(folder) && strings.HasPrefix(s.slashed(s.key(name))+"/", strings.TrimSuffix(s.slashed(s.key(folder)), "/")+"/")
+	prefix := strings.TrimSuffix(s.slashed(s.key(folder)), "/") + "/"
+	return s.IsAbs(folder) && strings.HasPrefix(s.slashed(s.key(name))+"/", prefix)
 }
 
 // Program returns a program's name without its folder, and on Windows in lower
@@ -82,6 +84,15 @@ func (s Style) slashed(name string) string {
 	return path.Clean(name)
 }
 
+// storedMode hides the permission bits that Windows does not keep.
+func (s Style) storedMode(mode fs.FileMode) fs.FileMode {
+	if s.IsWindows() {
+		return mode.Type() | 0o755
+	}
+	return mode
+}
+
+// key is the same for every spelling of one path.
 func (s Style) key(name string) string {
 	if s.IsWindows() {
 		return strings.ToLower(s.Path(name))
@@ -89,8 +100,8 @@ func (s Style) key(name string) string {
 	return path.Clean(name)
 }
 
-// SameName compares two clean names with no guest at hand. One that begins with
-// a drive is a Windows path, in which case means nothing.
+// SameName compares two clean names when no Style is at hand. A name that begins
+// with a drive is a Windows path, so it is compared without regard to case.
 func SameName(a, b string) bool { return a == b || hasDrive(a) && strings.EqualFold(a, b) }
 
 func hasDrive(name string) bool { return len(name) >= 2 && name[1] == ':' }

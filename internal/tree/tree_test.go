@@ -18,14 +18,14 @@ func TestLinksNeverLeaveTheRoot(t *testing.T) {
 	outside := t.TempDir()
 	root := filepath.Join(outside, "root")
 	testkit.Tree{"/secret": "outside", "/root/secret": "inside", "/root/up": testkit.Link("../../.."), "/root/host": testkit.Link(outside)}.Write(t, outside)
-	files := New(Style{}, root)
+	files, write := NewWritable(Style{}, root)
 
 	content, err := files.ReadFile("/up/../secret")
 	require.NoError(t, err)
 	assert.Equal(t, "inside", string(content))
 
-	require.NoError(t, files.MkdirAll("/host"))
-	require.NoError(t, files.WriteFile("/host/new", nil, 0o644))
+	require.NoError(t, write.MkdirAll("/host"))
+	require.NoError(t, write.WriteFile("/host/new", nil, 0o644))
 	assert.NoFileExists(t, outside+"/new")
 	assert.FileExists(t, root+outside+"/new")
 }
@@ -43,14 +43,14 @@ func TestWhatIsNotASmallFileIsRefusedAtOnce(t *testing.T) {
 	assert.ErrorIs(t, err, ErrRefused)
 }
 
-func TestRehearsalChangesNothingOnDisk(t *testing.T) {
+func TestOverlayChangesNothingOnDisk(t *testing.T) {
 	root := t.TempDir()
 	testkit.Tree{"/d/old.env": ""}.Write(t, root)
-	rehearsal := New(Style{}, root).Rehearsal()
-	require.NoError(t, rehearsal.WriteFile("/d/new.env", nil, 0o644))
-	require.NoError(t, rehearsal.Remove("/d/old.env"))
+	overlay, write := New(Style{}, root).Overlay()
+	require.NoError(t, write.WriteFile("/d/new.env", nil, 0o644))
+	require.NoError(t, write.Remove("/d/old.env"))
 
-	matches, err := rehearsal.Glob("/d/*.env")
+	matches, err := overlay.Glob("/d/*.env")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"/d/new.env"}, matches)
 	assert.FileExists(t, root+"/d/old.env")
@@ -64,7 +64,8 @@ func TestSELinuxLabelsCarryOver(t *testing.T) {
 		t.Skip("needs the right to set arbitrary labels")
 	}
 	for name, want := range map[string]string{"/old": "own_t", "/new": "folder_t"} {
-		require.NoError(t, New(Style{}, root).WriteFile(name, []byte("x"), 0o644))
+		_, write := NewWritable(Style{}, root)
+		require.NoError(t, write.WriteFile(name, []byte("x"), 0o644))
 		label := make([]byte, 64)
 		size, err := unix.Lgetxattr(root+name, selinuxLabel, label)
 		require.NoError(t, err)

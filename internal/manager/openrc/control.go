@@ -1,60 +1,131 @@
 package openrc
 
 import (
+	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-type controller struct{ g *guest.Guest }
+// lockPatience is how long Stop waits for a start that still holds the service's lock.
+const lockPatience = 15 * time.Second
 
-func (Manager) Control(g *guest.Guest) manager.Controller { return controller{g} }
+// nothingToStop is how the two kinds of start-stop-daemon say that the process is gone.
+var nothingToStop = regexp.MustCompile(`none killed|no matching processes found`)
+
+type controller struct{ w *target.Writable }
+
+func (Manager) Control(w *target.Writable) manager.Controller { return controller{w} }
 
 // Reload rebuilds the dependency cache, whose own check misses a change within the same second.
-func (c controller) Reload() error {
-	_, err := c.g.Command("rc-update", "--update")
+func (c controller) Reload(ctx context.Context) error {
+	_, err := c.w.Command(ctx, "rc-update", "--update")
 	return err
 }
 
-func (c controller) Status(service string) (manager.Status, error) {
+func (c controller) Status(_ context.Context, service string) (manager.Status, error) {
 	return manager.Status{Active: c.isActive(service)}, nil
 }
 
 func (c controller) isActive(service string) bool {
 	return slices.ContainsFunc([]string{"started", "starting", "stopping", "inactive"}, func(state string) bool {
-		_, err := c.g.Files.Lstat(path.Join(stateDir, state, service))
+		_, err := c.w.Files.Lstat(path.Join(stateDir, state, service))
 		return err == nil
 	})
 }
 
-func (c controller) Start(service string) error {
-	_, err := c.g.Command("rc-service", service, "start")
+func (c controller) Start(ctx context.Context, service string) error {
+	_, err := c.w.Command(ctx, "rc-service", service, "start")
 	return err
 }
 
-func (c controller) Stop(service string) error {
+func (c controller) Stop(ctx context.Context, service string) (err error) {
+	process.Await(ctx, fault.Limit(lockPatience), func() (settled bool) {
+		settled, err = c.tryStop(ctx, service)
+		return settled
+	})
+	return err
+}
+
+// tryStop reports false if another command holds the service's lock, so that a later try may work.
+func (c controller) tryStop(ctx context.Context, service string) (settled bool, err error) {
 	if !c.isActive(service) {
-		return nil
+		return true, nil
 	}
-	_, err := c.g.Command("rc-service", "--nodeps", service, "stop")
-	return err
+	output, err := c.w.Command(ctx, "rc-service", "--nodeps", service, "stop")
+	switch {
+	case err == nil || !c.isActive(service):
+		return true, nil
+	case strings.Contains(output, "flock failed") || strings.Contains(output, "by something else"):
+		return false, err
+	}
+	// OpenRC cannot stop a service whose process has died. It can only be told to forget it.
+	status, _ := c.w.Command(ctx, "rc-service", service, "status") // It fails for a crashed service.
+	if strings.Contains(status, "crashed") || nothingToStop.MatchString(output) {
+		_, err = c.w.Command(ctx, "rc-service", service, "zap")
+	}
+	return true, err
 }
 
-func (c controller) IdleDependencies() ([]string, error) {
-	var idle []string
-	for _, kind := range []string{"ineed", "iwant", "iuse"} {
-		// A script that cannot answer cannot start anything either.
-		output, _ := c.g.Command("rc-service", guest.Service, kind)
-		for name := range strings.FieldsSeq(output) {
-			if name != guest.Service && !slices.Contains(idle, name) && c.g.Files.IsExecutable("/etc/init.d/"+name) && !c.isActive(name) {
-				idle = append(idle, name)
-			}
+func (controller) ForcedStop(service string) string {
+	return "rc-service " + quote.Shell(service) + " zap"
+}
+
+func (c controller) Footprint(ctx context.Context, named []string) (manager.Footprint, error) {
+	footprint := manager.Footprint{Paths: []string{"/etc/conf.d/kubelet", "/etc/conf.d/kubelet.*"}}
+	named = slices.DeleteFunc(slices.Clone(named), func(name string) bool { return !c.exists(name) })
+	var started []string
+	for _, service := range append([]string{target.Service}, named...) {
+		started = append(started, c.related(ctx, service, "ineed", "iwant", "iuse")...)
+	}
+	// OpenRC lists services in starting order, and they must stop in the reverse of that.
+	for _, name := range slices.Backward(unique(append(started, named...))) {
+		if name != target.Service && !c.isActive(name) {
+			footprint.Idle = append(footprint.Idle, manager.IdleService{Name: name})
 		}
 	}
-	// OpenRC lists them in starting order.
-	slices.Reverse(idle)
-	return idle, nil
+	stopped := slices.Clone(named)
+	for _, service := range named {
+		stopped = append(stopped, c.related(ctx, service, "needsme")...)
+	}
+	for _, name := range unique(stopped) {
+		if name != target.Service && c.isActive(name) {
+			footprint.Active = append(footprint.Active, name)
+		}
+	}
+	return footprint, nil
+}
+
+func (c controller) exists(service string) bool {
+	return service != target.Service && c.w.Files.IsExecutable("/etc/init.d/"+service)
+}
+
+// related asks a service which others it has the given relations to.
+func (c controller) related(ctx context.Context, service string, relations ...string) []string {
+	var names []string
+	for _, relation := range relations {
+		// Ignore errors, because a script that cannot answer cannot start anything either.
+		output, _ := c.w.Command(ctx, "rc-service", service, relation)
+		names = append(names, strings.Fields(output)...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !c.exists(name) })
+}
+
+// unique keeps the first of each name.
+func unique(names []string) []string {
+	var kept []string
+	for _, name := range names {
+		if !slices.Contains(kept, name) {
+			kept = append(kept, name)
+		}
+	}
+	return kept
 }

@@ -1,40 +1,78 @@
 package scm
 
 import (
+	"context"
+	"errors"
 	"slices"
+	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-// controller has its Start and Stop from the system.
-type controller struct{ winsys.System }
+type controller struct {
+	settings winsys.Reader
+	services winsys.Services
+}
 
-func (Base) Control(g *guest.Guest) manager.Controller { return controller{g.Windows} }
+func (Base) Control(w *target.Writable) manager.Controller { return controller{w.Windows, w.Services} }
 
-func (controller) Reload() error { return nil }
+// Reload has nothing to do, because Windows reads a service's settings at each start.
+func (controller) Reload(context.Context) error { return nil }
 
-func (c controller) Status(service string) (manager.Status, error) {
-	running, err := c.Running(service)
+func (c controller) Status(_ context.Context, service string) (manager.Status, error) {
+	running, err := c.services.Running(service)
 	return manager.Status{Active: running}, err
 }
 
-func (c controller) IdleDependencies() ([]string, error) {
-	names := []string{guest.Service}
+func (c controller) Start(_ context.Context, service string) error { return c.services.Start(service) }
+func (c controller) Stop(_ context.Context, service string) error  { return c.services.Stop(service) }
+
+func (controller) ForcedStop(service string) string {
+	return `taskkill /f /fi "SERVICES eq ` + service + `"`
+}
+
+func (c controller) Footprint(_ context.Context, named []string) (manager.Footprint, error) {
+	var footprint manager.Footprint
+	names := append([]string{target.Service}, named...)
 	for i := 0; i < len(names); i++ {
-		service, err := c.Service(names[i])
-		if err != nil {
-			return nil, err
-		}
-		if service == nil {
+		name := names[i]
+		if slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
 			continue
 		}
-		for _, name := range service.Dependencies {
-			if running, err := c.Running(name); err == nil && !running && !slices.ContainsFunc(names, equalFold(name)) {
-				names = append(names, name)
-			}
+		service, err := c.settings.Service(name)
+		if err != nil || service == nil {
+			continue // A word that names no service, or a group of services.
 		}
+		running, err := c.services.Running(name)
+		switch {
+		case err != nil:
+			return footprint, err
+		case i > 0 && running && slices.Contains(named, name):
+			footprint.Active = append(footprint.Active, name)
+		case i > 0 && !running:
+			footprint.Idle = append(footprint.Idle, manager.IdleService{Name: name})
+		}
+		names = append(names, service.Dependencies...)
 	}
-	return names[1:], nil
+	return footprint, c.allowForRecovery(&footprint)
+}
+
+// allowForRecovery keeps Windows from restarting the service behind a trial's back.
+func (c controller) allowForRecovery(footprint *manager.Footprint) error {
+	recovery, err := c.settings.Recovery(target.Service)
+	if errors.Is(err, errors.ErrUnsupported) || err == nil && len(recovery.Actions) == 0 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A trial that fails must not queue a restart, which would later start the real kubelet.
+	footprint.Suspended = []plan.Item{Recovery{Service: target.Service}}
+	crashed, err := c.services.Crashed(target.Service)
+	if crashed {
+		footprint.Obstacle = "the service has crashed, so Windows may have queued a restart that nothing can cancel"
+	}
+	return err
 }

@@ -1,10 +1,12 @@
 package scm
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 func init() { plan.Register[FirewallRule]() }
@@ -25,14 +27,14 @@ func (f FirewallRule) Observe(g *guest.Guest) (plan.Item, error) {
 	return FirewallRule{f.Rule, present}, err
 }
 
-func (f FirewallRule) Apply(g *guest.Guest) error {
-	if present, err := g.Windows.HasFirewallRule(f.Rule); err != nil || present == f.Present {
+func (f FirewallRule) Apply(_ context.Context, w *target.Writable) error {
+	if present, err := w.Windows.HasFirewallRule(f.Rule); err != nil || present == f.Present {
 		return err
 	}
 	if f.Present {
-		return g.Windows.SetFirewallRule(f.Rule, kubeletPort)
+		return w.Configure.SetFirewallRule(f.Rule, kubeletPort)
 	}
-	return g.Windows.SetFirewallRule(f.Rule, 0)
+	return w.Configure.SetFirewallRule(f.Rule, 0)
 }
 
 func (f FirewallRule) Describe() string {

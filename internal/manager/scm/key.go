@@ -1,6 +1,7 @@
 package scm
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -28,7 +30,9 @@ func (k Key) Observe(g *guest.Guest) (plan.Item, error) {
 	return Key{k.Path, values}, err
 }
 
-func (k Key) Apply(g *guest.Guest) error { return g.Windows.SetValues(k.Path, k.Values) }
+func (k Key) Apply(_ context.Context, w *target.Writable) error {
+	return w.Configure.SetValues(k.Path, k.Values)
+}
 
 // Matches ignores the case of text, which is paths and keywords.
 func (k Key) Matches(actual plan.Item) bool {

@@ -1,11 +1,13 @@
 package scm
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -31,14 +33,14 @@ func (p PathEntry) Observe(g *guest.Guest) (plan.Item, error) {
 	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(g))}, err
 }
 
-func (p PathEntry) Apply(g *guest.Guest) error {
-	variables, err := g.Windows.Values(environmentKey)
+func (p PathEntry) Apply(_ context.Context, w *target.Writable) error {
+	variables, err := w.Windows.Values(environmentKey)
 	if err != nil {
 		return err
 	}
 	name := spelling(variables, "Path")
 	entries := strings.Split(variables[name].Text, ";")
-	if slices.ContainsFunc(entries, p.matcher(g)) == p.Present {
+	if slices.ContainsFunc(entries, p.matcher(w.Target)) == p.Present {
 		return nil
 	}
 	if p.Present {
@@ -49,13 +51,13 @@ func (p PathEntry) Apply(g *guest.Guest) error {
 		}
 		entries = slices.Insert(entries, at, p.Dir)
 	} else {
-		entries = slices.DeleteFunc(entries, p.matcher(g))
+		entries = slices.DeleteFunc(entries, p.matcher(w.Target))
 	}
 	if variables == nil {
 		variables = winsys.Values{}
 	}
 	variables[name] = winsys.Value{Type: winsys.ExpandString, Text: strings.Join(entries, ";")}
-	return g.Windows.SetValues(environmentKey, variables)
+	return w.Configure.SetValues(environmentKey, variables)
 }
 
 func (p PathEntry) Describe() string {

@@ -1,6 +1,7 @@
 package scm
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -34,7 +36,9 @@ func (r Recovery) Observe(g *guest.Guest) (plan.Item, error) {
 	return Recovery{r.Service, policy}, err
 }
 
-func (r Recovery) Apply(g *guest.Guest) error { return g.Windows.SetRecovery(r.Service, r.Policy) }
+func (r Recovery) Apply(_ context.Context, w *target.Writable) error {
+	return w.Configure.SetRecovery(r.Service, r.Policy)
+}
 
 func (r Recovery) Describe() string {
 	var out strings.Builder

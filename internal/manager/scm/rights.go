@@ -1,8 +1,10 @@
 package scm
 
 import (
+	"context"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -41,18 +43,18 @@ func (r Rights) Matches(actual plan.Item) bool {
 	return r.ACL == nil || other.ACL == nil || r.ACL.SDDL() == other.ACL.SDDL()
 }
 
-func (r Rights) Apply(g *guest.Guest) error {
-	actual, err := r.Observe(g)
+func (r Rights) Apply(_ context.Context, w *target.Writable) error {
+	actual, err := r.Observe(w.Target)
 	current, _ := actual.(Rights)
 	switch {
 	case err != nil || r.Matches(actual):
 		return err
 	case current.Fresh:
-		return g.Windows.SetACL(r.Path, winsys.AdministratorsOnly())
+		return w.Configure.SetACL(r.Path, winsys.AdministratorsOnly())
 	case r.Restrict:
-		return g.Windows.SetACL(r.Path, current.ACL.Restricted(r.Scope))
+		return w.Configure.SetACL(r.Path, current.ACL.Restricted(r.Scope))
 	}
-	return g.Windows.SetACL(r.Path, *r.ACL)
+	return w.Configure.SetACL(r.Path, *r.ACL)
 }
 
 func (r Rights) Describe() string {

@@ -1,12 +1,14 @@
 package scm
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
@@ -27,7 +29,9 @@ func (s Service) Observe(g *guest.Guest) (plan.Item, error) {
 	return Service{s.Service, config}, err
 }
 
-func (s Service) Apply(g *guest.Guest) error { return g.Windows.SetService(s.Service, s.Config) }
+func (s Service) Apply(_ context.Context, w *target.Writable) error {
+	return w.Configure.SetService(s.Service, s.Config)
+}
 
 func (s Service) Matches(actual plan.Item) bool {
 	return strings.EqualFold(s.Describe(), actual.Describe())

@@ -1,105 +1,99 @@
 package systemd
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-type controller struct{ g *guest.Guest }
+type controller struct{ w *target.Writable }
 
-func (Manager) Control(g *guest.Guest) manager.Controller { return controller{g} }
+func (Manager) Control(w *target.Writable) manager.Controller { return controller{w} }
 
-func (c controller) systemctl(args ...string) error {
-	_, err := c.g.Command("systemctl", args...)
+func (c controller) systemctl(ctx context.Context, args ...string) error {
+	_, err := c.w.Command(ctx, "systemctl", args...)
 	return err
 }
 
-func (c controller) Reload() error { return c.systemctl("daemon-reload") }
+func (c controller) Reload(ctx context.Context) error { return c.systemctl(ctx, "daemon-reload") }
 
-// Start does not wait, because a Type=notify unit would wait for a real kubelet.
-func (c controller) Start(service string) error {
-	return c.systemctl("start", "--no-block", "--", service)
+func (c controller) Start(ctx context.Context, service string) error {
+	if service == target.Service {
+		// A Type=notify unit would wait for a sign that only a working kubelet gives.
+		return c.systemctl(ctx, "start", "--no-block", "--", service)
+	}
+	return c.systemctl(ctx, "start", "--", service)
 }
 
-func (c controller) Stop(service string) error {
-	err := c.systemctl("stop", "--job-mode=ignore-dependencies", "--", service)
-	status, statusErr := c.Status(service)
+func (c controller) Stop(ctx context.Context, service string) error {
+	stopErr := c.systemctl(ctx, "stop", "--job-mode=ignore-dependencies", "--", service)
+	status, err := c.Status(ctx, service)
 	switch {
-	case statusErr != nil:
-		return statusErr
+	case err != nil:
+		return err
 	case status.Active:
-		return fmt.Errorf("%s is still active: %w", service, err)
+		return cmp.Or(stopErr, fmt.Errorf("something started %s again as soon as it had stopped", service))
 	case status.Failure != "":
-		// A unit that did not load has nothing to reset, and says so by failing.
-		_ = c.systemctl("reset-failed", "--", service)
+		// This fails for a unit that did not load, which has nothing to reset.
+		_ = c.systemctl(ctx, "reset-failed", "--", service)
 	}
 	return nil
+}
+
+func (controller) ForcedStop(service string) string {
+	return "systemctl kill --signal=KILL " + quote.Shell(service)
 }
 
 // execFailed is the exit status of a process that systemd could not execute.
 const execFailed = "203"
 
-func (c controller) Status(service string) (manager.Status, error) {
-	units, err := c.show("ActiveState,Job,Result,ExecMainStatus", service)
+func (c controller) Status(ctx context.Context, service string) (manager.Status, error) {
+	units, err := c.show(ctx, "ActiveState,Job,Result,ExecMainStatus", service)
 	if err != nil {
 		return manager.Status{}, err
 	}
-	properties := units[0]
-	status := manager.Status{Active: !isIdle(properties) || properties["Job"] != "" && properties["Job"] != "0"}
-	if result := properties["Result"]; result != "" && result != "success" {
-		if code := properties["ExecMainStatus"]; code != "0" {
+	shown := units[0]
+	status := manager.Status{Active: !shown.isIdle()}
+	if result := shown["Result"]; result != "" && result != "success" {
+		if code := shown["ExecMainStatus"]; code != "0" && code != "" {
 			result += ", status " + code
 		}
 		status.Failure = fmt.Sprintf("systemd reports %s; see journalctl -u %s", result, service)
-		status.Denied = properties["ExecMainStatus"] == execFailed
+		status.Denied = shown["ExecMainStatus"] == execFailed
 	}
 	return status, nil
 }
 
-func isIdle(properties map[string]string) bool {
-	return properties["ActiveState"] == "inactive" || properties["ActiveState"] == "failed"
+// properties is what systemctl show prints for one unit.
+type properties map[string]string
+
+func (p properties) isIdle() bool {
+	hasJob := p["Job"] != "" && p["Job"] != "0"
+	return !hasJob && (p["ActiveState"] == "inactive" || p["ActiveState"] == "failed")
 }
 
-func (c controller) IdleDependencies() ([]string, error) {
-	var idle []string
-	seen := map[string]bool{unitName: true}
-	for pending, isKubelet := []string{unitName}, true; len(pending) > 0; isKubelet = false {
-		units, err := c.show("Id,LoadState,ActiveState,Wants,Requires,BindsTo", pending...)
-		if err != nil {
-			return nil, err
-		}
-		pending = nil
-		for _, properties := range units {
-			if !isKubelet {
-				if !isIdle(properties) || properties["LoadState"] != "loaded" {
-					continue
-				}
-				idle = append(idle, properties["Id"])
-			}
-			for name := range strings.FieldsSeq(properties["Wants"] + " " + properties["Requires"] + " " + properties["BindsTo"]) {
-				// systemctl quotes names with escapes in them: mounts and devices, which we leave be.
-				if !seen[name] && !strings.HasPrefix(name, `"`) {
-					seen[name], pending = true, append(pending, name)
-				}
-			}
-		}
+// units returns the names in some lists. systemctl quotes a name that holds an
+// escape, such as the \x2d for a dash in a mount's path.
+func (p properties) units(lists ...string) []string {
+	unquote := strings.NewReplacer(`\\`, `\`, `"`, "")
+	var names []string
+	for _, list := range lists {
+		names = append(names, strings.Fields(unquote.Replace(p[list]))...)
 	}
-	return idle, nil
+	return names
 }
 
-func (c controller) IsMount(name string) bool { return strings.HasSuffix(name, ".mount") }
-
-func (c controller) Mount(name string) error { return c.systemctl("start", "--", name) }
-
-// show returns the properties of each unit.
-func (c controller) show(properties string, units ...string) ([]map[string]string, error) {
-	output, err := c.g.Command("systemctl", append([]string{"show", "--property=" + properties, "--"}, units...)...)
-	var shown []map[string]string
+// show returns the named properties of each unit.
+func (c controller) show(ctx context.Context, names string, units ...string) ([]properties, error) {
+	output, err := c.w.Command(ctx, "systemctl", append([]string{"show", "--property=" + names, "--"}, units...)...)
+	var shown []properties
 	for block := range strings.SplitSeq(output, "\n\n") {
-		values := map[string]string{}
+		values := properties{}
 		for line := range strings.Lines(block) {
 			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 			values[key] = value

@@ -36,6 +36,9 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 
 	start := checkStart(g, s, l, d.Program)
 	start.noteJoinFiles(&d)
+	for _, step := range start.steps {
+		d.Hooks = append(d.Hooks, step.scripts...)
+	}
 	l.doubtScript(&d, start.steps)
 	if d.Reach == manager.Kubelet && len(start.doubts) > 0 {
 		d.Reach = manager.Wrapper

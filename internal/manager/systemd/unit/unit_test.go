@@ -13,9 +13,9 @@ import (
 )
 
 func loadText(t *testing.T, root, content string) (*Service, Environment) {
-	files := tree.New(tree.Style{}, root).Rehearsal()
-	require.NoError(t, files.MkdirAll(AdminDir))
-	require.NoError(t, files.WriteFile(AdminDir+"/kubelet.service", []byte(content), 0o644))
+	files, write := tree.New(tree.Style{}, root).Overlay()
+	require.NoError(t, write.MkdirAll(AdminDir))
+	require.NoError(t, write.WriteFile(AdminDir+"/kubelet.service", []byte(content), 0o644))
 	index, err := NewIndex(files)
 	require.NoError(t, err)
 	service, err := index.Load("kubelet.service")

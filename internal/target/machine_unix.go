@@ -1,9 +1,10 @@
 //go:build unix
 
-package guest
+package target
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,11 +16,14 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 )
 
-func thisMachine() (*Guest, error) {
-	g := linuxTree("")
-	g.Run, g.Booted = process.Run, sharesRootWithInit()
-	g.SearchPath = append(filepath.SplitList(os.Getenv("PATH")), g.SearchPath...)
-	return g, nil
+// ThisMachine returns the machine that this program runs on.
+func ThisMachine() *Writable {
+	w := Folder(Linux, "")
+	w.Host, _ = os.Hostname()
+	w.Booted = sharesRootWithInit()
+	w.SearchPath = append(filepath.SplitList(os.Getenv("PATH")), w.SearchPath...)
+	w.Run = process.Run
+	return w
 }
 
 // sharesRootWithInit is false in a chroot, where the running init is the build
@@ -33,11 +37,12 @@ func sharesRootWithInit() bool {
 	return err == nil && os.SameFile(initRoot, ownRoot)
 }
 
-// CheckPrivileges says what this process lacks to change the guest.
-func (g *Guest) CheckPrivileges() error {
-	if g.Root != "" {
-		if err := unix.Access(g.Root, unix.W_OK); errors.Is(err, fs.ErrPermission) {
-			return fmt.Errorf("no permission to write to %s; run as its owner or as root (sudo, or become in Ansible)", g.Root)
+// CheckPrivileges says what this process lacks to change the target.
+func (w *Writable) CheckPrivileges() error {
+	if w.Root != "" {
+		if err := unix.Access(w.Root, unix.W_OK); errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("no permission to write to %s; "+
+				"run as its owner or as root (sudo, or become in Ansible)", w.Root)
 		}
 	} else if os.Geteuid() != 0 {
 		return errors.New("this needs root privileges; use sudo, or become in Ansible")
@@ -45,8 +50,8 @@ func (g *Guest) CheckPrivileges() error {
 	return nil
 }
 
-func (g *Guest) tryLock() (func(), error) {
-	root, err := os.Open(cmp.Or(g.Root, "/"))
+func (w *Writable) tryLock() (func(), error) {
+	root, err := os.Open(cmp.Or(w.Root, "/"))
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +63,11 @@ func (g *Guest) tryLock() (func(), error) {
 }
 
 // Relabel gives files the SELinux labels that the policy has for their names.
-func (g *Guest) Relabel(names ...string) error {
-	if !g.Booted || len(names) == 0 || !g.Files.Exists("/sys/fs/selinux/enforce") || g.FindProgram("restorecon") == "" {
+func (w *Writable) Relabel(ctx context.Context, names ...string) error {
+	hasSELinux := w.Booted && w.Files.Exists("/sys/fs/selinux/enforce")
+	if !hasSELinux || len(names) == 0 || w.FindProgram("restorecon") == "" {
 		return nil
 	}
-	_, err := g.Command("restorecon", append([]string{"-i", "--"}, names...)...)
+	_, err := w.Command(ctx, "restorecon", append([]string{"-i", "--"}, names...)...)
 	return err
 }

@@ -1,4 +1,5 @@
-package probe
+// Package canary makes flags files that no service can have baked in, and judges what arrives of them.
+package canary
 
 import (
 	"fmt"
@@ -7,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-const mark = guest.ProbeMark
+const mark = target.ProbeMark
 
-// Canary is a set of flags that no service can have baked in. A real kubelet
-// refuses them, so a canary that was left behind cannot go unnoticed.
+// Canary is a set of random flags. A real kubelet refuses them, so a canary that
+// was left behind cannot go unnoticed.
 type Canary struct {
 	nonce string
 	// Ordinary flags are like those that kubeadm writes.
@@ -28,8 +29,8 @@ type Awkward struct {
 	Written, Arg string
 }
 
-// NewCanary returns a canary with a fresh random word in it.
-func NewCanary() Canary {
+// New returns a canary with a fresh random word in it.
+func New() Canary {
 	nonce := fmt.Sprintf("k%012x", rand.Uint64()>>16)
 	awkward := func(label, name, written string) Awkward {
 		flag := "--" + mark + "-" + name + "-" + nonce + "=" + strings.ReplaceAll(written, "N", nonce)
@@ -66,6 +67,16 @@ func (c Canary) File(awkward ...Awkward) []byte {
 // Delivered reports whether every ordinary flag is an argument of its own.
 func (c Canary) Delivered(argv []string) bool { return len(flags.Missing(c.Ordinary, argv)) == 0 }
 
+// DeliveredWhole is Delivered for a start on every awkward value too, of which the plain ones must arrive.
+func (c Canary) DeliveredWhole(argv []string) bool {
+	return c.Delivered(argv) && !AnyPlain(Mangled(c.Awkward, argv))
+}
+
+// AnyPlain reports whether one of the values has no space, quote or backslash.
+func AnyPlain(values []Awkward) bool {
+	return slices.ContainsFunc(values, func(value Awkward) bool { return flags.IsPlain(value.Arg) })
+}
+
 // Swallowed reports whether kubelet would read an ordinary flag as something
 // else: another flag's value, or a word after "--".
 func (c Canary) Swallowed(argv []string) bool {
@@ -76,7 +87,8 @@ func (c Canary) Swallowed(argv []string) bool {
 
 // Mangled lists those of the awkward values that did not arrive unchanged.
 func Mangled(awkward []Awkward, argv []string) []Awkward {
-	return slices.DeleteFunc(slices.Clone(awkward), func(value Awkward) bool { return slices.Contains(argv, value.Arg) })
+	arrived := func(value Awkward) bool { return slices.Contains(argv, value.Arg) }
+	return slices.DeleteFunc(slices.Clone(awkward), arrived)
 }
 
 // Around returns the arguments before and after the canary's. If it is not

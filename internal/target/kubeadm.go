@@ -1,4 +1,4 @@
-package guest
+package target
 
 // The files that kubeadm writes when a node joins. Files.Path adapts them to Windows.
 const (
@@ -12,20 +12,21 @@ const (
 // JoinFiles exist too when a join first starts kubelet.
 var JoinFiles = []string{BootstrapKubeconfig, CACertificate}
 
-// ProbeMark is in every file that a probe puts in another's place, the recorder
-// included, so that none is taken for the real one.
+// ProbeMark is in every substitute that a probe writes, the recorder included,
+// so that a substitute is never mistaken for the real file.
 const ProbeMark = "kubeletsvc-canary"
 
-// Joined reports whether kubeadm has made this guest a node.
-func (g *Guest) Joined() bool {
-	return g.Files.Exists(Kubeconfig) || g.Files.Exists(BootstrapKubeconfig) && !g.Files.Contains(BootstrapKubeconfig, ProbeMark)
+// Joined reports whether kubeadm has made this target a node.
+func (t *Target) Joined() bool {
+	isBootstrapping := t.Files.Exists(BootstrapKubeconfig) && !t.Files.Contains(BootstrapKubeconfig, ProbeMark)
+	return isBootstrapping || t.Files.Exists(Kubeconfig)
 }
 
 // KubeadmArgs returns the arguments without which kubelet cannot join.
-func (g *Guest) KubeadmArgs() []string {
+func (t *Target) KubeadmArgs() []string {
 	return []string{
-		"--bootstrap-kubeconfig=" + g.Files.Path(BootstrapKubeconfig),
-		"--kubeconfig=" + g.Files.Path(Kubeconfig),
-		"--config=" + g.Files.Path(ConfigFile),
+		"--bootstrap-kubeconfig=" + t.Files.Path(BootstrapKubeconfig),
+		"--kubeconfig=" + t.Files.Path(Kubeconfig),
+		"--config=" + t.Files.Path(ConfigFile),
 	}
 }

@@ -1,0 +1,46 @@
+// Package check turns a Snapshot into findings. Each check is a small function in
+// a file named for its subject, and has a line in the list below.
+package check
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+type check struct {
+	run func(s *inspect.Snapshot) []report.Finding
+	// needsCommand skips the check where a wrapper hides kubelet's arguments.
+	needsCommand bool
+	// only limits the check to one operating system.
+	only *target.OS
+}
+
+var checks = []check{
+	{run: kubeletPath},
+	{run: lineBreaks, needsCommand: true},
+	{run: argumentSyntax, needsCommand: true},
+	{run: bakedHostname, needsCommand: true},
+	{run: overriddenFlags, needsCommand: true},
+	{run: rejectedFlags, needsCommand: true},
+	{run: windowsFlags, needsCommand: true, only: &target.Windows},
+	{run: extraArgs, needsCommand: true},
+	{run: requiredFlags, needsCommand: true},
+	{run: readableConfig, needsCommand: true},
+	{run: bakedConfig, needsCommand: true},
+	{run: configDrift, needsCommand: true},
+}
+
+// All runs every check that applies.
+func All(s *inspect.Snapshot) []report.Finding {
+	var findings []report.Finding
+	for _, c := range checks {
+		if c.needsCommand && !s.Command.Known || c.only != nil && *c.only != s.OS {
+			continue
+		}
+		findings = append(findings, c.run(s)...)
+	}
+	return findings
+}
+
+func one(finding report.Finding) []report.Finding { return []report.Finding{finding} }

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// Drift lists the fields in which the configuration differs from the option expected_config.
+func Drift(s *inspect.Snapshot) []report.Drift {
+	var rows []report.Drift
+	for _, difference := range differences(s) {
+		rows = append(rows, report.Drift{
+			Field:        difference.Path,
+			Expected:     difference.Expected,
+			Actual:       difference.Actual,
+			File:         difference.Source.File,
+			Line:         difference.Source.Line,
+			Flag:         difference.Source.Flag,
+			NodeSpecific: isNodeSpecific(s, difference.Path),
+		})
+	}
+	return rows
+}
+
+// differences leaves out the defaults of fields that a partial expected_config does not mention.
+func differences(s *inspect.Snapshot) []kubeletconfig.Difference {
+	expected := s.Options.ExpectedConfig
+	if !expected.IsSet() || !s.Command.Known || s.Config.Unreadable != nil {
+		return nil
+	}
+	return slices.DeleteFunc(s.Config.Compare(expected.Flatten("")), func(difference kubeletconfig.Difference) bool {
+		return difference.Source.Default && !difference.Stated && !expected.Complete
+	})
+}
+
+func isNodeSpecific(s *inspect.Snapshot, field string) bool {
+	return kubeletconfig.IsNodeSpecific(field) || s.OS == target.Windows && kubeletconfig.IsWindowsSpecific(field)
+}
+
+// configDrift holds the configuration against the option expected_config.
+func configDrift(s *inspect.Snapshot) []report.Finding {
+	var findings []report.Finding
+	var unstated []string
+	for _, difference := range differences(s) {
+		switch {
+		case isNodeSpecific(s, difference.Path):
+		case !difference.Stated && !s.Options.ExpectedConfig.Complete:
+			unstated = append(unstated, difference.Path)
+		default:
+			findings = append(findings, driftOf(s, difference))
+		}
+	}
+	if len(unstated) > 0 {
+		findings = append(findings, report.ConfigDrift.Warnf(flags.Origin{},
+			"The node also sets fields that expected_config leaves out: %s.",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(unstated))), ", ")).
+			Fixf("Add them to expected_config to hold the node to them."))
+	}
+	return findings
+}
+
+func driftOf(s *inspect.Snapshot, difference kubeletconfig.Difference) report.Finding {
+	source := difference.Source
+	differs := difference.Path + " is " + difference.Actual + ", not the expected " + difference.Expected
+	switch {
+	case source.Legacy:
+		return report.ConfigDrift.Errorf(s.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
+			Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), manager.Reinstall)
+	case source.Flag != "":
+		// Nearly every Cluster API template passes --v, which changes nothing but the log.
+		return report.ConfigShadowed.Warnf(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).
+			ErrorIf(difference.Path != "logging.verbosity").Fixf("Remove the flag, or change expected_config.")
+	}
+	return report.ConfigDrift.Errorf(source.Origin, "%s.", differs).
+		Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet.")
+}

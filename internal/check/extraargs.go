@@ -1,0 +1,28 @@
+package check
+
+import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// extraArgs makes sure that an install's own extra_args reach kubelet.
+func extraArgs(s *inspect.Snapshot) []report.Finding {
+	type setting struct{ name, value string }
+	given := map[setting]bool{}
+	for _, flag := range s.Command.Flags() {
+		given[setting{flag.Name, flag.Value}] = true
+	}
+	inEffect := s.Command.Settings()
+	var lost []string
+	for _, flag := range flags.Parse(s.Options.ExtraArgs) {
+		if !given[setting{flag.Name, flag.Value}] && !inEffect.Includes(flag) {
+			lost = append(lost, flag.String())
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return one(report.ExtraArgsLost.Errorf(s.Service.Today.Origin, "kubelet does not get these of extra_args: %s.", report.Some(lost)).
+		Fixf("Look for a later file or line that replaces them, or for an open quote or a final backslash before them."))
+}

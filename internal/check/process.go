@@ -1,0 +1,55 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// judgeProcess holds the running kubelet against the files. It can only make the
+// verdict worse, because a process with today's flags may have them baked in.
+func judgeProcess(s *inspect.Snapshot, byDefinition report.Verdict) Wiring {
+	running := s.Process
+	if running.Args == nil {
+		return unknown(report.ProbeInconclusive.Warnf(flags.Origin{},
+			"The command line of kubelet (PID %d) cannot be read.", running.PID).Fixf("Run as an administrator."))
+	}
+	absent := flags.Missing(s.FlagsFile.Meant, flags.Texts(running.Args))
+	absent = slices.DeleteFunc(absent, func(arg string) bool { return !flags.IsPlain(arg) })
+
+	wiring := wired()
+	switch {
+	case running.NewerFile != "" || running.Redefined:
+		stale := report.ProcessStale.Warnf(flags.Origin{File: running.NewerFile},
+			"kubelet (PID %d) is older than what it starts from.", running.PID).Fixf("Restart kubelet.")
+		if len(absent) > 0 {
+			stale.Message += " It lacks " + report.Show(absent...) + "."
+		}
+		wiring = wired(stale)
+		wiring.RestartRequired = true
+	case len(absent) > 0 && byDefinition != report.NotWired:
+		wiring = notWired(report.ProcessLacksFlags.Errorf(s.Service.Today.Origin,
+			"kubelet (PID %d) started after the flags file was written, yet lacks %s.", running.PID, report.Show(absent...)).
+			Fixf("Reload the service manager and restart kubelet. If they are still missing, the service drops them."))
+		wiring.RestartRequired = byDefinition == report.Wired
+	}
+	return wiring.and(wired(lostAtRegistration(s, absent)...))
+}
+
+// lostAtRegistration names the absent flags that a restart will not bring into effect.
+func lostAtRegistration(s *inspect.Snapshot, absent []string) []report.Finding {
+	var lost []string
+	for _, flag := range flags.Parse(absent) {
+		if flags.AppliesAtRegistration(flag.Name) {
+			lost = append(lost, flag.Args...)
+		}
+	}
+	if len(lost) == 0 || !s.Joined {
+		return nil
+	}
+	return one(report.NeedsReregistration.Warnf(s.FlagsFile.Origin,
+		"A restart will not give the Node the taints and labels of %s, which apply only when it first registers.",
+		report.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet."))
+}

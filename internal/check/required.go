@@ -1,0 +1,29 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// requiredFlags holds the command line against the option require_flags.
+func requiredFlags(s *inspect.Snapshot) []report.Finding {
+	settings := s.Command.Settings()
+	// A running kubelet is judged as it is, unless a restart is due anyway and has its own warning.
+	if s.Process != nil && s.Process.Args != nil && !JudgeWiring(s).RestartRequired {
+		settings = flags.Meaning(flags.Texts(s.Process.Args))
+	}
+	var findings []report.Finding
+	for _, required := range s.Options.RequireFlags {
+		flag := flags.Parse([]string{required})[0]
+		hasValue := strings.Contains(required, "=")
+		if !settings.Has(flag.Name) || hasValue && !settings.Includes(flag) {
+			findings = append(findings, report.RequiredFlagMissing.Errorf(s.Service.Today.Origin,
+				"require_flags asks for %s, which is not in effect.", required).
+				Fixf("Add it to kubeletExtraArgs or extra_args. kubeadm's flags exist only once the node has joined."))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,112 @@
+package check
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// Wiring answers whether kubeadm's flags reach kubelet.
+type Wiring struct {
+	Verdict report.Verdict
+	// Findings explain the verdict.
+	Findings []report.Finding
+	// RestartRequired means that the running kubelet is not what the next start would give.
+	RestartRequired bool
+}
+
+// JudgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
+func JudgeWiring(s *inspect.Snapshot) Wiring {
+	wiring := judgeDefinition(s)
+	if s.Live != nil {
+		wiring = judgeLive(s)
+	}
+	if s.Process != nil {
+		wiring = wiring.and(judgeProcess(s, wiring.Verdict))
+	}
+	return wiring
+}
+
+func wired(findings ...report.Finding) Wiring {
+	return Wiring{Verdict: report.Wired, Findings: findings}
+}
+func notWired(findings ...report.Finding) Wiring {
+	return Wiring{Verdict: report.NotWired, Findings: findings}
+}
+func unknown(findings ...report.Finding) Wiring {
+	return Wiring{Verdict: report.Unknown, Findings: findings}
+}
+
+// and combines two judgements. The worse verdict wins.
+func (w Wiring) and(other Wiring) Wiring {
+	if w.Verdict == report.Wired || other.Verdict == report.NotWired {
+		w.Verdict = other.Verdict
+	}
+	w.Findings = append(w.Findings, other.Findings...)
+	w.RestartRequired = w.RestartRequired || other.RestartRequired
+	return w
+}
+
+// judgeDefinition goes by the files alone.
+func judgeDefinition(s *inspect.Snapshot) Wiring {
+	service := s.Service
+	switch {
+	case service.Today.Reach == manager.Nothing || service.OnCanary.Reach == manager.Nothing:
+		return notWired(service.OnCanary.Findings...)
+	case service.OnCanary.Reach == manager.Wrapper:
+		return opaque(service.OnCanary)
+	case !definitionDelivers(service):
+		return notWired(service.OnCanary.Cause)
+	}
+	wiring := judgeDelivered(service, flags.Texts(service.OnCanary.Args), service.Mangled)
+	if service.Today.Reach == manager.Wrapper {
+		return wiring.and(opaque(service.Today))
+	}
+	return wiring.and(judgeFlagsFile(s))
+}
+
+func opaque(d manager.Definition) Wiring {
+	return unknown(report.WrapperOpaque.Warnf(d.Origin,
+		"What kubelet gets depends on %s, which cannot be judged without running it.",
+		cmp.Or(d.Doubt, "a script or a program")).
+		Fixf("Verify with verify_method = live on the booted image, or %s.", manager.Reinstall))
+}
+
+func definitionDelivers(service inspect.Service) bool {
+	argv := flags.Texts(service.OnCanary.Args)
+	switch {
+	case service.OnCanary.Reach != manager.Kubelet:
+		return false
+	case service.OnCanary.Scripted:
+		return service.Canary.Delivered(argv)
+	}
+	return service.Canary.DeliveredWhole(argv)
+}
+
+// judgeDelivered judges a start in which the canary's ordinary flags arrived.
+func judgeDelivered(service inspect.Service, argv []string, mangled []canary.Awkward) Wiring {
+	wiring := wired()
+	if service.Canary.Swallowed(argv) {
+		wiring = notWired() // The check of the arguments' syntax names the one that does it.
+	}
+	if len(mangled) == 0 {
+		return wiring
+	}
+	labels := make([]string, len(mangled))
+	for i, value := range mangled {
+		labels[i] = value.Label
+	}
+	finding := report.ValuesMangled.Warnf(service.OnCanary.Cause.Origin(),
+		"The service delivers simple flags, but mangles values with: %s.", strings.Join(labels, ", ")).
+		Fixf("Keep such values out of kubeletExtraArgs, or %s.", manager.Reinstall)
+	// A flag such as --eviction-hard=memory.available<5% is plain, and a wired service must deliver it.
+	if canary.AnyPlain(mangled) {
+		return wiring.and(notWired(finding.ErrorIf(true)))
+	}
+	return wiring.and(wired(finding))
+}

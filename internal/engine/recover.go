@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+// recoverKilledRun undoes what an earlier run left, or reports it where this run must not write.
+func (r *run) recoverKilledRun(ctx context.Context) error {
+	at := flags.Origin{File: plan.JournalPath(r.w.Target)}
+	verifiesImage := r.Operation == spec.Verify && r.w.Root != ""
+	if r.DryRun || verifiesImage || r.w.CheckPrivileges() != nil {
+		r.hasOldJournal = r.w.Files.Exists(at.File)
+		if r.hasOldJournal {
+			fix := "Run kubeletsvc verify as root or an administrator, without check mode; that undoes it."
+			if r.w.Root != "" {
+				fix = "Build the image again, or run kubeletsvc install or remove on it; either undoes that first."
+			}
+			r.notes = append(r.notes, report.RunInterrupted.Errorf(at,
+				"An earlier run was interrupted, and what it changed is still in place.").Fixf("%s", fix))
+		}
+		return nil
+	}
+
+	notes, err := plan.Recover(ctx, r.w)
+	r.notes = append(r.notes, notes...)
+	if err != nil && r.Operation == spec.Verify {
+		// A verify can still say what the service does now, without a probe.
+		r.hasOldJournal = true
+		r.notes = append(r.notes, report.RunInterrupted.Errorf(at, "An earlier run was interrupted: %v", err).
+			Fixf("Remove the cause and run again, or give up with %s.", r.w.DeleteCommand(at.File)))
+		return nil
+	}
+	if err != nil || len(notes) == 0 {
+		return err
+	}
+	if m, err := manager.Choose(r.w.Target, spec.Auto); err == nil {
+		return r.reload(ctx, m)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/probe"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// subject is what a verification looks at.
+type subject struct {
+	// target is the run's own, or in a dry run an overlay with the planned changes.
+	target  *target.Target
+	manager manager.Manager
+	// redefined means that this run has just changed how kubelet starts.
+	redefined bool
+}
+
+// verify inspects the target, probes it if the method calls for that, and runs the checks.
+func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
+	snapshot, err := inspect.Definition(sub.target, sub.manager, r.Spec)
+	if err != nil {
+		return report.Result{}, err
+	}
+	evidence := inspect.Evidence{Run: r.w.Run, Redefined: sub.redefined}
+	method, running, err := r.chooseMethod(ctx, sub, snapshot)
+	if err != nil {
+		return report.Result{}, err
+	}
+	evidence.Running = running
+	if method == report.Live {
+		if evidence.Live, err = r.probe(ctx, sub.manager, snapshot); err != nil {
+			return report.Result{}, err
+		}
+	}
+	snapshot.Complete(ctx, sub.target, evidence)
+	// After an interrupt, kubelet's answers are missing from the snapshot.
+	return resultOf(snapshot), context.Cause(ctx)
+}
+
+// askedMethod is verify_method, except that a dry run never probes.
+func (r *run) askedMethod() report.Method {
+	asked := report.Method(r.Spec.VerifyMethod)
+	if r.DryRun && (r.Operation == spec.Install || asked != report.Running) {
+		return report.Static
+	}
+	return asked
+}
+
+func (r *run) chooseMethod(ctx context.Context, sub subject, s *inspect.Snapshot) (report.Method, *process.Process, error) {
+	asked := r.askedMethod()
+	if asked == report.Static {
+		return report.Static, nil, nil
+	}
+	var running *process.Process
+	if manager.Runs(sub.manager, sub.target) {
+		var err error
+		if running, err = kubelet.Working(ctx, sub.target, s.Kubelet.Path); err != nil {
+			return "", nil, err
+		}
+	}
+	whyNotLive := r.whyNotLive(sub, s, running)
+	switch {
+	case asked == report.Live && whyNotLive != "":
+		return "", nil, fmt.Errorf("verify_method: live is impossible: %s", whyNotLive)
+	case asked == report.Running && running == nil:
+		return "", nil, errors.New("verify_method: running is impossible: no kubelet is running here; start it, or use static")
+	case running != nil:
+		return report.Running, running, nil
+	case whyNotLive != "":
+		return report.Static, nil, nil
+	}
+	if err := r.w.CheckPrivileges(); err != nil {
+		return "", nil, fmt.Errorf("cannot run the live probe: %w; or set verify_method to static", err)
+	}
+	return report.Live, nil, nil
+}
+
+func (r *run) whyNotLive(sub subject, s *inspect.Snapshot, running *process.Process) string {
+	switch {
+	case !manager.Runs(sub.manager, sub.target):
+		return sub.manager.Name() + " is not running this guest, as in a chroot or an image tree; use static"
+	case s.Joined:
+		return "this node has joined a cluster, and a probe would interrupt it; use running or static"
+	case running != nil:
+		return "kubelet is running, and a probe would interrupt it; stop it, or use running or static"
+	case len(s.Service.Kubelets) == 0:
+		return "there is no kubelet for the recorder to stand in for; install kubelet, or set kubelet_path"
+	case r.hasOldJournal && r.w.CheckPrivileges() == nil:
+		return "an interrupted run has not been undone; use static"
+	}
+	return ""
+}
+
+// probe returns nil if a probe would be unsafe and the method is ours to choose.
+func (r *run) probe(ctx context.Context, m manager.Manager, s *inspect.Snapshot) (*canary.Trials, error) {
+	recorder, err := r.Agent()
+	if err != nil {
+		return nil, err
+	}
+	trials, err := probe.Run(ctx, r.w, r.journal, probe.Request{
+		Manager:      m,
+		Definition:   s.Service.OnCanary,
+		Canary:       s.Service.Canary,
+		FlagsFile:    r.Spec.FlagsFile,
+		OwnFlags:     s.FlagsFile.Content,
+		LogDirectory: r.Spec.LogDirectory,
+		Kubelets:     s.Service.Kubelets,
+		Recorder:     recorder,
+	})
+	var unsafe probe.Unsafe
+	switch {
+	case !errors.As(err, &unsafe):
+		return &trials, err
+	case r.askedMethod() == report.Live:
+		return nil, fmt.Errorf("verify_method: live is impossible: %w; use static", unsafe)
+	}
+	r.notes = append(r.notes, report.ProbeSkipped.Warnf(s.Service.Today.Origin,
+		"The check is static, because %s.", unsafe).Fixf("Set verify_method to static to say that this is enough."))
+	return nil, nil
+}
+
+// resultOf runs the checks on a snapshot, and puts their answers together.
+func resultOf(s *inspect.Snapshot) report.Result {
+	wiring := check.JudgeWiring(s)
+	result := report.Result{
+		Verdict:         wiring.Verdict,
+		RestartRequired: wiring.RestartRequired,
+		Method:          report.Static,
+		ServiceManager:  s.Service.Today.Manager,
+		KubeletVersion:  string(s.Kubelet.Version),
+		FlagsFile:       s.Options.FlagsFile,
+		Drift:           check.Drift(s),
+	}
+	result.Add(s.Service.Today.Findings...)
+	result.Add(wiring.Findings...)
+	result.Add(check.All(s)...)
+
+	shown := s.Command.Args
+	switch {
+	case s.Live != nil:
+		result.Method = report.Live
+	case s.Process != nil:
+		result.Method = report.Running
+		if s.Process.Args != nil {
+			shown = s.Process.Args
+		}
+	}
+	if s.Command.Known {
+		result.SetCommandLine(s.Kubelet.Path, shown)
+	}
+	return result
+}

@@ -1,0 +1,112 @@
+// Package inspect looks at a Target, and describes kubelet's next start as a Snapshot.
+package inspect
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
+
+// Snapshot is plain data about the next start. The checks see nothing else.
+type Snapshot struct {
+	OS target.OS
+	// Paths spells and compares paths as the target does.
+	Paths   tree.Style
+	Options spec.Spec
+	Joined  bool
+
+	Service   Service
+	FlagsFile FlagsFile
+	// Live is what the live probe saw, or nil if there was none.
+	Live *canary.Trials
+	// Process is the kubelet that is running, or nil if that was not looked at.
+	Process *Process
+
+	Command Command
+	Kubelet Kubelet
+	Config  Config
+}
+
+// Service is the service as its definition describes it.
+type Service struct {
+	// Today is the definition with the target's own flags file.
+	Today manager.Definition
+	// OnCanary is the definition with Canary in the flags file. If it is Scripted, that
+	// file has only the ordinary flags, and Mangled says what becomes of the awkward ones.
+	OnCanary manager.Definition
+	Canary   canary.Canary
+	Mangled  []canary.Awkward
+	// Kubelets lists the programs that the service might run, likeliest first.
+	Kubelets []string
+}
+
+// FlagsFile is the target's own kubeadm-flags.env.
+type FlagsFile struct {
+	flags.Origin
+	// Content is nil if there is no such file.
+	Content []byte
+	// Meant lists the arguments that its author meant to give.
+	Meant []string
+	// Malformed says why the file does not parse. Meant is then only a guess.
+	Malformed string
+	// OtherNames lists the links through which the service reads the file.
+	OtherNames []string
+}
+
+// Holds reports whether an argument comes from the flags file.
+func (f FlagsFile) Holds(word flags.Word) bool {
+	return word.File == f.File || slices.Contains(f.OtherNames, word.File)
+}
+
+// Process is a running kubelet.
+type Process struct {
+	PID int
+	// Args is nil if the command line cannot be read.
+	Args []flags.Word
+	// NewerFile names a file that it starts from which has changed since its start.
+	NewerFile string
+	// Redefined means that this run has just changed how kubelet starts.
+	Redefined bool
+}
+
+// Command is kubelet's command line at the next start.
+type Command struct {
+	// Known is false if a wrapper hides the arguments.
+	Known bool
+	Args  []flags.Word
+	// AfterFile lists the arguments that come after the flags file's, and so can override them.
+	AfterFile []string
+}
+
+// Flags groups the arguments into flags. A flag's Index is its place in Args.
+func (c Command) Flags() []flags.Flag { return flags.Parse(flags.Texts(c.Args)) }
+
+// Settings is what the arguments amount to.
+func (c Command) Settings() flags.Settings { return flags.Meaning(flags.Texts(c.Args)) }
+
+// Kubelet is the program that the command line is held against.
+type Kubelet struct {
+	// Path is the program that the service runs.
+	Path string
+	// Asked is the program that gave Version and Rejections. It differs from Path if
+	// kubelet_path names another, and it is empty if there is no such program.
+	Asked      string
+	Version    kubelet.Version
+	Rejections []kubelet.Rejection
+}
+
+// Config is kubelet's configuration at the next start.
+type Config struct {
+	kubeletconfig.Node
+	// Unreadable is the file that could not be read, if there is one. Node is then incomplete.
+	Unreadable *kubeletconfig.FileError
+	// MissingDir is the --config-dir, if it does not exist and no hook names it.
+	MissingDir string
+}

@@ -1,0 +1,90 @@
+package probe
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// mountEntry is one mounted file system. Two mounts on one point have different ids.
+type mountEntry struct{ id, point string }
+
+// parseMountInfo reads /proc/self/mountinfo.
+func parseMountInfo(text string) []mountEntry {
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	var mounts []mountEntry
+	for line := range strings.Lines(text) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			mounts = append(mounts, mountEntry{id: fields[0], point: unescape.Replace(fields[4])})
+		}
+	}
+	return mounts
+}
+
+// mountPoint returns where the file system that holds a file's folder is mounted, or "".
+func mountPoint(t *target.Target, name string) string {
+	dir, err := t.Files.Resolve(t.Files.Dir(name))
+	if err != nil {
+		return ""
+	}
+	nearest := ""
+	for _, mount := range mountTable(t) {
+		if t.Files.IsWithin(dir, mount.point) && len(mount.point) > len(nearest) {
+			nearest = mount.point
+		}
+	}
+	return nearest
+}
+
+// relatedMounts lists the file systems at, above and below the backed-up paths.
+func (b *backup) relatedMounts(t *target.Target) []mountEntry {
+	return slices.DeleteFunc(mountTable(t), func(mount mountEntry) bool {
+		return !slices.ContainsFunc(b.paths, func(name string) bool {
+			return t.Files.IsWithin(name, mount.point) || t.Files.IsWithin(mount.point, name)
+		})
+	})
+}
+
+// hookMounts is the journal step that unmounts what hooks mounted over kubelet's
+// files. Without it those files would be hidden, and could not be put back.
+type hookMounts struct {
+	backup  *backup
+	unmount bool
+}
+
+func init() {
+	save := func(hookMounts) struct{} { return struct{}{} }
+	load := func(struct{}) (hookMounts, error) { return hookMounts{}, nil }
+	plan.RegisterKind(save, load, target.Linux, target.Windows)
+}
+
+func (hookMounts) Kind() string     { return stored.HookMountsKind }
+func (hookMounts) Name() string     { return "over kubelet's files" }
+func (hookMounts) Describe() string { return "mounts" }
+
+func (h hookMounts) Observe(*target.Target) (plan.Item, error) {
+	return hookMounts{backup: h.backup, unmount: true}, nil
+}
+
+// Cautiously unmounts nothing, because somebody else may have mounted a disk there since.
+func (hookMounts) Cautiously(bool) plan.Item { return nil }
+
+func (h hookMounts) Apply(_ context.Context, w *target.Writable) error {
+	// With no mounts on record, the backup was never made and no hook has run.
+	if !h.unmount || len(h.backup.mounts) == 0 {
+		return nil
+	}
+	for _, mount := range slices.Backward(h.backup.relatedMounts(w.Target)) {
+		if slices.Contains(h.backup.mounts, mount) {
+			continue
+		}
+		if err := unmount(mount.point); err != nil {
+			return err
+		}
+	}
+	return nil
+}

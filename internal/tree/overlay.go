@@ -1,0 +1,120 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Overlay returns a view of the tree whose changes stay in memory. It looks at
+// each file below it once, so it must not outlive a change to the real files.
+func (t *Tree) Overlay() (*Tree, *Writer) {
+	layer := &overlay{style: t.Style, below: t.source, changes: map[string]*node{}, seen: map[string]Info{}}
+	if parent, isOverlay := t.source.(*overlay); isOverlay {
+		layer.below = parent.below
+		layer.changes = maps.Clone(parent.changes)
+		layer.seen = parent.seen
+	}
+	files := &Tree{t.Style, layer}
+	return files, &Writer{files, layer}
+}
+
+// overlay is a Source and a Sink.
+type overlay struct {
+	style Style
+	below Source
+	// changes is keyed by resolved path. A nil node marks a removal.
+	changes map[string]*node
+	// seen remembers what is below, since resolving a path looks at every folder in it.
+	seen map[string]Info
+}
+
+type node struct {
+	Info
+	name    string
+	content []byte
+}
+
+func (o *overlay) Lstat(resolved string) (Info, error) {
+	if changed, isChanged := o.changes[o.style.key(resolved)]; isChanged {
+		if changed == nil {
+			return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
+		}
+		return changed.Info, nil
+	}
+	if info, isSeen := o.seen[resolved]; isSeen {
+		return info, nil
+	}
+	info, err := o.below.Lstat(resolved)
+	if err == nil {
+		o.seen[resolved] = info
+	}
+	return info, err
+}
+
+func (o *overlay) Open(resolved string) (File, error) {
+	if changed := o.changes[o.style.key(resolved)]; changed != nil {
+		return inMemory(changed.content), nil
+	}
+	return o.below.Open(resolved)
+}
+
+func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
+	below, err := o.below.ReadDir(resolved)
+	if err != nil && !IsAbsent(err) {
+		return nil, err
+	}
+	entries := map[string]Entry{}
+	for _, entry := range below {
+		entries[o.style.key(o.style.Path(resolved, entry.Name))] = entry
+	}
+	for key, changed := range o.changes {
+		if changed == nil {
+			delete(entries, key)
+		} else if o.style.Equal(o.style.Dir(key), resolved) {
+			entries[key] = Entry{changed.name, changed.Mode.Type()}
+		}
+	}
+	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (o *overlay) put(resolved string, info Info, content []byte) error {
+	info.Mode = o.style.storedMode(info.Mode)
+	info.Size = int64(len(content))
+	info.ModTime = time.Now()
+	o.changes[o.style.key(resolved)] = &node{Info: info, name: o.style.Base(resolved), content: content}
+	return nil
+}
+
+func (o *overlay) WriteFile(resolved string, content []byte, mode fs.FileMode) error {
+	return o.put(resolved, Info{Mode: mode}, content)
+}
+
+func (o *overlay) Symlink(target, resolved string) error {
+	return o.put(resolved, Info{Mode: fs.ModeSymlink | 0o777, Link: target}, nil)
+}
+
+func (o *overlay) Mkdir(resolved string, mode fs.FileMode) error {
+	return o.put(resolved, Info{Mode: fs.ModeDir | mode}, nil)
+}
+
+func (o *overlay) Remove(resolved string) error {
+	o.changes[o.style.key(resolved)] = nil
+	return nil
+}
+
+// Only a probe renames files or sets their attributes, and it never works on an overlay.
+
+func (o *overlay) Rename(string, string) error      { return errors.ErrUnsupported }
+func (o *overlay) SetAttributes(string, Info) error { return errors.ErrUnsupported }
+func (o *overlay) Tidy(string)                      {}
+
+type memoryFile struct{ *bytes.Reader }
+
+func (memoryFile) Close() error { return nil }
+
+func inMemory(content []byte) File { return memoryFile{bytes.NewReader(content)} }
