@@ -1,10 +1,13 @@
 package kubeletconfig
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // Difference is one field that two configurations read differently.
@@ -18,7 +21,8 @@ type Difference struct {
 
 // Compare lists the fields whose meanings differ, in path order.
 func (n Node) Compare(expected Config) []Difference {
-	actual, meant := n.Effective, maps.Clone(expected)
+	actual := n.Effective
+	meant := maps.Clone(expected)
 	meant.addEvictionDefaults(n.windows)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(expected)), maps.Keys(actual))
 	slices.Sort(paths)
@@ -28,19 +32,25 @@ func (n Node) Compare(expected Config) []Difference {
 			continue
 		}
 		_, stated := expected[path]
-		differences = append(differences, Difference{path, expected.show(path), actual.show(path), stated, actual.source(path)})
+		differences = append(differences, Difference{
+			Path:     path,
+			Expected: expected.show(path),
+			Actual:   actual.show(path),
+			Stated:   stated,
+			Source:   actual.source(path),
+		})
 	}
 	return differences
 }
 
-// source also finds the flag that wiped out a key by replacing its whole field.
+// source returns the setting at a path. For a map's key that is gone, it returns the flag that replaced the map.
 func (c Config) source(path string) Setting {
 	if setting, ok := c[path]; ok {
 		return setting
 	}
 	top, _, _ := strings.Cut(path, ".")
 	for _, sibling := range slices.Sorted(maps.Keys(c)) {
-		if fields[top].valueType == pairs && isWithin(sibling, top) && c[sibling].Flag != "" {
+		if fieldAt(top).Type == tables.Pairs && top != "featureGates" && isWithin(sibling, top) && c[sibling].Flag != "" {
 			return c[sibling]
 		}
 	}
@@ -48,16 +58,16 @@ func (c Config) source(path string) Setting {
 }
 
 func (c Config) show(path string) string {
-	setting, ok := c[path]
-	switch fallback := fieldAt(path).fallback; {
-	case strings.HasPrefix(path, "staticPodURLHeader") && ok:
-		return "(hidden)" // These carry credentials.
-	case ok && scalarText(setting.Value) == "":
-		return `""`
-	case ok:
-		return scalarText(setting.Value)
-	case fallback != "":
-		return fmt.Sprintf("unset (%s)", fallback)
+	setting, isSet := c[path]
+	field := fieldAt(path)
+	switch {
+	case isSet && strings.HasPrefix(path, "staticPodURLHeader"):
+		// These headers carry credentials.
+		return "(hidden)"
+	case isSet:
+		return cmp.Or(scalarText(setting.Value), `""`)
+	case defaultMeaning(field) != "":
+		return fmt.Sprintf("unset (%s)", field.Default)
 	}
 	return "unset"
 }

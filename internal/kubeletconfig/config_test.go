@@ -22,7 +22,8 @@ func flatten(t *testing.T, source string) Config {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, source := range []string{
-		"maxPods: 50", "\ufeffmaxPods: 50\r\n\r\n", "\xff\xfem\x00a\x00x\x00P\x00o\x00d\x00s\x00:\x00 \x005\x000\x00", `{"maxPods": 50}`,
+		"maxPods: 50", "\ufeffmaxPods: 50\r\n\r\n",
+		"\xff\xfem\x00a\x00x\x00P\x00o\x00d\x00s\x00:\x00 \x005\x000\x00", `{"maxPods": 50}`,
 		"---\n---\nkind: ClusterConfiguration\n---\nkind: KubeletConfiguration\nmaxPods: 50\n", configMap,
 		`{"kind": "List", "items": [{"kind": "ConfigMap", "data": {"kubelet": "maxPods: 50"}}]}`,
 	} {
@@ -58,16 +59,19 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestDropInGivesTemplatedStringsTheirTypes(t *testing.T) {
-	document, err := ParseDropIn([]byte(`{"maxPods": "50", "maxOpenFiles": 1e6, "failSwapOn": "False", "featureGates": {"A": "yes"}, "kubeReserved": {"cpu": 1}}`))
+	document, err := ParseDropIn([]byte(`{"maxPods": "50", "maxOpenFiles": 1e6, "failSwapOn": "False",
+		"featureGates": {"A": "yes"}, "kubeReserved": {"cpu": 1}}`))
 	require.NoError(t, err)
 	content, err := document.DropIn()
 	require.NoError(t, err)
-	assert.Contains(t, string(content), "kind: KubeletConfiguration\nfailSwapOn: false\nfeatureGates:\n  A: true\nkubeReserved:\n  cpu: \"1\"\nmaxOpenFiles: 1000000\nmaxPods: 50\n")
+	assert.Contains(t, string(content), "kind: KubeletConfiguration\nfailSwapOn: false\nfeatureGates:\n  A: true\n"+
+		"kubeReserved:\n  cpu: \"1\"\nmaxOpenFiles: 1000000\nmaxPods: 50\n")
 }
 
 func TestNestedFieldsAreTypedAndChecked(t *testing.T) {
-	document, err := ParseDropIn([]byte(`{shutdownGracePeriodByPodPriority: [{priority: "100"}], logging: {flushFrequency: 2000000000},
-		authentication: {anonymus: {enabled: false}}, authorization.mode: Webhook, evictionHard: {memory.available: 5%}}`))
+	document, err := ParseDropIn([]byte(`{shutdownGracePeriodByPodPriority: [{priority: "100"}],
+		logging: {flushFrequency: 2000000000}, authentication: {anonymus: {enabled: false}},
+		authorization.mode: Webhook, evictionHard: {memory.available: 5%}}`))
 	require.NoError(t, err)
 	assert.Equal(t, []any{map[string]any{"priority": 100}}, document.Fields["shutdownGracePeriodByPodPriority"])
 	assert.Equal(t, map[string]any{"flushFrequency": "2s"}, document.Fields["logging"])
@@ -87,10 +91,14 @@ func TestDefaultsThatDependOnTheCommandLine(t *testing.T) {
 		return paths
 	}
 	assert.Empty(t, differing("{}", "--config=/c"))
-	assert.Empty(t, differing("evictionHard: {memory.available: 200Mi, nodefs.available: 10%, imagefs.available: 15%, nodefs.inodesFree: 5%, imagefs.inodesFree: 5%}",
+	assert.Empty(t, differing("evictionHard: {memory.available: 200Mi, nodefs.available: 10%, "+
+		"imagefs.available: 15%, nodefs.inodesFree: 5%, imagefs.inodesFree: 5%}",
 		"--config=/c", "--config-dir=/d"), "a drop-in adds to the defaults")
-	assert.Equal(t, []string{"authentication.anonymous.enabled", "authentication.webhook.enabled", "authorization.mode"}, differing("{}", "--read-only-port=0"))
-	assert.Equal(t, []string{"evictionHard.memory.available"}, differing("evictionHard: {memory.available: 100Mi}", "--config=/c", "--eviction-hard="))
+	assert.Equal(t,
+		[]string{"authentication.anonymous.enabled", "authentication.webhook.enabled", "authorization.mode"},
+		differing("{}", "--read-only-port=0"))
+	assert.Equal(t, []string{"evictionHard.memory.available"},
+		differing("evictionHard: {memory.available: 100Mi}", "--config=/c", "--eviction-hard="))
 }
 
 func TestComparisonIsByMeaning(t *testing.T) {
@@ -117,7 +125,8 @@ func TestComparisonIsByMeaning(t *testing.T) {
 		{"featureGates: {A: false}", "{}", false},
 		{"clusterDNS: [a, b]", "clusterDNS: [b, a]", false},
 	} {
-		assert.Equal(t, c.same, len(Node{Effective: flatten(t, c.b)}.Compare(flatten(t, c.a))) == 0, "%s | %s", c.a, c.b)
+		differences := Node{Effective: flatten(t, c.b)}.Compare(flatten(t, c.a))
+		assert.Equal(t, c.same, len(differences) == 0, "%s | %s", c.a, c.b)
 	}
 }
 
@@ -129,11 +138,27 @@ func TestPrecedence(t *testing.T) {
 		"/d/sub/05.conf":   "\nmaxPods: 3",
 		"/d/99.conf.saved": "maxPods: 4",
 	}.Write(t, root)
-	node, err := Load(tree.New(tree.Style{}, root), flags.Words(flags.Origin{}, "--config=/config.yaml", "--config-dir", "/d",
+	node, err := Load(tree.New(tree.Style{}, root), flags.Words(flags.Origin{},
+		"--config=/config.yaml", "--config-dir", "/d",
 		"--pods-per-core=5", "--feature-gates=B=true", "--eviction-hard=memory.available<5%"))
 	require.NoError(t, err)
-	assert.Empty(t, node.Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\nfeatureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}")))
+	assert.Empty(t, node.Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\n"+
+		"featureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}")))
 	assert.Equal(t, "/d/sub/05.conf:2", node.Effective["maxPods"].String())
+}
+
+func TestParseQuantity(t *testing.T) {
+	for quantity, want := range map[string]float64{
+		"100m": 0.1, "1.5Gi": 1.5 * (1 << 30), "2k": 2000, "1e3": 1000, "1E": 1e18, "-.5": -0.5, "+5.": 5, "Mi": 0,
+	} {
+		number, ok := ParseQuantity(quantity)
+		assert.True(t, ok, quantity)
+		assert.Equal(t, want, number, quantity)
+	}
+	for _, quantity := range []string{"", "1GB", "1K", "1gi", "1 Gi", "10%", "1.2.3", "--1", "1e", "0x10", "Inf"} {
+		_, ok := ParseQuantity(quantity)
+		assert.False(t, ok, quantity)
+	}
 }
 
 func FuzzParse(f *testing.F) {

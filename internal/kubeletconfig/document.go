@@ -23,6 +23,7 @@ const (
 const (
 	kind       = "KubeletConfiguration"
 	apiVersion = "kubelet.config.k8s.io/v1beta1"
+	header     = "apiVersion: " + apiVersion + "\nkind: " + kind + "\n"
 )
 
 // Document is one KubeletConfiguration, without its kind and apiVersion.
@@ -57,11 +58,14 @@ func Parse(data []byte) (Document, error) {
 }
 
 func (d *Document) search(source string) error {
-	for decoder := yaml.NewDecoder(strings.NewReader(source)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	for {
 		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&node)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("it is not valid YAML or JSON: %w", err)
 		}
 		reader := nodeReader{lines: map[string]int{}}
@@ -85,12 +89,14 @@ func (d *Document) consider(value any, lines map[string]int) error {
 		if d.Fields != nil {
 			return fmt.Errorf("it holds more than one %s; merge them into one", kind)
 		}
-		if version, ok := object["apiVersion"]; ok && !strings.HasPrefix(fmt.Sprint(version), "kubelet.config.k8s.io/") {
+		version, hasVersion := object["apiVersion"]
+		if hasVersion && !strings.HasPrefix(fmt.Sprint(version), "kubelet.config.k8s.io/") {
 			return fmt.Errorf("its apiVersion is %v; write %s", version, apiVersion)
 		}
 		delete(object, "kind")
 		delete(object, "apiVersion")
-		d.Fields, d.Lines = object, lines
+		d.Fields = object
+		d.Lines = lines
 	case "List":
 		items, _ := object["items"].([]any)
 		for _, item := range items {
@@ -118,8 +124,10 @@ type nodeReader struct {
 }
 
 func (r *nodeReader) read(node *yaml.Node, path string, depth int) (any, error) {
-	if r.nodes++; depth > MaxDepth || r.nodes > maxNodes {
-		return nil, fmt.Errorf("line %d: it is over the limit of %d levels or %d values", node.Line, MaxDepth, maxNodes)
+	r.nodes++
+	if depth > MaxDepth || r.nodes > maxNodes {
+		return nil, fmt.Errorf("line %d: it is over the limit of %d levels or %d values",
+			node.Line, MaxDepth, maxNodes)
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
@@ -149,7 +157,8 @@ func (r *nodeReader) readMapping(node *yaml.Node, path string, depth int) (any, 
 	object := map[string]any{}
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
-		if _, repeated := object[key.Value]; repeated || key.ShortTag() == "!!merge" {
+		_, repeated := object[key.Value]
+		if repeated || key.ShortTag() == "!!merge" {
 			return nil, fmt.Errorf("line %d: %q is a repeated or merge key; write each field once", key.Line, key.Value)
 		}
 		field := strings.TrimPrefix(path+"."+key.Value, ".")

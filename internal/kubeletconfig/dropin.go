@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -47,7 +48,8 @@ type typist struct {
 func (t *typist) mapping(values map[string]any, prefix string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		// kubelet does not read "logging.format" as a path.
-		if _, spellsPath := fields[prefix+name]; spellsPath && strings.ContainsAny(name, ".[") {
+		isMapKey := strings.HasSuffix(rowOf(prefix+"key"), "*")
+		if !isMapKey && strings.ContainsAny(name, ".[") {
 			t.unknown = append(t.unknown, prefix+name)
 		} else {
 			values[name] = t.value(values[name], prefix+name)
@@ -56,19 +58,19 @@ func (t *typist) mapping(values map[string]any, prefix string) {
 }
 
 func (t *typist) value(value any, path string) any {
-	wanted := fieldAt(path).valueType
+	wanted := fieldAt(path).Type
 	nested, isMap := value.(map[string]any)
 	items, isList := value.([]any)
 	_, isFraction := value.(float64)
 	switch {
-	case wanted == "":
+	case wanted == tables.Unknown:
 		t.unknown = append(t.unknown, path)
 	case value == nil:
-	case isFraction && wanted == str:
+	case isFraction && wanted == tables.String:
 		t.problems = append(t.problems, fmt.Errorf("%s must be in quotes, or YAML reads 1.30 as 1.3", path))
-	case isMap && (wanted == object || wanted == pairs || wanted == gates):
+	case isMap && (wanted == tables.Object || wanted == tables.Pairs):
 		t.mapping(nested, path+".")
-	case isList && wanted == list:
+	case isList && wanted == tables.List:
 		for i, item := range items {
 			items[i] = t.value(item, path+"[]")
 		}
@@ -76,38 +78,52 @@ func (t *typist) value(value any, path string) any {
 		if coerced, ok := coerce(scalarText(value), wanted); ok && !isMap && !isList {
 			return coerced
 		}
-		t.problems = append(t.problems, fmt.Errorf("%s must be %s", path, expectations[wanted]))
+		t.problems = append(t.problems, fmt.Errorf("%s must be %s", path, Describe(wanted)))
 	}
 	return value
 }
 
-var expectations = map[valueType]string{
-	boolean: "true or false", integer: "a whole number", float: "a number", duration: "a duration such as 30s", timeSpan: "a duration such as 5s",
-	quantity: "a single value", str: "a single value", list: "a list", pairs: "a mapping", gates: "a mapping", object: "a mapping",
+// Describe says what a value of a field's type looks like.
+func Describe(valueType tables.Type) string {
+	switch valueType {
+	case tables.Bool:
+		return "true or false"
+	case tables.Int32, tables.Int64, tables.Level:
+		return "a whole number"
+	case tables.Float:
+		return "a number"
+	case tables.Duration, tables.TimeSpan:
+		return "a duration such as 30s"
+	case tables.List:
+		return "a list"
+	case tables.Pairs, tables.Object:
+		return "a mapping"
+	}
+	return "a single value"
 }
 
-func coerce(scalar string, wanted valueType) (any, bool) {
+func coerce(scalar string, wanted tables.Type) (any, bool) {
 	switch wanted {
-	case boolean:
+	case tables.Bool:
 		return text.Bool(scalar)
-	case integer:
+	case tables.Int32, tables.Int64, tables.Level:
 		number, err := strconv.Atoi(scalar)
 		return number, err == nil
-	case float:
+	case tables.Float:
 		number, err := strconv.ParseFloat(scalar, 64)
 		return number, err == nil
-	case timeSpan:
-		return coerce(field{valueType: timeSpan}.canonical(scalar), duration)
-	case duration:
+	case tables.TimeSpan:
+		return coerce(canonical(scalar, tables.TimeSpan), tables.Duration)
+	case tables.Duration:
 		_, err := time.ParseDuration(scalar)
 		return scalar, err == nil
 	}
-	return scalar, wanted == str || wanted == quantity
+	return scalar, wanted == tables.String || wanted == tables.Quantity
 }
 
 // DropIn returns the document as a file for --config-dir.
 func (d Document) DropIn() ([]byte, error) {
-	out := bytes.NewBufferString("# Written by kubeletsvc from kubelet_config.\napiVersion: " + apiVersion + "\nkind: " + kind + "\n")
+	out := bytes.NewBufferString("# Written by kubeletsvc from kubelet_config.\n" + header)
 	if len(d.Fields) == 0 {
 		return out.Bytes(), nil
 	}
@@ -122,5 +138,8 @@ func (d Document) Names() []string { return slices.Sorted(maps.Keys(d.Fields)) }
 
 // Suggest returns the field that an unknown one is probably a typo of, or "".
 func Suggest(path string) string {
-	return text.Closest(path, slices.DeleteFunc(fieldPaths(), func(known string) bool { return known == path }))
+	others := slices.DeleteFunc(tables.Fields().Names(tables.Newest), func(known string) bool {
+		return known == path || strings.HasSuffix(known, "*") || strings.HasSuffix(known, "[]")
+	})
+	return text.Closest(path, others)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -58,9 +59,14 @@ type Node struct {
 	windows bool
 }
 
-// legacyDefaults leave kubelet's API open to all.
-var legacyDefaults = map[string]any{
-	"authentication.anonymous.enabled": true, "authentication.webhook.enabled": false, "authorization.mode": "AlwaysAllow", "readOnlyPort": 10255,
+// legacyDefaults are the defaults that differ without --config. They leave kubelet's API open to all.
+func legacyDefaults() map[string]any {
+	return map[string]any{
+		"authentication.anonymous.enabled": true,
+		"authentication.webhook.enabled":   false,
+		"authorization.mode":               "AlwaysAllow",
+		"readOnlyPort":                     10255,
+	}
 }
 
 // FileError is a configuration file that kubelet would stop at.
@@ -78,7 +84,7 @@ func Load(files *tree.Tree, args []flags.Word) (Node, error) {
 	node := Node{Files: Config{}, windows: files.IsWindows()}
 	settings := flags.Meaning(flags.Texts(args))
 	if main := settings.Value("config"); main == "" {
-		for path, value := range legacyDefaults {
+		for path, value := range legacyDefaults() {
 			node.Files[path] = Setting{Value: value, Legacy: true}
 		}
 	} else if files.Exists(main) {
@@ -125,11 +131,12 @@ func (c Config) addEvictionDefaults(windows bool) {
 			return
 		}
 	}
-	defaults := map[string]string{"memory.available": "100Mi", "nodefs.available": "10%", "imagefs.available": "15%", "nodefs.inodesFree": "5%", "imagefs.inodesFree": "5%"}
+	defaults := fieldAt("evictionHard").Default
 	if windows {
-		defaults = map[string]string{"memory.available": "500Mi", "nodefs.available": "10%", "imagefs.available": "15%"}
+		defaults = "memory.available=500Mi,nodefs.available=10%,imagefs.available=15%"
 	}
-	for signal, threshold := range defaults {
+	for pair := range strings.SplitSeq(defaults, ",") {
+		signal, threshold, _ := strings.Cut(pair, "=")
 		if _, isSet := c["evictionHard."+signal]; !isSet {
 			c["evictionHard."+signal] = Setting{Value: threshold, Default: true}
 		}
@@ -160,19 +167,26 @@ func (c Config) applyFlags(args []flags.Word, settings flags.Settings) {
 	for _, flag := range flags.Parse(flags.Texts(args)) {
 		last[flag.Name] = flag
 	}
-	for path, field := range fields {
-		flag, given := last[field.flag]
-		if !given || field.flag == "" {
+	for name, flag := range last {
+		known, _ := tables.Flags().Latest(name)
+		if known.Field == "" {
 			continue
 		}
-		if field.valueType != gates {
-			c.clear(path)
+		set := func(path string, value any) {
+			c[path] = Setting{Value: value, Origin: args[flag.Index].Origin, Flag: flag.String()}
 		}
-		if field.valueType == pairs && len(settings[field.flag]) == 0 {
-			c[path] = Setting{Origin: args[flag.Index].Origin, Flag: flag.String()}
+		if known.Type != tables.Gates {
+			c.clear(known.Field)
 		}
-		for key, value := range settings[field.flag] {
-			c[strings.TrimSuffix(path+"."+key, ".")] = Setting{Value: value, Origin: args[flag.Index].Origin, Flag: flag.String()}
+		if fieldAt(known.Field).Type != tables.Pairs || known.Type == tables.Headers {
+			set(known.Field, settings.Value(name))
+			continue
+		}
+		for key, value := range settings[name] {
+			set(known.Field+"."+key, value)
+		}
+		if len(settings[name]) == 0 && known.Type != tables.Gates {
+			set(known.Field, nil)
 		}
 	}
 }

@@ -3,12 +3,12 @@ package kubeletconfig
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -16,63 +16,52 @@ import (
 // equals 1024Mi, and an unset field equals its default.
 func (c Config) Meaning(path string) string {
 	field := fieldAt(path)
-	setting, ok := c[path]
-	if !ok {
-		if field.fallback == "" {
-			return ""
-		}
-		return field.canonical(field.fallback)
+	setting, isSet := c[path]
+	if !isSet {
+		return defaultMeaning(field)
 	}
-	meaning := field.canonical(scalarText(setting.Value))
-	if spell, isSet := sets[path]; isSet {
-		meaning = strings.Join(slices.Compact(slices.Sorted(slices.Values(spell(setting.Value)))), ",")
+	meaning := canonical(scalarText(setting.Value), field.Type)
+	if members, isUnordered := membersOf(path, setting.Value); isUnordered {
+		slices.Sort(members)
+		meaning = strings.Join(slices.Compact(members), ",")
 	}
-	if !field.zeroCounts && slices.Contains([]string{"", "0", "0s", "false"}, meaning) {
-		return Config{}.Meaning(path)
+	if !field.ZeroCounts && isZero(meaning) {
+		return defaultMeaning(field)
 	}
 	return meaning
 }
 
-func (f field) canonical(value string) string {
-	if f.valueType == str || f.valueType == list {
-		return value
+func defaultMeaning(field tables.Field) string {
+	if field.Type == tables.Pairs || !field.ZeroCounts && isZero(field.Default) {
+		return ""
 	}
-	if f.valueType == boolean {
-		if b, ok := text.Bool(value); ok {
-			return strconv.FormatBool(b)
+	return canonical(field.Default, field.Type)
+}
+
+func isZero(meaning string) bool {
+	return meaning == "" || meaning == "0" || meaning == "0s" || meaning == "false"
+}
+
+// canonical gives equal values of a type the same spelling. A value that is not of the type stays as it is.
+func canonical(value string, valueType tables.Type) string {
+	switch valueType {
+	case tables.Bool:
+		if on, ok := text.Bool(value); ok {
+			return strconv.FormatBool(on)
 		}
-	}
-	isTime := f.valueType == duration || f.valueType == timeSpan
-	if isTime {
+	case tables.Duration, tables.TimeSpan:
 		if nanoseconds, err := strconv.ParseInt(value, 10, 64); err == nil {
 			return time.Duration(nanoseconds).String()
 		}
-	}
-	// "1m" is a minute as a duration, and a thousandth as a quantity.
-	if number, ok := parseQuantity(value); ok && !isTime {
-		return strconv.FormatFloat(number, 'f', -1, 64)
-	}
-	if d, err := time.ParseDuration(value); err == nil {
-		return d.String()
-	}
-	return value
-}
-
-func parseQuantity(value string) (float64, bool) {
-	if digits, ok := strings.CutSuffix(value, "m"); ok {
-		number, err := strconv.ParseFloat(digits, 64)
-		return number / 1000, err == nil
-	}
-	scale := 1.0
-	for i, prefix := range []string{"K", "M", "G", "T", "P", "E"} {
-		if digits, ok := strings.CutSuffix(value, prefix+"i"); ok {
-			value, scale = digits, math.Pow(1024, float64(i+1))
-		} else if digits, ok := strings.CutSuffix(value, strings.ReplaceAll(prefix, "K", "k")); ok {
-			value, scale = digits, math.Pow(1000, float64(i+1))
+		if duration, err := time.ParseDuration(value); err == nil {
+			return duration.String()
+		}
+	case tables.Int32, tables.Int64, tables.Level, tables.Float, tables.Quantity:
+		if number, ok := ParseQuantity(value); ok {
+			return strconv.FormatFloat(number, 'f', -1, 64)
 		}
 	}
-	number, err := strconv.ParseFloat(value, 64)
-	return number * scale, err == nil
+	return value
 }
 
 // scalarText spells a value as a flag would: a list is joined by commas.

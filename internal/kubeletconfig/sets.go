@@ -5,22 +5,29 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
-// sets are the fields in which order means nothing. Each function lists the
-// members alike, whether a file or a flag gave them.
-var sets = map[string]func(value any) []string{
-	"allowedUnsafeSysctls":   words,
-	"enforceNodeAllocatable": words,
-	"reservedSystemCPUs":     cpus,
-	"reservedMemory":         reservations,
+// membersOf lists the members of a field in which order means nothing. They are spelt alike whether a file or a flag
+// gave them.
+func membersOf(path string, value any) (members []string, isUnordered bool) {
+	switch path {
+	case "allowedUnsafeSysctls", "enforceNodeAllocatable":
+		return words(value), true
+	case "reservedSystemCPUs":
+		return cpus(value), true
+	case "reservedMemory":
+		return reservations(value), true
+	}
+	return nil, false
 }
 
 func words(value any) []string {
 	return strings.FieldsFunc(scalarText(value), func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
 }
 
-// cpus spells out ranges such as 0-3, within reason.
+// cpus spells out ranges such as 0-3. A range that is larger than any machine stays as it is.
 func cpus(value any) []string {
 	const mostCPUs = 8192
 	var members []string
@@ -43,7 +50,8 @@ func cpus(value any) []string {
 func reservations(value any) []string {
 	var members []string
 	add := func(node, resource string, amount any) {
-		members = append(members, fmt.Sprintf("%s:%s=%s", node, resource, field{valueType: quantity}.canonical(scalarText(amount))))
+		quantity := canonical(scalarText(amount), tables.Quantity)
+		members = append(members, node+":"+resource+"="+quantity)
 	}
 	items, isList := value.([]any)
 	for _, item := range items {
@@ -59,7 +67,8 @@ func reservations(value any) []string {
 	node := ""
 	for _, word := range words(value) {
 		if next, rest, found := strings.Cut(word, ":"); found {
-			node, word = next, rest
+			node = next
+			word = rest
 		}
 		resource, amount, _ := strings.Cut(word, "=")
 		add(node, resource, amount)

@@ -13,22 +13,34 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
-// words takes a list, or one string that is split as the flags file is.
-func words(value any) ([]string, error) {
-	items, isList := value.([]any)
-	if s, isString := value.(string); isString && json.Unmarshal([]byte(s), &items) != nil {
-		split, err := flags.Split(s)
-		if err != nil {
-			return nil, err
-		}
-		for _, word := range split {
-			items = append(items, word)
-		}
-	} else if !isString && !isList {
+// items takes a list, a list in JSON, or one string that is split as the flags file is.
+func items(value any) ([]any, error) {
+	if list, isList := value.([]any); isList {
+		return list, nil
+	}
+	source, isString := value.(string)
+	if !isString {
 		return nil, errors.New("must be a list of strings, or one string")
 	}
+	var list []any
+	if json.Unmarshal([]byte(source), &list) == nil {
+		return list, nil
+	}
+	split, err := flags.Split(source)
+	for _, word := range split {
+		list = append(list, word)
+	}
+	return list, err
+}
+
+// words returns the items as text, without the null ones.
+func words(value any) ([]string, error) {
+	given, err := items(value)
+	if err != nil {
+		return nil, err
+	}
 	var list []string
-	for i, item := range items {
+	for i, item := range given {
 		if item == nil {
 			continue
 		}
@@ -46,21 +58,27 @@ func arguments(field *[]string) Value {
 		args, err := words(value)
 		problems := []error{err}
 		for _, flag := range flags.Parse(args) {
-			switch {
-			case flag.Name == "" && flag.Value == "":
-				// An unset template variable.
-			case flag.Name == "":
-				problems = append(problems, fmt.Errorf("%q is not a flag, and kubelet takes nothing else; write --name=value", flag.Value))
-			case strings.ContainsFunc(flag.Name, unicode.IsSpace):
-				problems = append(problems, fmt.Errorf("%q has a space in its name; write --name=value", flag))
-			case flag.LacksValue():
-				problems = append(problems, fmt.Errorf("--%s needs a value; write --%[1]s=VALUE", flag.Name))
-			default:
-				*field = append(*field, flag.Args...)
+			if flag.Name == "" && flag.Value == "" {
+				// A template variable that is not set leaves an empty argument.
+				continue
 			}
+			problems = append(problems, checkArgument(flag))
+			*field = append(*field, flag.Args...)
 		}
 		return errors.Join(problems...)
 	}}
+}
+
+func checkArgument(flag flags.Flag) error {
+	switch {
+	case flag.Name == "":
+		return fmt.Errorf("%q is not a flag, and kubelet takes nothing else; write --name=value", flag.Value)
+	case strings.ContainsFunc(flag.Name, unicode.IsSpace):
+		return fmt.Errorf("%q has a space in its name; write --name=value", flag)
+	case flag.LacksValue():
+		return fmt.Errorf("--%s needs a value; write --%[1]s=VALUE", flag.Name)
+	}
+	return nil
 }
 
 // requiredFlags takes "--name=value", "--name", either without its dashes, and "--name value".
@@ -70,12 +88,13 @@ func requiredFlags(field *[]string) Value {
 		awaitsValue := false
 		for _, word := range list {
 			name := strings.TrimLeft(word, "-")
-			if awaitsValue && name == word && word != "" {
+			hasDashes := name != word
+			if awaitsValue && !hasDashes && word != "" {
 				(*field)[len(*field)-1] += "=" + word
 			} else if name != "" {
 				*field = append(*field, "--"+name)
 			}
-			awaitsValue = name != word && name != "" && !strings.Contains(word, "=")
+			awaitsValue = hasDashes && name != "" && !strings.Contains(word, "=")
 		}
 		return err
 	}}
@@ -88,24 +107,41 @@ func environment(field *map[string]string) Value {
 		problems := []error{err}
 		*field = map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			switch {
-			case name == "" || unicode.IsDigit(rune(name[0])) || strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) }):
-				problems = append(problems, errors.New("a name has more than letters, digits and _, or begins with a digit"))
-			case strings.HasPrefix(name, "KUBELET_") && strings.HasSuffix(name, "_ARGS"):
-				problems = append(problems, fmt.Errorf("%s would replace kubelet's arguments; use extra_args", name))
-			case variables[name] != nil:
-				if (*field)[name], err = scalar(variables[name]); err != nil {
-					problems = append(problems, fmt.Errorf("%s %w", name, err))
-				}
+			if err := checkVariableName(name); err != nil {
+				problems = append(problems, err)
+				continue
 			}
+			if variables[name] == nil {
+				continue
+			}
+			content, err := scalar(variables[name])
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s %w", name, err))
+			}
+			(*field)[name] = content
 		}
 		return errors.Join(problems...)
 	}}
 }
 
+func checkVariableName(name string) error {
+	if name == "" || unicode.IsDigit(rune(name[0])) || !isMadeOf(name, "_") {
+		return errors.New("a name has more than letters, digits and _, or begins with a digit")
+	}
+	if strings.HasPrefix(name, "KUBELET_") && strings.HasSuffix(name, "_ARGS") {
+		return fmt.Errorf("%s would replace kubelet's arguments; use extra_args", name)
+	}
+	return nil
+}
+
+// pairs takes a mapping, a mapping in JSON, or NAME=VALUE words.
 func pairs(value any) (map[string]any, error) {
 	variables, isMapping := value.(map[string]any)
-	if s, isString := value.(string); isMapping || isString && json.Unmarshal([]byte(s), &variables) == nil {
+	if isMapping {
+		return variables, nil
+	}
+	source, _ := value.(string)
+	if json.Unmarshal([]byte(source), &variables) == nil {
 		return variables, nil
 	}
 	list, err := words(value)
@@ -139,7 +175,9 @@ func document(field *Document, parse func([]byte) (kubeletconfig.Document, error
 	}}
 }
 
-// IsPath tells a file's path from YAML or JSON text.
+// IsPath reports whether an option's value is a file's path, and not YAML or JSON text.
 func IsPath(source string) bool {
-	return !strings.Contains(source, "\n") && !strings.Contains(source, ": ") && !strings.HasPrefix(strings.TrimSpace(source), "{")
+	isYAML := strings.Contains(source, "\n") || strings.Contains(source, ": ")
+	isJSON := strings.HasPrefix(strings.TrimSpace(source), "{")
+	return !isYAML && !isJSON
 }

@@ -45,7 +45,8 @@ func (s Spec) Complete(g *guest.Guest) (Spec, error) {
 		case !g.Files.IsAbs(path):
 			problems = append(problems, fmt.Errorf("%s: %s is not an absolute path on this guest", option.name, path))
 		case g.Files.IsWindows() && (strings.ContainsAny(path, `"%*?<>|`) || strings.HasPrefix(path, `\\`)):
-			problems = append(problems, fmt.Errorf(`%s: %s must be on a local drive, without any of "%%*?<>|`, option.name, path))
+			problems = append(problems,
+				fmt.Errorf(`%s: %s must be on a local drive, without any of "%%*?<>|`, option.name, path))
 		default:
 			*option.path = g.Files.Path(path)
 		}

@@ -18,16 +18,19 @@ func Decode(operation Operation, managers []string, values map[string]any, own .
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		at := slices.IndexFunc(options, func(o Option) bool { return o.Name == name })
-		if at < 0 {
+		switch {
+		case at < 0:
 			problems = append(problems, unknownOption(name, options))
-		} else if value := values[name]; !IsEmpty(value) {
-			if err := options[at].set(value); err != nil {
+		case !IsEmpty(values[name]):
+			if err := options[at].set(values[name]); err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", name, err))
 			}
 		}
 	}
-	if s.Root != "" && s.Root != "/" && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
-		problems = append(problems, fmt.Errorf("verify_method: %s needs a booted guest, but root names an unbooted tree; use static", s.VerifyMethod))
+	isUnbooted := s.Root != "" && s.Root != "/"
+	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
+		problems = append(problems, fmt.Errorf(
+			"verify_method: %s needs a booted guest, but root names an unbooted tree; use static", s.VerifyMethod))
 	}
 	return s, errors.Join(problems...)
 }
@@ -47,10 +50,12 @@ func IsEmpty(value any) bool {
 
 func unknownOption(name string, options []Option) error {
 	if slices.Contains(names(new(Spec).Options(Install, nil)), name) {
-		return fmt.Errorf("%s: only an install takes this option; to check flags or fields, use require_flags or expected_config", name)
+		return fmt.Errorf("%s: only an install takes this option; "+
+			"to check flags or fields, use require_flags or expected_config", name)
 	}
 	if meant := text.Closest(name, names(options)); meant != "" {
-		return fmt.Errorf("%s: unknown option; did you mean %s?", name, meant) //nolint:staticcheck // It is a question.
+		//nolint:staticcheck // The message is a question, so it ends with a question mark.
+		return fmt.Errorf("%s: unknown option; did you mean %s?", name, meant)
 	}
 	return fmt.Errorf("%s: unknown option; the options are %s", name, strings.Join(names(options), ", "))
 }

@@ -87,27 +87,33 @@ type Option struct {
 func (s *Spec) Options(operation Operation, managers []string) []Option {
 	const all, installOnly = true, false
 	options := []Option{
-		{"service_manager", "the service manager", Choice(&s.ServiceManager, append([]string{Auto}, managers...)...), all},
-		{"install_path", "the folder for the launcher, and the first place to look for kubelet", AbsolutePath(&s.InstallPath), all},
+		{"service_manager", "the service manager",
+			Choice(&s.ServiceManager, append([]string{Auto}, managers...)...), all},
+		{"install_path", "the folder for the launcher, and the first place to look for kubelet",
+			AbsolutePath(&s.InstallPath), all},
 		{"kubelet_path", "the kubelet program, which must exist", AbsolutePath(&s.KubeletPath), all},
 		{"nssm_path", "the nssm program, which must exist", AbsolutePath(&s.NSSMPath), all},
 		{"flags_file", "the file that kubeadm writes its flags to", AbsolutePath(&s.FlagsFile), all},
 		{"extra_args", "an argument to put after kubeadm's", arguments(&s.ExtraArgs), installOnly},
 		{"environment", "NAME=VALUE for kubelet's environment", environment(&s.Environment), installOnly},
 		{"runtime_service", "the service to start after, or none", serviceName(&s.RuntimeService), all},
-		{"kubelet_config", "KubeletConfiguration fields to bake in, or a file of them", document(&s.KubeletConfig, kubeletconfig.ParseDropIn), installOnly},
-		{"expected_config", "the KubeletConfiguration or ConfigMap to compare with, or a file of it", document(&s.ExpectedConfig, kubeletconfig.Parse), all},
+		{"kubelet_config", "KubeletConfiguration fields to bake in, or a file of them",
+			document(&s.KubeletConfig, kubeletconfig.ParseDropIn), installOnly},
+		{"expected_config", "the KubeletConfiguration or ConfigMap to compare with, or a file of it",
+			document(&s.ExpectedConfig, kubeletconfig.Parse), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running"), all},
 		{"root", "an unbooted Linux tree to work on", Text(&s.Root), all},
 		{"start_at_boot", "start the service at boot", Bool(&s.StartAtBoot), installOnly},
 		{"unit_directory", "the folder for a new systemd unit", AbsolutePath(&s.UnitDirectory), installOnly},
-		{"log_directory", "the folder in which the launcher keeps kubelet's log", AbsolutePath(&s.LogDirectory), installOnly},
-		{"log_max_size_mb", "the size in MiB at which the log is rotated", Int(&s.LogMaxSizeMB, 1, 10_000), installOnly},
+		{"log_directory", "the folder in which the launcher keeps kubelet's log",
+			AbsolutePath(&s.LogDirectory), installOnly},
+		{"log_max_size_mb", "the size in MiB at which the log is rotated",
+			Int(&s.LogMaxSizeMB, 1, 10_000), installOnly},
 		{"log_max_files", "how many rotated logs to keep", Int(&s.LogMaxFiles, 0, 1000), installOnly},
 		{"firewall_rule", "on Windows, allow inbound TCP 10250", Bool(&s.FirewallRule), installOnly},
 		{"add_to_path", "on Windows, put install_path on the machine's PATH", Bool(&s.AddToPath), installOnly},
 	}
-	// Remove takes install's options, so that a task can flip its state and nothing else.
+	// A removal accepts the options of an install, so that a task can switch between them by its state alone.
 	return slices.DeleteFunc(options, func(o Option) bool { return operation == Verify && !o.verifies })
 }

@@ -30,17 +30,21 @@ func TestEmptyOptionsKeepTheirDefaults(t *testing.T) {
 }
 
 func TestStringsStandForEverything(t *testing.T) {
-	typed, err := decodeJSON(t, Install, `{"start_at_boot": false, "log_max_files": 3, "extra_args": ["--v", 2, "", "--a=x y"], "environment": {"A": 1}, "require_flags": ["--v", "--port=1", "--node-ip", "--root-dir"]}`)
+	typed, err := decodeJSON(t, Install, `{"start_at_boot": false, "log_max_files": 3,
+		"extra_args": ["--v", 2, "", "--a=x y"], "environment": {"A": 1},
+		"require_flags": ["--v", "--port=1", "--node-ip", "--root-dir"]}`)
 	require.NoError(t, err)
-	spelt, err := decodeJSON(t, Install, `{"start_at_boot": "No", "log_max_files": "3", "extra_args": "--v 2 --a='x y'", "environment": "A=1", "require_flags": "v --port 1 node-ip root-dir"}`)
+	spelt, err := decodeJSON(t, Install, `{"start_at_boot": "No", "log_max_files": "3",
+		"extra_args": "--v 2 --a='x y'", "environment": "A=1", "require_flags": "v --port 1 node-ip root-dir"}`)
 	require.NoError(t, err)
 	assert.Equal(t, typed, spelt)
 	assert.Equal(t, []string{"--v", "2", "--a=x y"}, typed.ExtraArgs)
 }
 
 func TestEveryBadOptionIsReportedAtOnce(t *testing.T) {
-	_, err := decodeJSON(t, Install, `{"service_manager": "upstart", "kubelet_path": "kubelet", "extra_args": ["--a=1\nExecStart=/bin/evil"],
-		"environment": {"PROXY": "hunter2\n"}, "runtime_service": "a b", "log_max_size_mb": 0, "add_to_path": "maybe", "extra-arg": 1,
+	_, err := decodeJSON(t, Install, `{"service_manager": "upstart", "kubelet_path": "kubelet",
+		"extra_args": ["--a=1\nExecStart=/bin/evil"], "environment": {"PROXY": "hunter2\n"},
+		"runtime_service": "a b", "log_max_size_mb": 0, "add_to_path": "maybe", "extra-arg": 1,
 		"root": "/mnt", "verify_method": "live", "flags_file": ["/a"]}`)
 	require.Error(t, err)
 	assert.Len(t, strings.Split(err.Error(), "\n"), 10, err.Error())
@@ -61,8 +65,9 @@ func FuzzDecode(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			written := slices.Concat(s.ExtraArgs, slices.Collect(maps.Values(s.Environment)), []string{s.InstallPath, s.RuntimeService, s.FlagsFile})
-			require.NotContains(t, strings.Join(written, ""), "\n", "nothing that reaches a unit or script has a line break")
+			written := append([]string{s.InstallPath, s.RuntimeService, s.FlagsFile}, s.ExtraArgs...)
+			written = slices.AppendSeq(written, maps.Values(s.Environment))
+			require.NotContains(t, strings.Join(written, ""), "\n", "a line break would reach a unit or a script")
 		}
 	})
 }

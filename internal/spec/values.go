@@ -37,7 +37,7 @@ type Value struct {
 func scalar(value any) (string, error) {
 	switch value := value.(type) {
 	case string:
-		if !utf8.ValidString(value) || strings.ContainsFunc(value, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
+		if !utf8.ValidString(value) || strings.ContainsFunc(value, isControl) {
 			return "", errors.New("holds a line break, a control character or invalid UTF-8; remove it")
 		}
 		return value, nil
@@ -48,6 +48,8 @@ func scalar(value any) (string, error) {
 	}
 	return "", errors.New("must be a single value, not a list or a mapping")
 }
+
+func isControl(r rune) bool { return unicode.IsControl(r) && r != '\t' }
 
 func scalarValue(set func(string) error) Value {
 	return Value{set: func(value any) error {
@@ -83,10 +85,11 @@ func Choice(field *string, choices ...string) Value {
 // Bool is true or false.
 func Bool(field *bool) Value {
 	value := scalarValue(func(s string) error {
-		var ok bool
-		if *field, ok = text.Bool(s); !ok {
+		on, ok := text.Bool(s)
+		if !ok {
 			return fmt.Errorf("%q is not true or false", s)
 		}
+		*field = on
 		return nil
 	})
 	value.Shape = Switch
@@ -95,10 +98,12 @@ func Bool(field *bool) Value {
 
 // Int is a whole number within bounds.
 func Int(field *int, least, most int) Value {
-	return scalarValue(func(s string) (err error) {
-		if *field, err = strconv.Atoi(strings.TrimSpace(s)); err != nil || *field < least || *field > most {
+	return scalarValue(func(s string) error {
+		number, err := strconv.Atoi(strings.TrimSpace(s))
+		if err != nil || number < least || number > most {
 			return fmt.Errorf("%q is not a whole number from %d to %d", s, least, most)
 		}
+		*field = number
 		return nil
 	})
 }
@@ -116,7 +121,7 @@ func AbsolutePath(field *string) Value {
 
 func serviceName(field *string) Value {
 	return scalarValue(func(s string) error {
-		if strings.HasPrefix(s, "-") || strings.ContainsFunc(s, func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("-.@", r) }) {
+		if strings.HasPrefix(s, "-") || !isMadeOf(s, "_-.@") {
 			return fmt.Errorf("%q is not a service name; use letters, digits and _-.@, or none", s)
 		}
 		*field = s
@@ -124,6 +129,8 @@ func serviceName(field *string) Value {
 	})
 }
 
-func isNameRune(r rune) bool {
-	return r == '_' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+// isMadeOf reports whether s has only ASCII letters, digits and the given punctuation.
+func isMadeOf(s, punctuation string) bool {
+	const lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	return strings.Trim(s, lettersAndDigits+punctuation) == ""
 }

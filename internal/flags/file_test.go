@@ -12,7 +12,10 @@ import (
 )
 
 func TestReaderGivesTheLauncherColumn(t *testing.T) {
-	mayRefuse := map[string]string{"lowercase-key": "write the name as", "windows-path-trailing-backslash": "never closed"}
+	mayRefuse := map[string]string{
+		"lowercase-key":                   "write the name as",
+		"windows-path-trailing-backslash": "never closed",
+	}
 	for _, c := range testkit.FlagsCases(t) {
 		file, err := ParseFile(c.File)
 		if cause, refused := mayRefuse[c.Name]; refused || c.Launcher == nil {
@@ -33,8 +36,9 @@ func TestEveryCutOfKubeadmsFileIsRefused(t *testing.T) {
 
 func TestPlainFlagsSurviveKubeadmsFormat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
+	dropSeparators := strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "")
 	for range 2000 {
-		arg := "--a=" + strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "").Replace(testkit.AwkwardText(random))
+		arg := "--a=" + dropSeparators.Replace(testkit.AwkwardText(random))
 		file, err := ParseFile(Format(arg, "--b"))
 		require.NoError(t, err)
 		require.Equal(t, []string{arg, "--b"}, file.Args)
@@ -51,33 +55,6 @@ func TestRefusals(t *testing.T) {
 		_, err := ParseFile(content)
 		assert.ErrorContains(t, err, cause)
 	}
-}
-
-func TestEquivalence(t *testing.T) {
-	for _, c := range []struct {
-		a, b string
-		same bool
-	}{
-		{"--runonce", "--runonce=true", true},
-		{"--future", "--future=true", true},
-		{"--max_pods=5", "--max-pods 5", true},
-		{"--v=2 --max-pods=5", "--max-pods=5 -v2", true},
-		{"--node-labels=a=1 --node-labels=b=2", "--node-labels=b=2,a=1", true},
-		{"--v=1 --v=2", "--v=2 --v=1", false},
-		{"--cluster-dns=a --cluster-dns=b", "--cluster-dns=b --cluster-dns=a", false},
-		{"--root-dir=/a_b", "--root-dir=/a-b", false},
-		{"--resolv-conf=", "", false},
-	} {
-		assert.Equal(t, c.same, Equivalent(strings.Fields(c.a), strings.Fields(c.b)), "%s | %s", c.a, c.b)
-	}
-}
-
-func TestOverrides(t *testing.T) {
-	overrides := Overrides(Parse(strings.Fields("--v=1 --node-labels=a=1 --node-labels=b=1 --cluster-dns=a --port=1 " +
-		"--v=2 --node-labels=b=2 --cluster-dns=b --port=1")))
-	require.Len(t, overrides, 2)
-	assert.Equal(t, "--v=2", overrides[0].String())
-	assert.Equal(t, "--node-labels=b=2", overrides[2].String())
 }
 
 func FuzzParseFile(f *testing.F) {

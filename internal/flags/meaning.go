@@ -1,0 +1,99 @@
+package flags
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
+)
+
+// Settings is what a command line means. Each flag has its value under the key "". A flag whose repeats merge has its
+// keys and values instead. A flag whose repeats append also has each item as a key, so that an item is quick to find.
+type Settings map[string]map[string]string
+
+// Meaning applies kubelet's rules for repeated flags.
+func Meaning(argv []string) Settings {
+	settings := Settings{}
+	lists := map[string][]string{}
+	for _, flag := range Parse(argv) {
+		if settings[flag.Name] == nil {
+			settings[flag.Name] = map[string]string{}
+		}
+		maps.Copy(settings[flag.Name], flag.parts())
+		if flag.appends() {
+			lists[flag.Name] = append(lists[flag.Name], flag.Value)
+		}
+	}
+	for name, values := range lists {
+		settings[name][""] = strings.Join(values, ",")
+	}
+	return settings
+}
+
+// appends reports whether a repeat of the flag adds to a list. Stray words are gathered in the same way.
+func (f Flag) appends() bool {
+	valueType := typeOf(f.Name)
+	return f.Name == "" || valueType == tables.List || valueType == tables.Reservations || valueType == tables.Headers
+}
+
+// parts returns the keys and values that the flag adds to the Settings.
+func (f Flag) parts() map[string]string {
+	parts := map[string]string{}
+	if f.appends() {
+		for item := range strings.SplitSeq(f.Value, ",") {
+			if item != "" {
+				parts[item] = ""
+			}
+		}
+		return parts
+	}
+	switch typeOf(f.Name) {
+	case tables.Pairs, tables.Labels, tables.Gates, tables.Thresholds:
+		for pair := range strings.SplitSeq(f.Value, ",") {
+			addPair(parts, pair)
+		}
+	case tables.OnePair:
+		addPair(parts, f.Value)
+	case tables.Bool:
+		parts[""] = f.Value
+		if on, err := strconv.ParseBool(f.Value); err == nil {
+			parts[""] = strconv.FormatBool(on)
+		}
+	default:
+		parts[""] = f.Value
+	}
+	return parts
+}
+
+func addPair(parts map[string]string, pair string) {
+	if at := strings.IndexAny(pair, "=<"); at >= 0 {
+		parts[strings.TrimSpace(pair[:at])] = strings.TrimSpace(pair[at+1:])
+	} else if pair != "" {
+		parts[strings.TrimSpace(pair)] = ""
+	}
+}
+
+// Value returns a flag's effective value, or "".
+func (s Settings) Value(name string) string { return s[name][""] }
+
+// Has reports whether the flag is given at all.
+func (s Settings) Has(name string) bool { return s[name] != nil }
+
+// Includes reports whether everything that the flag asks for is in effect.
+func (s Settings) Includes(flag Flag) bool {
+	if !s.Has(flag.Name) {
+		return false
+	}
+	parts := flag.parts()
+	for key, value := range parts {
+		if actual, ok := s[flag.Name][key]; !ok || actual != value {
+			return false
+		}
+	}
+	if flag.appends() && len(parts) != 1 {
+		// Several items must also be together and in the same order.
+		return strings.Contains(","+s.Value(flag.Name)+",", ","+flag.Value+",")
+	}
+	return true
+}

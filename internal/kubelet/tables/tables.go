@@ -1,0 +1,180 @@
+// Package tables says which flags, configuration fields and feature gates each release of kubelet has.
+//
+// The fields are complete for every release. The flags and gates are complete up to NewestComplete. After that they
+// were read from Kubernetes' source, so a name that they lack may still be valid.
+package tables
+
+//go:generate ../../../builder-tests/lab/kubelets.sh
+//go:generate go run -C ../../../scripts/tables . ../../internal/kubelet/tables/generated.go
+
+import (
+	"slices"
+	"strings"
+)
+
+// Span is the name in a row, and the minor releases that the row holds for.
+type Span struct {
+	Name        string
+	First, Last int
+}
+
+func (s Span) span() Span { return s }
+
+// Type is the kind of value that a flag or a field takes.
+type Type uint8
+
+// The types. Those from IP on belong only to flags.
+const (
+	Unknown Type = iota
+	Bool
+	Int32
+	Int64
+	Level // a number that is not negative
+	Float
+	Duration
+	TimeSpan // a duration, or a number of nanoseconds
+	Quantity
+	String
+	List
+	Pairs // key=value,key=value
+	Object
+	IP
+	OnePair      // key=value, in which a comma is ordinary
+	Thresholds   // key<value,key<value
+	Labels       // like Pairs, but a key may stand alone
+	Gates        // key=true,key=false
+	Headers      // key:value,key:value
+	Taints       // key=value:Effect,key:Effect
+	Reservations // 0:memory=1Gi,hugepages-1Gi=2Gi;1:memory=1Gi
+	Modules      // pattern=level,pattern=level
+	Version      // true, false, raw or a version
+)
+
+// Flag is one of kubelet's flags.
+type Flag struct {
+	Span
+	Type Type
+	// Field is the path of the field that the flag sets, if it sets one.
+	Field string
+	// OS is "linux" or "windows" if the flag exists only there.
+	OS string
+}
+
+// Field is a field of the KubeletConfiguration. In its dotted path, "[]" is any item of a list, and "*" any key.
+type Field struct {
+	Span
+	Type Type
+	// ZeroCounts is false where kubelet reads 0, false or "" in its main file as "use the default".
+	ZeroCounts bool
+	// Default is the default on Linux, spelt as a flag's value.
+	Default string
+}
+
+// Stage says which of the gates AllAlpha and AllBeta switches a gate.
+type Stage uint8
+
+// The stages. A settled gate is stable or deprecated.
+const (
+	Settled Stage = iota
+	Alpha
+	Beta
+)
+
+// Gate is a feature gate.
+type Gate struct {
+	Span
+	Stage   Stage
+	Default bool
+	// Locked means that kubelet refuses any value but the default.
+	Locked bool
+	// Needs lists the gates that must be on while this one is, with spaces between them.
+	Needs string
+}
+
+// Cipher is a TLS cipher suite.
+type Cipher struct{ Span }
+
+type row interface{ span() Span }
+
+// Table is a list of rows, sorted by name and then by release.
+type Table[Row row] []Row
+
+// Flags returns the table of flags.
+func Flags() Table[Flag] { return flags }
+
+// Fields returns the table of fields.
+func Fields() Table[Field] { return fields }
+
+// FeatureGates returns the table of feature gates.
+func FeatureGates() Table[Gate] { return gates }
+
+// Ciphers returns the table of TLS cipher suites.
+func Ciphers() Table[Cipher] { return ciphers }
+
+// history returns the rows of one name, oldest first.
+func (t Table[Row]) history(name string) []Row {
+	first, _ := slices.BinarySearchFunc(t, name, func(r Row, name string) int {
+		return strings.Compare(r.span().Name, name)
+	})
+	end := first
+	for end < len(t) && t[end].span().Name == name {
+		end++
+	}
+	return t[first:end]
+}
+
+// Find returns the row of a name in one release. A release outside the tables counts as the nearest one inside.
+func (t Table[Row]) Find(name string, minor int) (found Row, ok bool) {
+	for _, candidate := range t.history(name) {
+		if candidate.span().covers(minor) {
+			return candidate, true
+		}
+	}
+	return found, false
+}
+
+// Latest returns the row of a name in the last release that has it.
+func (t Table[Row]) Latest(name string) (found Row, ok bool) {
+	rows := t.history(name)
+	if len(rows) == 0 {
+		return found, false
+	}
+	return rows[len(rows)-1], true
+}
+
+// In returns all the rows of one release.
+func (t Table[Row]) In(minor int) []Row {
+	return slices.DeleteFunc(slices.Clone(t), func(r Row) bool { return !r.span().covers(minor) })
+}
+
+// Names returns all the names of one release.
+func (t Table[Row]) Names(minor int) []string {
+	var names []string
+	for _, r := range t.In(minor) {
+		names = append(names, r.span().Name)
+	}
+	return names
+}
+
+// AddedIn returns the first release that has a name. It returns 0 if the name is unknown or older than the tables.
+func (t Table[Row]) AddedIn(name string) int {
+	rows := t.history(name)
+	if len(rows) == 0 || rows[0].span().First <= Oldest {
+		return 0
+	}
+	return rows[0].span().First
+}
+
+// RemovedIn returns the release from which a name is gone for good, or 0.
+func (t Table[Row]) RemovedIn(name string) int {
+	latest, ok := t.Latest(name)
+	if !ok || latest.span().Last == Newest {
+		return 0
+	}
+	return latest.span().Last + 1
+}
+
+func (s Span) covers(minor int) bool {
+	nearest := min(max(minor, Oldest), Newest)
+	return s.First <= nearest && nearest <= s.Last
+}
