@@ -22,7 +22,7 @@ const (
 )
 
 // stopAtClientCA makes kubelet log its flags and read its configuration, and then exit.
-var stopAtClientCA = []string{"--v=1", "--tls-cert-file=/none", "--tls-private-key-file=/none", "--client-ca-file=/none"}
+var stopAtClientCA = []string{"--v=1", "--tls-cert-file=/no", "--tls-private-key-file=/no", "--client-ca-file=/no"}
 
 func TestTablesMatchRealKubelets(t *testing.T) {
 	t.Parallel()
@@ -44,8 +44,9 @@ func captures(pattern, output string) []string {
 
 func checkFlagTable(t *testing.T, kubelet lab.Kubelet) {
 	examples := map[tables.Type]string{
-		tables.Int32: "-1", tables.Int64: "5000000000", tables.Level: "1", tables.Duration: "1m", tables.Quantity: "1Mi",
-		tables.String: "any text", tables.List: "a,b", tables.Pairs: "a=b", tables.IP: "::1", tables.OnePair: "a=b,c",
+		tables.Int32: "-1", tables.Int64: "5000000000", tables.Level: "1", tables.Duration: "1m",
+		tables.Quantity: "1Mi", tables.String: "any text", tables.List: "a,b", tables.Pairs: "a=b",
+		tables.IP: "::1", tables.OnePair: "a=b,c",
 		tables.Thresholds: "a<b", tables.Labels: "a", tables.Gates: "AllAlpha=false", tables.Headers: "a:b",
 		tables.Taints: "a:NoSchedule", tables.Reservations: "0:memory=1Gi", tables.Modules: "a=1",
 	}

@@ -49,8 +49,11 @@ func (c Config) source(path string) Setting {
 		return setting
 	}
 	top, _, _ := strings.Cut(path, ".")
+	if fieldAt(top).Type != tables.Pairs || top == "featureGates" {
+		return Setting{}
+	}
 	for _, sibling := range slices.Sorted(maps.Keys(c)) {
-		if fieldAt(top).Type == tables.Pairs && top != "featureGates" && isWithin(sibling, top) && c[sibling].Flag != "" {
+		if isWithin(sibling, top) && c[sibling].Flag != "" {
 			return c[sibling]
 		}
 	}

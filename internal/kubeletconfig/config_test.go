@@ -12,7 +12,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
-const configMap = "apiVersion: v1\nkind: ConfigMap\ndata:\n  kubelet: |\n    kind: KubeletConfiguration\n    maxPods: 50\n"
+const configMap = "apiVersion: v1\nkind: ConfigMap\ndata:\n  kubelet: |\n" +
+	"    kind: KubeletConfiguration\n    maxPods: 50\n"
 
 func flatten(t *testing.T, source string) Config {
 	document, err := Parse([]byte(source))
@@ -34,7 +35,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	bomb := "a: &a [x, x, x, x, x, x, x, x, x, x]\n"
 	for previous := 'a'; previous < 'j'; previous++ {
-		bomb += string(previous+1) + ": &" + string(previous+1) + " [" + strings.Repeat("*"+string(previous)+", ", 10) + "]\n"
+		next := string(previous + 1)
+		bomb += next + ": &" + next + " [" + strings.Repeat("*"+string(previous)+", ", 10) + "]\n"
 	}
 	for source, cause := range map[string]string{
 		"kind: KubeProxyConfiguration\n---\nmaxPods: 1":     "hand it to kubeadm init",
@@ -117,7 +119,8 @@ func TestComparisonIsByMeaning(t *testing.T) {
 		{"reservedMemory: [{numaNode: 1, limits: {memory: 1Gi, x: 2}}]", "reservedMemory: 1:x=2,memory=1024Mi", true},
 		{"enforceNodeAllocatable: [pods, system-reserved]", "enforceNodeAllocatable: [system-reserved, pods]", true},
 		{"logging: {flushFrequency: 5000000000}", "{}", true},
-		{"evictionHard: {memory.available: 100Mi, nodefs.available: 10%}", "evictionHard: {nodefs.available: 10%}", false},
+		{"evictionHard: {memory.available: 100Mi, nodefs.available: 10%}",
+			"evictionHard: {nodefs.available: 10%}", false},
 		{"reservedSystemCPUs: '0'", "{}", false},
 		{"reservedMemory: [{numaNode: 1, limits: {memory: 1Gi}}]", "reservedMemory: 0:memory=1Gi", false},
 		{"failSwapOn: false", "{}", false},
@@ -133,7 +136,8 @@ func TestComparisonIsByMeaning(t *testing.T) {
 func TestPrecedence(t *testing.T) {
 	root := t.TempDir()
 	testkit.Tree{
-		"/config.yaml":     "maxPods: 1\nport: 1\npodsPerCore: 1\nfeatureGates: {A: true}\nevictionHard: {nodefs.available: 1%}",
+		"/config.yaml": "maxPods: 1\nport: 1\npodsPerCore: 1\nfeatureGates: {A: true}\n" +
+			"evictionHard: {nodefs.available: 1%}",
 		"/d/10.conf":       "maxPods: 2\nport: null",
 		"/d/sub/05.conf":   "\nmaxPods: 3",
 		"/d/99.conf.saved": "maxPods: 4",

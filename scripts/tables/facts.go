@@ -25,7 +25,8 @@ type releaseFacts struct {
 	Minor        int
 	Module       string
 	Real         bool
-	RemovedFlags []string `yaml:"removed_flags"`
+	FlagTypes    map[string]string `yaml:"flag_types"`
+	RemovedFlags []string          `yaml:"removed_flags"`
 	Defaults     map[string]string
 	Gates        map[string][]string
 	RemovedGates []string          `yaml:"removed_gates"`
@@ -70,6 +71,14 @@ func (r *release) apply(source releaseFacts) error {
 		}
 		entry.Needs = needs
 		r.gates[name] = entry
+	}
+	for name, valueType := range source.FlagTypes {
+		entry, ok := r.flags[name]
+		if !ok {
+			return fmt.Errorf("facts.yaml gives a type to the unknown flag %s", name)
+		}
+		entry.Type = valueType
+		r.flags[name] = entry
 	}
 	for path, value := range source.Defaults {
 		entry, ok := r.fields[path]

@@ -122,7 +122,6 @@ flag_types:
   iptables-masquerade-bit: Int32
   node-labels: Labels
   seccomp-default: Bool
-  topology-manager-policy-options: OnePair
 
 # cAdvisor's flags, which exist only on Linux (cmd/kubelet/app/options/globalflags_linux.go).
 linux_flags: [application-metrics-count-limit, boot-id-file, container-hints, containerd, containerd-namespace,
@@ -151,11 +150,13 @@ releases:
   - minor: 29
     module: v0.29.3
     real: true
+    flag_types: {topology-manager-policy-options: OnePair}
     gates:
       settled_on: [ExecProbeTimeout]
   - minor: 30
     module: v0.30.14
     real: true
+    flag_types: {topology-manager-policy-options: OnePair}
   - minor: 31
     module: v0.31.14
     real: true

@@ -2,7 +2,7 @@
 
 package tables
 
-// The minor releases that the tables cover. Those up to NewestComplete were read from a real kubelet.
+// The minor releases that the tables cover. Those up to NewestComplete have a real kubelet.
 const (
 	Oldest         = 29
 	NewestComplete = 34
@@ -181,7 +181,8 @@ var flags = []Flag{
 	{Span{"tls-min-version", 29, 37}, String, "tlsMinVersion", ""},
 	{Span{"tls-private-key-file", 29, 37}, String, "tlsPrivateKeyFile", ""},
 	{Span{"topology-manager-policy", 29, 37}, String, "topologyManagerPolicy", ""},
-	{Span{"topology-manager-policy-options", 29, 37}, OnePair, "topologyManagerPolicyOptions", ""},
+	{Span{"topology-manager-policy-options", 29, 30}, OnePair, "topologyManagerPolicyOptions", ""},
+	{Span{"topology-manager-policy-options", 31, 37}, Pairs, "topologyManagerPolicyOptions", ""},
 	{Span{"topology-manager-scope", 29, 37}, String, "topologyManagerScope", ""},
 	{Span{"v", 29, 37}, Level, "logging.verbosity", ""},
 	{Span{"version", 29, 37}, Version, "", ""},
