@@ -182,3 +182,12 @@ func TestTheLaunchersCommandLineMustFitTheKernel(t *testing.T) {
 	assert.Equal(t, report.NotWired, result.Verdict)
 	assert.Contains(t, finding(t, result, report.ServiceBroken).Message, "the variable A is over the kernel's limit")
 }
+
+func TestDebiansStartStopDaemonCannotWriteALog(t *testing.T) {
+	const script = "#!/sbin/openrc-run\ncommand=/usr/bin/kubelet\ncommand_background=yes\npidfile=/run/k.pid\n" +
+		"output_log=/etc/k.log\n"
+	i := linuxImage(t, openRC, testkit.Tree{initScript: script})
+	finding(t, i.verify(nil), report.FlagsLost)
+	i.write("/usr/bin/dpkg", testkit.Program)
+	assert.Equal(t, initScript+":5", finding(t, i.verify(nil), report.WrapperOpaque).Origin().String())
+}

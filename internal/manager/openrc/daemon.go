@@ -88,6 +88,9 @@ var daemonOptions = map[string]optionTable{
 	},
 }
 
+// notInDebian lists the options that dpkg's start-stop-daemon lacks. On Debian it replaces OpenRC's.
+var notInDebian = []string{"stderr", "stdout", "wait"}
+
 func (r *run) daemonCommand(program string) shell.Command {
 	return func(sh *shell.Shell, args []flags.Word) shell.Status {
 		if computed := slices.IndexFunc(args, isComputed); computed >= 0 {
@@ -101,6 +104,9 @@ func (r *run) daemonCommand(program string) shell.Command {
 		}
 		for _, name := range slices.Sorted(maps.Keys(options)) {
 			value := options[name]
+			if program == startStopDaemon && slices.Contains(notInDebian, name) && r.g.FindProgram("dpkg") != "" {
+				return sh.GiveUpAt(value.Origin, "whether Debian's %s has --%s", program, name)
+			}
 			switch r.checkOption(name, value.Text) {
 			case shell.Failure:
 				return r.failAt(value.Origin, sh.Fault.Text)
