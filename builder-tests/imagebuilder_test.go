@@ -44,6 +44,7 @@ func TestImageBuilderPassesOnOnlyTheseVariables(t *testing.T) {
 }
 
 // kubeadm is the first to start kubelet here, so a reservation left by the build would override the patch.
+// The kubelet_config of options.json also creates the --config-dir, which the hook does not when it sees a patch.
 func TestImageBuilderLinuxNodeJoinsWithItsPatch(t *testing.T) {
 	t.Parallel()
 	g := buildLinuxImage(t, recipe("linux"), recipe("options"))
