@@ -31,14 +31,16 @@ func ReadTask(args []string) (Task, bool) {
 	if len(args) != 1 || !strings.ContainsAny(args[0], `/\.`) {
 		return nil, false
 	}
-	var task Task
 	source, err := spec.ReadText(args[0])
-	if err == nil {
-		err = json.Unmarshal([]byte(source), &task)
+	if err != nil {
+		return nil, false
 	}
+	var task Task
+	err = json.Unmarshal([]byte(source), &task)
 	return task, err == nil && task != nil
 }
 
+// A response is the result, with the fields that Ansible itself reads.
 type response struct {
 	report.Result
 	Failed   bool     `json:"failed"`
@@ -56,52 +58,79 @@ type diff struct {
 
 // Run performs the task, prints its response, and returns the exit status.
 func (t Task) Run(stdout io.Writer) int {
-	var result report.Result
-	if request, err := t.request(); err != nil {
-		result = report.Failure(err)
-	} else {
-		ctx, stop := process.UntilInterrupted()
-		defer stop()
-		result = engine.Run(ctx, request)
-	}
+	result := t.perform()
 	_, _ = stdout.Write(report.ASCIIJSON(t.respond(result)))
 	return result.ExitStatus()
 }
 
-func (t Task) is(setting string) bool {
+func (t Task) perform() report.Result {
+	request, err := t.request()
+	if err != nil {
+		return report.Failure(err)
+	}
+	ctx, stop := process.UntilInterrupted()
+	defer stop()
+	return engine.Run(ctx, request)
+}
+
+// isOn reports whether one of Ansible's own settings, such as check_mode, is on for this task.
+func (t Task) isOn(setting string) bool {
 	on, _ := text.Bool(fmt.Sprint(t["_ansible_"+setting]))
 	return on
 }
 
+// options returns what the user wrote in the task, without what Ansible and the action plugin added.
+func (t Task) options() map[string]any {
+	options := maps.Clone(t)
+	maps.DeleteFunc(options, func(name string, _ any) bool {
+		return name == moduleKey || strings.HasPrefix(name, "_ansible_")
+	})
+	return options
+}
+
+func (t Task) onlyVerifies() bool {
+	return t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule)
+}
+
 func (t Task) request() (engine.Request, error) {
-	values := maps.Clone(t)
-	maps.DeleteFunc(values, func(name string, _ any) bool { return name == moduleKey || strings.HasPrefix(name, "_ansible_") })
-	request := engine.Request{Operation: spec.Install, DryRun: t.is("check_mode"), Agent: process.OwnProgram}
+	request := engine.Request{Operation: spec.Install, DryRun: t.isOn("check_mode"), Agent: process.OwnProgram}
 	state := "present"
-	own := []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
-	if t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule) {
-		request.Operation, own = spec.Verify, nil
+	var ownOptions []spec.Option
+	if t.onlyVerifies() {
+		request.Operation = spec.Verify
+	} else {
+		ownOptions = []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
 	}
 	var err error
-	if request.Spec, err = spec.Decode(request.Operation, manager.Names(), values, own...); state == "absent" {
+	request.Spec, err = spec.Decode(request.Operation, manager.Names(), t.options(), ownOptions...)
+	if state == "absent" {
 		request.Operation = spec.Remove
 	}
 	return request, err
 }
 
 func (t Task) respond(result report.Result) response {
-	out := response{Result: result.WithEmptyLists(), Failed: result.ExitStatus() != report.ExitOK, Msg: result.Summary()}
+	out := response{
+		Result: result.WithEmptyLists(),
+		Failed: result.ExitStatus() != report.ExitOK,
+		Msg:    result.Summary(),
+	}
 	// Ansible prints warnings and diffs even for a no_log task.
-	if t.is("no_log") {
+	if t.isOn("no_log") {
 		return out
 	}
 	for _, warning := range result.With(report.Warning) {
 		out.Warnings = append(out.Warnings, warning.String())
 	}
-	if t.is("diff") {
+	if t.isOn("diff") {
 		for _, change := range result.Changes {
 			header := change.Kind + " " + change.Name
-			out.Diff = append(out.Diff, diff{change.Before, change.After, header, header})
+			out.Diff = append(out.Diff, diff{
+				Before:       change.Before,
+				After:        change.After,
+				BeforeHeader: header,
+				AfterHeader:  header,
+			})
 		}
 	}
 	return out

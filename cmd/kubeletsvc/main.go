@@ -1,22 +1,13 @@
-// Command kubeletsvc is the guest program: a command-line tool, an Ansible
-// module, the launcher, and the live probe's recorder.
+// Command kubeletsvc is the full program. It does all that kubeletsvc-agent does, so it can stand in for the agent in
+// a guest. What only a workstation needs belongs here, because this program has no size budget.
 package main
 
 import (
 	"os"
 
-	ansiblemodule "github.com/kubeletsvc/packer-plugin-kubelet/ansible-module"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/probe"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
 )
 
 func main() {
-	args := os.Args[1:]
-	if status, isRecorder := probe.Record(args, os.Stdout, os.Stderr); isRecorder {
-		os.Exit(status)
-	}
-	if task, isModule := ansiblemodule.ReadTask(args); isModule {
-		os.Exit(task.Run(os.Stdout))
-	}
-	os.Exit(cli.Run(args, os.Stdout, os.Stderr))
+	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr))
 }
