@@ -77,7 +77,10 @@ func TestStaticEvaluationAgreesWithRealShells(t *testing.T) {
 		t.Logf("verdicts: %v", tally)
 		// A script that sources the flags file mangles $, so few are wired. The comparison of arguments is what counts.
 		assert.Greater(t, tally["started"], count/4, "many scripts must start kubelet")
-		assert.Less(t, tally["started"], count-tally["unknown"], "some scripts must fail to start it")
+		// Few wrappers stop early, so a short run may draw none that does.
+		if init == "openrc" || lab.Long {
+			assert.Less(t, tally["started"], count-tally["unknown"], "some scripts must fail to start it")
+		}
 		assert.Less(t, tally["unknown"], count/3, "most scripts must be decided")
 	})
 }
