@@ -58,7 +58,8 @@ func (m treeMaker) hook() string {
 	switch m.IntN(24) {
 	case 0, 1, 2, 3:
 		file := m.pick(extraArgsFile, "/opt/node/a.env")
-		action = m.pick("echo KUBELET_EXTRA_ARGS=--max-pods=9 > "+file, "echo >> "+file+"; echo Y=h >> "+file, "rm -f "+file)
+		action = m.pick("echo KUBELET_EXTRA_ARGS=--max-pods=9 > "+file, "echo >> "+file+"; echo Y=h >> "+file,
+			"rm -f "+file)
 		m.hooksChangeArguments = true
 		m.mayBeUnknown = true
 	case 4:

@@ -123,7 +123,8 @@ func (m treeMaker) drawUnit() {
 	switch m.IntN(14) {
 	case 0: // The unit is a link to a file outside the search path, which may be gone.
 		m.files["/opt/node/kubelet.service"] = unit
-		m.files[m.unitDir()+"/kubelet.service"] = testkit.Link(m.pick("/opt/node/kubelet.service", "/opt/node/gone.service"))
+		link := m.unitDir() + "/kubelet.service"
+		m.files[link] = testkit.Link(m.pick("/opt/node/kubelet.service", "/opt/node/gone.service"))
 	case 1: // The name kubelet is an alias.
 		m.files[packagedUnits+"/k8s-node.service"] = unit
 		m.files[unitFile] = testkit.Link(packagedUnits + "/k8s-node.service")
@@ -132,7 +133,8 @@ func (m treeMaker) drawUnit() {
 		m.files[adminUnits+"/k8s-node.service"] = testkit.Link("../../.." + packagedUnit)
 	case 3: // A file in /etc masks or replaces the packaged unit.
 		inEtc := []any{
-			"", testkit.Link("/dev/null"), testkit.Link("/lib/systemd/system/kubelet.service"), m.serviceFile(m.command()),
+			"", testkit.Link("/dev/null"), testkit.Link("/lib/systemd/system/kubelet.service"),
+			m.serviceFile(m.command()),
 		}
 		m.files[packagedUnit] = unit
 		m.files[unitFile] = inEtc[m.IntN(len(inEtc))]
@@ -206,7 +208,8 @@ func (m treeMaker) line() string {
 	case 2:
 		return "EnvironmentFile=" + m.pick("", "-/opt/node/*.env", "/opt/node/a.env", "-/opt/node/[!a].env",
 			"-%S/kubelet/kubeadm-flags.env", "-/var/lib/%N/*.env", `"`+flagsFile+`"`, "relative.env", "-/opt/node",
-			"-/var/lib/kubelet/../kubelet/kubeadm-flags.env", "-/var//lib/./kubelet/kubeadm-flags.env", "-"+extraArgsFile)
+			"-/var/lib/kubelet/../kubelet/kubeadm-flags.env", "-/var//lib/./kubelet/kubeadm-flags.env",
+			"-"+extraArgsFile)
 	case 3:
 		return "UnsetEnvironment=" + m.pick("X", "X=1", "KUBELET_KUBEADM_ARGS", "KUBELET_KUBEADM_ARGS=--v=9", "",
 			"Y KUBELET_EXTRA_ARGS")
@@ -218,7 +221,8 @@ func (m treeMaker) line() string {
 		return m.command()
 	}
 	line := m.pick("ExecStart=", "Type=oneshot", "Type=exec", "ExecStartPre=/bin/true", "ExecStartPre=/opt/none",
-		"ExecStartPre=-/opt/none", "[Unit]\nRequires=none.service\n[Service]", "[Install]", "nonsense", "TimeoutSec=5 \\")
+		"ExecStartPre=-/opt/none", "[Unit]\nRequires=none.service\n[Service]", "[Install]", "nonsense",
+		"TimeoutSec=5 \\")
 	if line == "Type=oneshot" {
 		m.mayBeUnknown = true // Such a service may run other commands before kubelet.
 	}

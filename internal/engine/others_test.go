@@ -24,7 +24,8 @@ func TestExtraArgsFromOthersEnvironmentAreNotFrozen(t *testing.T) {
 }
 
 func TestAnUnreadFileIsNotMadeToMaskOthersEnvironment(t *testing.T) {
-	i := linuxImage(t, testkit.Tree{unitFile: strings.Replace(wiredUnit, "EnvironmentFile=-"+extraFile, "Environment=KUBELET_EXTRA_ARGS=--v=2", 1), extraFile: "KUBELET_EXTRA_ARGS="})
+	unit := strings.Replace(wiredUnit, "EnvironmentFile=-"+extraFile, "Environment=KUBELET_EXTRA_ARGS=--v=2", 1)
+	i := linuxImage(t, testkit.Tree{unitFile: unit, extraFile: "KUBELET_EXTRA_ARGS="})
 	assert.Contains(t, i.install(nil).Argv, "--v=2")
 }
 
@@ -43,13 +44,17 @@ func TestAnEditThatOurOverrideMasksIsReported(t *testing.T) {
 func TestOurOldConfigDirIsNotTakenForOthers(t *testing.T) {
 	i := linuxImage(t)
 	i.install(options{"kubelet_config": "maxPods: 5", "extra_args": "--config-dir=/etc/kd"})
-	assert.Contains(t, i.install(options{"kubelet_config": "maxPods: 5"}).Argv, "--config-dir=/etc/kubernetes/kubelet.conf.d")
+	result := i.install(options{"kubelet_config": "maxPods: 5"})
+	assert.Contains(t, result.Argv, "--config-dir=/etc/kubernetes/kubelet.conf.d")
 	assert.False(t, i.install(options{"kubelet_config": "maxPods: 5"}).Changed)
 }
 
 func TestWiringUnderRunIsMadeToLast(t *testing.T) {
 	const runtime = "/run/systemd/system/kubelet.service.d/10-kubeadm.conf"
-	i := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet", runtime: "[Service]\nExecStart=\n" + wiredUnit})
+	i := linuxImage(t, testkit.Tree{
+		unitFile: "[Service]\nExecStart=/usr/bin/kubelet",
+		runtime:  "[Service]\nExecStart=\n" + wiredUnit,
+	})
 	assert.Equal(t, runtime, finding(t, i.verify(nil), report.WiringVolatile).File)
 	assert.Empty(t, i.install(nil).Findings)
 	assert.False(t, i.install(nil).Changed)
@@ -58,7 +63,8 @@ func TestWiringUnderRunIsMadeToLast(t *testing.T) {
 }
 
 func TestFlagsInOpenRCsConfDAreReported(t *testing.T) {
-	i := linuxImage(t, openRC, testkit.Tree{"/etc/conf.d/kubelet": "# --port=1\ncommand_args=\"--v=2 --hostname-override=$(hostname)\""})
+	const settings = "# --port=1\ncommand_args=\"--v=2 --hostname-override=$(hostname)\""
+	i := linuxImage(t, openRC, testkit.Tree{"/etc/conf.d/kubelet": settings})
 	unread := finding(t, i.install(options{"extra_args": "--v=2"}), report.ExtraArgsUnread)
 	assert.Equal(t, "/etc/conf.d/kubelet:2", unread.Origin().String())
 	assert.Contains(t, unread.Message, "never gets --hostname-override=$(hostname).")

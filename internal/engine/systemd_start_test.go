@@ -86,7 +86,8 @@ func TestAStartThatMustFailIsNotWired(t *testing.T) {
 		"credential":               {"LoadCredential=key:/none", 2, "the credential file /none does not exist"},
 		"hook by name":             {"ExecStartPre=none", 2, "none must run first and there is no such program"},
 		"long variable": {
-			"Environment=A=" + strings.Repeat("x", 131070), 2, "the variable A takes 131073 bytes and Linux allows 131072",
+			"Environment=A=" + strings.Repeat("x", 131070), 2,
+			"the variable A takes 131073 bytes and Linux allows 131072",
 		},
 		"long argument": {
 			replacedCommand + "--a=" + strings.Repeat("x", 131068), 3,
@@ -169,6 +170,7 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 
 		"system call filter": {serviceLines("SystemCallFilter=@clock"), "the setting SystemCallFilter="},
 		"tiny memory limit":  {serviceLines("MemoryMax=512"), "the setting MemoryMax="},
+		"tiny file limit":    {serviceLines("LimitNOFILE=1"), "the setting LimitNOFILE="},
 		"terminal":           {serviceLines("StandardOutput=tty"), "the setting StandardOutput="},
 		"setting of a future release": {
 			serviceLines("Quarantine=yes", file("/usr/lib/systemd/libsystemd-shared-299.so", "")),
@@ -179,11 +181,13 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 			"a shell or a search path",
 		},
 
-		"kernel condition":   {unitLines("ConditionKernelCommandLine=nope"), "a condition"},
-		"path condition":     {unitLines("ConditionPathExists=" + guest.Kubeconfig), "a condition"},
-		"command condition":  {serviceLines("ExecCondition=/bin/sh -c false"), "a condition"},
-		"hook that tests":    {serviceLines("ExecStartPre=/bin/false"), "a condition"},
-		"disabled requisite": {unitLines("Requisite=containerd.service"), "whether containerd.service is running already"},
+		"kernel condition":  {unitLines("ConditionKernelCommandLine=nope"), "a condition"},
+		"path condition":    {unitLines("ConditionPathExists=" + guest.Kubeconfig), "a condition"},
+		"command condition": {serviceLines("ExecCondition=/bin/sh -c false"), "a condition"},
+		"hook that tests":   {serviceLines("ExecStartPre=/bin/false"), "a condition"},
+		"disabled requisite": {
+			unitLines("Requisite=containerd.service"), "whether containerd.service is running already",
+		},
 		"bootstrap file on a joined node": {
 			unitLines("ConditionPathExists="+guest.BootstrapKubeconfig, file(guest.Kubeconfig, "")), "a condition",
 		},
@@ -193,8 +197,12 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 		},
 
 		"hook removes by pattern": {serviceLines(`ExecStartPre=/bin/sh -c "rm /var/lib/kubelet/*.env"`), emptiesDir},
-		"hook removes after cd":   {serviceLines("ExecStartPre=/bin/sh -c 'cd /var/lib/kubelet && rm *.env'"), emptiesDir},
-		"hook mounts over":        {serviceLines("ExecStartPre=/bin/sh -c 'mount --bind /m /var/lib/kubelet/'"), emptiesDir},
+		"hook removes after cd": {
+			serviceLines("ExecStartPre=/bin/sh -c 'cd /var/lib/kubelet && rm *.env'"), emptiesDir,
+		},
+		"hook mounts over": {
+			serviceLines("ExecStartPre=/bin/sh -c 'mount --bind /m /var/lib/kubelet/'"), emptiesDir,
+		},
 		"hook mounts over parent": {serviceLines("ExecStartPre=-/bin/mount --bind /data /var/lib"), emptiesDir},
 		"dependency by line":      {unitLines("Wants=tidy.service", tidy), namesFlags},
 		"dependency by link": {
@@ -206,8 +214,10 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 			namesFlags,
 		},
 
-		"bind over kubelet": {serviceLines("BindReadOnlyPaths=/srv/file:/usr/bin/kubelet\nBindPaths=/srv"), hidesKubelet},
-		"tmpfs over /usr":   {serviceLines("TemporaryFileSystem=/usr:ro"), hidesKubelet},
+		"bind over kubelet": {
+			serviceLines("BindReadOnlyPaths=/srv/file:/usr/bin/kubelet\nBindPaths=/srv"), hidesKubelet,
+		},
+		"tmpfs over /usr": {serviceLines("TemporaryFileSystem=/usr:ro"), hidesKubelet},
 		"kubelet in a protected home": {
 			serviceLines("ProtectHome=yes\nExecStart=\nExecStart=/home/k/kubelet $KUBELET_KUBEADM_ARGS",
 				file("/home/k/kubelet", testkit.Program)),
@@ -223,7 +233,8 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 }
 
 func TestAHookThatOnlyReadsTheFlagsCannotRescueACommand(t *testing.T) {
-	const lines = "ExecStartPre=/bin/echo $KUBELET_KUBEADM_ARGS\nExecStart=\nExecStart=/usr/bin/kubelet $KUBELET_EXTRA_ARGS"
+	const lines = "ExecStartPre=/bin/echo $KUBELET_KUBEADM_ARGS\n" +
+		"ExecStart=\nExecStart=/usr/bin/kubelet $KUBELET_EXTRA_ARGS"
 	result := soundImage(t, serviceLines(lines)).verify(nil)
 	assert.Equal(t, report.NotWired, result.Verdict)
 	assert.Equal(t, dropIn+":4", finding(t, result, report.FlagsLost).Origin().String())
@@ -237,22 +248,27 @@ func TestHarmlessSettingsAreWiredWithoutAWarning(t *testing.T) {
 		"settings of kind": serviceLines("CPUAccounting=true\nMemoryAccounting=true\nSlice=kubelet.slice\n" +
 			"KillMode=process\n" + hook + "'[ ! -d /sys/fs/cgroup/a ] || mkdir -p /sys/fs/cgroup/a/kubelet'\n" +
 			"[Unit]\nConditionPathExists=" + guest.ConfigFile),
-		"settings of image-builder": serviceLines("EnvironmentFile=-/run/kubelet/extra-args.env\nExecStartPre=/opt/size.sh",
+		"settings of image-builder": serviceLines(
+			"EnvironmentFile=-/run/kubelet/extra-args.env\nExecStartPre=/opt/size.sh",
 			testkit.Tree{"/opt/size.sh": "#!/bin/sh\nmkdir -p /var/lib/kubelet/kubelet.conf.d\n"}),
-		"limits":                  serviceLines("LimitNOFILE=1048576\nTasksMax=infinity\nMemoryMax=2G\nOOMScoreAdjust=-999"),
-		"switch that is off":      serviceLines("PrivateUsers=no"),
-		"existing accounts":       serviceLines("User=node\nGroup=900\nSupplementaryGroups=root node"),
-		"cleared user":            serviceLines("User=nosuch\nUser="),
-		"existing log folder":     serviceLines("StandardOutput=append:/srv/out\nStandardError=journal"),
-		"optional paths":          serviceLines("WorkingDirectory=-/none\nReadWritePaths=-/none\nBindPaths=-/none:/mnt"),
+		"limits": serviceLines(
+			"LimitNOFILE=1048576\nTasksMax=infinity\nMemoryMax=2G\nOOMScoreAdjust=-999"),
+		"switch that is off":  serviceLines("PrivateUsers=no"),
+		"existing accounts":   serviceLines("User=node\nGroup=900\nSupplementaryGroups=root node"),
+		"cleared user":        serviceLines("User=nosuch\nUser="),
+		"existing log folder": serviceLines("StandardOutput=append:/srv/out\nStandardError=journal"),
+		"optional paths": serviceLines(
+			"WorkingDirectory=-/none\nReadWritePaths=-/none\nBindPaths=-/none:/mnt"),
 		"folders made by systemd": serviceLines("StateDirectory=a/b\nWorkingDirectory=%S/a\nReadWritePaths=%S/a/b"),
-		"folders made by kubeadm": serviceLines("ProtectSystem=strict\nReadWritePaths=/var/lib/kubelet /etc/kubernetes"),
+		"folders made by kubeadm": serviceLines(
+			"ProtectSystem=strict\nReadWritePaths=/var/lib/kubelet /etc/kubernetes"),
 		"kernel file systems":     serviceLines("ReadWritePaths=/sys/fs/cgroup /dev"),
 		"credential with default": serviceLines("LoadCredential=key:/none\nSetCredential=key:value"),
 		"longest variable":        serviceLines("Environment=A=" + strings.Repeat("x", 131069)),
 		"extension keys":          serviceLines("X-Owner=me\n[X-Fleet]\nGlobal=true"),
-		"cleared bind mount":      serviceLines("BindPaths=/srv:/usr/bin\nBindPaths=\nBindPaths=/srv:/usr/bin/kube /:/rootfs"),
-		"executable kubelet":      serviceLines("NoExecPaths=/\nExecPaths=/usr"),
+		"cleared bind mount": serviceLines(
+			"BindPaths=/srv:/usr/bin\nBindPaths=\nBindPaths=/srv:/usr/bin/kube /:/rootfs"),
+		"executable kubelet": serviceLines("NoExecPaths=/\nExecPaths=/usr"),
 		"hook that shares the folder": serviceLines(hook +
 			"'mount --bind /var/lib/kubelet /var/lib/kubelet; mount --make-shared /var/lib/kubelet'"),
 		"hook that deletes another file": serviceLines(hook +
@@ -262,7 +278,8 @@ func TestHarmlessSettingsAreWiredWithoutAWarning(t *testing.T) {
 		}),
 		"one of two conditions": unitLines("ConditionPathExists=|" + guest.Kubeconfig +
 			"\nConditionPathExists=|" + guest.BootstrapKubeconfig),
-		"flags that a hook uses":          serviceLines("Environment=OPTIONS=--max-pods=4\nExecStartPre=/bin/echo $OPTIONS"),
+		"flags that a hook uses": serviceLines(
+			"Environment=OPTIONS=--max-pods=4\nExecStartPre=/bin/echo $OPTIONS"),
 		"flags of another program":        serviceLines(`Environment="DOCKER_OPTS=--config=/a --storage-driver=b"`),
 		"unused flags that are in effect": serviceLines("Environment=KUBELET_CONFIG_ARGS=--config=" + guest.ConfigFile),
 	} {

@@ -27,19 +27,20 @@ func TestLinesThatSystemdIgnoresAreReported(t *testing.T) {
 		lines  []int
 		says   string
 	}{
-		"quote across lines":     {"[Service]\nEnvironment=\"A=--a=secret\n--b=secret\"", []int{2, 3}, "never closed"},
-		"unquoted space":         {"[Service]\nEnvironment=A=--a=1 --b=secret", []int{2}, "NAME=VALUE"},
-		"unknown specifier":      {"[Service]\nEnvironment=A=secret%z", []int{2}, "unknown % specifier"},
-		"no equals sign":         {"[Service]\nsecret", []int{2}, "Key=Value"},
-		"misspelt key":           {"[Service]\nEnviroment=A=secret", []int{2}, "Write Environment="},
-		"unknown key":            {"[Service]\nQuarantine=yes", []int{2}, "no setting of that name"},
-		"key of a later release": {"[Service]\nRestartSteps=3", []int{2}, "no setting of that name"},
-		"wrong section":          {"[Service]\nAfter=a.service", []int{2}, "not under [Unit]"},
-		"no section":             {"Nice=1", []int{1}, "not under [Service]"},
-		"misspelt section":       {"[service]\nNice=1", []int{2}, "not under [Service]"},
-		"invalid choice":         {"[Service]\nRestart=yes", []int{2}, "no such value"},
-		"relative file":          {"[Service]\nEnvironmentFile=kubelet.env", []int{2}, "no plain absolute path"},
-		"fault ends a drop-in":   {"[Service]\nExecStop=bin/stop\nUser=nosuch", []int{2}, "from this line on"},
+		"quote across lines":      {"[Service]\nEnvironment=\"A=--a=secret\n--b=secret\"", []int{2, 3}, "never closed"},
+		"unquoted space":          {"[Service]\nEnvironment=A=--a=1 --b=secret", []int{2}, "NAME=VALUE"},
+		"unknown specifier":       {"[Service]\nEnvironment=A=secret%z", []int{2}, "unknown % specifier"},
+		"no equals sign":          {"[Service]\nsecret", []int{2}, "Key=Value"},
+		"misspelt key":            {"[Service]\nEnviroment=A=secret", []int{2}, "Write Environment="},
+		"unknown key":             {"[Service]\nQuarantine=yes", []int{2}, "no setting of that name"},
+		"key of a later release":  {"[Service]\nRestartSteps=3", []int{2}, "no setting of that name"},
+		"wrong section":           {"[Service]\nAfter=a.service", []int{2}, "not under [Unit]"},
+		"no section":              {"Nice=1", []int{1}, "not under [Service]"},
+		"misspelt section":        {"[service]\nNice=1", []int{2}, "not under [Service]"},
+		"invalid choice":          {"[Service]\nRestart=yes", []int{2}, "no such value"},
+		"relative file":           {"[Service]\nEnvironmentFile=kubelet.env", []int{2}, "no plain absolute path"},
+		"relative working folder": {"[Service]\nWorkingDirectory=a\nUser=nosuch", []int{2}, "from this line on"},
+		"fault ends a drop-in":    {"[Service]\nExecStop=bin/stop\nUser=nosuch", []int{2}, "from this line on"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := soundImage(t, release252, testkit.Tree{dropIn: c.dropIn}).verify(nil)
@@ -56,7 +57,8 @@ func TestFlagsInAVariableThatNothingUsesAreReported(t *testing.T) {
 	found := finding(t, result, report.VariableUnused)
 	assert.Equal(t, report.Warning, found.Severity)
 	assert.Equal(t, extraFile+":2", found.Origin().String())
-	assert.Equal(t, "Nothing uses KUBELET_KUBEADM_EXTRA_ARGS, so kubelet never gets its --max-pods, --v.", found.Message)
+	const message = "Nothing uses KUBELET_KUBEADM_EXTRA_ARGS, so kubelet never gets its --max-pods, --v."
+	assert.Equal(t, message, found.Message)
 }
 
 func TestEveryWayToStartAtBootCounts(t *testing.T) {
@@ -75,8 +77,10 @@ func TestEveryWayToStartAtBootCounts(t *testing.T) {
 		"path unit of the same name":  {files: enabledUnit("kubelet.path", watches)},
 		"path unit that names it":     {files: enabledUnit("node.path", watches+"\nUnit=kubelet.service")},
 
-		"upheld by a disabled unit":     {testkit.Tree{adminUnits + "node.target": upholds}, true},
-		"upheld until the next boot":    {testkit.Tree{"/run/systemd/system/multi-user.target.d/n.conf": upholds}, true},
+		"upheld by a disabled unit": {testkit.Tree{adminUnits + "node.target": upholds}, true},
+		"upheld until the next boot": {
+			testkit.Tree{"/run/systemd/system/multi-user.target.d/n.conf": upholds}, true,
+		},
 		"disabled path unit":            {testkit.Tree{adminUnits + "kubelet.path": watches}, true},
 		"path unit for another service": {enabledUnit("kubelet.path", watches+"\nUnit=other.service"), true},
 		"only ordered after":            {enabledUnit("node.service", "[Unit]\nAfter=kubelet.service"), true},

@@ -54,7 +54,8 @@ func (l loaded) blameCommand(g *guest.Guest, s spec.Spec, command unit.Command) 
 	}
 	for _, earlier := range slices.Backward(l.Replaced) {
 		if mentions(earlier, flags.Variable) {
-			return lost(at, "This ExecStart= replaces the one at %s and leaves out %s.", earlier.Origin, flagsReference).
+			const message = "This ExecStart= replaces the one at %s and leaves out %s."
+			return lost(at, message, earlier.Origin, flagsReference).
 				Fixf("Add %s to this line, or %s.", flagsReference, manager.Reinstall)
 		}
 	}

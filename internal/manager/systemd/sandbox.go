@@ -26,8 +26,8 @@ var systemFolders = []string{"/dev", "/proc", "/sys", "/run", "/lib", "/lib64", 
 // isConfined reports whether the unit's commands have fewer rights than root has.
 func (l loaded) isConfined() bool {
 	hasSwitch := slices.ContainsFunc(sandboxSwitches, func(key string) bool { return isOn(l.Settings[key].Text) })
-	hasPaths := len(l.listed("ReadOnlyPaths", "InaccessiblePaths", "NoExecPaths", "TemporaryFileSystem", "BindPaths")) > 0
-	return hasSwitch || hasPaths || !l.runsAsRoot()
+	paths := l.listed("ReadOnlyPaths", "InaccessiblePaths", "NoExecPaths", "TemporaryFileSystem", "BindPaths")
+	return hasSwitch || len(paths) > 0 || !l.runsAsRoot()
 }
 
 // sandboxPath returns the path in a word of a sandbox setting, without its prefixes and without what follows a colon.

@@ -35,12 +35,15 @@ var harmlessSettings = strings.Fields(`
 	OOMScoreAdjust OOMPolicy ManagedOOMSwap ManagedOOMMemoryPressure ManagedOOMMemoryPressureLimit ManagedOOMPreference
 	Nice IOSchedulingClass IOSchedulingPriority TimerSlackNSec IPAddressAllow IPAddressDeny
 
-	LimitCORE LimitNOFILE LimitNPROC LimitMEMLOCK LimitLOCKS LimitMSGQUEUE LimitSIGPENDING LimitNICE LimitRTPRIO
+	LimitCORE LimitNPROC LimitMEMLOCK LimitLOCKS LimitMSGQUEUE LimitSIGPENDING LimitNICE LimitRTPRIO
 	LimitRSS UMask KeyringMode PassEnvironment RuntimeDirectoryMode RuntimeDirectoryPreserve StateDirectoryMode
 	CacheDirectoryMode LogsDirectoryMode ConfigurationDirectoryMode`)
 
 // ampleMemory matches a memory limit of at least 10 MiB or 1%. Under a tiny one, the process dies before it is kubelet.
 var ampleMemory = regexp.MustCompile(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
+
+// ampleOpenFiles matches a limit of at least 100 open files. Under a tiny one, kubelet cannot even be loaded.
+var ampleOpenFiles = regexp.MustCompile(`^([1-9][0-9]{2,}|infinity)(:|$)`)
 
 // checkOtherSettings doubts every [Service] setting that has no check and is not known to be harmless.
 func (c *startCheck) checkOtherSettings() {
@@ -58,6 +61,8 @@ func isUnderstood(key, value string) bool {
 		return true
 	case key == "MemoryMax" || key == "MemoryHigh" || key == "MemoryLimit":
 		return ampleMemory.MatchString(value)
+	case key == "LimitNOFILE":
+		return ampleOpenFiles.MatchString(value)
 	}
 	return slices.Contains(slices.Concat(checkedSettings, sandboxSwitches, harmlessSettings), key)
 }

@@ -1,6 +1,7 @@
 package unit
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -150,6 +151,8 @@ func (s *Service) applyService(d directive) (err error) {
 		} else {
 			s.appendToList(d.key, d.value, d.Origin)
 		}
+	case "WorkingDirectory":
+		err = s.applyWorkingDirectory(d)
 	default:
 		s.applySingleValue(d)
 	}
@@ -162,6 +165,17 @@ func withoutCleared(commands []Command, d directive) []Command {
 		return commands
 	}
 	return slices.DeleteFunc(commands, func(command Command) bool { return command.Key == d.key })
+}
+
+// applyWorkingDirectory refuses a required folder that is not a plain absolute path, as systemd does.
+func (s *Service) applyWorkingDirectory(d directive) error {
+	word, err := s.expandSpecifiers(d.value, d.Origin)
+	needsPath := d.value != "" && d.value != "~" && !strings.HasPrefix(d.value, "-")
+	if needsPath && (err != nil || !IsPlainPath(word.Text)) {
+		return errors.New("the folder is not a plain absolute path")
+	}
+	s.applySingleValue(d)
+	return nil
 }
 
 func (s *Service) applySingleValue(d directive) {

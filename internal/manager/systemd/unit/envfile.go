@@ -156,7 +156,7 @@ func (s *envScanner) readDoubleQuoted(value *strings.Builder) {
 
 // isClean reports whether systemd takes text for valid UTF-8. Unlike Go, it refuses Unicode's noncharacters.
 func isClean(s string) bool {
-	isNoncharacter := func(r rune) bool { return r > unicode.MaxASCII && unicode.Is(unicode.Noncharacter_Code_Point, r) }
+	isNoncharacter := func(r rune) bool { return unicode.Is(unicode.Noncharacter_Code_Point, r) }
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, isNoncharacter)
 }
 

@@ -25,9 +25,14 @@ func loadText(t *testing.T, root, content string) (*Service, Environment) {
 }
 
 func TestAnyTextSurvivesQuotingAndAddsNoDirective(t *testing.T) {
-	random, root := rand.New(rand.NewPCG(1, 1)), t.TempDir()
+	random := rand.New(rand.NewPCG(1, 1))
+	root := t.TempDir()
 	for range 500 {
-		args := []string{testkit.AwkwardText(random), testkit.AwkwardText(random) + "\nExecStartPre=/bin/evil", testkit.AwkwardText(random)}
+		args := []string{
+			testkit.AwkwardText(random),
+			testkit.AwkwardText(random) + "\nExecStartPre=/bin/evil",
+			testkit.AwkwardText(random),
+		}
 		service, environment := loadText(t, root, "[Service]\nEnvironment="+QuoteSetting("X="+JoinVariable(args))+
 			"\nExecStart=/bin/k "+QuoteArgument(args[0])+" "+QuoteArgument(args[1])+" "+QuoteArgument(args[2])+" $X\n")
 		require.Empty(t, service.Hooks)
