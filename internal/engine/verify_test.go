@@ -263,9 +263,9 @@ func TestTheProgramInKubeletsPlaceDecidesTheVerdict(t *testing.T) {
 		program string
 		want    report.Verdict
 	}{
-		"script with a path in a variable": {"#!/bin/sh\nD=/opt/k; $D/kubelet --v=2", report.Unknown},
+		"script with a path in a variable": {"#!/bin/sh\nD=/opt/k; $D/kubelet --v=2", report.NotWired},
 		"script with a computed path":      {"#!/bin/sh\nexec \"$(dirname \"$0\")/real\" --v=2", report.Unknown},
-		"script with a branch":             {"#!/bin/sh\nif true; then /opt/agent --v=2; fi", report.Unknown},
+		"script with a branch":             {"#!/bin/sh\nif true; then /opt/agent --v=2; fi", report.NotWired},
 		"script with an unknown variable":  {"#!/bin/sh\n[ \"$1\" = --version ] || $REAL --v=2", report.Unknown},
 		"compiled program":                 {testkit.Program, report.Wired},
 	} {
