@@ -18,12 +18,16 @@ import (
 // faulty is a guest whose program can be failed or killed at its Nth step.
 type faulty struct{ lab.Guest }
 
-func newFaulty(t *testing.T, manager string) faulty {
-	g, goos := newGuest(t, manager), "linux"
+func systemOf(g lab.Guest) string {
 	if _, isWindows := g.(*lab.Windows); isWindows {
-		goos = "windows"
+		return "windows"
 	}
-	putProgram(t, g, lab.Program, lab.Build(t, goos, "cmd/kubeletsvc", "-tags=faultinject"))
+	return "linux"
+}
+
+func newFaulty(t *testing.T, manager string) faulty {
+	g := newGuest(t, manager)
+	putProgram(t, g, lab.Program, lab.Build(t, systemOf(g), "cmd/kubeletsvc", "-tags=faultinject"))
 	return faulty{g}
 }
 
@@ -130,11 +134,12 @@ func TestTwoRunsAtOnceTakeTurns(t *testing.T) {
 
 func TestHungServiceManager(t *testing.T) {
 	t.Parallel()
-	g := lab.NewLinux(t, "systemd")
+	g := newFaulty(t, "systemd")
 	before := g.Listing(t)
 	write(t, g, "/lab/bin/systemctl", "#!/bin/sh\n[ -e /lab/hung ] && exec /usr/bin/systemctl \"$@\"\ntouch /lab/hung; exec sleep 600\n")
 	began := time.Now()
-	result := lab.ParseResult(t, g.Kubeletsvc(t, lab.Program, []string{"PATH=/lab/bin:/usr/bin"}, "install", "--format=json"))
+	environment := []string{"PATH=/lab/bin:/usr/bin", "KUBELETSVC_LIMIT=5s"}
+	result := lab.ParseResult(t, g.Kubeletsvc(t, lab.Program, environment, "install", "--format=json"))
 	assert.Contains(t, result.Error, "timed out")
 	assert.Less(t, time.Since(began), 90*time.Second)
 	assert.Equal(t, before, g.Listing(t))

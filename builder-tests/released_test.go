@@ -1,0 +1,55 @@
+//go:build long
+
+package buildertests
+
+import (
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// releasedCommit is the last release. What it installed must work with every later build.
+const releasedCommit = "03225e2"
+
+var buildRelease sync.Once
+
+// releasedProgram builds the released guest program from the checkout's history.
+func releasedProgram(t *testing.T, goos string) string {
+	dir := filepath.Join(lab.Scratch, "released")
+	buildRelease.Do(func() {
+		const script = `mkdir "$1"; git archive "$0" | tar -x -C "$1"; cd "$1"
+			for os in linux windows; do GOOS=$os go build -o $os ./cmd/kubeletsvc; done`
+		lab.Command{Args: []string{"bash", "-ec", script, releasedCommit, dir}, Dir: lab.Repo()}.Run(t).OK(t)
+	})
+	return filepath.Join(dir, goos)
+}
+
+func TestAReleasedInstallIsVerifiedRepeatedAndRemoved(t *testing.T) {
+	forEach(t, managers, func(t *testing.T, manager string) {
+		const released = "/lab/released"
+		g := newGuest(t, manager)
+		putProgram(t, g, released, releasedProgram(t, systemOf(g)))
+		original := g.Listing(t)
+		options := []string{"--service-manager", manager, "--extra-args=--max-pods=9", "--environment=A=b"}
+		installReleased := func() { g.Kubeletsvc(t, released, nil, append([]string{"install"}, options...)...).OK(t) }
+
+		installReleased()
+		for _, method := range []report.Method{report.Static, report.Live} {
+			result := requireWired(t, lab.Result(t, g, "verify", "--verify-method", string(method)), method)
+			assert.Contains(t, result.Argv, "--max-pods=9")
+		}
+		assert.Empty(t, lab.Result(t, g, "remove").Error)
+		assert.Equal(t, original, g.Listing(t), "removed as it was released")
+
+		installReleased()
+		install(t, g, options...)
+		assert.False(t, install(t, g, options...).Changed)
+		assert.Empty(t, lab.Result(t, g, "remove").Error)
+		assert.Equal(t, original, g.Listing(t), "removed after a repeat")
+	})
+}
