@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner"
@@ -25,7 +25,7 @@ func read(t *testing.T, name string) string {
 }
 
 func TestEveryOptionIsDocumentedAndInTheRole(t *testing.T) {
-	for _, option := range new(spec.Spec).Options(spec.Install, manager.Names()) {
+	for _, option := range new(spec.Spec).Options(spec.Install, registry.Names()) {
 		assert.Contains(t, read(t, "docs/options.md"), "| `"+option.Name+"` |")
 		assert.Contains(t, read(t, "ansible-module/collection/roles/kubelet/tasks/main.yml"), option.Name+`: "{{ kubeletsvc_`+option.Name)
 		for _, choice := range option.Choices {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
@@ -102,7 +102,7 @@ func (t Task) request() (engine.Request, error) {
 		ownOptions = []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
 	}
 	var err error
-	request.Spec, err = spec.Decode(request.Operation, manager.Names(), t.options(), ownOptions...)
+	request.Spec, err = spec.Decode(request.Operation, registry.Names(), t.options(), ownOptions...)
 	if state == "absent" {
 		request.Operation = spec.Remove
 	}

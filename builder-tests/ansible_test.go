@@ -9,8 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 )
 
@@ -28,7 +27,7 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 		documented := docs["kubeletsvc.node."+module].Doc.Options
 		delete(documented, "state")
 		delete(documented, "guest_binary")
-		options := new(spec.Spec).Options(operation, manager.Names())
+		options := new(spec.Spec).Options(operation, registry.Names())
 		assert.Len(t, documented, len(options))
 		for _, option := range options {
 			assert.Contains(t, documented, option.Name)
@@ -40,7 +39,7 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 
 func TestVerifyRoleTakesEveryOption(t *testing.T) {
 	tasks := lab.Get(t, lab.Repo("ansible-module/collection/roles/kubelet/tasks/verify.yml"))
-	for _, option := range new(spec.Spec).Options(spec.Verify, manager.Names()) {
+	for _, option := range new(spec.Spec).Options(spec.Verify, registry.Names()) {
 		assert.Contains(t, tasks, option.Name+`: "{{ kubeletsvc_`+option.Name+` }}"`)
 	}
 }

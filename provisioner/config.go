@@ -12,8 +12,7 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all" // For their names.
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
@@ -94,7 +93,7 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 		delete(c.guestOptions, option.Name)
 	}
 	problems := []error{inlineHostFiles(values, c.guestOptions)}
-	c.spec, err = spec.Decode(operation, manager.Names(), values, own...)
+	c.spec, err = spec.Decode(operation, registry.Names(), values, own...)
 	problems = append(problems, err)
 
 	stated := func(name string) bool { return !spec.IsEmpty(values[name]) }

@@ -7,9 +7,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Drift lists the fields in which the configuration differs from the option expected_config.
@@ -72,7 +72,7 @@ func driftOf(s *inspect.Snapshot, difference kubeletconfig.Difference) report.Fi
 	switch {
 	case source.Legacy:
 		return report.ConfigDrift.Errorf(s.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
-			Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), manager.Reinstall)
+			Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), trace.Reinstall)
 	case source.Flag != "":
 		// Nearly every Cluster API template passes --v, which changes nothing but the log.
 		return report.ConfigShadowed.Warnf(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).

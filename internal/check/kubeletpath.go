@@ -3,8 +3,8 @@ package check
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // kubeletPath says so if the option kubelet_path is not the program that the service runs.
@@ -21,5 +21,5 @@ func kubeletPath(s *inspect.Snapshot) []report.Finding {
 	}
 	return one(report.KubeletPathUnused.Warnf(s.Service.Today.Origin,
 		"The service runs %s. Its command line was checked against %s, which kubelet_path names.", s.Kubelet.Path, named).
-		Fixf("To have the service run that one, put it in the other's place, or %s.", manager.Reinstall))
+		Fixf("To have the service run that one, put it in the other's place, or %s.", trace.Reinstall))
 }

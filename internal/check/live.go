@@ -6,8 +6,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // judgeLive goes by what the recorder was given.
@@ -41,12 +41,12 @@ func judgeFailedStart(s *inspect.Snapshot, start canary.Start) Wiring {
 	case failure == "":
 		return inconclusive(s, "the service did not run "+s.Kubelet.Path+" in time",
 			"If it runs another kubelet, set kubelet_path. Otherwise check what it waits for.")
-	case definition.Reach == manager.Nothing:
+	case definition.Reach == trace.Nothing:
 		return notWired(definition.Findings...)
 	case s.OS.KubeletAnswersWith != "" && start.Argv != nil && !flags.Meaning(start.Argv).Has(s.OS.KubeletAnswersWith):
 		return notWired(report.SCMUnanswered.Errorf(definition.Origin, "kubelet is started without --windows-service "+
 			"and nothing else answers the service control manager, so the start fails: %s.", failure).
-			Fixf("Pass --windows-service, or %s.", manager.Reinstall))
+			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
 	}
 	return notWired(report.StartFailed.Errorf(definition.Origin, "The service failed to start: %s.", failure).
 		Fixf("Check its log, its dependencies and what it runs before kubelet."))
@@ -63,7 +63,7 @@ func judgeCommand(s *inspect.Snapshot) Wiring {
 	case delivered:
 		return unknown(report.ProbeInconclusive.Warnf(definition.Origin,
 			"The flags arrived, but the definition on disk says that they should not.").
-			Fixf("Look for settings that will not outlast a reboot, or %s.", manager.Reinstall)).
+			Fixf("Look for settings that will not outlast a reboot, or %s.", trace.Reinstall)).
 			and(unknown(definition.Findings...))
 	}
 	return notWired(report.FlagsLost.Errorf(definition.Origin,

@@ -7,8 +7,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Wiring answers whether kubeadm's flags reach kubelet.
@@ -56,31 +56,31 @@ func (w Wiring) and(other Wiring) Wiring {
 func judgeDefinition(s *inspect.Snapshot) Wiring {
 	service := s.Service
 	switch {
-	case service.Today.Reach == manager.Nothing || service.OnCanary.Reach == manager.Nothing:
+	case service.Today.Reach == trace.Nothing || service.OnCanary.Reach == trace.Nothing:
 		return notWired(service.OnCanary.Findings...)
-	case service.OnCanary.Reach == manager.Wrapper:
+	case service.OnCanary.Reach == trace.Wrapper:
 		return opaque(service.OnCanary)
 	case !definitionDelivers(service):
 		return notWired(service.OnCanary.Cause)
 	}
 	wiring := judgeDelivered(service, flags.Texts(service.OnCanary.Args), service.Mangled)
-	if service.Today.Reach == manager.Wrapper {
+	if service.Today.Reach == trace.Wrapper {
 		return wiring.and(opaque(service.Today))
 	}
 	return wiring.and(judgeFlagsFile(s))
 }
 
-func opaque(d manager.Definition) Wiring {
+func opaque(d trace.Definition) Wiring {
 	return unknown(report.WrapperOpaque.Warnf(d.Origin,
 		"What kubelet gets depends on %s, which cannot be judged without running it.",
 		cmp.Or(d.Doubt, "a script or a program")).
-		Fixf("Verify with verify_method = live on the booted image, or %s.", manager.Reinstall))
+		Fixf("Verify with verify_method = live on the booted image, or %s.", trace.Reinstall))
 }
 
 func definitionDelivers(service inspect.Service) bool {
 	argv := flags.Texts(service.OnCanary.Args)
 	switch {
-	case service.OnCanary.Reach != manager.Kubelet:
+	case service.OnCanary.Reach != trace.Kubelet:
 		return false
 	case service.OnCanary.Scripted:
 		return service.Canary.Delivered(argv)
@@ -103,7 +103,7 @@ func judgeDelivered(service inspect.Service, argv []string, mangled []canary.Awk
 	}
 	finding := report.ValuesMangled.Warnf(service.OnCanary.Cause.Origin(),
 		"The service delivers simple flags, but mangles values with: %s.", strings.Join(labels, ", ")).
-		Fixf("Keep such values out of kubeletExtraArgs, or %s.", manager.Reinstall)
+		Fixf("Keep such values out of kubeletExtraArgs, or %s.", trace.Reinstall)
 	// A flag such as --eviction-hard=memory.available<5% is plain, and a wired service must deliver it.
 	if canary.AnyPlain(mangled) {
 		return wiring.and(notWired(finding.ErrorIf(true)))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
@@ -99,7 +99,7 @@ func (c *command) parse(args []string) error {
 			given[name] = value
 		}
 	}
-	c.Spec, err = spec.Decode(c.Operation, manager.Names(), given, c.ownOptions()...)
+	c.Spec, err = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
 	return err
 }
 
@@ -142,7 +142,7 @@ func readOptions(path any) (map[string]any, error) {
 
 func (c *command) printHelp(w io.Writer) {
 	fmt.Fprintf(w, "Usage: kubeletsvc %s [options]\n\n", c.Operation)
-	for _, option := range append(new(spec.Spec).Options(c.Operation, manager.Names()), c.ownOptions()...) {
+	for _, option := range append(new(spec.Spec).Options(c.Operation, registry.Names()), c.ownOptions()...) {
 		form, help := "=VALUE", option.Help
 		switch {
 		case option.Shape == spec.Switch:

@@ -9,7 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	_ "github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/all" // Registers the managers.
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
@@ -23,7 +23,7 @@ type Request struct {
 	// DryRun writes and probes nothing.
 	DryRun bool
 	// Agent returns the program to install as the launcher, and to use as the probe's recorder.
-	Agent func() ([]byte, error)
+	Agent manager.Agent
 }
 
 // Run performs the request on this machine, or on the image that its Spec names.
@@ -88,7 +88,7 @@ func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 	if r.Operation == spec.Remove {
 		return r.remove(ctx)
 	}
-	m, err := manager.Choose(r.w.Target, r.Spec.ServiceManager)
+	m, err := registry.Choose(r.w.Target, r.Spec.ServiceManager)
 	if err != nil {
 		return result, err
 	}

@@ -10,23 +10,22 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
 const (
-	flagsFile = guest.FlagsFile
+	flagsFile = target.FlagsFile
 	unitFile  = "/etc/systemd/system/kubelet.service"
 	dropIn    = "/etc/systemd/system/kubelet.service.d/20-local.conf"
 	extraFile = "/etc/default/kubelet"
 	wiredUnit = "[Service]\nRestart=always\nEnvironmentFile=-" + flagsFile + "\nEnvironmentFile=-" + extraFile +
-		"\nExecStart=/usr/bin/kubelet --config=" + guest.ConfigFile + " $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS\n"
+		"\nExecStart=/usr/bin/kubelet --config=" + target.ConfigFile + " $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS\n"
 )
 
 type options = map[string]any
@@ -39,7 +38,10 @@ type image struct {
 	t       *testing.T
 }
 
-func kubeletOf(version string) string { return testkit.Kubelet(version) }
+// smallAgent stands in for the launcher, which no unit test runs.
+func smallAgent() ([]byte, error) { return []byte(testkit.Kubelet("v1.0.0") + version.Signature), nil }
+
+func kubeletOf(release string) string { return testkit.Kubelet(release) }
 
 func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 	g, err := target.Open(t.TempDir())
@@ -70,9 +72,9 @@ func windowsImage(t *testing.T, files testkit.Tree) image {
 
 func (i image) run(operation spec.Operation, values options, dryRun bool) report.Result {
 	i.t.Helper()
-	s, err := spec.Decode(operation, manager.Names(), values)
+	s, err := spec.Decode(operation, registry.Names(), values)
 	require.NoError(i.t, err)
-	return RunOn(i.t.Context(), i.Writable, Request{Operation: operation, Spec: s, DryRun: dryRun, Agent: process.OwnProgram})
+	return RunOn(i.t.Context(), i.Writable, Request{Operation: operation, Spec: s, DryRun: dryRun, Agent: smallAgent})
 }
 
 func (i image) verify(values options) report.Result { return i.run(spec.Verify, values, false) }

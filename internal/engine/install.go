@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // install is all or nothing: whatever fails the run also undoes it.
@@ -82,7 +83,7 @@ func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
 	found, err := kubelet.Find(t, r.Spec.KubeletPath, r.Spec.InstallPath)
 	if r.Spec.KubeletPath == "" && !t.Files.Same(t.Files.Dir(found), r.Spec.InstallPath) {
 		current, resolveErr := m.Resolve(t, r.Spec)
-		if resolveErr == nil && current.Reach == manager.Kubelet {
+		if resolveErr == nil && current.Reach == trace.Kubelet {
 			found, err = current.Program, nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 )
 
@@ -24,7 +25,7 @@ func (r *run) planInstall(m manager.Manager) (*plan.Plan, losses, error) {
 	if err := pristine.Add(originals...); err != nil {
 		return nil, losses{}, err
 	}
-	desired, err := m.Desire(pristine.After, r.Spec)
+	desired, err := m.Desire(pristine.After, r.Spec, r.Agent)
 	if err != nil {
 		return nil, losses{}, err
 	}
@@ -42,7 +43,7 @@ func (r *run) loadLedger() (plan.Ledger, manager.Manager, error) {
 	if err != nil || ledger.Manager == "" {
 		return ledger, nil, err
 	}
-	m, err := manager.Named(ledger.Manager)
+	m, err := registry.Named(ledger.Manager)
 	if err != nil || m.Presence(r.w.Target) == manager.Impossible {
 		return ledger, nil, fmt.Errorf("the ledger in %s names the service manager %q, which %s cannot have; "+
 			"put back a good copy, or delete it", r.w.StateDir, ledger.Manager, r.w.OS.Name)
@@ -69,7 +70,7 @@ func (r *run) planDesired(m manager.Manager, desired manager.Desired, ledger pla
 	p := plan.New(t)
 	err := p.Add(owned...)
 	sharedFrom := len(p.Changes)
-	if previous, unknown := manager.Named(ledger.Manager); unknown == nil && previous != m {
+	if previous, unknown := registry.Named(ledger.Manager); unknown == nil && previous != m {
 		err = errors.Join(err, withdraw(previous, p))
 	}
 	err = errors.Join(err, p.Add(desired.Shared...))

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
@@ -39,7 +39,7 @@ func (r *run) recoverKilledRun(ctx context.Context) error {
 	if err != nil || len(notes) == 0 {
 		return err
 	}
-	if m, err := manager.Choose(r.w.Target, spec.Auto); err == nil {
+	if m, err := registry.Choose(r.w.Target, spec.Auto); err == nil {
 		return r.reload(ctx, m)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/state"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -63,7 +64,7 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 	var copies []plan.Item
 	originals, err := ledger.Originals(t, func(changed plan.Item) (keep bool) {
 		at := flags.Origin{File: changed.Name()}
-		if plan.IsForeign(t, changed) {
+		if ledger.IsForeign(t, changed) {
 			r.notes = append(r.notes, report.FileKept.Warnf(at,
 				"This %s has been changed since the install, so it was left as it is.", changed.Kind()).
 				Fixf("Delete it if it is no longer needed."))
@@ -91,7 +92,7 @@ func (r *run) stop(ctx context.Context, m manager.Manager) error {
 	if status, err := control.Status(ctx, target.Service); err != nil || !status.Active {
 		return err
 	}
-	restart := manager.ServiceState{Manager: m.Name(), Service: target.Service, Running: true}
+	restart := state.Service{Manager: m.Name(), Service: target.Service, Running: true}
 	if err := r.journal.Defer(restart); err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -60,7 +60,7 @@ func TestWrapperScriptsUnderSystemd(t *testing.T) {
 			report.Unknown, report.WrapperOpaque, command,
 		},
 		{
-			"it acts differently at a join", "[ -f " + guest.BootstrapKubeconfig + " ] && set --\nexec kubelet \"$@\"",
+			"it acts differently at a join", "[ -f " + target.BootstrapKubeconfig + " ] && set --\nexec kubelet \"$@\"",
 			report.Unknown, report.WrapperOpaque, command,
 		},
 	} {
@@ -148,7 +148,7 @@ func TestConfDUnderOurOwnScript(t *testing.T) {
 		{"a missing working folder", "directory=/gone", report.NotWired, broken, first},
 		{"a missing chroot", "chroot=/gone", report.NotWired, broken, first},
 		{"a chroot", "chroot=/var", report.Unknown, opaque, first},
-		{"required paths", "required_dirs=/var/log\nrequired_files=" + guest.ConfigFile, report.Wired, "", ""},
+		{"required paths", "required_dirs=/var/log\nrequired_files=" + target.ConfigFile, report.Wired, "", ""},
 		{"a missing required file", "required_files='/etc/passwd /gone'", report.NotWired, broken, first},
 		{"a missing required folder", "required_dirs=/etc/passwd", report.NotWired, broken, first},
 		{"a provided service", "rc_need=net", report.Wired, "", ""},

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -182,14 +182,14 @@ func TestWhatOnlyARealStartCanJudgeIsUnknown(t *testing.T) {
 		},
 
 		"kernel condition":  {unitLines("ConditionKernelCommandLine=nope"), "a condition"},
-		"path condition":    {unitLines("ConditionPathExists=" + guest.Kubeconfig), "a condition"},
+		"path condition":    {unitLines("ConditionPathExists=" + target.Kubeconfig), "a condition"},
 		"command condition": {serviceLines("ExecCondition=/bin/sh -c false"), "a condition"},
 		"hook that tests":   {serviceLines("ExecStartPre=/bin/false"), "a condition"},
 		"disabled requisite": {
 			unitLines("Requisite=containerd.service"), "whether containerd.service is running already",
 		},
 		"bootstrap file on a joined node": {
-			unitLines("ConditionPathExists="+guest.BootstrapKubeconfig, file(guest.Kubeconfig, "")), "a condition",
+			unitLines("ConditionPathExists="+target.BootstrapKubeconfig, file(target.Kubeconfig, "")), "a condition",
 		},
 		"hook in a sandbox": {
 			serviceLines("ProtectSystem=strict\nExecStartPre=/bin/mkdir /etc/new"),
@@ -247,7 +247,7 @@ func TestHarmlessSettingsAreWiredWithoutAWarning(t *testing.T) {
 			"[Unit]\nDocumentation=https://kubernetes.io/\nWants=network-online.target\n[Install]\nWantedBy=a.target"),
 		"settings of kind": serviceLines("CPUAccounting=true\nMemoryAccounting=true\nSlice=kubelet.slice\n" +
 			"KillMode=process\n" + hook + "'[ ! -d /sys/fs/cgroup/a ] || mkdir -p /sys/fs/cgroup/a/kubelet'\n" +
-			"[Unit]\nConditionPathExists=" + guest.ConfigFile),
+			"[Unit]\nConditionPathExists=" + target.ConfigFile),
 		"settings of image-builder": serviceLines(
 			"EnvironmentFile=-/run/kubelet/extra-args.env\nExecStartPre=/opt/size.sh",
 			testkit.Tree{"/opt/size.sh": "#!/bin/sh\nmkdir -p /var/lib/kubelet/kubelet.conf.d\n"}),
@@ -276,12 +276,12 @@ func TestHarmlessSettingsAreWiredWithoutAWarning(t *testing.T) {
 		"reader that runs after kubelet": unitLines("Wants=show.service", testkit.Tree{
 			adminUnits + "show.service": "[Unit]\nAfter=kubelet.service\n[Service]\nExecStart=/bin/cat " + flagsFile,
 		}),
-		"one of two conditions": unitLines("ConditionPathExists=|" + guest.Kubeconfig +
-			"\nConditionPathExists=|" + guest.BootstrapKubeconfig),
+		"one of two conditions": unitLines("ConditionPathExists=|" + target.Kubeconfig +
+			"\nConditionPathExists=|" + target.BootstrapKubeconfig),
 		"flags that a hook uses": serviceLines(
 			"Environment=OPTIONS=--max-pods=4\nExecStartPre=/bin/echo $OPTIONS"),
 		"flags of another program":        serviceLines(`Environment="DOCKER_OPTS=--config=/a --storage-driver=b"`),
-		"unused flags that are in effect": serviceLines("Environment=KUBELET_CONFIG_ARGS=--config=" + guest.ConfigFile),
+		"unused flags that are in effect": serviceLines("Environment=KUBELET_CONFIG_ARGS=--config=" + target.ConfigFile),
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := soundImage(t, files).verify(nil)

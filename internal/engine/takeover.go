@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // losses is what the service that we took over had, and ours does not.
@@ -64,7 +65,7 @@ func differsByNode(word flags.Word) bool {
 	return word.Computed || strings.HasPrefix(word.Text, "--hostname-override")
 }
 
-func (r *run) droppedFlags(before, after manager.Definition) []flags.Word {
+func (r *run) droppedFlags(before, after trace.Definition) []flags.Word {
 	kept := flags.Meaning(flags.Texts(after.Args))
 	var dropped []flags.Word
 	for _, flag := range flags.Parse(flags.Texts(before.Args)) {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -81,8 +81,8 @@ func TestEachFinding(t *testing.T) {
 		return files
 	}
 	config := testkit.Tree{
-		guest.ConfigFile: "address: 10.0.0.5\nmaxPods: 50\n",
-		extraFile:        "KUBELET_EXTRA_ARGS=--port=1",
+		target.ConfigFile: "address: 10.0.0.5\nmaxPods: 50\n",
+		extraFile:         "KUBELET_EXTRA_ARGS=--port=1",
 	}
 	for name, c := range map[string]struct {
 		code     report.Code
@@ -205,11 +205,11 @@ func TestEachFinding(t *testing.T) {
 			kubeadm("--node-labels=a=1"), options{"require_flags": "--node-labels=a=2"},
 		},
 		"broken configuration": {
-			report.ConfigUnreadable, failure, guest.ConfigFile,
-			testkit.Tree{guest.ConfigFile: "a: ["}, options{"expected_config": "maxPods: 1"},
+			report.ConfigUnreadable, failure, target.ConfigFile,
+			testkit.Tree{target.ConfigFile: "a: ["}, options{"expected_config": "maxPods: 1"},
 		},
 		"field differs": {
-			report.ConfigDrift, failure, guest.ConfigFile + ":2",
+			report.ConfigDrift, failure, target.ConfigFile + ":2",
 			config, options{"expected_config": "maxPods: 60"},
 		},
 		"no configuration file": {
@@ -245,9 +245,9 @@ func TestASoundImageHasNoFindings(t *testing.T) {
 	kubeadmFlags := flags.Format(
 		"--pod-infra-container-image=p", "--hostname-override=n1", "--node-labels=a=1,b=2", "--v=2")
 	result := soundImage(t, testkit.Tree{
-		flagsFile:        string(kubeadmFlags),
-		dropIn:           "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--node-labels=c=3",
-		guest.ConfigFile: "address: 10.0.0.5\nsyncFrequency: 60s\n",
+		flagsFile:         string(kubeadmFlags),
+		dropIn:            "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--node-labels=c=3",
+		target.ConfigFile: "address: 10.0.0.5\nsyncFrequency: 60s\n",
 	}).verify(options{
 		"require_flags":   "v --node-labels=b=2",
 		"expected_config": "{syncFrequency: 1m, logging: {verbosity: 2}, evictionHard: {nodefs.available: 10%}}",

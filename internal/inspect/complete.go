@@ -9,9 +9,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Evidence is what a booted machine adds to its files. All of it is optional.
@@ -49,7 +49,7 @@ func (s *Snapshot) nextCommand() Command {
 			argv = own.Argv
 		}
 		return Command{Known: true, Args: s.trace(argv), AfterFile: after}
-	case service.Today.Reach == manager.Kubelet:
+	case service.Today.Reach == trace.Kubelet:
 		_, after := service.Canary.Around(flags.Texts(service.OnCanary.Args))
 		return Command{Known: true, Args: service.Today.Args, AfterFile: after}
 	case s.Process != nil && s.Process.Args != nil:
@@ -103,7 +103,8 @@ func (s *Snapshot) loadConfig(t *target.Target) Config {
 	errors.As(err, &config.Unreadable)
 	if dir := s.Command.Settings().Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
 		// image-builder's hook makes the folder at each start. It may build the path from parts.
-		if _, isMade := s.Service.Today.Hooks.Mention(t.Files.Base(dir)); !isMade {
+		earlier := slices.Concat(s.Service.Today.Hooks, s.Service.Today.Dependencies)
+		if _, isMade := earlier.Mention(t.Files.Base(dir)); !isMade {
 			config.MissingDir = dir
 		}
 	}
@@ -120,7 +121,7 @@ func (s *Snapshot) askKubelet(ctx context.Context, t *target.Target, run process
 	}
 	s.Kubelet.Asked = program
 	// A script might ignore the question and start the real kubelet.
-	if !manager.IsWrapper(t, program) {
+	if !trace.IsWrapper(t, program) {
 		s.Kubelet.Version, s.Kubelet.Rejections = kubelet.Ask(ctx, t, run, program, s.Command.Flags())
 	}
 }

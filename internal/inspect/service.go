@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Definition reads the flags file and the service's definition. That is enough to
@@ -43,15 +44,15 @@ type startModel struct {
 	options spec.Spec
 }
 
-func (m startModel) with(flagsFile []byte) (manager.Definition, error) {
+func (m startModel) with(flagsFile []byte) (trace.Definition, error) {
 	supposed, err := m.t.Supposing(m.options.FlagsFile, flagsFile)
 	if err != nil {
-		return manager.Definition{}, err
+		return trace.Definition{}, err
 	}
 	return m.manager.Resolve(supposed, m.options)
 }
 
-func (m startModel) today(file FlagsFile) (manager.Definition, error) {
+func (m startModel) today(file FlagsFile) (trace.Definition, error) {
 	if file.Content == nil {
 		// kubeadm writes its file before it starts the service, so the start never sees it missing.
 		return m.with(flags.Format())
@@ -62,22 +63,22 @@ func (m startModel) today(file FlagsFile) (manager.Definition, error) {
 func (m startModel) tryCanary(service *Service) (err error) {
 	service.Canary = canary.New()
 	service.OnCanary, err = m.with(service.Canary.File(service.Canary.Awkward...))
-	if err != nil || service.OnCanary.Reach == manager.Kubelet && !service.OnCanary.Scripted {
+	if err != nil || service.OnCanary.Reach == trace.Kubelet && !service.OnCanary.Scripted {
 		return err
 	}
 	// An awkward value can stop a script altogether, so a script is judged on the ordinary flags first.
 	ordinary, err := m.with(service.Canary.File())
-	if err != nil || !ordinary.Scripted || ordinary.Reach != manager.Kubelet {
+	if err != nil || !ordinary.Scripted || ordinary.Reach != trace.Kubelet {
 		return err
 	}
 	service.OnCanary = ordinary
-	var doubtful *manager.Definition
+	var doubtful *trace.Definition
 	service.Mangled, err = service.Canary.FindMangled(func(flagsFile []byte) (canary.Start, error) {
 		d, err := m.with(flagsFile)
 		switch d.Reach {
-		case manager.Kubelet:
+		case trace.Kubelet:
 			return canary.Start{Argv: flags.Texts(d.Args)}, err
-		case manager.Wrapper:
+		case trace.Wrapper:
 			// We cannot tell what becomes of this value, so it must not count as mangled.
 			doubtful = &d
 			file, _ := flags.ParseFile(flagsFile)
@@ -92,13 +93,13 @@ func (m startModel) tryCanary(service *Service) (err error) {
 	return err
 }
 
-func findKubelets(t *target.Target, d manager.Definition, options spec.Spec) []string {
+func findKubelets(t *target.Target, d trace.Definition, options spec.Spec) []string {
 	kubelets := slices.Clone(d.Kubelets)
-	if d.Reach != manager.Kubelet {
+	if d.Reach != trace.Kubelet {
 		if found, err := kubelet.Find(t, options.KubeletPath, options.InstallPath); err == nil {
 			kubelets = append(kubelets, found)
 		}
 	}
 	// A recorder in a wrapper's place would see the flags before the wrapper could drop them.
-	return slices.DeleteFunc(kubelets, func(program string) bool { return manager.IsWrapper(t, program) })
+	return slices.DeleteFunc(kubelets, func(program string) bool { return trace.IsWrapper(t, program) })
 }

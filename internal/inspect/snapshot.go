@@ -8,9 +8,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -37,10 +37,10 @@ type Snapshot struct {
 // Service is the service as its definition describes it.
 type Service struct {
 	// Today is the definition with the target's own flags file.
-	Today manager.Definition
+	Today trace.Definition
 	// OnCanary is the definition with Canary in the flags file. If it is Scripted, that
 	// file has only the ordinary flags, and Mangled says what becomes of the awkward ones.
-	OnCanary manager.Definition
+	OnCanary trace.Definition
 	Canary   canary.Canary
 	Mangled  []canary.Awkward
 	// Kubelets lists the programs that the service might run, likeliest first.

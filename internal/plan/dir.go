@@ -25,7 +25,7 @@ func init() {
 	load := func(d stored.FolderV1) (Dir, error) {
 		return Dir{Path: d.Path, Absent: d.Absent, Mode: d.Mode.Perm()}, nil
 	}
-	RegisterKind(save, load, target.Linux, target.Windows)
+	Register(save, load, target.Linux, target.Windows)
 }
 
 func (d Dir) Kind() string { return stored.FolderKind }

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
 // File is a regular file, a link, or the absence of both.
@@ -32,7 +31,7 @@ type File struct {
 	Means func(content []byte) bool
 }
 
-func init() { RegisterKind(saveFile, loadFile, target.Linux, target.Windows) }
+func init() { Register(saveFile, loadFile, target.Linux, target.Windows) }
 
 func saveFile(f File) stored.FileV1 {
 	return stored.FileV1{Path: f.Path, Absent: f.Absent, Content: f.Content, Mode: f.Mode, Link: f.Link, Secret: f.Secret}
@@ -99,10 +98,8 @@ func (f File) Fingerprint() string {
 	return fmt.Sprintf("%t %q %x", f.Absent, f.Link, sha256.Sum256(f.Content))
 }
 
-// IsForeign is false for a file that bears our name or our header, or that names one of our files.
-func (f File) IsForeign(*target.Target) bool {
-	says := func(text string) bool { return bytes.Contains(f.Content, []byte(text+version.Program)) }
-	return !f.Absent && !strings.Contains(f.Path, version.Program) && !says("Written by ") && !says("/")
+func (f File) IsForeign(_ *target.Target, own OwnFiles) bool {
+	return !f.Absent && !slices.Contains(own, f.Path) && !own.AreNamedIn(string(f.Content))
 }
 
 func (f File) Describe() string {

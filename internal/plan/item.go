@@ -35,8 +35,9 @@ type Editable interface {
 
 // Replaceable is an Item that another tool may replace with its own.
 type Replaceable interface {
-	// IsForeign reports whether another tool has replaced our item.
-	IsForeign(t *target.Target) bool
+	// IsForeign reports whether another tool has replaced our item. It is still ours
+	// if it is one of our own files, or if it needs one of them.
+	IsForeign(t *target.Target, own OwnFiles) bool
 }
 
 // Cautious is an undo step that must take more care when others may have worked
@@ -51,12 +52,6 @@ type Cautious interface {
 type Note struct{ report.Finding }
 
 func (n Note) Error() string { return n.Message }
-
-// IsForeign reports whether an observed item is another tool's own work.
-func IsForeign(t *target.Target, item Item) bool {
-	replaceable, ok := item.(Replaceable)
-	return ok && replaceable.IsForeign(t)
-}
 
 // SameThing reports whether two items are states of one thing.
 func SameThing(a, b Item) bool { return a.Kind() == b.Kind() && tree.SameName(a.Name(), b.Name()) }

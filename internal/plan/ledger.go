@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
 const ledgerVersion = 1
@@ -119,11 +121,36 @@ func (l Ledger) adoptReplacements(t *target.Target, changes []Change) []ledgerEn
 	return entries
 }
 
+// IsForeign reports whether an observed item is another tool's own work.
+func (l Ledger) IsForeign(t *target.Target, item Item) bool {
+	replaceable, ok := item.(Replaceable)
+	return ok && replaceable.IsForeign(t, l.ownFiles())
+}
+
+// OwnFiles lists the files that an install made under our own name, such as the launcher's settings.
+type OwnFiles []string
+
+func (l Ledger) ownFiles() OwnFiles {
+	var own OwnFiles
+	for _, entry := range l.entries {
+		if file, isFile := entry.original.(File); isFile && strings.Contains(file.Path, version.Program) {
+			own = append(own, file.Path)
+		}
+	}
+	return own
+}
+
+// AreNamedIn reports whether a script or a command names one of the files. It ignores case, as Windows does.
+func (own OwnFiles) AreNamedIn(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(own, func(path string) bool { return strings.Contains(text, strings.ToLower(path)) })
+}
+
 // isReplaced reports whether another tool has replaced our item. Our files in
 // kubeadm's layout look like anyone's, so a file must also have changed.
 func (l Ledger) isReplaced(t *target.Target, entry ledgerEntry, actual Item) bool {
 	_, isFile := actual.(File)
-	return IsForeign(t, actual) && (!isFile || digest(actual) != entry.digest)
+	return l.IsForeign(t, actual) && (!isFile || digest(actual) != entry.digest)
 }
 
 func digest(item Item) string { return fmt.Sprintf("%x", sha256.Sum256(toEntry(item).State)) }

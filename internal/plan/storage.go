@@ -20,9 +20,9 @@ type storedKind struct {
 
 var storedKinds = map[string]storedKind{}
 
-// RegisterKind lets journals and ledgers on the given systems hold items of type I, as type S.
+// Register lets journals and ledgers on the given systems hold items of type I, as type S.
 // load must refuse a state that we would never have written, since an image is untrusted input.
-func RegisterKind[I Item, S any](save func(I) S, load func(S) (I, error), systems ...target.OS) {
+func Register[I Item, S any](save func(I) S, load func(S) (I, error), systems ...target.OS) {
 	var zero I
 	storedKinds[zero.Kind()] = storedKind{
 		systems: systems,
@@ -35,11 +35,6 @@ func RegisterKind[I Item, S any](save func(I) S, load func(S) (I, error), system
 			return load(state)
 		},
 	}
-}
-
-// Register is RegisterKind for a Windows item that is its own stored type.
-func Register[I Item]() {
-	RegisterKind(func(i I) I { return i }, func(i I) (I, error) { return i, nil }, target.Windows)
 }
 
 func toEntry(item Item) stored.Entry {

@@ -48,7 +48,7 @@ func init() {
 	load := func(s stored.BackupV1) (backupStep, error) {
 		return backupStep{backup: &backup{paths: s.Paths, skipped: s.Skipped}, restore: true, cautious: true}, nil
 	}
-	plan.RegisterKind(save, load, target.Linux, target.Windows)
+	plan.Register(save, load, target.Linux, target.Windows)
 }
 
 func (backupStep) Kind() string     { return stored.BackupKind }

@@ -59,7 +59,7 @@ type hookMounts struct {
 func init() {
 	save := func(hookMounts) struct{} { return struct{}{} }
 	load := func(struct{}) (hookMounts, error) { return hookMounts{}, nil }
-	plan.RegisterKind(save, load, target.Linux, target.Windows)
+	plan.Register(save, load, target.Linux, target.Windows)
 }
 
 func (hookMounts) Kind() string     { return stored.HookMountsKind }

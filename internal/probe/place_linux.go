@@ -95,7 +95,7 @@ func init() {
 		}
 		return recorderMount{path: m.Path}, nil
 	}
-	plan.RegisterKind(save, load, target.Linux)
+	plan.Register(save, load, target.Linux)
 }
 
 func (m recorderMount) Kind() string     { return stored.MountKind }

@@ -19,6 +19,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 const (
@@ -38,7 +39,7 @@ var errBlocked = errors.New("the recorder was not allowed to run in kubelet's pl
 // Request describes the service to probe.
 type Request struct {
 	Manager    manager.Manager
-	Definition manager.Definition
+	Definition trace.Definition
 	Canary     canary.Canary
 	FlagsFile  string
 	// OwnFlags is the content of the machine's own flags file, or nil if it has none.
@@ -102,7 +103,7 @@ func (p *probe) setUpAndTry(ctx context.Context) (canary.Trials, error) {
 		return canary.Trials{}, err
 	}
 	start := func(flagsFile []byte) (canary.Start, error) { return p.try(ctx, flagsFile) }
-	if p.Definition.Reach == manager.Wrapper || p.Definition.Scripted {
+	if p.Definition.Reach == trace.Wrapper || p.Definition.Scripted {
 		return p.Canary.TryWrapper(start, p.OwnFlags)
 	}
 	return p.Canary.TryCommand(start)

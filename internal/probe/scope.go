@@ -8,17 +8,18 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // textBehind returns the lines of the definition's own files, and of its hooks and scripts.
-func textBehind(t *target.Target, d manager.Definition) []string {
+func textBehind(t *target.Target, d trace.Definition) []string {
 	var lines []string
 	for _, name := range d.Inputs {
 		content, _ := t.Files.ReadFile(name) // Resolving the definition has reported what is unreadable.
 		lines = append(lines, strings.Split(string(content), "\n")...)
 	}
-	for _, script := range slices.Concat(d.Hooks, manager.ReadScripts(t, d.Inputs...)) {
+	for _, script := range slices.Concat(d.Hooks, d.Dependencies, trace.ReadScripts(t, d.Inputs...)) {
 		lines = append(lines, strings.Split(script.Text, "\n")...)
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") })
@@ -88,7 +89,7 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 			folders = append(folders, files.Dir(log))
 		}
 	}
-	single := slices.Concat([]string{p.FlagsFile}, p.Definition.Inputs, p.ownLogs())
+	single := slices.Concat([]string{p.FlagsFile}, p.Definition.Inputs, p.examinedFiles())
 	for _, flag := range flags.Parse(flags.Texts(p.Definition.Args)) {
 		switch flag.Name {
 		case "config-dir", "root-dir", "cert-dir", "pod-manifest-path":
@@ -100,6 +101,7 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 	}
 	for _, script := range p.Definition.Hooks {
 		single = append(single, script.File)
+		single = append(single, p.redirectedTo(script.Text)...)
 	}
 	// A hook may set up a file or folder that only its own text names.
 	for _, line := range text {
@@ -119,6 +121,25 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(kept)))
+}
+
+// examinedFiles lists what wrapper scripts source or test, if it is kubelet's. A script
+// may also wait for another program's file, which must not be deleted when it appears.
+func (p *probe) examinedFiles() []string {
+	return slices.DeleteFunc(slices.Clone(p.Definition.Examined), func(name string) bool { return !isKubernetesPath(name) })
+}
+
+var redirection = regexp.MustCompile(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`)
+
+// redirectedTo lists the files that a hook plainly writes, apart from the logs that others write to as well.
+func (p *probe) redirectedTo(script string) []string {
+	var files []string
+	for _, match := range redirection.FindAllStringSubmatch(script, -1) {
+		if !p.w.Files.IsWithin(match[1], "/var/log") {
+			files = append(files, match[1])
+		}
+	}
+	return files
 }
 
 // backupRoots returns what must be backed up to cover one path: a link and also

@@ -11,8 +11,10 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/state"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // setUp journals its steps in the reverse of the order in which they must be undone:
@@ -52,11 +54,11 @@ func (p *probe) setUp(ctx context.Context) error {
 }
 
 func (p *probe) running(service string) plan.Item {
-	return manager.ServiceState{Manager: p.Manager.Name(), Service: service, Running: true}
+	return state.Service{Manager: p.Manager.Name(), Service: service, Running: true}
 }
 
 func (p *probe) stopped(service manager.IdleService) plan.Item {
-	return manager.ServiceState{Manager: p.Manager.Name(), Service: service.Name, KeepFailure: service.Failed}
+	return state.Service{Manager: p.Manager.Name(), Service: service.Name, KeepFailure: service.Failed}
 }
 
 // pause stops a waiting launcher or a crash loop, after noting what must run again at the end.
@@ -150,7 +152,7 @@ func (p *probe) substitute(ctx context.Context, footprint manager.Footprint, tex
 // substituteFiles returns the files that the probe writes or moves aside, each after its missing folders.
 func (p *probe) substituteFiles(ctx context.Context) ([]plan.Item, error) {
 	instructions := brief{Paths: p.recorders, Prober: os.Getpid(), Expires: time.Now().Add(briefLifetime)}
-	if p.Definition.Reach == manager.Wrapper || p.Definition.Scripted {
+	if p.Definition.Reach == trace.Wrapper || p.Definition.Scripted {
 		instructions.Version, _ = p.w.Run(ctx, p.recorders[0], "--version")
 	}
 	encoded, err := json.Marshal(instructions)
@@ -191,7 +193,7 @@ func (p *probe) substituteFiles(ctx context.Context) ([]plan.Item, error) {
 
 func (p *probe) configFile() string {
 	config := flags.Meaning(flags.Texts(p.Definition.Args)).Value("config")
-	if p.Definition.Reach != manager.Kubelet || !p.w.Files.IsAbs(config) {
+	if p.Definition.Reach != trace.Kubelet || !p.w.Files.IsAbs(config) {
 		return target.ConfigFile
 	}
 	return config

@@ -72,7 +72,7 @@ func init() {
 		}
 		return swapBack{path: s.Path, existed: s.Existed, isLog: s.Scratch, mount: s.Mount}, nil
 	}
-	plan.RegisterKind(save, load, target.Linux, target.Windows)
+	plan.Register(save, load, target.Linux, target.Windows)
 }
 
 func (s swapBack) Kind() string     { return stored.SwapKind }

@@ -115,6 +115,8 @@ type Finding struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line"`
 	Fix      string   `json:"fix"`
+	// StopsKubelet marks a fault that keeps kubelet from starting. If it is an error, the startup is refused.
+	StopsKubelet bool `json:"-"`
 }
 
 // Errorf starts a finding that fails the run.
@@ -133,6 +135,12 @@ func (f Finding) ErrorIf(fatal bool) Finding {
 	if fatal {
 		f.Severity = Error
 	}
+	return f
+}
+
+// Stopping marks the finding as one that keeps kubelet from starting.
+func (f Finding) Stopping() Finding {
+	f.StopsKubelet = true
 	return f
 }
 

@@ -7,30 +7,23 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
-// LauncherPath is where the guest program is installed.
+// LauncherPath is where the guest program is installed. The Spec must be complete.
 func (s Spec) LauncherPath(style tree.Style) string {
-	return style.Path(s.installPath(style), style.Executable(version.Program))
-}
-
-func (s Spec) installPath(style tree.Style) string {
-	if style.IsWindows() {
-		return cmp.Or(s.InstallPath, "/k")
-	}
-	return cmp.Or(s.InstallPath, "/usr/local/bin")
+	return style.Path(s.InstallPath, style.Executable(version.Program))
 }
 
 // Complete fills in the defaults that depend on the guest, and reads the
 // configuration files that options name.
-func (s Spec) Complete(g *guest.Guest) (Spec, error) {
-	s.InstallPath = s.installPath(g.Files.Style)
-	s.FlagsFile = cmp.Or(s.FlagsFile, guest.FlagsFile)
+func (s Spec) Complete(t *target.Target) (Spec, error) {
+	s.InstallPath = cmp.Or(s.InstallPath, t.OS.InstallPath)
+	s.FlagsFile = cmp.Or(s.FlagsFile, target.FlagsFile)
 	s.LogDirectory = cmp.Or(s.LogDirectory, "/var/log/kubelet")
 	var problems []error
 	for _, option := range []struct {
@@ -42,13 +35,13 @@ func (s Spec) Complete(g *guest.Guest) (Spec, error) {
 	} {
 		switch path := *option.path; {
 		case path == "":
-		case !g.Files.IsAbs(path):
+		case !t.Files.IsAbs(path):
 			problems = append(problems, fmt.Errorf("%s: %s is not an absolute path on this guest", option.name, path))
-		case g.Files.IsWindows() && (strings.ContainsAny(path, `"%*?<>|`) || strings.HasPrefix(path, `\\`)):
+		case strings.ContainsAny(path, t.OS.ForbiddenInPaths) || strings.HasPrefix(path, `\\`):
 			problems = append(problems,
 				fmt.Errorf(`%s: %s must be on a local drive, without any of "%%*?<>|`, option.name, path))
 		default:
-			*option.path = g.Files.Path(path)
+			*option.path = t.Files.Path(path)
 		}
 	}
 	problems = append(problems,

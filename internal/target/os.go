@@ -13,6 +13,9 @@ type OS struct {
 	ForbiddenInPaths string
 	// HasModes is false where files have no permission bits, so that any file counts as executable.
 	HasModes bool
+	// UsesExecve is true where the kernel tells scripts from programs by their first
+	// bytes, and limits each argument. Elsewhere a file's suffix says what it is.
+	UsesExecve bool
 	// KubeletAnswersWith names the flag with which kubelet answers the service manager, if it has to.
 	KubeletAnswersWith string
 
@@ -24,6 +27,7 @@ var (
 	Linux = OS{
 		Name:          "linux",
 		InstallPath:   "/usr/local/bin",
+		UsesExecve:    true,
 		HasModes:      true,
 		deleteProgram: "rm",
 	}

@@ -8,22 +8,22 @@ import (
 // ACL is a file's or folder's access control list.
 type ACL struct {
 	// Protected means that the list does not inherit its parent's entries.
-	Protected bool  `json:"protected"`
-	Entries   []ACE `json:"entries"`
+	Protected bool
+	Entries   []ACE
 	// Owner is set only if the owner is no administrator. An owner can always change the list.
-	Owner string `json:"owner,omitempty"`
+	Owner string
 	// Seize makes Administrators the owner when the list is set. That cannot be undone.
-	Seize bool `json:"seize,omitempty"`
+	Seize bool
 }
 
 // ACE grants or denies rights to one principal.
 type ACE struct {
-	Deny  bool   `json:"deny,omitempty"`
-	Flags uint8  `json:"flags"`
-	Mask  uint32 `json:"mask"`
-	SID   string `json:"sid"`
+	Deny  bool
+	Flags uint8
+	Mask  uint32
+	SID   string
 	// Administrator marks a principal that can already control the machine.
-	Administrator bool `json:"administrator,omitempty"`
+	Administrator bool
 }
 
 // ACE flags.

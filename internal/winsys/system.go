@@ -67,22 +67,22 @@ func (t StartType) String() string {
 
 // Service is a service's configuration.
 type Service struct {
-	BinPath      string    `json:"bin_path"`
-	DisplayName  string    `json:"display_name"`
-	Start        StartType `json:"start"`
-	Dependencies []string  `json:"dependencies,omitempty"`
+	BinPath      string
+	DisplayName  string
+	Start        StartType
+	Dependencies []string
 }
 
 // Recovery is what the SCM does when a service dies. The last action repeats.
 type Recovery struct {
-	Actions      []Action `json:"actions,omitempty"`
-	ResetSeconds uint32   `json:"reset_seconds,omitempty"`
+	Actions      []Action
+	ResetSeconds uint32
 }
 
 // Action is one step of recovery.
 type Action struct {
-	Type  int           `json:"type"`
-	Delay time.Duration `json:"delay"`
+	Type  int
+	Delay time.Duration
 }
 
 // Restart is the Action type that starts the service again.
@@ -98,11 +98,11 @@ type Values map[string]Value
 
 // Value is a registry value. Type says which other field holds it.
 type Value struct {
-	Type   uint32   `json:"type"`
-	Text   string   `json:"text,omitempty"`
-	List   []string `json:"list,omitempty"`
-	Number uint64   `json:"number,omitempty"`
-	Bytes  []byte   `json:"bytes,omitempty"`
+	Type   uint32
+	Text   string
+	List   []string
+	Number uint64
+	Bytes  []byte
 }
 
 // The registry's value types, as Windows numbers them.

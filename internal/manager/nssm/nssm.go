@@ -5,11 +5,11 @@ package nssm
 import (
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -18,22 +18,22 @@ type Manager struct{ scm.Base }
 
 func (Manager) Name() string { return scm.UnderNSSM }
 
-func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
+func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manager.Desired, error) {
 	nssm := s.NSSMPath
 	if nssm == "" {
-		nssm = g.FindProgram("nssm", s.InstallPath)
+		nssm = t.FindProgram("nssm", s.InstallPath)
 	}
-	if !g.Files.IsExecutable(nssm) {
+	if !t.Files.IsExecutable(nssm) {
 		return manager.Desired{}, fmt.Errorf(
 			"nssm is not at nssm_path, in %s or on PATH; install it first, or use service_manager = %s",
 			s.InstallPath, scm.Direct)
 	}
-	items, err := scm.Install(g, s, scm.Command{BinPath: quote.WindowsCommand(nssm), Helper: nssm})
+	items, err := scm.Install(t, s, agent, scm.Command{BinPath: quote.WindowsCommand(nssm), Helper: nssm})
 	items = append(items,
 		scm.Key{Path: scm.ParametersKey, Values: winsys.Values{
-			"Application":   text(s.LauncherPath(g.Files.Style)),
-			"AppParameters": text(quote.WindowsArgs(scm.LaunchArgs(g, s)...)),
-			"AppDirectory":  text(workingFolder(g, s)),
+			"Application":   text(s.LauncherPath(t.Files.Style)),
+			"AppParameters": text(quote.WindowsArgs(scm.LaunchArgs(t, s)...)),
+			"AppDirectory":  text(workingFolder(t, s)),
 			// After each run that is shorter than the throttle, nssm doubles its pause, up to minutes.
 			"AppThrottle":     number(1),
 			"AppRestartDelay": number(5000),
@@ -47,9 +47,9 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 
 // workingFolder is always on the system drive. kubelet's default paths, such as
 // /var/lib/kubelet, have no drive, so they follow the working folder's.
-func workingFolder(g *guest.Guest, s spec.Spec) string {
-	systemDrive := g.Files.Path("/")
-	if g.Files.IsWithin(s.InstallPath, systemDrive) {
+func workingFolder(t *target.Target, s spec.Spec) string {
+	systemDrive := t.Files.Path("/")
+	if t.Files.IsWithin(s.InstallPath, systemDrive) {
 		return s.InstallPath
 	}
 	return systemDrive

@@ -26,14 +26,14 @@ func (r *run) findEntry(kind, file, name string) shell.Status {
 	if name == "" {
 		return shell.Unsure
 	}
-	content, _ := r.g.Files.ReadFile(file)
+	content, _ := r.t.Files.ReadFile(file)
 	r.sh.Charge(len(content))
 	for line := range strings.Lines(string(content)) {
 		if fields := strings.Split(line, ":"); len(fields) > 2 && (fields[0] == name || fields[2] == name) {
 			return shell.Success
 		}
 	}
-	sources, _ := r.g.Files.ReadFile("/etc/nsswitch.conf")
+	sources, _ := r.t.Files.ReadFile("/etc/nsswitch.conf")
 	r.sh.Charge(len(sources))
 	if remoteAccounts.Match(sources) {
 		return shell.Unsure

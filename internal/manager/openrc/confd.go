@@ -5,25 +5,25 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // readSettings returns the service's file in conf.d, if it has one. The runlevel's own file replaces the general one.
-func readSettings(g *guest.Guest) (manager.Scripts, error) {
+func readSettings(t *target.Target) (trace.Scripts, error) {
 	for _, name := range []string{"/etc/conf.d/kubelet.default", "/etc/conf.d/kubelet"} {
-		content, err := g.Files.ReadFile(name)
+		content, err := t.Files.ReadFile(name)
 		if !tree.IsAbsent(err) {
-			return manager.Scripts{{Origin: flags.Origin{File: name}, Text: string(content)}}, err
+			return trace.Scripts{{Origin: flags.Origin{File: name}, Text: string(content)}}, err
 		}
 	}
 	return nil, nil
 }
 
 // noteIgnoredFlags warns of flags in conf.d, where OpenRC's users put them and our script does not look.
-func noteIgnoredFlags(d *manager.Definition, settings manager.Scripts) {
+func noteIgnoredFlags(d *trace.Definition, settings trace.Scripts) {
 	lost := d.Lacks(settings.Flags())
 	if len(lost) == 0 {
 		return
@@ -34,7 +34,7 @@ func noteIgnoredFlags(d *manager.Definition, settings manager.Scripts) {
 }
 
 // noteCarriageReturns warns of CRLF line ends, which the shell does not understand.
-func noteCarriageReturns(d *manager.Definition, scripts manager.Scripts) {
+func noteCarriageReturns(d *trace.Definition, scripts trace.Scripts) {
 	hasReturn := func(line string) bool { return strings.HasSuffix(line, "\r") && !strings.HasPrefix(line, "#") }
 	for _, script := range scripts {
 		index := slices.IndexFunc(strings.Split(script.Text, "\n"), hasReturn)

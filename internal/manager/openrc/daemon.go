@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // OpenRC starts a daemon through one of these two programs.
@@ -104,7 +104,7 @@ func (r *run) daemonCommand(program string) shell.Command {
 		}
 		for _, name := range slices.Sorted(maps.Keys(options)) {
 			value := options[name]
-			if program == startStopDaemon && slices.Contains(notInDebian, name) && r.g.FindProgram("dpkg") != "" {
+			if program == startStopDaemon && slices.Contains(notInDebian, name) && r.t.FindProgram("dpkg") != "" {
 				return sh.GiveUpAt(value.Origin, "whether Debian's %s has --%s", program, name)
 			}
 			switch r.checkOption(name, value.Text) {
@@ -130,7 +130,7 @@ func daemonArgv(program string, options map[string]flags.Word, operands []flags.
 		return nil
 	case program == startStopDaemon && detaches && hasExecutable:
 		return append([]flags.Word{executable}, operands...)
-	case program == superviseDaemon && len(operands) > 0 && operands[0].Text == guest.Service:
+	case program == superviseDaemon && len(operands) > 0 && operands[0].Text == target.Service:
 		return operands[1:]
 	}
 	return nil

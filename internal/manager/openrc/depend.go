@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // dependencyCommand models need, want and the other words of a depend function.
@@ -49,7 +49,7 @@ func (r *run) services(kind string) []flags.Word {
 	return slices.DeleteFunc(slices.Clone(r.depends[kind]), isRemoved)
 }
 
-func (r *run) checkDependencies(d *manager.Definition) {
+func (r *run) checkDependencies(d *trace.Definition) {
 	if needed, found := r.firstMissing(r.services("need")); found && r.isRuntime(needed) {
 		d.Fail(missingRuntime(needed).ErrorIf(true))
 	} else if found {
@@ -75,7 +75,7 @@ func (r *run) isRuntime(service flags.Word) bool {
 }
 
 func (r *run) hasScript(service flags.Word) bool {
-	return r.g.Files.Exists(path.Join("/etc/init.d", service.Text))
+	return r.t.Files.Exists(path.Join("/etc/init.d", service.Text))
 }
 
 // firstMissing finds a service that has no script of its own, and that no other script provides.
@@ -100,13 +100,13 @@ var provision = regexp.MustCompile(`(?m)^(?:[^#\n]*provide[ \t=]|# Provides:)(.*
 func (r *run) providedNames() map[string]bool {
 	files := []string{"/etc/rc.conf"}
 	for _, pattern := range []string{"/etc/init.d/*", "/etc/conf.d/*", "/etc/rc.conf.d/*.conf"} {
-		matches, _ := r.g.Files.Glob(pattern)
+		matches, _ := r.t.Files.Glob(pattern)
 		files = append(files, matches...)
 	}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\"';}", r) }
 	provided := map[string]bool{}
 	for _, name := range files {
-		content, _ := r.g.Files.ReadFile(name)
+		content, _ := r.t.Files.ReadFile(name)
 		for _, match := range provision.FindAllSubmatch(content, -1) {
 			for service := range strings.FieldsFuncSeq(string(match[1]), isSeparator) {
 				provided[service] = true

@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/setup"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 const (
-	scriptPath   = "/etc/init.d/" + guest.Service
-	bootLink     = "/etc/runlevels/default/" + guest.Service
+	scriptPath   = "/etc/init.d/" + target.Service
+	bootLink     = "/etc/runlevels/default/" + target.Service
 	settingsPath = "/etc/kubeletsvc/launcher.json"
 	stateDir     = "/run/openrc"
 )
@@ -25,15 +26,15 @@ type Manager struct{}
 
 func (Manager) Name() string { return "openrc" }
 
-func (Manager) Presence(g *guest.Guest) manager.Presence {
+func (Manager) Presence(t *target.Target) manager.Presence {
 	switch {
-	case g.Files.IsWindows():
+	case t.OS != target.Linux:
 		return manager.Impossible
-	case g.Booted && g.Files.Exists(stateDir+"/softlevel"):
+	case t.Booted && t.Files.Exists(stateDir+"/softlevel"):
 		return manager.InCharge
-	case g.FindProgram("openrc") != "" || g.FindProgram("openrc-run") != "":
+	case t.FindProgram("openrc") != "" || t.FindProgram("openrc-run") != "":
 		return manager.Installed
-	case slices.ContainsFunc([]string{"/etc/runlevels", "/etc/rc.conf"}, g.Files.Exists):
+	case slices.ContainsFunc([]string{"/etc/runlevels", "/etc/rc.conf"}, t.Files.Exists):
 		return manager.Configured
 	}
 	return manager.Unseen
@@ -62,17 +63,17 @@ depend() {
 }
 `
 
-func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
-	items, err := manager.Launcher(g, s, settingsPath, g.KubeadmArgs())
+func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manager.Desired, error) {
+	items, err := setup.Launcher(t, s, agent, settingsPath, t.KubeadmArgs())
 	runtime := ""
 	if s.Runtime() != "" {
 		runtime = fmt.Sprintf(" %s\n\twant %[1]s", s.Runtime())
 	}
-	content := fmt.Appendf(nil, script, quote.Shell(s.LauncherPath(g.Files.Style)), quote.Shell(settingsPath), runtime)
+	content := fmt.Appendf(nil, script, quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
 	items = append(items, plan.File{Path: scriptPath, Content: content, Mode: 0o755})
 	if !s.StartAtBoot {
 		items = append(items, plan.File{Path: bootLink, Absent: true})
-	} else if !g.Files.Exists(bootLink) {
+	} else if !t.Files.Exists(bootLink) {
 		items = append(items, plan.File{Path: bootLink, Link: scriptPath})
 	}
 	return manager.Desired{Owned: items}, err

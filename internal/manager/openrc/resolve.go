@@ -7,37 +7,37 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // Resolve evaluates the init script and its settings as openrc-run would at the next start.
-func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
-	content, err := g.Files.ReadFile(scriptPath)
+func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
+	content, err := t.Files.ReadFile(scriptPath)
 	if tree.IsAbsent(err) {
-		return manager.Missing(m.Name()), nil
+		return trace.Missing(m.Name()), nil
 	}
 	if err != nil {
-		return manager.Definition{}, err
+		return trace.Definition{}, err
 	}
-	script := manager.Script{Origin: flags.Origin{File: scriptPath}, Text: string(content)}
-	d := manager.Definition{Manager: m.Name(), Exists: true, Origin: script.Origin, Inputs: []string{scriptPath}}
+	script := trace.Script{Origin: flags.Origin{File: scriptPath}, Text: string(content)}
+	d := trace.Definition{Manager: m.Name(), Exists: true, Origin: script.Origin, Inputs: []string{scriptPath}}
 	firstLine, _, _ := strings.Cut(script.Text, "\n")
-	if !g.Files.IsExecutable(scriptPath) || strings.HasSuffix(firstLine, "\r") || !strings.HasPrefix(firstLine, "#!") {
+	if !t.Files.IsExecutable(scriptPath) || strings.HasSuffix(firstLine, "\r") || !strings.HasPrefix(firstLine, "#!") {
 		const message = "The init script cannot be run: it must be executable, begin with #! and have LF line ends."
-		d.Fail(report.ServiceBroken.Errorf(d.Origin, message).Fixf("Correct it, or %s.", manager.Reinstall))
+		d.Fail(report.ServiceBroken.Errorf(d.Origin, message).Fixf("Correct it, or %s.", trace.Reinstall))
 		return d, nil
 	}
-	settings, err := readSettings(g)
+	settings, err := readSettings(t)
 	if err != nil {
 		return d, err
 	}
 	scripts := append(slices.Clone(settings), script)
 
-	r := newRun(g, s)
+	r := newRun(t, s)
 	r.load(script, settings)
 	r.start()
 	d.Origin = cmp.Or(r.setting("command_args").Origin, r.setting("command").Origin, d.Origin)
@@ -58,23 +58,23 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 }
 
 // follow turns the end of the run into the definition's reach.
-func (r *run) follow(d *manager.Definition, scripts manager.Scripts) error {
+func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 	if r.sh.Doubt.Text == "" && r.obstacle.Text == "" {
 		followed := *d
-		if err := followed.FollowLaunch(r.g, r.s, r.sh); err != nil {
+		if err := followed.FollowLaunch(r.t, r.s, r.sh); err != nil {
 			return err
 		}
 		// Following the command can raise a new doubt.
 		if r.sh.Doubt.Text == "" {
 			*d = followed
-			d.NoteJoinFiles(r.g, scripts)
+			d.NoteJoinFiles(r.t, scripts)
 			// The launcher reads the flags file itself, so the init script cannot mangle a value.
-			d.Scripted = d.Scripted || !d.Launcher && d.Reach == manager.Kubelet
+			d.Scripted = d.Scripted || !d.Launcher && d.Reach == trace.Kubelet
 			return nil
 		}
 	}
 	d.Program = scriptPath
-	d.Wrap(r.g, slices.Concat(scripts, manager.ReadScripts(r.g, r.setting("command").Text)))
+	d.Wrap(r.t, slices.Concat(scripts, trace.ReadScripts(r.t, r.setting("command").Text)))
 	if doubt := r.sh.Doubt; doubt.Text != "" {
 		d.Doubt = doubt.Text
 		d.Origin = cmp.Or(doubt.Origin, d.Origin)
@@ -87,14 +87,14 @@ func (r *run) follow(d *manager.Definition, scripts manager.Scripts) error {
 	return nil
 }
 
-func blame(s spec.Spec, scripts manager.Scripts, command flags.Origin) report.Finding {
+func blame(s spec.Spec, scripts trace.Scripts, command flags.Origin) report.Finding {
 	if at, found := scripts.Mention(path.Base(s.FlagsFile)); found {
 		return report.FlagsLost.
 			Errorf(at, "The script names %s, but its flags do not come through to kubelet.", s.FlagsFile).
-			Fixf("To have the launcher read the file instead, %s.", manager.Reinstall)
+			Fixf("To have the launcher read the file instead, %s.", trace.Reinstall)
 	}
 	return report.FlagsLost.Errorf(command, "The script starts kubelet without reading %s.", s.FlagsFile).
-		Fixf("To have the launcher read it at each start, %s.", manager.Reinstall)
+		Fixf("To have the launcher read it at each start, %s.", trace.Reinstall)
 }
 
 func (r *run) logs() []string {
@@ -103,9 +103,9 @@ func (r *run) logs() []string {
 }
 
 // checkPolicy warns of a service that would not come back after a reboot or a crash.
-func (r *run) checkPolicy(d *manager.Definition) {
+func (r *run) checkPolicy(d *trace.Definition) {
 	at := flags.Origin{File: scriptPath}
-	if links, _ := r.g.Files.Glob("/etc/runlevels/*/" + guest.Service); len(links) == 0 && r.s.StartAtBoot {
+	if links, _ := r.t.Files.Glob("/etc/runlevels/*/" + target.Service); len(links) == 0 && r.s.StartAtBoot {
 		d.Note(report.ServiceDisabled.Warnf(at, "The service is in no runlevel, so kubelet stays down after a reboot.").
 			Fixf("Run rc-update add kubelet default."))
 	}

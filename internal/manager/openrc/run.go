@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // run is one imagined "rc-service kubelet start". Its steps are those of sh/openrc-run.sh.in in OpenRC's sources.
 // It ends with a doubt in the shell, with an obstacle, or else with the shell's launch.
 type run struct {
-	g  *guest.Guest
+	t  *target.Target
 	s  spec.Spec
 	sh *shell.Shell
 	// obstacle says why the start is sure to fail.
@@ -29,17 +29,17 @@ type run struct {
 // searchPath is the PATH that OpenRC gives to scripts, without the folder of its own helpers.
 const searchPath = "/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin:/usr/local/sbin"
 
-func newRun(g *guest.Guest, s spec.Spec) *run {
-	r := &run{g: g, s: s, depends: map[string][]flags.Word{}}
+func newRun(t *target.Target, s spec.Spec) *run {
+	r := &run{t: t, s: s, depends: map[string][]flags.Word{}}
 	environment := map[string]flags.Word{
 		"PATH":       {Text: searchPath},
 		"RC_SERVICE": {Text: scriptPath},
-		"RC_SVCNAME": {Text: guest.Service},
-		"SVCNAME":    {Text: guest.Service},
+		"RC_SVCNAME": {Text: target.Service},
+		"SVCNAME":    {Text: target.Service},
 	}
 	config := shell.Config{Dir: "/", Environment: environment, Commands: r.commands()}
 	config.Args = flags.Words(flags.Origin{}, "start")
-	r.sh = manager.NewShell(g, s, manager.SystemShell, config)
+	r.sh = trace.NewShell(t, s, trace.SystemShell, config)
 	return r
 }
 
@@ -74,18 +74,18 @@ func (r *run) step(name string, do func() shell.Status) {
 var openrcRun = regexp.MustCompile(`^#! ?(/usr)?/s?bin/openrc-run\s*\n`)
 
 // load sources OpenRC's own settings, then the service's, and then the script.
-func (r *run) load(script manager.Script, settings manager.Scripts) {
+func (r *run) load(script trace.Script, settings trace.Scripts) {
 	// Debian's OpenRC runs a script with an LSB header in another way.
 	if !openrcRun.MatchString(script.Text) || strings.Contains(script.Text, "### BEGIN INIT INFO") {
 		r.sh.GiveUpAt(script.Origin, "an init script that is not written for openrc-run")
 	}
-	dropIns, _ := r.g.Files.Glob("/etc/rc.conf.d/*.conf")
+	dropIns, _ := r.t.Files.Glob("/etc/rc.conf.d/*.conf")
 	names := append([]string{"/etc/profile.env", "/etc/rc.conf"}, dropIns...)
 	for _, file := range settings {
 		names = append(names, file.File)
 	}
 	for _, name := range append(names, scriptPath) {
-		if r.g.Files.Exists(name) {
+		if r.t.Files.Exists(name) {
 			r.step("loading "+name, func() shell.Status { return r.source(name) })
 		}
 	}

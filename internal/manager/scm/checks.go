@@ -7,11 +7,11 @@ import (
 	"unicode/utf16"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -20,18 +20,18 @@ const maxCommandLine = 32766
 
 // doubt keeps a static check from passing a service that may not start. A live probe settles it.
 // The reason completes "What kubelet gets depends on".
-func doubt(d *manager.Definition, at flags.Origin, reason string) {
-	if d.Reach != manager.Kubelet {
+func doubt(d *trace.Definition, at flags.Origin, reason string) {
+	if d.Reach != trace.Kubelet {
 		return
 	}
-	d.Reach = manager.Wrapper
+	d.Reach = trace.Wrapper
 	d.Origin = at
 	d.Doubt = reason
 }
 
 // checkAnswer makes sure that exactly one process answers the SCM.
-func checkAnswer(g *guest.Guest, d *manager.Definition, scripts manager.Scripts, args []string) {
-	startsKubelet := d.Reach == manager.Kubelet
+func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, args []string) {
+	startsKubelet := d.Reach == trace.Kubelet
 	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
 	if d.Manager == UnderNSSM {
 		if startsKubelet && hasFlag {
@@ -42,18 +42,18 @@ func checkAnswer(g *guest.Guest, d *manager.Definition, scripts manager.Scripts,
 		}
 		return
 	}
-	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, g.Files.Program(d.Program))
-	startsScript := d.Reach == manager.Wrapper && isInterpreter && len(scripts) > 0
-	_, mentionsFlag := append(scripts, manager.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
+	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, t.Files.Program(d.Program))
+	startsScript := d.Reach == trace.Wrapper && isInterpreter && len(scripts) > 0
+	_, mentionsFlag := append(scripts, trace.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
 	if startsKubelet && !hasFlag || startsScript && !mentionsFlag {
 		d.Fail(report.SCMUnanswered.
 			Errorf(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
 				"manager and every start fails with error 1053.").
-			Fixf("Pass --windows-service, or %s.", manager.Reinstall))
+			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
 	}
 }
 
-func checkStartType(s spec.Spec, d *manager.Definition, service *winsys.Service) {
+func checkStartType(s spec.Spec, d *trace.Definition, service *winsys.Service) {
 	const fix = "Run Set-Service kubelet -StartupType Automatic."
 	at := registryValue(ServiceKey, "Start")
 	switch {
@@ -66,9 +66,9 @@ func checkStartType(s spec.Spec, d *manager.Definition, service *winsys.Service)
 	}
 }
 
-func checkCommandLength(d *manager.Definition) {
+func checkCommandLength(d *trace.Definition) {
 	length := windowsLength(quote.WindowsArgs(append([]string{d.Program}, flags.Texts(d.Args)...)...))
-	if d.Reach == manager.Kubelet && length > maxCommandLine {
+	if d.Reach == trace.Kubelet && length > maxCommandLine {
 		d.Fail(report.ServiceBroken.
 			Errorf(d.Origin, "kubelet's command line has %d characters, and Windows starts none of over %d.",
 				length, maxCommandLine).
@@ -79,10 +79,10 @@ func checkCommandLength(d *manager.Definition) {
 // windowsLength counts characters as Windows does, in UTF-16 units.
 func windowsLength(text string) int { return len(utf16.Encode([]rune(text))) }
 
-func checkDependencies(g *guest.Guest, d *manager.Definition, service *winsys.Service) {
+func checkDependencies(t *target.Target, d *trace.Definition, service *winsys.Service) {
 	at := registryValue(ServiceKey, "DependOnService")
 	for _, name := range service.Dependencies {
-		dependency, err := g.Windows.Service(name)
+		dependency, err := t.Windows.Service(name)
 		isGroup := strings.HasPrefix(name, "+")
 		switch {
 		case err != nil || isGroup:
@@ -99,8 +99,8 @@ func checkDependencies(g *guest.Guest, d *manager.Definition, service *winsys.Se
 
 // checkAccount doubts any account but SYSTEM. The registry does not show whether
 // its password is right, or whether it may log on and read kubelet's files.
-func checkAccount(g *guest.Guest, d *manager.Definition) error {
-	values, err := g.Windows.Values(ServiceKey)
+func checkAccount(t *target.Target, d *trace.Definition) error {
+	values, err := t.Windows.Values(ServiceKey)
 	account := values["ObjectName"].Text
 	if !slices.ContainsFunc([]string{"", "LocalSystem", `.\LocalSystem`, `NT AUTHORITY\SYSTEM`}, equalFold(account)) {
 		doubt(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
@@ -108,8 +108,8 @@ func checkAccount(g *guest.Guest, d *manager.Definition) error {
 	return err
 }
 
-func checkRecovery(g *guest.Guest, d *manager.Definition) error {
-	recovery, err := g.Windows.Recovery(guest.Service)
+func checkRecovery(t *target.Target, d *trace.Definition) error {
+	recovery, err := t.Windows.Recovery(target.Service)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
@@ -122,14 +122,14 @@ func checkRecovery(g *guest.Guest, d *manager.Definition) error {
 	return err
 }
 
-func checkRestartScript(g *guest.Guest, s spec.Spec, d *manager.Definition) {
-	script := manager.ReadScripts(g, restartScriptPath(g, s))
+func checkRestartScript(t *target.Target, s spec.Spec, d *trace.Definition) {
+	script := trace.ReadScripts(t, restartScriptPath(t, s))
 	creations := []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"}
 	for _, creation := range creations {
 		if at, found := script.Mention(creation); found {
 			d.Note(report.RestartScript.
 				Warnf(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
-				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", manager.Reinstall))
+				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", trace.Reinstall))
 			return
 		}
 	}

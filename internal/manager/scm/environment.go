@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -34,35 +34,35 @@ var builtInVariables = map[string]struct{ key, value, usual string }{
 
 // expand replaces %NAME% as Windows does for a service, and leaves unknown names alone.
 // A service gets the machine's environment, so this process's own is never consulted.
-func expand(g *guest.Guest, text string) string { return expandNested(g, text, maxNesting) }
+func expand(t *target.Target, text string) string { return expandNested(t, text, maxNesting) }
 
-func expandNested(g *guest.Guest, text string, nesting int) string {
+func expandNested(t *target.Target, text string, nesting int) string {
 	before, rest, _ := strings.Cut(text, "%")
 	name, after, closed := strings.Cut(rest, "%")
 	if !closed || nesting == 0 {
 		return text
 	}
-	value := machineVariable(g, name)
+	value := machineVariable(t, name)
 	if value.Text == "" {
 		// The closing sign may open the next name.
-		return before + "%" + name + expandNested(g, "%"+after, nesting)
+		return before + "%" + name + expandNested(t, "%"+after, nesting)
 	}
 	if value.Type == winsys.ExpandString {
-		value.Text = expandNested(g, value.Text, nesting-1)
+		value.Text = expandNested(t, value.Text, nesting-1)
 	}
-	return before + value.Text + expandNested(g, after, nesting)
+	return before + value.Text + expandNested(t, after, nesting)
 }
 
 // machineVariable returns an empty value for a variable that the machine lacks.
-func machineVariable(g *guest.Guest, name string) winsys.Value {
+func machineVariable(t *target.Target, name string) winsys.Value {
 	if strings.EqualFold(name, "SystemDrive") {
-		return winsys.Value{Type: winsys.String, Text: g.Files.Drive}
+		return winsys.Value{Type: winsys.String, Text: t.Files.Drive}
 	}
 	if builtIn, ok := builtInVariables[strings.ToLower(name)]; ok {
-		values, _ := g.Windows.Values(builtIn.key)
+		values, _ := t.Windows.Values(builtIn.key)
 		return winsys.Value{Type: winsys.ExpandString, Text: cmp.Or(values[builtIn.value].Text, builtIn.usual)}
 	}
-	variables, _ := g.Windows.Values(environmentKey)
+	variables, _ := t.Windows.Values(environmentKey)
 	return variables[spelling(variables, name)]
 }
 

@@ -4,26 +4,24 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
-
-func init() { plan.Register[FirewallRule]() }
 
 const kubeletPort = 10250
 
 // FirewallRule opens kubelet's port. One of that name which exists is left as it is.
 type FirewallRule struct {
-	Rule    string `json:"rule"`
-	Present bool   `json:"present"`
+	Rule    string
+	Present bool
 }
 
-func (f FirewallRule) Kind() string { return "firewall rule" }
+func (f FirewallRule) Kind() string { return stored.FirewallRuleKind }
 func (f FirewallRule) Name() string { return f.Rule }
 
-func (f FirewallRule) Observe(g *guest.Guest) (plan.Item, error) {
-	present, err := g.Windows.HasFirewallRule(f.Rule)
+func (f FirewallRule) Observe(t *target.Target) (plan.Item, error) {
+	present, err := t.Windows.HasFirewallRule(f.Rule)
 	return FirewallRule{f.Rule, present}, err
 }
 

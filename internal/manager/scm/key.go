@@ -8,25 +8,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-func init() { plan.Register[Key]() }
-
 // Key is a registry key with exactly these values. Nil Values mean that there is no such key.
 type Key struct {
-	Path   string        `json:"path"`
-	Values winsys.Values `json:"values"`
+	Path   string
+	Values winsys.Values
 }
 
-func (k Key) Kind() string { return "registry key" }
+func (k Key) Kind() string { return stored.KeyKind }
 func (k Key) Name() string { return `HKLM\` + k.Path }
 
-func (k Key) Observe(g *guest.Guest) (plan.Item, error) {
-	values, err := g.Windows.Values(k.Path)
+func (k Key) Observe(t *target.Target) (plan.Item, error) {
+	values, err := t.Windows.Values(k.Path)
 	return Key{k.Path, values}, err
 }
 
@@ -47,10 +45,12 @@ func equalButForCase(a, b winsys.Value) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+func (k Key) Fingerprint() string { return "holds " + strings.ToLower(k.Describe()) }
+
 // IsForeign reports whether another tool has replaced the service, whose settings the key holds.
-func (k Key) IsForeign(g *guest.Guest) bool {
-	config, _ := g.Windows.Service(guest.Service)
-	return Service{Config: config}.IsForeign(g)
+func (k Key) IsForeign(t *target.Target, own plan.OwnFiles) bool {
+	config, _ := t.Windows.Service(target.Service)
+	return Service{Config: config}.IsForeign(t, own)
 }
 
 func (k Key) Describe() string {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
@@ -23,23 +23,23 @@ type nssmSettings struct {
 	onExit                             string
 }
 
-func isNSSM(g *guest.Guest, program string) bool {
-	return strings.HasPrefix(g.Files.Program(program), "nssm")
+func isNSSM(t *target.Target, program string) bool {
+	return strings.HasPrefix(t.Files.Program(program), "nssm")
 }
 
-func readNSSM(g *guest.Guest) (nssmSettings, error) {
-	values, err := g.Windows.Values(ParametersKey)
+func readNSSM(t *target.Target) (nssmSettings, error) {
+	values, err := t.Windows.Values(ParametersKey)
 	if err != nil {
 		return nssmSettings{}, err
 	}
-	exitActions, err := g.Windows.Values(AppExitKey)
+	exitActions, err := t.Windows.Values(AppExitKey)
 	if err != nil {
 		return nssmSettings{}, err
 	}
 	text := func(name string) string {
 		value := values[spelling(values, name)]
 		if value.Type == winsys.ExpandString {
-			return expand(g, value.Text)
+			return expand(t, value.Text)
 		}
 		return value.Text
 	}
@@ -57,7 +57,7 @@ func readNSSM(g *guest.Guest) (nssmSettings, error) {
 }
 
 // describe records in the definition that nssm runs the service, and with what variables and logs.
-func (n nssmSettings) describe(d *manager.Definition) {
+func (n nssmSettings) describe(d *trace.Definition) {
 	d.Manager = UnderNSSM
 	d.Origin = registryValue(ParametersKey, "AppParameters")
 	for _, variable := range n.environment {
@@ -72,14 +72,14 @@ func (n nssmSettings) describe(d *manager.Definition) {
 	}
 }
 
-func (n nssmSettings) check(g *guest.Guest, d *manager.Definition) {
-	n.checkDirectory(g, d)
-	n.checkDrive(g, d)
-	n.checkStreams(g, d)
+func (n nssmSettings) check(t *target.Target, d *trace.Definition) {
+	n.checkDirectory(t, d)
+	n.checkDrive(t, d)
+	n.checkStreams(t, d)
 	if length := windowsLength(n.parameters); length > maxNSSMParameters {
 		d.Fail(report.ServiceBroken.
 			Errorf(d.Origin, "AppParameters has %d characters, and nssm reads at most %d.", length, maxNSSMParameters).
-			Fixf("Move settings into kubelet's configuration file, or %s.", manager.Reinstall))
+			Fixf("Move settings into kubelet's configuration file, or %s.", trace.Reinstall))
 	}
 	if n.onExit != "" && !strings.EqualFold(n.onExit, "Restart") {
 		d.Note(report.NoRestartPolicy.
@@ -89,20 +89,20 @@ func (n nssmSettings) check(g *guest.Guest, d *manager.Definition) {
 }
 
 // checkDirectory fails a working folder that is missing, because nssm hands it to CreateProcess as it is.
-func (n nssmSettings) checkDirectory(g *guest.Guest, d *manager.Definition) {
+func (n nssmSettings) checkDirectory(t *target.Target, d *trace.Definition) {
 	at := registryValue(ParametersKey, "AppDirectory")
 	switch {
-	case n.directory == "" || isFolder(g, n.directory):
-	case !g.Files.IsAbs(n.directory) || strings.HasPrefix(n.directory, `\\`) || strings.Contains(n.directory, "%"):
+	case n.directory == "" || isFolder(t, n.directory):
+	case !t.Files.IsAbs(n.directory) || strings.HasPrefix(n.directory, `\\`) || strings.Contains(n.directory, "%"):
 		doubt(d, at, fmt.Sprintf("whether nssm finds its working folder %s", n.directory))
 	default:
 		d.Fail(report.ServiceBroken.
 			Errorf(at, "nssm starts kubelet in %s, but there is no such folder.", n.directory).
-			Fixf("Create the folder, or %s.", manager.Reinstall))
+			Fixf("Create the folder, or %s.", trace.Reinstall))
 	}
 }
 
-func (n nssmSettings) checkDrive(g *guest.Guest, d *manager.Definition) {
+func (n nssmSettings) checkDrive(t *target.Target, d *trace.Definition) {
 	// Without AppDirectory, nssm uses the application's folder.
 	folder := n.directory
 	if folder == "" {
@@ -110,31 +110,31 @@ func (n nssmSettings) checkDrive(g *guest.Guest, d *manager.Definition) {
 	}
 	drive := driveOf(folder)
 	rootDir := flags.Meaning(flags.Texts(d.Args)).Value("root-dir")
-	if drive == "" || strings.EqualFold(drive, g.Files.Drive) || driveOf(rootDir) != "" {
+	if drive == "" || strings.EqualFold(drive, t.Files.Drive) || driveOf(rootDir) != "" {
 		return
 	}
 	d.Note(report.RootDriveMoved.
 		Warnf(registryValue(ParametersKey, "AppDirectory"),
 			"nssm starts kubelet on drive %s, so kubelet's root folder, "+
-				"which has no drive, moves there. Volume mounts still look for it on %s.", drive, g.Files.Drive).
-		Fixf(`Run nssm set kubelet AppDirectory %s\, or %s.`, g.Files.Drive, manager.Reinstall))
+				"which has no drive, moves there. Volume mounts still look for it on %s.", drive, t.Files.Drive).
+		Fixf(`Run nssm set kubelet AppDirectory %s\, or %s.`, t.Files.Drive, trace.Reinstall))
 }
 
 // checkStreams doubts a file that nssm cannot open. Whether that ends the start differs between nssm's builds.
-func (n nssmSettings) checkStreams(g *guest.Guest, d *manager.Definition) {
-	if g.Files.IsAbs(n.stdin) && !g.Files.Exists(n.stdin) {
+func (n nssmSettings) checkStreams(t *target.Target, d *trace.Definition) {
+	if t.Files.IsAbs(n.stdin) && !t.Files.Exists(n.stdin) {
 		doubt(d, registryValue(ParametersKey, "AppStdin"), fmt.Sprintf("what nssm does without its input %s", n.stdin))
 	}
 	for _, log := range []struct{ setting, path string }{{"AppStdout", n.stdout}, {"AppStderr", n.stderr}} {
-		if folder := g.Files.Dir(log.path); g.Files.IsAbs(log.path) && !isFolder(g, folder) {
+		if folder := t.Files.Dir(log.path); t.Files.IsAbs(log.path) && !isFolder(t, folder) {
 			doubt(d, registryValue(ParametersKey, log.setting), "what nssm does without its log folder "+folder)
 		}
 	}
 }
 
-func isFolder(g *guest.Guest, path string) bool {
-	info, err := g.Files.Stat(path)
-	return g.Files.IsAbs(path) && err == nil && info.Mode.IsDir()
+func isFolder(t *target.Target, path string) bool {
+	info, err := t.Files.Stat(path)
+	return t.Files.IsAbs(path) && err == nil && info.Mode.IsDir()
 }
 
 // driveOf returns a path's drive, such as "D:", or "" if it has none.

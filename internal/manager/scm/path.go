@@ -5,32 +5,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-func init() { plan.Register[PathEntry]() }
-
 // PathEntry is one folder on the machine's PATH, where kubeadm looks for kubelet.
 type PathEntry struct {
-	Dir     string `json:"dir"`
-	Present bool   `json:"present"`
+	Dir     string
+	Present bool
 }
 
-func (p PathEntry) Kind() string { return "PATH entry" }
+func (p PathEntry) Kind() string { return stored.PathEntryKind }
 func (p PathEntry) Name() string { return p.Dir }
 
 // matcher returns a test for whether an entry of PATH names our folder.
-func (p PathEntry) matcher(g *guest.Guest) func(entry string) bool {
-	return func(entry string) bool { return entry != "" && g.Files.Equal(expand(g, entry), p.Dir) }
+func (p PathEntry) matcher(t *target.Target) func(entry string) bool {
+	return func(entry string) bool { return entry != "" && t.Files.Equal(expand(t, entry), p.Dir) }
 }
 
-func (p PathEntry) Observe(g *guest.Guest) (plan.Item, error) {
-	variables, err := g.Windows.Values(environmentKey)
+func (p PathEntry) Observe(t *target.Target) (plan.Item, error) {
+	variables, err := t.Windows.Values(environmentKey)
 	entries := strings.Split(variables[spelling(variables, "Path")].Text, ";")
-	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(g))}, err
+	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(t))}, err
 }
 
 func (p PathEntry) Apply(_ context.Context, w *target.Writable) error {

@@ -7,32 +7,30 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-func init() { plan.Register[Recovery]() }
-
 // Recovery is a service's recovery actions.
 type Recovery struct {
-	Service string          `json:"service"`
-	Policy  winsys.Recovery `json:"policy"`
+	Service string
+	Policy  winsys.Recovery
 }
 
 var actionNames = map[int]string{0: "nothing", winsys.Restart: "restart", 2: "reboot", 3: "run a command"}
 
-var restartForever = Recovery{guest.Service, winsys.Recovery{
+var restartForever = Recovery{target.Service, winsys.Recovery{
 	Actions:      slices.Repeat([]winsys.Action{{Type: winsys.Restart, Delay: 10 * time.Second}}, 3),
 	ResetSeconds: 24 * 60 * 60,
 }}
 
-func (r Recovery) Kind() string { return "recovery actions" }
+func (r Recovery) Kind() string { return stored.RecoveryKind }
 func (r Recovery) Name() string { return r.Service }
 
-func (r Recovery) Observe(g *guest.Guest) (plan.Item, error) {
-	policy, err := g.Windows.Recovery(r.Service)
+func (r Recovery) Observe(t *target.Target) (plan.Item, error) {
+	policy, err := t.Windows.Recovery(r.Service)
 	return Recovery{r.Service, policy}, err
 }
 

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // The names of the two managers.
@@ -22,18 +22,18 @@ func registryValue(key, name string) flags.Origin {
 	return flags.Origin{File: `HKLM\` + key + `\` + name}
 }
 
-func (Base) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
-	service, err := g.Windows.Service(guest.Service)
+func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
+	service, err := t.Windows.Service(target.Service)
 	if err != nil || service == nil {
-		return manager.Missing(Direct), err
+		return trace.Missing(Direct), err
 	}
-	d := manager.Definition{Manager: Direct, Exists: true, Origin: registryValue(ServiceKey, "ImagePath")}
-	program, args := splitBinPath(g, expand(g, service.BinPath))
+	d := trace.Definition{Manager: Direct, Exists: true, Origin: registryValue(ServiceKey, "ImagePath")}
+	program, args := splitBinPath(t, expand(t, service.BinPath))
 	programs := []string{program}
 
 	var nssm nssmSettings
-	if isNSSM(g, program) && g.Files.Exists(program) {
-		if nssm, err = readNSSM(g); err != nil {
+	if isNSSM(t, program) && t.Files.Exists(program) {
+		if nssm, err = readNSSM(t); err != nil {
 			return d, err
 		}
 		nssm.describe(&d)
@@ -41,51 +41,51 @@ func (Base) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
 		args = quote.SplitWindows(nssm.parameters)
 		programs = append(programs, program)
 	}
-	if err := d.Follow(g, s, program, flags.Words(d.Origin, args...)); err != nil {
+	if err := d.Follow(t, s, program, flags.Words(d.Origin, args...)); err != nil {
 		return d, err
 	}
-	scripts := manager.ReadScripts(g, slices.Concat(args, []string{program})...)
+	scripts := trace.ReadScripts(t, slices.Concat(args, []string{program})...)
 	if !d.Launcher {
-		d.Cause = blame(g, s, d, scripts)
+		d.Cause = blame(t, s, d, scripts)
 	}
 
-	checkAnswer(g, &d, scripts, args)
-	checkRestartScript(g, s, &d)
-	checkRights(g, s, &d, programs)
+	checkAnswer(t, &d, scripts, args)
+	checkRestartScript(t, s, &d)
+	checkRights(t, s, &d, programs)
 	checkStartType(s, &d, service)
 	checkCommandLength(&d)
-	checkDependencies(g, &d, service)
-	if err := checkAccount(g, &d); err != nil {
+	checkDependencies(t, &d, service)
+	if err := checkAccount(t, &d); err != nil {
 		return d, err
 	}
 	if d.Manager == UnderNSSM {
-		nssm.check(g, &d)
+		nssm.check(t, &d)
 		return d, nil
 	}
-	err = checkRecovery(g, &d)
+	err = checkRecovery(t, &d)
 	return d, err
 }
 
 // blame explains why the flags file would not arrive through a service that is not ours.
-func blame(g *guest.Guest, s spec.Spec, d manager.Definition, scripts manager.Scripts) report.Finding {
+func blame(t *target.Target, s spec.Spec, d trace.Definition, scripts trace.Scripts) report.Finding {
 	setting := "binPath"
 	if d.Manager == UnderNSSM {
 		setting = "AppParameters"
 	}
 	cause := report.FlagsLost.Errorf(d.Origin, "The service's %s is a fixed command line that never reads %s, "+
 		"so kubeadm's flags (Cluster API's kubeletExtraArgs) are lost.", setting, s.FlagsFile)
-	if at, found := scripts.Mention(g.Files.Base(s.FlagsFile)); found {
+	if at, found := scripts.Mention(t.Files.Base(s.FlagsFile)); found {
 		cause = report.FlagsLost.Errorf(at,
 			"The script names %s, but its flags do not come through to kubelet.", s.FlagsFile)
 	} else if len(scripts) > 0 {
 		cause = report.FlagsLost.Errorf(scripts[0].Origin, "The script starts kubelet without reading %s.", s.FlagsFile)
 	}
-	return cause.Fixf("To repair it in place with a launcher that reads the file at each start, %s.", manager.Reinstall)
+	return cause.Fixf("To repair it in place with a launcher that reads the file at each start, %s.", trace.Reinstall)
 }
 
 // splitBinPath finds the program as CreateProcess does: an unquoted path may hold spaces.
 // Only spaces and tabs separate words, so a line break stays in its argument.
-func splitBinPath(g *guest.Guest, binPath string) (program string, args []string) {
+func splitBinPath(t *target.Target, binPath string) (program string, args []string) {
 	binPath = strings.TrimLeft(binPath, " \t")
 	if quoted, ok := strings.CutPrefix(binPath, `"`); ok {
 		program, rest, _ := strings.Cut(quoted, `"`)
@@ -95,7 +95,7 @@ func splitBinPath(g *guest.Guest, binPath string) (program string, args []string
 		if c != ' ' && c != '\t' {
 			continue
 		}
-		if candidate := binPath[:end]; g.Files.IsExecutable(candidate) || g.Files.IsExecutable(candidate+".exe") {
+		if candidate := binPath[:end]; t.Files.IsExecutable(candidate) || t.Files.IsExecutable(candidate+".exe") {
 			return candidate, quote.SplitWindows(binPath[end:])
 		}
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
@@ -20,12 +20,12 @@ import (
 var options = spec.Spec{InstallPath: `C:\k`, FlagsFile: `C:\flags.env`}
 
 // machine keeps drive C: in a scratch folder, and the rest of Windows in memory.
-func machine(t testing.TB) *guest.Guest {
+func machine(t testing.TB) *target.Target {
 	root := t.TempDir()
 	testkit.Tree{
 		"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00", "/c/k/kube-log-runner.exe": "MZ\x00", "/d/k/x": "",
 	}.Write(t, root)
-	return &guest.Guest{Files: tree.New(tree.Style{Drive: "C:"}, root), Windows: winsys.NewMemory(nil)}
+	return &target.Target{Files: tree.New(tree.Style{Drive: "C:"}, root), Windows: winsys.NewMemory(nil)}
 }
 
 func expandable(texts map[string]string) winsys.Values {
@@ -42,55 +42,55 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 	for _, c := range []struct {
 		name, binPath, account, dependency string
 		nssm                               texts
-		want                               manager.Reach
+		want                               trace.Reach
 		wantCode                           report.Code
 		wantDoubt                          string
 	}{
-		{name: "nothing", binPath: direct, account: "LocalSystem", want: manager.Kubelet},
-		{name: "a line at the limit", binPath: direct + " --v=" + strings.Repeat("1", 32727), want: manager.Kubelet},
+		{name: "nothing", binPath: direct, account: "LocalSystem", want: trace.Kubelet},
+		{name: "a line at the limit", binPath: direct + " --v=" + strings.Repeat("1", 32727), want: trace.Kubelet},
 		{
 			name: "a line over the limit", binPath: direct + " --v=" + strings.Repeat("1", 32728),
-			want: manager.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: report.ServiceBroken,
 		},
 		{
 			name: "another account", binPath: direct, account: `.\kube`,
-			want: manager.Wrapper, wantDoubt: `whether the account .\kube can start the service`,
+			want: trace.Wrapper, wantDoubt: `whether the account .\kube can start the service`,
 		},
 		{
 			name: "a disabled dependency", binPath: direct, dependency: "off",
-			want: manager.Wrapper, wantDoubt: "whether the disabled service off is enabled before the start",
+			want: trace.Wrapper, wantDoubt: "whether the disabled service off is enabled before the start",
 		},
 		{
 			name: "nssm's folders exist", binPath: nssm, nssm: texts{"AppDirectory": `C:\k`, "AppStderr": `C:\k\log`},
-			want: manager.Kubelet,
+			want: trace.Kubelet,
 		},
 		{
 			name: "no working folder", binPath: nssm, nssm: texts{"AppDirectory": `C:\gone`},
-			want: manager.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: report.ServiceBroken,
 		},
 		{
 			name: "a working folder that we cannot place", binPath: nssm, nssm: texts{"AppDirectory": `%HOME%`},
-			want: manager.Wrapper, wantDoubt: "whether nssm finds its working folder %HOME%",
+			want: trace.Wrapper, wantDoubt: "whether nssm finds its working folder %HOME%",
 		},
 		{
 			name: "no log folder", binPath: nssm, nssm: texts{"AppStderr": `C:\gone\log`},
-			want: manager.Wrapper, wantDoubt: `what nssm does without its log folder C:\gone`,
+			want: trace.Wrapper, wantDoubt: `what nssm does without its log folder C:\gone`,
 		},
 		{
 			name: "no input", binPath: nssm, nssm: texts{"AppStdin": `C:\gone`},
-			want: manager.Wrapper, wantDoubt: `what nssm does without its input C:\gone`,
+			want: trace.Wrapper, wantDoubt: `what nssm does without its input C:\gone`,
 		},
 		{
 			name: "too much for nssm", binPath: nssm, nssm: texts{"AppParameters": strings.Repeat("x", 16383)},
-			want: manager.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: report.ServiceBroken,
 		},
 		{
 			name: "another drive", binPath: nssm, nssm: texts{"AppDirectory": `D:\k`},
-			want: manager.Kubelet, wantCode: report.RootDriveMoved,
+			want: trace.Kubelet, wantCode: report.RootDriveMoved,
 		},
 		{
 			name: "another drive and a root with its own", binPath: nssm,
-			nssm: texts{"AppDirectory": `D:\k`, "AppParameters": `--root-dir=C:\root`}, want: manager.Kubelet,
+			nssm: texts{"AppDirectory": `D:\k`, "AppParameters": `--root-dir=C:\root`}, want: trace.Kubelet,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -98,9 +98,9 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 			parameters := expandable(c.nssm)
 			parameters["Application"] = winsys.Value{Type: winsys.String, Text: `C:\k\kubelet.exe`}
 			service := &winsys.Service{BinPath: c.binPath, Dependencies: strings.Fields(c.dependency)}
-			require.NoError(t, g.Windows.(winsys.Writer).SetService(guest.Service, service))
+			require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, service))
 			require.NoError(t, g.Windows.(winsys.Writer).SetService("off", &winsys.Service{Start: winsys.Disabled}))
-			require.NoError(t, g.Windows.(winsys.Writer).SetRecovery(guest.Service, restartForever.Policy))
+			require.NoError(t, g.Windows.(winsys.Writer).SetRecovery(target.Service, restartForever.Policy))
 			require.NoError(t, g.Windows.(winsys.Writer).SetValues(ServiceKey, expandable(texts{"ObjectName": c.account})))
 			require.NoError(t, g.Windows.(winsys.Writer).SetValues(ParametersKey, parameters))
 
@@ -120,7 +120,7 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 func TestALineBreakInABinPathStaysInItsArgument(t *testing.T) {
 	g := machine(t)
 	binPath := "C:\\k\\kubelet.exe\t--windows-service --v=2\n--max-pods=3 --resolv-conf=\r\n"
-	require.NoError(t, g.Windows.(winsys.Writer).SetService(guest.Service, &winsys.Service{BinPath: binPath}))
+	require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, &winsys.Service{BinPath: binPath}))
 	d, err := Base{}.Resolve(g, options)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"--windows-service", "--v=2\n--max-pods=3", "--resolv-conf=\r\n"}, flags.Texts(d.Args))
@@ -154,11 +154,11 @@ func FuzzBinPathAndScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, binPath, script string) {
 		g, err := base.Supposing(`C:\k\start.ps1`, []byte(script))
 		require.NoError(t, err)
-		require.NoError(t, g.Windows.(winsys.Writer).SetService(guest.Service, &winsys.Service{BinPath: binPath}))
+		require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, &winsys.Service{BinPath: binPath}))
 		d, err := Base{}.Resolve(g, options)
 		require.NoError(t, err)
 		require.False(t, d.Launcher, "there is no launcher here")
-		require.True(t, d.Reach != manager.Kubelet || g.Files.Same(d.Program, `C:\k\kubelet.exe`))
-		require.True(t, d.Reach != manager.Nothing || len(d.Findings) > 0)
+		require.True(t, d.Reach != trace.Kubelet || g.Files.Same(d.Program, `C:\k\kubelet.exe`))
+		require.True(t, d.Reach != trace.Nothing || len(d.Findings) > 0)
 	})
 }

@@ -2,33 +2,32 @@ package scm
 
 import (
 	"context"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-func init() { plan.Register[Rights]() }
-
 // Rights says who may write a file or folder. With Restrict, only administrators
 // may, within Scope. Otherwise ACL says who. It asks nothing of a path that does not exist.
 type Rights struct {
-	Path     string       `json:"path"`
-	Restrict bool         `json:"restrict,omitempty"`
-	Scope    winsys.Scope `json:"scope,omitempty"`
-	ACL      *winsys.ACL  `json:"acl,omitempty"`
+	Path     string
+	Restrict bool
+	Scope    winsys.Scope
+	ACL      *winsys.ACL
 	// Fresh marks a path that the same plan creates, whose inherited rights are not known yet.
-	Fresh bool `json:"fresh,omitempty"`
+	Fresh bool
 }
 
-func (r Rights) Kind() string { return "rights" }
+func (r Rights) Kind() string { return stored.RightsKind }
 func (r Rights) Name() string { return r.Path }
 
-func (r Rights) Observe(g *guest.Guest) (plan.Item, error) {
-	if !g.Files.Exists(r.Path) {
+func (r Rights) Observe(t *target.Target) (plan.Item, error) {
+	if !t.Files.Exists(r.Path) {
 		return Rights{Path: r.Path}, nil
 	}
-	acl, err := g.Windows.ACL(r.Path)
+	acl, err := t.Windows.ACL(r.Path)
 	if len(acl.Entries) == 0 {
 		return Rights{Path: r.Path, Fresh: true}, err
 	}

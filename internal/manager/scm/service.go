@@ -6,26 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-func init() { plan.Register[Service]() }
-
 // Service is a service's configuration. A nil Config means that there is no such service.
 type Service struct {
-	Service string          `json:"service"`
-	Config  *winsys.Service `json:"config,omitempty"`
+	Service string
+	Config  *winsys.Service
 }
 
-func (s Service) Kind() string { return "service" }
+func (s Service) Kind() string { return stored.ServiceKind }
 func (s Service) Name() string { return s.Service }
 
-func (s Service) Observe(g *guest.Guest) (plan.Item, error) {
-	config, err := g.Windows.Service(s.Service)
+func (s Service) Observe(t *target.Target) (plan.Item, error) {
+	config, err := t.Windows.Service(s.Service)
 	return Service{s.Service, config}, err
 }
 
@@ -37,17 +34,25 @@ func (s Service) Matches(actual plan.Item) bool {
 	return strings.EqualFold(s.Describe(), actual.Describe())
 }
 
-func (s Service) IsForeign(g *guest.Guest) bool {
-	return s.Config != nil && !runsLauncher(g, s.Config.BinPath)
+// Fingerprint is the command alone, since Windows may read other settings back in another form.
+func (s Service) Fingerprint() string {
+	if s.Config == nil {
+		return "absent"
+	}
+	return "runs " + strings.ToLower(s.Config.BinPath)
 }
 
-// runsLauncher reports whether a binPath leads to our launcher. Under nssm, the registry names the program.
-func runsLauncher(g *guest.Guest, command string) bool {
-	if program, _ := splitBinPath(g, command); isNSSM(g, program) {
-		parameters, _ := g.Windows.Values(ParametersKey)
-		command = parameters["Application"].Text
+func (s Service) IsForeign(t *target.Target, own plan.OwnFiles) bool {
+	if s.Config == nil {
+		return false
 	}
-	return strings.Contains(strings.ToLower(command), version.Program)
+	command := s.Config.BinPath
+	// Under nssm, the command is in the registry.
+	if program, _ := splitBinPath(t, command); isNSSM(t, program) {
+		parameters, _ := t.Windows.Values(ParametersKey)
+		command = parameters["Application"].Text + " " + parameters["AppParameters"].Text
+	}
+	return !own.AreNamedIn(command)
 }
 
 func (s Service) Describe() string {

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
@@ -40,14 +40,14 @@ type steeringPath struct {
 }
 
 type steeringPaths struct {
-	g    *guest.Guest
+	t    *target.Target
 	list []steeringPath
 }
 
 // findSteeringPaths lists what steers a kubelet that has these arguments and is
 // started by these files. A path comes once, and may not exist yet.
-func findSteeringPaths(g *guest.Guest, s spec.Spec, args, files []string) []steeringPath {
-	found := &steeringPaths{g: g}
+func findSteeringPaths(t *target.Target, s spec.Spec, args, files []string) []steeringPath {
+	found := &steeringPaths{t: t}
 	// Folders come widest first, because the first scope given for a path is the one that counts.
 	found.addFolder(kubernetesDir, nil)
 	found.addFolder(certDir, nil)
@@ -57,7 +57,7 @@ func findSteeringPaths(g *guest.Guest, s spec.Spec, args, files []string) []stee
 	}
 	found.addFolder(kubeletRoot, nil)
 	found.addFolder(s.InstallPath, isProgram)
-	found.add(g.Files.Dir(s.FlagsFile), winsys.Files)
+	found.add(t.Files.Dir(s.FlagsFile), winsys.Files)
 
 	found.add(s.FlagsFile, winsys.Itself)
 	for _, flag := range steeringFileFlags {
@@ -74,27 +74,27 @@ func findSteeringPaths(g *guest.Guest, s spec.Spec, args, files []string) []stee
 }
 
 func (p *steeringPaths) add(name string, scope winsys.Scope) {
-	listed := slices.ContainsFunc(p.list, func(other steeringPath) bool { return p.g.Files.Equal(other.path, name) })
-	if p.g.Files.IsAbs(name) && !listed {
-		p.list = append(p.list, steeringPath{p.g.Files.Path(name), scope})
+	listed := slices.ContainsFunc(p.list, func(other steeringPath) bool { return p.t.Files.Equal(other.path, name) })
+	if p.t.Files.IsAbs(name) && !listed {
+		p.list = append(p.list, steeringPath{p.t.Files.Path(name), scope})
 	}
 }
 
 // addFolder adds a folder and what it holds now, because a change to a folder's rights does not
 // reach its present children. With a filter, it adds only the files directly in it that pass.
 func (p *steeringPaths) addFolder(folder string, filter func(name string) bool) {
-	if !p.g.Files.IsAbs(folder) {
+	if !p.t.Files.IsAbs(folder) {
 		return
 	}
 	// Pod volumes are in subfolders of kubelet's root, and keep what they inherit.
 	scope := winsys.Tree
-	if p.g.Files.IsWithin(p.g.Files.Path(kubeletRoot), folder) {
+	if p.t.Files.IsWithin(p.t.Files.Path(kubeletRoot), folder) {
 		scope = winsys.Files
 	}
 	p.add(folder, scope)
-	entries, _ := p.g.Files.ReadDir(folder)
+	entries, _ := p.t.Files.ReadDir(folder)
 	for _, entry := range entries {
-		child := p.g.Files.Path(folder, entry.Name)
+		child := p.t.Files.Path(folder, entry.Name)
 		switch {
 		case entry.Type.IsRegular() && (filter == nil || filter(entry.Name)):
 			p.add(child, winsys.Itself)
@@ -109,42 +109,42 @@ func isProgram(name string) bool {
 }
 
 // checkRights warns of steering paths that others can write. programs are the service's own, such as nssm.
-func checkRights(g *guest.Guest, s spec.Spec, d *manager.Definition, programs []string) {
+func checkRights(t *target.Target, s spec.Spec, d *trace.Definition, programs []string) {
 	files := slices.Concat(programs, []string{d.Program}, d.Kubelets, d.Inputs)
 	var reported []string
-	for _, steering := range findSteeringPaths(g, s, flags.Texts(d.Args), files) {
-		writers := strings.Join(steering.writers(g), ", ")
+	for _, steering := range findSteeringPaths(t, s, flags.Texts(d.Args), files) {
+		writers := strings.Join(steering.writers(t), ", ")
 		if writers == "" {
 			continue
 		}
 		code := report.PathWritable
-		if g.Files.Equal(steering.path, s.FlagsFile) || g.Files.Equal(steering.path, g.Files.Dir(s.FlagsFile)) {
+		if t.Files.Equal(steering.path, s.FlagsFile) || t.Files.Equal(steering.path, t.Files.Dir(s.FlagsFile)) {
 			code = report.FlagsFileWritable
-		} else if slices.ContainsFunc(reported, func(dir string) bool { return g.Files.IsWithin(steering.path, dir) }) {
+		} else if slices.ContainsFunc(reported, func(dir string) bool { return t.Files.IsWithin(steering.path, dir) }) {
 			continue // One finding for a folder stands for all that is in it.
 		}
 		reported = append(reported, steering.path)
 		d.Note(code.
 			Warnf(flags.Origin{File: steering.path}, "%s can write here, now or once it is created, "+
 				"without being an administrator, and so can steer a SYSTEM process.", writers).
-			Fixf("Take that right away with icacls, or %s.", manager.Reinstall))
+			Fixf("Take that right away with icacls, or %s.", trace.Reinstall))
 	}
 }
 
 // writers judges a folder that is yet to be made by its nearest parent, from which it will inherit.
 // A file that is yet to be made is left to its folder.
-func (p steeringPath) writers(g *guest.Guest) []string {
-	acl, err := g.Windows.ACL(p.path)
+func (p steeringPath) writers(t *target.Target) []string {
+	acl, err := t.Windows.ACL(p.path)
 	if err != nil && !tree.IsAbsent(err) {
 		return nil
 	}
 	// A path that exists only in an overlay has no entries.
-	if len(acl.Entries) > 0 && g.Files.Exists(p.path) {
+	if len(acl.Entries) > 0 && t.Files.Exists(p.path) {
 		return acl.Writers(p.scope)
 	}
-	parent := g.Files.Dir(p.path)
+	parent := t.Files.Dir(p.path)
 	if p.scope == winsys.Itself || p.scope == winsys.Place || parent == p.path {
 		return nil
 	}
-	return steeringPath{parent, winsys.Tree}.writers(g)
+	return steeringPath{parent, winsys.Tree}.writers(t)
 }

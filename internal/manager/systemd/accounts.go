@@ -35,7 +35,7 @@ func (c *startCheck) checkAccounts() {
 	}
 	user := c.Settings["User"]
 	workingDir := strings.TrimPrefix(c.Settings["WorkingDirectory"].Text, "-")
-	for _, name := range []string{programPath(c.g, c.main), c.program, workingDir} {
+	for _, name := range []string{programPath(c.t, c.main), c.program, workingDir} {
 		if path.IsAbs(name) && !c.anyoneMayExecute(name) {
 			c.doubt(user.Origin, "whether the user %s has access to %s", user.Text, name)
 		}
@@ -51,12 +51,12 @@ func (l loaded) runsAsRoot() bool {
 
 // anyoneMayExecute reports whether a path and all folders above it have the execute permission for other users.
 func (c *startCheck) anyoneMayExecute(name string) bool {
-	resolved, err := c.g.Files.Resolve(name)
+	resolved, err := c.t.Files.Resolve(name)
 	if err != nil {
 		return false
 	}
 	for ; resolved != "/"; resolved = path.Dir(resolved) {
-		if info, err := c.g.Files.Stat(resolved); err == nil && info.Mode&0o001 == 0 {
+		if info, err := c.t.Files.Stat(resolved); err == nil && info.Mode&0o001 == 0 {
 			return false
 		}
 	}
@@ -77,7 +77,7 @@ func (c *startCheck) requireAccount(kind accountKind, account flags.Word) {
 
 // accountExists looks for a name or a number in /etc/passwd or /etc/group.
 func (c *startCheck) accountExists(kind accountKind, account string) bool {
-	content, _ := c.g.Files.ReadFile("/etc/" + kind.database)
+	content, _ := c.t.Files.ReadFile("/etc/" + kind.database)
 	for line := range strings.Lines(string(content)) {
 		fields := strings.Split(strings.TrimSpace(line), ":")
 		if len(fields) > 2 && (fields[0] == account || fields[2] == account) {
@@ -99,7 +99,7 @@ func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
 		return true // Releases differ in what they make of numbers and odd names.
 	case name == "nobody" || name == "nogroup" || isOn(c.Settings["DynamicUser"].Text):
 		return true // systemd makes up these accounts itself.
-	case !c.g.Files.Exists("/etc/"+kind.database) || c.hasOtherAccountSource(kind) || c.anythingMayAppear():
+	case !c.t.Files.Exists("/etc/"+kind.database) || c.hasOtherAccountSource(kind) || c.anythingMayAppear():
 		return true
 	}
 	for _, fields := range c.configLines("sysusers.d") {
@@ -108,7 +108,7 @@ func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
 		}
 	}
 	for _, dir := range []string{"/etc/userdb", "/run/userdb", "/usr/lib/userdb"} {
-		if c.g.Files.Exists(path.Join(dir, name+"."+kind.noun)) {
+		if c.t.Files.Exists(path.Join(dir, name+"."+kind.noun)) {
 			return true
 		}
 	}
@@ -119,7 +119,7 @@ func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
 
 // hasOtherAccountSource reports whether nsswitch.conf names a source of accounts that we cannot read, such as LDAP.
 func (c *startCheck) hasOtherAccountSource(kind accountKind) bool {
-	content, _ := c.g.Files.ReadFile("/etc/nsswitch.conf")
+	content, _ := c.t.Files.ReadFile("/etc/nsswitch.conf")
 	for line := range strings.Lines(string(content)) {
 		line, _, _ = strings.Cut(line, "#")
 		database, sources, _ := strings.Cut(line, ":")

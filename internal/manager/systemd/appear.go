@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // This file answers one question: may something that the image lacks be there by the time that kubelet starts? If so,
@@ -24,10 +24,10 @@ var filledAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run",
 
 // existsAtStart reports whether a path is certain to exist when kubeadm starts kubelet.
 func (c *startCheck) existsAtStart(name string) bool {
-	if c.g.Files.Exists(name) || slices.Contains(alwaysPresent, name) {
+	if c.t.Files.Exists(name) || slices.Contains(alwaysPresent, name) {
 		return true
 	}
-	return slices.ContainsFunc(c.kubeadmFiles(), func(file string) bool { return c.g.Files.IsWithin(file, name) })
+	return slices.ContainsFunc(c.kubeadmFiles(), func(file string) bool { return c.t.Files.IsWithin(file, name) })
 }
 
 // anythingMayAppear reports whether something that we cannot read could supply any missing path or account.
@@ -37,7 +37,7 @@ func (c *startCheck) anythingMayAppear() bool {
 		return true
 	}
 	// cloud-init applies a configuration that is not in the image, at the first boot.
-	if c.g.Files.Exists("/etc/cloud/cloud.cfg") && !c.g.Joined() {
+	if c.t.Files.Exists("/etc/cloud/cloud.cfg") && !c.t.Joined() {
 		return true
 	}
 	// An ordinary hook fails for the same reason as kubelet would. A privileged one may run, and repair the lack.
@@ -49,17 +49,17 @@ func (c *startCheck) pathMayAppear(name string) bool {
 	if c.anythingMayAppear() {
 		return true
 	}
-	resolved, err := c.g.Files.Resolve(name)
+	resolved, err := c.t.Files.Resolve(name)
 	return err != nil || c.somethingCreates(name) || c.somethingCreates(resolved)
 }
 
 func (c *startCheck) somethingCreates(name string) bool {
-	holdsIt := func(folder string) bool { return c.g.Files.IsWithin(name, folder) }
-	kubeadmFolders := []string{path.Dir(guest.ConfigFile), path.Dir(guest.Kubeconfig)}
+	holdsIt := func(folder string) bool { return c.t.Files.IsWithin(name, folder) }
+	kubeadmFolders := []string{path.Dir(target.ConfigFile), path.Dir(target.Kubeconfig)}
 	switch {
 	case slices.ContainsFunc(filledAtBoot, holdsIt):
 		return true
-	case slices.ContainsFunc(kubeadmFolders, holdsIt) && !c.g.Joined():
+	case slices.ContainsFunc(kubeadmFolders, holdsIt) && !c.t.Joined():
 		return true
 	case c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || c.mountSupplies(name):
 		return true
@@ -77,9 +77,9 @@ func (c *startCheck) tmpfilesCreates(name string) bool {
 	for _, fields := range c.configLines("tmpfiles.d") {
 		action := fields[0]
 		target := strings.Trim(fields[1], `"'`)
-		copiesOrLinksFolder := strings.ContainsAny(action, "CL") && c.g.Files.IsWithin(name, target)
+		copiesOrLinksFolder := strings.ContainsAny(action, "CL") && c.t.Files.IsWithin(name, target)
 		matchesAfterSpecifier := strings.HasPrefix(target, "%") && strings.Contains(target, "/"+path.Base(name))
-		if c.g.Files.IsWithin(target, name) || copiesOrLinksFolder || matchesAfterSpecifier {
+		if c.t.Files.IsWithin(target, name) || copiesOrLinksFolder || matchesAfterSpecifier {
 			return true
 		}
 	}
@@ -90,7 +90,7 @@ func (c *startCheck) tmpfilesCreates(name string) bool {
 func (c *startCheck) mountSupplies(name string) bool {
 	for _, fields := range c.fieldsOf("/etc/fstab") {
 		mountPoint := fields[1]
-		if mountPoint != "/" && (c.g.Files.IsWithin(name, mountPoint) || c.g.Files.IsWithin(mountPoint, name)) {
+		if mountPoint != "/" && (c.t.Files.IsWithin(name, mountPoint) || c.t.Files.IsWithin(mountPoint, name)) {
 			return true
 		}
 	}
@@ -107,7 +107,7 @@ func (c *startCheck) mountSupplies(name string) bool {
 func (c *startCheck) configLines(folder string) [][]string {
 	var lines [][]string
 	for _, top := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"} {
-		files, _ := c.g.Files.Glob(path.Join(top, folder, "*.conf"))
+		files, _ := c.t.Files.Glob(path.Join(top, folder, "*.conf"))
 		for _, file := range files {
 			lines = append(lines, c.fieldsOf(file)...)
 		}
@@ -118,7 +118,7 @@ func (c *startCheck) configLines(folder string) [][]string {
 // fieldsOf returns the fields of each line of a file that has at least two and is not a comment.
 func (c *startCheck) fieldsOf(file string) [][]string {
 	var lines [][]string
-	content, _ := c.g.Files.ReadFile(file)
+	content, _ := c.t.Files.ReadFile(file)
 	for line := range strings.Lines(string(content)) {
 		fields := strings.Fields(line)
 		if len(fields) >= 2 && !strings.HasPrefix(fields[0], "#") {
@@ -158,7 +158,7 @@ func (c *startCheck) servicesBeforeStart() []otherService {
 		}
 		other := otherService{Service: service, name: name}
 		for _, command := range slices.Concat(service.Hooks, service.Commands, service.LaterCommands) {
-			other.steps = append(other.steps, newStep(c.g, command, true))
+			other.steps = append(other.steps, newStep(c.t, command, true))
 		}
 		c.otherServices = append(c.otherServices, other)
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -27,37 +27,37 @@ type argsFile struct {
 
 // isSpecialFile reports whether a path leads to something that must never be written as a file, such as /dev/null. In
 // an unbooted tree the devices are missing, so their folder tells.
-func isSpecialFile(g *guest.Guest, name string) bool {
-	resolved, err := g.Files.Resolve(name)
+func isSpecialFile(t *target.Target, name string) bool {
+	resolved, err := t.Files.Resolve(name)
 	if err != nil {
 		return false
 	}
 	for _, folder := range []string{"/dev", "/proc", "/sys"} {
-		if g.Files.IsWithin(resolved, folder) {
+		if t.Files.IsWithin(resolved, folder) {
 			return true
 		}
 	}
-	info, err := g.Files.Stat(resolved)
+	info, err := t.Files.Stat(resolved)
 	return err == nil && !info.Mode.IsRegular()
 }
 
-func readArgsFile(g *guest.Guest, name string) (argsFile, error) {
-	resolved, err := g.Files.Resolve(name)
+func readArgsFile(t *target.Target, name string) (argsFile, error) {
+	resolved, err := t.Files.Resolve(name)
 	if err != nil {
 		return argsFile{}, err
 	}
-	f := argsFile{path: resolved, mode: 0o644, release: unit.Release(g.Files)}
-	if !g.Files.Exists(resolved) {
+	f := argsFile{path: resolved, mode: 0o644, release: unit.Release(t.Files)}
+	if !t.Files.Exists(resolved) {
 		return f, nil
 	}
-	content, err := g.Files.ReadFile(resolved)
+	content, err := t.Files.ReadFile(resolved)
 	if err != nil {
 		return f, err
 	}
 	if _, err := unit.ParseEnvironmentFile(string(content), f.release); err != nil || text.Oddity(content) != "" {
 		return f, fmt.Errorf("systemd cannot read all of %s; save it as UTF-8 without a byte-order mark", name)
 	}
-	info, err := g.Files.Stat(resolved)
+	info, err := t.Files.Stat(resolved)
 	if err != nil {
 		return f, err
 	}

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // lost starts a finding that says why kubeadm's flags do not arrive.
@@ -20,33 +20,33 @@ var lost = report.FlagsLost.Errorf
 
 // blame follows the flags from their file to the variable and on to the command, and names the first line at which
 // they would be lost. The caller reports the finding only if they are lost.
-func (l loaded) blame(g *guest.Guest, s spec.Spec, command unit.Command) report.Finding {
-	if !l.reads(g, s.FlagsFile) {
-		return l.blameUnreadFile(g, s, command)
+func (l loaded) blame(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
+	if !l.reads(t, s.FlagsFile) {
+		return l.blameUnreadFile(t, s, command)
 	}
 	if origin, isUnset := l.environment.UnsetAt[flags.Variable]; isUnset {
 		return lost(origin, "UnsetEnvironment= removes %s after the flags file has set it.", flags.Variable).
 			Fixf("Take that name off this line.")
 	}
 	value := l.environment.Values[flags.Variable]
-	if value.File != "" && !g.Files.Same(value.File, s.FlagsFile) {
+	if value.File != "" && !t.Files.Same(value.File, s.FlagsFile) {
 		const message = "This file is read after %s and sets %s again, which replaces kubeadm's flags."
 		return lost(value.Origin, message, s.FlagsFile, flags.Variable).
 			Fixf("Delete this line. Your own flags belong in %s.", extraArgsVariable)
 	}
-	return l.blameCommand(g, s, command)
+	return l.blameCommand(t, s, command)
 }
 
 // blameCommand explains how a command loses the flags, though their variable is set.
-func (l loaded) blameCommand(g *guest.Guest, s spec.Spec, command unit.Command) report.Finding {
+func (l loaded) blameCommand(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
 	at := command.Origin
 	switch {
 	case !command.Expands():
 		return lost(at, `The ":" before the program turns off variables, so kubelet gets the text %s.`, flagsReference).
 			Fixf(`Remove the ":".`)
-	case g.Files.Program(command.Program) != "kubelet" && mentions(command, flags.Variable):
+	case t.Files.Program(command.Program) != "kubelet" && mentions(command, flags.Variable):
 		return lost(at, "%s is given kubeadm's flags but does not pass them on to kubelet.", command.Program).
-			Fixf(`Make it run kubelet with "$@", or %s.`, manager.Reinstall)
+			Fixf(`Make it run kubelet with "$@", or %s.`, trace.Reinstall)
 	case mentions(command, flags.Variable):
 		const message = "The command has %s in braces or inside another word, " +
 			"so the flags do not become arguments of their own."
@@ -56,19 +56,19 @@ func (l loaded) blameCommand(g *guest.Guest, s spec.Spec, command unit.Command) 
 		if mentions(earlier, flags.Variable) {
 			const message = "This ExecStart= replaces the one at %s and leaves out %s."
 			return lost(at, message, earlier.Origin, flagsReference).
-				Fixf("Add %s to this line, or %s.", flagsReference, manager.Reinstall)
+				Fixf("Add %s to this line, or %s.", flagsReference, trace.Reinstall)
 		}
 	}
 	return lost(at, "The unit reads %s, but this ExecStart= does not use %s.", s.FlagsFile, flagsReference).
-		Fixf("Add %s to this line, or %s.", flagsReference, manager.Reinstall)
+		Fixf("Add %s to this line, or %s.", flagsReference, trace.Reinstall)
 }
 
 // blameUnreadFile explains why the unit does not read the flags file.
-func (l loaded) blameUnreadFile(g *guest.Guest, s spec.Spec, command unit.Command) report.Finding {
+func (l loaded) blameUnreadFile(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
 	rightLine := "EnvironmentFile=-" + s.FlagsFile
 	fileName := path.Base(s.FlagsFile)
 	for _, file := range slices.Backward(l.DroppedFiles) {
-		if g.Files.Same(file.Text, s.FlagsFile) {
+		if t.Files.Same(file.Text, s.FlagsFile) {
 			const message = "This empty EnvironmentFile= cancels the one at %s, which reads kubeadm's flags."
 			return lost(file.DroppedAt, message, file.Origin).Fixf("Delete this line, or put %s after it.", rightLine)
 		}
@@ -92,7 +92,7 @@ func (l loaded) blameUnreadFile(g *guest.Guest, s spec.Spec, command unit.Comman
 		missing += fmt.Sprintf(" under [Service] and %s to this ExecStart=", flagsReference)
 	}
 	return lost(command.Origin, "Nothing in the unit or its drop-ins reads %s.", s.FlagsFile).
-		Fixf("Add %s, or %s.", missing, manager.Reinstall)
+		Fixf("Add %s, or %s.", missing, trace.Reinstall)
 }
 
 // blameUnreadLine explains why a line that names the flags file has no effect.
@@ -102,7 +102,7 @@ func blameUnreadLine(unread unit.Unread, at flags.Origin) report.Finding {
 	case unit.Hidden:
 		const message = "This file has the same name as %s, so it hides that drop-in, which reads kubeadm's flags."
 		return lost(flags.Origin{File: unread.By}, message, at).
-			Fixf("Delete it or give it another name, or %s.", manager.Reinstall)
+			Fixf("Delete it or give it another name, or %s.", trace.Reinstall)
 	case unit.WrongSuffix:
 		return lost(at, "%s is in a file that systemd ignores.", subject).
 			Fixf("Rename the file so that it ends in .conf and does not begin with a dot.")

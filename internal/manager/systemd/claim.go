@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -32,20 +32,20 @@ type storedClaimV1 struct {
 
 const claimVersion = 1
 
-func claimPath(g *guest.Guest) string { return g.Files.Path(g.StateDir, "extra-args.json") }
+func claimPath(t *target.Target) string { return t.Files.Path(t.StateDir, "extra-args.json") }
 
 // readClaim returns the empty claim if the guest has none.
-func readClaim(g *guest.Guest) (claim, error) {
-	content, err := g.Files.ReadFile(claimPath(g))
+func readClaim(t *target.Target) (claim, error) {
+	content, err := t.Files.ReadFile(claimPath(t))
 	if tree.IsAbsent(err) {
 		return claim{}, nil
 	}
 	if err != nil {
-		return claim{}, fmt.Errorf("%s: %w", claimPath(g), err)
+		return claim{}, fmt.Errorf("%s: %w", claimPath(t), err)
 	}
 	c, err := decodeClaim(content)
 	if err != nil {
-		return claim{}, fmt.Errorf("%s: %w", claimPath(g), err)
+		return claim{}, fmt.Errorf("%s: %w", claimPath(t), err)
 	}
 	return c, nil
 }
@@ -74,7 +74,7 @@ func decodeClaim(content []byte) (claim, error) {
 }
 
 // stored returns the file that keeps the claim in the guest.
-func (c claim) stored(g *guest.Guest) (plan.File, error) {
+func (c claim) stored(t *target.Target) (plan.File, error) {
 	content, err := json.Marshal(storedClaimV1{
 		Version:      claimVersion,
 		File:         c.file,
@@ -82,5 +82,5 @@ func (c claim) stored(g *guest.Guest) (plan.File, error) {
 		OriginalLine: c.originalLine,
 		CreatedFile:  c.createdFile,
 	})
-	return plan.File{Path: claimPath(g), Content: append(content, '\n'), Mode: 0o644}, err
+	return plan.File{Path: claimPath(t), Content: append(content, '\n'), Mode: 0o644}, err
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // checkConditions doubts every condition that is not known to hold. None is a certain obstacle, because even a path
@@ -34,15 +34,15 @@ func (c *startCheck) holds(condition flags.Word) bool {
 		return false
 	}
 	name, negated := strings.CutPrefix(strings.TrimPrefix(operand, "|"), "!")
-	exists := c.g.Files.Exists(name) || slices.Contains(c.kubeadmFiles(), name)
+	exists := c.t.Files.Exists(name) || slices.Contains(c.kubeadmFiles(), name)
 	return exists != negated
 }
 
 // kubeadmFiles lists the files that kubeadm writes before it starts kubelet.
 func (c *startCheck) kubeadmFiles() []string {
-	files := []string{c.s.FlagsFile, guest.ConfigFile}
-	if !c.g.Joined() {
-		files = append(files, guest.JoinFiles...)
+	files := []string{c.s.FlagsFile, target.ConfigFile}
+	if !c.t.Joined() {
+		files = append(files, target.JoinFiles...)
 	}
 	return files
 }

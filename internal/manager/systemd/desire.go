@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/setup"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // installer builds the service up on an in-memory overlay of the guest. Each step looks at what the unit means by
 // then, and adds only what it lacks.
 type installer struct {
-	g *guest.Guest
+	t *target.Target
 	s spec.Spec
 	loaded
 	desired manager.Desired
@@ -38,13 +39,13 @@ type installer struct {
 }
 
 // Desire lists the files that make the guest's kubelet unit sound.
-func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
+func (Manager) Desire(t *target.Target, s spec.Spec, _ manager.Agent) (manager.Desired, error) {
 	// The unit is judged as it will be once kubeadm has written its file.
-	overlay, err := g.Supposing(s.FlagsFile, flags.Format(marker))
+	overlay, err := t.Supposing(s.FlagsFile, flags.Format(marker))
 	if err != nil {
 		return manager.Desired{}, err
 	}
-	in := &installer{g: overlay, s: s}
+	in := &installer{t: overlay, s: s}
 	steps := []func() error{
 		in.unmask,
 		in.dropEarlierOverride,
@@ -69,7 +70,7 @@ func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
 
 // reload reads the unit again, with the changes so far.
 func (in *installer) reload() (err error) {
-	in.loaded, err = load(in.g)
+	in.loaded, err = load(in.t)
 	return err
 }
 
@@ -86,9 +87,9 @@ func (in *installer) share(items ...plan.Item) error {
 }
 
 func (in *installer) applyToOverlay(items ...plan.Item) error {
-	p := plan.New(in.g)
+	p := plan.New(in.t)
 	err := p.Add(items...)
-	in.g = p.After
+	in.t = p.After
 	return err
 }
 
@@ -121,7 +122,7 @@ func (in *installer) dropEarlierOverride() error {
 
 // disregardVolatileWiring hides wiring under /run from the later steps, so that they write wiring that lasts.
 func (in *installer) disregardVolatileWiring() error {
-	in.g, _ = in.withoutVolatileWiring(in.g, in.s)
+	in.t, _ = in.withoutVolatileWiring(in.t, in.s)
 	return nil
 }
 
@@ -157,12 +158,12 @@ func (in *installer) addUnit() error {
 
 // addKubeletConfig writes the drop-in of kubelet_config, in the --config-dir that others have set if there is one.
 func (in *installer) addKubeletConfig() error {
-	earlier, err := readClaim(in.g)
+	earlier, err := readClaim(in.t)
 	if err != nil {
 		return err
 	}
 	others, _ := without(flags.Texts(in.nextCommand().Args(in.environment)), earlier.args)
-	items, args, err := manager.KubeletConfig(in.g, in.s, others)
+	items, args, err := setup.KubeletConfig(in.t, in.s, others)
 	if err != nil {
 		return err
 	}
@@ -185,7 +186,7 @@ func (in *installer) addKubeadmDropIn() error {
 	if exists || in.commandIsSound() {
 		return nil
 	}
-	kubeadmArgs := in.g.KubeadmArgs()
+	kubeadmArgs := in.t.KubeadmArgs()
 	lines := []string{
 		"[Service]",
 		environmentLine("KUBELET_KUBECONFIG_ARGS", kubeadmArgs[:2]),
@@ -194,7 +195,7 @@ func (in *installer) addKubeadmDropIn() error {
 		"EnvironmentFile=-" + unit.QuotePath(in.s.FlagsFile),
 	}
 	// Reading a FIFO or a device could hang the start.
-	if file := in.conventionalExtraArgsFile(); !isSpecialFile(in.g, file) {
+	if file := in.conventionalExtraArgsFile(); !isSpecialFile(in.t, file) {
 		lines = append(lines, "EnvironmentFile=-"+file)
 	}
 	lines = append(lines,

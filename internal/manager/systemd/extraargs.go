@@ -5,20 +5,20 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // addExtraArgs puts extra_args into KUBELET_EXTRA_ARGS, beside the arguments that others have put there.
 func (in *installer) addExtraArgs() error {
-	earlier, err := readClaim(in.g)
+	earlier, err := readClaim(in.t)
 	if err != nil {
 		return err
 	}
 	inOverride := in.extraArgsGoInOverride()
 	if earlier.file != "" && (inOverride || earlier.file != in.extraArgsFile()) {
-		withdrawal, err := Manager{}.Withdraw(in.g)
+		withdrawal, err := Manager{}.Withdraw(in.t)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (in *installer) addExtraArgs() error {
 // editExtraArgsFile replaces the arguments of our earlier claim with today's, in the same place on the line.
 func (in *installer) editExtraArgsFile(c claim) error {
 	name := in.extraArgsFile()
-	file, err := readArgsFile(in.g, name)
+	file, err := readArgsFile(in.t, name)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (in *installer) editExtraArgsFile(c claim) error {
 		return nil
 	}
 	c.args = ours
-	record, err := c.stored(in.g)
+	record, err := c.stored(in.t)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (in *installer) editExtraArgsFile(c claim) error {
 
 // conventionalExtraArgsFile returns the file that this distribution's kubelet package would read.
 func (in *installer) conventionalExtraArgsFile() string {
-	exists := in.g.Files.Exists
+	exists := in.t.Files.Exists
 	looksLikeRedHat := exists("/etc/sysconfig") && !exists("/etc/debian_version")
 	if !exists(debianArgsFile) && (exists(redHatArgsFile) || looksLikeRedHat) {
 		return redHatArgsFile
@@ -73,7 +73,7 @@ func (in *installer) conventionalExtraArgsFile() string {
 // extraArgsFile returns the environment file that decides KUBELET_EXTRA_ARGS, or that would if it set the variable.
 func (in *installer) extraArgsFile() string {
 	setIn := in.environment.Values[extraArgsVariable].File
-	if slices.Contains(in.environment.Files, setIn) && !in.g.Files.Same(setIn, in.s.FlagsFile) {
+	if slices.Contains(in.environment.Files, setIn) && !in.t.Files.Same(setIn, in.s.FlagsFile) {
 		return setIn
 	}
 	for _, file := range slices.Backward(in.EnvironmentFiles) {
@@ -89,7 +89,7 @@ func (in *installer) extraArgsFile() string {
 func (in *installer) extraArgsGoInOverride() bool {
 	value := in.environment.Values[extraArgsVariable]
 	setByUnit := strings.TrimSpace(value.Text) != "" && !slices.Contains(in.environment.Files, value.File)
-	return setByUnit || isSpecialFile(in.g, in.extraArgsFile())
+	return setByUnit || isSpecialFile(in.t, in.extraArgsFile())
 }
 
 // extendedEnvironment returns the override's line that sets the variable to its present arguments and then ours. It
@@ -150,16 +150,16 @@ func notYetGiven(wanted, others []string) []string {
 }
 
 // Withdraw takes our arguments off the KUBELET_EXTRA_ARGS line, and keeps everyone else's.
-func (Manager) Withdraw(g *guest.Guest) ([]plan.Item, error) {
-	c, err := readClaim(g)
+func (Manager) Withdraw(t *target.Target) ([]plan.Item, error) {
+	c, err := readClaim(t)
 	if err != nil || c.file == "" {
 		return nil, err
 	}
-	items := []plan.Item{plan.File{Path: claimPath(g), Absent: true}}
-	if isSpecialFile(g, c.file) {
+	items := []plan.Item{plan.File{Path: claimPath(t), Absent: true}}
+	if isSpecialFile(t, c.file) {
 		return items, nil
 	}
-	file, err := readArgsFile(g, c.file)
+	file, err := readArgsFile(t, c.file)
 	if err != nil || !file.hasLine() {
 		return items, err
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -18,8 +18,8 @@ type loaded struct {
 	environment unit.Environment
 }
 
-func load(g *guest.Guest) (loaded, error) {
-	index, err := unit.NewIndex(g.Files)
+func load(t *target.Target) (loaded, error) {
+	index, err := unit.NewIndex(t.Files)
 	if err != nil {
 		return loaded{}, err
 	}
@@ -32,14 +32,14 @@ func load(g *guest.Guest) (loaded, error) {
 }
 
 // reads reports whether the unit takes variables from a file, and that file exists.
-func (l loaded) reads(g *guest.Guest, name string) bool {
-	return slices.ContainsFunc(l.environment.Files, func(file string) bool { return g.Files.Same(file, name) })
+func (l loaded) reads(t *target.Target, name string) bool {
+	return slices.ContainsFunc(l.environment.Files, func(file string) bool { return t.Files.Same(file, name) })
 }
 
 // command returns the ExecStart= that runs kubelet, or else the last one. Only a oneshot service has several.
-func (l loaded) command(g *guest.Guest) unit.Command {
+func (l loaded) command(t *target.Target) unit.Command {
 	for _, command := range l.Commands {
-		if g.Files.Program(command.Program) == "kubelet" {
+		if t.Files.Program(command.Program) == "kubelet" {
 			return command
 		}
 	}
@@ -68,12 +68,12 @@ func (l loaded) listed(keys ...string) []flags.Word {
 var programDirs = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
 // programPath returns the file that a command runs, or its usual place if there is no such program.
-func programPath(g *guest.Guest, command unit.Command) string {
+func programPath(t *target.Target, command unit.Command) string {
 	if path.IsAbs(command.Program) {
 		return command.Program
 	}
 	for _, dir := range programDirs {
-		if candidate := path.Join(dir, command.Program); g.Files.IsExecutable(candidate) {
+		if candidate := path.Join(dir, command.Program); t.Files.IsExecutable(candidate) {
 			return candidate
 		}
 	}

@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // This file warns about arguments, other than kubeadm's, that someone meant for kubelet and that it never gets.
 
 // lostExtraArgs finds assignments of KUBELET_EXTRA_ARGS that a later one replaces, or that the command does not use.
-func (l loaded) lostExtraArgs(d manager.Definition) []report.Finding {
+func (l loaded) lostExtraArgs(d trace.Definition) []report.Finding {
 	var found []report.Finding
 	history := l.environment.History[extraArgsVariable]
 	for i, assigned := range history {
@@ -41,12 +41,12 @@ func (l loaded) lostExtraArgs(d manager.Definition) []report.Finding {
 }
 
 // unreadExtraArgsFiles finds arguments in the file of another distribution, which this unit does not read.
-func (l loaded) unreadExtraArgsFiles(g *guest.Guest) []report.Finding {
+func (l loaded) unreadExtraArgsFiles(t *target.Target) []report.Finding {
 	var found []report.Finding
 	for _, name := range extraArgsFiles {
-		content, _ := g.Files.ReadFile(name)
+		content, _ := t.Files.ReadFile(name)
 		line := findExtraArgs(string(content), l.index.Release)
-		if strings.TrimSpace(line.Value) == "" || l.reads(g, name) {
+		if strings.TrimSpace(line.Value) == "" || l.reads(t, name) {
 			continue
 		}
 		at := flags.Origin{File: name, Line: line.Line}
@@ -58,9 +58,9 @@ func (l loaded) unreadExtraArgsFiles(g *guest.Guest) []report.Finding {
 }
 
 // unusedVariables finds kubelet flags in a variable that no command uses, which usually means that it is misnamed.
-func (l loaded) unusedVariables(g *guest.Guest, s spec.Spec, d manager.Definition, steps []step) []report.Finding {
+func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definition, steps []step) []report.Finding {
 	// The two standard variables have findings of their own.
-	accountedFor := append(l.command(g).Variables(), flags.Variable, extraArgsVariable)
+	accountedFor := append(l.command(t).Variables(), flags.Variable, extraArgsVariable)
 	given := flags.Meaning(flags.Texts(d.Args))
 	var found []report.Finding
 	for _, name := range slices.Sorted(maps.Keys(l.environment.Values)) {
@@ -69,7 +69,7 @@ func (l loaded) unusedVariables(g *guest.Guest, s spec.Spec, d manager.Definitio
 			continue
 		}
 		lost := kubeletFlagsNotGiven(name, value.Text, given)
-		if len(lost) == 0 || g.Files.Same(value.File, s.FlagsFile) || l.otherCommandUses(name, steps) {
+		if len(lost) == 0 || t.Files.Same(value.File, s.FlagsFile) || l.otherCommandUses(name, steps) {
 			continue
 		}
 		found = append(found, report.VariableUnused.
@@ -104,17 +104,17 @@ func (l loaded) otherCommandUses(variable string, steps []step) bool {
 }
 
 // maskedEdits finds flags that others added to a sound command after our override had copied it.
-func (l loaded) maskedEdits(g *guest.Guest, d manager.Definition) []report.Finding {
+func (l loaded) maskedEdits(t *target.Target, d trace.Definition) []report.Finding {
 	if !isOverride(d.Origin.File) || len(l.Replaced) == 0 {
 		return nil
 	}
 	theirs := l.Replaced[len(l.Replaced)-1]
 	masked := flags.Missing(flags.Texts(theirs.Args(l.environment)), flags.Texts(d.Args))
-	if len(masked) == 0 || !l.isSound(g, theirs, d.Program) {
+	if len(masked) == 0 || !l.isSound(t, theirs, d.Program) {
 		return nil
 	}
 	return []report.Finding{report.EditMasked.
 		Warnf(theirs.Origin, "%s holds an older copy of this command, so kubelet never gets %s.",
 			d.Origin.File, report.Show(masked...)).
-		Fixf("To copy it afresh, %s.", manager.Reinstall)}
+		Fixf("To copy it afresh, %s.", trace.Reinstall)}
 }

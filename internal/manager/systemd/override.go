@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // overrideName is the name of the one drop-in that is wholly ours. It sorts after all others, so it can repair them
@@ -86,7 +86,7 @@ func (in *installer) serviceRepairs() []string {
 func (in *installer) environmentFileRepairs() []string {
 	var lines []string
 	file := in.extraArgsFile()
-	if in.g.Files.Exists(file) && !in.reads(in.g, file) && !in.extraArgsGoInOverride() {
+	if in.t.Files.Exists(file) && !in.reads(in.t, file) && !in.extraArgsGoInOverride() {
 		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(file))
 	}
 	history := in.environment.History[flags.Variable]
@@ -121,7 +121,7 @@ func (in *installer) commandRepairs() []string {
 	command := in.nextCommand()
 	present := flags.Meaning(flags.Texts(command.Args(in.environment)))
 	words := []string{command.Prefixes + unit.QuoteSetting(in.s.KubeletPath)}
-	for _, flag := range flags.Parse(slices.Concat(in.g.KubeadmArgs(), in.configArgs)) {
+	for _, flag := range flags.Parse(slices.Concat(in.t.KubeadmArgs(), in.configArgs)) {
 		if !present.Has(flag.Name) {
 			words = append(words, unit.QuoteArgument(flag.String()))
 		}
@@ -141,18 +141,18 @@ func (in *installer) commandRepairs() []string {
 // nextCommand returns the present command if it can stay, and otherwise kubeadm's standard one.
 func (in *installer) nextCommand() unit.Command {
 	if in.commandIsSound() {
-		return in.command(in.g)
+		return in.command(in.t)
 	}
 	return unit.Command{Words: flags.Words(flags.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
 }
 
 func (in *installer) commandIsSound() bool {
-	return len(in.Commands) == 1 && in.isSound(in.g, in.Commands[0], in.s.KubeletPath)
+	return len(in.Commands) == 1 && in.isSound(in.t, in.Commands[0], in.s.KubeletPath)
 }
 
 // isSound reports whether a command runs this kubelet with kubeadm's flags. Such a command can stay, with whatever
 // else its author put in it.
-func (l loaded) isSound(g *guest.Guest, command unit.Command, kubelet string) bool {
+func (l loaded) isSound(t *target.Target, command unit.Command, kubelet string) bool {
 	args := command.Args(l.environment)
 	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
 		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
@@ -160,7 +160,7 @@ func (l loaded) isSound(g *guest.Guest, command unit.Command, kubelet string) bo
 	// These prefixes change how the words become arguments.
 	hasOddPrefix := strings.ContainsAny(command.Prefixes, ":|@")
 	takesFlags := slices.Contains(flags.Texts(command.Words), flagsReference)
-	return g.Files.Same(command.Program, kubelet) && takesFlags && !hasStrayWord && !hasOddPrefix
+	return t.Files.Same(command.Program, kubelet) && takesFlags && !hasStrayWord && !hasOddPrefix
 }
 
 // requote writes a word of another file back in unit syntax. A computed word keeps its specifiers, such as %H.

@@ -20,7 +20,7 @@ func (c *startCheck) checkPaths() {
 	c.checkCredentials()
 	c.checkSandboxPaths()
 	for _, folder := range managedFolders(c.Service) {
-		if c.g.Files.Exists(folder.Text) && !c.isFolder(folder.Text) {
+		if c.t.Files.Exists(folder.Text) && !c.isFolder(folder.Text) {
 			c.doubt(folder.Origin, "a folder that systemd must create in place of the file %s", folder.Text)
 		}
 	}
@@ -46,7 +46,7 @@ func (c *startCheck) requirePath(setting flags.Word, name, role string) {
 
 // requireFolder is requirePath for a path that must be a folder.
 func (c *startCheck) requireFolder(setting flags.Word, name, role string) {
-	if unit.IsPlainPath(name) && c.g.Files.Exists(name) && !c.isFolder(name) {
+	if unit.IsPlainPath(name) && c.t.Files.Exists(name) && !c.isFolder(name) {
 		c.fail(setting.Origin, fmt.Sprintf("the %s %s is not a folder", role, name), "Correct this line.")
 		return
 	}
@@ -54,7 +54,7 @@ func (c *startCheck) requireFolder(setting flags.Word, name, role string) {
 }
 
 func (c *startCheck) isFolder(name string) bool {
-	info, err := c.g.Files.Stat(name)
+	info, err := c.t.Files.Stat(name)
 	return err == nil && info.Mode.IsDir()
 }
 
@@ -85,7 +85,7 @@ func managedFolders(service *unit.Service) []flags.Word {
 // createsFolder reports whether systemd creates a folder for a service, either for its own sake or as a parent.
 func (c *startCheck) createsFolder(service *unit.Service, name string) bool {
 	return slices.ContainsFunc(managedFolders(service), func(folder flags.Word) bool {
-		return c.g.Files.IsWithin(folder.Text, name)
+		return c.t.Files.IsWithin(folder.Text, name)
 	})
 }
 
@@ -130,7 +130,7 @@ func (c *startCheck) checkOutput(key string) {
 		return
 	}
 	name, isFile := streamFile(setting)
-	resolved, err := c.g.Files.Resolve(name)
+	resolved, err := c.t.Files.Resolve(name)
 	switch {
 	case !isFile || !unit.IsPlainPath(name) || err != nil:
 		c.doubt(setting.Origin, "the setting %s=", key)
@@ -165,12 +165,12 @@ func (c *startCheck) checkRemovedPaths() {
 			continue
 		}
 		for _, needed := range c.neededPaths {
-			if step.scripts.Disturb(c.g, needed.Text) {
+			if step.scripts.Disturb(c.t, needed.Text) {
 				c.doubt(step.Origin, "an earlier command that may remove %s", needed.Text)
 			}
 		}
 		for _, file := range c.EnvironmentFiles {
-			if !file.Optional && (step.names(file.Text) || step.scripts.Disturb(c.g, path.Dir(file.Text))) {
+			if !file.Optional && (step.names(file.Text) || step.scripts.Disturb(c.t, path.Dir(file.Text))) {
 				c.doubt(step.Origin, "an earlier command that may change an environment file")
 			}
 		}

@@ -4,44 +4,48 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Resolve works out from the files what systemd would do at kubelet's next start.
-func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error) {
-	l, err := load(g)
+func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
+	l, err := load(t)
 	if err != nil || l.Fragment == "" {
-		return manager.Missing(m.Name()), err
+		return trace.Missing(m.Name()), err
 	}
-	d := manager.Definition{Manager: m.Name(), Exists: true, Origin: flags.Origin{File: l.Fragment}}
+	d := trace.Definition{Manager: m.Name(), Exists: true, Origin: flags.Origin{File: l.Fragment}}
 	if l.Masked {
 		d.Fail(report.ServiceMasked.Errorf(d.Origin, "The unit is masked, so nothing can start it.").
-			Fixf("Run systemctl unmask kubelet, or %s.", manager.Reinstall))
+			Fixf("Run systemctl unmask kubelet, or %s.", trace.Reinstall))
 		return d, nil
 	}
 	d.Inputs = slices.Concat([]string{l.Fragment}, l.DropIns, l.environment.Files)
 
-	command := l.command(g)
+	command := l.command(t)
 	if command.Program != "" {
 		d.Origin = command.Origin
-		d.Cause = l.blame(g, s, command)
+		d.Cause = l.blame(t, s, command)
 		d.Environment = l.environment.Values
-		if err := d.Follow(g, s, programPath(g, command), command.Args(l.environment)); err != nil {
+		if err := d.Follow(t, s, programPath(t, command), command.Args(l.environment)); err != nil {
 			return d, err
 		}
 	}
 
-	start := checkStart(g, s, l, d.Program)
+	start := checkStart(t, s, l, d.Program)
 	start.noteJoinFiles(&d)
 	for _, step := range start.steps {
-		d.Hooks = append(d.Hooks, step.scripts...)
+		if step.isDependency {
+			d.Dependencies = append(d.Dependencies, step.scripts...)
+		} else {
+			d.Hooks = append(d.Hooks, step.scripts...)
+		}
 	}
 	l.doubtScript(&d, start.steps)
-	if d.Reach == manager.Kubelet && len(start.doubts) > 0 {
-		d.Reach = manager.Wrapper
+	if d.Reach == trace.Kubelet && len(start.doubts) > 0 {
+		d.Reach = trace.Wrapper
 		d.Origin = start.doubts[0].Origin
 		d.Doubt = start.doubts[0].Text
 	}
@@ -50,14 +54,14 @@ func (m Manager) Resolve(g *guest.Guest, s spec.Spec) (manager.Definition, error
 	}
 
 	d.Note(l.policyFindings(s)...)
-	if d.Reach == manager.Kubelet {
+	if d.Reach == trace.Kubelet {
 		d.Note(l.lostExtraArgs(d)...)
-		d.Note(l.unreadExtraArgsFiles(g)...)
-		d.Note(l.unusedVariables(g, s, d, start.steps)...)
-		d.Note(l.maskedEdits(g, d)...)
+		d.Note(l.unreadExtraArgsFiles(t)...)
+		d.Note(l.unusedVariables(t, s, d, start.steps)...)
+		d.Note(l.maskedEdits(t, d)...)
 	}
-	d.Note(l.misreadFiles(g, s)...)
+	d.Note(l.misreadFiles(t, s)...)
 	d.Note(l.ignoredLines()...)
-	d.Note(l.volatileWiring(g, s)...)
+	d.Note(l.volatileWiring(t, s)...)
 	return d, nil
 }

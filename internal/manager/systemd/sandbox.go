@@ -61,7 +61,7 @@ func (c *startCheck) checkSandboxPaths() {
 	for _, word := range c.Lists["BindPaths"] {
 		source := sandboxPath(word)
 		target := bindTarget(word)
-		if c.g.Files.Exists(source) && c.g.Files.Exists(target) && c.isFolder(source) != c.isFolder(target) {
+		if c.t.Files.Exists(source) && c.t.Files.Exists(target) && c.isFolder(source) != c.isFolder(target) {
 			c.doubt(word.Origin, "a bind mount between a file and a folder")
 		}
 	}
@@ -80,12 +80,12 @@ func (c *startCheck) maySkipSandboxPath(word flags.Word) bool {
 		return true
 	}
 	for _, other := range c.listed(accessLists...) {
-		if other != word && c.g.Files.IsWithin(name, sandboxPath(other)) {
+		if other != word && c.t.Files.IsWithin(name, sandboxPath(other)) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(c.hiddenPaths(), func(hidden flags.Word) bool {
-		overlaps := c.g.Files.IsWithin(name, hidden.Text) || c.g.Files.IsWithin(hidden.Text, name)
+		overlaps := c.t.Files.IsWithin(name, hidden.Text) || c.t.Files.IsWithin(hidden.Text, name)
 		isItself := hidden.Origin == word.Origin && hidden.Text == name
 		return overlaps && !isItself
 	})
@@ -113,7 +113,7 @@ func (l loaded) hiddenPaths() []flags.Word {
 
 // checkSandbox looks for a setting that hides kubelet, or something else that is needed to run it.
 func (c *startCheck) checkSandbox() {
-	programs := []string{c.program, programPath(c.g, c.main)}
+	programs := []string{c.program, programPath(c.t, c.main)}
 	needed := slices.Concat(programs, systemFolders)
 	if dir := c.Settings["WorkingDirectory"].Text; path.IsAbs(dir) {
 		needed = append(needed, dir)
@@ -150,7 +150,7 @@ func (c *startCheck) covers(folder, name string) bool {
 	if !path.IsAbs(folder) || !path.IsAbs(name) {
 		return false
 	}
-	resolvedName, _ := c.g.Files.Resolve(name)
-	resolvedFolder, _ := c.g.Files.Resolve(folder)
-	return c.g.Files.IsWithin(name, folder) || c.g.Files.IsWithin(resolvedName, resolvedFolder)
+	resolvedName, _ := c.t.Files.Resolve(name)
+	resolvedFolder, _ := c.t.Files.Resolve(folder)
+	return c.t.Files.IsWithin(name, folder) || c.t.Files.IsWithin(resolvedName, resolvedFolder)
 }

@@ -4,11 +4,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // doubtScript takes back the evaluation of a wrapper script that may see other files than the image has today.
-func (l loaded) doubtScript(d *manager.Definition, steps []step) {
+func (l loaded) doubtScript(d *trace.Definition, steps []step) {
 	isNamedByStep := func(name string) bool {
 		return path.IsAbs(name) && slices.ContainsFunc(steps, func(s step) bool {
 			_, mentioned := s.scripts.Mention(name)
@@ -25,7 +25,7 @@ func (l loaded) doubtScript(d *manager.Definition, steps []step) {
 	default:
 		return
 	}
-	d.Reach = manager.Wrapper
+	d.Reach = trace.Wrapper
 	d.Scripted = false
 	// So far the findings are only those of the evaluation.
 	d.Findings = nil

@@ -5,18 +5,18 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // startCheck collects what stands between "systemctl start" and kubelet. Each check adds an obstacle if the start is
 // certain to fail, and a doubt if the files cannot tell.
 type startCheck struct {
 	loaded
-	g *guest.Guest
+	t *target.Target
 	s spec.Spec
 	// main is the command that runs kubelet, and program the file that it leads to.
 	main    unit.Command
@@ -32,9 +32,9 @@ type startCheck struct {
 	doubts []flags.Word
 }
 
-func checkStart(g *guest.Guest, s spec.Spec, l loaded, program string) *startCheck {
-	c := &startCheck{loaded: l, g: g, s: s, main: l.command(g), program: program}
-	c.steps = l.stepsBefore(g, c.main)
+func checkStart(t *target.Target, s spec.Spec, l loaded, program string) *startCheck {
+	c := &startCheck{loaded: l, t: t, s: s, main: l.command(t), program: program}
+	c.steps = l.stepsBefore(t, c.main)
 
 	c.checkUnit()
 	c.checkEnvironmentFiles()
@@ -65,7 +65,7 @@ func (c *startCheck) checkUnit() {
 	if c.Fault.Text != "" {
 		c.obstacles = append(c.obstacles,
 			report.ServiceBroken.Errorf(c.Fault.Origin, "systemd refuses to load the unit: %s.", c.Fault.Text).
-				Fixf("Correct that line, or %s.", manager.Reinstall))
+				Fixf("Correct that line, or %s.", trace.Reinstall))
 	}
 	if setting := c.UnitSettings["RefuseManualStart"]; isTrue(setting.Text) {
 		c.obstacles = append(c.obstacles,
@@ -121,18 +121,18 @@ func (c *startCheck) checkDependencies() {
 }
 
 // noteJoinFiles records which of kubeadm's files the start looks at, so that a live probe can supply them.
-func (c *startCheck) noteJoinFiles(d *manager.Definition) {
+func (c *startCheck) noteJoinFiles(d *trace.Definition) {
 	for _, step := range c.steps {
 		if !step.isDependency {
-			d.NoteJoinFiles(c.g, step.scripts)
+			d.NoteJoinFiles(c.t, step.scripts)
 		}
 	}
 	for _, condition := range c.listed("Condition", "Assert") {
-		d.NoteJoinFiles(c.g, manager.Scripts{{Text: condition.Text}})
+		d.NoteJoinFiles(c.t, trace.Scripts{{Text: condition.Text}})
 	}
 	for _, needed := range c.neededPaths {
-		for _, file := range guest.JoinFiles {
-			suppliesIt := !c.g.Files.Exists(needed.Text) && c.g.Files.IsWithin(file, needed.Text)
+		for _, file := range target.JoinFiles {
+			suppliesIt := !c.t.Files.Exists(needed.Text) && c.t.Files.IsWithin(file, needed.Text)
 			if suppliesIt && !slices.Contains(d.JoinFiles, file) {
 				d.JoinFiles = append(d.JoinFiles, file)
 			}

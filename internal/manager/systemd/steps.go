@@ -6,28 +6,28 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // step is a command that runs before kubelet.
 type step struct {
 	unit.Command
 	// scripts holds the command's own text and that of the scripts which it names.
-	scripts manager.Scripts
+	scripts trace.Scripts
 	// isDependency is false for the commands of the kubelet unit itself.
 	isDependency bool
 }
 
-func newStep(g *guest.Guest, command unit.Command, isDependency bool) step {
+func newStep(t *target.Target, command unit.Command, isDependency bool) step {
 	words := flags.Texts(command.Words)
-	ownText := manager.Script{Origin: command.Origin, Text: strings.Join(words, " ")}
-	return step{command, append(manager.ReadScripts(g, words...), ownText), isDependency}
+	ownText := trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")}
+	return step{command, append(trace.ReadScripts(t, words...), ownText), isDependency}
 }
 
 // stepsBefore lists the commands of the services that the unit pulls in, and then its own commands before kubelet's.
-func (l loaded) stepsBefore(g *guest.Guest, kubelet unit.Command) []step {
+func (l loaded) stepsBefore(t *target.Target, kubelet unit.Command) []step {
 	var steps []step
 	for _, name := range l.listed(unit.PullingKeys...) {
 		dependency, err := l.index.Load(name.Text)
@@ -38,14 +38,14 @@ func (l loaded) stepsBefore(g *guest.Guest, kubelet unit.Command) []step {
 			continue
 		}
 		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
-			steps = append(steps, newStep(g, command, true))
+			steps = append(steps, newStep(t, command, true))
 		}
 	}
 	for _, command := range slices.Concat(l.Hooks, l.Commands) {
 		if command.Origin == kubelet.Origin && command.Program == kubelet.Program {
 			break
 		}
-		steps = append(steps, newStep(g, command, false))
+		steps = append(steps, newStep(t, command, false))
 	}
 	return steps
 }
@@ -59,12 +59,12 @@ func (s step) names(needles ...string) bool {
 }
 
 // isOpaque reports whether the step runs a compiled program that is not one of the system's common tools.
-func (s step) isOpaque(g *guest.Guest) bool {
-	program := programPath(g, s.Command)
+func (s step) isOpaque(t *target.Target) bool {
+	program := programPath(t, s.Command)
 	if path.Dir(program) == "/bin" || path.Dir(program) == "/usr/bin" {
 		return false
 	}
-	return len(manager.ReadScripts(g, program)) == 0
+	return len(trace.ReadScripts(t, program)) == 0
 }
 
 // testPrograms exist to succeed or fail, so a hook that runs one is a condition in all but name.
@@ -77,7 +77,7 @@ func (c *startCheck) checkHooks() {
 		case hook.MayFail():
 		case c.usesOwnSearchPath(hook):
 			c.doubt(hook.Origin, "a shell or a search path")
-		case !c.g.Files.IsExecutable(programPath(c.g, hook)):
+		case !c.t.Files.IsExecutable(programPath(c.t, hook)):
 			c.fail(hook.Origin, hook.Program+" must run first and there is no such program",
 				"Install it, or remove the line.")
 		case slices.Contains(testPrograms, path.Base(hook.Program)):
@@ -112,7 +112,7 @@ func (c *startCheck) checkSteps() {
 			c.doubt(step.Origin, "an earlier command that names the flags file or its variable")
 		case step.isDependency:
 			// A dependency normally runs at boot, before kubeadm writes anything that it could disturb.
-		case step.names(folder+"/*") || step.scripts.Disturb(c.g, folder):
+		case step.names(folder+"/*") || step.scripts.Disturb(c.t, folder):
 			c.doubt(step.Origin, "an earlier command that may hide or empty %s", folder)
 		case step.names(c.filesThatReplaceFlags()...):
 			c.doubt(step.Origin, "an earlier command that may change an environment file")
@@ -124,7 +124,7 @@ func (c *startCheck) checkSteps() {
 func (c *startCheck) filesThatReplaceFlags() []string {
 	var files []string
 	for _, assigned := range c.environment.History[flags.Variable] {
-		if slices.Contains(c.environment.Files, assigned.File) && !c.g.Files.Same(assigned.File, c.s.FlagsFile) {
+		if slices.Contains(c.environment.Files, assigned.File) && !c.t.Files.Same(assigned.File, c.s.FlagsFile) {
 			files = append(files, assigned.File)
 		}
 	}
@@ -140,7 +140,7 @@ func (c *startCheck) mayRerouteFlags(s step) bool {
 	if len(c.main.Variables()) == 0 {
 		return false
 	}
-	if s.isOpaque(c.g) || s.names("set-environment", "import-environment") {
+	if s.isOpaque(c.t) || s.names("set-environment", "import-environment") {
 		return true
 	}
 	return slices.ContainsFunc(c.EnvironmentFiles, func(file unit.EnvironmentFile) bool {

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 const (
-	unitName          = guest.Service + ".service"
+	unitName          = target.Service + ".service"
 	extraArgsVariable = "KUBELET_EXTRA_ARGS"
 	// flagsReference is the word by which a command takes kubeadm's flags.
 	flagsReference = "$" + flags.Variable
@@ -30,15 +30,15 @@ type Manager struct{}
 
 func (Manager) Name() string { return "systemd" }
 
-func (Manager) Presence(g *guest.Guest) manager.Presence {
+func (Manager) Presence(t *target.Target) manager.Presence {
 	switch {
-	case g.Files.IsWindows():
+	case t.OS != target.Linux:
 		return manager.Impossible
-	case g.Booted && g.Files.Exists("/run/systemd/system"):
+	case t.Booted && t.Files.Exists("/run/systemd/system"):
 		return manager.InCharge
-	case g.FindProgram("systemctl") != "" || g.FindProgram("systemd", "/usr/lib/systemd", "/lib/systemd") != "":
+	case t.FindProgram("systemctl") != "" || t.FindProgram("systemd", "/usr/lib/systemd", "/lib/systemd") != "":
 		return manager.Installed
-	case slices.ContainsFunc([]string{"/etc/systemd", "/usr/lib/systemd", "/lib/systemd"}, g.Files.Exists):
+	case slices.ContainsFunc([]string{"/etc/systemd", "/usr/lib/systemd", "/lib/systemd"}, t.Files.Exists):
 		return manager.Configured
 	}
 	return manager.Unseen

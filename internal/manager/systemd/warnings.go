@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // policyFindings warns where kubelet would not come up by itself, or not stay up.
@@ -55,18 +55,18 @@ func (l loaded) ignoredLines() []report.Finding {
 
 // misreadFiles finds what systemd passes over because of how a file was saved. It leaves out the flags file, which
 // has findings of its own.
-func (l loaded) misreadFiles(g *guest.Guest, s spec.Spec) []report.Finding {
+func (l loaded) misreadFiles(t *target.Target, s spec.Spec) []report.Finding {
 	var found []report.Finding
 	for _, name := range l.environment.Dropped {
 		variable, culprit := cutNamePrefix(name.Text)
-		if unit.IsVariableName(variable) && !g.Files.Same(name.File, s.FlagsFile) {
+		if unit.IsVariableName(variable) && !t.Files.Same(name.File, s.FlagsFile) {
 			found = append(found, report.FileMisread.
 				Warnf(name.Origin, "systemd does not set %s, because of %s before it.", variable, culprit).
 				Fixf("Remove %s.", culprit))
 		}
 	}
 	for _, file := range slices.Concat(l.UTF16, l.environment.UTF16) {
-		if !g.Files.Same(file, s.FlagsFile) {
+		if !t.Files.Same(file, s.FlagsFile) {
 			found = append(found, report.FileMisread.
 				Warnf(flags.Origin{File: file}, "systemd cannot read this file, because it is in UTF-16.").
 				Fixf("Save it as UTF-8."))

@@ -3,11 +3,11 @@
 package winservice
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // Manager is the "windows_service" service manager.
@@ -15,9 +15,9 @@ type Manager struct{ scm.Base }
 
 func (Manager) Name() string { return scm.Direct }
 
-func (Manager) Desire(g *guest.Guest, s spec.Spec) (manager.Desired, error) {
-	items, err := scm.Install(g, s, scm.Command{
-		BinPath:     quote.WindowsCommand(s.LauncherPath(g.Files.Style), scm.LaunchArgs(g, s)...),
+func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manager.Desired, error) {
+	items, err := scm.Install(t, s, agent, scm.Command{
+		BinPath:     quote.WindowsCommand(s.LauncherPath(t.Files.Style), scm.LaunchArgs(t, s)...),
 		KubeletArgs: []string{"--windows-service"},
 	})
 	// These keys are left from nssm if we take over from it. The subkey must be deleted first.

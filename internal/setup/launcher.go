@@ -1,27 +1,29 @@
-package manager
+// Package setup builds the files that more than one manager installs.
+package setup
 
 import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // Launcher returns the launcher's files, for a manager that cannot read the
 // flags file itself. The service must run LauncherPath with "launch settingsPath".
-func Launcher(g *guest.Guest, s spec.Spec, settingsPath string, defaultArgs []string) ([]plan.Item, error) {
-	program, err := guest.OwnProgram()
+func Launcher(t *target.Target, s spec.Spec, agent manager.Agent, settingsPath string, defaultArgs []string) ([]plan.Item, error) {
+	program, err := agent()
 	if err != nil {
 		return nil, fmt.Errorf("reading this program, to install it as the launcher: %w", err)
 	}
-	if err := checkArchitecture(g, s.KubeletPath, program); err != nil {
+	if err := checkArchitecture(t, s.KubeletPath, program); err != nil {
 		return nil, err
 	}
-	items, configArgs, err := KubeletConfig(g, s, nil)
+	items, configArgs, err := KubeletConfig(t, s, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -32,14 +34,14 @@ func Launcher(g *guest.Guest, s spec.Spec, settingsPath string, defaultArgs []st
 		ExtraArgs:   s.ExtraArgs,
 		Environment: s.Environment,
 		Log: logfile.Log{
-			Path:     g.Files.Path(s.LogDirectory, launcher.LogName),
+			Path:     t.Files.Path(s.LogDirectory, launcher.LogName),
 			MaxBytes: int64(s.LogMaxSizeMB) << 20,
 			MaxFiles: s.LogMaxFiles,
 		},
 	}
 	return append(items,
 		plan.Dir{Path: s.LogDirectory, Mode: 0o755},
-		plan.File{Path: s.LauncherPath(g.Files.Style), Content: program, Mode: 0o755},
+		plan.File{Path: s.LauncherPath(t.Files.Style), Content: program, Mode: 0o755},
 		settingsFile(settingsPath, settings),
 	), nil
 }

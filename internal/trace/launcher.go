@@ -1,20 +1,21 @@
-package manager
+package trace
 
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
 // followLauncher works out the command line that our launcher would give kubelet.
-func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath string) error {
+func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath string) error {
 	d.Launcher = true
 	d.Inputs = append(d.Inputs, settingsPath)
-	content, err := g.Files.ReadFile(settingsPath)
+	content, err := t.Files.ReadFile(settingsPath)
 	if err != nil && !tree.IsAbsent(err) {
 		return err
 	}
@@ -37,7 +38,7 @@ func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath st
 		Errorf(originOf("flags_file"), "The launcher reads %s, not %s.", settings.FlagsFile, s.FlagsFile).
 		Fixf("Use the same flags_file as the install did, or %s.", Reinstall)
 
-	file, err := readLauncherFlags(g, settings.FlagsFile)
+	file, err := readLauncherFlags(t, settings.FlagsFile)
 	if err != nil {
 		d.Fail(report.FlagsFileUnreadable.
 			Errorf(flags.Origin{File: settings.FlagsFile},
@@ -46,7 +47,7 @@ func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath st
 		return nil
 	}
 	d.Program = settings.Kubelet
-	if !g.Files.IsExecutable(d.Program) {
+	if !t.Files.IsExecutable(d.Program) {
 		d.Fail(report.KubeletMissing.
 			Errorf(originOf("kubelet"), "The launcher runs %s, but there is no such program.", d.Program).
 			Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall))
@@ -57,13 +58,13 @@ func (d *Definition) followLauncher(g *guest.Guest, s spec.Spec, settingsPath st
 	setListOrigins(words[len(words)-len(settings.ExtraArgs):], originOf("extra_args"))
 	s.KubeletPath = settings.Kubelet
 	d.addEnvironment(settings.Environment, originOf("environment"))
-	d.arrive(g, s, words)
+	d.arrive(t, s, words)
 	return nil
 }
 
 // readLauncherFlags takes an absent file as an empty one, because kubeadm has yet to write it.
-func readLauncherFlags(g *guest.Guest, path string) (flags.File, error) {
-	content, err := g.Files.ReadFile(path)
+func readLauncherFlags(t *target.Target, path string) (flags.File, error) {
+	content, err := t.Files.ReadFile(path)
 	if tree.IsAbsent(err) {
 		return flags.File{}, nil
 	}
@@ -78,4 +79,10 @@ func setListOrigins(words []flags.Word, key flags.Origin) {
 	for i := range words {
 		words[i].Origin = flags.Origin{File: key.File, Line: key.Line + 1 + i}
 	}
+}
+
+// isOurProgram recognises any build of kubeletsvc. The ledger cannot do that, because
+// users copy and upgrade the program themselves, and it is also their command-line tool.
+func isOurProgram(t *target.Target, program string) bool {
+	return !isScript(t, program) && t.Files.Contains(program, version.Signature)
 }

@@ -1,12 +1,12 @@
-package manager
+package trace
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
@@ -23,17 +23,17 @@ type Scripts []Script
 const maxScripts = 16
 
 // ReadScripts reads the scripts that the words name, and those that they name in turn.
-func ReadScripts(g *guest.Guest, words ...string) Scripts {
+func ReadScripts(t *target.Target, words ...string) Scripts {
 	var scripts Scripts
 	seen := map[string]bool{}
 	pending := slices.Concat(words, tokens(strings.Join(words, " ")))
 	for ; len(pending) > 0 && len(scripts) < maxScripts; pending = pending[1:] {
-		name := g.Files.Path(pending[0])
-		if !g.Files.IsAbs(pending[0]) || seen[name] {
+		name := t.Files.Path(pending[0])
+		if !t.Files.IsAbs(pending[0]) || seen[name] {
 			continue
 		}
 		seen[name] = true
-		if source, isText := readScript(g, name); isText {
+		if source, isText := readScript(t, name); isText {
 			scripts = append(scripts, Script{flags.Origin{File: name}, source})
 			pending = append(pending, tokens(source)...)
 		}
@@ -47,11 +47,12 @@ func hasScriptSuffix(name string) bool {
 	})
 }
 
-func readScript(g *guest.Guest, name string) (string, bool) {
-	if !hasScriptSuffix(name) && (g.Files.IsWindows() || !g.Files.IsExecutable(name)) {
+func readScript(t *target.Target, name string) (string, bool) {
+	isMarkedExecutable := t.OS.HasModes && t.Files.IsExecutable(name)
+	if !hasScriptSuffix(name) && !isMarkedExecutable {
 		return "", false
 	}
-	content, err := g.Files.ReadFile(name)
+	content, err := t.Files.ReadFile(name)
 	if err != nil {
 		return "", false
 	}
@@ -65,17 +66,17 @@ func tokens(source string) []string {
 }
 
 // Kubelets lists the kubelet-like programs that the scripts name, other than self.
-func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
+func (scripts Scripts) Kubelets(t *target.Target, self string) []string {
 	var found []string
 	for _, script := range scripts {
 		for _, token := range append(tokens(script.Text), script.Text) {
-			name := g.Files.Program(token)
-			if !isNamedLikeKubelet(name) || !g.Files.IsAbs(token) || g.Files.Same(token, self) {
+			name := t.Files.Program(token)
+			if !isNamedLikeKubelet(name) || !t.Files.IsAbs(token) || t.Files.Same(token, self) {
 				continue
 			}
 			// A helper script may be named kubelet-something.
-			if isCompiled(g, token) || name == "kubelet" && g.Files.IsExecutable(token) {
-				found = append(found, g.Files.Path(token))
+			if isCompiled(t, token) || name == "kubelet" && t.Files.IsExecutable(token) {
+				found = append(found, t.Files.Path(token))
 			}
 		}
 	}
@@ -83,7 +84,7 @@ func (scripts Scripts) Kubelets(g *guest.Guest, self string) []string {
 }
 
 // Disturb reports whether a command in the shell scripts may hide, move or empty a folder.
-func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
+func (scripts Scripts) Disturb(t *target.Target, folder string) bool {
 	for _, script := range scripts {
 		commands, parsed := shell.Commands(script.Text)
 		if !parsed {
@@ -93,7 +94,7 @@ func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
 		for _, words := range commands {
 			// The program need not come first, as after sudo or "sh -c".
 			for i, word := range words {
-				if disturbs(g, g.Files.Program(word), words[i+1:], folder) {
+				if disturbs(t, t.Files.Program(word), words[i+1:], folder) {
 					return true
 				}
 			}
@@ -102,11 +103,11 @@ func (scripts Scripts) Disturb(g *guest.Guest, folder string) bool {
 	return false
 }
 
-func disturbs(g *guest.Guest, program string, args []string, folder string) bool {
+func disturbs(t *target.Target, program string, args []string, folder string) bool {
 	if !slices.Contains([]string{"mount", "umount", "rm", "mv", "rsync", "cd", "find"}, program) {
 		return false
 	}
-	isNoPath := func(arg string) bool { return !g.Files.IsAbs(arg) && !strings.Contains(arg, "$") }
+	isNoPath := func(arg string) bool { return !t.Files.IsAbs(arg) && !strings.Contains(arg, "$") }
 	paths := slices.DeleteFunc(slices.Clone(args), isNoPath)
 	options := strings.Join(args, " ")
 	hasOption := func(option string) bool { return strings.Contains(options, option) }
@@ -116,12 +117,12 @@ func disturbs(g *guest.Guest, program string, args []string, folder string) bool
 	case program == "mount":
 		target := paths[len(paths)-1]
 		keepsFiles := hasOption("bind") || hasOption("remount") || hasOption("--make-")
-		isInPlace := keepsFiles && g.Files.Equal(paths[0], target)
-		return g.Files.IsWithin(folder, target) && !isInPlace
+		isInPlace := keepsFiles && t.Files.Equal(paths[0], target)
+		return t.Files.IsWithin(folder, target) && !isInPlace
 	case program == "find" && hasOption("-name") && !strings.ContainsAny(options, "*?"):
 		return false
 	}
-	return slices.ContainsFunc(paths, func(name string) bool { return g.Files.Equal(name, folder) })
+	return slices.ContainsFunc(paths, func(name string) bool { return t.Files.Equal(name, folder) })
 }
 
 // Mention returns the first place, outside comments, that holds the needle.

@@ -1,4 +1,4 @@
-package manager
+package trace
 
 import (
 	"cmp"
@@ -10,25 +10,25 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // SystemShell is the one program that every Linux guest is taken to have.
 const SystemShell = "/bin/sh"
 
 // NewShell returns a shell that sees the guest as the service will. It fills in the config's files and dialect.
-func NewShell(g *guest.Guest, s spec.Spec, program string, config shell.Config) *shell.Shell {
-	config.Files = startFiles{g, s.FlagsFile}
-	config.Dialect = dialectOf(g, program)
-	config.IsHarmless = func(argv []flags.Word) bool { return leavesStartAlone(g, s, argv) }
+func NewShell(t *target.Target, s spec.Spec, program string, config shell.Config) *shell.Shell {
+	config.Files = startFiles{t, s.FlagsFile}
+	config.Dialect = dialectOf(t, program)
+	config.IsHarmless = func(argv []flags.Word) bool { return leavesStartAlone(t, s, argv) }
 	return shell.New(config)
 }
 
-func dialectOf(g *guest.Guest, program string) shell.Dialect {
-	resolved, _ := g.Files.Resolve(program)
+func dialectOf(t *target.Target, program string) shell.Dialect {
+	resolved, _ := t.Files.Resolve(program)
 	switch behind := path.Base(resolved); {
 	case path.Base(program) == "bash":
 		return shell.Bash
@@ -43,12 +43,12 @@ func dialectOf(g *guest.Guest, program string) shell.Dialect {
 }
 
 // leavesStartAlone reports whether a command shows no sign of running kubelet or of touching the flags file.
-func leavesStartAlone(g *guest.Guest, s spec.Spec, argv []flags.Word) bool {
+func leavesStartAlone(t *target.Target, s spec.Spec, argv []flags.Word) bool {
 	words := flags.Texts(argv)
-	scripts := append(ReadScripts(g, words...), Script{Text: strings.Join(words, " ")})
+	scripts := append(ReadScripts(t, words...), Script{Text: strings.Join(words, " ")})
 	_, namesKubelet := scripts.Mention("kubelet")
 	_, namesFile := scripts.Mention(path.Base(s.FlagsFile))
-	return !namesKubelet && !namesFile && !scripts.Disturb(g, path.Dir(s.FlagsFile))
+	return !namesKubelet && !namesFile && !scripts.Disturb(t, path.Dir(s.FlagsFile))
 }
 
 // maxScriptDepth bounds a chain of scripts that start each other.
@@ -56,15 +56,15 @@ const maxScriptDepth = 4
 
 // followScript evaluates d.Program, if it is a shell or a shell script, and reports whether that settled the start.
 // If it did not, d is unchanged but for its Doubt.
-func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word) bool {
-	if g.Files.IsWindows() || d.ScriptDepth >= maxScriptDepth {
+func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Word) bool {
+	if !t.OS.UsesExecve || d.ScriptDepth >= maxScriptDepth {
 		return false
 	}
-	call, isShell := shellCallOf(g, flags.Word{Text: d.Program, Origin: d.Origin}, args)
+	call, isShell := shellCallOf(t, flags.Word{Text: d.Program, Origin: d.Origin}, args)
 	if !isShell {
 		return false
 	}
-	sh := NewShell(g, s, call.shell, shell.Config{Environment: d.Environment, Args: call.args})
+	sh := NewShell(t, s, call.shell, shell.Config{Environment: d.Environment, Args: call.args})
 	sh.Eval("set -x "+strings.Join(call.options, " "), d.Origin)
 	status := sh.Run(call.script)
 
@@ -76,9 +76,9 @@ func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word
 		followed.Examined = append(followed.Examined, call.script.File)
 	}
 	if sh.Doubt.Text == "" && sh.Launch == nil {
-		followed.wrapCommand(g, args)
+		followed.wrapCommand(t, args)
 		followed.Fail(endsEarly(sh, status, call.script.Origin))
-	} else if sh.Doubt.Text == "" && followed.FollowLaunch(g, s, sh) != nil {
+	} else if sh.Doubt.Text == "" && followed.FollowLaunch(t, s, sh) != nil {
 		return false
 	}
 	if sh.Doubt.Text != "" {
@@ -90,9 +90,9 @@ func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word
 		return false
 	}
 	followed.Scripted = true
-	followed.NoteJoinFiles(g, Scripts{{Text: call.script.Text}})
+	followed.NoteJoinFiles(t, Scripts{{Text: call.script.Text}})
 	followed.NoteUnusedFlags(s, sh)
-	if sh.Launch != nil && followed.Cause == d.Cause && d.givesFlags(g, s, sh, args) {
+	if sh.Launch != nil && followed.Cause == d.Cause && d.givesFlags(t, s, sh, args) {
 		followed.Cause = report.FlagsLost.
 			Errorf(sh.Launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
 			Fixf(`Add "$@" or $%s to this command, or %s.`, flags.Variable, Reinstall)
@@ -102,14 +102,14 @@ func (d *Definition) followScript(g *guest.Guest, s spec.Spec, args []flags.Word
 }
 
 // givesFlags reports whether the flags file's content came as far as a script.
-func (d *Definition) givesFlags(g *guest.Guest, s spec.Spec, sh *shell.Shell, args []flags.Word) bool {
+func (d *Definition) givesFlags(t *target.Target, s spec.Spec, sh *shell.Shell, args []flags.Word) bool {
 	names := slices.Clone(sh.Read)
 	for _, word := range slices.Concat(args, slices.Collect(maps.Values(d.Environment))) {
 		if !slices.Contains(names, word.File) {
 			names = append(names, word.File)
 		}
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return g.Files.Same(name, s.FlagsFile) })
+	return slices.ContainsFunc(names, func(name string) bool { return t.Files.Same(name, s.FlagsFile) })
 }
 
 func endsEarly(sh *shell.Shell, status shell.Status, script flags.Origin) report.Finding {
@@ -125,16 +125,16 @@ func endsEarly(sh *shell.Shell, status shell.Status, script flags.Origin) report
 
 // FollowLaunch goes on to the program that an evaluated script starts.
 // It makes the shell give up if the script changes a file that the start depends on.
-func (d *Definition) FollowLaunch(g *guest.Guest, s spec.Spec, sh *shell.Shell) error {
+func (d *Definition) FollowLaunch(t *target.Target, s spec.Spec, sh *shell.Shell) error {
 	argv := sh.Launch.Argv
 	d.Environment = sh.Launch.Environment
 	d.Inputs = slices.Concat(d.Inputs, sh.Read)
-	if err := d.Follow(g, s, argv[0].Text, argv[1:]); err != nil {
+	if err := d.Follow(t, s, argv[0].Text, argv[1:]); err != nil {
 		return err
 	}
 	changed := sh.Changed()
 	for _, name := range slices.Concat(d.Inputs, []string{s.FlagsFile, argv[0].Text, d.Program}) {
-		if resolved, _ := g.Files.Resolve(name); slices.Contains(changed, resolved) {
+		if resolved, _ := t.Files.Resolve(name); slices.Contains(changed, resolved) {
 			sh.GiveUpAt(sh.Launch.At, "a script that changes %s", name)
 		}
 	}
@@ -182,13 +182,13 @@ type shellCall struct {
 var shellOptions = regexp.MustCompile(`^-[aefuxc]+$`)
 
 // shellCallOf understands a script with #!, "sh script" and "sh -c text".
-func shellCallOf(g *guest.Guest, program flags.Word, args []flags.Word) (shellCall, bool) {
+func shellCallOf(t *target.Target, program flags.Word, args []flags.Word) (shellCall, bool) {
 	command := append([]flags.Word{program}, args...)
-	if !isShell(g, program.Text) {
-		command = append(flags.Words(program.Origin, interpreterOf(g, program.Text)...), command...)
+	if !isShell(t, program.Text) {
+		command = append(flags.Words(program.Origin, interpreterOf(t, program.Text)...), command...)
 	}
 	call := shellCall{shell: command[0].Text}
-	if !isShell(g, call.shell) {
+	if !isShell(t, call.shell) {
 		return call, false
 	}
 	isInline := false
@@ -209,21 +209,21 @@ func shellCallOf(g *guest.Guest, program flags.Word, args []flags.Word) (shellCa
 		return call, true
 	}
 	name := rest[0].Text
-	content, err := g.Files.ReadFile(name)
+	content, err := t.Files.ReadFile(name)
 	call.script = flags.Word{Text: string(content), Origin: flags.Origin{File: name}}
 	call.args = rest[1:]
 	return call, err == nil && path.IsAbs(name)
 }
 
-func isShell(g *guest.Guest, program string) bool {
+func isShell(t *target.Target, program string) bool {
 	hasName := slices.Contains([]string{"sh", "ash", "bash", "dash"}, path.Base(program))
-	isInstalled := slices.Contains([]string{"/bin", "/usr/bin"}, path.Dir(program)) && g.Files.IsExecutable(program)
+	isInstalled := slices.Contains([]string{"/bin", "/usr/bin"}, path.Dir(program)) && t.Files.IsExecutable(program)
 	return program == SystemShell || hasName && isInstalled
 }
 
 // interpreterOf returns the words after a script's #!, with env resolved, or none if it has no such line.
-func interpreterOf(g *guest.Guest, script string) []string {
-	content, _ := g.Files.ReadFile(script)
+func interpreterOf(t *target.Target, script string) []string {
+	content, _ := t.Files.ReadFile(script)
 	line, _, _ := strings.Cut(string(content), "\n")
 	line, hasLine := strings.CutPrefix(line, "#!")
 	words := strings.Fields(line)
@@ -232,7 +232,7 @@ func interpreterOf(g *guest.Guest, script string) []string {
 		return nil
 	}
 	if len(words) == 2 && words[0] == "/usr/bin/env" {
-		return []string{g.FindProgram(words[1])}
+		return []string{t.FindProgram(words[1])}
 	}
 	return words
 }

@@ -1,18 +1,18 @@
-package manager
+package trace
 
 import (
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // startFiles shows a script the guest's files as they will be when kubeadm starts the service.
 type startFiles struct {
-	g         *guest.Guest
+	t         *target.Target
 	flagsFile string
 }
 
@@ -22,31 +22,31 @@ var (
 	usualDevices    = []string{"/dev/console", "/dev/kmsg", "/dev/null", "/dev/stderr", "/dev/stdout"}
 	// A join writes the first two before it starts the service. Of the others, one is there at the first start
 	// and the other at later starts.
-	writtenByJoin = []string{guest.ConfigFile, guest.CACertificate}
-	changedByJoin = []string{guest.BootstrapKubeconfig, guest.Kubeconfig}
+	writtenByJoin = []string{target.ConfigFile, target.CACertificate}
+	changedByJoin = []string{target.BootstrapKubeconfig, target.Kubeconfig}
 )
 
 func (f startFiles) Stat(name string) shell.File {
 	if slices.Contains(usualDevices, name) {
 		return shell.File{Kind: shell.Device, Path: name}
 	}
-	resolved, err := f.g.Files.Resolve(name)
+	resolved, err := f.t.Files.Resolve(name)
 	if err != nil {
 		return shell.File{Path: path.Clean(name)}
 	}
 	// /var/run is a link to /run, which some images only get at boot.
-	if f.g.Files.IsWithin(resolved, "/var/run") {
+	if f.t.Files.IsWithin(resolved, "/var/run") {
 		resolved = strings.TrimPrefix(resolved, "/var")
 	}
-	holds := func(folder string) bool { return f.g.Files.IsWithin(resolved, folder) }
+	holds := func(folder string) bool { return f.t.Files.IsWithin(resolved, folder) }
 	file := shell.File{Path: resolved}
 	switch {
 	case slices.Contains(usualDevices, resolved):
 		file.Kind = shell.Device
 	case slices.Contains(volatileFolders, resolved):
 		file.Kind = shell.Directory
-	case slices.ContainsFunc(volatileFolders, holds) && !f.g.Files.Same(resolved, f.flagsFile):
-	case slices.Contains(changedByJoin, path.Clean(name)) && !f.g.Files.Exists(guest.Kubeconfig):
+	case slices.ContainsFunc(volatileFolders, holds) && !f.t.Files.Same(resolved, f.flagsFile):
+	case slices.Contains(changedByJoin, path.Clean(name)) && !f.t.Files.Exists(target.Kubeconfig):
 	default:
 		f.describe(&file, path.Clean(name))
 	}
@@ -54,14 +54,14 @@ func (f startFiles) Stat(name string) shell.File {
 }
 
 func (f startFiles) describe(file *shell.File, name string) {
-	info, err := f.g.Files.Stat(file.Path)
-	isInside := func(other string) bool { return f.g.Files.IsWithin(other, name) }
+	info, err := f.t.Files.Stat(file.Path)
+	isInside := func(other string) bool { return f.t.Files.IsWithin(other, name) }
 	switch {
 	case err == nil && info.Mode.IsDir():
 		file.Kind = shell.Directory
 	case err == nil && info.Mode.IsRegular():
 		file.Kind = shell.Regular
-		file.Executable = f.g.Files.IsExecutable(file.Path)
+		file.Executable = f.t.Files.IsExecutable(file.Path)
 		file.Empty = info.Size == 0
 	case !tree.IsAbsent(err):
 	case slices.Contains(writtenByJoin, name):
@@ -74,7 +74,7 @@ func (f startFiles) describe(file *shell.File, name string) {
 }
 
 func (f startFiles) Read(name string) (string, error) {
-	content, err := f.g.Files.ReadFile(name)
+	content, err := f.t.Files.ReadFile(name)
 	return string(content), err
 }
 
@@ -85,6 +85,6 @@ func (f startFiles) Glob(pattern string) ([]string, bool) {
 	if slices.Contains(volatileFolders, folder) || slices.ContainsFunc(joinFiles, isInFolder) {
 		return nil, false
 	}
-	matches, err := f.g.Files.Glob(pattern)
+	matches, err := f.t.Files.Glob(pattern)
 	return matches, err == nil
 }

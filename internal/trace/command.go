@@ -1,4 +1,4 @@
-package manager
+package trace
 
 import (
 	"maps"
@@ -6,72 +6,71 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // Follow traces a command as far as can be done without running it. It goes through kube-log-runner,
 // our launcher and simple shell scripts, and ends at kubelet or at a wrapper.
-func (d *Definition) Follow(g *guest.Guest, s spec.Spec, program string, args []flags.Word) error {
-	name := g.Files.Program(program)
-	program = locate(g, s, program)
+func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args []flags.Word) error {
+	name := t.Files.Program(program)
+	program = locate(t, s, program)
 	d.Program = program
 	const missing = "The service runs %s, but there is no such program."
 	switch {
-	case !g.Files.IsExecutable(program) && name == "kubelet":
+	case !t.Files.IsExecutable(program) && name == "kubelet":
 		d.Args = args
 		d.Fail(report.KubeletMissing.Errorf(d.Origin, missing, program).
 			Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall))
-	case !g.Files.IsExecutable(program) && g.Files.IsAbs(program):
+	case !t.Files.IsExecutable(program) && t.Files.IsAbs(program):
 		d.Fail(report.ServiceBroken.Errorf(d.Origin, missing, program).Fixf("Put it back, or %s.", Reinstall))
-	case len(args) == 2 && args[0].Text == launcher.Command && g.Files.Contains(program, version.Signature):
-		return d.followLauncher(g, s, args[1].Text)
+	case len(args) == 2 && args[0].Text == launcher.Command && isOurProgram(t, program):
+		return d.followLauncher(t, s, args[1].Text)
 	case name == "kube-log-runner" && len(afterLogRunnerFlags(args)) > 0:
 		command := afterLogRunnerFlags(args)
 		d.noteLogRunnerFile(args[:len(args)-len(command)])
-		return d.Follow(g, s, command[0].Text, command[1:])
+		return d.Follow(t, s, command[0].Text, command[1:])
 	default:
-		d.arrive(g, s, args)
+		d.arrive(t, s, args)
 	}
 	return nil
 }
 
 // locate returns the file that a command names. A bare name that is nowhere to be found is returned as it is.
-func locate(g *guest.Guest, s spec.Spec, program string) string {
-	if !g.Files.IsAbs(program) {
-		if found := g.FindProgram(g.Files.Program(program), s.InstallPath); found != "" {
+func locate(t *target.Target, s spec.Spec, program string) string {
+	if !t.Files.IsAbs(program) {
+		if found := t.FindProgram(t.Files.Program(program), s.InstallPath); found != "" {
 			return found
 		}
 		return program
 	}
-	program = g.Files.Path(program)
-	if withSuffix := g.Files.Executable(program); !g.Files.Exists(program) && g.Files.Exists(withSuffix) {
+	program = t.Files.Path(program)
+	if withSuffix := t.Files.Executable(program); !t.Files.Exists(program) && t.Files.Exists(withSuffix) {
 		return withSuffix
 	}
 	return program
 }
 
 // arrive ends the trace at d.Program, unless that is a script which can be followed further.
-func (d *Definition) arrive(g *guest.Guest, s spec.Spec, args []flags.Word) {
-	if d.isAtKubelet(g, s) {
+func (d *Definition) arrive(t *target.Target, s spec.Spec, args []flags.Word) {
+	if d.isAtKubelet(t, s) {
 		d.Reach = Kubelet
 		d.Args = args
 		d.Kubelets = []string{d.Program}
-		d.checkLauncherLimits(g)
-	} else if !d.followScript(g, s, args) {
-		d.wrapCommand(g, args)
+		d.checkLauncherLimits(t)
+	} else if !d.followScript(t, s, args) {
+		d.wrapCommand(t, args)
 	}
 }
 
-func (d *Definition) isAtKubelet(g *guest.Guest, s spec.Spec) bool {
-	name := g.Files.Program(d.Program)
+func (d *Definition) isAtKubelet(t *target.Target, s spec.Spec) bool {
+	name := t.Files.Program(d.Program)
 	isNamed := name == "kubelet" || d.ScriptDepth > 0 && movedKubelet.MatchString(name)
-	isGiven := s.KubeletPath != "" && g.Files.Same(d.Program, s.KubeletPath)
-	return (isNamed || isGiven) && !IsWrapper(g, d.Program)
+	isGiven := s.KubeletPath != "" && t.Files.Same(d.Program, s.KubeletPath)
+	return (isNamed || isGiven) && !IsWrapper(t, d.Program)
 }
 
 // addEnvironment adds the variables that the launcher sets. It copies the map, which the manager still uses.
@@ -85,8 +84,8 @@ func (d *Definition) addEnvironment(variables map[string]string, origin flags.Or
 }
 
 // checkLauncherLimits fails a start in which the launcher builds a command line that Linux refuses.
-func (d *Definition) checkLauncherLimits(g *guest.Guest) {
-	if !d.Launcher || g.Files.IsWindows() {
+func (d *Definition) checkLauncherLimits(t *target.Target) {
+	if !d.Launcher || !t.OS.UsesExecve {
 		return
 	}
 	argv := append(flags.Words(d.Origin, d.Program), d.Args...)
@@ -97,35 +96,35 @@ func (d *Definition) checkLauncherLimits(g *guest.Guest) {
 }
 
 // wrapCommand records that d.Program is a wrapper which we cannot see through.
-func (d *Definition) wrapCommand(g *guest.Guest, args []flags.Word) {
+func (d *Definition) wrapCommand(t *target.Target, args []flags.Word) {
 	command := append(flags.Words(d.Origin, d.Program), args...)
-	scripts := ReadScripts(g, flags.Texts(command)...)
+	scripts := ReadScripts(t, flags.Texts(command)...)
 	for _, word := range command {
 		scripts = append(scripts, Script{word.Origin, word.Text})
 	}
-	d.Wrap(g, scripts)
-	if isCompiled(g, d.Program) && len(d.Kubelets) == 0 {
-		d.Kubelets = largerKubelets(g, d.Program)
+	d.Wrap(t, scripts)
+	if isCompiled(t, d.Program) && len(d.Kubelets) == 0 {
+		d.Kubelets = largerKubelets(t, d.Program)
 	}
 }
 
 // NoteJoinFiles records which of kubeadm's other files the scripts name.
-func (d *Definition) NoteJoinFiles(g *guest.Guest, scripts Scripts) {
-	for _, name := range guest.JoinFiles {
-		if _, mentioned := scripts.Mention(g.Files.Base(name)); mentioned && !slices.Contains(d.JoinFiles, name) {
+func (d *Definition) NoteJoinFiles(t *target.Target, scripts Scripts) {
+	for _, name := range target.JoinFiles {
+		if _, mentioned := scripts.Mention(t.Files.Base(name)); mentioned && !slices.Contains(d.JoinFiles, name) {
 			d.JoinFiles = append(d.JoinFiles, name)
 		}
 	}
 }
 
 // Wrap records that the scripts stand between the manager and kubelet.
-func (d *Definition) Wrap(g *guest.Guest, scripts Scripts) {
+func (d *Definition) Wrap(t *target.Target, scripts Scripts) {
 	d.Reach = Wrapper
 	d.Args = scripts.Flags()
-	d.Kubelets = scripts.Kubelets(g, d.Program)
-	d.NoteJoinFiles(g, scripts)
+	d.Kubelets = scripts.Kubelets(t, d.Program)
+	d.NoteJoinFiles(t, scripts)
 	for _, script := range scripts {
-		if g.Files.IsAbs(script.File) && !slices.Contains(d.Inputs, script.File) {
+		if t.Files.IsAbs(script.File) && !slices.Contains(d.Inputs, script.File) {
 			d.Inputs = append(d.Inputs, script.File)
 		}
 	}

@@ -1,4 +1,4 @@
-package manager
+package setup
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // elfMachines names the common values of an ELF header's e_machine field, as Go names them.
@@ -17,9 +17,9 @@ var elfMachines = map[uint16]string{
 
 // checkArchitecture refuses a launcher that the image could not run. The image's
 // architecture is that of its kubelet or, if that is a script, of its shell.
-func checkArchitecture(g *guest.Guest, kubelet string, launcher []byte) error {
+func checkArchitecture(t *target.Target, kubelet string, launcher []byte) error {
 	for _, program := range []string{kubelet, "/bin/sh", "/usr/bin/sh", "/sbin/openrc-run"} {
-		file, err := g.Files.Open(program)
+		file, err := t.Files.Open(program)
 		if err != nil {
 			continue
 		}

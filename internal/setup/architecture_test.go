@@ -1,4 +1,4 @@
-package manager
+package setup
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package manager
+package trace
 
 import (
 	"errors"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/guest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
@@ -15,28 +15,28 @@ import (
 // IsWrapper reports whether a program in kubelet's place is something else, which decides what kubelet gets.
 // The real kubelet is a large compiled program. So every script counts, and so does a small program
 // on a guest that has a large one named like kubelet.
-func IsWrapper(g *guest.Guest, program string) bool {
-	return isScript(g, program) || len(largerKubelets(g, program)) > 0
+func IsWrapper(t *target.Target, program string) bool {
+	return isScript(t, program) || len(largerKubelets(t, program)) > 0
 }
 
 // isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.
-func isScript(g *guest.Guest, program string) bool {
-	if g.Files.IsWindows() {
+func isScript(t *target.Target, program string) bool {
+	if !t.OS.UsesExecve {
 		return hasScriptSuffix(program)
 	}
-	start, err := firstBytes(g, program, len(elfMagic))
+	start, err := firstBytes(t, program, len(elfMagic))
 	return err == nil && start != elfMagic
 }
 
 const elfMagic = "\x7fELF"
 
-func firstBytes(g *guest.Guest, name string, count int) (string, error) {
-	content, err := g.Files.ReadFile(name)
+func firstBytes(t *target.Target, name string, count int) (string, error) {
+	content, err := t.Files.ReadFile(name)
 	if !errors.Is(err, tree.ErrRefused) {
 		return string(content[:min(count, len(content))]), err
 	}
 	// The file is too large to read whole.
-	file, err := g.Files.Open(name)
+	file, err := t.Files.Open(name)
 	if err != nil {
 		return "", err
 	}
@@ -49,17 +49,17 @@ func firstBytes(g *guest.Guest, name string, count int) (string, error) {
 const maxWrapperSize = 16 << 20
 
 // largerKubelets lists the real kubelets that a small program may hand over to, beside it or on the search path.
-func largerKubelets(g *guest.Guest, program string) []string {
-	if info, err := g.Files.Stat(program); err != nil || info.Size > maxWrapperSize {
+func largerKubelets(t *target.Target, program string) []string {
+	if info, err := t.Files.Stat(program); err != nil || info.Size > maxWrapperSize {
 		return nil
 	}
 	var found []string
-	for _, dir := range append([]string{g.Files.Dir(program)}, g.SearchPath...) {
-		entries, _ := g.Files.ReadDir(dir)
+	for _, dir := range append([]string{t.Files.Dir(program)}, t.SearchPath...) {
+		entries, _ := t.Files.ReadDir(dir)
 		for _, entry := range entries {
-			other := g.Files.Path(dir, entry.Name)
-			isListed := func(listed string) bool { return g.Files.Same(listed, other) }
-			isKubelet := isNamedLikeKubelet(g.Files.Program(other)) && isLargeProgram(g, other)
+			other := t.Files.Path(dir, entry.Name)
+			isListed := func(listed string) bool { return t.Files.Same(listed, other) }
+			isKubelet := isNamedLikeKubelet(t.Files.Program(other)) && isLargeProgram(t, other)
 			if isKubelet && !slices.ContainsFunc(found, isListed) {
 				found = append(found, other)
 			}
@@ -68,17 +68,17 @@ func largerKubelets(g *guest.Guest, program string) []string {
 	return found
 }
 
-func isLargeProgram(g *guest.Guest, name string) bool {
-	info, err := g.Files.Stat(name)
-	return err == nil && info.Size > maxWrapperSize && isCompiled(g, name)
+func isLargeProgram(t *target.Target, name string) bool {
+	info, err := t.Files.Stat(name)
+	return err == nil && info.Size > maxWrapperSize && isCompiled(t, name)
 }
 
-func isCompiled(g *guest.Guest, name string) bool {
+func isCompiled(t *target.Target, name string) bool {
 	// On Windows any file counts as executable, so only the name tells.
-	if g.Files.IsWindows() && !strings.HasSuffix(strings.ToLower(name), ".exe") {
+	if !strings.HasSuffix(strings.ToLower(name), t.Files.Executable("")) {
 		return false
 	}
-	return g.Files.IsExecutable(name) && !isScript(g, name)
+	return t.Files.IsExecutable(name) && !isScript(t, name)
 }
 
 func isNamedLikeKubelet(name string) bool {

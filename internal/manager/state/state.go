@@ -1,17 +1,20 @@
-package manager
+// Package state makes the running state of a service something that a journal can restore.
+package state
 
 import (
 	"context"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// ServiceState is a journal step that starts or stops a service.
-type ServiceState struct {
+// Service is a journal step that starts or stops a service.
+type Service struct {
 	Manager string
 	Service string
 	Running bool
@@ -23,23 +26,23 @@ type ServiceState struct {
 }
 
 func init() {
-	save := func(s ServiceState) stored.ServiceStateV1 {
+	save := func(s Service) stored.ServiceStateV1 {
 		return stored.ServiceStateV1{Manager: s.Manager, Service: s.Service, Running: s.Running}
 	}
-	load := func(s stored.ServiceStateV1) (ServiceState, error) {
-		return ServiceState{Manager: s.Manager, Service: s.Service, Running: s.Running}, nil
+	load := func(s stored.ServiceStateV1) (Service, error) {
+		return Service{Manager: s.Manager, Service: s.Service, Running: s.Running}, nil
 	}
-	plan.RegisterKind(save, load, target.Linux, target.Windows)
+	plan.Register(save, load, target.Linux, target.Windows)
 }
 
-func (s ServiceState) Kind() string     { return stored.ServiceStateKind }
-func (s ServiceState) Name() string     { return s.Service }
-func (s ServiceState) Describe() string { return s.Service }
+func (s Service) Kind() string     { return stored.ServiceStateKind }
+func (s Service) Name() string     { return s.Service }
+func (s Service) Describe() string { return s.Service }
 
-func (s ServiceState) Observe(*target.Target) (plan.Item, error) { return s, nil }
+func (s Service) Observe(*target.Target) (plan.Item, error) { return s, nil }
 
 // Cautiously never stops a service of a node that has joined, since the node now needs it.
-func (s ServiceState) Cautiously(joinedSince bool) plan.Item {
+func (s Service) Cautiously(joinedSince bool) plan.Item {
 	if joinedSince && !s.Running {
 		return nil
 	}
@@ -47,9 +50,9 @@ func (s ServiceState) Cautiously(joinedSince bool) plan.Item {
 	return s
 }
 
-func (s ServiceState) Apply(ctx context.Context, w *target.Writable) error {
-	m, err := Named(s.Manager)
-	if err != nil || !Runs(m, w.Target) {
+func (s Service) Apply(ctx context.Context, w *target.Writable) error {
+	m, err := registry.Named(s.Manager)
+	if err != nil || !manager.Runs(m, w.Target) {
 		return nil // No such manager runs here, so it has no service to start or stop.
 	}
 	control := m.Control(w)
