@@ -36,6 +36,7 @@ func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evid
 	s.Command = s.nextCommand()
 	s.Config = s.loadConfig(t)
 	s.askKubelet(ctx, t, evidence.Run)
+	s.inspectMachine(t)
 }
 
 // nextCommand trusts a wrapper's real start first, then the definition, and last the running process.

@@ -21,6 +21,8 @@ type Snapshot struct {
 	Paths   tree.Style
 	Options spec.Spec
 	Joined  bool
+	// Final means that nothing later will put a gap right, so that a missing file is an error and not a warning.
+	Final bool
 
 	Service   Service
 	FlagsFile FlagsFile
@@ -32,6 +34,7 @@ type Snapshot struct {
 	Command Command
 	Kubelet Kubelet
 	Config  Config
+	Machine Machine
 }
 
 // Service is the service as its definition describes it.
