@@ -66,7 +66,7 @@ func windowsImage(t *testing.T, files testkit.Tree) image {
 	g := target.Folder(target.Windows, root)
 	g.Windows = settings
 	g.Configure = settings
-	require.NoError(t, settings.SetService("containerd", &winsys.Service{BinPath: "containerd.exe"}))
+	require.NoError(t, settings.SetService(t.Context(), "containerd", &winsys.Service{BinPath: "containerd.exe"}))
 	return image{g, settings, t}
 }
 

@@ -85,13 +85,15 @@ func TestLaterEditsToKubeadmsDropInSurvive(t *testing.T) {
 	const kubeadmDropIn = "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
 	i := linuxImage(t, testkit.Tree{"/var/lib/kubelet/conf.d/10.conf": "port: 1"})
 	i.install(nil)
-	edited := i.snapshot()[kubeadmDropIn] + `Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml --config-dir /var/lib/kubelet/conf.d"` + "\n"
+	edited := i.snapshot()[kubeadmDropIn] +
+		`Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml --config-dir /var/lib/kubelet/conf.d"` + "\n"
 	i.write(kubeadmDropIn, edited)
 	assert.False(t, i.install(nil).Changed)
 
 	i.install(options{"kubelet_config": "maxPods: 5"})
 	assert.Equal(t, edited, i.snapshot()[kubeadmDropIn])
-	assert.Contains(t, i.snapshot()["/var/lib/kubelet/conf.d/50-kubeletsvc.conf"], "maxPods: 5", "kubelet reads only one --config-dir")
+	assert.Contains(t, i.snapshot()["/var/lib/kubelet/conf.d/50-kubeletsvc.conf"], "maxPods: 5",
+		"kubelet reads only one --config-dir")
 }
 
 func TestEditedFilesOutliveAnOptionAndARemoval(t *testing.T) {
@@ -109,8 +111,12 @@ func TestEditedFilesOutliveAnOptionAndARemoval(t *testing.T) {
 
 func TestRecoveryDiscardsASavedFileOnlyForANewerOne(t *testing.T) {
 	for found, want := range map[string]string{"": "original", "# kubeletsvc-canary": "original", "newer": "newer"} {
-		i := linuxImage(t, testkit.Tree{"/x": found, "/.x.kubeletsvc-saved": "original",
-			"/var/lib/kubeletsvc/journal.json": `{"version":1,"undo":[{"kind":"swapped file","state":{"path":"/x","restore":true,"existed":true}}]}`})
+		i := linuxImage(t, testkit.Tree{
+			"/x":                   found,
+			"/.x.kubeletsvc-saved": "original",
+			"/var/lib/kubeletsvc/journal.json": `{"version":1,"undo":[
+				{"kind":"swapped file","state":{"path":"/x","restore":true,"existed":true}}]}`,
+		})
 		i.succeed(spec.Remove, nil)
 		assert.Equal(t, want, i.snapshot()["/x"])
 		assert.NotContains(t, i.snapshot(), "/.x.kubeletsvc-saved")
@@ -118,8 +124,11 @@ func TestRecoveryDiscardsASavedFileOnlyForANewerOne(t *testing.T) {
 }
 
 func TestTakeoverListsDroppedFlags(t *testing.T) {
-	result := linuxImage(t, testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods 5 --v=2",
-		"/etc/systemd/system/kubelet.service.d/zz.conf": "[Service]\nEnvironmentFile="}).install(options{"extra_args": "--v=2"})
+	i := linuxImage(t, testkit.Tree{
+		unitFile: "[Service]\nExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml --max-pods 5 --v=2",
+		"/etc/systemd/system/kubelet.service.d/zz.conf": "[Service]\nEnvironmentFile=",
+	})
+	result := i.install(options{"extra_args": "--v=2"})
 	assert.Equal(t, []string{"--max-pods=5"}, result.DroppedFlags)
 	finding(t, result, report.FlagsDropped)
 }
@@ -135,6 +144,7 @@ func TestAFailedVerdictUndoesTheInstall(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	oldKubelet := testkit.Tree{"/usr/bin/kubelet": kubeletOf("v1.29.4")}
 	for cause, c := range map[string]struct {
 		files   testkit.Tree
 		options options
@@ -142,7 +152,7 @@ func TestRefusals(t *testing.T) {
 		"install kubelet first":       {testkit.Tree{"/usr/bin/kubelet": ""}, nil},
 		"does not have openrc":        {nil, options{"service_manager": "openrc"}},
 		"does not have systemd":       {openRC, options{"service_manager": "systemd"}},
-		"kubelet 1.30 or newer":       {testkit.Tree{"/usr/bin/kubelet": "#!\x00v1.29.4\x00"}, options{"kubelet_config": "maxPods: 5"}},
+		"kubelet 1.30 or newer":       {oldKubelet, options{"kubelet_config": "maxPods: 5"}},
 		"does not look for units in":  {nil, options{"unit_directory": "/opt"}},
 		"not an absolute path on":     {nil, options{"install_path": `C:\k`}},
 		"no drop-in can repair":       {testkit.Tree{unitFile: "[Service\n"}, nil},
@@ -159,7 +169,10 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestKubeletConfigWarnings(t *testing.T) {
-	result := linuxImage(t).install(options{"kubelet_config": "{address: 10.0.0.5, maxPod: 5, port: 1}", "extra_args": "--port=2"})
+	result := linuxImage(t).install(options{
+		"kubelet_config": "{address: 10.0.0.5, maxPod: 5, port: 1}",
+		"extra_args":     "--port=2",
+	})
 	finding(t, result, report.ConfigNodeSpecific)
 	assert.Contains(t, finding(t, result, report.ConfigUnknownField).Fix, "maxPods")
 	assert.Contains(t, finding(t, result, report.ConfigShadowed).Message, "--port=2")
@@ -167,7 +180,10 @@ func TestKubeletConfigWarnings(t *testing.T) {
 
 func TestEnvironmentValuesStayOutOfResults(t *testing.T) {
 	for _, i := range []image{linuxImage(t), linuxImage(t, openRC), windowsImage(t, nil)} {
-		for _, result := range []report.Result{i.install(options{"environment": "P=hunter1"}), i.install(options{"environment": "P=hunter2"}), i.succeed(spec.Remove, nil)} {
+		installed := i.install(options{"environment": "P=hunter1"})
+		updated := i.install(options{"environment": "P=hunter2"})
+		removed := i.succeed(spec.Remove, nil)
+		for _, result := range []report.Result{installed, updated, removed} {
 			assert.True(t, result.Changed)
 			assert.NotContains(t, string(result.Render("json", false)), "hunter")
 		}
@@ -178,10 +194,15 @@ func TestEnvironmentValuesStayOutOfResults(t *testing.T) {
 func TestReleasedFormatsOpen(t *testing.T) {
 	const state = "/var/lib/kubeletsvc/"
 	i := linuxImage(t, testkit.Tree{
-		"/half-done": "x", extraFile: "KUBELET_EXTRA_ARGS=--v=2 --port=1\n",
-		state + "journal.json":    `{"version":1,"undo":[{"kind":"file","state":{"path":"/half-done","absent":true}},{"kind":"swapped file","state":{"path":"/x","restore":true}}]}`,
-		state + "ledger.json":     `{"version":1,"service_manager":"systemd","entries":[{"original":{"kind":"file","state":{"path":"` + unitFile + `","content":"dGhlaXJz","mode":420}},"digest":""}]}`,
-		state + "extra-args.json": `{"version":1,"file":"` + extraFile + `","args":["--v=2"],"original_line":"","created_file":true}`,
+		"/half-done": "x",
+		extraFile:    "KUBELET_EXTRA_ARGS=--v=2 --port=1\n",
+		state + "journal.json": `{"version":1,"undo":[
+			{"kind":"file","state":{"path":"/half-done","absent":true}},
+			{"kind":"swapped file","state":{"path":"/x","restore":true}}]}`,
+		state + "ledger.json": `{"version":1,"service_manager":"systemd","entries":[
+			{"original":{"kind":"file","state":{"path":"` + unitFile + `","content":"dGhlaXJz","mode":420}},"digest":""}]}`,
+		state + "extra-args.json": `{"version":1,"file":"` + extraFile + `","args":["--v=2"],
+			"original_line":"","created_file":true}`,
 	})
 	finding(t, i.succeed(spec.Remove, nil), report.RunInterrupted)
 	assert.Subset(t, i.snapshot(), map[string]string{unitFile: "theirs", extraFile: "KUBELET_EXTRA_ARGS=--port=1\n"})
@@ -189,7 +210,8 @@ func TestReleasedFormatsOpen(t *testing.T) {
 
 	i = linuxImage(t, openRC)
 	i.install(nil)
-	i.write("/etc/kubeletsvc/launcher.json", `{"version":1,"kubelet":"/usr/bin/kubelet","default_args":["--v=1"],"flags_file":"`+flagsFile+
-		`","extra_args":["--port=1"],"environment":{"A":"b"},"log":{"path":"/l","max_bytes":1,"max_files":1}}`)
+	i.write("/etc/kubeletsvc/launcher.json", `{"version":1,"kubelet":"/usr/bin/kubelet","default_args":["--v=1"],
+		"flags_file":"`+flagsFile+`","extra_args":["--port=1"],"environment":{"A":"b"},
+		"log":{"path":"/l","max_bytes":1,"max_files":1}}`)
 	assert.Equal(t, []string{"--v=1", "--port=1"}, i.succeed(spec.Verify, nil).Argv)
 }

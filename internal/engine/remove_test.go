@@ -33,7 +33,10 @@ func TestAnEditedFileOfOursIsSetAside(t *testing.T) {
 
 		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+plan.EditedSuffix)
 		assert.Equal(t, want, i.snapshot()[name])
-		assert.Subset(t, i.snapshot(), map[string]string{name + plan.EditedSuffix: "from an earlier removal", name + plan.EditedSuffix + "2": edited})
+		assert.Subset(t, i.snapshot(), map[string]string{
+			name + plan.EditedSuffix:       "from an earlier removal",
+			name + plan.EditedSuffix + "2": edited,
+		})
 	}
 }
 
@@ -78,8 +81,12 @@ func TestRemoveKeepsAServiceThatOthersPutInPlaceOfOurs(t *testing.T) {
 	for _, installsAgain := range []bool{false, true} {
 		i := windowsImage(t, nil)
 		i.install(nil)
-		theirs := &winsys.Service{BinPath: `C:\k\kubelet.exe --windows-service`, DisplayName: "kubelet", Start: winsys.Automatic}
-		require.NoError(t, i.Windows.SetService("kubelet", theirs))
+		theirs := &winsys.Service{
+			BinPath:     `C:\k\kubelet.exe --windows-service`,
+			DisplayName: "kubelet",
+			Start:       winsys.Automatic,
+		}
+		require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", theirs))
 		if installsAgain {
 			i.install(nil)
 		}

@@ -106,7 +106,8 @@ func TestVerifyWarnsOfFoldersThatKubeadmHasYetToMake(t *testing.T) {
 	i := windowsImage(t, nil)
 	require.NoError(t, i.Windows.SetACL(`C:\`, azureACL))
 	require.NoError(t, i.Windows.SetACL(`C:\k`, winsys.AdministratorsOnly()))
-	require.NoError(t, i.Windows.SetService("kubelet", &winsys.Service{BinPath: `C:\k\kubelet --windows-service`}))
+	direct := &winsys.Service{BinPath: `C:\k\kubelet --windows-service`}
+	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", direct))
 	assert.Equal(t, map[string]report.Code{
 		`C:\etc\kubernetes`:      report.PathWritable,
 		`C:\var\lib\kubelet\pki`: report.PathWritable,

@@ -14,7 +14,10 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
 
-const kubeletDir, users = `C:\var\lib\kubelet`, "S-1-5-32-545"
+const (
+	kubeletDir = `C:\var\lib\kubelet`
+	users      = "S-1-5-32-545"
+)
 
 const inheritedByAll = winsys.ObjectInherit | winsys.ContainerInherit | winsys.Inherited
 
@@ -72,9 +75,9 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 		"AppParameters":       {Type: winsys.ExpandString, Text: `-File c:\k\StartKubelet.ps1`},
 		"AppEnvironmentExtra": {Type: winsys.MultiString, List: []string{"P=hunter2", ""}},
 	}
-	require.NoError(t, i.Windows.SetService("kubelet", service))
+	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", service))
 	require.NoError(t, i.Windows.SetValues(scm.ParametersKey, parameters))
-	require.NoError(t, i.Windows.SetFirewallRule("kubelet", 1))
+	require.NoError(t, i.Windows.SetFirewallRule(t.Context(), "kubelet", 1))
 
 	result := i.install(nil)
 	assert.Equal(t, []string{"--node-ip=$ip"}, result.DroppedFlags)
@@ -85,7 +88,7 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 	assert.Equal(t, []string{"hns", "containerd"}, must(i.Windows.Service("kubelet")).Dependencies)
 	edited := *must(i.Windows.Service("kubelet"))
 	edited.Dependencies = []string{"containerd", "later"}
-	require.NoError(t, i.Windows.SetService("kubelet", &edited))
+	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", &edited))
 	i.install(options{"service_manager": "nssm"})
 	assert.Contains(t, must(i.Windows.Service("kubelet")).Dependencies, "later")
 
@@ -109,7 +112,7 @@ func TestEachWindowsFinding(t *testing.T) {
 	})
 	i.write("/c/var/lib/kubelet/pods/x", "")
 	require.NoError(t, i.Windows.SetACL(kubeletDir, serverACL))
-	require.NoError(t, i.Windows.SetService("kubelet", &winsys.Service{
+	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", &winsys.Service{
 		BinPath:      `C:\k\kubelet --windows-service --cgroups-per-qos=false --hostname-override=PACKER`,
 		Start:        winsys.Manual,
 		Dependencies: []string{"docker"},

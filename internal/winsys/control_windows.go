@@ -46,18 +46,35 @@ func (Native) Running(name string) (bool, error) {
 	return err == nil && state != svc.Stopped, err
 }
 
-func (Native) Start(name string) error {
-	err := withService(name, windows.SERVICE_START, func(s *mgr.Service) error { return s.Start() })
-	if errors.Is(err, windows.ERROR_SERVICE_ALREADY_RUNNING) {
-		return nil
+func (Native) Start(ctx context.Context, name string) error {
+	// An interrupted Stop leaves the service stopping. Windows would call that running, and not start it again.
+	process.Await(ctx, stopTimeout, func() bool {
+		state, err := State(name)
+		return err != nil || state != svc.StopPending
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	return err
+	// Windows cannot cancel a start, so a cancelled caller only stops waiting for its answer.
+	answer := make(chan error, 1)
+	go func() {
+		answer <- withService(name, windows.SERVICE_START, func(s *mgr.Service) error { return s.Start() })
+	}()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case err := <-answer:
+		if errors.Is(err, windows.ERROR_SERVICE_ALREADY_RUNNING) {
+			return nil
+		}
+		return err
+	}
 }
 
-func (n Native) Stop(name string) error {
+func (n Native) Stop(ctx context.Context, name string) error {
 	var err error
 	accepted := false
-	ended := process.Await(context.Background(), stopTimeout, func() bool {
+	ended := process.Await(ctx, stopTimeout, func() bool {
 		var running bool
 		running, err = n.Running(name)
 		// A service that is still starting refuses to stop, so ask until it accepts.
@@ -66,10 +83,13 @@ func (n Native) Stop(name string) error {
 		}
 		return !running || err != nil
 	})
-	if !ended {
-		return fmt.Errorf("stopping service %s: %w after %s", name, process.ErrTimeout, stopTimeout)
+	switch {
+	case ended:
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	return err
+	return fmt.Errorf("stopping service %s: %w after %s", name, process.ErrTimeout, stopTimeout)
 }
 
 // askToStop returns an error only for a refusal that asking again cannot change.

@@ -28,7 +28,7 @@ func (n Native) HasFirewallRule(name string) (bool, error) {
 	return false, err
 }
 
-func (Native) SetFirewallRule(name string, port int) error {
+func (Native) SetFirewallRule(ctx context.Context, name string, port int) error {
 	system, err := windows.GetSystemDirectory()
 	if err != nil {
 		return err
@@ -38,6 +38,6 @@ func (Native) SetFirewallRule(name string, port int) error {
 		args[2] = "add"
 		args = append(args, "dir=in", "action=allow", "protocol=TCP", "localport="+strconv.Itoa(port))
 	}
-	_, err = process.Run(context.TODO(), filepath.Join(system, "netsh.exe"), args...)
+	_, err = process.Run(ctx, filepath.Join(system, "netsh.exe"), args...)
 	return err
 }

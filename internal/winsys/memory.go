@@ -1,6 +1,7 @@
 package winsys
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -48,7 +49,7 @@ func (m *Memory) Service(name string) (*Service, error) {
 	return recall(m, m.services, name, Reader.Service)
 }
 
-func (m *Memory) SetService(name string, service *Service) error {
+func (m *Memory) SetService(_ context.Context, name string, service *Service) error {
 	if service == nil {
 		_ = m.SetRecovery(name, Recovery{})
 	}
@@ -63,10 +64,10 @@ func (m *Memory) SetRecovery(name string, recovery Recovery) error {
 	return remember(m.recovery, name, recovery)
 }
 
-func (m *Memory) Running(string) (bool, error) { return false, nil }
-func (m *Memory) Crashed(string) (bool, error) { return false, nil }
-func (m *Memory) Start(string) error           { return errors.ErrUnsupported }
-func (m *Memory) Stop(string) error            { return nil }
+func (m *Memory) Running(string) (bool, error)        { return false, nil }
+func (m *Memory) Crashed(string) (bool, error)        { return false, nil }
+func (m *Memory) Start(context.Context, string) error { return errors.ErrUnsupported }
+func (m *Memory) Stop(context.Context, string) error  { return nil }
 
 func (m *Memory) Values(key string) (Values, error) {
 	values, err := recall(m, m.keys, key, Reader.Values)
@@ -81,7 +82,7 @@ func (m *Memory) HasFirewallRule(name string) (bool, error) {
 	return recall(m, m.rules, name, Reader.HasFirewallRule)
 }
 
-func (m *Memory) SetFirewallRule(name string, port int) error {
+func (m *Memory) SetFirewallRule(_ context.Context, name string, port int) error {
 	return remember(m.rules, name, port != 0)
 }
 

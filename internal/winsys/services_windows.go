@@ -31,9 +31,9 @@ func (n Native) Service(name string) (*Service, error) {
 }
 
 // SetService never deletes and recreates: a deleted service lingers while anyone holds it open.
-func (n Native) SetService(name string, service *Service) error {
+func (n Native) SetService(ctx context.Context, name string, service *Service) error {
 	if service == nil {
-		return n.deleteService(name)
+		return n.deleteService(ctx, name)
 	}
 	binPath := windows.StringToUTF16Ptr(service.BinPath)
 	displayName := windows.StringToUTF16Ptr(service.DisplayName)
@@ -60,8 +60,8 @@ func (n Native) SetService(name string, service *Service) error {
 	return windows.CloseServiceHandle(handle)
 }
 
-func (n Native) deleteService(name string) error {
-	if err := n.Stop(name); err != nil {
+func (n Native) deleteService(ctx context.Context, name string) error {
+	if err := n.Stop(ctx, name); err != nil {
 		return err
 	}
 	err := withService(name, windows.DELETE, (*mgr.Service).Delete)
@@ -71,14 +71,17 @@ func (n Native) deleteService(name string) error {
 	if err != nil && !errors.Is(err, windows.ERROR_SERVICE_MARKED_FOR_DELETE) {
 		return err
 	}
-	if !process.Await(context.TODO(), stopTimeout, func() bool {
+	isGone := process.Await(ctx, stopTimeout, func() bool {
 		_, err := State(name)
 		return errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST)
-	}) {
-		return fmt.Errorf("service %s is marked for deletion but still open; "+
-			"close the Services console or reboot", name)
+	})
+	switch {
+	case isGone:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	return nil
+	return fmt.Errorf("service %s is marked for deletion but still open; close the Services console or reboot", name)
 }
 
 func (Native) Recovery(name string) (Recovery, error) {

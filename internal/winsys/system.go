@@ -2,7 +2,10 @@
 // registry, firewall and file rights.
 package winsys
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // System is a Windows machine. A method returns errors.ErrUnsupported where the
 // machine has no such setting.
@@ -26,12 +29,12 @@ type Reader interface {
 // Writer changes a machine's settings.
 type Writer interface {
 	// SetService creates a service or updates it in place; nil deletes it.
-	SetService(name string, service *Service) error
+	SetService(ctx context.Context, name string, service *Service) error
 	SetRecovery(name string, recovery Recovery) error
 	// SetValues makes a key hold exactly these values; nil deletes the key.
 	SetValues(key string, values Values) error
 	// SetFirewallRule allows inbound TCP on a port; 0 deletes the rule.
-	SetFirewallRule(name string, port int) error
+	SetFirewallRule(ctx context.Context, name string, port int) error
 	// SetACL changes the rights of this file or folder alone, never of its children.
 	SetACL(path string, acl ACL) error
 }
@@ -43,9 +46,9 @@ type Services interface {
 	// Crashed reports whether the service is Stopped because its process died.
 	// The SCM may then have queued a recovery action, which nothing can cancel.
 	Crashed(name string) (bool, error)
-	Start(name string) error
+	Start(ctx context.Context, name string) error
 	// Stop returns once the service is Stopped.
-	Stop(name string) error
+	Stop(ctx context.Context, name string) error
 }
 
 // ServicesKey holds one key for each service.

@@ -42,16 +42,17 @@ var stateNames = map[svc.State]string{
 
 func run(command string, args []string) error {
 	system := winsys.Native{}
+	ctx := context.Background()
 	switch command {
 	case "create":
 		name, binPath := args[0], args[1]
-		return system.SetService(name, &winsys.Service{BinPath: binPath, DisplayName: name, Start: winsys.Manual})
+		return system.SetService(ctx, name, &winsys.Service{BinPath: binPath, DisplayName: name, Start: winsys.Manual})
 	case "delete":
-		return system.SetService("kubelet", nil)
+		return system.SetService(ctx, "kubelet", nil)
 	case "start":
 		return transition(svc.Running, func(s *mgr.Service) error { return s.Start("is", "manual-started") })
 	case "kick": // starts without waiting for Running
-		return system.Start("kubelet")
+		return system.Start(ctx, "kubelet")
 	case "stop":
 		return transition(svc.Stopped, func(s *mgr.Service) error {
 			_, err := s.Control(svc.Stop)

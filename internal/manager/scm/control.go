@@ -27,8 +27,13 @@ func (c controller) Status(_ context.Context, service string) (manager.Status, e
 	return manager.Status{Active: running}, err
 }
 
-func (c controller) Start(_ context.Context, service string) error { return c.services.Start(service) }
-func (c controller) Stop(_ context.Context, service string) error  { return c.services.Stop(service) }
+func (c controller) Start(ctx context.Context, service string) error {
+	return c.services.Start(ctx, service)
+}
+
+func (c controller) Stop(ctx context.Context, service string) error {
+	return c.services.Stop(ctx, service)
+}
 
 func (controller) ForcedStop(service string) string {
 	return `taskkill /f /fi "SERVICES eq ` + service + `"`

@@ -25,14 +25,14 @@ func (f FirewallRule) Observe(t *target.Target) (plan.Item, error) {
 	return FirewallRule{f.Rule, present}, err
 }
 
-func (f FirewallRule) Apply(_ context.Context, w *target.Writable) error {
+func (f FirewallRule) Apply(ctx context.Context, w *target.Writable) error {
 	if present, err := w.Windows.HasFirewallRule(f.Rule); err != nil || present == f.Present {
 		return err
 	}
 	if f.Present {
-		return w.Configure.SetFirewallRule(f.Rule, kubeletPort)
+		return w.Configure.SetFirewallRule(ctx, f.Rule, kubeletPort)
 	}
-	return w.Configure.SetFirewallRule(f.Rule, 0)
+	return w.Configure.SetFirewallRule(ctx, f.Rule, 0)
 }
 
 func (f FirewallRule) Describe() string {

@@ -19,6 +19,8 @@ import (
 
 var options = spec.Spec{InstallPath: `C:\k`, FlagsFile: `C:\flags.env`}
 
+func settingsOf(t *target.Target) winsys.Writer { return t.Windows.(winsys.Writer) }
+
 // machine keeps drive C: in a scratch folder, and the rest of Windows in memory.
 func machine(t testing.TB) *target.Target {
 	root := t.TempDir()
@@ -98,11 +100,11 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 			parameters := expandable(c.nssm)
 			parameters["Application"] = winsys.Value{Type: winsys.String, Text: `C:\k\kubelet.exe`}
 			service := &winsys.Service{BinPath: c.binPath, Dependencies: strings.Fields(c.dependency)}
-			require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, service))
-			require.NoError(t, g.Windows.(winsys.Writer).SetService("off", &winsys.Service{Start: winsys.Disabled}))
-			require.NoError(t, g.Windows.(winsys.Writer).SetRecovery(target.Service, restartForever.Policy))
-			require.NoError(t, g.Windows.(winsys.Writer).SetValues(ServiceKey, expandable(texts{"ObjectName": c.account})))
-			require.NoError(t, g.Windows.(winsys.Writer).SetValues(ParametersKey, parameters))
+			require.NoError(t, settingsOf(g).SetService(t.Context(), target.Service, service))
+			require.NoError(t, settingsOf(g).SetService(t.Context(), "off", &winsys.Service{Start: winsys.Disabled}))
+			require.NoError(t, settingsOf(g).SetRecovery(target.Service, restartForever.Policy))
+			require.NoError(t, settingsOf(g).SetValues(ServiceKey, expandable(texts{"ObjectName": c.account})))
+			require.NoError(t, settingsOf(g).SetValues(ParametersKey, parameters))
 
 			d, err := Base{}.Resolve(g, options)
 			require.NoError(t, err)
@@ -120,7 +122,7 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 func TestALineBreakInABinPathStaysInItsArgument(t *testing.T) {
 	g := machine(t)
 	binPath := "C:\\k\\kubelet.exe\t--windows-service --v=2\n--max-pods=3 --resolv-conf=\r\n"
-	require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, &winsys.Service{BinPath: binPath}))
+	require.NoError(t, settingsOf(g).SetService(t.Context(), target.Service, &winsys.Service{BinPath: binPath}))
 	d, err := Base{}.Resolve(g, options)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"--windows-service", "--v=2\n--max-pods=3", "--resolv-conf=\r\n"}, flags.Texts(d.Args))
@@ -132,8 +134,8 @@ func TestVariablesComeFromTheMachine(t *testing.T) {
 	g := machine(t)
 	variables := expandable(map[string]string{"Kube": `%SystemDrive%\k`, "LOOP": "%LOOP%"})
 	variables["PLAIN"] = winsys.Value{Type: winsys.String, Text: "%Kube%"}
-	require.NoError(t, g.Windows.(winsys.Writer).SetValues(environmentKey, variables))
-	require.NoError(t, g.Windows.(winsys.Writer).SetValues(windowsNTKey, expandable(map[string]string{"SystemRoot": `C:\WINNT`})))
+	require.NoError(t, settingsOf(g).SetValues(environmentKey, variables))
+	require.NoError(t, settingsOf(g).SetValues(windowsNTKey, expandable(map[string]string{"SystemRoot": `C:\WINNT`})))
 	for text, want := range map[string]string{
 		`%KUBE%\kubelet`:    `C:\k\kubelet`,
 		`%ONLY_OURS%`:       `%ONLY_OURS%`,
@@ -154,7 +156,7 @@ func FuzzBinPathAndScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, binPath, script string) {
 		g, err := base.Supposing(`C:\k\start.ps1`, []byte(script))
 		require.NoError(t, err)
-		require.NoError(t, g.Windows.(winsys.Writer).SetService(target.Service, &winsys.Service{BinPath: binPath}))
+		require.NoError(t, settingsOf(g).SetService(t.Context(), target.Service, &winsys.Service{BinPath: binPath}))
 		d, err := Base{}.Resolve(g, options)
 		require.NoError(t, err)
 		require.False(t, d.Launcher, "there is no launcher here")

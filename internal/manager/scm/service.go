@@ -26,8 +26,8 @@ func (s Service) Observe(t *target.Target) (plan.Item, error) {
 	return Service{s.Service, config}, err
 }
 
-func (s Service) Apply(_ context.Context, w *target.Writable) error {
-	return w.Configure.SetService(s.Service, s.Config)
+func (s Service) Apply(ctx context.Context, w *target.Writable) error {
+	return w.Configure.SetService(ctx, s.Service, s.Config)
 }
 
 func (s Service) Matches(actual plan.Item) bool {
