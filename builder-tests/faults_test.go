@@ -42,7 +42,7 @@ func TestFaultAtEveryStep(t *testing.T) {
 		g := newFaulty(t, manager)
 		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 		static := []string{"install", "--service-manager", manager, "--verify-method=static", "--extra-args=--max-pods=9"}
-		// On Linux, where a guest has one manager, the switch is to other options.
+		// A Windows guest switches to its other manager. A Linux guest has only one, so only its options change.
 		other := slices.Concat(static, []string{"--environment=A=b", "--start-at-boot=false", "--service-manager",
 			map[string]string{"nssm": "windows_service", "windows_service": "nssm"}[manager]})
 		for _, operation := range []struct {
@@ -69,7 +69,8 @@ func TestFaultAtEveryStep(t *testing.T) {
 					}
 					faults++
 					require.NotZero(t, out.Status, about)
-					if kind == "fail" && !strings.Contains(out.Stderr, "Left over") && !strings.Contains(out.Stderr, "removing the journal") {
+					keptJournal := strings.Contains(out.Stderr, "Left over") || strings.Contains(out.Stderr, "removing the journal")
+					if kind == "fail" && !keptJournal {
 						require.Equal(t, old, g.Listing(t), "%s\n%s", about, out)
 					}
 					next := lab.Result(t, g, "verify", "--verify-method=static")
@@ -98,7 +99,8 @@ func TestLeftRecorderIsLoudAndAJoinSinceIsKept(t *testing.T) {
 	left := linux.Shell(t, "kubelet --version")
 	assert.NotZero(t, left.Status)
 	assert.Contains(t, left.Stderr, "run kubeletsvc verify")
-	assert.Equal(t, report.Error, requireFinding(t, lab.Result(t, g, "install", "--dry-run"), report.RunInterrupted).Severity)
+	dryRun := lab.Result(t, g, "install", "--dry-run")
+	assert.Equal(t, report.Error, requireFinding(t, dryRun, report.RunInterrupted).Severity)
 
 	write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 	requireFinding(t, lab.Result(t, g, "verify", "--verify-method=static"), report.RunInterrupted)
@@ -127,7 +129,9 @@ func TestTwoRunsAtOnceTakeTurns(t *testing.T) {
 			runs.Go(func() { outputs[i] = g.Kubeletsvc(t, lab.Program, nil, "install", "--format=json") })
 		}
 		runs.Wait()
-		changed := slices.DeleteFunc(outputs, func(out lab.Output) bool { return !requireWired(t, lab.ParseResult(t, out), report.Live).Changed })
+		changed := slices.DeleteFunc(outputs, func(out lab.Output) bool {
+			return !requireWired(t, lab.ParseResult(t, out), report.Live).Changed
+		})
 		assert.Len(t, changed, 1)
 	})
 }
@@ -136,7 +140,9 @@ func TestHungServiceManager(t *testing.T) {
 	t.Parallel()
 	g := newFaulty(t, "systemd")
 	before := g.Listing(t)
-	write(t, g, "/lab/bin/systemctl", "#!/bin/sh\n[ -e /lab/hung ] && exec /usr/bin/systemctl \"$@\"\ntouch /lab/hung; exec sleep 600\n")
+	write(t, g, "/lab/bin/systemctl", "#!/bin/sh\n"+
+		"[ -e /lab/hung ] && exec /usr/bin/systemctl \"$@\"\n"+
+		"touch /lab/hung; exec sleep 600\n")
 	began := time.Now()
 	environment := []string{"PATH=/lab/bin:/usr/bin", "KUBELETSVC_LIMIT=5s"}
 	result := lab.ParseResult(t, g.Kubeletsvc(t, lab.Program, environment, "install", "--format=json"))

@@ -30,7 +30,8 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 	write(t, g, "/etc/kubernetes/pki/key", "secret")
 	write(t, g, "/var/log/kubelet/old.log", "old")
 	write(t, g, adminUnits+"/rival.service", "[Service]\nExecStart=/bin/sleep infinity\n")
-	write(t, g, adminUnits+"/needs-rival.service", "[Unit]\nRequires=rival.service\n[Service]\nExecStart=/bin/sleep infinity\n")
+	write(t, g, adminUnits+"/needs-rival.service", "[Unit]\nRequires=rival.service\n"+
+		"[Service]\nExecStart=/bin/sleep infinity\n")
 	write(t, g, adminUnits+"/idle.service", "[Service]\nExecStart=/bin/sleep infinity\n")
 	write(t, g, adminUnits+"/disk.service", "[Service]\nType=oneshot\nRemainAfterExit=yes\n"+
 		"ExecStart=mount --bind /lab/disk /var/lib/kubelet\nExecStop=umount /var/lib/kubelet\n")
@@ -43,8 +44,16 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 		verdict     report.Verdict
 	}{
 		{"writes", hook("mkdir /var/lib/kubelet/conf.d; echo x > /var/lib/kubelet/conf.d/size.conf"), report.Wired},
-		{"writes what a join would", hook("echo x > " + target.CACertificate + "; echo x > " + target.Kubeconfig), report.Wired},
-		{"changes", hook("cd /etc/kubernetes; echo x >> pki/key; chmod 777 pki; echo x >> /var/log/kubelet/old.log"), report.Wired},
+		{
+			"writes what a join would",
+			hook("echo x > " + target.CACertificate + "; echo x > " + target.Kubeconfig),
+			report.Wired,
+		},
+		{
+			"changes",
+			hook("cd /etc/kubernetes; echo x >> pki/key; chmod 777 pki; echo x >> /var/log/kubelet/old.log"),
+			report.Wired,
+		},
 		{"deletes", hook("rm -r /etc/kubernetes /var/log/kubelet"), report.Wired},
 		{"deletes the canary's folder", hook("rm -r /var/lib/kubelet"), report.NotWired},
 		{"changes kinds", hook("cd /etc/kubernetes; rm -r pki; ln -s /tmp pki; mkfifo fifo"), report.Wired},
@@ -102,7 +111,10 @@ func TestAutoIsStaticWhereAProbeIsUnsafe(t *testing.T) {
 	write(t, g, adminUnits+"/node.target", "[Unit]\nUpholds=kubelet.service\n")
 	write(t, g, adminUnits+"/kubelet.path", "[Path]\nPathExists="+flagsFile+"\n")
 	for _, c := range []struct{ name, lines, begin, end, why string }{
-		{"upheld", "Restart=always\nRestartSec=1h", "systemctl start node.target", "systemctl stop node.target kubelet", "node.target"},
+		{
+			"upheld", "Restart=always\nRestartSec=1h",
+			"systemctl start node.target", "systemctl stop node.target kubelet", "node.target",
+		},
 		{"watched", "", "systemctl start kubelet.path", "systemctl stop kubelet.path", "kubelet.path"},
 		{"reboots on failure", "[Unit]\nFailureAction=reboot", "true", "true", "FailureAction=reboot"},
 		{"too much to back up", "", "truncate -s 1G /var/log/kubelet", "rm /var/log/kubelet", "256 MiB"},

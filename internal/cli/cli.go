@@ -35,7 +35,9 @@ func Run(args []string, stdout, stderr io.Writer) int {
 	}
 	var status int
 	var err error
-	switch command, rest := args[0], args[1:]; command {
+	command := args[0]
+	rest := args[1:]
+	switch command {
 	case string(spec.Install), string(spec.Verify), string(spec.Remove):
 		return operate(spec.Operation(command), rest, stdout, stderr)
 	case "flags":

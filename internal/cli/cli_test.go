@@ -20,7 +20,11 @@ func run(args ...string) (status int, stdout, stderr string) {
 
 func TestOperations(t *testing.T) {
 	root := t.TempDir()
-	testkit.Tree{"/usr/bin/kubelet": testkit.Program, "/usr/bin/systemctl": "#!", "/options.json": "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`}.Write(t, root)
+	testkit.Tree{
+		"/usr/bin/kubelet":   testkit.Program,
+		"/usr/bin/systemctl": "#!",
+		"/options.json":      "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`,
+	}.Write(t, root)
 	status, stdout, _ := run("verify", "--root", root, "--report-file", root+"/report.xml")
 	assert.Equal(t, 1, status)
 	assert.NotContains(t, stdout, "\x1b", "no colour off a terminal")
@@ -49,8 +53,13 @@ func TestFlags(t *testing.T) {
 
 func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
 	for cause, args := range map[string][]string{
-		"Usage": {}, "unknown command": {"instal"}, "not defined: --bogus": {"verify", "--bogus"}, "unexpected argument": {"install", "now"},
-		"not one of text": {"verify", "--format=yaml"}, "root must be a folder": {"verify", "--root=/no/such/folder"}, "takes one argument": {"flags"},
+		"Usage":                 {},
+		"unknown command":       {"instal"},
+		"not defined: --bogus":  {"verify", "--bogus"},
+		"unexpected argument":   {"install", "now"},
+		"not one of text":       {"verify", "--format=yaml"},
+		"root must be a folder": {"verify", "--root=/no/such/folder"},
+		"takes one argument":    {"flags"},
 	} {
 		status, _, stderr := run(args...)
 		assert.Equal(t, 2, status, cause)

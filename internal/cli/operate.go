@@ -27,11 +27,23 @@ type command struct {
 func (c *command) ownOptions() []spec.Option {
 	options := []spec.Option{
 		{Name: "format", Help: "how to print the result", Value: spec.Choice(&c.format, report.Formats...)},
-		{Name: "options", Help: "a JSON file of options, which keeps secrets off the command line", Value: spec.Text(&c.optionsFile)},
-		{Name: "report_file", Help: "also write the result here: JUnit for .xml, text for .txt, otherwise JSON", Value: spec.Text(&c.reportFile)},
+		{
+			Name:  "options",
+			Help:  "a JSON file of options, which keeps secrets off the command line",
+			Value: spec.Text(&c.optionsFile),
+		},
+		{
+			Name:  "report_file",
+			Help:  "also write the result here: JUnit for .xml, text for .txt, otherwise JSON",
+			Value: spec.Text(&c.reportFile),
+		},
 	}
 	if c.Operation != spec.Verify {
-		options = append(options, spec.Option{Name: "dry_run", Help: "show what would change, and change nothing", Value: spec.Bool(&c.DryRun)})
+		options = append(options, spec.Option{
+			Name:  "dry_run",
+			Help:  "show what would change, and change nothing",
+			Value: spec.Bool(&c.DryRun),
+		})
 	}
 	return options
 }
@@ -68,15 +80,18 @@ func (c *command) parse(args []string) error {
 	given := map[string]any{}
 	set := flag.NewFlagSet("kubeletsvc", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
-	// All of install's are declared, so that Decode can say why verify refuses one.
+	// Every operation accepts install's options here, so that Decode can explain why one does not apply.
 	for _, option := range append(new(spec.Spec).Options(spec.Install, nil), c.ownOptions()...) {
 		collect := func(value string) error {
-			if given[option.Name] = collected(option, given[option.Name], value); option.Name == "format" && slices.Contains(report.Formats, value) {
+			given[option.Name] = collected(option, given[option.Name], value)
+			// The format takes effect at once, so that an error in a later option is printed in it.
+			if option.Name == "format" && slices.Contains(report.Formats, value) {
 				c.format = value
 			}
 			return nil
 		}
-		if name := strings.ReplaceAll(option.Name, "_", "-"); option.Shape == spec.Switch {
+		name := strings.ReplaceAll(option.Name, "_", "-")
+		if option.Shape == spec.Switch {
 			set.BoolFunc(name, "", collect)
 		} else {
 			set.Func(name, "", collect)
@@ -88,7 +103,8 @@ func (c *command) parse(args []string) error {
 		return fmt.Errorf("%s; see kubeletsvc %s --help", strings.Replace(err.Error(), ": -", ": --", 1), c.Operation)
 	}
 	if set.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help", set.Arg(0), c.Operation)
+		return fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help",
+			set.Arg(0), c.Operation)
 	}
 	values, err := readOptions(given["options"])
 	if err != nil {
@@ -111,7 +127,9 @@ func collected(option spec.Option, earlier any, value string) any {
 	}
 	list, _ := earlier.([]any)
 	items := []string{value}
-	if name, _, _ := strings.Cut(value, "="); option.Shape == spec.List && (strings.Contains(value, " --") || strings.Contains(name, " ")) {
+	name, _, _ := strings.Cut(value, "=")
+	holdsSeveralFlags := strings.Contains(value, " --") || strings.Contains(name, " ")
+	if option.Shape == spec.List && holdsSeveralFlags {
 		if split, err := flags.Split(value); err == nil {
 			items = split
 		}
@@ -143,7 +161,8 @@ func readOptions(path any) (map[string]any, error) {
 func (c *command) printHelp(w io.Writer) {
 	fmt.Fprintf(w, "Usage: kubeletsvc %s [options]\n\n", c.Operation)
 	for _, option := range append(new(spec.Spec).Options(c.Operation, registry.Names()), c.ownOptions()...) {
-		form, help := "=VALUE", option.Help
+		form := "=VALUE"
+		help := option.Help
 		switch {
 		case option.Shape == spec.Switch:
 			form = "[=BOOL]"

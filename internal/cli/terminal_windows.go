@@ -8,5 +8,6 @@ import (
 
 func isColourTerminal(file *os.File) bool {
 	var mode uint32
-	return windows.GetConsoleMode(windows.Handle(file.Fd()), &mode) == nil && mode&windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING != 0
+	err := windows.GetConsoleMode(windows.Handle(file.Fd()), &mode)
+	return err == nil && mode&windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING != 0
 }

@@ -110,7 +110,9 @@ func (l Ledger) adoptReplacements(t *target.Target, changes []Change) []ledgerEn
 	for i, entry := range entries {
 		// Any change may take a service over, because nssm keeps its command in a registry key.
 		_, isFile := entry.original.(File)
-		isTakenOver := slices.ContainsFunc(changes, func(c Change) bool { return !isFile || SameThing(c.Want, entry.original) })
+		isTakenOver := slices.ContainsFunc(changes, func(c Change) bool {
+			return !isFile || SameThing(c.Want, entry.original)
+		})
 		if !isTakenOver {
 			continue
 		}

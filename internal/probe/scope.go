@@ -126,7 +126,8 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 // examinedFiles lists what wrapper scripts source or test, if it is kubelet's. A script
 // may also wait for another program's file, which must not be deleted when it appears.
 func (p *probe) examinedFiles() []string {
-	return slices.DeleteFunc(slices.Clone(p.Definition.Examined), func(name string) bool { return !isKubernetesPath(name) })
+	isOthers := func(name string) bool { return !isKubernetesPath(name) }
+	return slices.DeleteFunc(slices.Clone(p.Definition.Examined), isOthers)
 }
 
 var redirection = regexp.MustCompile(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`)
@@ -161,7 +162,7 @@ func (p *probe) backupRoots(name string) []string {
 }
 
 func isKernelPath(files *tree.Tree, name string) bool {
-	return slices.ContainsFunc([]string{"/proc", "/sys", "/dev"}, func(dir string) bool { return files.IsWithin(name, dir) })
+	return files.IsWithin(name, "/proc") || files.IsWithin(name, "/sys") || files.IsWithin(name, "/dev")
 }
 
 // isLarge tells programs from the configuration that a service reads.

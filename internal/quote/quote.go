@@ -27,4 +27,10 @@ func PowerShell(word string) string {
 	return "'" + powerShellQuotes.Replace(word) + "'"
 }
 
-var powerShellQuotes = strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
+var powerShellQuotes = strings.NewReplacer(
+	"'", "''",
+	"‘", "‘‘",
+	"’", "’’",
+	"‚", "‚‚",
+	"‛", "‛‛",
+)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -17,7 +16,13 @@ var Formats = []string{"text", "json", "junit"}
 
 // FormatOf picks the format for a report file by its name.
 func FormatOf(path string) string {
-	return cmp.Or(map[string]string{".xml": "junit", ".txt": "text"}[strings.ToLower(filepath.Ext(path))], "json")
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".xml":
+		return "junit"
+	case ".txt":
+		return "text"
+	}
+	return "json"
 }
 
 // Render writes the result in one of Formats. Only text can have colour.
@@ -31,7 +36,7 @@ func (r Result) Render(format string, colour bool) []byte {
 	return []byte(r.Text(colour))
 }
 
-// WithEmptyLists spares scripts a null where they loop.
+// WithEmptyLists makes JSON show an empty list as [] and not as null, so that scripts can loop over it.
 func (r Result) WithEmptyLists() Result {
 	r.Argv = append([]string{}, r.Argv...)
 	r.Findings = append([]Finding{}, r.Findings...)

@@ -15,8 +15,15 @@ import (
 const hostile = "é <a> & \"]]>\x1b[2J\nwired: 😀"
 
 func failing() Result {
-	result := Result{Verdict: NotWired, Method: Static, Kubelet: "/k", Argv: []string{hostile}, Arguments: []Argument{{Value: hostile}}}
-	result.Add(NoRestartPolicy.Warnf(flags.Origin{}, "warned"), FlagsLost.Errorf(flags.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix"))
+	result := Result{
+		Verdict:   NotWired,
+		Method:    Static,
+		Kubelet:   "/k",
+		Argv:      []string{hostile},
+		Arguments: []Argument{{Value: hostile}},
+	}
+	result.Add(NoRestartPolicy.Warnf(flags.Origin{}, "warned"))
+	result.Add(FlagsLost.Errorf(flags.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix"))
 	return result
 }
 

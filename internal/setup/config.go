@@ -19,13 +19,15 @@ func KubeletConfig(t *target.Target, s spec.Spec, present []string) (items []pla
 	}
 	dir := flags.Meaning(s.ExtraArgs).Value("config-dir")
 	if dir == "" {
-		// Not beside config.yaml, because kubeadm reset empties that folder.
+		// The default is not beside config.yaml, because kubeadm reset empties that folder.
 		dir = cmp.Or(flags.Meaning(present).Value("config-dir"), t.Files.Path("/etc/kubernetes/kubelet.conf.d"))
 		args = []string{"--config-dir=" + dir}
 	}
 	content, err := s.KubeletConfig.DropIn()
 	return []plan.Item{plan.File{
-		Path: t.Files.Path(dir, "50-kubeletsvc.conf"), Content: content, Mode: 0o644,
-		Secret: slices.Contains(s.KubeletConfig.Names(), "staticPodURLHeader"),
+		Path:    t.Files.Path(dir, "50-kubeletsvc.conf"),
+		Content: content,
+		Mode:    0o644,
+		Secret:  slices.Contains(s.KubeletConfig.Names(), "staticPodURLHeader"),
 	}}, args, err
 }

@@ -15,7 +15,9 @@ import (
 
 // Launcher returns the launcher's files, for a manager that cannot read the
 // flags file itself. The service must run LauncherPath with "launch settingsPath".
-func Launcher(t *target.Target, s spec.Spec, agent manager.Agent, settingsPath string, defaultArgs []string) ([]plan.Item, error) {
+func Launcher(
+	t *target.Target, s spec.Spec, agent manager.Agent, settingsPath string, defaultArgs []string,
+) ([]plan.Item, error) {
 	program, err := agent()
 	if err != nil {
 		return nil, fmt.Errorf("reading this program, to install it as the launcher: %w", err)

@@ -17,7 +17,12 @@ import (
 func TestLinksNeverLeaveTheRoot(t *testing.T) {
 	outside := t.TempDir()
 	root := filepath.Join(outside, "root")
-	testkit.Tree{"/secret": "outside", "/root/secret": "inside", "/root/up": testkit.Link("../../.."), "/root/host": testkit.Link(outside)}.Write(t, outside)
+	testkit.Tree{
+		"/secret":      "outside",
+		"/root/secret": "inside",
+		"/root/up":     testkit.Link("../../.."),
+		"/root/host":   testkit.Link(outside),
+	}.Write(t, outside)
 	files, write := NewWritable(Style{}, root)
 
 	content, err := files.ReadFile("/up/../secret")
@@ -60,7 +65,9 @@ func TestOverlayChangesNothingOnDisk(t *testing.T) {
 func TestSELinuxLabelsCarryOver(t *testing.T) {
 	root := t.TempDir()
 	testkit.Tree{"/old": ""}.Write(t, root)
-	if unix.Lsetxattr(root, selinuxLabel, []byte("folder_t"), 0) != nil || unix.Lsetxattr(root+"/old", selinuxLabel, []byte("own_t"), 0) != nil {
+	errFolder := unix.Lsetxattr(root, selinuxLabel, []byte("folder_t"), 0)
+	errFile := unix.Lsetxattr(root+"/old", selinuxLabel, []byte("own_t"), 0)
+	if errFolder != nil || errFile != nil {
 		t.Skip("needs the right to set arbitrary labels")
 	}
 	for name, want := range map[string]string{"/old": "own_t", "/new": "folder_t"} {

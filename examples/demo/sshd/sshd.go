@@ -57,7 +57,8 @@ func serveSession(offered ssh.NewChannel, shell func(string) *exec.Cmd) {
 	for request := range requests {
 		var payload struct{ Text string }
 		known := ssh.Unmarshal(request.Payload, &payload) == nil && (request.Type == "exec" || payload.Text == "sftp")
-		if _ = request.Reply(known, nil); !known {
+		_ = request.Reply(known, nil)
+		if !known {
 			continue
 		}
 		go ssh.DiscardRequests(requests)

@@ -47,7 +47,8 @@ func Choose(t *target.Target, name string) (manager.Manager, error) {
 	}
 	if name == spec.Auto {
 		if likeliest == nil || strongest < manager.Installed && t.Root == "" {
-			return nil, errors.New("found no service manager on this guest; install one, or in an image tree set service_manager")
+			return nil, errors.New("found no service manager on this guest; " +
+				"install one, or in an image tree set service_manager")
 		}
 		return likeliest, nil
 	}
@@ -56,11 +57,13 @@ func Choose(t *target.Target, name string) (manager.Manager, error) {
 		return nil, err
 	}
 	// An image tree may get its manager later, so it is refused only if it plainly has another.
-	if presence := m.Presence(t); presence == strongest && (presence >= manager.Installed || t.Root != "") {
+	presence := m.Presence(t)
+	if presence == strongest && (presence >= manager.Installed || t.Root != "") {
 		return m, nil
 	}
 	if likeliest == nil || likeliest == m {
 		return nil, fmt.Errorf("service_manager: this guest does not have %s; install it, or choose another", name)
 	}
-	return nil, fmt.Errorf("service_manager: this guest does not have %s; it uses %s, so choose that or auto", name, likeliest.Name())
+	return nil, fmt.Errorf("service_manager: this guest does not have %s; it uses %s, so choose that or auto",
+		name, likeliest.Name())
 }

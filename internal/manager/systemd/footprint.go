@@ -27,8 +27,9 @@ var footprintProperties = strings.Join(slices.Concat(
 
 // alwaysUp reports whether a unit is part of the running system, which no service starts or stops.
 func alwaysUp(name string) bool {
-	return slices.Contains([]string{"sysinit.target", "basic.target", "shutdown.target", "umount.target", "-.mount"}, name) ||
-		slices.Contains([]string{".slice", ".device", ".scope"}, path.Ext(name))
+	units := []string{"sysinit.target", "basic.target", "shutdown.target", "umount.target", "-.mount"}
+	types := []string{".slice", ".device", ".scope"}
+	return slices.Contains(units, name) || slices.Contains(types, path.Ext(name))
 }
 
 func (c controller) Footprint(ctx context.Context, named []string) (manager.Footprint, error) {
@@ -116,10 +117,13 @@ func (c controller) findObstacle(ctx context.Context, started []properties) (str
 		}
 	}
 	// A timer or a socket starts kubelet only on an event of its own, which a trial does not cause.
-	watchers := slices.DeleteFunc(kubelet.units("TriggeredBy"), func(name string) bool { return path.Ext(name) != ".path" })
+	isNoPathUnit := func(name string) bool { return path.Ext(name) != ".path" }
+	watchers := slices.DeleteFunc(kubelet.units("TriggeredBy"), isNoPathUnit)
 	restarters, err := c.reach(ctx, append(kubelet.units("UpheldBy"), watchers...), nil)
 	for _, restarter := range restarters {
-		startsWithKubelet := slices.ContainsFunc(started, func(shown properties) bool { return shown["Id"] == restarter["Id"] })
+		startsWithKubelet := slices.ContainsFunc(started, func(shown properties) bool {
+			return shown["Id"] == restarter["Id"]
+		})
 		if !restarter.isIdle() || startsWithKubelet {
 			return restarter["Id"] + " starts kubelet on its own, so a trial could not keep it stopped", nil
 		}
