@@ -23,7 +23,9 @@ type Difference struct {
 func (n Node) Compare(expected Config) []Difference {
 	actual := n.Effective
 	meant := maps.Clone(expected)
-	meant.addEvictionDefaults(n.windows)
+	meant.applyDefaults(n.Sources.release())
+	meant.applyGatedDefaults(n.withFlagGates(meant), n.Sources.release())
+	meant.addEvictionDefaults(n.Sources.release(), n.Sources.Windows)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(expected)), maps.Keys(actual))
 	slices.Sort(paths)
 	var differences []Difference

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -121,6 +123,9 @@ func (d *Document) consider(value any, lines map[string]int) error {
 type nodeReader struct {
 	lines map[string]int
 	nodes int
+	// asKubelet reads YAML 1.1, as kubelet does. It allows merge keys, and notes a repeated key in place of refusing it.
+	asKubelet bool
+	repeated  *yaml.Node
 }
 
 func (r *nodeReader) read(node *yaml.Node, path string, depth int) (any, error) {
@@ -144,6 +149,9 @@ func (r *nodeReader) read(node *yaml.Node, path string, depth int) (any, error) 
 		}
 		return list, nil
 	}
+	if on, isBool := text.Bool(node.Value); isBool && r.asKubelet && node.Style == 0 && isYAML11Bool(node.Value) {
+		return on, nil
+	}
 	var scalar any = node.Value
 	if tag := node.ShortTag(); tag == "!!null" || tag == "!!bool" || tag == "!!int" || tag == "!!float" {
 		if err := node.Decode(&scalar); err != nil {
@@ -158,8 +166,18 @@ func (r *nodeReader) readMapping(node *yaml.Node, path string, depth int) (any, 
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		_, repeated := object[key.Value]
-		if repeated || key.ShortTag() == "!!merge" {
+		isMerge := key.ShortTag() == "!!merge"
+		if (repeated || isMerge) && !r.asKubelet {
 			return nil, fmt.Errorf("line %d: %q is a repeated or merge key; write each field once", key.Line, key.Value)
+		}
+		if isMerge {
+			if err := r.merge(object, node.Content[i+1], path, depth); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if repeated {
+			r.repeated = key
 		}
 		field := strings.TrimPrefix(path+"."+key.Value, ".")
 		r.lines[field] = key.Line
@@ -169,4 +187,16 @@ func (r *nodeReader) readMapping(node *yaml.Node, path string, depth int) (any, 
 		}
 	}
 	return object, nil
+}
+
+// merge copies in the keys of the mapping that a "<<" key refers to.
+func (r *nodeReader) merge(object map[string]any, node *yaml.Node, path string, depth int) error {
+	value, err := r.read(node, path, depth+1)
+	merged, _ := value.(map[string]any)
+	maps.Copy(object, merged)
+	return err
+}
+
+func isYAML11Bool(word string) bool {
+	return slices.Contains(strings.Fields("y Y yes Yes YES on On ON n N no No NO off Off OFF"), word)
 }

@@ -96,8 +96,26 @@ func Describe(valueType tables.Type) string {
 		return "a duration such as 30s"
 	case tables.List:
 		return "a list"
-	case tables.Pairs, tables.Object:
+	case tables.Object:
 		return "a mapping"
+	case tables.Pairs, tables.OnePair:
+		return "a mapping, which in a flag is key=value"
+	case tables.Quantity:
+		return "a quantity such as 100Mi"
+	case tables.IP:
+		return "an IP address"
+	case tables.Thresholds:
+		return "like memory.available<100Mi,nodefs.available<10%"
+	case tables.Gates:
+		return "like GateA=true,GateB=false"
+	case tables.Headers:
+		return "like name:value,name:value"
+	case tables.Taints:
+		return "like key=value:NoSchedule,key:NoExecute"
+	case tables.Reservations:
+		return "like 0:memory=1Gi;1:memory=1Gi"
+	case tables.Modules:
+		return "like pattern=2,pattern=4"
 	}
 	return "a single value"
 }
@@ -129,8 +147,22 @@ func (d Document) DropIn() ([]byte, error) {
 	}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(d.Fields), encoder.Close())
+	err := errors.Join(encoder.Encode(d.withImplied()), encoder.Close())
 	return out.Bytes(), err
+}
+
+// withImplied adds the fields without which the others would stop kubelet. In a drop-in kubelet does not work them
+// out, because it has applied its defaults already.
+func (d Document) withImplied() map[string]any {
+	fields := map[string]any{}
+	if pulls, _ := d.Fields["maxParallelImagePulls"].(int); pulls > 1 {
+		fields["serializeImagePulls"] = false
+	}
+	if d.Fields["cgroupsPerQOS"] == false {
+		fields["enforceNodeAllocatable"] = []any{}
+	}
+	maps.Copy(fields, d.Fields)
+	return fields
 }
 
 // Names lists the top-level fields.

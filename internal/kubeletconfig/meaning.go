@@ -25,8 +25,8 @@ func (c Config) Meaning(path string) string {
 		slices.Sort(members)
 		meaning = strings.Join(slices.Compact(members), ",")
 	}
-	if !field.ZeroCounts && isZero(meaning) {
-		return defaultMeaning(field)
+	if !field.ZeroCounts && isZero(meaning) && isZero(field.Default) {
+		return ""
 	}
 	return meaning
 }

@@ -1,0 +1,150 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+)
+
+const (
+	lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
+	alphanumerics  = lowerAndDigits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	nameAdvice     = "Use at most 63 letters, digits, -, _ and dots, with a letter or digit at each end. " +
+		"A key may have a domain and a slash in front."
+)
+
+// isWord reports whether text is not empty, has only the given characters, and has punctuation only inside.
+func isWord(text, characters, punctuation string) bool {
+	return text != "" && strings.Trim(text, characters+punctuation) == "" && strings.Trim(text, punctuation) == text
+}
+
+func isLabelValue(value string) bool {
+	return value == "" || len(value) <= 63 && isWord(value, alphanumerics, "-_.")
+}
+
+func isLabelKey(key string) bool {
+	domain, name, hasDomain := strings.Cut(key, "/")
+	if !hasDomain {
+		return key != "" && isLabelValue(key)
+	}
+	for part := range strings.SplitSeq(domain, ".") {
+		if !isWord(part, lowerAndDigits, "-") {
+			return false
+		}
+	}
+	return len(domain) <= 253 && name != "" && isLabelValue(name)
+}
+
+// isReservedLabel reports whether a label is one of Kubernetes' own that a kubelet may not give its Node.
+func isReservedLabel(key string) bool {
+	domain, _, hasDomain := strings.Cut(key, "/")
+	isUnder := func(parent string) bool { return hasDomain && strings.HasSuffix("."+domain, "."+parent) }
+	allowed := strings.Fields(`kubernetes.io/hostname kubernetes.io/arch kubernetes.io/os topology.kubernetes.io/zone
+		topology.kubernetes.io/region beta.kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/instance-type
+		failure-domain.beta.kubernetes.io/zone failure-domain.beta.kubernetes.io/region`)
+	if isUnder("kubelet.kubernetes.io") || isUnder("node.kubernetes.io") || slices.Contains(allowed, key) {
+		return false
+	}
+	return isUnder("kubernetes.io") || isUnder("k8s.io")
+}
+
+func labels(s start) []Fault {
+	values := map[string]string{}
+	setBy := map[string]flags.Flag{}
+	for _, flag := range s.parsed {
+		if flag.Name != "node-labels" || s.isComputed(flag) {
+			continue
+		}
+		for key, value := range flags.Meaning(flag.Args)[flag.Name] {
+			values[key] = value
+			setBy[key] = flag
+		}
+	}
+	var faults []Fault
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if isReservedLabel(key) {
+			faults = append(faults, s.flagFault(Label, setBy[key],
+				fmt.Sprintf("kubelet refuses to give its own Node the label %s.", key),
+				"Use a key under node.kubernetes.io or your own domain, or set the label through the API after the join."))
+		} else if !isLabelKey(key) || !isLabelValue(values[key]) {
+			faults = append(faults, s.flagFault(Label, setBy[key],
+				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice))
+		}
+	}
+	return faults
+}
+
+func taints(s start) []Fault {
+	var faults []Fault
+	for _, taint := range s.config.Items("registerWithTaints") {
+		key := member(taint, "key")
+		effect := member(taint, "effect")
+		fix := ""
+		switch {
+		case !isLabelKey(key) || !isLabelValue(member(taint, "value")):
+			fix = nameAdvice
+		case !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, effect):
+			fix = "Make its effect NoSchedule, PreferNoSchedule or NoExecute."
+		case member(taint, "timeAdded") != "":
+			fix = "Remove its timeAdded."
+		default:
+			continue
+		}
+		written := key + "=" + member(taint, "value") + ":" + effect
+		fault := s.fieldFault([]string{"registerWithTaints"}, fmt.Sprintf("%q is not a valid taint.", written), fix)
+		fault.Subject = Taint
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+func cloudProvider(s start) []Fault {
+	flag := s.last["cloud-provider"]
+	if flag.Value == "" || flag.Value == "external" {
+		return nil
+	}
+	stillBuiltIn := map[int][]string{29: {"azure", "gce", "vsphere"}, 30: {"gce"}}[s.minor]
+	isBuiltIn := slices.Contains(stillBuiltIn, flag.Value)
+	if isBuiltIn && !s.gate("DisableCloudProviders") {
+		return nil
+	}
+	fault := s.flagFault(CloudProvider, flag,
+		fmt.Sprintf("kubelet 1.%d refuses --cloud-provider=%s.", s.minor, flag.Value),
+		"Write --cloud-provider=external, and run the provider's cloud controller manager.")
+	// The cluster's configuration could still turn the gate off.
+	fault.Certain = !isBuiltIn || s.staged == ""
+	return []Fault{fault}
+}
+
+func nodeIP(s start) []Fault {
+	flag := s.last["node-ip"]
+	var addresses []netip.Addr
+	for written := range strings.SplitSeq(flag.Value, ",") {
+		// kubelet skips what is not an address.
+		if address := kubeletconfig.ParseIP(written); address.IsValid() {
+			addresses = append(addresses, address)
+		}
+	}
+	isDualStack := len(addresses) == 2 && addresses[0].Is4() != addresses[1].Is4() &&
+		!slices.ContainsFunc(addresses, netip.Addr.IsUnspecified)
+	if len(addresses) < 2 || isDualStack {
+		return nil
+	}
+	return []Fault{s.flagFault(Flag, flag, fmt.Sprintf("kubelet refuses --node-ip=%s.", flag.Value),
+		"Give one address, or one IPv4 and one IPv6 address of the node.")}
+}
+
+// access checks the lock file, and how kubelet authorises requests.
+func access(s start) []Fault {
+	faults := s.oneOf("authorization.mode", "Webhook", "AlwaysAllow")
+	if flag := s.last["exit-on-lock-contention"]; flag.Value == "true" && s.last["lock-file"].Value == "" {
+		faults = append(faults, s.flagFault(Flag, flag, "--exit-on-lock-contention needs --lock-file.",
+			"Add --lock-file, or remove the flag."))
+	}
+	return faults
+}

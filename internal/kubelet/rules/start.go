@@ -1,0 +1,153 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+)
+
+// start is one start of kubelet, as the rules look at it.
+type start struct {
+	minor   int
+	windows bool
+	node    kubeletconfig.Node
+	config  kubeletconfig.Config
+	args    []flags.Word
+	parsed  []flags.Flag
+	// last has the last flag of each name.
+	last map[string]flags.Flag
+	// staged is the path of the main file if a join has yet to write it.
+	staged string
+}
+
+func newStart(sources kubeletconfig.Sources) start {
+	node := kubeletconfig.Merge(sources.Staged())
+	s := start{
+		minor:   sources.Minor,
+		windows: sources.Windows,
+		node:    node,
+		config:  node.Effective,
+		args:    sources.Args,
+		parsed:  flags.Parse(flags.Texts(sources.Args)),
+		last:    map[string]flags.Flag{},
+	}
+	for _, flag := range s.parsed {
+		s.last[flag.Name] = flag
+	}
+	if sources.AwaitsJoin() {
+		s.staged = node.Sources.Main.Path
+	}
+	return s
+}
+
+func (s start) has(path string) bool {
+	_, known := tables.Fields().Find(path, s.minor)
+	return known
+}
+
+// text returns a field's value. kubelet ignores a field that its release lacks, so that has no value.
+func (s start) text(path string) string {
+	if !s.has(path) {
+		return ""
+	}
+	return s.config.Text(path)
+}
+
+func (s start) isOn(path string) bool { return s.text(path) == "true" }
+
+func (s start) number(path string) float64 {
+	number, _ := strconv.ParseFloat(s.text(path), 64)
+	return number
+}
+
+func (s start) duration(path string) time.Duration {
+	duration, _ := time.ParseDuration(s.text(path))
+	return duration
+}
+
+func (s start) words(path string) []string {
+	var words []string
+	for _, item := range s.config.Items(path) {
+		words = append(words, fmt.Sprint(item))
+	}
+	return words
+}
+
+// gate reports whether a gate is on. A gate that has been removed stays as it last was.
+func (s start) gate(name string) bool {
+	if removedIn := tables.FeatureGates().RemovedIn(name); removedIn != 0 && s.minor >= removedIn {
+		last, _ := tables.FeatureGates().Latest(name)
+		return last.Default
+	}
+	return s.config.Gate(name, s.minor)
+}
+
+// isBaked reports whether a field is set by something that a join does not write.
+func (s start) isBaked(path string) bool {
+	setting, isSet := s.config[path]
+	return isSet && !setting.Default && (setting.Flag != "" || setting.File != s.staged)
+}
+
+// fieldFault blames the first of the fields that somebody set. Before a join, the fault is certain only if all the
+// fields are baked in, because the cluster's configuration can set the others.
+func (s start) fieldFault(fields []string, message, fix string) Fault {
+	fault := Fault{Subject: Field, Message: message, Fix: fix, Fields: fields, Certain: true}
+	for _, path := range fields {
+		if !s.isBaked(path) {
+			fault.Certain = fault.Certain && s.staged == ""
+			continue
+		}
+		setting := s.config[path]
+		fault.Origin = cmp.Or(fault.Origin, setting.Origin)
+		if setting.Flag != "" {
+			fault.Flags = append(fault.Flags, flagName(setting))
+		}
+	}
+	return fault
+}
+
+// valueFault says that one field has a value that kubelet refuses.
+func (s start) valueFault(path, wanted string) Fault {
+	message := fmt.Sprintf("kubelet refuses %q for %s.", s.config.Text(path), s.name(path))
+	return s.fieldFault([]string{path}, message, "Make it "+wanted+".")
+}
+
+// name gives a field's path, and its flag if that is what set it.
+func (s start) name(path string) string {
+	if flag := flagName(s.config[path]); flag != "" {
+		return fmt.Sprintf("%s (--%s)", path, flag)
+	}
+	return path
+}
+
+func flagName(setting kubeletconfig.Setting) string {
+	argument, _, _ := strings.Cut(setting.Flag, " ")
+	return flags.Parse([]string{argument})[0].Name
+}
+
+func (s start) flagFault(subject Subject, flag flags.Flag, message, fix string) Fault {
+	fault := Fault{Subject: subject, Message: message, Fix: fix, Origin: s.args[flag.Index].Origin, Certain: true}
+	if flag.Name != "" {
+		fault.Flags = []string{flag.Name}
+	}
+	return fault
+}
+
+// isComputed reports whether a flag has text that is worked out at each start, so that we do not know it.
+func (s start) isComputed(flag flags.Flag) bool {
+	words := s.args[flag.Index : flag.Index+len(flag.Args)]
+	return slices.ContainsFunc(words, func(word flags.Word) bool { return word.Computed })
+}
+
+func (s start) restsOnComputedText(fault Fault) bool {
+	return fault.Subject != Flag && slices.ContainsFunc(fault.Flags, func(name string) bool {
+		return s.isComputed(s.last[name])
+	})
+}
