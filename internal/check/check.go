@@ -18,11 +18,12 @@ type check struct {
 
 var checks = []check{
 	{run: kubeletPath},
+	{run: outage},
 	{run: lineBreaks, needsCommand: true},
 	{run: argumentSyntax, needsCommand: true},
 	{run: bakedHostname, needsCommand: true},
 	{run: overriddenFlags, needsCommand: true},
-	{run: rejectedFlags, needsCommand: true},
+	{run: refusals, needsCommand: true},
 	{run: windowsFlags, needsCommand: true, only: &target.Windows},
 	{run: extraArgs, needsCommand: true},
 	{run: requiredFlags, needsCommand: true},

@@ -13,7 +13,7 @@ func readableConfig(s *inspect.Snapshot) []report.Finding {
 		// This is only a warning in an image, where something may yet create the folder at boot.
 		findings = append(findings, report.ConfigUnreadable.Warnf(flags.Origin{File: dir},
 			"--config-dir names a folder that does not exist, and kubelet stops unless something creates it first.").
-			ErrorIf(s.Joined).Fixf("Create the folder, or remove the flag."))
+			ErrorIf(s.Joined).Stopping().Fixf("Create the folder, or remove the flag."))
 	}
 	if unreadable := s.Config.Unreadable; unreadable != nil {
 		isAskedAbout := s.Options.ExpectedConfig.IsSet() || s.Options.KubeletConfig.IsSet()

@@ -24,6 +24,7 @@ func Drift(s *inspect.Snapshot) []report.Drift {
 			Line:         difference.Source.Line,
 			Flag:         difference.Source.Flag,
 			NodeSpecific: isNodeSpecific(s, difference.Path),
+			Explanation:  explain(s, difference),
 		})
 	}
 	return rows
@@ -44,13 +45,39 @@ func isNodeSpecific(s *inspect.Snapshot, field string) bool {
 	return kubeletconfig.IsNodeSpecific(field) || s.OS == target.Windows && kubeletconfig.IsWindowsSpecific(field)
 }
 
+// explain says why a difference is no drift, or returns "".
+func explain(s *inspect.Snapshot, difference kubeletconfig.Difference) string {
+	source := difference.Source
+	// kubeadm writes 0s for a duration that nobody has set.
+	isStated := difference.Stated && difference.Expected != "0s"
+	isSet := source.Flag != "" || source.Legacy || source.File != "" && !source.Default
+	switch {
+	case s.Options.IgnoresDriftOf(difference.Path):
+		return "ignore_findings names it"
+	case !isStated && !isSet:
+		return "its default follows another field"
+	case source.Flag != "" || source.Legacy:
+		return ""
+	case isStated && !s.Options.ExpectedConfig.Complete:
+		return "" // A user who writes a field down expects that value, whatever set another.
+	case s.Paths.Base(source.File) == kubeletconfig.DropInName:
+		return "kubelet_config sets it"
+	}
+	for _, patch := range s.Config.Patches {
+		if patch.Explains(s.Config.Effective, difference.Path) {
+			return "kubeadm's patch " + patch.File + " sets it"
+		}
+	}
+	return ""
+}
+
 // configDrift holds the configuration against the option expected_config.
 func configDrift(s *inspect.Snapshot) []report.Finding {
 	var findings []report.Finding
 	var unstated []string
 	for _, difference := range differences(s) {
 		switch {
-		case isNodeSpecific(s, difference.Path):
+		case isNodeSpecific(s, difference.Path) || explain(s, difference) != "":
 		case !difference.Stated && !s.Options.ExpectedConfig.Complete:
 			unstated = append(unstated, difference.Path)
 		default:
@@ -79,5 +106,6 @@ func driftOf(s *inspect.Snapshot, difference kubeletconfig.Difference) report.Fi
 			ErrorIf(difference.Path != "logging.verbosity").Fixf("Remove the flag, or change expected_config.")
 	}
 	return report.ConfigDrift.Errorf(source.Origin, "%s.", differs).
-		Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet.")
+		Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet. "+
+			"If it is meant to differ, add config-drift:%s to ignore_findings.", difference.Path)
 }

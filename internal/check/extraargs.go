@@ -23,6 +23,7 @@ func extraArgs(s *inspect.Snapshot) []report.Finding {
 	if len(lost) == 0 {
 		return nil
 	}
-	return one(report.ExtraArgsLost.Errorf(s.Service.Today.Origin, "kubelet does not get these of extra_args: %s.", report.Some(lost)).
+	return one(report.ExtraArgsLost.Errorf(s.Service.Today.Origin,
+		"kubelet does not get these of extra_args: %s.", report.Some(lost)).
 		Fixf("Look for a later file or line that replaces them, or for an open quote or a final backslash before them."))
 }

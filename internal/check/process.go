@@ -24,6 +24,9 @@ func judgeProcess(s *inspect.Snapshot, byDefinition report.Verdict) Wiring {
 	case running.NewerFile != "" || running.Redefined:
 		stale := report.ProcessStale.Warnf(flags.Origin{File: running.NewerFile},
 			"kubelet (PID %d) is older than what it starts from.", running.PID).Fixf("Restart kubelet.")
+		if len(absent) > 0 && len(atRegistration(absent)) == len(absent) && s.Joined {
+			stale.Fix = "Register the Node again, as a restart alone does not bring those flags into effect."
+		}
 		if len(absent) > 0 {
 			stale.Message += " It lacks " + report.Show(absent...) + "."
 		}
@@ -38,18 +41,24 @@ func judgeProcess(s *inspect.Snapshot, byDefinition report.Verdict) Wiring {
 	return wiring.and(wired(lostAtRegistration(s, absent)...))
 }
 
-// lostAtRegistration names the absent flags that a restart will not bring into effect.
-func lostAtRegistration(s *inspect.Snapshot, absent []string) []report.Finding {
-	var lost []string
-	for _, flag := range flags.Parse(absent) {
+// atRegistration picks the arguments that take effect only when the Node is first registered.
+func atRegistration(args []string) []string {
+	var picked []string
+	for _, flag := range flags.Parse(args) {
 		if flags.AppliesAtRegistration(flag.Name) {
-			lost = append(lost, flag.Args...)
+			picked = append(picked, flag.Args...)
 		}
 	}
+	return picked
+}
+
+// lostAtRegistration names the absent flags that a restart will not bring into effect.
+func lostAtRegistration(s *inspect.Snapshot, absent []string) []report.Finding {
+	lost := atRegistration(absent)
 	if len(lost) == 0 || !s.Joined {
 		return nil
 	}
 	return one(report.NeedsReregistration.Warnf(s.FlagsFile.Origin,
-		"A restart will not give the Node the taints and labels of %s, which apply only when it first registers.",
+		"A restart will not give the Node what %s would set, since that applies only when it first registers.",
 		report.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet."))
 }

@@ -12,7 +12,10 @@ import (
 func argumentSyntax(s *inspect.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, flag := range s.Command.Flags() {
-		findings = append(findings, syntaxOf(flag, s.Command.Args[flag.Index].Origin)...)
+		for _, finding := range syntaxOf(flag, s.Command.Args[flag.Index].Origin) {
+			finding.StopsKubelet = finding.Severity == report.Error
+			findings = append(findings, finding)
+		}
 	}
 	return findings
 }

@@ -35,6 +35,10 @@ func windowsFlags(s *inspect.Snapshot) []report.Finding {
 	minor := s.Kubelet.Version.Minor()
 	isStrict := minor != 0 && minor <= lastStrictMinor
 	isFatal := enforces && !usesCgroups || isStrict && (usesCgroups || enforces)
-	return one(report.WindowsFlagMissing.Warnf(s.Service.Today.Origin, "A Windows kubelet needs %s.", report.Show(missing...)).
-		ErrorIf(isFatal).Fixf("Add that to the service's command line."))
+	finding := report.WindowsFlagMissing.Warnf(s.Service.Today.Origin,
+		"A Windows kubelet needs %s.", report.Show(missing...)).Fixf("Add that to the service's command line.")
+	if isFatal {
+		finding = finding.ErrorIf(true).Stopping()
+	}
+	return one(finding)
 }

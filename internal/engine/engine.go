@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
@@ -55,8 +56,18 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	result.Host = w.Host
 	result.OS = w.OS.Name
 	result.DryRun = request.DryRun
-	result.Add(r.notes...)
+	r.applyPolicy(&result)
 	return result
+}
+
+// applyPolicy adds the run's own notes to a result, and applies ignore_findings and strict.
+func (r *run) applyPolicy(result *report.Result) {
+	result.Add(r.notes...)
+	result.Findings = slices.DeleteFunc(result.Findings, func(finding report.Finding) bool {
+		return slices.Contains(r.Spec.IgnoreFindings, string(finding.Code))
+	})
+	// A removal cannot be taken back once its warnings are known, so they never fail it.
+	result.Strict = r.Spec.Strict && r.Operation != spec.Remove
 }
 
 type run struct {

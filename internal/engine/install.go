@@ -30,7 +30,18 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 	}
 
 	result, err := r.applyAndVerify(ctx, p, subject{target: r.w.Target, manager: m, redefined: redefined})
-	passed := err == nil && result.ExitStatus() == report.ExitOK
+	// Under strict these warnings can fail the run, so they come before the decision.
+	changes := r.describe(p)
+	judged := result
+	judged.Findings = slices.Clone(result.Findings)
+	if len(changes) > 0 {
+		lost.addTo(&judged)
+	}
+	r.applyPolicy(&judged)
+	passed := err == nil && judged.ExitStatus() == report.ExitOK
+	if passed || r.DryRun || r.Spec.Strict {
+		result = judged
+	}
 	if passed {
 		err = r.journal.Commit()
 	}
@@ -44,11 +55,8 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 	if redefined && result.Method == report.Static {
 		result.RestartRequired = r.kubeletIsWorking(ctx)
 	}
-	result.Changes = r.describe(p)
-	result.Changed = len(result.Changes) > 0
-	if result.Changed {
-		lost.addTo(&result)
-	}
+	result.Changes = changes
+	result.Changed = len(changes) > 0
 	return result, err
 }
 
@@ -91,7 +99,11 @@ func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
 	if err != nil || !r.Spec.KubeletConfig.IsSet() {
 		return err
 	}
-	minor := kubelet.VersionOf(ctx, t, r.w.Run, found).Minor()
+	version := kubelet.StampedVersion(t, found)
+	if version == "" && r.w.Run != nil && !trace.IsWrapper(t, found) {
+		version = kubelet.PrintedVersion(ctx, r.w.Run, found)
+	}
+	minor := version.Minor()
 	if minor != 0 && minor < kubeletconfig.MinDropInMinor {
 		return fmt.Errorf("kubelet_config needs --config-dir, and so kubelet 1.%d or newer, but %s is 1.%d; "+
 			"upgrade it, or use extra_args", kubeletconfig.MinDropInMinor, found, minor)

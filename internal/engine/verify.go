@@ -32,7 +32,12 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 	if err != nil {
 		return report.Result{}, err
 	}
-	evidence := inspect.Evidence{Run: r.w.Run, Redefined: sub.redefined}
+	evidence := inspect.Evidence{
+		Run:        r.w.Run,
+		Validate:   kubelet.Validate,
+		Installing: r.Operation == spec.Install,
+		Redefined:  sub.redefined,
+	}
 	method, running, err := r.chooseMethod(ctx, sub, snapshot)
 	if err != nil {
 		return report.Result{}, err
@@ -40,6 +45,12 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 	evidence.Running = running
 	if method == report.Live {
 		if evidence.Live, err = r.probe(ctx, sub.manager, snapshot); err != nil {
+			return report.Result{}, err
+		}
+	}
+	shouldBeWorking := snapshot.Joined && r.askedMethod() != report.Static && manager.Runs(sub.manager, sub.target)
+	if shouldBeWorking && running == nil {
+		if evidence.Outage, err = snapshot.DescribeOutage(ctx, sub.target, sub.manager.Control(r.w)); err != nil {
 			return report.Result{}, err
 		}
 	}
@@ -57,7 +68,9 @@ func (r *run) askedMethod() report.Method {
 	return asked
 }
 
-func (r *run) chooseMethod(ctx context.Context, sub subject, s *inspect.Snapshot) (report.Method, *process.Process, error) {
+func (r *run) chooseMethod(
+	ctx context.Context, sub subject, s *inspect.Snapshot,
+) (report.Method, *process.Process, error) {
 	asked := r.askedMethod()
 	if asked == report.Static {
 		return report.Static, nil, nil
@@ -65,7 +78,7 @@ func (r *run) chooseMethod(ctx context.Context, sub subject, s *inspect.Snapshot
 	var running *process.Process
 	if manager.Runs(sub.manager, sub.target) {
 		var err error
-		if running, err = kubelet.Working(ctx, sub.target, s.Kubelet.Path); err != nil {
+		if running, err = r.workingKubelet(ctx, sub, s); err != nil {
 			return "", nil, err
 		}
 	}
@@ -74,7 +87,8 @@ func (r *run) chooseMethod(ctx context.Context, sub subject, s *inspect.Snapshot
 	case asked == report.Live && whyNotLive != "":
 		return "", nil, fmt.Errorf("verify_method: live is impossible: %s", whyNotLive)
 	case asked == report.Running && running == nil:
-		return "", nil, errors.New("verify_method: running is impossible: no kubelet is running here; start it, or use static")
+		return "", nil, errors.New("verify_method: running is impossible: " +
+			"no kubelet is running here; start it, or use static")
 	case running != nil:
 		return report.Running, running, nil
 	case whyNotLive != "":
@@ -145,6 +159,10 @@ func resultOf(s *inspect.Snapshot) report.Result {
 	result.Add(s.Service.Today.Findings...)
 	result.Add(wiring.Findings...)
 	result.Add(check.All(s)...)
+	result.Startup = check.Startup(s, result.Findings)
+	if why := s.Kubelet.WhyNoAnswer; why != "" && result.Startup == report.NoKnownFault {
+		result.StartupNote = "kubelet itself did not validate the start, because " + why + "."
+	}
 
 	shown := s.Command.Args
 	switch {

@@ -18,10 +18,16 @@ import (
 type Evidence struct {
 	// Run runs the target's kubelet, to ask it questions.
 	Run process.Runner
+	// Validate has that kubelet judge its start. It must be set if Run is.
+	Validate kubelet.Validator
 	// Live is what the live probe saw.
 	Live *canary.Trials
 	// Running is the kubelet that is at work.
 	Running *process.Process
+	// Outage is set if a kubelet should be at work and is not.
+	Outage *Outage
+	// Installing is true if an install is being judged.
+	Installing bool
 	// Redefined means that this run has just changed how kubelet starts.
 	Redefined bool
 }
@@ -29,13 +35,16 @@ type Evidence struct {
 // Complete adds the command line, the configuration and kubelet's own answers to a Snapshot from Definition.
 func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evidence) {
 	s.Live = evidence.Live
+	s.Outage = evidence.Outage
+	s.Installing = evidence.Installing
+	s.identifyKubelet(ctx, t, evidence)
 	if evidence.Running != nil {
 		s.Process = s.describeProcess(t, evidence.Running)
 		s.Process.Redefined = evidence.Redefined
 	}
 	s.Command = s.nextCommand()
 	s.Config = s.loadConfig(t)
-	s.askKubelet(ctx, t, evidence.Run)
+	s.askKubelet(ctx, evidence)
 	s.inspectMachine(t)
 }
 
@@ -87,7 +96,12 @@ func (s *Snapshot) describeProcess(t *target.Target, running *process.Process) *
 	}
 	described.Args = s.trace(running.Args)
 	config, _ := kubeletconfig.Load(t.Files, described.Args) // Only the names of the files matter here.
-	for _, name := range slices.Concat([]string{s.FlagsFile.File}, s.Service.Today.Inputs, config.Read) {
+	program, _ := t.Files.Resolve(s.Kubelet.Path)
+	if len(s.Service.Kubelets) > 0 && process.IsOutdated(running.PID, program) {
+		described.NewerFile = s.Kubelet.Path
+		return described
+	}
+	for _, name := range slices.Concat([]string{s.FlagsFile.File, program}, s.Service.Today.Inputs, config.Read) {
 		info, err := t.Files.Stat(name)
 		if err == nil && info.Mode.IsRegular() && info.ModTime.After(running.Started) {
 			described.NewerFile = name
@@ -100,7 +114,7 @@ func (s *Snapshot) describeProcess(t *target.Target, running *process.Process) *
 func (s *Snapshot) loadConfig(t *target.Target) Config {
 	var config Config
 	var err error
-	config.Node, err = kubeletconfig.Load(t.Files, s.Command.Args)
+	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.Command.Args)
 	errors.As(err, &config.Unreadable)
 	if dir := s.Command.Settings().Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
 		// image-builder's hook makes the folder at each start. It may build the path from parts.
@@ -109,20 +123,8 @@ func (s *Snapshot) loadConfig(t *target.Target) Config {
 			config.MissingDir = dir
 		}
 	}
+	if s.Options.ExpectedConfig.IsSet() {
+		config.Patches = findPatches(t)
+	}
 	return config
-}
-
-func (s *Snapshot) askKubelet(ctx context.Context, t *target.Target, run process.Runner) {
-	program := s.Kubelet.Path
-	if named := s.Options.KubeletPath; named != "" && !t.Files.Same(named, program) {
-		program = named
-	}
-	if !t.Files.IsAbs(program) || !t.Files.IsExecutable(program) {
-		return
-	}
-	s.Kubelet.Asked = program
-	// A script might ignore the question and start the real kubelet.
-	if !trace.IsWrapper(t, program) {
-		s.Kubelet.Version, s.Kubelet.Rejections = kubelet.Ask(ctx, t, run, program, s.Command.Flags())
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -20,7 +21,9 @@ type Snapshot struct {
 	// Paths spells and compares paths as the target does.
 	Paths   tree.Style
 	Options spec.Spec
-	Joined  bool
+	// Installing is true if an install is being judged, and false for a verify.
+	Installing bool
+	Joined     bool
 	// Final means that nothing later will put a gap right, so that a missing file is an error and not a warning.
 	Final bool
 
@@ -30,6 +33,8 @@ type Snapshot struct {
 	Live *canary.Trials
 	// Process is the kubelet that is running, or nil if that was not looked at.
 	Process *Process
+	// Outage is set for a joined node on which no kubelet stays up.
+	Outage *Outage
 
 	Command Command
 	Kubelet Kubelet
@@ -73,7 +78,7 @@ type Process struct {
 	PID int
 	// Args is nil if the command line cannot be read.
 	Args []flags.Word
-	// NewerFile names a file that it starts from which has changed since its start.
+	// NewerFile names a file that it starts from, or its own program, if that has changed since its start.
 	NewerFile string
 	// Redefined means that this run has just changed how kubelet starts.
 	Redefined bool
@@ -98,11 +103,18 @@ func (c Command) Settings() flags.Settings { return flags.Meaning(flags.Texts(c.
 type Kubelet struct {
 	// Path is the program that the service runs.
 	Path string
-	// Asked is the program that gave Version and Rejections. It differs from Path if
+	// Asked is the program that the fields below describe. It differs from Path if
 	// kubelet_path names another, and it is empty if there is no such program.
-	Asked      string
-	Version    kubelet.Version
+	Asked   string
+	Version kubelet.Version
+	// Answer is what the program said of the whole start.
+	Answer ask.Answer
+	// WhyNoAnswer is set if the program can be run here, and yet there is no Answer.
+	WhyNoAnswer string
+	// Rejections are then the flags whose names or syntax it refused.
 	Rejections []kubelet.Rejection
+
+	isWrapper, isStamped bool
 }
 
 // Config is kubelet's configuration at the next start.
@@ -112,4 +124,6 @@ type Config struct {
 	Unreadable *kubeletconfig.FileError
 	// MissingDir is the --config-dir, if it does not exist and no hook names it.
 	MissingDir string
+	// Patches are kubeadm's patches that are on the target. They are looked for only with expected_config.
+	Patches []kubeletconfig.Patch
 }

@@ -5,6 +5,7 @@ package kubelet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -36,15 +37,29 @@ func Working(ctx context.Context, t *target.Target, program string) (*process.Pr
 	if !t.Booted {
 		return nil, nil
 	}
-	found, err := process.Find(program)
-	for _, candidate := range found {
-		if flags.OnlyAsk(candidate.Args) {
-			continue
+	// A kubelet that was started before the service was pointed at another file has the usual name.
+	for _, name := range slices.Compact([]string{t.Files.Base(program), t.Files.Executable("kubelet")}) {
+		found, err := process.Find(name)
+		if err != nil {
+			return nil, err
 		}
-		hasExited := func() bool { return !process.Alive(candidate.PID) }
-		if !process.Await(ctx, provingAge-time.Since(candidate.Started), hasExited) {
-			return &candidate, context.Cause(ctx)
+		for _, candidate := range found {
+			if !onlyAnswers(candidate.Args) && Survives(ctx, candidate, provingAge) {
+				return &candidate, context.Cause(ctx)
+			}
 		}
 	}
-	return nil, err
+	return nil, nil
+}
+
+// onlyAnswers reports whether a kubelet was started just to answer a question.
+func onlyAnswers(args []string) bool {
+	isValidating := slices.Contains(args, "--exit-on-lock-contention=true") && slices.Contains(args, "--lock-file=")
+	return isValidating || flags.OnlyAsk(args)
+}
+
+// Survives waits until a process has reached an age, and reports whether it did.
+func Survives(ctx context.Context, p process.Process, age time.Duration) bool {
+	hasExited := func() bool { return !process.Alive(p.PID) }
+	return !process.Await(ctx, age-time.Since(p.Started), hasExited)
 }

@@ -23,20 +23,11 @@ func (v Version) Minor() int {
 	return minor
 }
 
-// VersionOf asks the program for its version. Where run is nil, as for an image,
-// it reads the version that is stamped into the file.
-func VersionOf(ctx context.Context, t *target.Target, run process.Runner, program string) Version {
-	if run != nil {
-		if output, err := run(ctx, program, "--version"); err == nil {
-			return printedVersion(output)
-		}
-	}
-	return StampedVersion(t, program)
-}
-
 const versionPattern = `v1\.\d\d\.\d+(?:[-+][\w.+-]{1,30})?`
 
-func printedVersion(output string) Version {
+// PrintedVersion asks the program for its version.
+func PrintedVersion(ctx context.Context, run process.Runner, program string) Version {
+	output, _ := run(ctx, program, "--version") // A program that fails prints no version.
 	_, rest, _ := strings.Cut(output, "Kubernetes ")
 	return Version(regexp.MustCompile("^" + versionPattern).FindString(rest))
 }

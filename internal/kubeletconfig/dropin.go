@@ -139,6 +139,9 @@ func coerce(scalar string, wanted tables.Type) (any, bool) {
 	return scalar, wanted == tables.String || wanted == tables.Quantity
 }
 
+// DropInName is the name of the file that holds kubelet_config.
+const DropInName = "50-kubeletsvc.conf"
+
 // DropIn returns the document as a file for --config-dir.
 func (d Document) DropIn() ([]byte, error) {
 	out := bytes.NewBufferString("# Written by kubeletsvc from kubelet_config.\n" + header)

@@ -6,11 +6,18 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 )
 
+// Observer looks at the services of a booted machine, and changes nothing.
+type Observer interface {
+	Status(ctx context.Context, service string) (Status, error)
+	// RecentOutput returns the end of what kubelet printed, if the manager itself keeps that.
+	RecentOutput(ctx context.Context) string
+}
+
 // Controller starts and stops services on a booted machine. Every call has a time limit.
 type Controller interface {
+	Observer
 	// Reload makes the manager read definitions that changed.
 	Reload(ctx context.Context) error
-	Status(ctx context.Context, service string) (Status, error)
 	// Start may return before kubelet is up, but waits for any other service.
 	Start(ctx context.Context, service string) error
 	// Stop leaves alone the services that depend on this one.
@@ -28,6 +35,8 @@ type Status struct {
 	Active bool
 	// Failure says how the last attempt failed, if it did.
 	Failure string
+	// Restarts counts the automatic restarts since the last deliberate start, if the manager does that.
+	Restarts int
 	// Denied means that the attempt failed because the program was not allowed to run.
 	Denied bool
 }

@@ -104,3 +104,16 @@ func startTime(ticksSinceBoot string) time.Time {
 func Alive(pid int) bool {
 	return !errors.Is(unix.Kill(pid, 0), unix.ESRCH)
 }
+
+// IsOutdated reports whether a process runs another file than the one that is now at the resolved path.
+func IsOutdated(pid int, resolved string) bool {
+	runs, errLink := os.Readlink(procFile(pid, "exe"))
+	running, errRunning := os.Stat(procFile(pid, "exe"))
+	onDisk, errOnDisk := os.Stat(resolved)
+	if errors.Join(errLink, errRunning, errOnDisk) != nil {
+		return false // Only root may look at root's processes.
+	}
+	// The sizes differ where a mount has put another file at the same path.
+	return strings.HasSuffix(runs, " (deleted)") || running.Size() != onDisk.Size() ||
+		runs != resolved && !os.SameFile(running, onDisk)
+}

@@ -9,3 +9,6 @@ func Find(string) ([]Process, error) { return nil, errors.ErrUnsupported }
 
 // Alive is for guests, which are Linux or Windows.
 func Alive(int) bool { return false }
+
+// IsOutdated is for guests, which are Linux or Windows.
+func IsOutdated(int, string) bool { return false }

@@ -89,7 +89,7 @@ type junitProblem struct {
 	Detail  string `xml:",chardata"`
 }
 
-// junit has one case for the verdict and one for each finding. Warnings pass.
+// junit has one case for the verdict and one for each finding. Warnings pass, except under strict.
 func (r Result) junit() []byte {
 	const name = "kubeletsvc"
 	suite := junitSuite{Name: name, Tests: 1 + len(r.Findings), Output: r.Text(false)}
@@ -105,7 +105,7 @@ func (r Result) junit() []byte {
 	suite.Cases = append(suite.Cases, verdict)
 	for _, finding := range r.Findings {
 		testCase := junitCase{Class: name, Name: string(finding.Code), File: finding.File, Line: finding.Line}
-		if finding.Severity == Error {
+		if finding.Severity == Error || r.Strict {
 			testCase.Failure = &junitProblem{finding.Message, finding.String()}
 			suite.Failures++
 		} else {

@@ -18,6 +18,19 @@ const (
 	Unknown  Verdict = "unknown"
 )
 
+// Startup says whether kubelet will accept what reaches it. It is empty if the command line is unknown.
+type Startup string
+
+// The values of Startup.
+const (
+	// Accepted means that the real kubelet validated the start, and our rules agree.
+	Accepted Startup = "accepted"
+	// NoKnownFault means that nothing shows that kubelet would stop.
+	NoKnownFault Startup = "no_known_fault"
+	// Refused means that an error finding shows that kubelet would stop.
+	Refused Startup = "refused"
+)
+
 // Method is how a verdict was reached.
 type Method string
 
@@ -51,6 +64,7 @@ type Result struct {
 	Changed         bool      `json:"changed"`
 	RestartRequired bool      `json:"restart_required"`
 	Verdict         Verdict   `json:"verdict,omitempty"` // empty after a removal
+	Startup         Startup   `json:"startup,omitempty"`
 	Method          Method    `json:"method,omitempty"`
 	ServiceManager  string    `json:"service_manager,omitempty"`
 	Kubelet         string    `json:"kubelet,omitempty"`
@@ -63,7 +77,10 @@ type Result struct {
 	DroppedFlags []string   `json:"dropped_flags,omitempty"`
 	Changes      []Change   `json:"changes,omitempty"`
 	DryRun       bool       `json:"dry_run,omitempty"`
+	Strict       bool       `json:"strict,omitempty"`
 	RolledBack   bool       `json:"rolled_back,omitempty"`
+	// StartupNote says why a kubelet that can be run here did not validate the start.
+	StartupNote string `json:"startup_note,omitempty"`
 	// Error says why the run could not be done.
 	Error string `json:"error,omitempty"`
 }
@@ -85,6 +102,8 @@ type Drift struct {
 	Line         int    `json:"line,omitempty"`
 	Flag         string `json:"flag,omitempty"` // that shadows the field
 	NodeSpecific bool   `json:"node_specific,omitempty"`
+	// Explanation says why the difference is no fault, if it is not.
+	Explanation string `json:"explanation,omitempty"`
 }
 
 // Change is one thing that a run changed, or in a dry run would change.
@@ -208,6 +227,8 @@ func (r Result) ExitStatus() int {
 		return ExitFailed
 	case r.Verdict == Unknown:
 		return ExitUnknown
+	case r.Strict && len(r.Findings) > 0:
+		return ExitFailed
 	}
 	return ExitOK
 }
@@ -219,7 +240,7 @@ func (r Result) Summary() string {
 	}
 	summary := r.headline()
 	explaining := r.With(Error)
-	if r.ExitStatus() == ExitUnknown {
+	if r.ExitStatus() == ExitUnknown || r.Strict {
 		explaining = r.Findings
 	}
 	for _, finding := range explaining {
@@ -228,11 +249,26 @@ func (r Result) Summary() string {
 	return summary
 }
 
+// startupClause is the headline's answer to the second question.
+func (r Result) startupClause() string {
+	switch r.Startup {
+	case Accepted:
+		return "; kubelet will start"
+	case NoKnownFault:
+		return "; no known fault stops kubelet"
+	case Refused:
+		return "; kubelet will not start"
+	}
+	return "; unknown whether kubelet will start"
+}
+
 func (r Result) headline() string {
-	how := fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method)
+	how := fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method) + r.startupClause()
 	switch {
 	case r.Verdict == Wired && r.ExitStatus() == ExitOK:
 		return "wired: kubeadm's flags reach kubelet " + how
+	case r.Verdict == Wired && len(r.With(Error)) == 0:
+		return "wired, but with warnings under strict " + how
 	case r.Verdict == Wired:
 		return "wired, but with errors " + how
 	case r.Verdict == NotWired:

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,9 +22,14 @@ const (
 func (r Result) Text(colour bool) string {
 	page := textPage{colour: colour}
 	if r.Error != "" {
-		page.line("%s %s", page.paint(red, "error:"), strings.Join(mapped(strings.Split(r.Error, "\n"), printable), "\n"))
+		lines := mapped(strings.Split(r.Error, "\n"), printable)
+		page.line("%s %s", page.paint(red, "error:"), strings.Join(lines, "\n"))
 	} else {
-		page.line("%s", page.paint(map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()], r.headline()))
+		style := map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()]
+		page.line("%s", page.paint(style, r.headline()))
+	}
+	if r.StartupNote != "" {
+		page.line("%s", printable(r.StartupNote))
 	}
 	page.changes(r)
 	for _, finding := range r.Findings {
@@ -31,7 +37,9 @@ func (r Result) Text(colour bool) string {
 	}
 	page.drift(r.Drift)
 	page.commandLine(r)
-	if r.RestartRequired {
+	// That finding explains why a restart alone is not enough.
+	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == NeedsReregistration })
+	if r.RestartRequired && !mustRegister {
 		page.line("\nRestart kubelet for this to take effect.")
 	}
 	return page.String()
@@ -71,7 +79,8 @@ func (p *textPage) changes(r Result) {
 
 func (p *textPage) finding(f Finding) {
 	style := map[Severity]string{Error: red, Warning: yellow}[f.Severity]
-	p.line("\n%s", strings.TrimSpace(p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))+"  "+printable(f.Origin().String())))
+	title := p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))
+	p.line("\n%s", strings.TrimSpace(title+"  "+printable(f.Origin().String())))
 	p.paragraph(f.Message)
 	p.paragraph("Fix: " + f.Fix)
 }
@@ -89,21 +98,33 @@ func (p *textPage) paragraph(s string) {
 }
 
 func (p *textPage) drift(rows []Drift) {
-	for _, group := range []struct {
-		title        string
-		nodeSpecific bool
-	}{{"Configuration drift:", false}, {"Node-specific differences:", true}} {
-		for _, row := range rows {
-			if row.NodeSpecific != group.nodeSpecific {
-				continue
-			}
-			if group.title != "" {
-				p.line("\n%s", group.title)
-				group.title = ""
-			}
-			source := strings.TrimSpace(row.Flag + " " + flags.Origin{File: row.File, Line: row.Line}.String())
-			p.line("  %s  %s", printable(fmt.Sprintf("%s: %s, expected %s", row.Field, row.Actual, row.Expected)), p.paint(faint, printable(source)))
+	var drifted, explained, nodeSpecific []Drift
+	for _, row := range rows {
+		switch {
+		case row.NodeSpecific:
+			nodeSpecific = append(nodeSpecific, row)
+		case row.Explanation != "":
+			explained = append(explained, row)
+		default:
+			drifted = append(drifted, row)
 		}
+	}
+	p.differences("Configuration drift:", drifted)
+	p.differences("Explained differences:", explained)
+	p.differences("Node-specific differences:", nodeSpecific)
+}
+
+func (p *textPage) differences(title string, rows []Drift) {
+	if len(rows) > 0 {
+		p.line("\n%s", title)
+	}
+	for _, row := range rows {
+		difference := fmt.Sprintf("%s: %s, expected %s", row.Field, row.Actual, row.Expected)
+		if row.Explanation != "" {
+			difference += "; " + row.Explanation
+		}
+		source := strings.TrimSpace(row.Flag + " " + flags.Origin{File: row.File, Line: row.Line}.String())
+		p.line("  %s  %s", printable(difference), p.paint(faint, printable(source)))
 	}
 }
 

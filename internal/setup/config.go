@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -25,7 +26,7 @@ func KubeletConfig(t *target.Target, s spec.Spec, present []string) (items []pla
 	}
 	content, err := s.KubeletConfig.DropIn()
 	return []plan.Item{plan.File{
-		Path:    t.Files.Path(dir, "50-kubeletsvc.conf"),
+		Path:    t.Files.Path(dir, kubeletconfig.DropInName),
 		Content: content,
 		Mode:    0o644,
 		Secret:  slices.Contains(s.KubeletConfig.Names(), "staticPodURLHeader"),

@@ -37,6 +37,8 @@ type Spec struct {
 	KubeletConfig  Document
 	ExpectedConfig Document
 	RequireFlags   []string
+	Strict         bool
+	IgnoreFindings []string
 	VerifyMethod   string
 	Root           string
 	StartAtBoot    bool
@@ -102,6 +104,8 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"expected_config", "the KubeletConfiguration or ConfigMap to compare with, or a file of it",
 			document(&s.ExpectedConfig, kubeletconfig.Parse), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
+		{"strict", "fail on warnings too", Bool(&s.Strict), all},
+		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},
 		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running"), all},
 		{"root", "an unbooted Linux tree to work on", Text(&s.Root), all},
 		{"start_at_boot", "start the service at boot", Bool(&s.StartAtBoot), installOnly},

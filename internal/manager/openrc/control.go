@@ -42,6 +42,9 @@ func (c controller) isActive(service string) bool {
 	})
 }
 
+// RecentOutput is empty, because OpenRC keeps no log of a service.
+func (controller) RecentOutput(context.Context) string { return "" }
+
 func (c controller) Start(ctx context.Context, service string) error {
 	_, err := c.w.Command(ctx, "rc-service", service, "start")
 	return err

@@ -27,6 +27,9 @@ func (c controller) Status(_ context.Context, service string) (manager.Status, e
 	return manager.Status{Active: running}, err
 }
 
+// RecentOutput is empty, because Windows keeps no log of a service.
+func (controller) RecentOutput(context.Context) string { return "" }
+
 func (c controller) Start(ctx context.Context, service string) error {
 	return c.services.Start(ctx, service)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
@@ -53,12 +54,13 @@ func (controller) ForcedStop(service string) string {
 const execFailed = "203"
 
 func (c controller) Status(ctx context.Context, service string) (manager.Status, error) {
-	units, err := c.show(ctx, "ActiveState,Job,Result,ExecMainStatus", service)
+	units, err := c.show(ctx, "ActiveState,Job,Result,ExecMainStatus,NRestarts", service)
 	if err != nil {
 		return manager.Status{}, err
 	}
 	shown := units[0]
 	status := manager.Status{Active: !shown.isIdle()}
+	status.Restarts, _ = strconv.Atoi(shown["NRestarts"]) // systemd before 235 does not count them.
 	if result := shown["Result"]; result != "" && result != "success" {
 		if code := shown["ExecMainStatus"]; code != "0" && code != "" {
 			result += ", status " + code
@@ -67,6 +69,12 @@ func (c controller) Status(ctx context.Context, service string) (manager.Status,
 		status.Denied = shown["ExecMainStatus"] == execFailed
 	}
 	return status, nil
+}
+
+func (c controller) RecentOutput(ctx context.Context) string {
+	// A journal that cannot be read has no complaint to show.
+	output, _ := c.w.Command(ctx, "journalctl", "--unit="+unitName, "--boot", "--lines=200", "--output=cat", "--no-pager")
+	return output
 }
 
 // properties is what systemctl show prints for one unit.

@@ -34,6 +34,14 @@ options:
     description: Flags that must be in effect, as C(--name) or C(--name=value).
     type: list
     elements: str
+  strict:
+    description: Whether warnings fail the task too.
+    type: bool
+    default: false
+  ignore_findings:
+    description: Codes of findings to drop, or C(config-drift:FIELD). This never makes a verdict C(wired).
+    type: list
+    elements: str
   verify_method:
     description: How to verify. C(auto) is C(live) on a booted image, C(running) on a node, and otherwise C(static).
     type: str

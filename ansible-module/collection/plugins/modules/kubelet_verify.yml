@@ -21,6 +21,14 @@ RETURN:
     description: C(wired), C(not_wired) or C(unknown). Anything but C(wired) fails the task, as does an error finding.
     type: str
     returned: except after a removal
+  startup:
+    description: C(accepted), C(no_known_fault) or C(refused), which says whether kubelet will start.
+    type: str
+    returned: when the command line is known
+  kubelet_version:
+    description: kubelet's version, such as C(v1.34.3), or empty if it shows none.
+    type: str
+    returned: always
   method:
     description: C(live), C(static) or C(running).
     type: str

@@ -13,6 +13,8 @@
     kubelet_config: "{{ kubeletsvc_kubelet_config }}"
     expected_config: "{{ kubeletsvc_expected_config }}"
     require_flags: "{{ kubeletsvc_require_flags }}"
+    strict: "{{ kubeletsvc_strict }}"
+    ignore_findings: "{{ kubeletsvc_ignore_findings }}"
     verify_method: "{{ kubeletsvc_verify_method }}"
     root: "{{ kubeletsvc_root }}"
     start_at_boot: "{{ kubeletsvc_start_at_boot }}"

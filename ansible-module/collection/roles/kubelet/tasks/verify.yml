@@ -8,6 +8,8 @@
     runtime_service: "{{ kubeletsvc_runtime_service }}"
     expected_config: "{{ kubeletsvc_expected_config }}"
     require_flags: "{{ kubeletsvc_require_flags }}"
+    strict: "{{ kubeletsvc_strict }}"
+    ignore_findings: "{{ kubeletsvc_ignore_findings }}"
     verify_method: "{{ kubeletsvc_verify_method }}"
     root: "{{ kubeletsvc_root }}"
     guest_binary: "{{ kubeletsvc_guest_binary }}"

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// These are the codes for what kubelet refuses, apart from report.FlagRejected.
+const (
+	GateRejected   report.Code = "feature-gate-rejected"
+	ConfigRejected report.Code = "config-rejected"
+	KubeletRefuses report.Code = "kubelet-refuses"
+)
+
+// refusals reports all that kubelet would refuse in its flags and configuration. Our rules
+// find every fault and the real kubelet only the first, but where they disagree it is right.
+func refusals(s *inspect.Snapshot) []report.Finding {
+	answer := s.Kubelet.Answer
+	var findings []report.Finding
+	faults := slices.DeleteFunc(rules.Check(s.Config.Sources), func(fault rules.Fault) bool {
+		return answer.Verdict == ask.Accepted && !fault.Late
+	})
+	isExplained := false
+	for _, fault := range faults {
+		if answer.Verdict == ask.Refused && isAbout(answer, fault) {
+			isExplained = true
+			// No join can make a kubelet know a name that it has just refused.
+			fault.Certain = fault.Certain || fault.Subject == rules.Flag || fault.Subject == rules.Gate
+		}
+		fault.Certain = fault.Certain || isRejected(s, fault)
+		if !isSyntaxFault(s, fault) {
+			findings = append(findings, findingFor(s, fault))
+		}
+	}
+	if answer.Verdict == ask.Refused && !isExplained {
+		findings = append(findings, KubeletRefuses.Errorf(cmp.Or(answer.Origin, s.Service.Today.Origin),
+			"kubelet will not start. It says: %s.", answer.Complaint).Stopping().
+			Fixf("Correct the setting that it names. If kubeadm wrote it, do so in the template too."))
+	}
+	return append(findings, otherRejections(s, faults)...)
+}
+
+// isAbout reports whether kubelet's complaint is the fault. A complaint that names nothing may be any.
+func isAbout(answer ask.Answer, fault rules.Fault) bool {
+	if fault.Late {
+		return false
+	}
+	return answer.Flag == "" && answer.Field == "" || answer.Origin == fault.Origin ||
+		slices.Contains(fault.Flags, answer.Flag) || slices.Contains(fault.Fields, answer.Field)
+}
+
+// isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.
+func isRejected(s *inspect.Snapshot, fault rules.Fault) bool {
+	for _, rejection := range s.Kubelet.Rejections {
+		if slices.Contains(fault.Flags, rejection.Flag.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSyntaxFault reports whether the check of the arguments' syntax has a finding for the fault already.
+func isSyntaxFault(s *inspect.Snapshot, fault rules.Fault) bool {
+	if fault.Subject != rules.Flag {
+		return false
+	}
+	return len(fault.Flags) == 0 || slices.ContainsFunc(s.Command.Flags(), func(flag flags.Flag) bool {
+		return flag.Name == fault.Flags[0] && flag.LacksValue()
+	})
+}
+
+func findingFor(s *inspect.Snapshot, fault rules.Fault) report.Finding {
+	code := ConfigRejected
+	switch {
+	case fault.Subject == rules.Gate:
+		code = GateRejected
+	case len(fault.Flags) > 0:
+		code = report.FlagRejected
+	}
+	finding := code.Warnf(cmp.Or(fault.Origin, s.Service.Today.Origin), "%s", fault.Message).
+		ErrorIf(fault.Certain).Stopping().Fixf("%s", fault.Fix)
+	if s.FlagsFile.Holds(flags.Word{Origin: fault.Origin}) {
+		finding.Fix += " kubeadm wrote it, so change kubeletExtraArgs too."
+	}
+	return finding
+}
+
+// otherRejections reports the flags that kubelet rejected and our rules did not.
+func otherRejections(s *inspect.Snapshot, faults []rules.Fault) []report.Finding {
+	var findings []report.Finding
+	for _, rejection := range s.Kubelet.Rejections {
+		isKnown := slices.ContainsFunc(faults, func(fault rules.Fault) bool {
+			return slices.Contains(fault.Flags, rejection.Flag.Name)
+		})
+		if !isKnown {
+			findings = append(findings, report.FlagRejected.Errorf(s.Command.Args[rejection.Flag.Index].Origin,
+				"kubelet will not start with %s: %s.", rejection.Flag, rejection.Reason).Stopping().
+				Fixf("Remove or correct it. If kubeadm wrote it, do so in kubeletExtraArgs too."))
+		}
+	}
+	return findings
+}

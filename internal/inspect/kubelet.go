@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+)
+
+// identifyKubelet chooses the program to hold the command line against, and finds its version.
+func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
+	program := s.Kubelet.Path
+	if named := s.Options.KubeletPath; named != "" && !t.Files.Same(named, program) {
+		program = named
+	}
+	if !t.Files.IsAbs(program) || !t.Files.IsExecutable(program) {
+		return
+	}
+	s.Kubelet.Asked = program
+	// A wrapper is never run, because it might ignore the question and start the real kubelet.
+	s.Kubelet.isWrapper = trace.IsWrapper(t, program)
+	if s.Kubelet.isWrapper {
+		return
+	}
+	s.Kubelet.Version = kubelet.StampedVersion(t, program)
+	s.Kubelet.isStamped = s.Kubelet.Version != ""
+	if !s.Kubelet.isStamped && evidence.Run != nil {
+		s.Kubelet.Version = kubelet.PrintedVersion(ctx, evidence.Run, program)
+	}
+}
+
+// askKubelet has the real kubelet validate the start. Where that is not known to be
+// safe, kubelet is only asked about the flags' names and syntax.
+func (s *Snapshot) askKubelet(ctx context.Context, evidence Evidence) {
+	if evidence.Run == nil || s.Kubelet.Asked == "" || s.Kubelet.isWrapper || !s.Command.Known {
+		return
+	}
+	var err error
+	switch {
+	case !s.OS.UsesExecve:
+		err = errors.New("its early stop is unproved on Windows")
+	case !s.Kubelet.isStamped:
+		err = errors.New("it is not an ordinary build of Kubernetes")
+	case s.Config.Unreadable != nil && len(s.Config.Faults) == 0:
+		err = errors.New("its configuration cannot be read")
+	default:
+		s.Kubelet.Answer, err = evidence.Validate(ctx, s.Kubelet.Asked, s.Config.Sources)
+	}
+	if s.Kubelet.Answer.AboutMachine && !s.Joined {
+		s.Kubelet.Answer = ask.Answer{}
+		err = errors.New("it refuses this machine's cgroups, which a node may not share")
+	}
+	if err != nil {
+		s.Kubelet.WhyNoAnswer = err.Error()
+		s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, s.Command.Flags())
+	}
+}
