@@ -3,6 +3,7 @@ package buildertests
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,9 @@ func differingFields(t *testing.T, node kubeletconfig.Node, answer string) []str
 	_, printed, found := strings.Cut(answer, "configuration=<")
 	if !found {
 		_, printed, _ = strings.Cut(answer, `"configuration":`)
+	}
+	if main := node.Sources.Main; main != nil {
+		printed = strings.ReplaceAll(printed, startcase.Dir, filepath.Dir(main.Path))
 	}
 	var logged map[string]any
 	require.NoError(t, json.NewDecoder(strings.NewReader(printed)).Decode(&logged), answer)

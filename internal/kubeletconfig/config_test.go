@@ -1,6 +1,8 @@
 package kubeletconfig
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,6 +45,7 @@ func TestRefusals(t *testing.T) {
 		"kind: InitConfiguration":                           "keep only the KubeletConfiguration",
 		"maxPods: 1\n---\nport: 1":                          "more than one",
 		"maxPods: 1\nmaxPods: 2":                            "line 2",
+		"cgroupDriver: bogus":                               "must be systemd or cgroupfs",
 		"maxPods: lots":                                     "maxPods must be a whole number",
 		"syncFrequency: 60":                                 "must be a duration",
 		"clusterDNS: 10.0.0.1":                              "must be a list",
@@ -149,6 +152,66 @@ func TestPrecedence(t *testing.T) {
 	assert.Empty(t, node.Compare(flatten(t, "maxPods: 3\npodsPerCore: 5\n"+
 		"featureGates: {A: true, B: true}\nevictionHard: {memory.available: 5%}")))
 	assert.Equal(t, "/d/sub/05.conf:2", node.Effective["maxPods"].String())
+}
+
+func TestMergeByRelease(t *testing.T) {
+	for name, c := range map[string]struct {
+		minor                    int
+		main, dropIn, path, want string
+	}{
+		"pulls in the main file":     {34, "maxParallelImagePulls: 5", "", "serializeImagePulls", "false"},
+		"pulls in a drop-in":         {34, "", "maxParallelImagePulls: 5", "serializeImagePulls", "true"},
+		"reports follow updates":     {34, "nodeStatusUpdateFrequency: 4s", "", "nodeStatusReportFrequency", "4s"},
+		"but not in a drop-in":       {34, "", "nodeStatusUpdateFrequency: 4s", "nodeStatusReportFrequency", "5m0s"},
+		"1.31 ignores resolvConf":    {31, "", "resolvConf: /r", "resolvConf", "/etc/resolv.conf"},
+		"1.32 reads resolvConf":      {32, "", "resolvConf: /r", "resolvConf", "/r"},
+		"1.31 ignores null":          {31, "maxPods: 5", "maxPods: null", "maxPods", "5"},
+		"1.32 deletes at null":       {32, "maxPods: 5", "maxPods: null", "maxPods", "110"},
+		"1.31 keeps a zero":          {31, "", "maxPods: 0", "maxPods", "0"},
+		"1.31 keeps an empty list":   {31, "enforceNodeAllocatable: []", "", "enforceNodeAllocatable", ""},
+		"1.32 loses an empty list":   {32, "enforceNodeAllocatable: []", "", "enforceNodeAllocatable", "pods"},
+		"1.35 fails on cgroup v1":    {35, "", "", "failCgroupV1", "true"},
+		"a path is beside the file":  {34, "staticPodPath: pods", "", "staticPodPath", "/k/pods"},
+		"no is false in YAML 1.1":    {34, "failSwapOn: no", "", "failSwapOn", "false"},
+		"the last repeated key wins": {34, "maxPods: 5\nmaxPods: 6", "", "maxPods", "6"},
+		"a merge key":                {34, "<<: {maxPods: 5}", "", "maxPods", "5"},
+	} {
+		node := Merge(Sources{
+			Minor:   c.minor,
+			Args:    flags.Words(flags.Origin{}, "--config=/k/c", "--config-dir=/d"),
+			Main:    &File{"/k/c", []byte(header + c.main)},
+			DropIns: []File{{"/d/1.conf", []byte(header + c.dropIn)}},
+		})
+		assert.Empty(t, node.Faults, name)
+		assert.Equal(t, c.want, node.Effective.Meaning(c.path), name)
+	}
+}
+
+func TestALinkedFolderIsSkipped(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{"/d/1.conf": header}.Write(t, root)
+	require.NoError(t, os.Symlink("d", filepath.Join(root, "link")))
+	for dir, want := range map[string]int{"/d": 1, "/link": 0, "/link/": 1} {
+		node, err := LoadFor(34, tree.New(tree.Style{}, root), flags.Words(flags.Origin{}, "--config-dir="+dir))
+		require.NoError(t, err)
+		assert.Len(t, node.Read, want, dir)
+	}
+}
+
+func TestDropInAddsWhatAFieldImplies(t *testing.T) {
+	for source, want := range map[string]string{
+		"maxParallelImagePulls: 5":                              "maxParallelImagePulls: 5\nserializeImagePulls: false\n",
+		"maxParallelImagePulls: 1":                              "maxParallelImagePulls: 1\n",
+		"cgroupsPerQOS: false":                                  "cgroupsPerQOS: false\nenforceNodeAllocatable: []\n",
+		"{maxParallelImagePulls: 5, serializeImagePulls: true}": "maxParallelImagePulls: 5\nserializeImagePulls: true\n",
+	} {
+		document, err := ParseDropIn([]byte(source))
+		require.NoError(t, err)
+		content, err := document.DropIn()
+		require.NoError(t, err)
+		_, fields, _ := strings.Cut(string(content), header)
+		assert.Equal(t, want, fields)
+	}
 }
 
 func TestParseQuantity(t *testing.T) {

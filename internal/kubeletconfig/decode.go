@@ -43,7 +43,12 @@ func (n *Node) read(file File, isDropIn bool) Document {
 	fault := func(line int, field, message string) {
 		n.Faults = append(n.Faults, &FileError{File: file.Path, Line: line, Field: field, Err: errors.New(message)})
 	}
-	if fields["kind"] != kind || fields["apiVersion"] != apiVersion {
+	hasHeader := fields["kind"] == kind && fields["apiVersion"] == apiVersion
+	if isDropIn && n.Sources.release() < 32 {
+		hasHeader = fields["kind"] != nil
+		readAsInternalType(fields, reader.lines)
+	}
+	if !hasHeader {
 		fault(reader.lines["apiVersion"], "", "it must have \"apiVersion: "+apiVersion+"\" and \"kind: "+kind+"\"")
 	}
 	if isDropIn && reader.repeated != nil {
@@ -57,6 +62,21 @@ func (n *Node) read(file File, isDropIn bool) Document {
 	}}
 	checker.mapping(fields, "")
 	return Document{Fields: fields, Lines: reader.lines}
+}
+
+// readAsInternalType adapts a drop-in for a kubelet up to 1.31, which decodes it into its internal type. That type
+// ignores the case of a name, and has another name for resolvConf.
+func readAsInternalType(fields map[string]any, lines map[string]int) {
+	known := tables.Fields().Names(31)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		at := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) })
+		if at >= 0 && fields[known[at]] == nil && known[at] != name {
+			fields[known[at]] = fields[name]
+			lines[known[at]] = lines[name]
+			delete(fields, name)
+		}
+	}
+	delete(fields, "resolvConf")
 }
 
 // firstDocument reads the only document of a file that kubelet looks at.

@@ -3,6 +3,7 @@ package kubeletconfig
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -62,6 +63,9 @@ func Merge(sources Sources) Node {
 	if sources.Main != nil {
 		node.Base = node.read(*sources.Main, false).Flatten(sources.Main.Path)
 	}
+	if sources.Main != nil && !sources.Windows {
+		node.Base.resolvePaths(path.Dir(sources.Main.Path))
+	}
 	if settings.Value("config") == "" {
 		node.Base = legacyDefaults()
 	} else {
@@ -79,8 +83,24 @@ func Merge(sources Sources) Node {
 		node.overlayDropIns()
 	}
 	node.Effective = maps.Clone(node.Files)
+	// kubelet resets these two when it declares their flags, so a file cannot set them.
+	delete(node.Effective, "logging.options.json.splitStream")
+	delete(node.Effective, "logging.options.text.splitStream")
 	node.Effective.applyFlags(sources.Args, minor)
 	return node
+}
+
+// resolvePaths makes the paths in the main file relative to its folder. kubelet does not do this for drop-ins.
+func (c Config) resolvePaths(dir string) {
+	for _, field := range []string{
+		"staticPodPath", "authentication.x509.clientCAFile", "tlsCertFile", "tlsPrivateKeyFile", "resolvConf", "podLogsDir",
+	} {
+		setting := c[field]
+		if name, _ := setting.Value.(string); name != "" && !path.IsAbs(name) {
+			setting.Value = path.Join(dir, name)
+			c[field] = setting
+		}
+	}
 }
 
 // withFlagGates returns the gates that hold while kubelet applies defaults. Here the file beats the flags.
@@ -94,7 +114,7 @@ func (n *Node) withFlagGates(file Config) Config {
 // patchWithDropIns merges as kubelet does from 1.32. It writes out its configuration with the defaults filled in,
 // patches that with each drop-in, and then applies the defaults again.
 func (n *Node) patchWithDropIns() {
-	for _, path := range []string{"serializeImagePulls", "nodeStatusReportFrequency"} {
+	for _, path := range []string{"serializeImagePulls", "nodeStatusReportFrequency", "nodeStatusUpdateFrequency"} {
 		n.Files.setDefault(path, n.Files.Text(path))
 	}
 	if len(n.Files.Items("enforceNodeAllocatable")) == 0 {
@@ -111,8 +131,6 @@ func (n *Node) patchWithDropIns() {
 func (n *Node) overlayDropIns() {
 	dropIns := Config{}
 	n.readDropIns(dropIns)
-	// kubelet decodes into its internal type, which has another name for this field.
-	delete(dropIns, "resolvConf")
 	maps.Copy(n.Files, dropIns)
 }
 

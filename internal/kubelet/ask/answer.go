@@ -61,7 +61,7 @@ func (q Question) Read(output string, status int) Answer {
 func complaintIn(output string) string {
 	complaint := ""
 	_, afterFailure, failed := strings.Cut(output, `"command failed" err=`)
-	_, afterPanic, panicked := strings.Cut("\n"+output, "\npanic: ")
+	_, afterPanic, _ := strings.Cut("\n"+output, "\npanic: ")
 	_, afterError, hasError := strings.Cut("\n"+output, "\nError: ")
 	switch {
 	case failed && strings.HasPrefix(afterFailure, "<"):
@@ -69,7 +69,9 @@ func complaintIn(output string) string {
 	case failed:
 		quoted, _ := strconv.QuotedPrefix(afterFailure)
 		complaint, _ = strconv.Unquote(quoted)
-	case panicked && strings.Contains(afterPanic, "KubeletConfiguration"):
+	case strings.HasPrefix(afterPanic, "non-positive interval for NewTicker"),
+		strings.HasPrefix(afterPanic, "failed to merge global and in-flight KubeletConfiguration"):
+		// These two panics are caused by a value. Any other may be the machine's fault.
 		complaint, _, _ = strings.Cut(afterPanic, "\n")
 	case hasError:
 		complaint, _, _ = strings.Cut(afterError, "\n")
@@ -103,7 +105,7 @@ func (q Question) blame(answer *Answer) {
 	// These complaints do not name their flag or field.
 	complaint := strings.NewReplacer(
 		"node labels", "--node-labels", "invalid taint", "registerWithTaints", "Cipher suite", "tlsCipherSuites",
-		"tls version", "tlsMinVersion", "pod logs path", "podLogsDir", "KubeletConfiguration.", "",
+		"tls version", "tlsMinVersion", "pod logs path", "podLogsDir", "NewTicker", "logging.flushFrequency",
 	).Replace(answer.Complaint)
 	parsed := flags.Parse(flags.Texts(q.sources.Args))
 	for _, word := range regexp.MustCompile(`[\w.-]+`).FindAllString(complaint, -1) {

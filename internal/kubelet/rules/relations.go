@@ -72,14 +72,15 @@ func enforcement(s start) []Fault {
 			faults = append(faults, s.valueFault(path, "a list of "+strings.Join(allowed, ", ")))
 		case item == "none" && len(items) > 1:
 			faults = append(faults, s.valueFault(path, "none alone, or a list without it"))
-		case item == "none":
-		case seen[level] && s.minor >= 32:
+		case item == "none" && s.minor >= 31:
+		case seen[level] && s.minor >= 31:
 			faults = append(faults, s.valueFault(path, "a list that names "+level+" once"))
 		case !s.isOn("cgroupsPerQOS"):
 			faults = append(faults, s.fieldFault([]string{"cgroupsPerQOS", path},
 				fmt.Sprintf("%s is false, so %s may not have %s.", s.name("cgroupsPerQOS"), s.name(path), item),
-				"Set enforceNodeAllocatable to [none]. From 1.32, --config-dir turns an empty list into [pods]."))
-		case item != "pods" && s.text(cgroup) == "":
+				"Pass --enforce-node-allocatable= with no value. From 1.32, --config-dir turns an empty list "+
+					"in the main file into [pods]."))
+		case strings.HasSuffix(level, "-reserved") && s.text(cgroup) == "":
 			faults = append(faults, s.fieldFault([]string{path, cgroup},
 				fmt.Sprintf("%s has %s, which needs %s.", s.name(path), item, cgroup),
 				fmt.Sprintf("Set %s, or take %s out of the list.", cgroup, item)))

@@ -124,7 +124,7 @@ func managers(s start) []Fault {
 		return nil
 	}
 	faults := slices.Concat(
-		s.oneOf("cgroupDriver", "systemd", "cgroupfs"),
+		cgroupDriver(s),
 		s.oneOf("cpuManagerPolicy", "none", "static"),
 		s.oneOf("memoryManagerPolicy", "None", "Static"),
 		cpuOptions(s),
@@ -140,6 +140,17 @@ func managers(s start) []Fault {
 	if s.text("memoryManagerPolicy") == "Static" && len(s.config.Items("reservedMemory")) == 0 {
 		faults = append(faults, s.fieldFault([]string{"memoryManagerPolicy", "reservedMemory"},
 			"The Static memory manager policy needs some memory to be reserved.", "Set reservedMemory."))
+	}
+	return faults
+}
+
+// cgroupDriver is never certain, because kubelet does start with an unknown driver.
+func cgroupDriver(s start) []Fault {
+	faults := s.oneOf("cgroupDriver", "systemd", "cgroupfs")
+	for i := range faults {
+		faults[i].Message = fmt.Sprintf("kubelet does not know the cgroup driver %q, and takes it for cgroupfs. "+
+			"Pods fail if the runtime uses systemd.", s.text("cgroupDriver"))
+		faults[i].Certain = false
 	}
 	return faults
 }

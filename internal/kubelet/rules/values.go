@@ -56,6 +56,8 @@ func ranges(s start) []Fault {
 		isTooShort := s.duration(path) != 0 && s.duration(path) < time.Second
 		refuseIf(isTooShort && s.gate("GracefulNodeShutdown"), path, "0s, or 1s or more")
 	}
+	flush, _ := time.ParseDuration(s.config.Meaning("logging.flushFrequency"))
+	refuseIf(flush <= 0, "logging.flushFrequency", "more than 0s")
 	factor := s.number("memoryThrottlingFactor")
 	refuseIf(factor <= 0 || factor > 1, "memoryThrottlingFactor", "more than 0, and at most 1")
 	ids := s.number("userNamespaces.idsPerPod")
