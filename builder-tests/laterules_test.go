@@ -47,6 +47,7 @@ func TestLateRulesAgreeWithARunningKubelet(t *testing.T) {
 
 		// The last line is kubelet's complaint, or the one that says that it has started.
 		output := g.Shell(t, `rm -rf /var/lib/kubelet/*_state
+			: >/tmp/log
 			timeout -s KILL 60 kubelet '`+strings.Join(args, "' '")+`' >/tmp/log 2>&1 &
 			until grep -E -m1 'command failed|`+starts+`' /tmp/log || ! kill -0 $!; do sleep 0.1; done
 			kill $! 2>/dev/null; wait`)

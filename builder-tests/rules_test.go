@@ -90,8 +90,9 @@ func differingFields(t *testing.T, node kubeletconfig.Node, answer string) []str
 				theirs[path] = kubeletconfig.Setting{}
 			}
 			// kubelet hides the values of the headers.
-			if ours := node.Effective.Meaning(path); ours != theirs.Meaning(path) && theirs.Text(path) != "<masked>" {
-				differing = append(differing, fmt.Sprintf("%s: ours %q, kubelet's %q", path, ours, theirs.Meaning(path)))
+			ours := node.Effective.Meaning(path)
+			if actual := theirs.Meaning(path); ours != actual && actual != "<masked>" {
+				differing = append(differing, fmt.Sprintf("%s: ours %q, kubelet's %q", path, ours, actual))
 			}
 		}
 	}

@@ -111,7 +111,8 @@ func (m *maker) addFlag(flag tables.Flag, value string) {
 		value = m.choose(values)
 	} else {
 		separator := map[bool]string{true: "<", false: "="}[flag.Type == tables.Thresholds]
-		value = strings.NewReplacer("[", "", "]", "", "{", "", "}", "", `"`, "", ": ", separator, ", ", ",").Replace(value)
+		asFlag := strings.NewReplacer("[", "", "]", "", "{", "", "}", "", `"`, "", ": ", separator, ", ", ",")
+		value = asFlag.Replace(value)
 	}
 	if flag.Type != tables.Bool && m.chance(20) {
 		m.args = append(m.args, "--"+flag.Name, value)

@@ -80,7 +80,8 @@ var fieldValues = map[string]choices{
 	"shutdownGracePeriodByPodPriority": of("[{priority: 0, shutdownGracePeriodSeconds: 9}] | []", "[{priority: low}]"),
 	"staticPodURLHeader":               of("{a: [b]}", "{a: b}"),
 	"systemReserved":                   reserved,
-	"tlsCipherSuites": of("[TLS_AES_128_GCM_SHA256] | [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256, TLS_RSA_WITH_RC4_128_SHA]",
+	"tlsCipherSuites": of(
+		"[TLS_AES_128_GCM_SHA256] | [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256, TLS_RSA_WITH_RC4_128_SHA]",
 		"[ECDHE-RSA-AES128-GCM-SHA256]"),
 	"tlsMinVersion":                  of("VersionTLS12 | VersionTLS13", `TLS12 | "1.2"`),
 	"topologyManagerPolicy":          of("none | best-effort | restricted | single-numa-node", `None | ""`),
@@ -101,10 +102,12 @@ var flagValues = map[tables.Type]choices{
 }
 
 var otherArguments = of(
-	"--node-labels=a=b | --node-labels=x.io/a=,node.kubernetes.io/pool=b | --node-labels topology.kubernetes.io/zone=a | "+
+	"--node-labels=a=b | --node-labels=x.io/a=,node.kubernetes.io/pool=b | "+
+		"--node-labels topology.kubernetes.io/zone=a | "+
 		"--node-ip=10.0.0.1 | --cloud-provider=external | --hostname_override=n | -v 2 | --seccomp-default | "+
 		"--pod-infra-container-image=pause | --housekeeping-interval=10s | --node-labels=a | --provider-id=x://y",
-	"--node-labels=node-role.kubernetes.io/a= | --node-labels=a=b/c | --node-labels=a/b/c=d | --node-labels=k8s.io/a=b | "+
+	"--node-labels=node-role.kubernetes.io/a= | --node-labels=a=b/c | --node-labels=a/b/c=d | "+
+		"--node-labels=k8s.io/a=b | "+
 		"--node-labels=A_.io/a=b | --network-plugin=cni | --cloud-config=/c | --register-schedulable | stray | "+
 		"--keep-terminated-pod-volumes | --image-maximum-gc-age=1h | --windows-service | --fail-swap-on false | "+
 		"----max-pods=5 | -max-pods=5 | --housekeeping-interval=10 | --v=x | --eviction-hard=memory.available=1Gi | "+

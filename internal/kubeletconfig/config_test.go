@@ -200,10 +200,12 @@ func TestALinkedFolderIsSkipped(t *testing.T) {
 
 func TestDropInAddsWhatAFieldImplies(t *testing.T) {
 	for source, want := range map[string]string{
-		"maxParallelImagePulls: 5":                              "maxParallelImagePulls: 5\nserializeImagePulls: false\n",
-		"maxParallelImagePulls: 1":                              "maxParallelImagePulls: 1\n",
-		"cgroupsPerQOS: false":                                  "cgroupsPerQOS: false\nenforceNodeAllocatable: []\n",
-		"{maxParallelImagePulls: 5, serializeImagePulls: true}": "maxParallelImagePulls: 5\nserializeImagePulls: true\n",
+		"maxParallelImagePulls: 5": "maxParallelImagePulls: 5\nserializeImagePulls: false\n",
+		"maxParallelImagePulls: 1": "maxParallelImagePulls: 1\n",
+		"cgroupsPerQOS: false":     "cgroupsPerQOS: false\nenforceNodeAllocatable: []\n",
+
+		"{maxParallelImagePulls: 5, serializeImagePulls: true}": "maxParallelImagePulls: 5\n" +
+			"serializeImagePulls: true\n",
 	} {
 		document, err := ParseDropIn([]byte(source))
 		require.NoError(t, err)

@@ -123,7 +123,7 @@ func (d *Document) consider(value any, lines map[string]int) error {
 type nodeReader struct {
 	lines map[string]int
 	nodes int
-	// asKubelet reads YAML 1.1, as kubelet does. It allows merge keys, and notes a repeated key in place of refusing it.
+	// asKubelet reads YAML 1.1, as kubelet does. It allows merge keys, and only notes a repeated key.
 	asKubelet bool
 	repeated  *yaml.Node
 }

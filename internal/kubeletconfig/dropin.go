@@ -37,7 +37,8 @@ func ParseDropIn(data []byte) (Document, error) {
 	t.mapping(document.Fields, "")
 	document.Unknown = slices.Compact(t.unknown)
 	// kubelet would start with a misspelt driver and silently use cgroupfs.
-	if driver, _ := document.Fields["cgroupDriver"].(string); driver != "" && driver != "systemd" && driver != "cgroupfs" {
+	driver, _ := document.Fields["cgroupDriver"].(string)
+	if driver != "" && driver != "systemd" && driver != "cgroupfs" {
 		t.problems = append(t.problems, fmt.Errorf("cgroupDriver must be systemd or cgroupfs, not %q", driver))
 	}
 	return document, errors.Join(t.problems...)

@@ -93,7 +93,8 @@ func Merge(sources Sources) Node {
 // resolvePaths makes the paths in the main file relative to its folder. kubelet does not do this for drop-ins.
 func (c Config) resolvePaths(dir string) {
 	for _, field := range []string{
-		"staticPodPath", "authentication.x509.clientCAFile", "tlsCertFile", "tlsPrivateKeyFile", "resolvConf", "podLogsDir",
+		"staticPodPath", "authentication.x509.clientCAFile", "tlsCertFile", "tlsPrivateKeyFile",
+		"resolvConf", "podLogsDir",
 	} {
 		setting := c[field]
 		if name, _ := setting.Value.(string); name != "" && !path.IsAbs(name) {
@@ -148,8 +149,8 @@ func (n *Node) readDropIns(into Config) {
 	}
 }
 
-// applyFlags replaces whole fields, except that feature gates merge with those of the files. A flag that kubelet
-// would refuse sets nothing.
+// applyFlags replaces whole fields, except that feature gates and --vmodule add to those of the files. A flag that
+// kubelet would refuse sets nothing.
 func (c Config) applyFlags(args []flags.Word, minor int) {
 	seen := map[string]bool{}
 	for _, flag := range flags.Parse(flags.Texts(args)) {
@@ -158,7 +159,7 @@ func (c Config) applyFlags(args []flags.Word, minor int) {
 		if known.Field == "" || err != nil {
 			continue
 		}
-		if !seen[flag.Name] && known.Type != tables.Gates {
+		if !seen[flag.Name] && known.Type != tables.Gates && known.Type != tables.Modules {
 			c.clear(known.Field)
 		}
 		seen[flag.Name] = true

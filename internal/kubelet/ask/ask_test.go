@@ -23,7 +23,8 @@ func sources(args ...string) kubeletconfig.Sources {
 
 func TestNoArgumentsGetPastTheStops(t *testing.T) {
 	pieces := []string{
-		"--", "-", "", "word", "--root-dir", "--lock-file=/l", "--lock_file", "--client-ca-file=", "--future", "-v", "-h",
+		"--", "-", "", "word", "--root-dir", "--lock-file=/l", "--lock_file", "--client-ca-file=",
+		"--future", "-v", "-h",
 		"--exit-on-lock-contention=false", "--version=false", "--tls-cert-file=", "--cert-dir=/etc", "--config", "--=",
 	}
 	random := rand.New(rand.NewPCG(1, 1))
@@ -44,7 +45,7 @@ func TestNoArgumentsGetPastTheStops(t *testing.T) {
 		settings := flags.Meaning(question.Args)
 		require.Equal(t, "true", settings.Value("exit-on-lock-contention"), "%q", args)
 		require.Empty(t, settings.Value("lock-file"), "%q", args)
-		for _, name := range []string{"root-dir", "cert-dir", "tls-cert-file", "tls-private-key-file", "client-ca-file"} {
+		for _, name := range strings.Fields("root-dir cert-dir tls-cert-file tls-private-key-file client-ca-file") {
 			require.True(t, strings.HasPrefix(settings.Value(name), "/t/"), "%q", args)
 		}
 		for _, file := range question.Files {

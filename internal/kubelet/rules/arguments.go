@@ -64,12 +64,14 @@ func explainUnknown(fault *Fault, table history, name, described string, minor i
 	fault.otherRelease = removedIn > tables.Oldest || addedIn != 0
 	switch {
 	case removedIn != 0 && removedIn <= minor:
-		fault.Message = fmt.Sprintf("kubelet has no %s from 1.%d on, and this one is 1.%d.", described, removedIn, minor)
+		fault.Message = fmt.Sprintf("kubelet has no %s from 1.%d on, and this one is 1.%d.",
+			described, removedIn, minor)
 	case addedIn > minor:
 		fault.Message = fmt.Sprintf("kubelet has the %s only from 1.%d on, and this one is 1.%d.",
 			described, addedIn, minor)
 	case minor > tables.NewestComplete:
-		fault.Message = fmt.Sprintf("kubelet has no %s, unless it was added after 1.%d.", described, tables.NewestComplete)
+		fault.Message = fmt.Sprintf("kubelet has no %s, unless it was added after 1.%d.",
+			described, tables.NewestComplete)
 		fault.Certain = false
 	default:
 		fault.Message = fmt.Sprintf("kubelet 1.%d has no %s.", minor, described)
@@ -105,7 +107,8 @@ func files(s start) []Fault {
 		faults = append(faults, fault)
 	}
 	if flag := s.last["config-dir"]; flag.Value != "" && s.minor < kubeletconfig.MinDropInMinor {
-		fault := s.flagFault(Flag, flag, "kubelet 1.29 takes --config-dir only with KUBELET_CONFIG_DROPIN_DIR_ALPHA set.",
+		fault := s.flagFault(Flag, flag,
+			"kubelet 1.29 takes --config-dir only with KUBELET_CONFIG_DROPIN_DIR_ALPHA set.",
 			"Set that variable in the service, or upgrade kubelet.")
 		fault.Certain = false
 		faults = append(faults, fault)

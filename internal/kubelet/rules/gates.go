@@ -90,12 +90,15 @@ func gatedFields(s start) []Fault {
 		{"preloadedImagesVerificationAllowlist", "KubeletEnsureSecretPulledImages",
 			isSet("preloadedImagesVerificationAllowlist")},
 		{"memoryReservationPolicy", "MemoryQoS", s.text("memoryReservationPolicy") == "TieredReservation"},
-		{"defaultPodSysctls", "DefaultPodSysctls", s.has("defaultPodSysctls") && len(s.config.Keys("defaultPodSysctls")) > 0},
+		{"defaultPodSysctls", "DefaultPodSysctls",
+			s.has("defaultPodSysctls") && len(s.config.Keys("defaultPodSysctls")) > 0},
 		{"logging.format", "LoggingBetaOptions", s.text("logging.format") == "json"},
 		{"logging.options.json.splitStream", "LoggingAlphaOptions", s.isOn("logging.options.json.splitStream")},
 		{"logging.options.text.splitStream", "LoggingAlphaOptions", s.isOn("logging.options.text.splitStream")},
-		{"logging.options.json.infoBufferSize", "LoggingAlphaOptions", hasBuffer("logging.options.json.infoBufferSize")},
-		{"logging.options.text.infoBufferSize", "LoggingAlphaOptions", hasBuffer("logging.options.text.infoBufferSize")},
+		{"logging.options.json.infoBufferSize", "LoggingAlphaOptions",
+			hasBuffer("logging.options.json.infoBufferSize")},
+		{"logging.options.text.infoBufferSize", "LoggingAlphaOptions",
+			hasBuffer("logging.options.text.infoBufferSize")},
 	} {
 		if rule.isUsed && !s.gate(rule.gate) {
 			faults = append(faults, s.fieldFault([]string{rule.path, "featureGates." + rule.gate},

@@ -70,7 +70,7 @@ func labels(s start) []Fault {
 		if isReservedLabel(key) {
 			faults = append(faults, s.flagFault(Label, setBy[key],
 				fmt.Sprintf("kubelet refuses to give its own Node the label %s.", key),
-				"Use a key under node.kubernetes.io or your own domain, or set the label through the API after the join."))
+				"Use a key under node.kubernetes.io or your own domain, or label the Node through the API."))
 		} else if !isLabelKey(key) || !isLabelValue(values[key]) {
 			faults = append(faults, s.flagFault(Label, setBy[key],
 				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice))

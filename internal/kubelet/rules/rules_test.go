@@ -74,23 +74,26 @@ func TestRules(t *testing.T) {
 			"/c:3 cpuCFSQuotaPeriod,featureGates.CustomCPUCFSQuotaPeriod"},
 		"field with its gate": {image{main: "cpuCFSQuotaPeriod: 5ms", args: "--feature-gates=AllAlpha=true",
 			minor: 31}, ""},
-		"wrong type":               {image{dropIn: "maxPods: many"}, "/d/1.conf:3 maxPods"},
-		"repeated key in drop-in":  {image{dropIn: "port: 1\nport: 2"}, "/d/1.conf:4 "},
-		"out of range":             {image{args: "--max-pods=-1"}, "unit:7 max-pods,maxPods"},
-		"a flag mends a field":     {image{main: "maxPods: -1", args: "--max-pods=1"}, ""},
-		"reserved label":           {image{args: "--node-labels=node-role.kubernetes.io/a="}, "unit:7 node-labels"},
-		"allowed label":            {image{args: "--node-labels=node.kubernetes.io/a=b"}, ""},
-		"taint's effect":           {image{main: "registerWithTaints: [{key: a, effect: X}]"}, "/c:3 registerWithTaints"},
-		"valid taint":              {image{args: "--register-with-taints=a=b:NoSchedule"}, ""},
-		"built-in cloud":           {image{args: "--cloud-provider=aws"}, "unit:7 cloud-provider"},
-		"external cloud":           {image{args: "--cloud-provider=external"}, ""},
-		"old cloud behind a gate":  {image{minor: 29, args: "--cloud-provider=gce --feature-gates=AllBeta=false"}, ""},
-		"two IPv4 addresses":       {image{args: "--node-ip=10.0.0.1,10.0.0.2"}, "unit:7 node-ip"},
-		"dual stack":               {image{args: "--node-ip=10.0.0.1,fd00::1"}, ""},
-		"eviction signal":          {image{main: "evictionHard: {memory: 1Gi}"}, "/c:3 evictionHard.memory"},
-		"eviction quantity":        {image{main: "evictionHard: {pid.available: 1GB}"}, "/c:3 evictionHard.pid.available"},
-		"reserved quantity":        {image{main: "kubeReserved: {memory: 1GB}"}, "/c:3 kubeReserved.memory"},
-		"static without CPU":       {image{main: "cpuManagerPolicy: static"}, "/c:3 cpuManagerPolicy,reservedSystemCPUs"},
+		"wrong type":              {image{dropIn: "maxPods: many"}, "/d/1.conf:3 maxPods"},
+		"repeated key in drop-in": {image{dropIn: "port: 1\nport: 2"}, "/d/1.conf:4 "},
+		"out of range":            {image{args: "--max-pods=-1"}, "unit:7 max-pods,maxPods"},
+		"a flag mends a field":    {image{main: "maxPods: -1", args: "--max-pods=1"}, ""},
+		"reserved label":          {image{args: "--node-labels=node-role.kubernetes.io/a="}, "unit:7 node-labels"},
+		"allowed label":           {image{args: "--node-labels=node.kubernetes.io/a=b"}, ""},
+		"taint's effect": {image{main: "registerWithTaints: [{key: a, effect: X}]"},
+			"/c:3 registerWithTaints"},
+		"valid taint":             {image{args: "--register-with-taints=a=b:NoSchedule"}, ""},
+		"built-in cloud":          {image{args: "--cloud-provider=aws"}, "unit:7 cloud-provider"},
+		"external cloud":          {image{args: "--cloud-provider=external"}, ""},
+		"old cloud behind a gate": {image{minor: 29, args: "--cloud-provider=gce --feature-gates=AllBeta=false"}, ""},
+		"two IPv4 addresses":      {image{args: "--node-ip=10.0.0.1,10.0.0.2"}, "unit:7 node-ip"},
+		"dual stack":              {image{args: "--node-ip=10.0.0.1,fd00::1"}, ""},
+		"eviction signal":         {image{main: "evictionHard: {memory: 1Gi}"}, "/c:3 evictionHard.memory"},
+		"eviction quantity": {image{main: "evictionHard: {pid.available: 1GB}"},
+			"/c:3 evictionHard.pid.available"},
+		"reserved quantity": {image{main: "kubeReserved: {memory: 1GB}"}, "/c:3 kubeReserved.memory"},
+		"static without CPU": {image{main: "cpuManagerPolicy: static"},
+			"/c:3 cpuManagerPolicy,reservedSystemCPUs"},
 		"static with CPU":          {image{main: "cpuManagerPolicy: static", args: "--kube-reserved=cpu=1"}, ""},
 		"cgroup driver":            {image{unjoined: true, dropIn: "cgroupDriver: bogus"}, "/d/1.conf:3 cgroupDriver?"},
 		"baked bad value":          {image{unjoined: true, dropIn: "port: -1"}, "/d/1.conf:3 port"},
@@ -99,7 +102,8 @@ func TestRules(t *testing.T) {
 			"/d/1.conf:3 maxParallelImagePulls,serializeImagePulls"},
 		"relation that a join can mend": {image{unjoined: true, dropIn: "maxParallelImagePulls: 5"},
 			"/d/1.conf:3 maxParallelImagePulls,serializeImagePulls?"},
-		"relation baked in whole": {image{unjoined: true, dropIn: "maxParallelImagePulls: 5\nserializeImagePulls: true"},
+		"relation baked in whole": {
+			image{unjoined: true, dropIn: "maxParallelImagePulls: 5\nserializeImagePulls: true"},
 			"/d/1.conf:3 maxParallelImagePulls,serializeImagePulls"},
 	} {
 		assert.Equal(t, c.want, summary(Check(c.sources())), name)
@@ -116,7 +120,8 @@ func TestKubeadmsDefaultIsValidEverywhere(t *testing.T) {
 }
 
 func TestAnUnknownReleaseKeepsOnlyWhatIsAlwaysAFault(t *testing.T) {
-	sources := image{args: "--network-plugin=cni --cloud-config=/c --max-pods=-1 --feature-gates=NodeSwap=false"}.sources()
+	const args = "--network-plugin=cni --cloud-config=/c --max-pods=-1 --feature-gates=NodeSwap=false"
+	sources := image{args: args}.sources()
 	sources.Minor = 0
 	assert.Equal(t, "unit:7 network-plugin; unit:7 max-pods,maxPods", summary(Check(sources)))
 }
