@@ -11,6 +11,7 @@ fi
 
 if [ -z "${why:-}" ]; then
   PATH=$(scripts/tools.sh micromamba):$PATH builder-tests/lab/setup.sh
+  [ -z "${KUBELETSVC_LONG:-}" ] || PATH=$(scripts/tools.sh micromamba):$PATH builder-tests/lab/kubelets.sh
   export KUBELETSVC_LAB=$KUBELETSVC_CACHE/lab
 elif [ -n "${CI:-}" ]; then
   echo "The lab cannot run, because $why. In CI that is a failure." >&2

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -15,7 +17,8 @@ func readableConfig(s *inspect.Snapshot) []report.Finding {
 			"--config-dir names a folder that does not exist, and kubelet stops unless something creates it first.").
 			ErrorIf(s.Joined).Stopping().Fixf("Create the folder, or remove the flag."))
 	}
-	if unreadable := s.Config.Unreadable; unreadable != nil {
+	// The check of kubelet's refusals reports a file that can be read but does not parse.
+	if unreadable := s.Config.Unreadable; unreadable != nil && !slices.Contains(s.Config.Faults, unreadable) {
 		isAskedAbout := s.Options.ExpectedConfig.IsSet() || s.Options.KubeletConfig.IsSet()
 		findings = append(findings, report.ConfigUnreadable.Warnf(flags.Origin{File: unreadable.File},
 			"kubelet's configuration cannot be read: %v.", unreadable.Err).

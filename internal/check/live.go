@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
@@ -23,6 +24,17 @@ func judgeLive(s *inspect.Snapshot) Wiring {
 		return judgeWrapper(s)
 	}
 	return judgeCommand(s)
+}
+
+// OfDefinition returns what the manager found in the definition, less the failures
+// of a script that we predicted and its real starts have disproved.
+func OfDefinition(s *inspect.Snapshot) []report.Finding {
+	findings := slices.Clone(s.Service.Today.Findings)
+	live := s.Live
+	if live == nil || !live.OfWrapper || !live.First.Worked() || live.Own != nil && !live.Own.Worked() {
+		return findings
+	}
+	return slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Code == report.ServiceBroken })
 }
 
 // inconclusive falls back on the definition, but only if the definition is not wired.

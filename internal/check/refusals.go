@@ -78,6 +78,8 @@ func isSyntaxFault(s *inspect.Snapshot, fault rules.Fault) bool {
 func findingFor(s *inspect.Snapshot, fault rules.Fault) report.Finding {
 	code := ConfigRejected
 	switch {
+	case s.Config.Unreadable != nil && fault.Subject == rules.File && fault.Origin.File == s.Config.Unreadable.File:
+		code = report.ConfigUnreadable
 	case fault.Subject == rules.Gate:
 		code = GateRejected
 	case len(fault.Flags) > 0:

@@ -28,6 +28,8 @@ const (
 		"\nExecStart=/usr/bin/kubelet --config=" + target.ConfigFile + " $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS\n"
 )
 
+const configHeader = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
+
 type options = map[string]any
 
 // image is a guest in a scratch folder.

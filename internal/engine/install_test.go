@@ -47,9 +47,9 @@ func TestInstallRepairsEveryCaseAndRemoveRestoresIt(t *testing.T) {
 func TestIdempotenceIsByMeaning(t *testing.T) {
 	for _, i := range []image{linuxImage(t), linuxImage(t, openRC), windowsImage(t, nil)} {
 		changes := func(args string) bool { return i.install(options{"extra_args": args}).Changed }
-		assert.True(t, changes("--runonce --max-pods=5 --v=1 --v=2"))
-		assert.False(t, changes("--v=1 --v=2 --max_pods=5 --runonce=true"))
-		assert.True(t, changes("--v=2 --v=1 --max_pods=5 --runonce=true"))
+		assert.True(t, changes("--register-node --max-pods=5 --v=1 --v=2"))
+		assert.False(t, changes("--v=1 --v=2 --max_pods=5 --register-node=true"))
+		assert.True(t, changes("--v=2 --v=1 --max_pods=5 --register-node=true"))
 		assert.True(t, changes(""))
 		assert.False(t, flags.Meaning(i.verify(nil).Argv).Has("v"))
 	}
@@ -83,7 +83,7 @@ func TestOnlyOurExtraArgsAreEverChanged(t *testing.T) {
 
 func TestLaterEditsToKubeadmsDropInSurvive(t *testing.T) {
 	const kubeadmDropIn = "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"
-	i := linuxImage(t, testkit.Tree{"/var/lib/kubelet/conf.d/10.conf": "port: 1"})
+	i := linuxImage(t, testkit.Tree{"/var/lib/kubelet/conf.d/10.conf": configHeader + "port: 1"})
 	i.install(nil)
 	edited := i.snapshot()[kubeadmDropIn] +
 		`Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml --config-dir /var/lib/kubelet/conf.d"` + "\n"

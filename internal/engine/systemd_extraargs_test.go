@@ -53,13 +53,13 @@ func TestExtraArgsGoInTheOverrideIfTheirFileIsSpecial(t *testing.T) {
 
 func TestTheOverrideExtendsOthersArgumentsInOneWord(t *testing.T) {
 	for name, c := range map[string]struct{ theirs, want string }{
-		"plain":      {"--v=2", `"KUBELET_EXTRA_ARGS=--v=2 --eviction-hard=a<5%%"`},
-		"specifier":  {"--node-labels=h=%H", `"KUBELET_EXTRA_ARGS=--node-labels=h=%H --eviction-hard=a<5%%"`},
-		"open quote": {`--v=\"2`, `"KUBELET_EXTRA_ARGS=--v=2 --eviction-hard=a<5%%"`},
+		"plain":      {"--v=2", `"KUBELET_EXTRA_ARGS=--v=2 --eviction-hard=pid.available<5%%"`},
+		"specifier":  {"--node-labels=h=%H", `"KUBELET_EXTRA_ARGS=--node-labels=h=%H --eviction-hard=pid.available<5%%"`},
+		"open quote": {`--v=\"2`, `"KUBELET_EXTRA_ARGS=--v=2 --eviction-hard=pid.available<5%%"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			i := soundImage(t, serviceLines("Environment=KUBELET_EXTRA_ARGS="+c.theirs))
-			assert.Contains(t, i.install(options{"extra_args": "--eviction-hard=a<5%"}).Argv, "--eviction-hard=a<5%")
+			assert.Contains(t, i.install(options{"extra_args": "--eviction-hard=pid.available<5%"}).Argv, "--eviction-hard=pid.available<5%")
 			assert.Contains(t, i.snapshot()[overrideFile], "\nEnvironment="+c.want+"\n")
 		})
 	}

@@ -156,7 +156,7 @@ func resultOf(s *inspect.Snapshot) report.Result {
 		FlagsFile:       s.Options.FlagsFile,
 		Drift:           check.Drift(s),
 	}
-	result.Add(s.Service.Today.Findings...)
+	result.Add(check.OfDefinition(s)...)
 	result.Add(wiring.Findings...)
 	result.Add(check.All(s)...)
 	result.Startup = check.Startup(s, result.Findings)

@@ -81,7 +81,7 @@ func TestEachFinding(t *testing.T) {
 		return files
 	}
 	config := testkit.Tree{
-		target.ConfigFile: "address: 10.0.0.5\nmaxPods: 50\n",
+		target.ConfigFile: configHeader + "address: 10.0.0.5\nmaxPods: 50\n",
 		extraFile:         "KUBELET_EXTRA_ARGS=--port=1",
 	}
 	for name, c := range map[string]struct {
@@ -247,7 +247,7 @@ func TestASoundImageHasNoFindings(t *testing.T) {
 	result := soundImage(t, testkit.Tree{
 		flagsFile:         string(kubeadmFlags),
 		dropIn:            "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--node-labels=c=3",
-		target.ConfigFile: "address: 10.0.0.5\nsyncFrequency: 60s\n",
+		target.ConfigFile: configHeader + "address: 10.0.0.5\nsyncFrequency: 60s\n",
 	}).verify(options{
 		"require_flags":   "v --node-labels=b=2",
 		"expected_config": "{syncFrequency: 1m, logging: {verbosity: 2}, evictionHard: {nodefs.available: 10%}}",
