@@ -209,7 +209,7 @@ func TestEachFinding(t *testing.T) {
 			testkit.Tree{target.ConfigFile: "a: ["}, options{"expected_config": "maxPods: 1"},
 		},
 		"field differs": {
-			report.ConfigDrift, failure, target.ConfigFile + ":2",
+			report.ConfigDrift, failure, target.ConfigFile + ":4",
 			config, options{"expected_config": "maxPods: 60"},
 		},
 		"no configuration file": {

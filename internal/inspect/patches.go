@@ -12,7 +12,8 @@ import (
 // its configuration files say, if those are still there, and in the usual folders.
 var (
 	kubeadmConfigFolders = []string{"/run/kubeadm", "/etc/kubernetes", "/etc/kubeadm", "/etc"}
-	usualPatchFolders    = []string{"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm"}
+	// Patches are looked for in these folders, and one level below them.
+	usualPatchFolders = []string{"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm", "/tmp", "/opt", "/root"}
 )
 
 func findPatches(t *target.Target) []kubeletconfig.Patch {
@@ -34,7 +35,7 @@ func findPatches(t *target.Target) []kubeletconfig.Patch {
 func patchFolders(t *target.Target) []string {
 	isConfig := regexp.MustCompile(`^kubeadm.*\.(ya?ml|conf)$`)
 	directory := regexp.MustCompile(`patches:[\s{]*directory:\s*["']?([^\s"'}]+)`)
-	var folders []string
+	folders := slices.Clone(usualPatchFolders)
 	for _, dir := range kubeadmConfigFolders {
 		entries, _ := t.Files.ReadDir(dir)
 		for _, entry := range entries {
