@@ -1,10 +1,126 @@
 package inspect
 
-import "github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
 
 // Machine holds the facts about the machine and its files that kubelet depends on.
-type Machine struct{}
+type Machine struct {
+	// Booted means that the kernel's present state was read, and is the one that kubelet will meet.
+	Booted bool
+	// AwaitsConfig means that kubeadm has yet to write the file that --config names.
+	AwaitsConfig bool
+	// HasExtensions means that system extensions add programs at boot, which we cannot see.
+	HasExtensions bool
 
-func (s *Snapshot) inspectMachine(*target.Target) {
-	s.Final = s.Final || s.Joined
+	Files     []NamedFile
+	Providers Providers
+	State     State
+	Kubeadm   Kubeadm
+	Runtime   Runtime
+
+	// The rest is gathered on Linux only.
+	Swap    Swap
+	Cgroups Cgroups
+	Sysctls []Sysctl
+}
+
+// Kubeadm is the kubeadm program.
+type Kubeadm struct {
+	// Path is empty if there is none.
+	Path    string
+	Version kubelet.Version
+}
+
+// inspectMachine only reads. A file that it may not read counts as unknown, and never as a fault.
+func (s *Snapshot) inspectMachine(t *target.Target) {
+	m := &s.Machine
+	m.State = s.readState(t)
+	s.Final = s.Final || s.Joined && !m.State.OnlyCredentials
+	// A container that builds an image has the build host's kernel, which says nothing about the node.
+	m.Booted = t.Booted && (s.Final || !isContainer(t))
+	config := s.Command.Settings().Value("config")
+	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
+	m.HasExtensions = !t.Booted && len(glob(t, "/etc/extensions/*", "/var/lib/extensions/*")) > 0
+	m.Files = s.readNamedFiles(t)
+	m.Providers = s.readProviders(t)
+	m.Kubeadm = s.findKubeadm(t)
+	m.Runtime = s.readRuntime(t)
+	if t.OS == target.Linux {
+		m.Swap = readSwap(t, m.Booted)
+		m.Cgroups = readCgroups(t, m.Booted)
+		if s.Config.Effective.Meaning("protectKernelDefaults") == "true" {
+			m.Sysctls = readSysctls(t, m.Booted)
+		}
+	}
+}
+
+func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
+	found := Kubeadm{Path: t.FindProgram("kubeadm", t.Files.Dir(s.Kubelet.Path), s.Options.InstallPath)}
+	if found.Path != "" && s.Kubelet.Version != "" {
+		found.Version = kubelet.StampedVersion(t, found.Path)
+	}
+	return found
+}
+
+func isContainer(t *target.Target) bool {
+	if t.OS != target.Linux {
+		return false
+	}
+	environment := "\x00" + readKernelFile(t, "/proc/1/environ")
+	return strings.Contains(environment, "\x00container=") ||
+		t.Files.Exists("/.dockerenv") || t.Files.Exists("/run/systemd/container")
+}
+
+// isAbsent differs from !Exists, which is also true in a folder that we may not enter.
+func isAbsent(t *target.Target, name string) bool {
+	_, err := t.Files.Stat(name)
+	return tree.IsAbsent(err)
+}
+
+// readKernelFile reads a file under /proc, which has content although its size is zero.
+func readKernelFile(t *target.Target, name string) string {
+	file, err := t.Files.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, tree.MaxTextSize))
+	return strings.TrimSpace(string(content))
+}
+
+// glob lists the matches of each pattern in turn.
+func glob(t *target.Target, patterns ...string) []string {
+	var names []string
+	for _, pattern := range patterns {
+		matches, _ := t.Files.Glob(pattern)
+		names = append(names, matches...)
+	}
+	return names
+}
+
+// settingLines returns the lines of the files that are neither blank nor comments, without surrounding space.
+func settingLines(t *target.Target, names ...string) []flags.Word {
+	var lines []flags.Word
+	for _, name := range names {
+		content, _ := t.Files.ReadFile(name)
+		for i, line := range strings.Split(string(content), "\n") {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' && line[0] != ';' {
+				lines = append(lines, flags.Word{Text: line, Origin: flags.Origin{File: name, Line: i + 1}})
+			}
+		}
+	}
+	return lines
+}
+
+func anyContains(lines []flags.Word, needle string) bool {
+	return slices.ContainsFunc(lines, func(line flags.Word) bool { return strings.Contains(line.Text, needle) })
 }

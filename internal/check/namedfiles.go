@@ -1,0 +1,77 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// The codes for files that the command line or the configuration names.
+const (
+	FileMissing        report.Code = "file-missing"
+	CertificateInvalid report.Code = "certificate-invalid"
+	ResolverMissing    report.Code = "resolver-missing"
+)
+
+// namedFiles finds the files that kubelet is told to read, and will not find.
+func namedFiles(s *inspect.Snapshot) []report.Finding {
+	needed := []string{inspect.ConfigFlag, inspect.ClientCAField}
+	config := s.Config.Effective
+	if config.Meaning("enableServer") != "false" && config.Meaning("serverTLSBootstrap") != "true" {
+		needed = append(needed, inspect.TLSCertField, inspect.TLSKeyField)
+	}
+	var findings []report.Finding
+	for _, setting := range needed {
+		file := s.Machine.File(setting)
+		if isMissing(s, file) {
+			findings = append(findings, missingFile(s, FileMissing, file))
+		} else if file.State == inspect.FileNotPEM {
+			finding := CertificateInvalid.Warnf(file.Origin,
+				"%s names %s, which holds nothing in PEM form, so kubelet stops.", setting, file.Path).
+				Fixf("Put the certificate or key there in PEM form.").Stopping()
+			findings = append(findings, gap(s, finding, s.Paths.Base(file.Path)))
+		}
+	}
+	return slices.Concat(findings, missingKubeconfig(s), missingResolver(s))
+}
+
+// isMissing is false for a file that kubeadm has yet to write, or that is made at each boot.
+func isMissing(s *inspect.Snapshot, file inspect.NamedFile) bool {
+	return file.State == inspect.FileAbsent || file.State == inspect.FileFromKubeadm && s.Joined && s.Final
+}
+
+func missingFile(s *inspect.Snapshot, code report.Code, file inspect.NamedFile) report.Finding {
+	finding := code.Warnf(file.Origin,
+		"%s names %s, which does not exist, and kubelet stops without it.", file.Setting, file.Path).
+		Fixf("Put it there before kubelet starts, or correct the path.")
+	return gap(s, finding.Stopping(), s.Paths.Base(file.Path))
+}
+
+// missingKubeconfig allows for kubelet making its kubeconfig from the bootstrap one.
+func missingKubeconfig(s *inspect.Snapshot) []report.Finding {
+	kubeconfig := s.Machine.File(inspect.KubeconfigFlag)
+	bootstrap := s.Machine.File(inspect.BootstrapFlag)
+	switch {
+	case bootstrap.Path != "" && !isMissing(s, bootstrap):
+		return nil
+	case isMissing(s, kubeconfig):
+		return one(missingFile(s, FileMissing, kubeconfig))
+	case kubeconfig.State == inspect.FileFromKubeadm && bootstrap.Path != "":
+		// kubeadm join writes only the bootstrap file, and under its own name.
+		return one(missingFile(s, FileMissing, bootstrap))
+	}
+	return nil
+}
+
+// missingResolver is never an error, because kubelet reads the file only when it starts a pod.
+func missingResolver(s *inspect.Snapshot) []report.Finding {
+	file := s.Machine.File(inspect.ResolverField)
+	if s.OS != target.Linux || file.State != inspect.FileAbsent {
+		return nil
+	}
+	return one(ResolverMissing.Warnf(file.Origin,
+		"resolvConf names %s, which does not exist, so kubelet can start no pod.", file.Path).
+		Fixf("Name a file that exists, such as /etc/resolv.conf, or start the service that writes this one."))
+}

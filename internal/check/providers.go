@@ -1,0 +1,111 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// The codes for image credential providers.
+const (
+	ProviderMissing report.Code = "credential-provider-missing"
+	ProviderInvalid report.Code = "credential-provider-invalid"
+)
+
+// credentialProviders finds what kubelet would stop at when it registers the image credential providers.
+func credentialProviders(s *inspect.Snapshot) []report.Finding {
+	p := s.Machine.Providers
+	if p.Config.Path == "" && p.Folder.Path == "" {
+		return nil
+	}
+	var findings []report.Finding
+	for _, pair := range [][2]inspect.NamedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
+		file, other := pair[0], pair[1]
+		if file.Path == "" {
+			finding := ProviderMissing.Warnf(other.Origin,
+				"%s is given without %s, and kubelet stops unless it has both.", other.Setting, file.Setting).
+				Fixf("Give both flags, or neither.")
+			findings = append(findings, gap(s, finding.Stopping()))
+		} else if isMissing(s, file) {
+			findings = append(findings, missingFile(s, ProviderMissing, file))
+		}
+	}
+	for _, fault := range providerFaults(p, s.Kubelet.Version.Minor()) {
+		finding := ProviderInvalid.Warnf(fault.Origin, "kubelet refuses its credential providers, because %s.", fault.Text).
+			Fixf("Correct the CredentialProviderConfig.")
+		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(fault.File)))
+	}
+	for _, document := range p.Documents {
+		for _, provider := range document.Providers {
+			if provider.MissingProgram == "" {
+				continue
+			}
+			finding := ProviderMissing.Warnf(flags.Origin{File: document.File, Line: provider.Line},
+				"The credential provider %s has no executable program at %s, and kubelet stops without it.",
+				provider.Name, provider.MissingProgram).
+				Fixf("Install the program there, or remove the provider.")
+			findings = append(findings, gap(s, finding.Stopping(), provider.Name, p.Folder.Path))
+		}
+	}
+	return findings
+}
+
+// providerFaults gives each reason for which kubelet would refuse the files, with its place.
+func providerFaults(p inspect.Providers, minor int) []flags.Word {
+	whole := flags.Origin{File: p.Config.Path}
+	if p.ConfigIsFolder && minor != 0 && minor < 34 {
+		return flags.Words(whole, "it reads a folder of them only from 1.34")
+	}
+	var faults []flags.Word
+	seen := map[string]bool{}
+	for _, document := range p.Documents {
+		at := flags.Origin{File: document.File}
+		switch {
+		case document.Malformed != "":
+			faults = append(faults, flags.Words(at, "the file does not parse: "+document.Malformed)...)
+		case document.Kind != "CredentialProviderConfig" || !isVersionOf("kubelet.config.k8s.io", document.APIVersion):
+			const reason = "the file needs kind: CredentialProviderConfig and apiVersion: kubelet.config.k8s.io/v1"
+			faults = append(faults, flags.Words(at, reason)...)
+		}
+		for _, provider := range document.Providers {
+			at.Line = provider.Line
+			faults = append(faults, flags.Words(at, faultsOfProvider(provider, seen[provider.Name])...)...)
+			seen[provider.Name] = true
+		}
+	}
+	if len(faults) == 0 && len(seen) == 0 && !p.Incomplete {
+		return flags.Words(whole, "there is not one provider")
+	}
+	return faults
+}
+
+func faultsOfProvider(provider inspect.Provider, isRepeated bool) []string {
+	var faults []string
+	add := func(fault string) { faults = append(faults, fmt.Sprintf("%q %s", provider.Name, fault)) }
+	if slices.Contains([]string{"", ".", ".."}, provider.Name) || strings.ContainsAny(provider.Name, "/ ") {
+		add("is not a file name without spaces")
+	}
+	if isRepeated {
+		add("is listed twice")
+	}
+	if !isVersionOf("credentialprovider.kubelet.k8s.io", provider.APIVersion) {
+		add("needs apiVersion: credentialprovider.kubelet.k8s.io/v1")
+	}
+	if len(provider.MatchImages) == 0 {
+		add("has no matchImages")
+	}
+	written, _ := provider.DefaultCacheDuration.(string)
+	if duration, err := time.ParseDuration(written); err != nil || duration < 0 {
+		add("needs a defaultCacheDuration such as 10m")
+	}
+	return faults
+}
+
+func isVersionOf(group, apiVersion string) bool {
+	return slices.Contains([]string{group + "/v1", group + "/v1beta1", group + "/v1alpha1"}, apiVersion)
+}

@@ -1,0 +1,44 @@
+package check
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// RuntimeAbsent means that no container runtime is installed, or none that serves kubelet's endpoint.
+const RuntimeAbsent report.Code = "runtime-absent"
+
+func containerRuntime(s *inspect.Snapshot) []report.Finding {
+	runtime := s.Machine.Runtime
+	if runtime.Served || slices.Contains(runtime.Installed, runtime.Owner) || s.Machine.HasExtensions {
+		return nil
+	}
+	if runtime.Endpoint.Text == "" {
+		isReported := slices.ContainsFunc(s.Service.Today.Findings, func(f report.Finding) bool {
+			return f.Code == report.RuntimeMissing
+		})
+		if len(runtime.Installed) > 0 || isReported || s.Options.Runtime() == "" {
+			return nil
+		}
+		return one(RuntimeAbsent.Warnf(s.Service.Today.Origin,
+			"None of containerd, CRI-O and cri-dockerd is installed, and kubelet stops without a container runtime.").
+			Fixf("Install one, or set runtime_service to the name of yours, or to none.").Stopping())
+	}
+	finding := RuntimeAbsent.Warnf(cmp.Or(runtime.Endpoint.Origin, s.Service.Today.Origin),
+		"kubelet connects to %s, which no installed runtime serves, and stops when nothing answers.",
+		runtime.Endpoint.Text).
+		Fixf("Install %s, or correct criSocket or containerRuntimeEndpoint.", cmp.Or(runtime.Owner, "the runtime")).
+		Stopping()
+	// Only a booted machine shows that no runtime of an unknown kind has made the socket.
+	isSeenAbsent := s.Machine.Booted && s.OS == target.Linux
+	isKnownKind := runtime.Owner != "" && runtime.Endpoint.File != ""
+	if s.Process == nil && (isSeenAbsent || isKnownKind) {
+		finding = gap(s, finding, path.Base(runtime.Endpoint.Text))
+	}
+	return one(finding)
+}

@@ -1,0 +1,60 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// The codes for what an earlier kubelet or kubeadm has left.
+const (
+	StaleState       report.Code = "stale-state"
+	CheckpointPolicy report.Code = "checkpoint-policy"
+)
+
+// staleState finds a node's files on a machine that is no node.
+func staleState(s *inspect.Snapshot) []report.Finding {
+	if s.Final || s.Process != nil {
+		return nil
+	}
+	var findings []report.Finding
+	add := func(file, message string) {
+		findings = append(findings, StaleState.Warnf(flags.Origin{File: file}, "%s", message).
+			Fixf("Delete it before the image is captured, unless it is there on purpose."))
+	}
+	for _, file := range s.Machine.State.JoinFiles {
+		add(file, "This machine is not a node, yet it has this file of one, and kubeadm join refuses to overwrite it.")
+	}
+	for _, file := range s.Machine.State.Certificates {
+		add(file, "An earlier kubelet left this certificate, and every node from this image would share it and its key.")
+	}
+	// A flags file that somebody wrote to test with is harmless, since kubeadm replaces it.
+	written := flags.Meaning(s.FlagsFile.Meant)
+	if slices.ContainsFunc([]string{"container-runtime-endpoint", "pod-infra-container-image"}, written.Has) {
+		add(s.FlagsFile.File, "An earlier kubeadm seems to have left this file. kubelet gets its flags until the next join.")
+	}
+	return findings
+}
+
+// checkpoints finds the state of a resource manager that was saved under another policy.
+func checkpoints(s *inspect.Snapshot) []report.Finding {
+	if s.Config.Unreadable != nil {
+		return nil
+	}
+	var findings []report.Finding
+	for _, saved := range s.Machine.State.Checkpoints {
+		policy := s.Config.Effective.Meaning(saved.Field)
+		if strings.EqualFold(policy, saved.Policy) {
+			continue
+		}
+		finding := CheckpointPolicy.Warnf(flags.Origin{File: saved.File},
+			"This checkpoint was saved under the policy %s, but %s is %s, and kubelet stops at the difference.",
+			saved.Policy, saved.Field, policy).
+			Fixf("Delete the file. On a node, drain it first.")
+		findings = append(findings, gap(s, finding.Stopping(), "_manager_state"))
+	}
+	return findings
+}

@@ -1,0 +1,113 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// Runtime is the container runtime that kubelet will connect to.
+type Runtime struct {
+	// Endpoint is empty where kubeadm has yet to choose one, which it does from those that are running.
+	Endpoint flags.Word
+	// Owner is the runtime whose usual socket the endpoint is, or "".
+	Owner string
+	// Served means that the socket exists, or that a service's files name it.
+	Served bool
+	// Installed lists the runtimes that have a program or a service.
+	Installed []string
+	// Containerd is read only if that is the runtime which kubelet will use.
+	Containerd Containerd
+}
+
+// knownRuntime is one of the runtimes that kubeadm looks for.
+type knownRuntime struct{ program, service, socket, pipe string }
+
+var knownRuntimes = []knownRuntime{
+	{"containerd", "containerd", "/run/containerd/containerd.sock", "containerd-containerd"},
+	{"crio", "crio", "/run/crio/crio.sock", ""},
+	{"cri-dockerd", "cri-docker", "/run/cri-dockerd.sock", "cri-dockerd"},
+}
+
+func (s *Snapshot) readRuntime(t *target.Target) Runtime {
+	const field = "containerRuntimeEndpoint"
+	var runtime Runtime
+	setting, isSet := s.Config.Effective[field]
+	// From 1.34 kubeadm merges the endpoint into the main file, so a node's default is kubelet's own.
+	if isSet || s.Final && !s.Machine.AwaitsConfig && t.OS == target.Linux {
+		runtime.Endpoint = flags.Word{Text: s.Config.Effective.Meaning(field), Origin: setting.Origin}
+	}
+	socket := socketOf(runtime.Endpoint.Text)
+	for _, known := range knownRuntimes {
+		if t.FindProgram(known.program) != "" || hasService(t, known.service) {
+			runtime.Installed = append(runtime.Installed, known.program)
+		}
+		if socket == known.socket || known.pipe != "" && strings.HasSuffix(socket, "/pipe/"+known.pipe) {
+			runtime.Owner = known.program
+		}
+	}
+	if own := strings.TrimSuffix(s.Options.Runtime(), ".service"); own != "" && hasService(t, own) {
+		isKnown := slices.ContainsFunc(knownRuntimes, func(known knownRuntime) bool { return known.service == own })
+		if !isKnown {
+			runtime.Installed = append(runtime.Installed, own)
+		}
+	}
+	if socket != "" && !slices.Contains(runtime.Installed, runtime.Owner) {
+		runtime.Served = isServed(t, runtime.Endpoint.Text, runtime.Owner)
+	}
+	isOnlyOne := socket == "" && slices.Equal(runtime.Installed, []string{"containerd"})
+	if isOnlyOne || runtime.Owner == "containerd" && slices.Contains(runtime.Installed, "containerd") {
+		runtime.Containerd = s.readContainerd(t)
+	}
+	return runtime
+}
+
+// socketOf returns an endpoint's path in one spelling.
+func socketOf(endpoint string) string {
+	socket := strings.ReplaceAll(strings.TrimPrefix(endpoint, "unix://"), `\`, "/")
+	if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
+		return "/run/" + rest
+	}
+	return socket
+}
+
+func hasService(t *target.Target, name string) bool {
+	if t.Windows != nil {
+		service, err := t.Windows.Service(name)
+		return err != nil || service != nil
+	}
+	return len(serviceFiles(t, name)) > 0
+}
+
+// serviceFiles lists the files that define a service under systemd or OpenRC. Later ones win.
+func serviceFiles(t *target.Target, name string) []string {
+	var units, dropIns []string
+	for _, dir := range []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"} {
+		units = append(units, dir+"/systemd/system/"+name+".service")
+		dropIns = append(dropIns, dir+"/systemd/system/"+name+".service.d/*.conf")
+	}
+	found := glob(t, append(units, "/etc/init.d/"+name)...)
+	if len(found) == 0 {
+		return nil
+	}
+	return append(found, glob(t, append(dropIns, "/etc/conf.d/"+name)...)...)
+}
+
+// isServed looks for any sign of something that listens at the endpoint. It never connects.
+func isServed(t *target.Target, endpoint, owner string) bool {
+	socket := socketOf(endpoint)
+	if !strings.HasPrefix(socket, "/") || t.OS != target.Linux {
+		// Nothing shows who listens on a port or a pipe, unless it has a runtime's usual name.
+		return owner == ""
+	}
+	if !isAbsent(t, socket) || !isAbsent(t, strings.TrimPrefix(endpoint, "unix://")) {
+		return true
+	}
+	files := glob(t, "/etc/containerd/*.toml", "/etc/containerd/*/*.toml", "/etc/crio/*.conf", "/etc/crio/*/*",
+		"/etc/systemd/system/*.s*", "/etc/systemd/system/*.d/*.conf", "/usr/lib/systemd/system/*.socket", "/etc/conf.d/*")
+	files = slices.DeleteFunc(files, func(name string) bool { return strings.Contains(name, target.Service) })
+	// A unit may write /run as %t.
+	return anyContains(settingLines(t, files...), strings.TrimPrefix(socket, "/run"))
+}

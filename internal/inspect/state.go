@@ -1,0 +1,61 @@
+package inspect
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// State is what an earlier kubelet or kubeadm has left on the target.
+type State struct {
+	// OnlyCredentials means that the target has a node's kubeconfig, and none of the other files that a join writes.
+	OnlyCredentials bool
+	// JoinFiles lists the kubeconfigs and the CA certificate, at which kubeadm join stops.
+	JoinFiles []string
+	// Certificates lists kubelet's own certificates.
+	Certificates []string
+	Checkpoints  []Checkpoint
+}
+
+// Checkpoint is the file in which one of kubelet's resource managers keeps its state.
+type Checkpoint struct {
+	File string
+	// Field is the setting that has to agree with Policy.
+	Field  string
+	Policy string
+}
+
+func (s *Snapshot) readState(t *target.Target) State {
+	settings := s.Command.Settings()
+	config := cmp.Or(settings.Value("config"), target.ConfigFile)
+	certDir := cmp.Or(settings.Value("cert-dir"), "/var/lib/kubelet/pki")
+	state := State{
+		OnlyCredentials: s.Joined && s.Process == nil && s.FlagsFile.Content == nil && isAbsent(t, config),
+		JoinFiles:       genuineFiles(t, target.Kubeconfig, target.BootstrapKubeconfig, target.CACertificate),
+		Certificates: genuineFiles(t,
+			certDir+"/kubelet-client-current.pem", certDir+"/kubelet-server-current.pem", certDir+"/kubelet.crt"),
+	}
+	rootDir := cmp.Or(settings.Value("root-dir"), "/var/lib/kubelet")
+	for _, resource := range []string{"cpu", "memory"} {
+		name := t.Files.Path(rootDir, resource+"_manager_state")
+		content, err := t.Files.ReadFile(name)
+		var saved struct{ PolicyName string }
+		if err == nil && json.Unmarshal(content, &saved) == nil && saved.PolicyName != "" {
+			checkpoint := Checkpoint{File: name, Field: resource + "ManagerPolicy", Policy: saved.PolicyName}
+			state.Checkpoints = append(state.Checkpoints, checkpoint)
+		}
+	}
+	return state
+}
+
+// genuineFiles keeps the files that exist, and are not a probe's substitutes.
+func genuineFiles(t *target.Target, names ...string) []string {
+	var found []string
+	for _, name := range names {
+		if t.Files.Exists(name) && !t.Files.Contains(name, target.ProbeMark) {
+			found = append(found, t.Files.Path(name))
+		}
+	}
+	return found
+}
