@@ -30,6 +30,16 @@ var checks = []check{
 	{run: readableConfig, needsCommand: true},
 	{run: bakedConfig, needsCommand: true},
 	{run: configDrift, needsCommand: true},
+	{run: namedFiles, needsCommand: true},
+	{run: credentialProviders, needsCommand: true},
+	{run: swap, needsCommand: true, only: &target.Linux},
+	{run: cgroupVersion, needsCommand: true, only: &target.Linux},
+	{run: kernelSettings, needsCommand: true, only: &target.Linux},
+	{run: containerRuntime, needsCommand: true},
+	{run: containerdConfig, needsCommand: true},
+	{run: kubeadmProgram},
+	{run: staleState},
+	{run: checkpoints, needsCommand: true, only: &target.Linux},
 }
 
 // All runs every check that applies.
