@@ -38,6 +38,9 @@ func NewLinux(t testing.TB, init string) *Linux {
 	g.dir = filepath.Join(Scratch, g.Name)
 	const prepare = `mkdir -p "$dir"/{upper/usr/bin,work,root}
 		cp "$kube"/{kubelet,kubeadm} "$dir/upper/usr/bin"
+		mkdir -p "$dir/upper/etc/containerd"
+		sed 's/SystemdCgroup = false/SystemdCgroup = true/' "$image/etc/containerd/config.toml" \
+			>"$dir/upper/etc/containerd/config.toml"
 		ip netns add $name
 		ip link add $name type veth peer name eth0 netns $name
 		ip link set $name master br0 up
@@ -45,6 +48,7 @@ func NewLinux(t testing.TB, init string) *Linux {
 		ip -n $name link set eth0 up
 		ip -n $name link set lo up`
 	env := []string{"dir=" + g.dir, "name=" + g.Name, "address=" + g.Address, "kube=" + KubeBin()}
+	env = append(env, "image="+filepath.Join(Dir, "rootfs", init))
 	Command{Args: []string{"bash", "-ec", prepare}, Env: env}.Run(t).OK(t)
 	t.Cleanup(func() {
 		g.powerOff()

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -32,9 +31,8 @@ func staleState(s *inspect.Snapshot) []report.Finding {
 		add(file, "An earlier kubelet left this certificate, and every node from this image would share it and its key.")
 	}
 	// A flags file that somebody wrote to test with is harmless, since kubeadm replaces it.
-	written := flags.Meaning(s.FlagsFile.Meant)
-	if slices.ContainsFunc([]string{"container-runtime-endpoint", "pod-infra-container-image"}, written.Has) {
-		add(s.FlagsFile.File, "An earlier kubeadm seems to have left this file. kubelet gets its flags until the next join.")
+	if s.Machine.State.FlagsFromKubeadm {
+		add(s.FlagsFile.File, "An earlier kubeadm seems to have left this file, which holds another node's flags.")
 	}
 	return findings
 }

@@ -50,6 +50,7 @@ func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 	require.NoError(t, err)
 	base := testkit.Tree{
 		"/usr/bin/kubelet":                           kubeletOf("v1.34.3"),
+		"/usr/bin/kubeadm":                           testkit.Program,
 		"/usr/lib/systemd/system/containerd.service": "[Service]\n",
 	}
 	for _, files := range trees {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -11,6 +12,8 @@ import (
 type State struct {
 	// OnlyCredentials means that the target has a node's kubeconfig, and none of the other files that a join writes.
 	OnlyCredentials bool
+	// FlagsFromKubeadm means that the flags file has the marks of one that kubeadm wrote.
+	FlagsFromKubeadm bool
 	// JoinFiles lists the kubeconfigs and the CA certificate, at which kubeadm join stops.
 	JoinFiles []string
 	// Certificates lists kubelet's own certificates.
@@ -36,6 +39,10 @@ func (s *Snapshot) readState(t *target.Target) State {
 		Certificates: genuineFiles(t,
 			certDir+"/kubelet-client-current.pem", certDir+"/kubelet-server-current.pem", certDir+"/kubelet.crt"),
 	}
+	// kubeadm always names the runtime's socket: in the flags file, or from 1.34 in a file beside it.
+	hasInstanceConfig := t.Files.Exists(t.Files.Path(t.Files.Dir(s.FlagsFile.File), "instance-config.yaml"))
+	namesSocket := flags.Meaning(s.FlagsFile.Meant).Has("container-runtime-endpoint")
+	state.FlagsFromKubeadm = s.FlagsFile.Content != nil && (namesSocket || hasInstanceConfig)
 	rootDir := cmp.Or(settings.Value("root-dir"), "/var/lib/kubelet")
 	for _, resource := range []string{"cpu", "memory"} {
 		name := t.Files.Path(rootDir, resource+"_manager_state")
