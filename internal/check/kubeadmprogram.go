@@ -18,7 +18,7 @@ const maxKubeletLag = 3
 
 func kubeadmProgram(s *inspect.Snapshot) []report.Finding {
 	kubeadm := s.Machine.Kubeadm
-	if kubeadm.Path == "" {
+	if kubeadm.Missing {
 		// Only a booted Windows shows the whole of its PATH.
 		isHidden := s.Machine.HasExtensions || s.OS == target.Windows && !s.Machine.Booted
 		if s.Joined || s.Kubelet.Version == "" || isHidden {

@@ -35,6 +35,8 @@ type containerdFile struct {
 
 	name  string
 	lines []flags.Word
+	// sections has every plugin's section, while Plugins lacks those that have none of its keys.
+	sections map[string]any
 }
 
 type criSection struct {
@@ -142,13 +144,17 @@ func loadContainerdFiles(t *target.Target, main string) (files []containerdFile,
 		if err != nil {
 			return nil, malformed
 		}
-		file := containerdFile{name: name, lines: settingLines(t, name)}
-		if err := toml.Unmarshal(content, &file); err != nil {
+		var untyped struct{ Plugins map[string]any }
+		if err := toml.Unmarshal(content, &untyped); err != nil {
 			malformed = flags.Word{Text: err.Error(), Origin: flags.Origin{File: name}}
 			if decodeError, ok := errors.AsType[*toml.DecodeError](err); ok {
 				malformed.Line, _ = decodeError.Position()
 			}
 			return nil, malformed
+		}
+		file := containerdFile{name: name, lines: settingLines(t, name), sections: untyped.Plugins}
+		if toml.Unmarshal(content, &file) != nil {
+			return nil, malformed // Another plugin may use one of CRI's keys for something else.
 		}
 		files = append(files, file)
 		for _, pattern := range file.Imports {
@@ -188,8 +194,8 @@ func cgroupDriverOf(files []containerdFile, isVersion1 bool) flags.Word {
 	unset := flags.Word{Text: "cgroupfs", Origin: flags.Origin{File: files[0].name}}
 	for _, file := range files {
 		for _, name := range names {
-			section, isPresent := file.Plugins[name]
-			if isPresent && isVersion1 {
+			section := file.Plugins[name]
+			if isVersion1 && file.sections[name] != nil {
 				defaultRuntime = "runc"
 				clear(drivers)
 				unset.File = file.name

@@ -34,7 +34,8 @@ type Machine struct {
 
 // Kubeadm is the kubeadm program.
 type Kubeadm struct {
-	// Path is empty if there is none.
+	// Missing means that there is none beside kubelet or on the search path.
+	Missing bool
 	Path    string
 	Version kubelet.Version
 }
@@ -64,7 +65,8 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 
 func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
 	found := Kubeadm{Path: t.FindProgram("kubeadm", t.Files.Dir(s.Kubelet.Path), s.Options.InstallPath)}
-	if found.Path != "" && s.Kubelet.Version != "" {
+	found.Missing = found.Path == ""
+	if !found.Missing && s.Kubelet.Version != "" {
 		found.Version = kubelet.StampedVersion(t, found.Path)
 	}
 	return found
