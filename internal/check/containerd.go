@@ -46,7 +46,8 @@ func cgroupDrivers(s *inspect.Snapshot) []report.Finding {
 		return nil // kubelet then makes no groups for pods, so the two have none to disagree about.
 	}
 	return one(CgroupDriverDiffers.Warnf(runtimes.Origin,
-		"containerd uses the cgroup driver %s and kubelet %s, so pods fail or keep restarting.", runtimes.Text, kubelets).
+		"containerd uses the cgroup driver %s and kubelet %s, so pods fail or keep restarting.",
+		runtimes.Text, kubelets).
 		Fixf("Set SystemdCgroup = %t in the options of containerd's default runtime, and restart containerd.",
 			kubelets == "systemd"))
 }

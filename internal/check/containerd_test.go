@@ -24,11 +24,14 @@ func TestContainerdConfig(t *testing.T) {
 	cgroupfs := "version = 2\n" + driver(v2, false)
 	runMachineCases(t, containerdConfig, []machineCase{
 		{name: "CRI off in an image", files: testkit.Tree{main: disabled}, want: warnsAt(CRIDisabled, main+":1")},
-		{name: "CRI off on a node", files: testkit.Tree{main: disabled}, joined: true, want: failsAt(CRIDisabled, main+":1")},
-		{name: "CRI off in an import", files: testkit.Tree{main: imports, imported: "disabled_plugins = ['" + v2 + "']"},
-			want: warnsAt(CRIDisabled, imported+":1")},
+		{name: "CRI off on a node", files: testkit.Tree{main: disabled}, joined: true,
+			want: failsAt(CRIDisabled, main+":1")},
+		{name: "CRI off in an import",
+			files: testkit.Tree{main: imports, imported: "disabled_plugins = ['" + v2 + "']"},
+			want:  warnsAt(CRIDisabled, imported+":1")},
 		{name: "another plugin off", files: testkit.Tree{main: `disabled_plugins = ["zfs"] # not "cri"`}},
-		{name: "Docker's containerd beside CRI-O", files: testkit.Tree{main: disabled, "/usr/bin/crio": testkit.Program}},
+		{name: "Docker's containerd beside CRI-O",
+			files: testkit.Tree{main: disabled, "/usr/bin/crio": testkit.Program}},
 		{name: "the service names another file", files: testkit.Tree{
 			main: disabled, machineContainerd: "[Service]\nExecStart=/usr/bin/containerd --config ${FILE}"}},
 		{name: "not TOML", files: testkit.Tree{main: "version = 2\n[plugins\n"},
@@ -42,7 +45,8 @@ func TestContainerdConfig(t *testing.T) {
 		{name: "kubelet uses cgroupfs too", version: old, args: "--cgroup-driver=cgroupfs"},
 		{name: "no groups for pods", version: old, args: "--cgroups-per-qos=false"},
 		{name: "kubelet asks containerd 2", files: testkit.Tree{main: cgroupfs}},
-		{name: "kubelet is told not to ask", version: "v1.32.3", args: "--feature-gates=KubeletCgroupDriverFromCRI=false",
+		{name: "kubelet is told not to ask", version: "v1.32.3",
+			args: "--feature-gates=KubeletCgroupDriverFromCRI=false",
 			want: warnsAt(CgroupDriverDiffers, main)},
 		{name: "containerd 1 cannot answer", files: testkit.Tree{main: cgroupfs, "/usr/bin/containerd": version1},
 			want: warnsAt(CgroupDriverDiffers, main+":3")},

@@ -16,6 +16,7 @@ func TestKubeadmProgram(t *testing.T) {
 		{name: "no version", files: testkit.Tree{kubeadm: testkit.Program}},
 		{name: "a newer kubelet", files: release("v1.32.3"), want: warnsAt(VersionSkew, kubeadm), says: "v1.32.3"},
 		{name: "kubelet three behind", version: "v1.31.4", files: release("v1.34.3")},
-		{name: "kubelet four behind", version: "v1.30.3", files: release("v1.34.3"), want: warnsAt(VersionSkew, kubeadm)},
+		{name: "kubelet four behind", version: "v1.30.3", files: release("v1.34.3"),
+			want: warnsAt(VersionSkew, kubeadm)},
 	})
 }

@@ -36,7 +36,8 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 		}
 	}
 	for _, fault := range providerFaults(p, s.Kubelet.Version.Minor()) {
-		finding := ProviderInvalid.Warnf(fault.Origin, "kubelet refuses its credential providers, because %s.", fault.Text).
+		finding := ProviderInvalid.Warnf(fault.Origin,
+			"kubelet refuses its credential providers, because %s.", fault.Text).
 			Fixf("Correct the CredentialProviderConfig.")
 		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(fault.File)))
 	}

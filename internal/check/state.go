@@ -28,7 +28,7 @@ func staleState(s *inspect.Snapshot) []report.Finding {
 		add(file, "This machine is not a node, yet it has this file of one, and kubeadm join refuses to overwrite it.")
 	}
 	for _, file := range s.Machine.State.Certificates {
-		add(file, "An earlier kubelet left this certificate, and every node from this image would share it and its key.")
+		add(file, "An earlier kubelet left this certificate, which all nodes from this image would share.")
 	}
 	// A flags file that somebody wrote to test with is harmless, since kubeadm replaces it.
 	if s.Machine.State.FlagsFromKubeadm {

@@ -25,7 +25,10 @@ func TestStaleState(t *testing.T) {
 func TestCheckpoints(t *testing.T) {
 	const cpu = "/var/lib/kubelet/cpu_manager_state"
 	const memory = "/data/memory_manager_state"
-	defaults := testkit.Tree{cpu: `{"policyName":"none"}`, "/var/lib/kubelet/memory_manager_state": `{"policyName":"None"}`}
+	defaults := testkit.Tree{
+		cpu:                                     `{"policyName":"none"}`,
+		"/var/lib/kubelet/memory_manager_state": `{"policyName":"None"}`,
+	}
 	runMachineCases(t, checkpoints, []machineCase{
 		{name: "the same policies", joined: true, files: defaults},
 		{name: "another policy on a node", joined: true, files: defaults, config: "cpuManagerPolicy: static",

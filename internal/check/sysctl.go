@@ -14,7 +14,8 @@ func kernelSettings(s *inspect.Snapshot) []report.Finding {
 	for _, setting := range s.Machine.Sysctls {
 		describe := func(at flags.Origin, state string) report.Finding {
 			return KernelSetting.Warnf(at,
-				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.", setting.Name, state, setting.Wanted).
+				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.",
+				setting.Name, state, setting.Wanted).
 				Fixf("Set %s = %s in /etc/sysctl.d, and run sysctl --system.", setting.Name, setting.Wanted).Stopping()
 		}
 		protection := s.Config.Effective["protectKernelDefaults"].Origin

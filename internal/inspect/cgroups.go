@@ -19,7 +19,8 @@ type Cgroups struct {
 func readCgroups(t *target.Target, booted bool) Cgroups {
 	var cgroups Cgroups
 	// In version 2 a folder named memory would be a group, and the top would list its controllers.
-	cgroups.V1Now = booted && t.Files.Exists("/sys/fs/cgroup/memory") && isAbsent(t, "/sys/fs/cgroup/cgroup.controllers")
+	const top = "/sys/fs/cgroup"
+	cgroups.V1Now = booted && t.Files.Exists(top+"/memory") && isAbsent(t, top+"/cgroup.controllers")
 	lines := kernelCommandLines(t)
 	argument := regexp.MustCompile(`systemd\.unified_cgroup_hierarchy(?:=(\w+))?`)
 	for _, line := range lines {

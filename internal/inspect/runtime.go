@@ -106,7 +106,8 @@ func isServed(t *target.Target, endpoint, owner string) bool {
 		return true
 	}
 	files := glob(t, "/etc/containerd/*.toml", "/etc/containerd/*/*.toml", "/etc/crio/*.conf", "/etc/crio/*/*",
-		"/etc/systemd/system/*.s*", "/etc/systemd/system/*.d/*.conf", "/usr/lib/systemd/system/*.socket", "/etc/conf.d/*")
+		"/etc/systemd/system/*.s*", "/etc/systemd/system/*.d/*.conf", "/usr/lib/systemd/system/*.socket",
+		"/etc/conf.d/*")
 	files = slices.DeleteFunc(files, func(name string) bool { return strings.Contains(name, target.Service) })
 	// A unit may write /run as %t.
 	return anyContains(settingLines(t, files...), strings.TrimPrefix(socket, "/run"))
