@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,9 +26,10 @@ func read(t *testing.T, name string) string {
 }
 
 func TestEveryOptionIsDocumentedAndInTheRole(t *testing.T) {
+	role := read(t, "ansible-module/collection/roles/kubelet/tasks/main.yml")
 	for _, option := range new(spec.Spec).Options(spec.Install, registry.Names()) {
 		assert.Contains(t, read(t, "docs/options.md"), "| `"+option.Name+"` |")
-		assert.Contains(t, read(t, "ansible-module/collection/roles/kubelet/tasks/main.yml"), option.Name+`: "{{ kubeletsvc_`+option.Name)
+		assert.Contains(t, role, option.Name+`: "{{ kubeletsvc_`+option.Name)
 		for _, choice := range option.Choices {
 			assert.Contains(t, read(t, "docs/options.md"), "`"+choice+"`")
 		}
@@ -38,21 +40,33 @@ func TestEveryOptionIsDocumentedAndInTheRole(t *testing.T) {
 	assert.Contains(t, read(t, "ansible-module/collection/galaxy.yml"), "version: "+version.Number+"\n")
 }
 
-func TestEveryFindingHasARowAndATest(t *testing.T) {
-	var tests strings.Builder
-	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, "_test.go") {
-			tests.WriteString(read(t, path))
+// goSource joins the Go files under a folder: either the tests, or all the others.
+func goSource(t *testing.T, folder string, tests bool) string {
+	var source strings.Builder
+	require.NoError(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") && strings.HasSuffix(path, "_test.go") == tests {
+			source.WriteString(read(t, path))
 		}
 		return err
 	}))
-	codes := regexp.MustCompile(`(\w+) +Code = "(.*)"`).FindAllStringSubmatch(read(t, "internal/report/codes.go"), -1)
-	rows := read(t, "docs/findings.md")
-	assert.Equal(t, strings.Count(rows, "\n| `"), len(codes))
-	for _, code := range codes {
-		assert.Contains(t, rows, "| `"+code[2]+"` |")
-		assert.True(t, strings.Contains(tests.String(), "report."+code[1]), "no test expects %s", code[2])
+	return source.String()
+}
+
+func TestEveryFindingHasARowAndATest(t *testing.T) {
+	declaration := regexp.MustCompile(`(\w+) +(?:report\.)?Code += "(.*?)"`)
+	wordsInTests := regexp.MustCompile(`\w+`).FindAllString(goSource(t, ".", true), -1)
+	var declared []string
+	for _, match := range declaration.FindAllStringSubmatch(goSource(t, "internal", false), -1) {
+		declared = append(declared, match[2])
+		// A test in the package that declares a code names it without a prefix.
+		assert.True(t, slices.Contains(wordsInTests, match[1]), "no test expects %s", match[2])
 	}
+	var documented []string
+	firstCell := regexp.MustCompile("(?m)^\\| `(.*?)` \\|")
+	for _, row := range firstCell.FindAllStringSubmatch(read(t, "docs/findings.md"), -1) {
+		documented = append(documented, row[1])
+	}
+	assert.ElementsMatch(t, declared, documented, "list A is the code, and list B is docs/findings.md")
 }
 
 func TestTheReportInTheREADMEIsReal(t *testing.T) {

@@ -71,7 +71,7 @@ func (l Ledger) Originals(t *target.Target, keep func(actual Item) bool) ([]Item
 	for _, entry := range slices.Backward(l.entries) {
 		actual, err := entry.original.Observe(t)
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			return nil, err
+			return nil, fmt.Errorf("%s, which %s lists: %w", label(entry.original), ledgerPath(t), err)
 		}
 		untouched := digest(actual) == entry.digest && !l.isReplaced(t, entry, actual)
 		if untouched || identical(actual, entry.original) || !keep(actual) {

@@ -56,11 +56,11 @@ func (p *probe) releaseRecorders() error {
 }
 
 // placeRecorder mounts the recorder over kubelet, which works on a read-only /usr and
-// cannot outlast a reboot. Where init would not see our mount, it swaps the files instead.
+// cannot outlast a reboot. Where no init would see our mount, it swaps the files instead.
 func placeRecorder(t *target.Target, kubelet string, recorder []byte) []plan.Item {
 	initMounts, _ := os.Readlink("/proc/1/ns/mnt")
 	ownMounts, _ := os.Readlink("/proc/self/ns/mnt")
-	if ownMounts != initMounts {
+	if !t.Booted || ownMounts != initMounts {
 		return []plan.Item{swap{path: kubelet, content: recorder, mode: 0o755}}
 	}
 	source := fmt.Sprintf("%s/recorder-%.4x", workDir(t), sha256.Sum256([]byte(kubelet)))

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"compress/gzip"
+	"go/parser"
+	"go/token"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const module = "github.com/kubeletsvc/packer-plugin-kubelet"
+
+// importGraph maps a package of the product to what it imports, on any system. Our own
+// packages go by their folders, and the root by ".". Tests and their tools are left out.
+type importGraph map[string][]string
+
+func readImports(t *testing.T) importGraph {
+	graph := importGraph{}
+	notProduct := []string{".git", "builder-tests", "examples", "scripts", "internal/testkit"}
+	require.NoError(t, filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && slices.Contains(notProduct, filepath.ToSlash(name)) {
+			return fs.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		folder := filepath.ToSlash(filepath.Dir(name))
+		for _, imported := range file.Imports {
+			graph[folder] = append(graph[folder], strings.TrimPrefix(strings.Trim(imported.Path.Value, `"`), module+"/"))
+		}
+		return nil
+	}))
+	return graph
+}
+
+// reach returns all that a package imports, directly or through our other packages.
+func (g importGraph) reach(from string) []string {
+	reached := slices.Clone(g[from])
+	for i := 0; i < len(reached); i++ {
+		for _, next := range g[reached[i]] {
+			if !slices.Contains(reached, next) {
+				reached = append(reached, next)
+			}
+		}
+	}
+	return reached
+}
+
+// within returns those of the packages that are one of the roots, or are below one.
+func within(packages []string, roots ...string) []string {
+	return slices.DeleteFunc(slices.Clone(packages), func(name string) bool {
+		return !slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(name+"/", root+"/") })
+	})
+}
+
+func TestWhatAPackageMustNotImport(t *testing.T) {
+	graph := readImports(t)
+	acting := []string{"os", "syscall", "net", "golang.org/x/sys", "internal/plan", "internal/probe", "internal/engine"}
+	for _, rule := range []struct {
+		name, from string
+		// directly is set where a forbidden package is needed further down, for the types of plain data.
+		directly  bool
+		forbidden []string
+	}{
+		{
+			name: "the launcher only starts kubelet", from: "internal/launcher",
+			forbidden: []string{"internal/report", "internal/plan", "internal/target", "internal/tree", "internal/spec"},
+		},
+		{
+			name: "a check cannot write or run", from: "internal/check", directly: true,
+			forbidden: append([]string{"internal/process", "internal/manager", "internal/winsys"}, acting...),
+		},
+		{name: "inspecting goes through a Target", from: "internal/inspect", directly: true, forbidden: acting},
+		{name: "inspecting does not judge", from: "internal/inspect", forbidden: []string{"internal/check"}},
+		{name: "stored formats stand alone", from: "internal/stored", forbidden: []string{"internal"}},
+		{
+			name: "the agent has nothing that only a workstation needs", from: "cmd/kubeletsvc-agent",
+			forbidden: []string{"provisioner", "internal/image", "github.com/hashicorp", "k8s.io", "net/http", "testing"},
+		},
+	} {
+		t.Run(rule.name, func(t *testing.T) {
+			imports := graph.reach(rule.from)
+			if rule.directly {
+				imports = graph[rule.from]
+			}
+			require.NotEmpty(t, imports, "there is no package %s", rule.from)
+			assert.Empty(t, within(imports, rule.forbidden...))
+		})
+	}
+}
+
+func TestWhoMayImportAPackage(t *testing.T) {
+	graph := readImports(t)
+	for _, rule := range []struct {
+		name, imported string
+		allowed        []string
+	}{
+		// The agent's start-up needs the probe's other half, the recorder.
+		{"only the engine probes", "internal/probe", []string{"internal/engine", "internal/agent"}},
+		{"only the plugin knows Packer", "github.com/hashicorp/packer-plugin-sdk", []string{".", "provisioner"}},
+		{"only the registry knows systemd", "internal/manager/systemd", []string{"internal/manager/registry"}},
+		{"only the registry knows OpenRC", "internal/manager/openrc", []string{"internal/manager/registry"}},
+		{"only the registry knows nssm", "internal/manager/nssm", []string{"internal/manager/registry"}},
+		{"only the registry knows winservice", "internal/manager/winservice", []string{"internal/manager/registry"}},
+		{"only tests use the test kit", "internal/testkit", nil},
+	} {
+		t.Run(rule.name, func(t *testing.T) {
+			var importers []string
+			for importer, imports := range graph {
+				isPartOfIt := len(within([]string{importer}, rule.imported)) > 0
+				if !isPartOfIt && len(within(imports, rule.imported)) > 0 {
+					importers = append(importers, importer)
+				}
+			}
+			assert.ElementsMatch(t, rule.allowed, importers)
+		})
+	}
+}
+
+func TestPackageManagerHoldsOnlyTheInterface(t *testing.T) {
+	files, err := filepath.Glob("internal/manager/*.go")
+	require.NoError(t, err)
+	var functions []string
+	for _, name := range files {
+		if !strings.HasSuffix(name, "_test.go") {
+			functions = append(functions, regexp.MustCompile(`(?m)^func .\w+`).FindAllString(read(t, name), -1)...)
+		}
+	}
+	assert.Equal(t, []string{"func Runs"}, functions, "Runs only asks the interface a question")
+}
+
+// Every byte of the agent crosses WinRM, so its size has a budget.
+func TestTheAgentIsSmall(t *testing.T) {
+	const (
+		maxSize           = 8_000_000
+		maxCompressedSize = 3_000_000
+	)
+	builds, err := filepath.Glob("provisioner/payload/builds/*.gz")
+	require.NoError(t, err)
+	if len(builds) == 0 {
+		t.Skip("needs make build, which make test runs first")
+	}
+	for _, name := range builds {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			compressed := read(t, name)
+			reader, err := gzip.NewReader(strings.NewReader(compressed))
+			require.NoError(t, err)
+			size, err := io.Copy(io.Discard, reader)
+			require.NoError(t, err)
+			t.Logf("%d bytes, and %d compressed", size, len(compressed))
+			assert.Less(t, size, int64(maxSize))
+			assert.Less(t, len(compressed), maxCompressedSize)
+		})
+	}
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+)
+
+func TestTheResultSaysWhatWasLookedAt(t *testing.T) {
+	for _, c := range []struct {
+		name            string
+		image           image
+		system, kubelet string
+	}{
+		{"Linux", linuxImage(t, testkit.Tree{unitFile: wiredUnit}), "linux", "v1.34.3"},
+		{"Windows", windowsImage(t, testkit.Tree{"/c/k/kubelet.exe": "MZ\x00v1.33.1\x00"}), "windows", "v1.33.1"},
+		{"a kubelet that shows no version", linuxImage(t, testkit.Tree{"/usr/bin/kubelet": testkit.Program}), "linux", ""},
+		{"a run that fails", linuxImage(t, testkit.Tree{ledgerFile: "{"}), "linux", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var fields map[string]any
+			require.NoError(t, json.Unmarshal(c.image.run(spec.Install, nil, false).Render("json", false), &fields))
+			assert.Subset(t, fields, map[string]any{
+				"schema_version":  1.0,
+				"host":            c.image.Root,
+				"os":              c.system,
+				"kubelet_version": c.kubelet,
+			})
+		})
+	}
+}
+
+func TestTheTextCallsALinkALink(t *testing.T) {
+	const link = "/etc/systemd/system/multi-user.target.wants/kubelet.service"
+	i := linuxImage(t)
+	installed := i.install(nil).Text(false)
+	assert.Contains(t, installed, "  create link "+link+"\n")
+	assert.Contains(t, installed, "  create file "+unitFile+"\n")
+	assert.Contains(t, i.succeed(spec.Remove, nil).Text(false), "  remove link "+link+"\n")
+}
+
+func TestTheTextAlignsOriginsWhateverTheLengthOfAFlag(t *testing.T) {
+	long := "--root-dir=/" + strings.Repeat("x", 70)
+	i := linuxImage(t, testkit.Tree{
+		unitFile:  strings.Replace(wiredUnit, "--config="+target.ConfigFile, "--v=2", 1),
+		extraFile: "KUBELET_EXTRA_ARGS=" + long + " --cert-dir=/é",
+	})
+	assert.Contains(t, i.verify(nil).Text(false), "Command line: /usr/bin/kubelet\n"+
+		"  --v=2          "+unitFile+":5\n"+
+		"  "+long+"\n"+
+		"                 "+extraFile+":1\n"+
+		"  --cert-dir=/é  "+extraFile+":1\n")
+}
+
+func TestAnInstallWhoseExtraArgsAreLostIsUndone(t *testing.T) {
+	i := linuxImage(t, testkit.Tree{
+		"/bin/sh":          testkit.Program,
+		"/opt/kubelet":     kubeletOf("v1.34.3"),
+		"/usr/bin/kubelet": "#!/bin/sh\nexec /opt/kubelet --config=" + target.ConfigFile + " $KUBELET_KUBEADM_ARGS\n",
+	})
+	before := i.snapshot()
+	result := i.run(spec.Install, options{"extra_args": "--max-pods=5"}, false)
+	assert.Contains(t, finding(t, result, report.ExtraArgsLost).Message, "extra_args: --max-pods=5.")
+	assert.Equal(t, report.ExitFailed, result.ExitStatus())
+	assert.Equal(t, before, i.snapshot())
+	assert.Empty(t, i.install(nil).With(report.Error))
+}
+
+func TestVerifyNeverIgnoresKubeletPath(t *testing.T) {
+	i := linuxImage(t, testkit.Tree{"/opt/kubelet": kubeletOf("v1.33.1")})
+	i.install(nil)
+	assert.Empty(t, i.verify(options{"kubelet_path": "/usr/bin/kubelet"}).Findings)
+
+	other := i.verify(options{"kubelet_path": "/opt/kubelet"})
+	assert.Equal(t, report.Warning, finding(t, other, report.KubeletPathUnused).Severity)
+	assert.Equal(t, "v1.33.1", other.KubeletVersion)
+	assert.Equal(t, "/gone", finding(t, i.verify(options{"kubelet_path": "/gone"}), report.KubeletMissing).File)
+}
+
+func TestALineBreakInABinPathReachesKubelet(t *testing.T) {
+	i := windowsImage(t, nil)
+	service := &winsys.Service{BinPath: `C:\k\kubelet.exe --windows-service --v=2` + "\r\n--port=1"}
+	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", service))
+	result := i.verify(nil)
+	assert.Equal(t, []string{"--windows-service", "--v=2\r\n--port=1"}, result.Argv)
+	assert.Equal(t, report.Error, finding(t, result, report.LineBreak).Severity)
+	assert.Contains(t, result.Text(false), `  --v=2\r\n--port=1`)
+}
