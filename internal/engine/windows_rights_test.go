@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
 )
@@ -126,4 +128,13 @@ func TestAnInstallTightensWhatTheFirstReleaseLeftOpen(t *testing.T) {
 	assert.Empty(t, writablePaths(i.install(withDropIns)))
 	i.succeed(spec.Remove, nil)
 	assert.Equal(t, azureACL, must(i.Windows.ACL(`C:\k`)))
+}
+
+// A folder inherits when it is made, and the later change to its parent does not reach it.
+func TestThePodsFolderIsMadeBeforeAnyRightsChange(t *testing.T) {
+	changes := windowsImage(t, nil).install(nil).Changes
+	made := slices.IndexFunc(changes, func(change report.Change) bool { return change.Name == podsDir })
+	require.GreaterOrEqual(t, made, 0)
+	restricted := slices.IndexFunc(changes, func(change report.Change) bool { return change.Kind == stored.RightsKind })
+	assert.Greater(t, restricted, made)
 }

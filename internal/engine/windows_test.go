@@ -49,8 +49,8 @@ func TestWindowsInstallMakesTheCallsThatWineCannotShow(t *testing.T) {
 	}, must(i.Windows.Service("kubelet")))
 	assert.True(t, must(i.Windows.Recovery("kubelet")).RestartsForever())
 	assert.True(t, must(i.Windows.HasFirewallRule("kubelet")))
-	assert.Equal(t, "D:P(A;OICI;0x1f01ff;;;S-1-5-18)(A;OICI;0x1200a9;;;"+users+")(A;CIIO;0x6;;;"+users+")",
-		must(i.Windows.ACL(kubeletDir)).SDDL())
+	assert.Equal(t, "D:P(A;OICI;0x1f01ff;;;S-1-5-18)(A;OICI;0x1200a9;;;"+users+")(A;CIIO;0x6;;;"+users+")"+
+		"(A;OICI;0x10000000;;;S-1-5-32-544)", must(i.Windows.ACL(kubeletDir)).SDDL())
 	assert.False(t, i.install(nil).Changed)
 
 	i.install(options{"firewall_rule": false, "runtime_service": "none"})

@@ -119,6 +119,11 @@ func (sh *Shell) run(argv []Value) Status {
 	if slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, path.Dir(name)) {
 		name = path.Base(name)
 	}
+	// These programs do what the builtins of the same names do.
+	if slices.Contains([]string{"true", "false", "test", "["}, name) {
+		status, _ := sh.builtin(name, argv[1:])
+		return status
+	}
 	if command := sh.config.Commands[name]; command != nil {
 		return command(sh, wordsOf(argv[1:]))
 	}

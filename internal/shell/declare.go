@@ -76,6 +76,7 @@ func (sh *Shell) makeLocal(name string) {
 	sh.shadowed[name] = v
 	// A new local variable keeps the outer value in dash, and loses it in bash.
 	v.value.unknown = v.isSet
+	v.mayBeUnset = v.isSet
 	sh.variables[name] = v
 }
 
@@ -87,6 +88,9 @@ func (sh *Shell) unset(args []Value) Status {
 		}
 		if sh.guessing {
 			sh.assign(arg.text, unknown("$"+arg.text, sh.at))
+			v := sh.variables[arg.text]
+			v.mayBeUnset = true
+			sh.variables[arg.text] = v
 		} else {
 			delete(sh.variables, arg.text)
 		}

@@ -65,6 +65,9 @@ func (sh *Shell) Stat(name string) File {
 	if strings.HasSuffix(name, "/") && file.Kind == Regular {
 		file.Kind = Absent
 	}
+	if file.Kind == Absent {
+		sh.Missing = append(sh.Missing, path.Clean(name))
+	}
 	return file
 }
 
@@ -78,6 +81,11 @@ func (sh *Shell) Changed() []string {
 func (sh *Shell) record(file File, kind Kind) {
 	if file.Path == "" {
 		sh.GiveUp("a change to a file in an unknown working folder")
+	}
+	for _, link := range sh.links {
+		if strings.HasPrefix(file.Path+"/", link+"/") {
+			sh.GiveUp("a change through the new link %s", link)
+		}
 	}
 	if sh.guessing {
 		kind = Undecided
@@ -117,6 +125,28 @@ func (sh *Shell) createFolders(name string) Status {
 		}
 	}
 	return sh.Create(name, Directory)
+}
+
+// link models ln -sf. What the name leads to afterwards is left undecided.
+func (sh *Shell) link(name string) Status {
+	file := sh.Stat(name)
+	if file.Kind == Directory || file.Kind == Device {
+		return sh.GiveUp("a link in the place of %s", name)
+	}
+	status := sh.Create(name, Regular)
+	if status != Failure {
+		sh.record(file, Undecided)
+		sh.links = append(sh.links, file.Path)
+	}
+	return status
+}
+
+// createOnce models mkdir without -p, which works at one start and fails at the next.
+func (sh *Shell) createOnce(name string) Status {
+	if sh.Create(name, Directory) == Failure {
+		return Failure
+	}
+	return Unsure
 }
 
 // glob returns a pattern's matches, and whether they can be known.

@@ -57,6 +57,9 @@ func (sh *Shell) findProgram(name string) string {
 	if searchPath.unknown {
 		return ""
 	}
+	// The script does not miss the places on the search path that lack the program.
+	missing := sh.Missing
+	defer func() { sh.Missing = missing }()
 	for dir := range strings.SplitSeq(searchPath.text, ":") {
 		file := sh.Stat(path.Join(dir, name))
 		if file.Kind == Undecided || !path.IsAbs(dir) {

@@ -27,6 +27,9 @@ func (sh *Shell) expandParameter(expansion *syntax.ParamExp, context role) []pie
 	if !isSet && sh.noUnset && !hasDefault {
 		sh.die("%s is not set, and set -u is in force", name)
 	}
+	if sh.noUnset && !hasDefault && sh.mayBeUnset(name) {
+		sh.GiveUp("whether %s is set, under set -u", name)
+	}
 	switch {
 	case isPlain:
 		return []piece{{value, result}}

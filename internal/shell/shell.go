@@ -75,12 +75,16 @@ type Shell struct {
 	Fault flags.Word
 	// Read lists the files that were sourced, and Examined the paths that were sourced or tested, found or not.
 	Read, Examined []string
+	// Missing lists the paths that the script looked for and did not find.
+	Missing []string
 
 	config Config
 	scope
 	// written maps each path that the script wrote or removed to what is there now.
 	written     map[string]File
 	assignments []*assignment
+	// links lists the links that the script made.
+	links []string
 
 	flow   flow
 	status Status

@@ -94,6 +94,9 @@ func TestArgumentsOfTheLaunch(t *testing.T) {
 		{"a failure that is caught", `set -eu; swapoff -a || true; [ -f /no ] && exit; exec k a`, "a"},
 		{"a folder that the script makes", `mkdir -p /a/b; exec k a >>/a/b/log 2>&1`, "a"},
 		{"a flag that looks like a pattern", `exec k --a=[::] --b=*`, "--a=[::]|--b=*"},
+		{"set -u and a variable that is set", `set -u; A=0; grep -q a /b && A=1 B=1; echo $A ${B-}; exec k a`, "a"},
+		{"generous limits", `ulimit -n 65536; ulimit -Hl unlimited; ulimit -c 0; ulimit -n; exec k a`, "a"},
+		{"an unrelated link and folder", `mkdir /etc/new; set -e; ln -sf /etc/env /etc/link; exec k a`, "a"},
 		{"a carriage return", "A=1\r\nexec k $A", "1\r"},
 		{"source under dash does nothing", `source /etc/env; exec k a $E`, "a"},
 	} {
@@ -169,6 +172,14 @@ func TestWhatIsDynamicIsDoubted(t *testing.T) {
 		{"an unsure command under set -e", "set -e; modprobe x", "a command that may fail under set -e"},
 		{"another program first", "other", "what /bin/other does"},
 		{"another program in $(...)", "A=$(other)", "what other does"},
+		{"set -u and an unsure branch", "set -u; grep -q a /b && A=1; echo $A", "whether A is set, under set -u"},
+		{"set -u and an unsure unset", "set -u; A=1; id && unset A; echo $A", "whether A is set, under set -u"},
+		{"set -u and the machine", "set -u; echo $HOME", "whether HOME is set, under set -u"},
+		{"a tight limit", "ulimit -n 3", "a limit that may be too tight for kubelet"},
+		{"an unknown limit", "ulimit -n $(nproc)", "a limit that may be too tight for kubelet"},
+		{"a program run by ip", "ip netns exec a k", "what ip does"},
+		{"a new link", "ln -sf /a /etc/env; . /etc/env", "/etc/env, a file that only the booted machine has"},
+		{"a write through a link", "ln -sf /etc /l; echo >/l/env", "a change through the new link /l"},
 		{"a pipeline", "k | other", "what k does"},
 		{"a background job", "k &", "a background job"},
 		{"a file from the boot", ". /run/env", "/run/env, a file that only the booted machine has"},
@@ -212,6 +223,7 @@ func FuzzScript(f *testing.F) {
 		began := time.Now()
 		sh := runScript(Dialect(dialect)%(Bash+1), script)
 		Commands(script)
+		Functions(script)
 		require.Less(t, time.Since(began), 10*time.Second)
 		if sh.Launch != nil {
 			require.True(t, path.IsAbs(sh.Launch.Argv[0].Text))

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,7 +9,7 @@ import (
 
 // bystanders are programs that end by themselves and change neither files nor the shell. Any of them may fail.
 var bystanders = strings.Fields(`basename cat cut date dirname getent grep head hostname id ip logger ls modprobe
-	mountpoint nproc pgrep pidof readlink stat swapoff sysctl tr ulimit umask uname wc which`)
+	mountpoint nproc pgrep pidof readlink stat swapoff sysctl tr umask uname wc which`)
 
 // maxSleep is the longest pause, in seconds, that still counts as part of a start.
 const maxSleep = 30
@@ -18,8 +19,13 @@ func (sh *Shell) tool(name string, args []Value) (status Status, isTool bool) {
 	if name == "echo" || name == "printf" && len(args) > 0 && !strings.HasPrefix(args[0].text, "-") {
 		return Success, true
 	}
-	if slices.Contains(bystanders, name) {
+	// "ip netns exec" runs another program.
+	runsAnother := name == "ip" && slices.ContainsFunc(args, func(arg Value) bool { return arg.text == "exec" })
+	if slices.Contains(bystanders, name) && !runsAnother {
 		return Unsure, true
+	}
+	if name == "ulimit" {
+		return sh.ulimit(args), true
 	}
 	if slices.ContainsFunc(args, Value.isUnknown) {
 		return Unsure, false
@@ -36,12 +42,35 @@ func (sh *Shell) tool(name string, args []Value) (status Status, isTool bool) {
 		return Unsure, true
 	case name == "mkdir" && options == "-p":
 		return each(operands, sh.createFolders), true
+	case name == "mkdir" && options == "":
+		return each(operands, sh.createOnce), true
+	case name == "ln" && slices.Contains(linkOptions, options) && len(operands) == 2:
+		return sh.link(operands[1]), true
 	case name == "touch" && options == "":
 		return each(operands, func(name string) Status { return sh.Create(name, Regular) }), true
 	case name == "rm" && options == "-f":
 		return each(operands, sh.remove), true
 	}
 	return Unsure, false
+}
+
+// linkOptions are the usual ways to make ln replace a name with a symbolic link.
+var linkOptions = []string{"-sf", "-fs", "-s -f", "-sfn", "-snf", "-nsf"}
+
+// generousLimits matches options of ulimit that leave kubelet room to start.
+var generousLimits = regexp.MustCompile(
+	`^\s*(-[HS]\s+|-[HS]?c\s+\w+\s*|-[HS]?[lnpu]\s+[1-9]\d{3,}\s*|-[HS]?[a-z]\s+unlimited\s*)*$`)
+
+// AreGenerous reports whether the options of a ulimit command leave kubelet room to start.
+func AreGenerous(limits string) bool { return generousLimits.MatchString(limits) }
+
+func (sh *Shell) ulimit(args []Value) Status {
+	limits := join(args, " ")
+	_, values := cutOptions(args)
+	if limits.unknown || len(values) > 0 && !AreGenerous(limits.text) {
+		return sh.GiveUp("a limit that may be too tight for kubelet")
+	}
+	return Unsure
 }
 
 // cutOptions returns the options as one text, and the other arguments.

@@ -13,6 +13,8 @@ type variable struct {
 	// at is where the variable was last assigned.
 	at                        flags.Origin
 	isSet, exported, readOnly bool
+	// mayBeUnset means that only a branch which we guessed at has set the variable, or that one has unset it.
+	mayBeUnset bool
 	// assignment is nil for an inherited variable.
 	assignment *assignment
 }
@@ -91,6 +93,13 @@ func (sh *Shell) parameter(name string) (value Value, isSet bool) {
 	return v.value, v.isSet
 }
 
+// mayBeUnset reports whether only the booted machine can tell if a parameter is set.
+func (sh *Shell) mayBeUnset(name string) bool {
+	v := sh.variables[name]
+	isAlwaysSet := name == "IFS" || name == "PPID" || name == "PWD"
+	return v.mayBeUnset || name == "!" || !v.isSet && isAmbient(name) && !isAlwaysSet
+}
+
 func (sh *Shell) assign(name string, value Value) {
 	v := sh.variables[name]
 	if v.readOnly {
@@ -99,6 +108,7 @@ func (sh *Shell) assign(name string, value Value) {
 	value.unknown = value.unknown || sh.guessing
 	v.value = value
 	v.at = sh.at
+	v.mayBeUnset = sh.guessing && (!v.isSet || v.mayBeUnset)
 	v.isSet = true
 	v.exported = v.exported || sh.exportAll
 	word := flags.Word{Text: value.text, Origin: sh.at, Computed: value.unknown}

@@ -39,6 +39,8 @@ type Definition struct {
 	Inputs, Logs []string
 	// Hooks is the text of the service's own commands and scripts that run before kubelet.
 	Hooks Scripts
+	// LaterHooks is the same for those that run after kubelet has started, and when it is stopped.
+	LaterHooks Scripts
 	// Dependencies is the text of the commands and scripts of the services that it pulls in.
 	Dependencies Scripts
 	// JoinFiles lists those of target.JoinFiles that the start may look at.
@@ -49,6 +51,8 @@ type Definition struct {
 	Environment map[string]flags.Word
 	// Examined lists the paths that wrapper scripts source or test, whether or not they exist.
 	Examined []string
+	// Missing lists the paths that a wrapper script looked for in vain, if it ends without starting kubelet.
+	Missing []string
 	// ScriptDepth counts the wrapper scripts that Follow has gone through.
 	ScriptDepth int
 	// Scripted reports whether kubelet is reached through a shell script that we evaluated.

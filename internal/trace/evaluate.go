@@ -64,9 +64,7 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 	if !isShell {
 		return false
 	}
-	sh := NewShell(t, s, call.shell, shell.Config{Environment: d.Environment, Args: call.args})
-	sh.Eval("set -x "+strings.Join(call.options, " "), d.Origin)
-	status := sh.Run(call.script)
+	sh, status := call.evaluate(t, s, d.Environment)
 
 	followed := *d
 	followed.ScriptDepth++
@@ -77,6 +75,7 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 	}
 	if sh.Doubt.Text == "" && sh.Launch == nil {
 		followed.wrapCommand(t, args)
+		followed.Missing = sh.Missing
 		followed.Fail(endsEarly(sh, status, call.script.Origin))
 	} else if sh.Doubt.Text == "" && followed.FollowLaunch(t, s, sh) != nil {
 		return false
@@ -176,6 +175,14 @@ type shellCall struct {
 	// script has Line 0 if it is a whole file.
 	script flags.Word
 	args   []flags.Word
+}
+
+func (c shellCall) evaluate(
+	t *target.Target, s spec.Spec, environment map[string]flags.Word,
+) (*shell.Shell, shell.Status) {
+	sh := NewShell(t, s, c.shell, shell.Config{Environment: environment, Args: c.args})
+	sh.Eval("set -x "+strings.Join(c.options, " "), c.script.Origin)
+	return sh, sh.Run(c.script)
 }
 
 // shellOptions matches the options that we follow, as in sh -eu and sh -ec.

@@ -151,20 +151,48 @@ func (scripts Scripts) lines(yield func(flags.Origin, string) bool) {
 	}
 }
 
-// Flags picks out what looks like kubelet's flags, so that we can say which are dropped.
+// Flags picks out what looks like kubelet's flags, so that we can say which are dropped and which files they name.
+// A value that follows its flag as a word of its own is joined to it with "=".
 func (scripts Scripts) Flags() []flags.Word {
 	var words []flags.Word
-	for origin, line := range scripts.lines {
-		for field := range strings.FieldsSeq(line) {
-			_, flag, hasDashes := strings.Cut(field, "--")
-			flag = withoutPunctuation(flag)
-			if name, _, _ := strings.Cut(flag, "="); hasDashes && flags.IsKnown(name) {
-				isComputed := strings.Contains(flag, "$")
-				words = append(words, flags.Word{Text: "--" + flag, Origin: origin, Computed: isComputed})
-			}
+	fields := scripts.fields()
+	for i, field := range fields {
+		_, flag, hasDashes := strings.Cut(field.Text, "--")
+		flag = withoutPunctuation(flag)
+		if name, _, _ := strings.Cut(flag, "="); !hasDashes || !flags.IsKnown(name) {
+			continue
 		}
+		flag = "--" + flag
+		takesNext := flags.Parse([]string{flag})[0].LacksValue() && !strings.HasSuffix(field.Text, ";")
+		if takesNext && isValue(fields[i+1].Text) {
+			flag += "=" + withoutPunctuation(fields[i+1].Text)
+		}
+		words = append(words, flags.Word{Text: flag, Origin: field.Origin, Computed: strings.Contains(flag, "$")})
 	}
 	return words
+}
+
+// fields cuts the lines at white space. An empty word follows each line that is not continued, and the last line.
+func (scripts Scripts) fields() []flags.Word {
+	var fields []flags.Word
+	for origin, line := range scripts.lines {
+		line = strings.TrimSpace(line)
+		// These marks continue a line in sh, PowerShell and cmd, and a comma continues a list.
+		content := strings.TrimRight(line, "\\`^,")
+		fields = append(fields, flags.Words(origin, strings.Fields(content)...)...)
+		// A script that is one word of a command goes on in the next word.
+		isOneWord := origin.Line > 0 && len(strings.Fields(line)) == 1 && strings.HasPrefix(line, "--")
+		if content == line && !isOneWord {
+			fields = append(fields, flags.Word{})
+		}
+	}
+	return append(fields, flags.Word{})
+}
+
+// isValue reports whether a field can be a flag's value, and is not the next flag or the end of the command.
+func isValue(field string) bool {
+	value := withoutPunctuation(field)
+	return value != "" && !strings.ContainsAny(value[:1], "-#&|<>")
 }
 
 var dropQuotes = strings.NewReplacer(`"`, "", "'", "", "`", "")

@@ -13,6 +13,8 @@ const (
 	// Itself means that others cannot change it. What a folder passes on to its children is left alone.
 	Itself Scope = ""
 	// Files is Itself, and also covers the files that are created in a folder later.
+	// No entry can skip those files and still reach the files of a subfolder. So a subfolder
+	// whose files must inherit what they did before has to exist before the folder is restricted.
 	Files Scope = "files"
 	// Tree is Files, and also covers the folders that are created in it later.
 	Tree Scope = "tree"
@@ -83,10 +85,25 @@ func (a ACL) Restricted(scope Scope) ACL {
 		}
 	}
 	// Administrators may have had their rights only as members of a group such as Everyone.
-	if !slices.ContainsFunc(a.Entries, func(e ACE) bool { return e.Administrator && !e.Deny }) {
-		restricted.Entries = append(restricted.Entries, AdministratorsOnly().Entries...)
+	for _, full := range AdministratorsOnly().Entries {
+		if !restricted.givesFullControl(full.SID, scope) {
+			restricted.Entries = append(restricted.Entries, full)
+		}
 	}
 	return restricted
+}
+
+// givesFullControl reports whether a principal has all rights to the path itself, and to its children in the scope.
+func (a ACL) givesFullControl(sid string, scope Scope) bool {
+	var reachesItself bool
+	var children uint8
+	for _, entry := range a.Entries {
+		if entry.SID == sid && !entry.Deny && entry.rights()&fileAll == fileAll {
+			reachesItself = reachesItself || entry.Flags&InheritOnly == 0
+			children |= entry.Flags
+		}
+	}
+	return reachesItself && children&scope.children() == scope.children()
 }
 
 // split turns an entry into its harmless rights within the scope, and all its rights outside it.

@@ -7,7 +7,8 @@ import (
 )
 
 func TestRestricted(t *testing.T) {
-	const inherit, modify, system = ObjectInherit | ContainerInherit, 0x1301bf, "D:P(A;OICI;0x1f01ff;;;SY)"
+	const inherit, modify = ObjectInherit | ContainerInherit, 0x1301bf
+	system := AdministratorsOnly().SDDL()
 	for _, c := range []struct {
 		name  string
 		entry ACE
@@ -31,7 +32,7 @@ func TestRestricted(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			c.entry.SID = "AU"
-			acl := ACL{Entries: []ACE{{Flags: inherit, Mask: fileAll, SID: "SY", Administrator: true}, c.entry}}
+			acl := ACL{Entries: append(AdministratorsOnly().Entries, c.entry)}
 			if c.want == "" {
 				assert.Empty(t, acl.Writers(c.scope))
 				return
@@ -46,4 +47,26 @@ func TestRestricted(t *testing.T) {
 func TestRestrictingNeverLocksAdministratorsOut(t *testing.T) {
 	everyone := ACL{Entries: []ACE{{Mask: fileAll, SID: "WD"}}}
 	assert.Subset(t, everyone.Restricted(Itself).Entries, AdministratorsOnly().Entries)
+}
+
+func TestSystemAndAdministratorsEachEndWithFullControl(t *testing.T) {
+	const inherit = ObjectInherit | ContainerInherit
+	both := AdministratorsOnly().Entries
+	system := both[0].SID
+	for name, c := range map[string]struct {
+		entry ACE
+		added []ACE
+	}{
+		"CREATOR OWNER":           {ACE{Flags: inherit | InheritOnly, Mask: genericAll, SID: "S-1-3-0"}, both},
+		"SYSTEM only reads":       {ACE{Flags: inherit, Mask: 0x1200a9, SID: system}, both},
+		"SYSTEM only in children": {ACE{Flags: inherit | InheritOnly, Mask: fileAll, SID: system}, both},
+		"SYSTEM not in children":  {ACE{Mask: fileAll, SID: system}, both},
+		"SYSTEM has all it needs": {ACE{Flags: inherit, Mask: fileAll, SID: system}, both[1:]},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.entry.Administrator = true
+			acl := ACL{Entries: []ACE{{Flags: inherit, Mask: fileAll, SID: "WD"}, c.entry}}
+			assert.Equal(t, c.added, acl.Restricted(Tree).Entries[2:])
+		})
+	}
 }

@@ -43,6 +43,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	d.Origin = cmp.Or(r.setting("command_args").Origin, r.setting("command").Origin, d.Origin)
 	d.Cause = blame(s, scripts, d.Origin)
 	d.Logs = r.logs()
+	d.Hooks = hooksIn(t, scripts)
 	if err := r.follow(&d, scripts); err != nil {
 		return d, err
 	}
@@ -78,6 +79,11 @@ func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 	if doubt := r.sh.Doubt; doubt.Text != "" {
 		d.Doubt = doubt.Text
 		d.Origin = cmp.Or(doubt.Origin, d.Origin)
+		return nil
+	}
+	if appears := slices.IndexFunc(r.sh.Missing, r.mayAppear); appears >= 0 {
+		d.Doubt = r.sh.Missing[appears] + ", missing so far"
+		d.Origin = cmp.Or(r.obstacle.Origin, d.Origin)
 		return nil
 	}
 	d.Scripted = true

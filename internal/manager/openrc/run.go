@@ -24,6 +24,8 @@ type run struct {
 	isLoaded, isDaemon bool
 	// depends holds the words after need and want.
 	depends map[string][]flags.Word
+	// bootText caches the result of textOfBoot.
+	bootText trace.Scripts
 }
 
 // searchPath is the PATH that OpenRC gives to scripts, without the folder of its own helpers.
@@ -138,8 +140,6 @@ var (
 	// unmodelledSettings can stop a start in ways that files do not show.
 	unmodelledSettings = strings.Fields(`capabilities error_logger in_background_fake input_file no_new_privs notify
 		opts output_logger rc_cgroup_memory rc_cgroup_pids rc_cgroup_settings ready secbits start_inactive stopgroup`)
-	// generousLimits matches an rc_ulimit that leaves kubelet room to start.
-	generousLimits = regexp.MustCompile(`^\s*(-c\s+\w+\s*|-[lnpu]\s+(unlimited|[1-9]\d{3,})\s*)*$`)
 )
 
 // checkUnderstood gives up on a script that changes how the rest of openrc-run works.
@@ -157,7 +157,7 @@ func (r *run) checkUnderstood() shell.Status {
 		return r.sh.GiveUpAt(path.Origin, "a PATH that may lack OpenRC's own programs")
 	}
 	for _, name := range []string{"rc_ulimit", "RC_ULIMIT"} {
-		if limits := r.setting(name); limits.Computed || !generousLimits.MatchString(limits.Text) {
+		if limits := r.setting(name); limits.Computed || !shell.AreGenerous(limits.Text) {
 			return r.sh.GiveUpAt(limits.Origin, "the setting %s", name)
 		}
 	}

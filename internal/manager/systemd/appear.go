@@ -22,6 +22,18 @@ var alwaysPresent = []string{
 // filledAtBoot lists the folders whose content an image does not show.
 var filledAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/tmp", "/var/run", "/var/lock"}
 
+// dependsOnBoot reports whether a path is in a folder that each boot fills anew, so that today's files say nothing.
+func (c *startCheck) dependsOnBoot(name string) bool {
+	resolved, _ := c.t.Files.Resolve(name)
+	if slices.Contains(alwaysPresent, name) || slices.Contains(alwaysPresent, resolved) {
+		return false
+	}
+	holdsIt := func(folder string) bool {
+		return c.t.Files.IsWithin(name, folder) || c.t.Files.IsWithin(resolved, folder)
+	}
+	return slices.ContainsFunc(filledAtBoot, holdsIt) && !c.t.Files.IsWithin(c.s.FlagsFile, name)
+}
+
 // existsAtStart reports whether a path is certain to exist when kubeadm starts kubelet.
 func (c *startCheck) existsAtStart(name string) bool {
 	if c.t.Files.Exists(name) || slices.Contains(alwaysPresent, name) {

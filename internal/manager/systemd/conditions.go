@@ -34,7 +34,10 @@ func (c *startCheck) holds(condition flags.Word) bool {
 		return false
 	}
 	name, negated := strings.CutPrefix(strings.TrimPrefix(operand, "|"), "!")
-	exists := c.t.Files.Exists(name) || slices.Contains(c.kubeadmFiles(), name)
+	if c.dependsOnBoot(name) {
+		return false
+	}
+	exists := c.existsAtStart(name)
 	return exists != negated
 }
 

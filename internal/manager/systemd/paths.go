@@ -36,6 +36,8 @@ func (c *startCheck) requirePath(setting flags.Word, name, role string) {
 	name = path.Clean(name)
 	c.neededPaths = append(c.neededPaths, flags.Word{Text: name, Origin: setting.Origin})
 	switch {
+	case c.t.Files.Exists(name) && c.dependsOnBoot(name):
+		c.doubt(setting.Origin, "the %s %s, which a reboot may remove", role, name)
 	case c.existsAtStart(name):
 	case c.pathMayAppear(name):
 		c.doubt(setting.Origin, "the %s %s, missing so far", role, name)

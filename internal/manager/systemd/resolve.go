@@ -34,7 +34,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 		}
 	}
 
-	start := checkStart(t, s, l, d.Program)
+	start := checkStart(t, s, l, d)
 	start.noteJoinFiles(&d)
 	for _, step := range start.steps {
 		if step.isDependency {
@@ -43,7 +43,12 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 			d.Hooks = append(d.Hooks, step.scripts...)
 		}
 	}
-	l.doubtScript(&d, start.steps)
+	for _, later := range l.LaterCommands {
+		if later.Key != "ExecReload" {
+			d.LaterHooks = append(d.LaterHooks, newStep(t, later, false).scripts...)
+		}
+	}
+	start.doubtScript(&d)
 	if d.Reach == trace.Kubelet && len(start.doubts) > 0 {
 		d.Reach = trace.Wrapper
 		d.Origin = start.doubts[0].Origin

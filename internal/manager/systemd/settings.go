@@ -34,8 +34,11 @@ var harmlessSettings = strings.Fields(`
 	DefaultMemoryLow MemorySwapMax MemoryZSwapMax MemoryPressureWatch MemoryPressureThresholdSec TasksMax
 	OOMScoreAdjust OOMPolicy ManagedOOMSwap ManagedOOMMemoryPressure ManagedOOMMemoryPressureLimit ManagedOOMPreference
 	Nice IOSchedulingClass IOSchedulingPriority TimerSlackNSec IPAddressAllow IPAddressDeny
+	AllowedMemoryNodes StartupAllowedMemoryNodes StartupMemoryLow DefaultStartupMemoryLow StartupMemorySwapMax
+	StartupMemoryZSwapMax MemoryZSwapWriteback IODeviceLatencyTargetSec BlockIODeviceWeight BlockIOReadBandwidth
+	BlockIOWriteBandwidth CPUSchedulingResetOnFork ManagedOOMMemoryPressureDurationSec
 
-	LimitCORE LimitNPROC LimitMEMLOCK LimitLOCKS LimitMSGQUEUE LimitSIGPENDING LimitNICE LimitRTPRIO
+	LimitRTTIME LimitCORE LimitNPROC LimitMEMLOCK LimitLOCKS LimitMSGQUEUE LimitSIGPENDING LimitNICE LimitRTPRIO
 	LimitRSS UMask KeyringMode PassEnvironment RuntimeDirectoryMode RuntimeDirectoryPreserve StateDirectoryMode
 	CacheDirectoryMode LogsDirectoryMode ConfigurationDirectoryMode`)
 
@@ -45,20 +48,38 @@ var ampleMemory = regexp.MustCompile(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9
 // ampleOpenFiles matches a limit of at least 100 open files. Under a tiny one, kubelet cannot even be loaded.
 var ampleOpenFiles = regexp.MustCompile(`^([1-9][0-9]{2,}|infinity)(:|$)`)
 
+// ampleStack matches a stack limit of at least the usual 8 MiB.
+var ampleStack = regexp.MustCompile(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0-9]{7,}|infinity)(:|$)`)
+
+// firstCPU matches a list of processors that holds number 0. A node may lack any other, and then the start fails.
+var firstCPU = regexp.MustCompile(`(^|[ ,])0($|[ ,-])`)
+
 // checkOtherSettings doubts every [Service] setting that has no check and is not known to be harmless.
 func (c *startCheck) checkOtherSettings() {
 	for _, key := range slices.Sorted(maps.Keys(c.Settings)) {
 		setting := c.Settings[key]
-		if !isUnderstood(key, setting.Text) {
+		if !c.isUnderstood(key, setting.Text) {
 			c.doubt(setting.Origin, "the setting %s=", key)
 		}
 	}
 }
 
-func isUnderstood(key, value string) bool {
+func (c *startCheck) isUnderstood(key, value string) bool {
 	switch {
-	case !isOn(value) || value == "infinity":
+	case !isOn(value) || value == "infinity" || value == "infinity:infinity":
 		return true
+	case key == "CPUAffinity":
+		allowed := c.Settings["AllowedCPUs"].Text
+		return firstCPU.MatchString(value) && (allowed == "" || firstCPU.MatchString(allowed))
+	case key == "CPUSchedulingPolicy":
+		// The kernel can refuse the real-time policies.
+		return value == "other" || value == "batch" || value == "idle"
+	case key == "CPUSchedulingPriority":
+		return value == "0"
+	case key == "NUMAPolicy":
+		return value == "default" || value == "local"
+	case key == "LimitSTACK":
+		return ampleStack.MatchString(value)
 	case key == "MemoryMax" || key == "MemoryHigh" || key == "MemoryLimit":
 		return ampleMemory.MatchString(value)
 	case key == "LimitNOFILE":

@@ -22,6 +22,8 @@ type startCheck struct {
 	main    unit.Command
 	program string
 	steps   []step
+	// isIndirect means that a script or our launcher runs kubelet, and may use what the command does not name.
+	isIndirect bool
 	// neededPaths lists the files and folders that must exist for the start to work.
 	neededPaths []flags.Word
 	// otherServices caches the result of servicesBeforeStart.
@@ -32,8 +34,9 @@ type startCheck struct {
 	doubts []flags.Word
 }
 
-func checkStart(t *target.Target, s spec.Spec, l loaded, program string) *startCheck {
-	c := &startCheck{loaded: l, t: t, s: s, main: l.command(t), program: program}
+func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *startCheck {
+	c := &startCheck{loaded: l, t: t, s: s, main: l.command(t), program: d.Program}
+	c.isIndirect = d.Scripted || d.Launcher
 	c.steps = l.stepsBefore(t, c.main)
 
 	c.checkUnit()
@@ -47,6 +50,7 @@ func checkStart(t *target.Target, s spec.Spec, l loaded, program string) *startC
 	c.checkSandbox()
 	c.checkSizes()
 	c.checkOtherSettings()
+	c.checkHookScripts()
 	return c
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
@@ -91,6 +92,29 @@ func (c *startCheck) checkHooks() {
 	}
 }
 
+// checkHookScripts doubts a required hook that would fail today. It is no obstacle, because the boot may change that.
+func (c *startCheck) checkHookScripts() {
+	for _, hook := range c.Hooks {
+		if !hook.MayFail() && c.isCertainToFail(hook) {
+			c.doubt(hook.Origin, "an earlier command that fails with the image as it is")
+		}
+	}
+}
+
+// isCertainToFail evaluates a hook that is a shell script. A script that we cannot follow is taken to work.
+func (c *startCheck) isCertainToFail(hook unit.Command) bool {
+	argv := append(flags.Words(hook.Origin, programPath(c.t, hook)), hook.Args(c.environment)...)
+	missing, fails := trace.Fails(c.t, c.s, shell.Launch{Argv: argv, Environment: c.environment.Values})
+	position := slices.IndexFunc(c.steps, func(s step) bool {
+		return !s.isDependency && s.Origin == hook.Origin && slices.Equal(s.Words, hook.Words)
+	})
+	earlier := c.steps[:max(0, position)]
+	return fails && !slices.ContainsFunc(missing, func(name string) bool {
+		namesIt := func(s step) bool { return s.names(name) }
+		return c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || slices.ContainsFunc(earlier, namesIt)
+	})
+}
+
 func (l loaded) usesOwnSearchPath(command unit.Command) bool {
 	return !path.IsAbs(command.Program) && l.Settings["ExecSearchPath"].Text != ""
 }
@@ -102,7 +126,7 @@ func (l loaded) runsPrivileged(hook unit.Command) bool {
 
 // checkSteps looks for an earlier command that may change whether the flags arrive.
 func (c *startCheck) checkSteps() {
-	if !mentions(c.main, flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
+	if !c.isIndirect && !mentions(c.main, flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
 		return // The command never uses the flags, and nothing before it can change that.
 	}
 	folder := path.Dir(c.s.FlagsFile)
