@@ -29,6 +29,9 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 	write(t, g, flagsFile, someFlags)
 	write(t, g, "/etc/kubernetes/pki/key", "secret")
 	write(t, g, "/var/log/kubelet/old.log", "old")
+	write(t, g, "/opt/node/seed", "seed")
+	write(t, g, "/opt/node/linked", "linked")
+	g.Shell(t, "touch -d yesterday /opt/node/seed; ln -s /opt/node/linked /etc/kubernetes/link").OK(t)
 	write(t, g, adminUnits+"/rival.service", "[Service]\nExecStart=/bin/sleep infinity\n")
 	write(t, g, adminUnits+"/needs-rival.service", "[Unit]\nRequires=rival.service\n"+
 		"[Service]\nExecStart=/bin/sleep infinity\n")
@@ -57,6 +60,10 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 		{"deletes", hook("rm -r /etc/kubernetes /var/log/kubelet"), report.Wired},
 		{"deletes the canary's folder", hook("rm -r /var/lib/kubelet"), report.NotWired},
 		{"changes kinds", hook("cd /etc/kubernetes; rm -r pki; ln -s /tmp pki; mkfifo fifo"), report.Wired},
+		{"moves a file in, once", hook("mv /opt/node/seed /etc/kubernetes/; touch /opt/node/done"), report.Wired},
+		{"writes through a link", hook("cd /etc/kubernetes; echo x >> link"), report.Wired},
+		{"moves the folder away", hook("mv /etc/kubernetes /opt/node/disk; ln -s /opt/node/disk /etc/kubernetes"),
+			report.Wired},
 		{"edits the unit", hook("echo \"[Unit]\" >> " + unitFile), report.Wired},
 		{"binds the folder onto itself", hook("mount --bind /var/lib/kubelet /var/lib/kubelet"), report.Wired},
 		{"mounts over the folder", hook("mount --bind /lab/disk /var/lib/kubelet"), report.NotWired},
@@ -75,6 +82,11 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 		})
 	}
 	assert.Equal(t, "on the disk", g.Shell(t, "cat /lab/disk/*").OK(t))
+
+	// This hook's text does not show where the file comes from, so the probe cannot put it back there.
+	write(t, g, unitFile, wiredUnit+hook("cd /opt/node; mv seed /etc/kubernetes/")+"\n")
+	assert.Equal(t, "/etc/kubernetes/seed", requireFinding(t, lab.Result(t, g, "verify"), report.FileKept).File)
+	assert.Equal(t, "seed", g.Shell(t, "tar -xOPf /var/lib/kubeletsvc/undone-by-probe.tar").OK(t))
 }
 
 func TestRandomProbesLeaveNothingBehind(t *testing.T) {

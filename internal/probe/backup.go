@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
@@ -28,6 +29,9 @@ type backup struct {
 	// paths may hold patterns, and paths that do not exist.
 	paths   []string
 	skipped []string
+	// expectsWrites is false if nothing that the start runs is likely to write to the paths.
+	expectsWrites bool
+	madeAt        time.Time
 	// mounts are the file systems above and below the paths when the copy was made.
 	mounts []mountEntry
 	// foundChanges is set once a restore has had something to undo.
@@ -85,17 +89,26 @@ func (s backupStep) Apply(_ context.Context, w *target.Writable) error {
 	if s.cautious {
 		return s.reportDifferences(w, before)
 	}
-	if err := s.restoreAll(w, before); err != nil {
-		return err
+	rescued, err := s.restoreAll(w, before)
+	if err == nil {
+		err = w.Write.Remove(archivePath(w.Target))
 	}
-	return w.Write.Remove(archivePath(w.Target))
+	if err == nil && rescued != nil {
+		return plan.Note{Finding: *rescued}
+	}
+	return err
 }
 
 func (b *backup) save(w *target.Writable) error {
 	files, err := b.list(w.Target)
+	if linked := linkedFiles(w.Target, files); len(linked) > 0 {
+		b.paths = append(b.paths, linked...)
+		files, err = b.list(w.Target)
+	}
 	if err != nil {
 		return Unsafe(fmt.Sprintf("kubelet's files cannot be backed up: %v", err))
 	}
+	b.madeAt = time.Now()
 	b.mounts = b.relatedMounts(w.Target)
 	var size int64
 	for name, file := range files {
@@ -117,6 +130,25 @@ func (b *backup) save(w *target.Writable) error {
 	return w.Write.WriteFile(archivePath(w.Target), archive, 0o600)
 }
 
+// linkedFiles returns the small files that links among the listed files lead to, since a hook can write through a link.
+func linkedFiles(t *target.Target, files listing) []string {
+	var linked []string
+	for name, file := range files {
+		if file.Link == "" {
+			continue
+		}
+		resolved, _ := t.Files.Resolve(name)
+		info, err := t.Files.Lstat(resolved)
+		isSmallFile := err == nil && info.Mode.IsRegular() && info.Size <= tree.MaxTextSize
+		// Logs and the resolver's file are rewritten by others at any time.
+		isBusy := t.Files.IsWithin(resolved, "/var/log") || t.Files.Base(resolved) == "resolv.conf"
+		if isSmallFile && !isBusy && !isKernelPath(t.Files, resolved) {
+			linked = append(linked, resolved)
+		}
+	}
+	return linked
+}
+
 // list describes what is at and below the paths now, without the files' content.
 func (b *backup) list(t *target.Target) (listing, error) {
 	pending := slices.Clone(b.paths)
@@ -132,6 +164,10 @@ func (b *backup) list(t *target.Target) (listing, error) {
 		name := pending[0]
 		isSkipped := slices.ContainsFunc(b.skipped, func(skipped string) bool { return t.Files.IsWithin(name, skipped) })
 		if isSkipped || files[name] != nil {
+			continue
+		}
+		// If a hook has put a link in a folder's place, the files behind that link are not the folder's.
+		if resolved, _ := t.Files.ResolveParent(name); !t.Files.Equal(resolved, name) {
 			continue
 		}
 		info, err := t.Files.Lstat(name)
@@ -160,13 +196,18 @@ func (b *backup) list(t *target.Target) (listing, error) {
 	return files, nil
 }
 
-func (b *backup) restoreAll(w *target.Writable, before listing) error {
+// restoreAll undoes every difference. It returns a finding if it had to keep a copy of something.
+func (b *backup) restoreAll(w *target.Writable, before listing) (*report.Finding, error) {
 	if !slices.Equal(b.relatedMounts(w.Target), b.mounts) {
-		return errors.New("the file systems that hold them are no longer the same; mount them as they were")
+		return nil, errors.New("the file systems that hold them are no longer the same; mount them as they were")
 	}
 	now, err := b.list(w.Target)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	rescued, err := b.rescue(w, before, now)
+	if err != nil {
+		return nil, err
 	}
 	var failures []error
 	// In reverse order, what is in a folder comes before the folder.
@@ -182,7 +223,7 @@ func (b *backup) restoreAll(w *target.Writable, before listing) error {
 			failures = append(failures, before[name].restore(w, name))
 		}
 	}
-	return errors.Join(failures...)
+	return rescued, errors.Join(failures...)
 }
 
 // reportDifferences changes no file, because a later run cannot tell a hook's work from a person's.
@@ -192,12 +233,8 @@ func (s backupStep) reportDifferences(w *target.Writable, before listing) error 
 		return w.Write.Remove(archivePath(w.Target)) // Since the join, these files are the node's.
 	}
 	changed := map[string]bool{}
-	for _, name := range slices.Backward(now.names()) {
-		switch {
-		case before[name] != nil:
-		case now[name].Mode.IsDir():
-			_ = plan.RemoveIfEmpty(w, name)
-		default:
+	for name := range now {
+		if before[name] == nil {
 			changed[name] = true
 		}
 	}
@@ -219,7 +256,7 @@ func (s backupStep) reportDifferences(w *target.Writable, before listing) error 
 	if !hasLostContent {
 		err = w.Write.Remove(archivePath(w.Target))
 	} else {
-		kept := plan.File{Path: w.Files.Path(w.StateDir, "before-probe.tar")}.SetAside(w.Target).Path
+		kept := freeArchivePath(w.Target, "before-probe")
 		finding.Fix += " The earlier files are in the tar file " + kept + "."
 		err = w.Write.Rename(archivePath(w.Target), kept)
 	}

@@ -25,9 +25,12 @@ func textBehind(t *target.Target, d trace.Definition) []string {
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") })
 }
 
+// longestServiceName is below the length at which systemctl refuses a name.
+const longestServiceName = 200
+
 var (
 	serviceCommand = regexp.MustCompile(`(?i)(?:\bsystemctl|\bservice|\bnssm|\bsc|\bnet)(?:\.exe)?[ \t]|/etc/init\.d/`)
-	serviceName    = regexp.MustCompile(`^\w[\w.@-]{0,200}$`)
+	serviceName    = regexp.MustCompile(`^\w[\w.@-]*$`)
 )
 
 // servicesNamedIn returns the words that follow a command which controls services.
@@ -40,7 +43,8 @@ func servicesNamedIn(lines []string) []string {
 			continue
 		}
 		for _, word := range words(line[at[1]:]) {
-			if serviceName.MatchString(word) && word != target.Service && !slices.Contains(names, word) {
+			isName := serviceName.MatchString(word) && len(word) < longestServiceName
+			if isName && word != target.Service && !slices.Contains(names, word) {
 				names = append(names, word)
 			}
 		}
@@ -99,9 +103,9 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 			single = append(single, flag.Value)
 		}
 	}
-	for _, script := range p.Definition.Hooks {
+	for _, script := range p.scriptsThatMayWrite() {
 		single = append(single, script.File)
-		single = append(single, p.redirectedTo(script.Text)...)
+		folders = append(folders, p.plainlyWritten(script.Text)...)
 	}
 	// A hook may set up a file or folder that only its own text names.
 	for _, line := range text {
@@ -128,19 +132,6 @@ func (p *probe) pathsToBackUp(footprint manager.Footprint, text []string) []stri
 func (p *probe) examinedFiles() []string {
 	isOthers := func(name string) bool { return !isKubernetesPath(name) }
 	return slices.DeleteFunc(slices.Clone(p.Definition.Examined), isOthers)
-}
-
-var redirection = regexp.MustCompile(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`)
-
-// redirectedTo lists the files that a hook plainly writes, apart from the logs that others write to as well.
-func (p *probe) redirectedTo(script string) []string {
-	var files []string
-	for _, match := range redirection.FindAllStringSubmatch(script, -1) {
-		if !p.w.Files.IsWithin(match[1], "/var/log") {
-			files = append(files, match[1])
-		}
-	}
-	return files
 }
 
 // backupRoots returns what must be backed up to cover one path: a link and also

@@ -1,0 +1,70 @@
+package probe
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// clockSlack allows for file systems that keep times coarsely.
+const clockSlack = 2 * time.Second
+
+// rescue keeps a copy of the files whose undoing might destroy the only copy of something.
+// It returns a finding that says so, or nil if there are no such files.
+func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Finding, error) {
+	rescued := listing{}
+	for name, file := range now {
+		isUnchanged := before[name] != nil && before[name].matches(w.Target, name)
+		isLog := strings.HasSuffix(name, ".log")
+		// A file that is new here and yet older than the probe has been moved in from elsewhere.
+		wasMovedIn := file.ModTime.Before(b.madeAt.Add(-clockSlack))
+		if !file.Mode.IsRegular() || isUnchanged || isLog || b.expectsWrites && !wasMovedIn {
+			continue
+		}
+		content, err := w.Files.ReadUpTo(name, maxBackupSize)
+		if err != nil {
+			return nil, err
+		}
+		if !before.holds(content) && !bytes.Contains(content, []byte(target.ProbeMark)) {
+			rescued[name] = &savedFile{Info: file.Info, content: content}
+		}
+	}
+	if len(rescued) == 0 {
+		return nil, nil
+	}
+	archive, err := pack(rescued)
+	if err != nil {
+		return nil, err
+	}
+	kept := freeArchivePath(w.Target, "undone-by-probe")
+	names := rescued.names()
+	finding := report.FileKept.Warnf(flags.Origin{File: names[0]},
+		"The probe put kubelet's folders back as they were, which took away what was moved or written there meanwhile: %s.",
+		report.Some(names)).
+		Fixf("Copy what you need from the tar file %s, and delete it. Use verify_method = static to avoid this.", kept)
+	return &finding, w.Write.WriteFile(kept, archive, 0o600)
+}
+
+// holds reports whether one of the files has this content.
+func (l listing) holds(content []byte) bool {
+	for _, file := range l {
+		if bytes.Equal(file.content, content) {
+			return true
+		}
+	}
+	return false
+}
+
+// freeArchivePath returns an unused name for a tar file that is kept for the user.
+func freeArchivePath(t *target.Target, name string) string {
+	path := t.Files.Path(t.StateDir, name+".tar")
+	for n := 2; t.Files.Exists(path); n++ {
+		path = t.Files.Path(t.StateDir, fmt.Sprintf("%s-%d.tar", name, n))
+	}
+	return path
+}
