@@ -106,7 +106,9 @@ func judgeDelivered(service inspect.Service, argv []string, mangled []canary.Awk
 		Fixf("Keep such values out of kubeletExtraArgs, or %s.", trace.Reinstall)
 	// A flag such as --eviction-hard=memory.available<5% is plain, and a wired service must deliver it.
 	if canary.AnyPlain(mangled) {
-		return wiring.and(notWired(finding.ErrorIf(true)))
+		finding = finding.ErrorIf(true).Fixf("Ordinary flags have such values, so the script must pass them on unchanged. "+
+			"To have the launcher or systemd do that, %s.", trace.Reinstall)
+		return wiring.and(notWired(finding))
 	}
 	return wiring.and(wired(finding))
 }

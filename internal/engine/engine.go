@@ -49,6 +49,9 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {
 		err = fmt.Errorf("%w; %w", err, w.CheckPrivileges())
 	}
+	if err != nil && ctx.Err() != nil && !r.w.Files.Exists(plan.JournalPath(w.Target)) {
+		err = fmt.Errorf("interrupted (%w); everything is as it was before this run", context.Cause(ctx))
+	}
 	if err != nil {
 		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
 	}

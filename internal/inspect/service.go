@@ -68,10 +68,13 @@ func (m startModel) tryCanary(service *Service) (err error) {
 	}
 	// An awkward value can stop a script altogether, so a script is judged on the ordinary flags first.
 	ordinary, err := m.with(service.Canary.File())
-	if err != nil || !ordinary.Scripted || ordinary.Reach != trace.Kubelet {
+	if err != nil || !ordinary.Scripted && !service.OnCanary.Scripted {
 		return err
 	}
 	service.OnCanary = ordinary
+	if ordinary.Reach != trace.Kubelet {
+		return nil
+	}
 	var doubtful *trace.Definition
 	service.Mangled, err = service.Canary.FindMangled(func(flagsFile []byte) (canary.Start, error) {
 		d, err := m.with(flagsFile)

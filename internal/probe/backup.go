@@ -29,9 +29,9 @@ type backup struct {
 	// paths may hold patterns, and paths that do not exist.
 	paths   []string
 	skipped []string
-	// expectsWrites is false if nothing that the start runs is likely to write to the paths.
-	expectsWrites bool
-	madeAt        time.Time
+	// namedByHooks holds the words of the hooks, by which their changes are told from others'.
+	namedByHooks map[string]bool
+	madeAt       time.Time
 	// mounts are the file systems above and below the paths when the copy was made.
 	mounts []mountEntry
 	// foundChanges is set once a restore has had something to undo.

@@ -14,7 +14,7 @@ import (
 // clockSlack allows for file systems that keep times coarsely.
 const clockSlack = 2 * time.Second
 
-// rescue keeps a copy of the files whose undoing might destroy the only copy of something.
+// rescue keeps a copy of what was moved in, or was written by somebody other than a hook, before that is undone.
 // It returns a finding that says so, or nil if there are no such files.
 func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Finding, error) {
 	rescued := listing{}
@@ -23,7 +23,7 @@ func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Findin
 		isLog := strings.HasSuffix(name, ".log")
 		// A file that is new here and yet older than the probe has been moved in from elsewhere.
 		wasMovedIn := file.ModTime.Before(b.madeAt.Add(-clockSlack))
-		if !file.Mode.IsRegular() || isUnchanged || isLog || b.expectsWrites && !wasMovedIn {
+		if !file.Mode.IsRegular() || isUnchanged || isLog || b.isHooksWork(w.Target, name) && !wasMovedIn {
 			continue
 		}
 		content, err := w.Files.ReadUpTo(name, maxBackupSize)
@@ -44,10 +44,20 @@ func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Findin
 	kept := freeArchivePath(w.Target, "undone-by-probe")
 	names := rescued.names()
 	finding := report.FileKept.Warnf(flags.Origin{File: names[0]},
-		"The probe put kubelet's folders back as they were, which took away what was moved or written there meanwhile: %s.",
+		"The probe put kubelet's files back as they were, which undid what was moved or written meanwhile: %s.",
 		report.Some(names)).
 		Fixf("Copy what you need from the tar file %s, and delete it. Use verify_method = static to avoid this.", kept)
 	return &finding, w.Write.WriteFile(kept, archive, 0o600)
+}
+
+// isHooksWork reports whether a hook names a file, or a folder that holds it.
+func (b *backup) isHooksWork(t *target.Target, name string) bool {
+	for path := name; path != t.Files.Dir(path); path = t.Files.Dir(path) {
+		if b.namedByHooks[path] {
+			return true
+		}
+	}
+	return b.namedByHooks[t.Files.Base(name)]
 }
 
 // holds reports whether one of the files has this content.

@@ -138,9 +138,9 @@ func (p *probe) substitute(ctx context.Context, footprint manager.Footprint, tex
 		return err
 	}
 	p.backup = &backup{
-		paths:         p.pathsToBackUp(footprint, text),
-		skipped:       append([]string{p.w.StateDir, workDir(p.w.Target)}, p.recorders...),
-		expectsWrites: p.runsOthersCode(footprint),
+		paths:        p.pathsToBackUp(footprint, text),
+		skipped:      append([]string{p.w.StateDir, workDir(p.w.Target)}, p.recorders...),
+		namedByHooks: p.namedByHooks(),
 	}
 	items := slices.Concat(footprint.Suspended, []plan.Item{backupStep{backup: p.backup}}, files)
 	items = append(items, hookMounts{backup: p.backup})

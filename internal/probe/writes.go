@@ -1,11 +1,12 @@
 package probe
 
 import (
+	"cmp"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
@@ -27,6 +28,7 @@ var redirection = regexp.MustCompile(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`
 // plainlyWritten lists the files and folders that a script names as ones that it writes,
 // moves or deletes. It leaves out the logs, to which others write as well.
 func (p *probe) plainlyWritten(script string) []string {
+	script = withPathVariables(script)
 	var paths []string
 	for _, match := range redirection.FindAllStringSubmatch(script, -1) {
 		paths = append(paths, match[1])
@@ -62,11 +64,26 @@ func (p *probe) operandsWritten(program string, args []string) []string {
 	return nil
 }
 
-// runsOthersCode reports whether a start runs anything but our own files and the container runtime.
-func (p *probe) runsOthersCode(footprint manager.Footprint) bool {
-	d := p.Definition
-	isUsual := regexp.MustCompile(`^(containerd|crio|docker)\b|^network|wait-online`)
-	return len(p.scriptsThatMayWrite()) > 0 || d.Reach != trace.Kubelet || d.Scripted && !d.Launcher ||
-		slices.ContainsFunc(d.Inputs, func(name string) bool { return strings.Contains(name, "/conf.d/") }) ||
-		slices.ContainsFunc(footprint.Idle, func(idle manager.IdleService) bool { return !isUsual.MatchString(idle.Name) })
+// withPathVariables fills in the variables to which a script assigns a plain path.
+func withPathVariables(script string) string {
+	assignment := regexp.MustCompile(`\b([A-Za-z_]\w*)=["']?(/[\w./@+-]+)(?:["'\s;]|$)`)
+	paths := map[string]string{}
+	for _, match := range assignment.FindAllStringSubmatch(script, -1) {
+		paths[match[1]] = match[2]
+	}
+	return os.Expand(script, func(name string) string { return cmp.Or(paths[name], "${"+name+"}") })
+}
+
+// namedByHooks returns the words of the scripts that the start runs, each without a final slash.
+func (p *probe) namedByHooks() map[string]bool {
+	scripts := slices.Concat(p.scriptsThatMayWrite(), trace.ReadScripts(p.w.Target, p.Definition.Inputs...))
+	named := map[string]bool{}
+	for _, script := range scripts {
+		for _, word := range words(strings.ReplaceAll(withPathVariables(script.Text), "\n", " ")) {
+			// Of a path with an unknown part, the folder before that part is named.
+			word, _, _ = strings.Cut(word, "$")
+			named[strings.TrimSuffix(word, "/")] = true
+		}
+	}
+	return named
 }

@@ -67,7 +67,7 @@ func (c controller) Footprint(ctx context.Context, named []string) (manager.Foot
 	if footprint.Obstacle, err = c.findObstacle(ctx, started); err != nil {
 		return footprint, err
 	}
-	footprint.Paths, err = c.definitionPaths()
+	footprint.Paths, err = c.definitionPaths(footprint.Idle)
 	return footprint, err
 }
 
@@ -132,7 +132,10 @@ func (c controller) findObstacle(ctx context.Context, started []properties) (str
 }
 
 // definitionPaths includes environment files and drop-in folders that do not exist yet, since a hook may make them.
-func (c controller) definitionPaths() ([]string, error) {
+func (c controller) definitionPaths(idle []manager.IdleService) ([]string, error) {
+	isIdle := func(name string) bool {
+		return slices.ContainsFunc(idle, func(service manager.IdleService) bool { return service.Name == name })
+	}
 	l, err := load(c.w.Target)
 	if err != nil {
 		return nil, err
@@ -140,6 +143,18 @@ func (c controller) definitionPaths() ([]string, error) {
 	paths := []string{path.Join(unit.AdminDir, unitName+".d"), path.Join("/run/systemd/system", unitName+".d")}
 	for _, file := range l.EnvironmentFiles {
 		paths = append(paths, file.Text)
+	}
+	// A unit that runs only once must lose its marker along with its work, or it would never run on the node.
+	for _, name := range l.listed(unit.PullingKeys...) {
+		dependency, err := l.index.Load(name.Text)
+		if err != nil {
+			return nil, err
+		}
+		for _, condition := range dependency.Lists["Condition"] {
+			if marker, isOnce := strings.CutPrefix(condition.Text, "PathExists=!"); isOnce && isIdle(name.Text) {
+				paths = append(paths, marker)
+			}
+		}
 	}
 	return paths, nil
 }
