@@ -104,12 +104,14 @@ func TestWhatAPackageMustNotImport(t *testing.T) {
 func TestWhoMayImportAPackage(t *testing.T) {
 	graph := readImports(t)
 	for _, rule := range []struct {
-		name, imported string
-		allowed        []string
+		name string
+		// imported is a regular expression for the whole of a package's name.
+		imported string
+		allowed  []string
 	}{
 		// The agent's start-up needs the probe's other half, the recorder.
 		{"only the engine probes", "internal/probe", []string{"internal/engine", "internal/agent"}},
-		{"only the plugin knows Packer", "github.com/hashicorp/packer-plugin-sdk", []string{".", "provisioner"}},
+		{"only the plugin knows Packer", "github.com/hashicorp/packer-plugin-sdk/.*", []string{".", "provisioner"}},
 		{"only the registry knows systemd", "internal/manager/systemd", []string{"internal/manager/registry"}},
 		{"only the registry knows OpenRC", "internal/manager/openrc", []string{"internal/manager/registry"}},
 		{"only the registry knows nssm", "internal/manager/nssm", []string{"internal/manager/registry"}},
@@ -117,10 +119,10 @@ func TestWhoMayImportAPackage(t *testing.T) {
 		{"only tests use the test kit", "internal/testkit", nil},
 	} {
 		t.Run(rule.name, func(t *testing.T) {
+			isImported := regexp.MustCompile("^" + rule.imported + "$").MatchString
 			var importers []string
 			for importer, imports := range graph {
-				isPartOfIt := len(within([]string{importer}, rule.imported)) > 0
-				if !isPartOfIt && len(within(imports, rule.imported)) > 0 {
+				if slices.ContainsFunc(imports, isImported) {
 					importers = append(importers, importer)
 				}
 			}

@@ -59,7 +59,8 @@ func TestTheOverrideExtendsOthersArgumentsInOneWord(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			i := soundImage(t, serviceLines("Environment=KUBELET_EXTRA_ARGS="+c.theirs))
-			assert.Contains(t, i.install(options{"extra_args": "--eviction-hard=pid.available<5%"}).Argv, "--eviction-hard=pid.available<5%")
+			const threshold = "--eviction-hard=pid.available<5%"
+			assert.Contains(t, i.install(options{"extra_args": threshold}).Argv, threshold)
 			assert.Contains(t, i.snapshot()[overrideFile], "\nEnvironment="+c.want+"\n")
 		})
 	}
