@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
@@ -33,8 +32,12 @@ func (p *probe) plainlyWritten(script string) []string {
 	for _, match := range redirection.FindAllStringSubmatch(script, -1) {
 		paths = append(paths, match[1])
 	}
-	commands, _ := shell.Commands(script) // Text that is not shell has only its redirections.
-	for _, words := range commands {
+	// A unit's command has lost its quotes and no longer parses as shell, so the text is only cut at separators.
+	for _, command := range strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(";&|<>\n", r) }) {
+		if strings.HasPrefix(strings.TrimSpace(command), "#") {
+			continue
+		}
+		words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(command))
 		// The program need not come first, as after sudo or "sh -c".
 		for i, word := range words {
 			paths = append(paths, p.operandsWritten(p.w.Files.Program(word), words[i+1:])...)
