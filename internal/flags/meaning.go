@@ -2,6 +2,7 @@ package flags
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,17 @@ func Meaning(argv []string) Settings {
 		settings[name][""] = strings.Join(values, ",")
 	}
 	return settings
+}
+
+// MeaningOf is Meaning for some flags only. It is much cheaper where there are many others.
+func MeaningOf(argv []string, names ...string) Settings {
+	var named []string
+	for _, flag := range Parse(argv) {
+		if slices.Contains(names, flag.Name) {
+			named = append(named, "--"+flag.Name+"="+flag.Value)
+		}
+	}
+	return Meaning(named)
 }
 
 // appends reports whether a repeat of the flag adds to a list. Stray words are gathered in the same way.

@@ -116,7 +116,7 @@ func (s *Snapshot) loadConfig(t *target.Target) Config {
 	var err error
 	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.Command.Args)
 	errors.As(err, &config.Unreadable)
-	if dir := s.Command.Settings().Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
+	if dir := s.Command.Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
 		// image-builder's hook makes the folder at each start. It may build the path from parts.
 		earlier := slices.Concat(s.Service.Today.Hooks, s.Service.Today.Dependencies)
 		if _, isMade := earlier.Mention(t.Files.Base(dir)); !isMade {

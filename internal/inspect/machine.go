@@ -47,7 +47,7 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 	s.Final = s.Final || s.Joined && !m.State.OnlyCredentials
 	// A container that builds an image has the build host's kernel, which says nothing about the node.
 	m.Booted = t.Booted && (s.Final || !isContainer(t))
-	config := s.Command.Settings().Value("config")
+	config := s.Command.Value("config")
 	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
 	m.HasExtensions = !t.Booted && len(glob(t, "/etc/extensions/*", "/var/lib/extensions/*")) > 0
 	m.Files = s.readNamedFiles(t)

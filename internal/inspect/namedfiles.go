@@ -100,7 +100,7 @@ func (s *Snapshot) fileOfField(t *target.Target, field string) NamedFile {
 	}
 	file := NamedFile{Setting: field, Origin: setting.Origin, Path: name, State: stateOf(t, name)}
 	// kubelet looks for a relative path beside its main file. On Windows a path without a drive is relative too.
-	main := s.Command.Settings().Value("config")
+	main := s.Command.Value("config")
 	beside := t.Files.Path(t.Files.Dir(main), name)
 	switch {
 	case name == "" || !t.Files.Same(setting.File, main):

@@ -29,7 +29,7 @@ func Definition(t *target.Target, m manager.Manager, options spec.Spec) (*Snapsh
 		return nil, err
 	}
 	s.Service.Kubelets = findKubelets(t, s.Service.OnCanary, options)
-	s.FlagsFile.OtherNames = otherNames(t, options.FlagsFile, s.Service.Today.Inputs)
+	s.FlagsFile.OtherNames = otherNames(model.t, options.FlagsFile, s.Service.Today.Inputs)
 	s.Kubelet.Path = t.Files.Executable("kubelet")
 	if len(s.Service.Kubelets) > 0 {
 		s.Kubelet.Path = s.Service.Kubelets[0]

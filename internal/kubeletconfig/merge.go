@@ -39,7 +39,10 @@ func (s Sources) Staged() Sources {
 	return s
 }
 
-func (s Sources) settings() flags.Settings { return flags.Meaning(flags.Texts(s.Args)) }
+// settings has the two flags that name configuration files.
+func (s Sources) settings() flags.Settings {
+	return flags.MeaningOf(flags.Texts(s.Args), "config", "config-dir")
+}
 
 // release is the minor release to merge as.
 func (s Sources) release() int { return cmp.Or(s.Minor, tables.NewestComplete) }

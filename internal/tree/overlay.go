@@ -3,6 +3,7 @@ package tree
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -14,10 +15,12 @@ import (
 // each file below it once, so it must not outlive a change to the real files.
 func (t *Tree) Overlay() (*Tree, *Writer) {
 	layer := &overlay{style: t.Style, below: t.source, changes: map[string]*node{}, seen: map[string]Info{}}
+	layer.read = map[string][]byte{}
 	if parent, isOverlay := t.source.(*overlay); isOverlay {
 		layer.below = parent.below
 		layer.changes = maps.Clone(parent.changes)
 		layer.seen = parent.seen
+		layer.read = parent.read
 	}
 	files := &Tree{t.Style, layer}
 	return files, &Writer{files, layer}
@@ -31,6 +34,8 @@ type overlay struct {
 	changes map[string]*node
 	// seen remembers what is below, since resolving a path looks at every folder in it.
 	seen map[string]Info
+	// read remembers the small files below, since a service is resolved several times.
+	read map[string][]byte
 }
 
 type node struct {
@@ -60,7 +65,21 @@ func (o *overlay) Open(resolved string) (File, error) {
 	if changed := o.changes[o.style.key(resolved)]; changed != nil {
 		return inMemory(changed.content), nil
 	}
-	return o.below.Open(resolved)
+	if content, isRead := o.read[resolved]; isRead {
+		return inMemory(content), nil
+	}
+	file, err := o.below.Open(resolved)
+	size := o.seen[resolved].Size
+	if err != nil || size == 0 || size > MaxTextSize {
+		return file, err
+	}
+	defer file.Close()
+	content := make([]byte, size)
+	if _, err := io.ReadFull(file, content); err != nil {
+		return nil, err
+	}
+	o.read[resolved] = content
+	return inMemory(content), nil
 }
 
 func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
