@@ -81,9 +81,10 @@ func TestLogTroubleNeverStopsKubelet(t *testing.T) {
 func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "openrc")
+	install(t, g, "--runtime-service=none")
+	// An install takes a script for a wrapper, so this one replaces the compiled stand-in only now.
 	write(t, g, "/usr/bin/kubelet",
 		"#!/bin/sh\n[ \"$1\" = --version ] && exit\nhead -c 20000000 /dev/zero >&2 && touch /lab/done\nsleep 600\n")
-	install(t, g, "--runtime-service=none")
 	write(t, g, configFile, "")
 	write(t, g, flagsFile, string(flags.Format()))
 	g.Shell(t, "mount -t tmpfs -o size=64k tmpfs /var/log/kubelet").OK(t)
@@ -98,9 +99,10 @@ func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
 	forEach(t, []string{"openrc", "nssm"}, func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
+		install(t, g, "--service-manager", manager, "--runtime-service=none")
+		// An install takes a script for a wrapper, so this one replaces the compiled stand-in only now.
 		write(t, g, "/usr/bin/kubelet",
 			"#!/bin/sh\n[ \"$1\" = --version ] || { echo \"$*\" >> /lab/starts.log; exit 1; }\n")
-		install(t, g, "--service-manager", manager, "--runtime-service=none")
 		write(t, g, configFile, "crash")
 		write(t, g, flagsFile, string(flags.Format("--v=0")))
 		if windows, ok := g.(*lab.Windows); ok {
@@ -123,8 +125,9 @@ func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
 func TestStartStopCycles(t *testing.T) {
 	forEach(t, managers[1:], func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
-		write(t, g, "/usr/bin/kubelet", "#!/bin/sh\n[ \"$1\" = --version ] || exec sleep 600\n")
 		install(t, g, "--service-manager", manager, "--runtime-service=none")
+		// An install takes a script for a wrapper, so this one replaces the compiled stand-in only now.
+		write(t, g, "/usr/bin/kubelet", "#!/bin/sh\n[ \"$1\" = --version ] || exec sleep 600\n")
 		write(t, g, configFile, "spawn")
 		write(t, g, flagsFile, string(flags.Format()))
 		var usage []footprint
