@@ -71,7 +71,19 @@ var machineFaults = map[string]machineFault{
 	"serving certificate": {
 		code: check.FileMissing, flags: "--tls-cert-file=/etc/tls.crt --tls-private-key-file=/etc/tls.key",
 		complaint: "/etc/tls.crt: no such file",
-		advice:    "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=node -keyout /etc/tls.key -out /etc/tls.crt",
+		advice: `cat >/root/init.yaml <<END
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+localAPIEndpoint: {advertiseAddress: ` + lab.Gateway + `}
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: ` + lab.KubeVersion + `
+certificatesDir: /root/pki
+END
+			kubeadm init phase certs ca --config /root/init.yaml
+			cp /root/pki/ca.crt /etc/tls.crt
+			cp /root/pki/ca.key /etc/tls.key`,
 	},
 	"swap": {
 		code: check.SwapOn, flags: "--fail-swap-on=true", complaint: "running with swap on", onlyOnNode: true,

@@ -22,7 +22,8 @@ providers:
 func TestCredentialProviders(t *testing.T) {
 	const args = "--image-credential-provider-bin-dir=/opt --image-credential-provider-config=/p.yaml"
 	edited := func(before, after string) testkit.Tree {
-		return testkit.Tree{"/p.yaml": strings.Replace(soundProviders, before, after, 1), "/opt/helper": testkit.Program}
+		content := strings.Replace(soundProviders, before, after, 1)
+		return testkit.Tree{"/p.yaml": content, "/opt/helper": testkit.Program}
 	}
 	noProgram := testkit.Tree{"/p.yaml": soundProviders, "/opt/helper": "not executable"}
 	folder := testkit.Tree{"/p.yaml/a.yml": soundProviders, "/p.yaml/README": "{", "/opt/helper": testkit.Program}

@@ -12,7 +12,8 @@ func TestStaleState(t *testing.T) {
 	runMachineCases(t, staleState, []machineCase{
 		{name: "a clean image"},
 		{name: "a node", joined: true, files: testkit.Tree{certificate: machinePEM, target.CACertificate: machinePEM}},
-		{name: "a kubeconfig", files: testkit.Tree{target.Kubeconfig: ""}, want: warnsAt(StaleState, target.Kubeconfig)},
+		{name: "a kubeconfig", files: testkit.Tree{target.Kubeconfig: ""},
+			want: warnsAt(StaleState, target.Kubeconfig)},
 		{name: "a certificate", files: testkit.Tree{certificate: machinePEM}, want: warnsAt(StaleState, certificate)},
 		{name: "a probe's substitute", files: testkit.Tree{target.CACertificate: target.ProbeMark}},
 		{name: "a flags file to test with", files: testkit.Tree{target.FlagsFile: "KUBELET_KUBEADM_ARGS=--v=2"}},
@@ -33,8 +34,8 @@ func TestCheckpoints(t *testing.T) {
 		{name: "the same policies", joined: true, files: defaults},
 		{name: "another policy on a node", joined: true, files: defaults, config: "cpuManagerPolicy: static",
 			want: failsAt(CheckpointPolicy, cpu)},
-		{name: "a hook deletes it", joined: true, files: defaults, config: "cpuManagerPolicy: static", hook: "rm -f " + cpu,
-			want: warnsAt(CheckpointPolicy, cpu)},
+		{name: "a hook deletes it", joined: true, files: defaults, config: "cpuManagerPolicy: static",
+			hook: "rm -f " + cpu, want: warnsAt(CheckpointPolicy, cpu)},
 		{name: "another root folder", args: "--root-dir=/data", files: testkit.Tree{memory: `{"policyName":"Static"}`},
 			want: warnsAt(CheckpointPolicy, memory)},
 	})
