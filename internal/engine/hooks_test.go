@@ -94,3 +94,12 @@ func TestTheDefinitionHoldsTheHooksAroundAStart(t *testing.T) {
 		assert.Equal(t, want, found, "OpenRC: "+needle)
 	}
 }
+
+func TestDebiansOpenRCMayIgnoreARequiredFile(t *testing.T) {
+	i := linuxImage(t, openRC)
+	i.install(nil)
+	i.write(confD, "required_files=/gone")
+	assert.Equal(t, report.NotWired, i.verify(nil).Verdict)
+	i.write("/usr/bin/dpkg", testkit.Program)
+	assert.Equal(t, report.Unknown, i.verify(nil).Verdict)
+}

@@ -108,7 +108,7 @@ func (r *run) source(name string) shell.Status {
 func (r *run) start() {
 	r.step("the script", r.checkUnderstood)
 	r.step("required_dirs", func() shell.Status { return r.require("required_dirs", "-d") })
-	r.step("required_files", func() shell.Status { return r.require("required_files", "-r") })
+	r.step("required_files", r.requireFiles)
 	r.step("depend", r.readDependencies)
 	for _, function := range []string{"start_pre", "start", "start_post"} {
 		r.step(function, func() shell.Status { return r.call(function) })
@@ -126,6 +126,15 @@ func (r *run) call(function string) shell.Status {
 		return r.defaultStart(r.sh, nil)
 	}
 	return shell.Success
+}
+
+// requireFiles allows for Debian, whose openrc-run may leave this check out.
+func (r *run) requireFiles() shell.Status {
+	status := r.require("required_files", "-r")
+	if status == shell.Failure && r.t.FindProgram("dpkg") != "" {
+		return r.sh.GiveUpAt(r.setting("required_files").Origin, "whether Debian's OpenRC checks required_files")
+	}
+	return status
 }
 
 // require tests each path in a setting. OpenRC reads the setting with eval.
