@@ -1,0 +1,71 @@
+package kubeadm
+
+import "fmt"
+
+// NoteKind names something that only kubeadm's side of a join shows.
+type NoteKind string
+
+// The kinds of note.
+const (
+	// TaintsDiscarded means that an extra argument discards taints of nodeRegistration.taints.
+	TaintsDiscarded NoteKind = "taints-discarded"
+	// ClusterAPITaintDiscarded means that it discards Cluster API's own taint. Such nodes still join.
+	ClusterAPITaintDiscarded NoteKind = "cluster-api-taint-discarded"
+	PatchIgnored             NoteKind = "patch-ignored"
+	PatchInvalid             NoteKind = "patch-invalid"
+	PatchFolderMissing       NoteKind = "patch-folder-missing"
+	// APIVersionRefused means that this kubeadm cannot read the configuration's apiVersion.
+	APIVersionRefused NoteKind = "api-version-refused"
+	// FieldInvalid means that a field has a form that the cluster, cloud-init or kubeadm refuses.
+	FieldInvalid     NoteKind = "field-invalid"
+	KubeProxyIgnored NoteKind = "kube-proxy-ignored"
+	// Incomplete means that a list, a mapping or a patch is not known, so the prediction may lack something.
+	Incomplete NoteKind = "incomplete"
+)
+
+// Note is one such observation.
+type Note struct {
+	Kind    NoteKind
+	Origin  Origin
+	Message string
+	// Path is the file or folder on the machine that the note is about, if there is one.
+	Path string
+}
+
+// StopsJoin reports whether the machine would fail before kubelet starts.
+func (n Note) StopsJoin() bool {
+	switch n.Kind {
+	case PatchInvalid, PatchFolderMissing, APIVersionRefused, FieldInvalid:
+		return true
+	}
+	return false
+}
+
+type notes []Note
+
+func (n *notes) add(kind NoteKind, origin Origin, format string, args ...any) {
+	n.addFor("", kind, origin, format, args...)
+}
+
+func (n *notes) addFor(path string, kind NoteKind, origin Origin, format string, args ...any) {
+	*n = append(*n, Note{Kind: kind, Origin: origin, Message: fmt.Sprintf(format, args...), Path: path})
+}
+
+// expect returns the value if it has the shape. Otherwise it returns nil, with a note unless the value is missing.
+func (n *notes) expect(v *value, wanted shape, name string) *value {
+	switch {
+	case v.is(wanted):
+		return v
+	case v.isUnknown():
+		n.add(Incomplete, v.origin, "%s is filled in later, so the prediction leaves it out.", name)
+	case !v.is(null):
+		shapes := map[shape]string{scalar: "a string", list: "a list", mapping: "a mapping"}
+		n.add(FieldInvalid, v.origin, "%s must be %s.", name, shapes[wanted])
+	}
+	return nil
+}
+
+// field is expect for a field of a mapping.
+func (n *notes) field(parent *value, name string, wanted shape) *value {
+	return n.expect(parent.get(name), wanted, name)
+}

@@ -1,0 +1,152 @@
+package kubeadm
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const kubeletTarget = "kubeletconfiguration"
+
+// patchName splits a file's name into the target, the plus sign and the type of patch.
+var patchName = regexp.MustCompile(`^(etcd|kube-apiserver|kube-controller-manager|kube-scheduler|corednsdeployment|` +
+	kubeletTarget + `)[^.+]*(\+)?(json|merge|strategic)?`)
+
+func (p *predictor) applyPatches(config *value) *value {
+	directory := p.notes.field(p.notes.field(p.section, "patches", mapping), "directory", scalar)
+	var files []File
+	if directory.str() != "" {
+		files = p.patchFiles(directory)
+	}
+	isRead := map[string]bool{}
+	var limits parser
+	for _, file := range files {
+		isRead[file.Path] = true
+		config = p.applyPatchFile(config, file, &limits)
+	}
+	for _, file := range p.Files {
+		name := p.machine.style().Base(file.Path)
+		if !isRead[file.Path] && strings.HasPrefix(name, kubeletTarget) && !p.isFolderUnknown() && !p.isMentioned(file) {
+			p.notes.addFor(file.Path, PatchIgnored, file.Origin,
+				"kubeadm ignores %s, because %s.patches.directory does not name its folder.",
+				file.Path, sectionFor(p.machine.Role))
+		}
+	}
+	return config
+}
+
+func (p *predictor) isFolderUnknown() bool {
+	return p.object.spec.get(sectionFor(p.machine.Role)).isUnknown() || p.section.get("patches").holds((*value).isUnknown)
+}
+
+// patchFiles returns the files below the folder, from the template and from the image, in kubeadm's order.
+func (p *predictor) patchFiles(directory *value) []File {
+	style := p.machine.style()
+	folder := style.Path(p.hidden.hide(directory.text))
+	found := map[string]File{}
+	exists := p.addImagePatches(found, folder, directory)
+	for _, file := range p.Files {
+		if style.IsWithin(file.Path, folder) && !style.Equal(file.Path, folder) {
+			exists = true
+			found[p.machine.keyOf(file.Path)] = file
+		}
+	}
+	switch {
+	case exists:
+	case HasUnknown(folder):
+		p.notes.add(Incomplete, directory.origin, "The folder of patches is filled in later, so they are left out.")
+	default:
+		p.notes.addFor(folder, PatchFolderMissing, directory.origin,
+			"kubeadm stops, because neither the image nor the template's files have the folder of patches %s.", folder)
+	}
+	// kubeadm walks the folder, so a subfolder sorts by its own name alone.
+	walkOrder := strings.NewReplacer("/", "\x00", `\`, "\x00")
+	return slices.SortedFunc(maps.Values(found), func(a, b File) int {
+		return strings.Compare(walkOrder.Replace(a.Path), walkOrder.Replace(b.Path))
+	})
+}
+
+// addImagePatches reports whether the image has the folder.
+func (p *predictor) addImagePatches(found map[string]File, folder string, directory *value) bool {
+	image := p.machine.Image
+	if image == nil {
+		return false
+	}
+	entries, err := image.ReadDir(folder)
+	if err != nil {
+		return false
+	}
+	if info, err := image.Lstat(folder); err == nil && !info.Mode.IsDir() && !strings.HasSuffix(directory.text, "/") {
+		p.notes.addFor(folder, PatchInvalid, directory.origin,
+			"kubeadm stops, because the folder of patches %s is a link. Name the folder that it points to.", folder)
+	}
+	for _, entry := range entries {
+		path := p.machine.style().Path(folder, entry.Name)
+		if info, err := image.Lstat(path); err == nil && info.Mode.IsDir() {
+			p.addImagePatches(found, path, directory)
+			continue
+		}
+		content, err := image.ReadFile(path)
+		found[p.machine.keyOf(path)] = File{
+			Path:    path,
+			Content: content,
+			Unknown: err != nil,
+			Origin:  Origin{File: path},
+			spans:   []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}},
+		}
+	}
+	return true
+}
+
+// applyPatchFile returns the configuration unchanged if the file is not a valid patch for kubelet.
+func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *value {
+	note := func(kind NoteKind, origin Origin, format string) *value {
+		p.notes.addFor(file.Path, kind, origin, format, file.Path)
+		return config
+	}
+	name := p.machine.style().Base(file.Path)
+	parts := patchName.FindStringSubmatch(name)
+	hasExtension := strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".json")
+	switch {
+	case HasUnknown(name) && (parts == nil || !hasExtension):
+		return note(Incomplete, file.Origin, "The name of the patch %s is filled in later, so it is left out.")
+	case !hasExtension:
+		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not end in .yaml or .json.")
+	case parts == nil:
+		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not begin with a target. "+
+			"The target for kubelet is "+kubeletTarget+".")
+	case parts[2] == "+" && parts[3] == "":
+		return note(PatchInvalid, file.Origin,
+			"kubeadm stops, because the + in %s is not followed by strategic, merge or json.")
+	case file.Unknown && parts[1] == kubeletTarget:
+		return note(Incomplete, file.Origin, "The content of the patch %s is not known, so it is left out.")
+	case file.Unknown:
+		return config
+	}
+	documents, err := limits.parse(string(file.Content), file.OriginOf)
+	if err != nil {
+		return note(PatchInvalid, file.Origin, "kubeadm stops, because the patch %s is not valid YAML or JSON.")
+	}
+	if parts[1] != kubeletTarget {
+		return config
+	}
+	patched := config
+	for _, doc := range documents {
+		if doc.isUnknown() || len(doc.gaps) > 0 {
+			note(Incomplete, doc.origin, "A part of the patch %s is filled in later, so that part is left out.")
+		}
+		if doc.isUnknown() {
+			continue
+		}
+		var fault *patchFault
+		patched, fault = applyPatch(patched, doc.value, parts[3])
+		if fault != nil && fault.unknown {
+			return note(Incomplete, fault.origin, "A part of the patch %s is filled in later, so it is left out.")
+		}
+		if fault != nil {
+			return note(PatchInvalid, fault.origin, "kubeadm stops, because it cannot apply %s: "+fault.reason+".")
+		}
+	}
+	return patched
+}

@@ -1,0 +1,152 @@
+package kubeadm
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// computed stands for a part of a word that is only known when the command runs.
+const computed = "\x00"
+
+// classifier gathers the effects of one command, and of the template's scripts that it runs.
+type classifier struct {
+	Command
+	predictor *predictor
+	// scripts has the result for each script that was read, and nil while it is being read.
+	scripts map[string]*Command
+	depth   int
+}
+
+func (c *classifier) add(program string, effects Effect) {
+	if c.Program == "" || c.Effects == 0 && effects != 0 {
+		c.Program = cmp.Or(program, c.Program)
+	}
+	c.Effects |= effects
+}
+
+func (c *classifier) script(text string, windows bool) {
+	const longest, deepest = 64 << 10, 8
+	if len(text) > longest || c.depth > deepest {
+		c.add("", ChangesAnything)
+		return
+	}
+	c.depth++
+	if windows {
+		c.windowsScript(text)
+	} else {
+		c.shellScript(text)
+	}
+	c.depth--
+}
+
+// runFile follows a script among the template's files. Any other program may do anything.
+func (c *classifier) runFile(path string) {
+	name := programName(path)
+	file, found := c.predictor.templateFile(path)
+	content := string(file.Content)
+	windows := c.style.IsWindows()
+	interpreter, _, _ := strings.Cut(content, "\n")
+	isForeign := strings.HasPrefix(interpreter, "#!") && !shellInterpreter.MatchString(interpreter)
+	if !found || file.Unknown || isForeign {
+		c.add(name, ChangesAnything)
+		return
+	}
+	result, seen := c.scripts[file.Path]
+	if !seen {
+		c.scripts[file.Path] = nil
+		inner := classifier{Command: Command{style: c.style}, predictor: c.predictor, scripts: c.scripts, depth: c.depth}
+		inner.script(content, windows)
+		result = &inner.Command
+		c.scripts[file.Path] = result
+	}
+	const mostPaths = 1000
+	if result == nil || len(c.Writes)+len(c.Creates)+len(result.Writes)+len(result.Creates) > mostPaths {
+		c.add(name, ChangesAnything)
+		return
+	}
+	c.add(name, result.Effects)
+	c.Writes = append(c.Writes, result.Writes...)
+	c.Creates = append(c.Creates, result.Creates...)
+	c.NSSM = cmp.Or(c.NSSM, result.NSSM)
+}
+
+var shellInterpreter = regexp.MustCompile(`[/ ](ba|da|a)?sh\b`)
+
+func (c *classifier) shellScript(text string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		c.add("", ChangesAnything)
+		return
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		statement, isStatement := node.(*syntax.Stmt)
+		if !isStatement {
+			return true
+		}
+		var words []string
+		if call, isCall := statement.Cmd.(*syntax.CallExpr); isCall {
+			for _, word := range call.Args {
+				words = append(words, literal(word.Parts))
+			}
+			c.call(words)
+		}
+		for _, redirect := range statement.Redirs {
+			switch redirect.Op {
+			case syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.RdrClob, syntax.RdrInOut:
+				c.write("", literal(redirect.Word.Parts))
+			}
+		}
+		return true
+	})
+}
+
+func literal(parts []syntax.WordPart) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(literal(part.Parts))
+		default:
+			text.WriteString(computed)
+		}
+	}
+	return text.String()
+}
+
+var (
+	windowsToken = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\d?>&\d|\d?>>?|[;|&\n(){}]|[^\s;|&(){}>"']+`)
+	redirection  = regexp.MustCompile(`^\d?>>?$`)
+)
+
+// windowsScript reads PowerShell and cmd just well enough to find simple commands. A statement that is anything else
+// begins with a word that is no known program, and so counts as changing anything.
+func (c *classifier) windowsScript(text string) {
+	var words []string
+	redirected := false
+	for _, token := range append(windowsToken.FindAllString(text, -1), ";") {
+		word := strings.Trim(token, `"'`)
+		switch {
+		case strings.HasPrefix(token, "#") || strings.Contains(token, ">&") && word == token:
+		case len(token) == 1 && strings.Contains(";|&\n(){}", token):
+			c.call(words)
+			words = nil
+		case redirection.MatchString(token):
+			redirected = true
+		case redirected:
+			c.write("", word)
+			redirected = false
+		default:
+			if token[0] == '"' && strings.Contains(token, "$(") {
+				c.add("", ChangesAnything)
+			}
+			words = append(words, word)
+		}
+	}
+}

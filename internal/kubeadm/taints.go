@@ -1,0 +1,83 @@
+package kubeadm
+
+import (
+	"slices"
+	"strings"
+)
+
+const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+
+// taintsForFlag returns the taints that kubeadm passes to kubelet. A control plane gets its own through the API.
+func (p *predictor) taintsForFlag(extra []Argument) []string {
+	taints := p.declaredTaints()
+	if p.machine.Role != Worker {
+		p.APITaints = taints
+		// An empty list means no taint, and a missing one means the default.
+		if p.registration.get("taints").is(null) {
+			p.APITaints = []string{controlPlaneLabel + ":NoSchedule"}
+		}
+		p.APILabels = map[string]string{
+			controlPlaneLabel: "",
+			"node.kubernetes.io/exclude-from-external-load-balancers": "",
+		}
+		return nil
+	}
+	if p.object.isClusterAPI() && !slices.ContainsFunc(taints, isClusterAPITaint) {
+		taints = append(taints, ClusterAPITaint)
+	}
+	if argument, found := lastNamed(extra, "register-with-taints"); found {
+		p.noteDiscarded(taints, argument)
+	}
+	return taints
+}
+
+// isClusterAPITaint compares as Cluster API does, by the key and the effect.
+func isClusterAPITaint(taint string) bool {
+	key, effect, _ := strings.Cut(ClusterAPITaint, ":")
+	return taint == ClusterAPITaint || strings.HasPrefix(taint, key+"=") && strings.HasSuffix(taint, ":"+effect)
+}
+
+func (p *predictor) declaredTaints() []string {
+	var taints []string
+	for _, item := range p.notes.field(p.registration, "taints", list).list() {
+		if p.notes.expect(item, mapping, "An item of taints") == nil {
+			continue
+		}
+		taint := item.str("key")
+		if content := item.get("value"); content.str() != "" {
+			taint += "=" + content.text
+			if content.typed != nil {
+				p.notes.add(FieldInvalid, content.origin, "The value of a taint must be a string. Put it in quotes.")
+			}
+		}
+		if item.str("value") != "" || item.str("effect") != "" {
+			taint += ":" + item.str("effect")
+		}
+		taints = append(taints, p.hidden.hide(taint))
+	}
+	return taints
+}
+
+func (p *predictor) noteDiscarded(taints []string, argument Argument) {
+	kept := map[string]bool{}
+	for taint := range strings.SplitSeq(argument.Value, ",") {
+		kept[strings.Replace(taint, "=:", ":", 1)] = true
+	}
+	var lost []string
+	for _, taint := range taints {
+		switch {
+		case kept[taint]:
+		case isClusterAPITaint(taint):
+			p.notes.add(ClusterAPITaintDiscarded, argument.Origin,
+				"The extra argument register-with-taints discards Cluster API's own taint %s, so pods may be "+
+					"scheduled before the Node has its labels. Move its taints to nodeRegistration.taints.", taint)
+		default:
+			lost = append(lost, taint)
+		}
+	}
+	if len(lost) > 0 {
+		p.notes.add(TaintsDiscarded, argument.Origin,
+			"The extra argument register-with-taints discards %s of nodeRegistration.taints. "+
+				"Move its taints to that list.", strings.Join(lost, ", "))
+	}
+}
