@@ -15,16 +15,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
+	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 	t.Parallel()
 	lab.Require(t)
-	if lab.Long {
-		lab.Run(t, lab.Repo("builder-tests/lab/kubeadms.sh")).OK(t)
-	}
 	hostname, err := os.Hostname()
 	require.NoError(t, err)
 	total := size(15, 500)
@@ -35,12 +32,12 @@ func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 		about := fmt.Sprintf("seed %d, kubeadm 1.%d %s\n%s%s", seed, c.minor, c.verb, c.config, c.patches)
 		files, out := lab.KubeadmDryRun(t, c.minor, c.verb, c.file)
 
-		objects, err := kubeadm.Read(kubeadm.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
+		objects, err := prediction.Read(prediction.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
 		require.NoError(t, err, about)
-		predicted := objects[0].Predict(kubeadm.Machine{
+		predicted := objects[0].Predict(prediction.Machine{
 			Minor: c.minor, Hostname: hostname, Image: tree.New(tree.Style{}, ""),
 		})
-		stops := slices.ContainsFunc(predicted.Notes, kubeadm.Note.StopsJoin)
+		stops := slices.ContainsFunc(predicted.Notes, prediction.Note.StopsJoin)
 		if stops || out.Status != 0 {
 			refused++
 			assert.Equal(t, out.Status != 0, stops, "%s%v\n%s", about, predicted.Notes, out)
@@ -115,7 +112,8 @@ func (c *kubeadmCase) registration(version, hostname string) string {
 		names = append(names, names[0])
 	}
 	for _, name := range names {
-		content := c.oneOf(`"5"`, `external`, `""`, `"a=b,c=d"`, `"x y"`, `'C:\k\a'`, `'"q"'`, `"é$x"`, `"k:NoExecute"`)
+		content := c.oneOf(`"5"`, `external`, `""`, `"a=b,c=d"`, `"x y"`, `'C:\k\a'`, `'"q"'`,
+			`"é$x"`, `"k:NoExecute"`)
 		if c.IntN(60) == 0 {
 			content = c.oneOf("5", "true", "yes")
 		}
@@ -171,6 +169,8 @@ func (c *kubeadmCase) writePatches(t *testing.T, dir string) string {
 				name = c.oneOf("kubeletconfiguration.yml", "kubelet.yaml", "etcd.yaml", "KubeletConfiguration.yaml")
 			case 3:
 				name = c.oneOf("kubeletconfiguration+other.yaml", "etcd+.yaml")
+			case 9, 10, 11:
+				content = c.oneOf("---\n", "# A comment\n---\n", "\n---\n") + content + c.oneOf("", "---\n")
 			case 4, 5:
 				name = "kubeletconfiguration/" + name
 			case 6, 7, 8:

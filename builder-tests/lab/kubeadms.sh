@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Installs the real kubeadm of the releases between the lab's oldest and newest, as $KUBELETSVC_LAB/kubeadms/MINOR.
-# The long tests run this. A kubeadm that is there already is kept.
+# Installs the real kubeadm of the releases between the lab's oldest and newest, in $KUBELETSVC_CACHE/lab/kubeadms.
+# The long tests need them. A kubeadm that is there already is kept.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-kubeadms=${KUBELETSVC_LAB:?run this through make test-long}/kubeadms
-export MAMBA_ROOT_PREFIX=$KUBELETSVC_LAB/../tools/mamba
+lab=${KUBELETSVC_CACHE:-$HOME/.cache/kubeletsvc}/lab
+kubeadms=$lab/kubeadms
+export MAMBA_ROOT_PREFIX=$lab/../tools/mamba
 PATH=$(scripts/tools.sh micromamba):$PATH
 mkdir -p "$kubeadms"
 

@@ -73,7 +73,8 @@ func (c Command) MayWrite(path string) bool {
 }
 
 var (
-	kubeletAtBoot = regexp.MustCompile(`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*/kubelet\s`)
+	kubeletAtBoot = regexp.MustCompile(
+		`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*/kubelet\s`)
 	// nearKubelet finds the parts of an Ignition configuration that may matter to kubelet.
 	nearKubelet = regexp.MustCompile(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/|containerd|crio|swap)`)
 )

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"bytes"
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
@@ -69,7 +70,12 @@ type fileEntry struct {
 }
 
 func (r *reader) readFiles(object *Object) error {
-	for _, item := range object.notes.field(object.spec, "files", list).list() {
+	const mostFiles = 1000
+	items := object.notes.field(object.spec, "files", list).list()
+	if len(items) > mostFiles {
+		return fmt.Errorf("%s: there are too many files: the limit is %d", object.spec.at("files"), mostFiles)
+	}
+	for _, item := range items {
 		if object.notes.expect(item, mapping, "An item of files") == nil {
 			continue
 		}
@@ -180,7 +186,7 @@ func (p *predictor) writeFiles() {
 			content = p.hidden.hideInFile(content, p.object.unrendered)
 		}
 		if content != "" {
-			entry.span.linesBefore = strings.Count(string(file.Content), "\n")
+			entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
 			file.spans = append(file.spans, entry.span)
 			file.Content = append(file.Content, content...)
 		}

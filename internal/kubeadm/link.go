@@ -107,7 +107,8 @@ func (l *linker) linkMachine(owner, machine *value) {
 
 // linkCluster returns the Cluster's ClusterClass, or nil.
 func (l *linker) linkCluster(cluster *value) *value {
-	if controlPlane := l.objects.find(referredTo(cluster, cluster.get("spec", "controlPlaneRef"))); controlPlane != nil {
+	controlPlane := l.objects.find(referredTo(cluster, cluster.get("spec", "controlPlaneRef")))
+	if controlPlane != nil {
 		controlPlane.network = cluster.get("spec", "clusterNetwork")
 		l.controlPlanes.add(addressOf(cluster), controlPlane)
 	}

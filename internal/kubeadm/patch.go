@@ -123,6 +123,10 @@ func applyOperation(config, operation *value) (*value, string) {
 	case "copy", "move":
 		from := splitPointer(operation.str("from"))
 		source := lookUp(config, from)
+		// kubeadm's library copies a missing field as null.
+		if source == nil && name == "copy" && len(from) > 0 && lookUp(config, from[:len(from)-1]).is(mapping) {
+			source = &value{}
+		}
 		if source == nil || len(from) == 0 {
 			return nil, noSuchPath
 		}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 const kubeletTarget = "kubeletconfiguration"
@@ -27,7 +29,8 @@ func (p *predictor) applyPatches(config *value) *value {
 	}
 	for _, file := range p.Files {
 		name := p.machine.style().Base(file.Path)
-		if !isRead[file.Path] && strings.HasPrefix(name, kubeletTarget) && !p.isFolderUnknown() && !p.isMentioned(file) {
+		isStray := !isRead[file.Path] && strings.HasPrefix(name, kubeletTarget)
+		if isStray && !p.isFolderUnknown() && !p.isMentioned(file) {
 			p.notes.addFor(file.Path, PatchIgnored, file.Origin,
 				"kubeadm ignores %s, because %s.patches.directory does not name its folder.",
 				file.Path, sectionFor(p.machine.Role))
@@ -37,7 +40,8 @@ func (p *predictor) applyPatches(config *value) *value {
 }
 
 func (p *predictor) isFolderUnknown() bool {
-	return p.object.spec.get(sectionFor(p.machine.Role)).isUnknown() || p.section.get("patches").holds((*value).isUnknown)
+	return p.object.spec.get(sectionFor(p.machine.Role)).isUnknown() ||
+		p.section.get("patches").holds((*value).isUnknown)
 }
 
 // patchFiles returns the files below the folder, from the template and from the image, in kubeadm's order.
@@ -73,13 +77,19 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 	if image == nil {
 		return false
 	}
-	entries, err := image.ReadDir(folder)
-	if err != nil {
+	info, err := image.Lstat(folder)
+	if tree.IsAbsent(err) {
 		return false
 	}
-	if info, err := image.Lstat(folder); err == nil && !info.Mode.IsDir() && !strings.HasSuffix(directory.text, "/") {
+	isFollowedLink := info.Link != "" && strings.HasSuffix(directory.text, "/")
+	if err == nil && !info.Mode.IsDir() && !isFollowedLink {
 		p.notes.addFor(folder, PatchInvalid, directory.origin,
-			"kubeadm stops, because the folder of patches %s is a link. Name the folder that it points to.", folder)
+			"kubeadm stops, because patches.directory must name a folder, and %s is a file or a link.", folder)
+		return true
+	}
+	entries, err := image.ReadDir(folder)
+	if err != nil {
+		p.notes.addFor(folder, Incomplete, directory.origin, "%s cannot be read, so its patches are left out.", folder)
 	}
 	for _, entry := range entries {
 		path := p.machine.style().Path(folder, entry.Name)
@@ -131,6 +141,14 @@ func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *va
 	if parts[1] != kubeletTarget {
 		return config
 	}
+	if parts[3] == "merge" && hasEmptyDocument(string(file.Content)) {
+		return note(PatchInvalid, file.Origin, "kubeadm stops, because the merge patch %s has a document with no "+
+			"fields, such as a comment before ---. Remove that document.")
+	}
+	const mostDocuments = 1000
+	if limits.documents > mostDocuments {
+		return note(Incomplete, file.Origin, "There are too many patches, so %s is left out.")
+	}
 	patched := config
 	for _, doc := range documents {
 		if doc.isUnknown() || len(doc.gaps) > 0 {
@@ -149,4 +167,19 @@ func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *va
 		}
 	}
 	return patched
+}
+
+var commentOrMarker = regexp.MustCompile(`(?m)^(---|[ \t]*#).*$`)
+
+// hasEmptyDocument reports whether kubeadm would find a document that has some text but no value.
+func hasEmptyDocument(content string) bool {
+	for i, part := range splitDocuments(content) {
+		if i > 0 {
+			_, part, _ = strings.Cut(part, "\n")
+		}
+		if strings.TrimSpace(part) != "" && strings.TrimSpace(commentOrMarker.ReplaceAllString(part, "")) == "" {
+			return true
+		}
+	}
+	return false
 }

@@ -112,16 +112,15 @@ func (c *classifier) interpret(shell string, args []string) {
 	c.add(shell, ChangesAnything)
 }
 
+var runningVerb = regexp.MustCompile(`(^| )(start|stop|restart|status|is-active)(-service)?( |$)`)
+
 func (c *classifier) controlService(program string, args []string) {
 	text := strings.ToLower(strings.Join(args, " "))
 	if c.isComputed(text) || strings.Contains(text, "*") {
 		c.add(program, ChangesAnything)
 	}
 	// Starting or stopping kubelet changes nothing, because kubeadm restarts it.
-	onlyRuns := strings.HasSuffix(program, "-service") && program != "rc-service" ||
-		slices.ContainsFunc(args, func(arg string) bool {
-			return slices.Contains([]string{"start", "stop", "restart", "status", "is-active"}, arg)
-		})
+	onlyRuns := !slices.Contains(args, "set") && runningVerb.MatchString(program+" "+text)
 	switch {
 	case strings.Contains(text, "kubelet") && !onlyRuns:
 		c.add(program, ChangesService)

@@ -57,7 +57,8 @@ func (c *classifier) runFile(path string) {
 	result, seen := c.scripts[file.Path]
 	if !seen {
 		c.scripts[file.Path] = nil
-		inner := classifier{Command: Command{style: c.style}, predictor: c.predictor, scripts: c.scripts, depth: c.depth}
+		inner := classifier{predictor: c.predictor, scripts: c.scripts, depth: c.depth}
+		inner.style = c.style
 		inner.script(content, windows)
 		result = &inner.Command
 		c.scripts[file.Path] = result

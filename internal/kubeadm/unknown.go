@@ -24,7 +24,9 @@ var (
 // HasUnknown reports whether a text holds a value that is filled in later: a ${VAR}, a {{ ... }}, or the word that
 // stands in for one in a Prediction.
 func HasUnknown(text string) bool {
-	return placeholder.MatchString(text) || standIn.MatchString(text)
+	// The plain searches are much faster than the pattern, and nearly every text fails them.
+	isCandidate := strings.Contains(text, "{") || strings.Contains(text, "unknown")
+	return isCandidate && standInOrPlaceholder.MatchString(text)
 }
 
 // standIns replaces placeholders with plain words, because their spaces, quotes and dollar signs would mean something

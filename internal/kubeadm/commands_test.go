@@ -1,0 +1,89 @@
+package kubeadm
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func classify(t *testing.T, system OS, command string) Command {
+	commands := predict(t, workers(fmt.Sprintf(`preKubeadmCommands: [%q]
+files:
+- {path: /quiet.sh, content: "#!/bin/sh\nmodprobe overlay"}
+- {path: /loop.sh, content: /loop.sh}
+- {path: /python, content: "#!/usr/bin/python3\ntrue"}
+- {path: /fix.ps1, content: "# A comment\n& 'C:/k/nssm.exe' set kubelet AppParameters x"}`, command)),
+		Machine{OS: system}).Commands
+	require.Len(t, commands, 1)
+	return commands[0]
+}
+
+func TestLinuxCommands(t *testing.T) {
+	for command, want := range map[string]Effect{
+		`hostnamectl set-hostname "{{ ds.meta_data.hostname }}"`: 0,
+		`echo "127.0.0.1 $(hostname) kubelet" >>/etc/hosts 2>&1`: 0,
+
+		"bash -c /quiet.sh":                       0,
+		"systemctl restart kubelet":               0,
+		"sudo systemctl enable kubelet":           ChangesService,
+		"systemctl restart containerd":            ChangesRuntime,
+		"echo A=b | tee -a /etc/default/kubelet":  ChangesFlags,
+		"sed -i s/a/b/ /run/kubeadm/kubeadm.yaml": ChangesFlags | ChangesConfig,
+		"cp /a /etc/kubernetes/patches/":          ChangesConfig,
+		"curl -Lo /usr/bin/kubelet $URL":          ChangesPrograms,
+		"swapoff -a && sed -i /swap/d /etc/fstab": ChangesSwap,
+		"echo $(/opt/setup)":                      ChangesAnything,
+		"curl $URL | sh":                          ChangesAnything,
+		"echo a >$FILE":                           ChangesAnything,
+		"${COMMAND}":                              ChangesAnything,
+		"{{ command }}":                           ChangesAnything,
+		"/loop.sh":                                ChangesAnything,
+		"/python":                                 ChangesAnything,
+		"echo 'unclosed":                          ChangesAnything,
+	} {
+		assert.Equal(t, want, classify(t, Linux, command).Effects, command)
+	}
+}
+
+func TestWindowsCommands(t *testing.T) {
+	for command, want := range map[string]Command{
+		`powershell -Command "Add-Content -Path 'C:\Windows\hosts' -Value 'a b'"`: {Program: "add-content"},
+
+		"echo nssm":                {Program: "echo"},
+		"nssm set kubelet start X": {Program: "nssm", Effects: ChangesService, NSSM: "nssm"},
+		"powershell C:/FIX.ps1": {
+			Program: "FIX.ps1", Effects: ChangesService | ChangesFlags, NSSM: "C:/k/nssm.exe",
+		},
+		"powershell C:/missing.ps1": {Program: "missing.ps1", Effects: ChangesAnything},
+	} {
+		got := classify(t, Windows, command)
+		assert.Equal(t, want, Command{Program: got.Program, Effects: got.Effects, NSSM: got.NSSM}, command)
+	}
+}
+
+func TestMayWrite(t *testing.T) {
+	command := classify(t, Linux, "mkdir -p /srv/made/below; cp -r /from /srv/copied")
+	for path, want := range map[string]bool{
+		"/srv/made": true, "/srv/made/below/file": false, "/srv/copied/file": true, "/from": false,
+	} {
+		assert.Equal(t, want, command.MayWrite(path), path)
+	}
+	assert.True(t, classify(t, Linux, "unheard-of").MayWrite("/any"))
+}
+
+func TestIgnition(t *testing.T) {
+	const start = "ignition:\n  containerLinuxConfig:\n    additionalConfig: |\n" +
+		"      storage:\n        links:\n        - "
+	brings := predict(t, workers(start+"path: /etc/extensions/kubernetes.raw"), Machine{})
+	assert.Equal(t, &Origin{File: "in.yaml", Line: 10}, brings.BringsKubelet)
+
+	changes := predict(t, workers(start+"path: /etc/systemd/system/kubelet.service.d/a.conf"), Machine{})
+	assert.Nil(t, changes.BringsKubelet)
+	assert.Len(t, changes.Commands, 1)
+
+	quiet := predict(t, workers(start+"path: /etc/motd"), Machine{})
+	assert.Nil(t, quiet.BringsKubelet)
+	assert.Empty(t, quiet.Commands)
+}
