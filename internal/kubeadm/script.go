@@ -135,7 +135,7 @@ func (c *classifier) windowsScript(text string) {
 		word := strings.Trim(token, `"'`)
 		switch {
 		case strings.HasPrefix(token, "#") || strings.Contains(token, ">&") && word == token:
-		case len(token) == 1 && strings.Contains(";|&\n(){}", token):
+		case len(token) == 1 && strings.ContainsAny(token, ";|&\n(){}"):
 			c.call(words)
 			words = nil
 		case redirection.MatchString(token):
