@@ -31,7 +31,7 @@ func ReadTask(args []string) (Task, bool) {
 	if len(args) != 1 || !strings.ContainsAny(args[0], `/\.`) {
 		return nil, false
 	}
-	source, err := spec.ReadText(args[0])
+	source, err := spec.ReadOptions(args[0])
 	if err != nil {
 		return nil, false
 	}

@@ -12,6 +12,7 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
@@ -94,7 +95,7 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	}
 	problems := []error{inlineHostFiles(values, c.guestOptions)}
 	c.spec, err = spec.Decode(operation, registry.Names(), values, own...)
-	problems = append(problems, err)
+	problems = append(problems, err, c.carryTemplates())
 
 	stated := func(name string) bool { return !spec.IsEmpty(values[name]) }
 	if stated("use_sudo") {
@@ -145,4 +146,20 @@ func inlineHostFiles(values, guestOptions map[string]any) error {
 		guestOptions[name] = values[name]
 	}
 	return errors.Join(problems...)
+}
+
+// carryTemplates reads kubeadm_config on the build host. Bad input is refused here, before any machine is started.
+func (c *config) carryTemplates() error {
+	if !c.spec.KubeadmConfig.IsSet() {
+		return nil
+	}
+	sources, err := c.spec.KubeadmConfig.Load(nil)
+	if err == nil {
+		_, err = kubeadm.Read(sources...)
+	}
+	if err != nil {
+		return fmt.Errorf("kubeadm_config: %w", err)
+	}
+	c.guestOptions["kubeadm_config"] = spec.Carry(sources)
+	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/template/interpolate"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 )
 
 // merge flattens Packer's layers of settings into plain values. Only a legacy
@@ -68,11 +70,33 @@ func plain(raw any, context *interpolate.Context) (layer map[string]any, err err
 		if holdsPlaceholders(layer) || isPackersOwn(name) || value == nil {
 			continue
 		}
-		if layer[name], err = interpolate.RenderInterface(value, context); err != nil {
+		if name == "kubeadm_config" {
+			layer[name], err = renderPaths(value, context)
+		} else {
+			layer[name], err = interpolate.RenderInterface(value, context)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return layer, nil
+}
+
+// renderPaths leaves texts and objects alone. Their "{{" is cloud-init's, and Packer's error would quote their secrets.
+func renderPaths(value any, context *interpolate.Context) (rendered any, err error) {
+	switch value := value.(type) {
+	case string:
+		if strings.HasPrefix(value, "{{") && !strings.Contains(value, "\n") || spec.IsPath(value) {
+			return interpolate.Render(value, context)
+		}
+	case []any:
+		for i, item := range value {
+			if value[i], err = renderPaths(item, context); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return value, nil
 }
 
 // normalise copies a value out of the types that Packer's RPC leaves it in.

@@ -14,6 +14,8 @@ type check struct {
 	needsCommand bool
 	// only limits the check to one operating system.
 	only *target.OS
+	// needsJoin marks a check of what only an image and a template together show.
+	needsJoin bool
 }
 
 var checks = []check{
@@ -40,6 +42,12 @@ var checks = []check{
 	{run: kubeadmProgram},
 	{run: staleState},
 	{run: checkpoints, needsCommand: true, only: &target.Linux},
+	{run: joinNotes, needsJoin: true},
+	{run: clusterVersion, needsJoin: true},
+	{run: overriddenPatches, needsJoin: true, needsCommand: true},
+	{run: unreadDropIns, needsJoin: true, needsCommand: true},
+	{run: joinCommands, needsJoin: true},
+	{run: nssmCalls, needsJoin: true, only: &target.Windows},
 }
 
 // All runs every check that applies.
@@ -47,6 +55,9 @@ func All(s *inspect.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, c := range checks {
 		if c.needsCommand && !s.Command.Known || c.only != nil && *c.only != s.OS {
+			continue
+		}
+		if c.needsJoin && s.Join == nil {
 			continue
 		}
 		findings = append(findings, c.run(s)...)

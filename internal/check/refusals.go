@@ -18,6 +18,8 @@ const (
 	KubeletRefuses report.Code = "kubelet-refuses"
 )
 
+const writtenByKubeadm = " kubeadm wrote it, so change kubeletExtraArgs too."
+
 // refusals reports all that kubelet would refuse in its flags and configuration. Our rules
 // find every fault and the real kubelet only the first, but where they disagree it is right.
 func refusals(s *inspect.Snapshot) []report.Finding {
@@ -88,7 +90,7 @@ func findingFor(s *inspect.Snapshot, fault rules.Fault) report.Finding {
 	finding := code.Warnf(cmp.Or(fault.Origin, s.Service.Today.Origin), "%s", fault.Message).
 		ErrorIf(fault.Certain).Stopping().Fixf("%s", fault.Fix)
 	if s.FlagsFile.Holds(flags.Word{Origin: fault.Origin}) {
-		finding.Fix += " kubeadm wrote it, so change kubeletExtraArgs too."
+		finding.Fix += writtenByKubeadm
 	}
 	return finding
 }

@@ -34,7 +34,7 @@ func (c *command) ownOptions() []spec.Option {
 		},
 		{
 			Name:  "report_file",
-			Help:  "also write the result here: JUnit for .xml, text for .txt, otherwise JSON",
+			Help:  "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
 			Value: spec.Text(&c.reportFile),
 		},
 	}
@@ -50,6 +50,7 @@ func (c *command) ownOptions() []spec.Option {
 
 func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) int {
 	c := &command{Request: engine.Request{Operation: operation, Agent: process.OwnProgram}, format: "text"}
+	c.Stdin = os.Stdin
 	var result report.Result
 	switch err := c.parse(args); {
 	case errors.Is(err, flag.ErrHelp):
@@ -129,7 +130,7 @@ func collected(option spec.Option, earlier any, value string) any {
 	items := []string{value}
 	name, _, _ := strings.Cut(value, "=")
 	holdsSeveralFlags := strings.Contains(value, " --") || strings.Contains(name, " ")
-	if option.Shape == spec.List && holdsSeveralFlags {
+	if option.Shape == spec.List && !option.Whole && holdsSeveralFlags {
 		if split, err := flags.Split(value); err == nil {
 			items = split
 		}
@@ -148,7 +149,7 @@ func readOptions(path any) (map[string]any, error) {
 	if name == "" {
 		return values, nil
 	}
-	source, err := spec.ReadText(name)
+	source, err := spec.ReadOptions(name)
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +172,6 @@ func (c *command) printHelp(w io.Writer) {
 		case option.Choices != nil:
 			help += ": " + strings.Join(option.Choices, ", ")
 		}
-		fmt.Fprintf(w, "  %-26s %s\n", "--"+strings.ReplaceAll(option.Name, "_", "-")+form, help)
+		fmt.Fprintf(w, "  %-28s %s\n", "--"+strings.ReplaceAll(option.Name, "_", "-")+form, help)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 
@@ -25,6 +26,8 @@ type Request struct {
 	DryRun bool
 	// Agent returns the program to install as the launcher, and to use as the probe's recorder.
 	Agent manager.Agent
+	// Stdin is what "-" means in kubeadm_config. It may be nil.
+	Stdin io.Reader
 }
 
 // Run performs the request on this machine, or on the image that its Spec names.
@@ -75,8 +78,9 @@ func (r *run) applyPolicy(result *report.Result) {
 
 type run struct {
 	Request
-	w       *target.Writable
-	journal *plan.Journal
+	w         *target.Writable
+	journal   *plan.Journal
+	templates templates
 	// notes are findings about the run itself, which are reported whatever its outcome.
 	notes []report.Finding
 	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.
@@ -101,6 +105,9 @@ func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 	}
 	if r.Operation == spec.Remove {
 		return r.remove(ctx)
+	}
+	if err := r.readTemplates(); err != nil {
+		return result, fmt.Errorf("kubeadm_config: %w", err)
 	}
 	m, err := registry.Choose(r.w.Target, r.Spec.ServiceManager)
 	if err != nil {

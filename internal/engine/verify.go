@@ -55,8 +55,12 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 		}
 	}
 	snapshot.Complete(ctx, sub.target, evidence)
+	result := resultOf(snapshot)
+	if err := r.addJoins(ctx, sub, snapshot, &result); err != nil {
+		return report.Result{}, err
+	}
 	// After an interrupt, kubelet's answers are missing from the snapshot.
-	return resultOf(snapshot), context.Cause(ctx)
+	return result, context.Cause(ctx)
 }
 
 // askedMethod is verify_method, except that a dry run never probes.

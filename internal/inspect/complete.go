@@ -43,6 +43,9 @@ func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evid
 		s.Process.Redefined = evidence.Redefined
 	}
 	s.Command = s.nextCommand()
+	if s.Join != nil {
+		s.Command.Args = s.Join.numberArguments(s.Command.Args, s.FlagsFile)
+	}
 	s.Config = s.loadConfig(t)
 	s.askKubelet(ctx, evidence)
 	s.inspectMachine(t)

@@ -25,7 +25,7 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 	if s.Kubelet.isWrapper {
 		return
 	}
-	s.Kubelet.Version = kubelet.StampedVersion(t, program)
+	s.Kubelet.Version = s.stampedVersion(t, program)
 	s.Kubelet.isStamped = s.Kubelet.Version != ""
 	if !s.Kubelet.isStamped && evidence.Run != nil {
 		s.Kubelet.Version = kubelet.PrintedVersion(ctx, evidence.Run, program)

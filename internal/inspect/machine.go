@@ -67,7 +67,7 @@ func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
 	found := Kubeadm{Path: t.FindProgram("kubeadm", t.Files.Dir(s.Kubelet.Path), s.Options.InstallPath)}
 	found.Missing = found.Path == ""
 	if !found.Missing && s.Kubelet.Version != "" {
-		found.Version = kubelet.StampedVersion(t, found.Path)
+		found.Version = s.stampedVersion(t, found.Path)
 	}
 	return found
 }

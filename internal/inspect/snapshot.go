@@ -40,6 +40,8 @@ type Snapshot struct {
 	Kubelet Kubelet
 	Config  Config
 	Machine Machine
+	// Join is set if this is the first start of a machine that boots from a template.
+	Join *Join
 }
 
 // Service is the service as its definition describes it.

@@ -12,13 +12,15 @@ import (
 )
 
 // Formats lists what Render takes.
-var Formats = []string{"text", "json", "junit"}
+var Formats = []string{"text", "json", "junit", "sarif"}
 
 // FormatOf picks the format for a report file by its name.
 func FormatOf(path string) string {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".xml":
 		return "junit"
+	case ".sarif":
+		return "sarif"
 	case ".txt":
 		return "text"
 	}
@@ -32,6 +34,8 @@ func (r Result) Render(format string, colour bool) []byte {
 		return ASCIIJSON(r.WithEmptyLists())
 	case "junit":
 		return r.junit()
+	case "sarif":
+		return r.sarif()
 	}
 	return []byte(r.Text(colour))
 }
@@ -98,7 +102,7 @@ func (r Result) junit() []byte {
 	case r.Error != "":
 		verdict.Error = &junitProblem{r.Error, r.Error}
 		suite.Errors++
-	case r.Verdict == NotWired || r.Verdict == Unknown:
+	case r.Verdict == NotWired || r.Verdict == Unknown || r.hasJoin(NotWired) || r.hasJoin(Unknown):
 		verdict.Failure = &junitProblem{r.headline(), r.Summary()}
 		suite.Failures++
 	}

@@ -1,4 +1,4 @@
-// Package report is the result of a run, and its text, JSON and JUnit forms.
+// Package report is the result of a run, and its text, JSON, JUnit and SARIF forms.
 package report
 
 import (
@@ -72,6 +72,7 @@ type Result struct {
 	Argv            []string  `json:"argv"`
 	Findings        []Finding `json:"findings"`
 
+	Joins        []Join     `json:"joins,omitempty"`
 	Arguments    []Argument `json:"arguments,omitempty"`
 	Drift        []Drift    `json:"drift,omitempty"`
 	DroppedFlags []string   `json:"dropped_flags,omitempty"`
@@ -134,6 +135,10 @@ type Finding struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line"`
 	Fix      string   `json:"fix"`
+	// Join names the join that the finding belongs to, if it belongs to one.
+	Join string `json:"join,omitempty"`
+	// InTemplate means that File is one of kubeadm_config, and not a file of the image.
+	InTemplate bool `json:"in_template,omitempty"`
 	// StopsKubelet marks a fault that keeps kubelet from starting. If it is an error, the startup is refused.
 	StopsKubelet bool `json:"-"`
 }
@@ -177,6 +182,9 @@ func (f Finding) String() string {
 	where := ""
 	if f.File != "" {
 		where = " (" + f.Origin().String() + ")"
+	}
+	if f.Join != "" {
+		where += " in " + f.Join
 	}
 	return printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
 }
@@ -223,9 +231,9 @@ func (r Result) ExitStatus() int {
 	switch {
 	case r.Error != "":
 		return ExitCouldNotRun
-	case r.Verdict == NotWired || len(r.With(Error)) > 0:
+	case r.Verdict == NotWired || r.hasJoin(NotWired) || len(r.With(Error)) > 0:
 		return ExitFailed
-	case r.Verdict == Unknown:
+	case r.Verdict == Unknown || r.hasJoin(Unknown):
 		return ExitUnknown
 	case r.Strict && len(r.Findings) > 0:
 		return ExitFailed
@@ -264,10 +272,15 @@ func (r Result) startupClause() string {
 
 func (r Result) headline() string {
 	how := fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method) + r.startupClause()
+	if len(r.Joins) > 0 {
+		how = fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method) + r.joinsClause()
+	}
 	switch {
 	case r.Verdict == Wired && r.ExitStatus() == ExitOK:
 		return "wired: kubeadm's flags reach kubelet " + how
-	case r.Verdict == Wired && len(r.With(Error)) == 0:
+	case r.Verdict == Wired && r.ExitStatus() == ExitUnknown:
+		return "unknown: the image is wired, but a template may change that " + how
+	case r.Verdict == Wired && len(r.With(Error)) == 0 && !r.hasJoin(NotWired):
 		return "wired, but with warnings under strict " + how
 	case r.Verdict == Wired:
 		return "wired, but with errors " + how

@@ -37,6 +37,7 @@ func (r Result) Text(colour bool) string {
 	}
 	page.drift(r.Drift)
 	page.commandLine(r)
+	page.joins(r)
 	// That finding explains why a restart alone is not enough.
 	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == NeedsReregistration })
 	if r.RestartRequired && !mustRegister {
@@ -80,6 +81,9 @@ func (p *textPage) changes(r Result) {
 func (p *textPage) finding(f Finding) {
 	style := map[Severity]string{Error: red, Warning: yellow}[f.Severity]
 	title := p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))
+	if f.Join != "" {
+		title += " in " + printable(f.Join)
+	}
 	p.line("\n%s", strings.TrimSpace(title+"  "+printable(f.Origin().String())))
 	p.paragraph(f.Message)
 	p.paragraph("Fix: " + f.Fix)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
@@ -66,17 +67,28 @@ func (d *Document) load(option string, parse func([]byte) (kubeletconfig.Documen
 }
 
 // ReadInput reads a file of this machine that the user named, within the usual limits.
-func ReadInput(name string) ([]byte, error) {
+func ReadInput(name string) ([]byte, error) { return readUpTo(name, tree.MaxTextSize) }
+
+func readUpTo(name string, limit int64) ([]byte, error) {
 	absolute, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
 	}
-	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadFile(absolute)
+	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadUpTo(absolute, limit)
 }
 
 // ReadText is ReadInput for a text file in any encoding that editors save.
 func ReadText(name string) (string, error) {
 	content, err := ReadInput(name)
+	if err != nil {
+		return "", err
+	}
+	return text.Decode(content)
+}
+
+// ReadOptions is ReadText for a file of options, which may carry all of kubeadm_config in base64.
+func ReadOptions(name string) (string, error) {
+	content, err := readUpTo(name, 2*kubeadm.MaxSize)
 	if err != nil {
 		return "", err
 	}

@@ -27,6 +27,10 @@ func Decode(operation Operation, managers []string, values map[string]any, own .
 			}
 		}
 	}
+	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
+		problems = append(problems,
+			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))
+	}
 	isUnbooted := s.Root != "" && s.Root != "/"
 	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
 		problems = append(problems, fmt.Errorf(

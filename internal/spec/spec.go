@@ -26,28 +26,30 @@ const (
 
 // Spec is what the user asked for. Paths are empty until Complete fills them in.
 type Spec struct {
-	ServiceManager string
-	InstallPath    string
-	KubeletPath    string
-	NSSMPath       string
-	FlagsFile      string
-	ExtraArgs      []string
-	Environment    map[string]string
-	RuntimeService string
-	KubeletConfig  Document
-	ExpectedConfig Document
-	RequireFlags   []string
-	Strict         bool
-	IgnoreFindings []string
-	VerifyMethod   string
-	Root           string
-	StartAtBoot    bool
-	UnitDirectory  string
-	LogDirectory   string
-	LogMaxSizeMB   int
-	LogMaxFiles    int
-	FirewallRule   bool
-	AddToPath      bool
+	ServiceManager     string
+	InstallPath        string
+	KubeletPath        string
+	NSSMPath           string
+	FlagsFile          string
+	ExtraArgs          []string
+	Environment        map[string]string
+	RuntimeService     string
+	KubeletConfig      Document
+	ExpectedConfig     Document
+	KubeadmConfig      Templates
+	KubeadmConfigNames []string
+	RequireFlags       []string
+	Strict             bool
+	IgnoreFindings     []string
+	VerifyMethod       string
+	Root               string
+	StartAtBoot        bool
+	UnitDirectory      string
+	LogDirectory       string
+	LogMaxSizeMB       int
+	LogMaxFiles        int
+	FirewallRule       bool
+	AddToPath          bool
 }
 
 // Document is a KubeletConfiguration, or until Complete the path of one.
@@ -103,6 +105,9 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 			document(&s.KubeletConfig, kubeletconfig.ParseDropIn), installOnly},
 		{"expected_config", "the KubeletConfiguration or ConfigMap to compare with, or a file of it",
 			document(&s.ExpectedConfig, kubeletconfig.Parse), all},
+		{"kubeadm_config", "a file, folder or text with Cluster API objects or kubeadm configuration",
+			templates(&s.KubeadmConfig), all},
+		{"kubeadm_config_names", "a pattern for the names of the objects to use", patterns(&s.KubeadmConfigNames), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
 		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},

@@ -30,7 +30,9 @@ const (
 type Value struct {
 	Shape   Shape
 	Choices []string
-	set     func(any) error
+	// Whole marks a list whose items may hold spaces, and are never split.
+	Whole bool
+	set   func(any) error
 }
 
 // scalar returns a single value as text that is safe on one line of any file.

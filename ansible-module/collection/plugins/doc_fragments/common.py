@@ -30,6 +30,16 @@ options:
       - A KubeletConfiguration, or the C(kubelet-config) ConfigMap, to compare the node's configuration with.
       - A mapping, YAML or JSON text, or the path of a file in the guest.
     type: raw
+  kubeadm_config:
+    description:
+      - Cluster API objects or kubeadm configuration, with which machines will boot from this image.
+      - Each item is a file or a folder on the controller, a YAML or JSON text, or a mapping.
+    type: list
+    elements: raw
+  kubeadm_config_names:
+    description: Shell patterns for the names of the objects to use. By default all are used.
+    type: list
+    elements: str
   require_flags:
     description: Flags that must be in effect, as C(--name) or C(--name=value).
     type: list

@@ -45,6 +45,10 @@ RETURN:
     description: What is wrong, each with C(severity), C(code), C(message), C(file), C(line) and C(fix).
     type: list
     returned: always
+  joins:
+    description: For each object of I(kubeadm_config), its C(verdict), C(startup), C(argv), C(labels) and C(taints).
+    type: list
+    returned: with I(kubeadm_config)
   drift:
     description: The fields that differ from I(expected_config).
     type: list

@@ -12,6 +12,7 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.templates import carry
 
 # The programs are not under plugins/modules, because ansible-doc would warn about each of them there.
 BINARIES = Path(__file__).resolve().parent.parent / "binaries"
@@ -30,6 +31,8 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
         arguments = dict(self._task.args, _kubeletsvc_module=self.module)
         own_build = arguments.pop("guest_binary", None)
         try:
+            if arguments.get("kubeadm_config") and arguments.get("state") != "absent":
+                arguments["kubeadm_config"] = carry(arguments["kubeadm_config"], self._find_on_controller)
             if own_build:
                 with tempfile.TemporaryDirectory() as folder:
                     # The loader goes by name, and sends anything but an .exe to Windows as a script.
@@ -41,6 +44,10 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
         return result
+
+    def _find_on_controller(self, name: str) -> str:
+        found: str = self._find_needle("files", name)
+        return found
 
     def _execute_binary(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         module_loader.add_directory(str(binary.parent))

@@ -7,6 +7,8 @@
     flags_file: "{{ kubeletsvc_flags_file }}"
     runtime_service: "{{ kubeletsvc_runtime_service }}"
     expected_config: "{{ kubeletsvc_expected_config }}"
+    kubeadm_config: "{{ kubeletsvc_kubeadm_config }}"
+    kubeadm_config_names: "{{ kubeletsvc_kubeadm_config_names }}"
     require_flags: "{{ kubeletsvc_require_flags }}"
     strict: "{{ kubeletsvc_strict }}"
     ignore_findings: "{{ kubeletsvc_ignore_findings }}"

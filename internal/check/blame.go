@@ -1,0 +1,87 @@
+package check
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// blame turns a place in a file that a join writes into the place in the template that it comes from.
+func blame(s *inspect.Snapshot, at flags.Origin) flags.Origin {
+	join := s.Join
+	if s.FlagsFile.Holds(flags.Word{Origin: at}) {
+		argument, _ := join.ArgumentAt(at.Line)
+		return cmp.Or(argument.Origin, join.Object.Origin)
+	}
+	for _, file := range join.KubeadmFiles {
+		if at.File != "" && s.Paths.Equal(file.Path, at.File) {
+			return file.OriginOf(at.Line)
+		}
+	}
+	if file, isTemplates := join.TemplateFile(at.File); isTemplates {
+		return file.OriginOf(at.Line)
+	}
+	return at
+}
+
+// isInTemplate reports whether a place is in a file of kubeadm_config, and not in one of the machine.
+func isInTemplate(s *inspect.Snapshot, at flags.Origin) bool {
+	return s.Join.Sources[at.File]
+}
+
+func isKubeadms(s *inspect.Snapshot, file string) bool {
+	return s.Paths.Equal(file, s.FlagsFile.File) || s.Paths.Equal(file, target.ConfigFile)
+}
+
+func definesService(s *inspect.Snapshot, file string) bool {
+	isFile := func(input string) bool { return s.Paths.Equal(input, file) }
+	return slices.ContainsFunc(s.Service.Today.Inputs, isFile) || strings.Contains(file, "/kubelet.service")
+}
+
+func configures(s *inspect.Snapshot, file string) bool {
+	return slices.ContainsFunc(s.Config.Read, func(read string) bool { return s.Paths.Equal(read, file) })
+}
+
+// safeToShow lists the findings that show no more of a file than kubelet's arguments, paths, and the names of fields.
+var safeToShow = []report.Code{
+	report.FlagsLost, report.FlagRejected, report.FlagOverridden, report.BakedNodeFlag, report.StrayWord,
+	report.EmptyArgument, report.FlagLacksValue, report.JoinedFlags, report.LiteralQuotes, report.RequiredFlagMissing,
+	report.WindowsFlagMissing, report.ServiceMasked, report.KubeletMissing, report.ExtraArgsLost, report.ValuesMangled,
+	GateRejected, ConfigRejected, FileMissing, ResolverMissing, CertificateInvalid, ProviderMissing, DropInUnread,
+	RuntimeAbsent, CRIDisabled, CgroupDriverDiffers, SwapOn, KernelSetting,
+}
+
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
+
+// withoutContent keeps a finding about a file of the template from quoting that file.
+func withoutContent(s *inspect.Snapshot, finding report.Finding) report.Finding {
+	_, isTemplates := s.Join.TemplateFile(finding.File)
+	if !isTemplates && !s.Paths.Equal(finding.File, target.ConfigFile) {
+		return finding
+	}
+	if !slices.Contains(safeToShow, finding.Code) {
+		finding.Message = "The fault is in what the template writes to " + finding.File +
+			". It is not quoted, because files may hold secrets."
+		finding.Fix = "Look up " + string(finding.Code) + " in the manual's list of findings, and correct the file."
+	}
+	finding.Message = quoted.ReplaceAllString(finding.Message, "the value")
+	finding.Fix = quoted.ReplaceAllString(finding.Fix, "the value")
+	return finding
+}
+
+// credential finds a header for kubelet to send, and a password in a URL.
+var credential = regexp.MustCompile(`(--manifest-url-header[= ]).*|(://[^/:@\s]*:)[^/@\s]+(@)`)
+
+// shown returns a text with its placeholders as they were written, and without credentials.
+func shown(s *inspect.Snapshot, text string) string {
+	if strings.Contains(text, "@") || strings.Contains(text, "-header") {
+		text = credential.ReplaceAllString(text, "${1}${2}(hidden)${3}")
+	}
+	return s.Join.AsWritten(text)
+}

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// PatchOverridden means that kubeadm applies a patch, and kubelet does not end up with its value.
+const PatchOverridden report.Code = "patch-overridden"
+
+// overriddenPatches never shows a value, because it comes from a file of the template.
+func overriddenPatches(s *inspect.Snapshot) []report.Finding {
+	if s.Config.Unreadable != nil {
+		return nil
+	}
+	var findings []report.Finding
+	main := s.Config.Sources.Main
+	for _, field := range s.Join.Fields {
+		if !field.Patched || !isInTemplate(s, field.Origin) {
+			continue
+		}
+		if main == nil || !s.Paths.Equal(main.Path, target.ConfigFile) {
+			return one(PatchOverridden.Errorf(field.Origin,
+				"This patch has no effect, because kubelet's --config is not the file that kubeadm patches.").
+				Fixf("Start kubelet with --config=%s, or put the fields in its own file.", s.Paths.Path(target.ConfigFile)))
+		}
+		winner, isOverridden := overrider(s.Config.Node, field)
+		if !isOverridden {
+			continue
+		}
+		_, isTemplatesFile := s.Join.TemplateFile(winner.File)
+		isImages := !isTemplatesFile && winner.File != s.FlagsFile.File
+		findings = append(findings, PatchOverridden.Warnf(field.Origin,
+			"The patch sets %s, but %s (%s) overrides it.", field.Path, nameOf(winner), blame(s, winner.Origin)).
+			ErrorIf(isImages && !field.Unknown).Fixf("Set it in one place."))
+	}
+	return findings
+}
+
+// overrider finds the flag or drop-in that gives a field another value than the main file does.
+func overrider(config kubeletconfig.Node, field kubeadm.Field) (kubeletconfig.Setting, bool) {
+	if !field.Unknown && config.Base.Meaning(field.Path) == config.Effective.Meaning(field.Path) {
+		return kubeletconfig.Setting{}, false
+	}
+	// A flag replaces a whole map, so the field itself may be gone.
+	parent, _, _ := strings.Cut(field.Path, ".")
+	candidates := []string{field.Path}
+	if _, isLeft := config.Effective[field.Path]; !isLeft && !field.Unknown {
+		candidates = append(candidates, parent)
+		for _, key := range config.Effective.Keys(parent) {
+			candidates = append(candidates, parent+"."+key)
+		}
+	}
+	at := slices.IndexFunc(candidates, func(path string) bool {
+		setting := config.Effective[path]
+		return !setting.Default && setting.File != "" && setting.File != config.Sources.Main.Path
+	})
+	if at < 0 {
+		return kubeletconfig.Setting{}, false
+	}
+	return config.Effective[candidates[at]], true
+}
+
+func nameOf(setting kubeletconfig.Setting) string {
+	if setting.Flag != "" {
+		return "the flag " + setting.Flag
+	}
+	return "a drop-in"
+}
