@@ -29,6 +29,7 @@ func TestSpeed(t *testing.T) {
 		{"upload", measureUpload},
 		{"size", measureSize},
 		{"static", measureStatic},
+		{"templates", measureTemplates},
 	} {
 		t.Run(subject.name, func(t *testing.T) {
 			for _, measured := range subject.measure(t) {
@@ -319,4 +320,44 @@ func writeLargeTree(t *testing.T, g *lab.Linux, count int) string {
 	tree[flagsFile] = string(flags.Format(args...))
 	tree.Write(t, g.Path(root))
 	return root
+}
+
+// measureTemplates uses the guest's own image, which has the real kubelet and all of Debian's units.
+func measureTemplates(t *testing.T) []row {
+	const template = `---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
+kind: KubeadmConfig
+metadata: {name: pool-%d}
+spec:
+  files: [{path: /etc/kubernetes/patches/kubeletconfiguration.yaml, content: "maxPods: 50"}]
+  preKubeadmCommands: [hostnamectl set-hostname x]
+  joinConfiguration:
+    patches: {directory: /etc/kubernetes/patches}
+    nodeRegistration: {name: "{{ local_hostname }}", kubeletExtraArgs: {node-labels: pool=%[1]d}}
+`
+	g := lab.NewLinux(t, "systemd")
+	install(t, g, "--verify-method=static")
+	var contenders []contender
+	for _, count := range []int{100, 1000} {
+		var pools strings.Builder
+		for i := range count {
+			fmt.Fprintf(&pools, template, i)
+		}
+		file := fmt.Sprint("/lab/pools", count)
+		write(t, g, file, pools.String())
+		command := g.Enter(lab.Program, "verify", "--verify-method=static", "--kubeadm-config", file)
+		contenders = append(contenders, func() time.Duration { return timed(func() { lab.Run(t, command...).OK(t) }) })
+	}
+	times := medians(3, contenders...)
+	growth := ratio(times[1], times[0])
+	return []row{
+		{work: "100 templates on one image", ours: milliseconds(times[0]), target: "under 1 s", met: times[0] < time.Second},
+		{
+			work:   "1,000 templates",
+			ours:   milliseconds(times[1]),
+			figure: fmt.Sprintf("%.1f times as long", growth),
+			target: "at most 10 times",
+			met:    growth <= 10,
+		},
+	}
 }
