@@ -99,7 +99,9 @@ type Command struct {
 func (c Command) Flags() []flags.Flag { return flags.Parse(flags.Texts(c.Args)) }
 
 // Value returns the value that one flag has in the end, or "".
-func (c Command) Value(name string) string { return flags.MeaningOf(flags.Texts(c.Args), name).Value(name) }
+func (c Command) Value(name string) string {
+	return flags.MeaningOf(flags.Texts(c.Args), name).Value(name)
+}
 
 // Settings is what the arguments amount to.
 func (c Command) Settings() flags.Settings { return flags.Meaning(flags.Texts(c.Args)) }
