@@ -12,7 +12,8 @@ import (
 )
 
 func TestTemplatesReachTheGuestUnderTheirOwnNames(t *testing.T) {
-	const template = "kind: JoinConfiguration\nnodeRegistration: {name: '{{ ds.name }}'}\n"
+	const template = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration\n" +
+		"nodeRegistration: {name: '{{ ds.name }}'}\n"
 	dir := t.TempDir()
 	testkit.Tree{"/a.yaml": template}.Write(t, dir)
 	legacy := map[string]any{

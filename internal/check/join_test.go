@@ -102,6 +102,12 @@ func TestEveryCheckAppliesToAJoin(t *testing.T) {
 		{name: "a space splits a value", spec: extraArgsOf("root-dir: /a b"), want: failsAt(report.StrayWord, line5)},
 		{name: "a file that nobody writes", spec: extraArgsOf("client-ca-file: /ca"), want: failsAt(FileMissing, line5)},
 		{name: "a file that the template writes", spec: fileOf("/ca", machinePEM) + extraArgsOf("client-ca-file: /ca")},
+		{
+			name: "kubeadm finds CRI-O by itself",
+			image: machineCase{files: testkit.Tree{
+				"/usr/bin/containerd": nil, machineContainerd: nil, "/usr/bin/crio": testkit.Program,
+			}},
+		},
 		{name: "a bad patch", spec: patchOf("imageGCHighThresholdPercent: 70"), want: failsAt(ConfigRejected, line5)},
 		{
 			name: "a drop-in that unwires", spec: fileOf(siteDropIn, unwiring),

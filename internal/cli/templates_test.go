@@ -20,11 +20,12 @@ func TestTemplatesFromFilesFoldersAndStandardInput(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	testkit.Tree{
-		"/image/usr/bin/kubelet":   testkit.Kubelet("v1.34.3"),
-		"/image/usr/bin/systemctl": "#!",
-		"/my pool.yaml":            poolWith("a", "network-plugin: cni"),
-		"/pools/b.yaml":            poolWith("b", "v: '2'"),
-		"/piped":                   poolWith("c", "node-labels: pool=c"),
+		"/image/usr/bin/kubelet":    testkit.Kubelet("v1.34.3"),
+		"/image/usr/bin/systemctl":  "#!",
+		"/image/usr/bin/containerd": testkit.Program,
+		"/my pool.yaml":             poolWith("a", "network-plugin: cni"),
+		"/pools/b.yaml":             poolWith("b", "v: '2'"),
+		"/piped":                    poolWith("c", "node-labels: pool=c"),
 	}.Write(t, dir)
 	status, _, _ := run("install", "--root=image", "--extra-args=--v=4", "--runtime-service=none")
 	require.Zero(t, status)

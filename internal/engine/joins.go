@@ -46,10 +46,9 @@ func (r *run) addJoins(ctx context.Context, sub subject, image *inspect.Snapshot
 	if len(r.templates.used) == 0 {
 		return nil
 	}
-	// The overlay remembers what it has looked at, so all joins share that work.
-	pair := inspect.Image{
-		Target: sub.target.Overlay().Target, Manager: sub.manager, Snapshot: image, Sources: r.templates.sources,
-	}
+	shared := *sub.target
+	shared.Files = shared.Files.Remembering()
+	pair := inspect.Image{Target: &shared, Manager: sub.manager, Snapshot: image, Sources: r.templates.sources}
 	var perJoin [][]report.Finding
 	for i := range r.templates.used {
 		object := &r.templates.used[i]

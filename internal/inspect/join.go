@@ -55,6 +55,7 @@ func (i Image) FirstStart(ctx context.Context, object *kubeadm.Object, role kube
 		OS:              kubeadm.OS(t.OS.Name),
 		Image:           t.Files,
 		Drive:           t.Files.Drive,
+		CRISocket:       detectedSocket(image),
 		SystemdResolved: t.Files.Exists("/run/systemd/resolve/resolv.conf"),
 	})
 	machine := t.Overlay()
@@ -73,6 +74,20 @@ func (i Image) FirstStart(ctx context.Context, object *kubeadm.Object, role kube
 	s.Complete(ctx, machine.Target, Evidence{Live: s.reuseProbe()})
 	join.LacksNSSM = s.commandsWithoutNSSM(machine.Target)
 	return s, nil
+}
+
+// detectedSocket returns the socket that kubeadm would find by itself, or "" for its default.
+func detectedSocket(image *Snapshot) string {
+	for _, known := range knownRuntimes {
+		switch {
+		case !slices.Equal(image.Machine.Runtime.Installed, []string{known.program}):
+		case image.OS == target.Linux:
+			return "/var" + known.socket
+		case known.pipe != "":
+			return "//./pipe/" + known.pipe
+		}
+	}
+	return ""
 }
 
 // Version returns the release that the template asks for, or "" if that is not known.

@@ -87,6 +87,9 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 	if err != nil && !IsAbsent(err) {
 		return nil, err
 	}
+	if !o.hasChangesIn(resolved) {
+		return below, nil
+	}
 	entries := map[string]Entry{}
 	for _, entry := range below {
 		entries[o.style.key(o.style.Path(resolved, entry.Name))] = entry
@@ -99,6 +102,15 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (o *overlay) hasChangesIn(dir string) bool {
+	for key := range o.changes {
+		if o.style.Equal(o.style.Dir(key), dir) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *overlay) put(resolved string, info Info, content []byte) error {
