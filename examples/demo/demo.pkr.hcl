@@ -35,3 +35,25 @@ build {
     guest_binary  = var.guest_binary
   }
 }
+
+build {
+  name    = "template"
+  sources = ["null.image"]
+
+  provisioner "kubelet-verify" {
+    root           = var.image
+    kubeadm_config = ["${path.root}/workers.yaml"]
+    guest_binary   = var.guest_binary
+  }
+}
+
+build {
+  name    = "repaired-template"
+  sources = ["null.image"]
+
+  provisioner "kubelet-verify" {
+    root           = var.image
+    kubeadm_config = ["${path.root}/workers-repaired.yaml"]
+    guest_binary   = var.guest_binary
+  }
+}

@@ -1,5 +1,6 @@
 // Command demo runs a real packer build, over loopback SSH, on a scratch image
-// tree whose kubelet service drops kubeadm's flags. Run it with make demo.
+// tree whose kubelet service drops kubeadm's flags. It then checks a Cluster API
+// template against the repaired image. Run it with make demo.
 package main
 
 import (
@@ -75,6 +76,12 @@ func run() error {
 	if err := build("repair", "2. kubelet repairs it, and shows the verified command line."); err != nil {
 		return err
 	}
-	fmt.Println("\nThe demo passed: the fault was caught, and then repaired.")
+	if build("template", "3. A Cluster API template whose machines would not join. This build should fail.") == nil {
+		return errors.New("the faulty template passed")
+	}
+	if err := build("repaired-template", "4. The repaired template, and what its nodes register as."); err != nil {
+		return err
+	}
+	fmt.Println("\nThe demo passed: both faults were caught, and then repaired.")
 	return nil
 }
