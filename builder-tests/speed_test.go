@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -336,7 +337,7 @@ spec:
     nodeRegistration: {name: "{{ local_hostname }}", kubeletExtraArgs: {node-labels: pool=%[1]d}}
 `
 	g := lab.NewLinux(t, "systemd")
-	install(t, g, "--verify-method=static")
+	requireWired(t, lab.Result(t, g, "install", "--verify-method=static"), report.Static)
 	var contenders []contender
 	for _, count := range []int{100, 1000} {
 		var pools strings.Builder
@@ -351,7 +352,10 @@ spec:
 	times := medians(3, contenders...)
 	growth := ratio(times[1], times[0])
 	return []row{
-		{work: "100 templates on one image", ours: milliseconds(times[0]), target: "under 1 s", met: times[0] < time.Second},
+		{
+			work: "100 templates on one image", ours: milliseconds(times[0]),
+			target: "under 1 s", met: times[0] < time.Second,
+		},
 		{
 			work:   "1,000 templates",
 			ours:   milliseconds(times[1]),

@@ -71,7 +71,10 @@ files:
 		spec:    withArgument("azure-container-registry-config", "/etc/kubernetes/azure.json"),
 		finding: report.FlagRejected, complaint: "unknown flag: --azure-container-registry-config",
 	},
-	"built-in-cloud": {spec: withArgument("cloud-provider", "aws"), finding: report.FlagRejected, complaint: "cloud provider"},
+	"built-in-cloud": {
+		spec:    withArgument("cloud-provider", "aws"),
+		finding: report.FlagRejected, complaint: "cloud provider",
+	},
 	"missing-file": {
 		spec:    withArgument("client-ca-file", "/etc/kubernetes/none.crt"),
 		finding: check.FileMissing, complaint: "none.crt: no such file",
@@ -86,7 +89,8 @@ func TestRealJoinsAreAsPredicted(t *testing.T) {
 	forEach(t, slices.Sorted(maps.Keys(bootedTemplates)), func(t *testing.T, name string) {
 		template := bootedTemplates[name]
 		g := lab.NewLinux(t, "systemd")
-		install(t, g, "--verify-method=static", "--extra-args="+template.imageArgs)
+		installed := lab.Result(t, g, "install", "--verify-method=static", "--extra-args="+template.imageArgs)
+		requireWired(t, installed, report.Static)
 		base := lab.Kubectl(t, "-n", "kube-system", "get", "configmap", "kubelet-config", "-o", "yaml").OK(t)
 		write(t, g, "/lab/cluster.yaml", workerConfig(template.spec)+"---\n"+base)
 		result := lab.Result(t, g, "verify", "--verify-method=static", "--kubeadm-config=/lab/cluster.yaml")
@@ -169,7 +173,8 @@ func TestWindowsTemplateThroughPacker(t *testing.T) {
 	assert.Equal(t, report.Wired, join.Verdict)
 	assert.Equal(t, map[string]string{"pool": "windows"}, join.Labels)
 	assert.Subset(t, join.Argv, []string{
-		"--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS", `--hostname-override={{ ds.meta_data["local_hostname"] }}`,
+		"--windows-priorityclass=ABOVE_NORMAL_PRIORITY_CLASS",
+		`--hostname-override={{ ds.meta_data["local_hostname"] }}`,
 	})
 	assert.NotContains(t, out.String(), "hunter2")
 	assert.NoFileExists(t, g.Path("/k/azure.json"))
@@ -190,7 +195,7 @@ func TestTemplateOnAPowerShellScript(t *testing.T) {
 func TestTemplatesThroughAnsible(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
-	install(t, g, "--verify-method=static")
+	requireWired(t, lab.Result(t, g, "install", "--verify-method=static"), report.Static)
 	folder := t.TempDir()
 	lab.Put(t, folder+"/pools/a.yaml", workerConfig(withArgument("network-plugin", "{{ cni }}")+
 		"\nfiles: [{path: /etc/secret, content: hunter2}]"))

@@ -33,7 +33,10 @@ func TestTemplatesReachTheGuestUnderTheirOwnNames(t *testing.T) {
 }
 
 func TestBadTemplatesAreRefusedBeforeTheBuild(t *testing.T) {
-	for value, complaint := range map[string]string{"/gone.yaml": "no such file", "token: hunter2": "has no KubeadmConfig"} {
+	for value, complaint := range map[string]string{
+		"/gone.yaml":     "no such file",
+		"token: hunter2": "has no KubeadmConfig",
+	} {
 		err := NewVerify().Prepare(map[string]any{"kubeadm_config": value})
 		require.ErrorContains(t, err, complaint)
 		assert.NotContains(t, err.Error(), "hunter2")

@@ -23,7 +23,8 @@ func clusterVersion(s *inspect.Snapshot) []report.Finding {
 	kubeletMinor := s.Kubelet.Version.Minor()
 	kubeadmMinor := s.Machine.Kubeadm.Version.Minor()
 	describe := func(fault string) report.Finding {
-		return ClusterVersion.Errorf(controlPlane.Origin, "The control plane is %s, and the image's %s.", cluster, fault).
+		return ClusterVersion.Errorf(controlPlane.Origin,
+			"The control plane is %s, and the image's %s.", cluster, fault).
 			Fixf(fix, cluster.Minor())
 	}
 	switch {
@@ -38,7 +39,8 @@ func clusterVersion(s *inspect.Snapshot) []report.Finding {
 		finding := describe("kubeadm " + string(s.Machine.Kubeadm.Version) + " is over one minor release newer")
 		return one(finding.ErrorIf(s.Join.Role != kubeadm.Worker))
 	case kubeadmMinor != 0 && kubeadmMinor < cluster.Minor() && s.Join.Role != kubeadm.Worker:
-		return one(describe("kubeadm " + string(s.Machine.Kubeadm.Version) + " is too old to support it").ErrorIf(false))
+		finding := describe("kubeadm " + string(s.Machine.Kubeadm.Version) + " is too old to support it")
+		return one(finding.ErrorIf(false))
 	}
 	var findings []report.Finding
 	for _, written := range slices.Concat([]kubeadm.Version{object.Version}, object.OtherVersions) {

@@ -64,7 +64,8 @@ func commandThatMayMend(s *inspect.Snapshot, finding report.Finding) (kubeadm.Co
 	for _, command := range s.Join.Commands {
 		mayMend := command.Effects&effectsThatMend(finding.Code) != 0 || slices.ContainsFunc(files, command.MayWrite)
 		if finding.Code == KernelSetting {
-			setsKernel := command.Program == "sysctl" || command.MayWrite("/etc/sysctl.d") || command.MayWrite("/proc/sys")
+			setsKernel := command.Program == "sysctl" || command.MayWrite("/etc/sysctl.d") ||
+				command.MayWrite("/proc/sys")
 			mayMend = mayMend || setsKernel
 		}
 		if mayMend && !command.AfterKubeadm() && finding.Code != TemplateInvalid {

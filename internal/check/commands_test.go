@@ -11,12 +11,18 @@ func TestCommands(t *testing.T) {
 	removedFlag := "\n" + extraArgsOf("network-plugin: cni")
 	named := warnsAt(CommandUnjudged, line5)
 	runJoinCases(t, []joinCase{
-		{name: "a harmless one", spec: "preKubeadmCommands: [hostname x]" + needsFile, want: failsAt(FileMissing, line6)},
+		{
+			name: "a harmless one", spec: "preKubeadmCommands: [hostname x]" + needsFile,
+			want: failsAt(FileMissing, line6),
+		},
 		{
 			name: "one writes the file", spec: "preKubeadmCommands: [echo hunter2 > /etc/ca]" + needsFile,
 			want: warnsAt(FileMissing, line6), says: "in preKubeadmCommands (t.yaml:5) may put this right",
 		},
-		{name: "one writes another", spec: "preKubeadmCommands: [touch /etc/b]" + needsFile, want: failsAt(FileMissing, line6)},
+		{
+			name: "one writes another", spec: "preKubeadmCommands: [touch /etc/b]" + needsFile,
+			want: failsAt(FileMissing, line6),
+		},
 		{name: "too late", spec: "postKubeadmCommands: [touch /etc/ca]" + needsFile, want: failsAt(FileMissing, line6)},
 		{
 			name: "an unknown script", spec: "preKubeadmCommands: [/opt/setup.sh]" + removedFlag,
@@ -27,7 +33,8 @@ func TestCommands(t *testing.T) {
 			want: failsAt(report.FlagRejected, line6),
 		},
 		{
-			name: "one may mend the wiring", spec: "preKubeadmCommands: [rm " + siteDropIn + "]\n" + fileOf(siteDropIn, unwiring),
+			name: "one may mend the wiring",
+			spec: "preKubeadmCommands: [rm " + siteDropIn + "]\n" + fileOf(siteDropIn, unwiring),
 			want: append(warnsAt(report.FlagsLost, line6), named...), verdict: report.Unknown,
 		},
 	})

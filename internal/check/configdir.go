@@ -35,8 +35,8 @@ func unreadDropIns(s *inspect.Snapshot) []report.Finding {
 		}
 	}
 	for _, file := range s.Join.Files {
-		isDropIn := strings.HasSuffix(s.Paths.Dir(file.Path), ".d") && bytes.Contains(file.Content, []byte("KubeletConfiguration"))
-		if isDropIn && !configures(s, file.Path) {
+		isConfig := bytes.Contains(file.Content, []byte("KubeletConfiguration"))
+		if isConfig && strings.HasSuffix(s.Paths.Dir(file.Path), ".d") && !configures(s, file.Path) {
 			findings = append(findings, DropInUnread.Warnf(file.Origin, "kubelet does not read %s.", file.Path).
 				Fixf("End its name in .conf, and put it in the folder that --config-dir names."))
 		}

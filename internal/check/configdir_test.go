@@ -11,7 +11,10 @@ func TestUnreadDropIns(t *testing.T) {
 	image := machineCase{files: testkit.Tree{siteDropIn: unit, "/i.d/a.conf": dropInHeader}}
 	runJoinCases(t, []joinCase{
 		{name: "both in one folder", image: image, spec: fileOf("/i.d/b.conf", dropInHeader)},
-		{name: "the wrong suffix", image: image, spec: fileOf("/i.d/b.yaml", dropInHeader), want: warnsAt(DropInUnread, line5)},
+		{
+			name: "the wrong suffix", image: image, spec: fileOf("/i.d/b.yaml", dropInHeader),
+			want: warnsAt(DropInUnread, line5),
+		},
 		{name: "no --config-dir", spec: fileOf("/t.d/b.conf", dropInHeader), want: warnsAt(DropInUnread, line5)},
 		{
 			name: "the template's folder replaces the image's", image: image,

@@ -96,11 +96,15 @@ func TestEveryCheckAppliesToAJoin(t *testing.T) {
 		{name: "a sound template", spec: extraArgsOf("cloud-provider: external")},
 		{
 			name: "a removed flag among others",
-			spec: "joinConfiguration:\n  nodeRegistration:\n    kubeletExtraArgs:\n      v: '2'\n      network-plugin: cni",
+			spec: "joinConfiguration:\n  nodeRegistration:\n    kubeletExtraArgs:\n" +
+				"      v: '2'\n      network-plugin: cni",
 			want: failsAt(report.FlagRejected, "t.yaml:9"),
 		},
 		{name: "a space splits a value", spec: extraArgsOf("root-dir: /a b"), want: failsAt(report.StrayWord, line5)},
-		{name: "a file that nobody writes", spec: extraArgsOf("client-ca-file: /ca"), want: failsAt(FileMissing, line5)},
+		{
+			name: "a file that nobody writes", spec: extraArgsOf("client-ca-file: /ca"),
+			want: failsAt(FileMissing, line5),
+		},
 		{name: "a file that the template writes", spec: fileOf("/ca", machinePEM) + extraArgsOf("client-ca-file: /ca")},
 		{
 			name: "kubeadm finds CRI-O by itself",
@@ -137,35 +141,41 @@ func TestUnknownValuesAreNeverErrors(t *testing.T) {
 			spec: patchOf("imageGCHighThresholdPercent: 70\nimageGCLowThresholdPercent: {{ low }}"),
 			want: warnsAt(ConfigRejected, line5),
 		},
-		{name: "in a drop-in", spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}") + extraArgsOf("config-dir: /d")},
+		{
+			name: "in a drop-in", spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}") + extraArgsOf("config-dir: /d"),
+		},
 		{name: "a certificate from a Secret", spec: secretAt("/ca") + extraArgsOf("client-ca-file: /ca")},
 		{
 			name: "a drop-in from a Secret", spec: secretAt("/d/a.conf") + extraArgsOf("config-dir: /d"),
 			want: warnsAt(JoinIncomplete, line5),
 		},
-		{name: "a unit from a Secret", spec: secretAt(siteDropIn), want: warnsAt(JoinIncomplete, line5), verdict: report.Unknown},
+		{
+			name: "a unit from a Secret", spec: secretAt(siteDropIn),
+			want: warnsAt(JoinIncomplete, line5), verdict: report.Unknown,
+		},
 	})
 }
 
 func TestFindingsDoNotQuoteFiles(t *testing.T) {
 	const providers = "image-credential-provider-config: /c, image-credential-provider-bin-dir: /bin"
 	for name, template := range map[string]string{
-		"a line that systemd ignores": fileOf(siteDropIn, "[Service]\nhunter2\nhunter2=hunter2\nEnvironment=A=b hunter2\n"),
-		"a hook":                      fileOf(siteDropIn, "[Service]\nExecStartPre=/gone --password hunter2\n"),
-		"a setting":                   fileOf(siteDropIn, "[Service]\nUser=hunter2\nType=hunter2\n"),
-		"an environment file":         fileOf("/etc/default/kubelet", "export P=hunter2\nKUBELET_EXTRA_ARGS='hunter2\n"),
-		"a wrapper": "files: [{path: /w, permissions: '0755', content: \"#!/bin/sh\\nP=hunter2 hunter2 $(hunter2)\"}, " +
+		"ignored lines": fileOf(siteDropIn, "[Service]\nhunter2\nhunter2=hunter2\nEnvironment=A=b hunter2\n"),
+		"a hook":        fileOf(siteDropIn, "[Service]\nExecStartPre=/gone --password hunter2\n"),
+		"a setting":     fileOf(siteDropIn, "[Service]\nUser=hunter2\nType=hunter2\n"),
+		"variables":     fileOf("/etc/default/kubelet", "export P=hunter2\nKUBELET_EXTRA_ARGS='hunter2\n"),
+		"a wrapper": "files: [{path: /w, permissions: '0755', " +
+			"content: \"#!/bin/sh\\nP=hunter2 hunter2 $(hunter2)\"}, " +
 			"{path: " + siteDropIn + `, content: "[Service]\nExecStart=\nExecStart=/w hunter2"}]`,
-		"a value in a patch":   patchOf("cpuManagerPolicy: hunter2"),
-		"a type in a patch":    patchOf("maxPods: hunter2"),
-		"a header in a patch":  patchOf("staticPodURLHeader: {Authorization: hunter2}"),
-		"a malformed patch":    patchOf("a: *hunter2"),
-		"a malformed drop-in":  fileOf("/d/a.conf", "a: *hunter2") + extraArgsOf("config-dir: /d"),
-		"a type in a drop-in":  fileOf("/d/a.conf", dropInHeader+"maxPods: [hunter2]") + extraArgsOf("config-dir: /d"),
-		"credential providers": fileOf("/c", "providers: hunter2") + extraArgsOf(providers),
-		"containerd":           fileOf("/etc/containerd/config.toml", "password = hunter2"),
-		"a command":            "preKubeadmCommands: [login --password hunter2]",
-		"credentials in flags": extraArgsOf(`manifest-url-header: "A:hunter2", manifest-url: "https://u:hunter2@h", x: y`),
+		"a value in a patch":  patchOf("cpuManagerPolicy: hunter2"),
+		"a type in a patch":   patchOf("maxPods: hunter2"),
+		"a header in a patch": patchOf("staticPodURLHeader: {Authorization: hunter2}"),
+		"a malformed patch":   patchOf("a: *hunter2"),
+		"a malformed drop-in": fileOf("/d/a.conf", "a: *hunter2") + extraArgsOf("config-dir: /d"),
+		"a type in a drop-in": fileOf("/d/a.conf", dropInHeader+"maxPods: [hunter2]") + extraArgsOf("config-dir: /d"),
+		"providers":           fileOf("/c", "providers: hunter2") + extraArgsOf(providers),
+		"containerd":          fileOf("/etc/containerd/config.toml", "password = hunter2"),
+		"a command":           "preKubeadmCommands: [login --password hunter2]",
+		"flags":               extraArgsOf(`manifest-url-header: "A:hunter2", manifest-url: "https://u:hunter2@h", x: y`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			machine := joinCase{spec: template}.judge(t)
@@ -214,7 +224,10 @@ func TestImageOverridesTheTemplatesFlags(t *testing.T) {
 			name: "whose value is unknown", image: machineCase{args: "--v=2"}, spec: extraArgsOf(`v: "${V}"`),
 			want: warnsAt(report.FlagOverridden, atArgs), says: "--v=${V}",
 		},
-		{name: "Cluster API's taint", image: machineCase{args: "--register-with-taints=a:NoSchedule"}, want: overridden},
+		{
+			name: "Cluster API's taint", image: machineCase{args: "--register-with-taints=a:NoSchedule"},
+			want: overridden,
+		},
 		{name: "a default of kubeadm", image: machineCase{args: "--pod-infra-container-image=pause:1"}},
 	})
 }

@@ -26,12 +26,12 @@ var noteFindings = map[kubeadm.NoteKind]struct {
 }{
 	kubeadm.TaintsDiscarded:          {TaintsDiscarded, "Remove the extra argument once its taints are moved."},
 	kubeadm.ClusterAPITaintDiscarded: {TaintsDiscarded, "Remove the extra argument once its taints are moved."},
-	kubeadm.PatchIgnored:             {PatchIgnored, "Name it as in kubeletconfiguration0+merge.yaml, in the folder of patches."},
+	kubeadm.PatchIgnored:             {PatchIgnored, "Rename or move it, or set patches.directory."},
 	kubeadm.PatchInvalid:             {PatchInvalid, "Correct the patch, or remove it."},
-	kubeadm.PatchFolderMissing:       {PatchInvalid, "Add a patch in that folder to files, or remove patches.directory."},
-	kubeadm.APIVersionRefused:        {TemplateInvalid, "Change the configuration, or use an image with a newer kubeadm."},
+	kubeadm.PatchFolderMissing:       {PatchInvalid, "Put a patch in that folder, or remove patches.directory."},
+	kubeadm.APIVersionRefused:        {TemplateInvalid, "Change it, or use an image with a newer kubeadm."},
 	kubeadm.FieldInvalid:             {TemplateInvalid, "Correct the template."},
-	kubeadm.KubeProxyIgnored:         {KubeProxyIgnored, "Follow the recipe for kube-proxy in the manual, or remove it."},
+	kubeadm.KubeProxyIgnored:         {KubeProxyIgnored, "Follow the manual's recipe for kube-proxy, or remove it."},
 	kubeadm.Incomplete:               {JoinIncomplete, fillItIn},
 }
 
@@ -73,7 +73,8 @@ func joinNotes(s *inspect.Snapshot) []report.Finding {
 func LeftOut(objects []kubeadm.Object) []report.Finding {
 	var findings []report.Finding
 	for _, object := range objects {
-		finding := PoolLeftOut.Warnf(object.Origin, "%s is for %s machines, so it is left out.", object.Name, object.OS).
+		finding := PoolLeftOut.Warnf(object.Origin,
+			"%s is for %s machines, so it is left out.", object.Name, object.OS).
 			Fixf("Check it against their image. To silence this, pick the other pools with kubeadm_config_names.")
 		finding.InTemplate = true
 		findings = append(findings, finding)

@@ -15,12 +15,22 @@ func TestJoinNotes(t *testing.T) {
 		},
 		{name: "only Cluster API's is", spec: discards + "}}", want: warnsAt(TaintsDiscarded, line5)},
 		{name: "a patch that applies", spec: patchOf("maxPods: 5")},
-		{name: "no folder is named", spec: fileOf("/p/kubeletconfiguration.yaml", "{}"), want: warnsAt(PatchIgnored, line5)},
-		{name: "no such folder", spec: "joinConfiguration: {patches: {directory: /p}}", want: failsAt(PatchInvalid, line5)},
-		{name: "a number for a string", spec: extraArgsOf("v: 2"), want: failsAt(TemplateInvalid, line5)},
-		{name: "kube-proxy", spec: fileOf("/a", "kind: KubeProxyConfiguration"), want: warnsAt(KubeProxyIgnored, line5)},
 		{
-			name: "a folder in a file's place", image: machineCase{files: testkit.Tree{"/a/b": ""}}, spec: fileOf("/a", "x"),
+			name: "no folder is named", spec: fileOf("/p/kubeletconfiguration.yaml", "{}"),
+			want: warnsAt(PatchIgnored, line5),
+		},
+		{
+			name: "no such folder", spec: "joinConfiguration: {patches: {directory: /p}}",
+			want: failsAt(PatchInvalid, line5),
+		},
+		{name: "a number for a string", spec: extraArgsOf("v: 2"), want: failsAt(TemplateInvalid, line5)},
+		{
+			name: "kube-proxy", spec: fileOf("/a", "kind: KubeProxyConfiguration"),
+			want: warnsAt(KubeProxyIgnored, line5),
+		},
+		{
+			name: "a folder in a file's place", image: machineCase{files: testkit.Tree{"/a/b": ""}},
+			spec: fileOf("/a", "x"),
 			want: warnsAt(JoinIncomplete, line5),
 		},
 		{

@@ -28,7 +28,8 @@ func overriddenPatches(s *inspect.Snapshot) []report.Finding {
 		if main == nil || !s.Paths.Equal(main.Path, target.ConfigFile) {
 			return one(PatchOverridden.Errorf(field.Origin,
 				"This patch has no effect, because kubelet's --config is not the file that kubeadm patches.").
-				Fixf("Start kubelet with --config=%s, or put the fields in its own file.", s.Paths.Path(target.ConfigFile)))
+				Fixf("Start kubelet with --config=%s, or put the fields in its own file.",
+					s.Paths.Path(target.ConfigFile)))
 		}
 		winner, isOverridden := overrider(s.Config.Node, field)
 		if !isOverridden {

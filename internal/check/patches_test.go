@@ -11,7 +11,10 @@ func TestOverriddenPatches(t *testing.T) {
 	dropIn := machineCase{args: "--config-dir=/d", files: testkit.Tree{"/d/a.conf": dropInHeader + "maxPods: 9"}}
 	otherFile := machineCase{args: "--config=/c", files: testkit.Tree{"/c": dropInHeader}}
 	runJoinCases(t, []joinCase{
-		{name: "by a flag", image: machineCase{args: "--max-pods=9"}, spec: patchOf("maxPods: 5"), want: lost, says: atArgs},
+		{
+			name: "by a flag", image: machineCase{args: "--max-pods=9"}, spec: patchOf("maxPods: 5"),
+			want: lost, says: atArgs,
+		},
 		{name: "with the same value", image: machineCase{args: "--max-pods=5"}, spec: patchOf("maxPods: 5")},
 		{name: "by a drop-in", image: dropIn, spec: patchOf("maxPods: 5"), want: lost, says: "/d/a.conf:3"},
 		{name: "another field", image: dropIn, spec: patchOf("podsPerCore: 5")},

@@ -94,9 +94,10 @@ func (r *run) combine(object *kubeadm.Object, machines []check.Machine) (report.
 	}
 	var distinct report.Result
 	distinct.Add(findings...)
-	join.Failed = join.Verdict == report.NotWired || slices.ContainsFunc(distinct.Findings, func(f report.Finding) bool {
+	hasError := slices.ContainsFunc(distinct.Findings, func(f report.Finding) bool {
 		return f.Severity == report.Error && !slices.Contains(r.Spec.IgnoreFindings, string(f.Code))
 	})
+	join.Failed = hasError || join.Verdict == report.NotWired
 	return join, distinct.Findings
 }
 
@@ -112,10 +113,17 @@ func faultOf(finding report.Finding) fault {
 	return fault{finding.Code, finding.File, message, finding.Line}
 }
 
-// suppliedByTemplates lists the gaps of an image that the joins judge better, since a template may fill them.
-var suppliedByTemplates = []report.Code{
-	report.RequiredFlagMissing, report.ConfigUnreadable, check.FileMissing, check.ProviderMissing,
+func isExcused(finding report.Finding) bool { return strings.Contains(finding.Message, check.Excuse) }
+
+// promisesNothing reports whether nothing in a join's findings suggests that its template puts a fault right.
+func promisesNothing(findings []report.Finding) bool {
+	return !slices.ContainsFunc(findings, func(f report.Finding) bool {
+		return isExcused(f) || f.Code == check.JoinUnknown
+	})
 }
+
+// suppliedByTemplates lists the gaps of an image that the joins judge better, since a template may fill them.
+var suppliedByTemplates = []report.Code{report.ConfigUnreadable, check.FileMissing, check.ProviderMissing}
 
 // reviseImage corrects the image's own findings by what all its joins show.
 func reviseImage(result *report.Result, perJoin [][]report.Finding, installing bool) {
@@ -129,8 +137,9 @@ func reviseImage(result *report.Result, perJoin [][]report.Finding, installing b
 		return !slices.ContainsFunc(result.Joins, func(join report.Join) bool { return join.Verdict != verdict })
 	}
 	// An install has to leave a working service, whatever a template may do later.
-	mayBeMended := !installing && allHave(report.Unknown)
-	if result.Verdict == report.NotWired && mayBeMended {
+	mayBeMended := !installing && allHave(report.Unknown) && result.Verdict == report.NotWired &&
+		!slices.ContainsFunc(perJoin, promisesNothing)
+	if mayBeMended {
 		result.Verdict = report.Unknown
 	}
 	var revised []report.Finding
@@ -138,13 +147,14 @@ func reviseImage(result *report.Result, perJoin [][]report.Finding, installing b
 		same := inJoins[faultOf(finding)]
 		allAgree := len(same) == len(perJoin) &&
 			!slices.ContainsFunc(same, func(other report.Finding) bool { return other.Severity != same[0].Severity })
-		isGap := slices.Contains(suppliedByTemplates, finding.Code)
+		isGap := finding.Code == report.RequiredFlagMissing ||
+			finding.Severity == report.Warning && slices.Contains(suppliedByTemplates, finding.Code)
 		switch {
-		case allAgree && (!installing || same[0].Severity == report.Error):
+		case allAgree && (same[0].Severity == report.Error || !installing && isExcused(same[0])):
 			finding = same[0]
-		case isGap && allHave(report.Wired) && (finding.Severity == report.Warning || finding.Code == report.RequiredFlagMissing):
+		case isGap && allHave(report.Wired):
 			continue // The joins that still have the gap report it.
-		case len(same) == 0 && mayBeMended && result.Verdict == report.Unknown:
+		case len(same) == 0 && mayBeMended:
 			finding.Severity = report.Warning
 		}
 		revised = append(revised, finding)

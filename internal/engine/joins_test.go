@@ -90,7 +90,10 @@ func TestJoinsAndTheImagesOwnFindings(t *testing.T) {
 			pools:   pool("a", "joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {v: '2'}}}") + pool("b", ""),
 			options: options{"require_flags": "--v"}, want: []string{"error required-flag-missing b"}, status: 1,
 		},
-		{name: "a Windows pool", pools: pool("a", "") + pool("w", windowsPool), want: []string{"warning " + string(check.PoolLeftOut)}},
+		{
+			name: "a Windows pool", pools: pool("a", "") + pool("w", windowsPool),
+			want: []string{"warning " + string(check.PoolLeftOut)},
+		},
 		{name: "no usable object", pools: "kind: Secret\n", status: 2, headline: "has no KubeadmConfig"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -118,8 +121,9 @@ func TestImageWithoutKubeletIsUnknownIfTheTemplateBringsIt(t *testing.T) {
 
 func TestControlPlaneIsJudgedAsFirstAndAsLaterMachine(t *testing.T) {
 	for _, section := range []string{"initConfiguration", "joinConfiguration"} {
-		result := stockImage(t, nil).verify(options{"kubeadm_config": "{apiVersion: controlplane.cluster.x-k8s.io/v1beta1, " +
-			"kind: KubeadmControlPlane, metadata: {name: c}, spec: {kubeadmConfigSpec: {" + section + ": " + removedFlag + "}}}"})
+		object := "{apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlane, " +
+			"metadata: {name: c}, spec: {kubeadmConfigSpec: {" + section + ": " + removedFlag + "}}}"
+		result := stockImage(t, nil).verify(options{"kubeadm_config": object})
 		assert.Equal(t, []string{"error flag-rejected c"}, joinFindings(result), section)
 		require.Len(t, result.Joins, 1)
 		join := result.Joins[0]
@@ -143,7 +147,8 @@ func TestInstallKeepsTemplatesOutOfTheImage(t *testing.T) {
 }
 
 func TestNSSMInAWindowsTemplate(t *testing.T) {
-	values := options{"kubeadm_config": pool("w", windowsPool+", postKubeadmCommands: [nssm set kubelet start SERVICE_AUTO_START]")}
+	const commands = ", postKubeadmCommands: [nssm set kubelet start SERVICE_AUTO_START]"
+	values := options{"kubeadm_config": pool("w", windowsPool+commands)}
 	i := windowsImage(t, nil)
 	assert.Empty(t, joinFindings(i.install(values)))
 	require.NoError(t, os.Remove(i.Root+"/c/k/nssm.exe"))

@@ -235,6 +235,7 @@ func (s *Snapshot) commandsWithoutNSSM(t *target.Target) []kubeadm.Command {
 		case t.Files.IsAbs(command.NSSM):
 			return t.Files.Exists(command.NSSM) || t.Files.Exists(command.NSSM+".exe")
 		}
-		return s.Options.NSSMPath != "" || t.FindProgram("nssm", s.Options.InstallPath, t.Files.Dir(s.Kubelet.Path)) != ""
+		found := t.FindProgram("nssm", s.Options.InstallPath, t.Files.Dir(s.Kubelet.Path))
+		return found != "" || s.Options.NSSMPath != ""
 	})
 }

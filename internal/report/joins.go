@@ -64,6 +64,12 @@ func (r Result) joinsClause() string {
 }
 
 func (p *textPage) joins(r Result) {
+	var imageArgs []string
+	for _, argument := range r.Arguments {
+		if argument.File != r.FlagsFile {
+			imageArgs = append(imageArgs, argument.Value)
+		}
+	}
 	for _, join := range r.Joins {
 		state := p.paint(green, "no known fault")
 		switch {
@@ -78,14 +84,14 @@ func (p *textPage) joins(r Result) {
 		}
 		where := join.Kind + " " + flags.Origin{File: join.File, Line: join.Line}.String()
 		p.line("\nPool %s: %s  %s", printable(join.Name), state, p.paint(faint, printable(where)))
-		first := describeNode(join.Node, r.Argv)
+		first := describeNode(join.Node, imageArgs)
 		for _, line := range first {
 			p.line("  %s", line)
 		}
 		if join.Later == nil {
 			continue
 		}
-		if later := describeNode(*join.Later, r.Argv); !slices.Equal(later, first) {
+		if later := describeNode(*join.Later, imageArgs); !slices.Equal(later, first) {
 			p.line("  Machines after the first:")
 			for _, line := range later {
 				p.line("    %s", line)
@@ -100,7 +106,8 @@ func describeNode(node Node, imageArgs []string) []string {
 	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
 		labels = append(labels, key+"="+node.Labels[key])
 	}
-	added := slices.DeleteFunc(slices.Clone(node.Argv), func(arg string) bool { return slices.Contains(imageArgs, arg) })
+	isImages := func(arg string) bool { return slices.Contains(imageArgs, arg) }
+	added := slices.DeleteFunc(slices.Clone(node.Argv), isImages)
 	var lines []string
 	add := func(title string, items ...string) {
 		if strings.Join(items, "") != "" {

@@ -28,6 +28,7 @@ func (r Result) sarif() []byte {
 		}
 		results = append(results, r.sarifResult(finding, objectOf[finding.Join]))
 	}
+	driver := sarifObject{"name": version.Program, "version": version.Number, "rules": rules}
 	invocation := sarifObject{"executionSuccessful": r.Error == "", "exitCode": r.ExitStatus()}
 	if r.Error != "" {
 		invocation["toolExecutionNotifications"] = []sarifObject{{"level": Error, "message": sarifText(r.Error)}}
@@ -36,7 +37,7 @@ func (r Result) sarif() []byte {
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
 		"runs": []sarifObject{{
-			"tool":        sarifObject{"driver": sarifObject{"name": version.Program, "version": version.Number, "rules": rules}},
+			"tool":        sarifObject{"driver": driver},
 			"invocations": []sarifObject{invocation},
 			"results":     results,
 		}},

@@ -1,4 +1,4 @@
-"""Reads the files and folders of kubeadm_config on the controller, so that the guest gets them under their own names."""
+"""Reads the files and folders of kubeadm_config on the controller, and carries them to the guest."""
 
 from __future__ import annotations
 
