@@ -23,7 +23,8 @@ platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 program = $(call go-build,$1,$2$(call exe,$1),$(call small,$1) ./cmd/$3)
 # On Windows a smaller agent is worth more than inlining, since every byte crosses WinRM.
 # The full program gets the same flag, so that the packages which the two share are compiled once.
-small = $(if $(findstring windows,$1),-gcflags=all=-l)
+# On Linux it is enough for the agent's budget to leave our own packages without inlining.
+small = -gcflags=$(if $(findstring windows,$1),all,github.com/kubeletsvc/...)=-l
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 

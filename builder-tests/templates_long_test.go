@@ -73,7 +73,7 @@ files:
 	},
 	"built-in-cloud": {
 		spec:    withArgument("cloud-provider", "aws"),
-		finding: report.FlagRejected, complaint: "cloud provider",
+		finding: report.FlagRejected, complaint: "built-in cloud providers are disabled",
 	},
 	"missing-file": {
 		spec:    withArgument("client-ca-file", "/etc/kubernetes/none.crt"),

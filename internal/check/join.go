@@ -37,6 +37,12 @@ func JudgeJoin(s *inspect.Snapshot) Machine {
 	if isExcused && wiring.Verdict == report.NotWired || wiring.Verdict == report.Wired && hasSecretService(s) {
 		machine.Verdict = report.Unknown
 	}
+	for _, cause := range causes {
+		if isError(cause) && restsOnUnknown(s, cause) {
+			findings = append(findings, JoinIncomplete.Warnf(cause.Origin(),
+				"Whether the service starts depends on a value that is not known.").Fixf(fillItIn))
+		}
+	}
 	machine.Findings = present(s, findings)
 	return machine
 }
@@ -83,19 +89,23 @@ func restsOnUnknown(s *inspect.Snapshot, finding report.Finding) bool {
 		argument, _ := s.Join.ArgumentAt(finding.Line)
 		return kubeadm.HasUnknown(argument.Name)
 	}
-	if kubeadm.HasUnknown(finding.Message) && finding.Code != report.FlagsLost || kubeadm.HasUnknown(finding.File) {
+	isLoss := finding.Code == report.FlagsLost || finding.Code == report.FlagsFileMangled
+	if hasStandIn(s, finding.Message) && !isLoss || hasStandIn(s, finding.File) {
 		return true
 	}
 	if file, isTemplates := s.Join.TemplateFile(finding.File); isTemplates && finding.StopsKubelet {
 		lines := strings.Split(string(file.Content), "\n")
 		hasLine := finding.Line > 0 && finding.Line <= len(lines)
-		return file.Unknown || hasLine && kubeadm.HasUnknown(lines[finding.Line-1])
+		return file.Unknown || hasLine && hasStandIn(s, lines[finding.Line-1])
 	}
 	return slices.ContainsFunc(s.Join.Files, func(file kubeadm.File) bool {
 		isAboutContent := finding.Code == CertificateInvalid || finding.Code == ProviderInvalid
 		return file.Unknown && isAboutContent && strings.Contains(finding.Message, file.Path)
 	})
 }
+
+// hasStandIn is false for the ${NAME} of a unit or a script, which is no placeholder.
+func hasStandIn(s *inspect.Snapshot, text string) bool { return s.Join.AsWritten(text) != text }
 
 // excuseFor names what may put an error right, or returns "".
 func excuseFor(s *inspect.Snapshot, finding report.Finding) string {

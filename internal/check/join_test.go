@@ -142,7 +142,12 @@ func TestUnknownValuesAreNeverErrors(t *testing.T) {
 			want: warnsAt(ConfigRejected, line5),
 		},
 		{
-			name: "in a drop-in", spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}") + extraArgsOf("config-dir: /d"),
+			name: "in a drop-in",
+			spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}") + extraArgsOf("config-dir: /d"),
+		},
+		{
+			name: "in the path of a program", spec: fileOf(siteDropIn, "[Service]\nExecStartPre=/opt/{{ tool }}"),
+			want: warnsAt(JoinIncomplete, line5), verdict: report.Unknown,
 		},
 		{name: "a certificate from a Secret", spec: secretAt("/ca") + extraArgsOf("client-ca-file: /ca")},
 		{
@@ -175,7 +180,7 @@ func TestFindingsDoNotQuoteFiles(t *testing.T) {
 		"providers":           fileOf("/c", "providers: hunter2") + extraArgsOf(providers),
 		"containerd":          fileOf("/etc/containerd/config.toml", "password = hunter2"),
 		"a command":           "preKubeadmCommands: [login --password hunter2]",
-		"flags":               extraArgsOf(`manifest-url-header: "A:hunter2", manifest-url: "https://u:hunter2@h", x: y`),
+		"flags":               extraArgsOf(`manifest-url-header: hunter2, manifest-url: "https://u:hunter2@h", x: y`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			machine := joinCase{spec: template}.judge(t)

@@ -5,6 +5,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
@@ -56,9 +57,13 @@ func Check(sources kubeletconfig.Sources) []Fault {
 		inOldest[fault.key()] = true
 	}
 	sources.Minor = tables.Newest
-	return slices.DeleteFunc(checkRelease(sources), func(fault Fault) bool {
+	faults := slices.DeleteFunc(checkRelease(sources), func(fault Fault) bool {
 		return !inOldest[fault.key()] || fault.otherRelease
 	})
+	for i, fault := range faults {
+		faults[i].Message = strings.Replace(fault.Message, fmt.Sprintf(", and this one is 1.%d", tables.Newest), "", 1)
+	}
+	return faults
 }
 
 func (f Fault) key() string { return fmt.Sprint(f.Subject, f.Origin, f.Flags, f.Fields) }
