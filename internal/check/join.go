@@ -41,6 +41,7 @@ func JudgeJoin(s *inspect.Snapshot) Machine {
 		if isError(cause) && restsOnUnknown(s, cause) {
 			findings = append(findings, JoinIncomplete.Warnf(cause.Origin(),
 				"Whether the service starts depends on a value that is not known.").Fixf(fillItIn))
+			break
 		}
 	}
 	machine.Findings = present(s, findings)
