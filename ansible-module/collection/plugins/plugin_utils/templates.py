@@ -13,12 +13,12 @@ from ansible.errors import AnsibleActionFail
 MAX_SIZE = 16 << 20
 
 
-def carry(option: Any, find: Callable[[str], str]) -> list[Any]:
+def carry(option: object, find: Callable[[str], str]) -> list[Any]:
     """Replaces each path with the content of its files. find gives the full path of a name."""
     carried: list[Any] = []
     size = 0
     for item in option if isinstance(option, list) else [option]:
-        if not _is_path(item):
+        if not isinstance(item, str) or not _is_path(item):
             carried.append(item)
             continue
         for name, path in _files(item, Path(find(item))):
@@ -31,8 +31,8 @@ def carry(option: Any, find: Callable[[str], str]) -> list[Any]:
     return carried
 
 
-def _is_path(item: Any) -> bool:
-    if not isinstance(item, str) or not item.strip():
+def _is_path(item: str) -> bool:
+    if not item.strip():
         return False
     return "\n" not in item and ": " not in item and not item.lstrip().startswith("{")
 
