@@ -3,8 +3,6 @@
 package buildertests
 
 import (
-	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,27 +11,11 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-// releasedCommit is the last release. What it installed must work with every later build.
-const releasedCommit = "03225e2"
-
-var buildRelease sync.Once
-
-// releasedProgram builds the released guest program from the checkout's history.
-func releasedProgram(t *testing.T, goos string) string {
-	dir := filepath.Join(lab.Scratch, "released")
-	buildRelease.Do(func() {
-		const script = `mkdir "$1"; git archive "$0" | tar -x -C "$1"; cd "$1"
-			for os in linux windows; do GOOS=$os go build -o $os ./cmd/kubeletsvc; done`
-		lab.Command{Args: []string{"bash", "-ec", script, releasedCommit, dir}, Dir: lab.Repo()}.Run(t).OK(t)
-	})
-	return filepath.Join(dir, goos)
-}
-
 func TestAReleasedInstallIsVerifiedRepeatedAndRemoved(t *testing.T) {
 	forEach(t, managers, func(t *testing.T, manager string) {
 		const released = "/lab/released"
 		g := newGuest(t, manager)
-		putProgram(t, g, released, releasedProgram(t, systemOf(g)))
+		putProgram(t, g, released, lab.Released(t, systemOf(g)))
 		original := g.Listing(t)
 		options := []string{"--service-manager", manager, "--extra-args=--max-pods=9", "--environment=A=b"}
 		installReleased := func() { g.Kubeletsvc(t, released, nil, append([]string{"install"}, options...)...).OK(t) }

@@ -26,6 +26,7 @@ func TestSpeed(t *testing.T) {
 		measure func(*testing.T) []row
 	}{
 		{"ansible", measureAnsible},
+		{"startup", measureStartupChecks},
 		{"launcher", measureLauncher},
 		{"upload", measureUpload},
 		{"size", measureSize},
@@ -159,6 +160,33 @@ func measureAnsible(t *testing.T) []row {
 		fasterRow("Ansible: no change, static verify", times[1], times[3], 4),
 		fasterRow("Ansible: install, live probe", times[0], times[4], 2.5),
 	}
+}
+
+// measureStartupChecks compares the agent with the release that has none of the checks of whether kubelet will start.
+func measureStartupChecks(t *testing.T) []row {
+	const (
+		released = "/lab/released"
+		target   = 300 * time.Millisecond
+	)
+	g := lab.NewLinux(t, "systemd")
+	putProgram(t, g, released, lab.Released(t, "linux"))
+	putProgram(t, g, lab.Program, lab.Repo("bin/kubeletsvc-agent"))
+	installed := lab.Result(t, g, "install", "--verify-method=static", "--kubelet-config=maxPods: 50")
+	require.Equal(t, report.Accepted, installed.Startup, "the real kubelet must be asked")
+	verifyWith := func(program string) contender {
+		command := g.Enter(program, "verify", "--verify-method=static")
+		return func() time.Duration { return timed(func() { lab.Run(t, command...).OK(t) }) }
+	}
+	times := medians(21, verifyWith(released), verifyWith(lab.Program))
+	added := times[1] - times[0]
+	return []row{{
+		work:     "Verify in a guest, without and with the startup checks",
+		baseline: milliseconds(times[0]),
+		ours:     milliseconds(times[1]),
+		figure:   milliseconds(added) + " more",
+		target:   "under " + milliseconds(target),
+		met:      added < target,
+	}}
 }
 
 // measureLauncher compares the time that the launcher, a bare Go wrapper and a PowerShell script each add to a start.

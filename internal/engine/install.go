@@ -92,7 +92,8 @@ func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
 	if r.Spec.KubeletPath == "" && !t.Files.Same(t.Files.Dir(found), r.Spec.InstallPath) {
 		current, resolveErr := m.Resolve(t, r.Spec)
 		if resolveErr == nil && current.Reach == trace.Kubelet {
-			found, err = current.Program, nil
+			found = current.Program
+			err = nil
 		}
 	}
 	r.Spec.KubeletPath = found

@@ -51,7 +51,9 @@ func (r *run) loadLedger() (plan.Ledger, manager.Manager, error) {
 	return ledger, m, nil
 }
 
-func (r *run) planDesired(m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []plan.Item) (*plan.Plan, error) {
+func (r *run) planDesired(
+	m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []plan.Item,
+) (*plan.Plan, error) {
 	t := r.w.Target
 	owned := append([]plan.Item{plan.Dir{Path: t.StateDir, Mode: 0o755}}, desired.Owned...)
 	for _, item := range desired.Shared {

@@ -31,7 +31,7 @@ func TestLinesThatSystemdIgnoresAreReported(t *testing.T) {
 		"unquoted space":          {"[Service]\nEnvironment=A=--a=1 --b=secret", []int{2}, "NAME=VALUE"},
 		"unknown specifier":       {"[Service]\nEnvironment=A=secret%z", []int{2}, "unknown % specifier"},
 		"no equals sign":          {"[Service]\nsecret", []int{2}, "Key=Value"},
-		"misspelt key":            {"[Service]\nEnviroment=A=secret", []int{2}, "Write Environment="},
+		"misspelt key":            {"[Service]\nEnvironmnt=A=secret", []int{2}, "Write Environment="},
 		"unknown key":             {"[Service]\nQuarantine=yes", []int{2}, "no setting of that name"},
 		"key of a later release":  {"[Service]\nRestartSteps=3", []int{2}, "no setting of that name"},
 		"wrong section":           {"[Service]\nAfter=a.service", []int{2}, "not under [Unit]"},

@@ -79,6 +79,7 @@ func TestABackupUndoesWhateverAHookDid(t *testing.T) {
 			w := folderWith(t, kubeletsFiles)
 			before := exactly(t, w)
 			b, journal := beginBackup(t, w)
+			b.namedByHooks = map[string]bool{"/etc": true, "/absent": true}
 			runHook(t, w, c.hook)
 			require.NoError(t, journal.Rollback(t.Context()))
 			assert.Equal(t, before, exactly(t, w))
@@ -104,7 +105,7 @@ func TestTooMuchToBackUpIsUnsafe(t *testing.T) {
 }
 
 func TestAKilledProbesBackupOnlyReportsDifferences(t *testing.T) {
-	const keptArchive = "/var/lib/kubeletsvc/before-probe.tar" + plan.EditedSuffix
+	const keptArchive = "/var/lib/kubeletsvc/before-probe.tar"
 	for _, c := range []struct {
 		name         string
 		since        testkit.Tree

@@ -56,7 +56,7 @@ func (m *fakeManager) Stop(context.Context, string) error {
 }
 
 func TestARunPutsEverythingBackHoweverItEnds(t *testing.T) {
-	const mischief = "rm -r var/lib/kubelet; echo x > etc/kubernetes/pki/key; mkdir -p var/log/kubelet/new"
+	const mischief = "rm -r var/lib/kubelet; mkdir -p var/log/kubelet/new; cd etc/kubernetes/pki; echo x > key"
 	for _, c := range []struct {
 		name, hook, obstacle    string
 		status                  manager.Status
@@ -107,7 +107,7 @@ func TestARunPutsEverythingBackHoweverItEnds(t *testing.T) {
 			journal := plan.NewJournal(w)
 			trials, err := Run(ctx, w, journal, Request{
 				Manager:      m,
-				Definition:   trace.Definition{Reach: trace.Kubelet},
+				Definition:   trace.Definition{Reach: trace.Kubelet, Hooks: trace.Scripts{{Text: c.hook}}},
 				Canary:       sent,
 				FlagsFile:    target.FlagsFile,
 				LogDirectory: "/var/log/kubelet",

@@ -19,7 +19,7 @@ func textBehind(t *target.Target, d trace.Definition) []string {
 		content, _ := t.Files.ReadFile(name) // Resolving the definition has reported what is unreadable.
 		lines = append(lines, strings.Split(string(content), "\n")...)
 	}
-	for _, script := range slices.Concat(d.Hooks, d.Dependencies, trace.ReadScripts(t, d.Inputs...)) {
+	for _, script := range slices.Concat(d.Hooks, d.LaterHooks, d.Dependencies, trace.ReadScripts(t, d.Inputs...)) {
 		lines = append(lines, strings.Split(script.Text, "\n")...)
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") })

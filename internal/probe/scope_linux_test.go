@@ -55,6 +55,11 @@ func TestWhatIsBackedUp(t *testing.T) {
 		{"never the resolver's file", args("--resolv-conf=/opt/real"), nil},
 		{"never a shared folder", args("--root-dir=/var/lib", "--cert-dir=/opt"), nil},
 		{"a file that a hook writes", hook("echo x > /opt/out"), []string{"/opt/out"}},
+		{
+			"a file that a hook deletes at the stop",
+			trace.Definition{LaterHooks: trace.Scripts{{Text: "/bin/rm -f /opt/real"}}},
+			[]string{"/opt/real"},
+		},
 		{"kubelet's folder that a hook names", hook("mkdir /opt/kubelet.d /opt/other"), []string{"/opt/kubelet.d"}},
 		{"never a device or a shared log", hook("echo x > /dev/null; echo x >> /var/log/messages"), nil},
 		{"never a program", hook("/opt/kubelet --version"), nil},

@@ -13,7 +13,7 @@ import (
 // scriptsThatMayWrite returns the hooks, and the dependencies that have to do with kubelet's
 // files. Such a dependency is undone as a whole, so that it does its work again on the node.
 func (p *probe) scriptsThatMayWrite() trace.Scripts {
-	scripts := slices.Clone(p.Definition.Hooks)
+	scripts := slices.Concat(p.Definition.Hooks, p.Definition.LaterHooks)
 	for _, script := range p.Definition.Dependencies {
 		if isKubernetesPath(script.Text) {
 			scripts = append(scripts, script)
