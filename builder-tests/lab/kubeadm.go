@@ -22,7 +22,7 @@ func KubeadmDryRun(t testing.TB, minor int, verb, config string) (map[string]str
 		path = filepath.Join(KubeBin(), "kubeadm")
 	}
 	program, err := os.Open(path)
-	require.NoError(t, err, "builder-tests/lab/kubeadms.sh installs it")
+	require.NoError(t, err, "builder-tests/lab/kubelets.sh installs it")
 	defer program.Close()
 	written := PublicDir(t)
 	require.NoError(t, os.Chown(written, 65534, 65534))

@@ -159,9 +159,9 @@ func TestNSSMInAWindowsTemplate(t *testing.T) {
 var trueErrors = regexp.MustCompile(`refuses --cloud-provider=aws\.|The control plane is v1\.25\.`)
 
 func TestProvidersTemplatesFitAStockImage(t *testing.T) {
-	folder := os.Getenv("KUBELETSVC_PROVIDER_TEMPLATES")
+	folder := os.Getenv("KUBELETSVC_PROVIDERS")
 	if folder == "" {
-		t.Skip("left out: set KUBELETSVC_PROVIDER_TEMPLATES to a folder with the providers' published templates")
+		t.Skip("left out: set KUBELETSVC_PROVIDERS to a folder with the providers' published templates")
 	}
 	windows := windowsImage(t, testkit.Tree{"/c/k/kubelet.exe": "MZ\x00v1.34.3\x00"})
 	windows.install(nil)
