@@ -57,20 +57,20 @@ type diff struct {
 }
 
 // Run performs the task, prints its response, and returns the exit status.
-func (t Task) Run(stdout io.Writer) int {
-	result := t.perform()
+func (t Task) Run(stdout io.Writer, run engine.Runner) int {
+	result := t.perform(run)
 	_, _ = stdout.Write(report.ASCIIJSON(t.respond(result)))
 	return result.ExitStatus()
 }
 
-func (t Task) perform() report.Result {
+func (t Task) perform(run engine.Runner) report.Result {
 	request, err := t.request()
 	if err != nil {
 		return report.Failure(err)
 	}
 	ctx, stop := process.UntilInterrupted()
 	defer stop()
-	return engine.Run(ctx, request)
+	return run(ctx, request)
 }
 
 // isOn reports whether one of Ansible's own settings, such as check_mode, is on for this task.

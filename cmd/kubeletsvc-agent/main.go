@@ -6,8 +6,9 @@ import (
 	"os"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
 )
 
 func main() {
-	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, cli.Extras{}))
 }

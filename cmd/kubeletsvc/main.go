@@ -6,8 +6,10 @@ import (
 	"os"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
 )
 
 func main() {
-	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr))
+	var extras cli.Extras
+	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, extras))
 }

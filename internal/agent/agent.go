@@ -11,13 +11,14 @@ import (
 )
 
 // Run does the job, and returns the exit status. The arguments come without the program's name.
-func Run(args []string, stdout, stderr io.Writer) int {
+// The agent has no extras.
+func Run(args []string, stdout, stderr io.Writer, extras cli.Extras) int {
 	// The recorder comes first, because its arguments are meant for kubelet and could look like anything.
 	if status, isRecorder := probe.Record(args, stdout, stderr); isRecorder {
 		return status
 	}
 	if task, isModule := ansiblemodule.ReadTask(args); isModule {
-		return task.Run(stdout)
+		return task.Run(stdout, extras.Engine())
 	}
-	return cli.Run(args, stdout, stderr)
+	return extras.Run(args, stdout, stderr)
 }

@@ -21,25 +21,33 @@ Usage:
   kubeletsvc verify [options]    verify the service, whoever installed it
   kubeletsvc remove [options]    take away what install added
   kubeletsvc flags FILE          print a flags file's arguments as JSON
-  kubeletsvc version
+%s  kubeletsvc version
 
 "kubeletsvc install --help" lists the options.
 Exit status: 0 wired, 1 not wired or an error finding, 2 could not run, 3 unknown.
 `
 
-// Run performs one command and returns its exit status.
-func Run(args []string, stdout, stderr io.Writer) int {
+// Run performs one of the agent's commands and returns its exit status.
+func Run(args []string, stdout, stderr io.Writer) int { return Extras{}.Run(args, stdout, stderr) }
+
+// Run performs one command, of the agent or of the extras, and returns its exit status.
+func (e Extras) Run(args []string, stdout, stderr io.Writer) int {
 	if len(args) == 0 {
-		fmt.Fprint(stderr, usage)
+		fmt.Fprintf(stderr, usage, e.usageLines())
 		return report.ExitCouldNotRun
 	}
 	var status int
 	var err error
 	command := args[0]
 	rest := args[1:]
+	for _, extra := range e.Commands {
+		if extra.Name == command {
+			return extra.Run(rest, stdout, stderr)
+		}
+	}
 	switch command {
 	case string(spec.Install), string(spec.Verify), string(spec.Remove):
-		return operate(spec.Operation(command), rest, stdout, stderr)
+		return operate(e.Engine(), spec.Operation(command), rest, stdout, stderr)
 	case "flags":
 		err = withOne(rest, "a flags file", func(path string) error { return printFlags(path, stdout) })
 	case launcher.Command:
@@ -52,9 +60,10 @@ func Run(args []string, stdout, stderr io.Writer) int {
 	case "version", "--version":
 		fmt.Fprintf(stdout, "kubeletsvc %s (%s)\n", version.Number, version.Signature)
 	case "help", "--help", "-h":
-		fmt.Fprint(stdout, usage)
+		fmt.Fprintf(stdout, usage, e.usageLines())
 	default:
-		err = fmt.Errorf("unknown command %q; the commands are install, verify, remove, flags and version", command)
+		err = fmt.Errorf("unknown command %q; the commands are install, verify, remove, flags%s and version",
+			command, e.names())
 	}
 	if err != nil {
 		fmt.Fprintln(stderr, "kubeletsvc:", err)
@@ -84,6 +93,11 @@ func printFlags(path string, stdout io.Writer) error {
 }
 
 func wantsColour(w io.Writer) bool {
+	return os.Getenv("NO_COLOR") == "" && IsTerminal(w)
+}
+
+// IsTerminal reports whether w is a terminal that understands escape sequences.
+func IsTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isColourTerminal(file)
+	return ok && os.Getenv("TERM") != "dumb" && isColourTerminal(file)
 }

@@ -48,7 +48,7 @@ func (c *command) ownOptions() []spec.Option {
 	return options
 }
 
-func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) int {
+func operate(run engine.Runner, operation spec.Operation, args []string, stdout, stderr io.Writer) int {
 	c := &command{Request: engine.Request{Operation: operation, Agent: process.OwnProgram}, format: "text"}
 	c.Stdin = os.Stdin
 	var result report.Result
@@ -61,7 +61,7 @@ func operate(operation spec.Operation, args []string, stdout, stderr io.Writer) 
 	default:
 		ctx, stop := process.UntilInterrupted()
 		defer stop()
-		result = engine.Run(ctx, c.Request)
+		result = run(ctx, c.Request)
 	}
 	if c.reportFile != "" {
 		if err := os.WriteFile(c.reportFile, result.Render(report.FormatOf(c.reportFile), false), 0o644); err != nil {

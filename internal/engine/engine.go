@@ -30,6 +30,9 @@ type Request struct {
 	Stdin io.Reader
 }
 
+// Runner is Run, or a function that does the same and knows more kinds of root.
+type Runner func(context.Context, Request) report.Result
+
 // Run performs the request on this machine, or on the image that its Spec names.
 // If ctx is cancelled, it puts back what it has changed before it returns.
 func Run(ctx context.Context, request Request) report.Result {
@@ -57,6 +60,9 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	}
 	if err != nil {
 		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
+	}
+	if err == nil {
+		withDoubts(&result, w.Doubts)
 	}
 	result.SchemaVersion = report.SchemaVersion
 	result.Host = w.Host

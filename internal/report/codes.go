@@ -75,4 +75,5 @@ const (
 	FileKept           Code = "file-kept"
 	SettingUnsupported Code = "setting-unsupported"
 	RunInterrupted     Code = "run-interrupted"
+	ImageStale         Code = "image-stale"
 )

@@ -17,6 +17,10 @@ func Open(root string) (*Writable, error) {
 	if err == nil {
 		resolved, err = filepath.EvalSymlinks(resolved)
 	}
+	if info, statErr := os.Stat(resolved); err == nil && statErr == nil && info.Mode().IsRegular() {
+		return nil, fmt.Errorf("root must be a folder that holds a Linux image, but %s is a file; a disk image or "+
+			"tar file needs the full program, kubeletsvc, or Packer's post-processor kubelet-verify", root)
+	}
 	if err == nil {
 		_, err = os.ReadDir(resolved)
 	}
@@ -39,6 +43,15 @@ func Folder(system OS, root string) *Writable {
 	w.Files, w.Write = tree.NewWritable(tree.Style{}, root)
 	w.SearchPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/opt/bin"}
 	w.StateDir = "/var/lib/kubeletsvc"
+	return w
+}
+
+// Image returns a target whose files come from a disk image or an archive. It can only be verified, so it has no
+// means to write. path is where the image is on this machine.
+func Image(system OS, files tree.Source, path string) *Writable {
+	w := Folder(system, path)
+	w.Files = tree.FromSource(w.Files.Style, files)
+	w.Write = nil
 	return w
 }
 

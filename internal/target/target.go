@@ -21,7 +21,7 @@ type Target struct {
 	Windows winsys.Reader
 	// Host is the machine's host name, or the path of the image.
 	Host string
-	// Root is the image's folder on this machine, or "".
+	// Root is the image's folder or file on this machine, or "".
 	Root string
 	// Booted is false in an image, a chroot and an overlay.
 	Booted bool
@@ -29,6 +29,16 @@ type Target struct {
 	SearchPath []string
 	// StateDir holds the journal and the ledger. Only administrators can write there.
 	StateDir string
+	// Doubts are reasons why a boot may find something else than we read. Any one makes the verdict unknown.
+	Doubts []Doubt
+}
+
+// Doubt says why an image may be stale, as it is with a journal that has not been replayed.
+type Doubt struct {
+	// File is the image's file or mount point that is in doubt.
+	File string
+	// Reason and Fix are whole sentences.
+	Reason, Fix string
 }
 
 // FindProgram looks in the given folders and then on the search path. It

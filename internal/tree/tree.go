@@ -24,6 +24,9 @@ type Tree struct {
 // New returns the tree under a folder of this machine; "" is the machine's own.
 func New(style Style, root string) *Tree { return &Tree{style, disk{style, root}} }
 
+// FromSource returns the tree whose files a Source supplies.
+func FromSource(style Style, source Source) *Tree { return &Tree{style, source} }
+
 // NewWritable is New with the means to change the files.
 func NewWritable(style Style, root string) (*Tree, *Writer) {
 	files := New(style, root)
