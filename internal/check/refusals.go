@@ -40,7 +40,7 @@ func refusals(s *inspect.Snapshot) []report.Finding {
 			findings = append(findings, findingFor(s, fault))
 		}
 	}
-	if answer.Verdict == ask.Refused && !isExplained {
+	if answer.Verdict == ask.Refused && !isExplained && !isCgroupRefusal(s) {
 		findings = append(findings, KubeletRefuses.Errorf(cmp.Or(answer.Origin, s.Service.Today.Origin),
 			"kubelet will not start. It says: %s.", answer.Complaint).Stopping().
 			Fixf("Correct the setting that it names. If kubeadm wrote it, do so in the template too."))
@@ -48,13 +48,23 @@ func refusals(s *inspect.Snapshot) []report.Finding {
 	return append(findings, otherRejections(s, faults)...)
 }
 
-// isAbout reports whether kubelet's complaint is the fault. A complaint that names nothing may be any.
+// isAbout reports whether kubelet's complaint is the fault.
 func isAbout(answer ask.Answer, fault rules.Fault) bool {
-	if fault.Late {
+	switch {
+	case fault.Late || answer.AboutMachine:
 		return false
+	case answer.Flag == "" && answer.Field == "":
+		// Such a complaint may be about any fault. A doubtful one must not hide it, as that is only a warning.
+		return fault.Certain
 	}
-	return answer.Flag == "" && answer.Field == "" || answer.Origin == fault.Origin ||
-		slices.Contains(fault.Flags, answer.Flag) || slices.Contains(fault.Fields, answer.Field)
+	// One line can hold many arguments, so the place alone does not show that a doubtful fault is meant.
+	return slices.Contains(fault.Flags, answer.Flag) || slices.Contains(fault.Fields, answer.Field) ||
+		fault.Certain && answer.Origin == fault.Origin
+}
+
+// isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.
+func isCgroupRefusal(s *inspect.Snapshot) bool {
+	return s.Kubelet.Answer.AboutMachine && slices.ContainsFunc(cgroupVersion(s), isError)
 }
 
 // isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.

@@ -14,7 +14,7 @@ func Startup(s *inspect.Snapshot, findings []report.Finding) report.Startup {
 	switch {
 	case !s.Command.Known:
 		return ""
-	case slices.ContainsFunc(stopping, func(f report.Finding) bool { return f.Severity == report.Error }):
+	case slices.ContainsFunc(stopping, isError):
 		return report.Refused
 	case len(stopping) == 0 && s.Kubelet.Answer.Verdict == ask.Accepted:
 		return report.Accepted

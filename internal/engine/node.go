@@ -13,7 +13,8 @@ import (
 const (
 	// startGrace is how long a launcher may take to start kubelet.
 	startGrace = 3 * time.Second
-	// suspectProvingAge is how long a kubelet that has had to be restarted must live. Some faults take that long to end it.
+	// suspectProvingAge is how long a kubelet that has had to be restarted must live.
+	// Some faults take that long to end it.
 	suspectProvingAge = 20 * time.Second
 )
 

@@ -38,7 +38,9 @@ func guessFlags(content []byte) []string {
 			guessed = append(guessed, strings.Fields("--"+strings.TrimRight(rest, "\"' \r\n"))...)
 		}
 	}
-	return slices.DeleteFunc(guessed, func(arg string) bool { return !strings.HasPrefix(arg, "--") || !flags.IsPlain(arg) })
+	return slices.DeleteFunc(guessed, func(arg string) bool {
+		return !strings.HasPrefix(arg, "--") || !flags.IsPlain(arg)
+	})
 }
 
 func otherNames(t *target.Target, path string, inputs []string) []string {

@@ -13,7 +13,9 @@ import (
 var (
 	kubeadmConfigFolders = []string{"/run/kubeadm", "/etc/kubernetes", "/etc/kubeadm", "/etc"}
 	// Patches are looked for in these folders, and one level below them.
-	usualPatchFolders = []string{"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm", "/tmp", "/opt", "/root"}
+	usualPatchFolders = []string{
+		"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm", "/tmp", "/opt", "/root",
+	}
 )
 
 func findPatches(t *target.Target) []kubeletconfig.Patch {

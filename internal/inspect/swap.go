@@ -56,7 +56,8 @@ func fstabSwap(t *target.Target) []SwapSource {
 	}
 	var sources []SwapSource
 	for _, line := range settingLines(t, "/etc/fstab") {
-		fields := append(strings.Fields(line.Text), "defaults")
+		// The options may be left out.
+		fields := slices.Concat(strings.Fields(line.Text), []string{"defaults"})
 		if len(fields) < 4 || fields[2] != "swap" {
 			continue
 		}
@@ -107,7 +108,7 @@ func zramSwap(t *target.Target) []SwapSource {
 	if isReplaced || len(configs) == 0 || !t.Files.Exists("/usr/lib"+generator) || isMasked(t, "swap.target") {
 		return nil
 	}
-	files := append(configs[:1], glob(t, "/etc/systemd/zram-generator.conf.d/*.conf")...)
+	files := slices.Concat(configs[:1], glob(t, "/etc/systemd/zram-generator.conf.d/*.conf"))
 	var sources []SwapSource
 	var device string
 	for _, line := range settingLines(t, files...) {

@@ -190,7 +190,7 @@ func (c Config) applyFlag(flag tables.Flag, setting Setting) {
 func (c Config) add(path string, setting Setting, appends bool) {
 	if items, isList := setting.Value.([]any); isList && appends {
 		earlier, _ := c[path].Value.([]any)
-		setting.Value = append(earlier, items...)
+		setting.Value = slices.Concat(earlier, items)
 	}
 	c[path] = setting
 }

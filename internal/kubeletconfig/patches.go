@@ -2,6 +2,7 @@ package kubeletconfig
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,8 +13,8 @@ type Patch struct {
 	File string
 	// sets holds the fields that the patch gives a value.
 	sets Config
-	// edits lists the fields that it removes, or changes in part.
-	edits []string
+	// removed lists the fields that it removes, and edited the lists that it changes in part.
+	removed, edited []string
 }
 
 // ParsePatch reads a merge patch or a JSON patch. It passes over what it cannot read, which then explains nothing.
@@ -31,7 +32,9 @@ func ParsePatch(file string, content []byte) Patch {
 		for _, item := range operations {
 			operation, _ := item.(map[string]any)
 			pointer, _ := operation["path"].(string)
-			patch.addOperation(pointer, operation["value"])
+			if operation["op"] != "test" {
+				patch.addOperation(pointer, operation["value"])
+			}
 		}
 	}
 }
@@ -40,7 +43,7 @@ func (p *Patch) addOperation(pointer string, value any) {
 	path := strings.NewReplacer("/", ".", "~1", "/", "~0", "~").Replace(strings.TrimPrefix(pointer, "/"))
 	list, index, _ := strings.Cut(path, ".")
 	if index != "" && strings.ContainsAny(index[:1], "-0123456789") {
-		p.edits = append(p.edits, list)
+		p.edited = append(p.edited, list)
 		return
 	}
 	p.add(path, value)
@@ -53,7 +56,7 @@ func (p *Patch) add(path string, value any) {
 			p.add(strings.TrimPrefix(path+"."+name, "."), inner)
 		}
 	case nil:
-		p.edits = append(p.edits, path)
+		p.removed = append(p.removed, path)
 	default:
 		p.sets[path] = Setting{Value: value}
 	}
@@ -64,10 +67,8 @@ func (p Patch) Explains(config Config, path string) bool {
 	if _, isSet := p.sets[path]; isSet {
 		return p.sets.Meaning(path) == config.Meaning(path)
 	}
-	for _, edited := range p.edits {
-		if isWithin(path, edited) {
-			return true
-		}
-	}
-	return false
+	holdsPath := func(parent string) bool { return isWithin(path, parent) }
+	setting, isPresent := config[path]
+	isGone := !isPresent || setting.Default
+	return slices.ContainsFunc(p.edited, holdsPath) || isGone && slices.ContainsFunc(p.removed, holdsPath)
 }

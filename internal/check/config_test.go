@@ -1,0 +1,23 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+)
+
+func TestReadableConfig(t *testing.T) {
+	const args = "--config-dir=/etc/parts"
+	folderForAFile := testkit.Tree{target.ConfigFile + "/file": ""}
+	runMachineCases(t, readableConfig, []machineCase{
+		{name: "a folder that exists", args: args, files: testkit.Tree{"/etc/parts/keep": ""}},
+		{name: "no folder in an image", args: args, want: warnsAt(report.ConfigUnreadable, "/etc/parts")},
+		{name: "no folder on a node", args: args, joined: true, want: failsAt(report.ConfigUnreadable, "/etc/parts")},
+		{name: "a hook makes the folder", args: args, joined: true, hook: "mkdir -p /etc/parts"},
+		{name: "a file that does not parse is left to the refusals", joined: true, config: "a: ["},
+		{name: "a file that cannot be read", files: folderForAFile,
+			want: warnsAt(report.ConfigUnreadable, target.ConfigFile)},
+	})
+}

@@ -1,0 +1,24 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+)
+
+func TestOutage(t *testing.T) {
+	is := func(down inspect.Outage) edit { return func(s *inspect.Snapshot) { s.Outage = &down } }
+	installing := func(s *inspect.Snapshot) { s.Installing = true }
+	down := []outcome{anError(KubeletDown, inUnit)}
+	runSnapshotCases(t, outage, []snapshotCase{
+		{name: "a working kubelet"},
+		{"a crash loop", []edit{is(inspect.Outage{Retrying: true, Complaint: "swap is on."})}, down,
+			"does not stay up. Its last complaint: swap is on.\n"},
+		{"a failed service", []edit{is(inspect.Outage{Failed: true, Complaint: "swap is on"})}, down,
+			"is not running. Its last complaint: swap is on.\n"},
+		{"an old complaint does not explain an orderly stop", []edit{is(inspect.Outage{Complaint: "old"})}, down,
+			"is not running.\n"},
+		{"an install may be the repair", []edit{is(inspect.Outage{Retrying: true}), installing},
+			[]outcome{aWarning(KubeletDown, inUnit)}, "does not stay up"},
+	})
+}
