@@ -22,6 +22,7 @@ import (
 type command struct {
 	engine.Request
 	format, optionsFile, reportFile string
+	isVerbose                       bool
 }
 
 func (c *command) ownOptions() []spec.Option {
@@ -37,6 +38,7 @@ func (c *command) ownOptions() []spec.Option {
 			Help:  "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
 			Value: spec.Text(&c.reportFile),
 		},
+		{Name: "verbose", Help: "name each file that is read and each command that is run", Value: spec.Bool(&c.isVerbose)},
 	}
 	if c.Operation != spec.Verify {
 		options = append(options, spec.Option{
@@ -61,6 +63,9 @@ func operate(run engine.Runner, operation spec.Operation, args []string, stdout,
 	default:
 		ctx, stop := process.UntilInterrupted()
 		defer stop()
+		if c.isVerbose {
+			c.Verbose = stderr
+		}
 		result = run(ctx, c.Request)
 	}
 	if c.reportFile != "" {

@@ -28,6 +28,8 @@ type Request struct {
 	Agent manager.Agent
 	// Stdin is what "-" means in kubeadm_config. It may be nil.
 	Stdin io.Reader
+	// Verbose is told of each file that is read and each command that is run. It may be nil.
+	Verbose io.Writer
 }
 
 // Runner is Run, or a function that does the same and knows more kinds of root.
@@ -50,6 +52,9 @@ func Run(ctx context.Context, request Request) report.Result {
 
 // RunOn performs the request on a target that no other run is using.
 func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
+	if request.Verbose != nil {
+		ctx, w = logVerbosely(ctx, w, request.Verbose)
+	}
 	r := &run{Request: request, w: w}
 	result, err := r.perform(ctx)
 	if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {

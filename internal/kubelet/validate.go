@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 )
 
 // validationLimit is about a hundred times what kubelet needs.
@@ -43,6 +44,7 @@ func Validate(ctx context.Context, program string, sources kubeletconfig.Sources
 
 	ctx, cancel := context.WithTimeout(ctx, validationLimit)
 	defer cancel()
+	process.Announce(ctx, program, "(to validate its start)")
 	output, err := runConfined(dir, func() *exec.Cmd {
 		cmd := exec.CommandContext(ctx, program, question.Args...)
 		cmd.Env = question.Env

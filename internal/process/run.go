@@ -29,6 +29,7 @@ func Run(ctx context.Context, program string, args ...string) (string, error) {
 	defer cancel()
 
 	cmd := exec.CommandContext(ctx, program, args...)
+	Announce(ctx, cmd.Args...)
 	cmd.Env = append(os.Environ(), "LC_ALL=C", "EINFO_COLOR=no", "SYSTEMD_COLORS=0")
 	// A daemon that the command starts may hold the output pipe for good.
 	cmd.WaitDelay = 200 * time.Millisecond

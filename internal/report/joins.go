@@ -83,7 +83,7 @@ func (p *textPage) joins(r Result) {
 			state = p.paint(yellow, "unknown")
 		}
 		where := join.Kind + " " + flags.Origin{File: join.File, Line: join.Line}.String()
-		p.line("\nPool %s: %s  %s", printable(join.Name), state, p.paint(faint, printable(where)))
+		p.line("\nPool %s: %s  %s", Printable(join.Name), state, p.paint(faint, Printable(where)))
 		first := describeNode(join.Node, imageArgs)
 		for _, line := range first {
 			p.line("  %s", line)

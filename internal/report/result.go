@@ -186,7 +186,7 @@ func (f Finding) String() string {
 	if f.Join != "" {
 		where += " in " + f.Join
 	}
-	return printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
+	return Printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
 }
 
 // Failure is the result of a run that could not be done.

@@ -22,14 +22,14 @@ const (
 func (r Result) Text(colour bool) string {
 	page := textPage{colour: colour}
 	if r.Error != "" {
-		lines := mapped(strings.Split(r.Error, "\n"), printable)
+		lines := mapped(strings.Split(r.Error, "\n"), Printable)
 		page.line("%s %s", page.paint(red, "error:"), strings.Join(lines, "\n"))
 	} else {
 		style := map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()]
 		page.line("%s", page.paint(style, r.headline()))
 	}
 	if r.StartupNote != "" {
-		page.line("%s", printable(r.StartupNote))
+		page.line("%s", Printable(r.StartupNote))
 	}
 	page.changes(r)
 	for _, finding := range r.Findings {
@@ -74,7 +74,7 @@ func (p *textPage) changes(r Result) {
 		if change.IsLink {
 			kind = "link"
 		}
-		p.line("  %s %s %s", change.Action, kind, printable(change.Name))
+		p.line("  %s %s %s", change.Action, kind, Printable(change.Name))
 	}
 }
 
@@ -82,16 +82,16 @@ func (p *textPage) finding(f Finding) {
 	style := map[Severity]string{Error: red, Warning: yellow}[f.Severity]
 	title := p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))
 	if f.Join != "" {
-		title += " in " + printable(f.Join)
+		title += " in " + Printable(f.Join)
 	}
-	p.line("\n%s", strings.TrimSpace(title+"  "+printable(f.Origin().String())))
+	p.line("\n%s", strings.TrimSpace(title+"  "+Printable(f.Origin().String())))
 	p.paragraph(f.Message)
 	p.paragraph("Fix: " + f.Fix)
 }
 
 func (p *textPage) paragraph(s string) {
 	line := " "
-	for word := range strings.SplitSeq(printable(s), " ") {
+	for word := range strings.SplitSeq(Printable(s), " ") {
 		if len(line) > 1 && len(line)+len(word) >= lineWidth {
 			p.line("%s", line)
 			line = " "
@@ -128,7 +128,7 @@ func (p *textPage) differences(title string, rows []Drift) {
 			difference += "; " + row.Explanation
 		}
 		source := strings.TrimSpace(row.Flag + " " + flags.Origin{File: row.File, Line: row.Line}.String())
-		p.line("  %s  %s", printable(difference), p.paint(faint, printable(source)))
+		p.line("  %s  %s", Printable(difference), p.paint(faint, Printable(source)))
 	}
 }
 
@@ -136,7 +136,7 @@ func (p *textPage) commandLine(r Result) {
 	if r.Kubelet == "" {
 		return
 	}
-	p.line("\nCommand line: %s", printable(r.Kubelet))
+	p.line("\nCommand line: %s", Printable(r.Kubelet))
 	width := 0
 	for _, argument := range r.Arguments {
 		if length := utf8.RuneCountInString(Show(argument.Value)); length <= argumentColumn {
@@ -151,9 +151,9 @@ func (p *textPage) commandLine(r Result) {
 			p.line("  %s", shown)
 			shown = ""
 		}
-		p.line("  %-*s  %s", width, shown, p.paint(faint, printable(origin.String())))
+		p.line("  %-*s  %s", width, shown, p.paint(faint, Printable(origin.String())))
 		if argument.OverriddenBy != "" {
-			p.line("    %s %s", p.paint(yellow, "overridden by"), printable(argument.OverriddenBy))
+			p.line("    %s %s", p.paint(yellow, "overridden by"), Printable(argument.OverriddenBy))
 		}
 	}
 }
@@ -162,9 +162,9 @@ func (p *textPage) commandLine(r Result) {
 func Show(args ...string) string {
 	return strings.Join(mapped(args, func(arg string) string {
 		if arg == "" || strings.Contains(arg, " ") {
-			return "'" + printable(arg) + "'"
+			return "'" + Printable(arg) + "'"
 		}
-		return printable(arg)
+		return Printable(arg)
 	}), " ")
 }
 
@@ -177,8 +177,8 @@ func Some(args []string) string {
 	return Show(args...)
 }
 
-// printable keeps an image's text from steering the terminal or forging a line.
-func printable(s string) string {
+// Printable keeps an image's text from steering the terminal or forging a line.
+func Printable(s string) string {
 	var out strings.Builder
 	for _, r := range s {
 		if unicode.IsPrint(r) {
