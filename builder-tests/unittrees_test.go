@@ -222,7 +222,7 @@ func (m treeMaker) line() string {
 	}
 	line := m.pick("ExecStart=", "Type=oneshot", "Type=exec", "ExecStartPre=/bin/true", "ExecStartPre=/opt/none",
 		"ExecStartPre=-/opt/none", "[Unit]\nRequires=none.service\n[Service]", "[Install]", "nonsense",
-		"TimeoutSec=5 \\")
+		"TimeoutStopSec=5 \\")
 	if line == "Type=oneshot" {
 		m.mayBeUnknown = true // Such a service may run other commands before kubelet.
 	}

@@ -15,6 +15,9 @@ import (
 func judgeLive(s *inspect.Snapshot) Wiring {
 	live := s.Live
 	switch {
+	case s.Service.OnCanary.Killed:
+		// The probe ends once the recorder has run, so it cannot disprove this.
+		return judgeDefinition(s)
 	case live.Blocked != "":
 		return inconclusive(s, live.Blocked, "Allow it in the application control policy, "+
 			"supply a signed build as guest_binary, or use verify_method = static.")

@@ -92,6 +92,12 @@ func TestJudgeLive(t *testing.T) {
 			verdict: report.NotWired,
 			want:    []outcome{anError(report.StartFailed, inUnit)},
 		},
+		{
+			name:    "the manager would kill kubelet after the recorder has run",
+			given:   []edit{delivered, startsNothing, func(s *inspect.Snapshot) { s.Service.OnCanary.Killed = true }},
+			verdict: report.NotWired,
+			want:    []outcome{anError(report.ServiceBroken, inUnit)},
+		},
 		{name: "a wrapper delivers", given: []edit{delivered, wrapper(nil)}, verdict: report.Wired},
 		{
 			name:    "a wrapper drops the flags",

@@ -26,6 +26,9 @@ func JudgeWiring(s *inspect.Snapshot) Wiring {
 	if s.Live != nil {
 		wiring = judgeLive(s)
 	}
+	if doubts := s.Service.OnCanary.KillDoubts; len(doubts) > 0 {
+		wiring = wiring.and(unknown(doubts...))
+	}
 	if s.Process != nil {
 		wiring = wiring.and(judgeProcess(s, wiring.Verdict))
 	}

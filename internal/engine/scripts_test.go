@@ -48,6 +48,18 @@ func TestWrapperScriptsUnderSystemd(t *testing.T) {
 			"it sources a missing file", ". /etc/gone\nexec kubelet",
 			report.NotWired, report.ServiceBroken, startScript + ":2",
 		},
+		{
+			"a commented line ends its command", "exec kubelet \\\n  # --v=4 \\\n  $KUBELET_KUBEADM_ARGS",
+			report.NotWired, report.FlagsLost, startScript + ":3",
+		},
+		{
+			"a remark ends its command", "exec kubelet \\\n  --v=2 # note \\\n  $KUBELET_KUBEADM_ARGS",
+			report.NotWired, report.FlagsLost, startScript + ":3",
+		},
+		{
+			"it misspells the variable", `exec kubelet $KUBELET_KUBEADM_ARG`,
+			report.NotWired, report.FlagsLost, startScript + ":2",
+		},
 		{"it starts nothing", "exit 0", report.NotWired, report.ServiceBroken, startScript + ":2"},
 		{
 			"it has flags to spare", "A=--v=4\nexec kubelet \"$@\"",
@@ -77,7 +89,7 @@ func TestAScriptIsDoubtedIfTheUnitChangesWhatItSees(t *testing.T) {
 		"$KUBELET_KUBEADM_ARGS\n"
 	for setting, verdict := range map[string]report.Verdict{
 		"Nice=1":                           report.Wired,
-		"ExecStartPre=/bin/sh /etc/late":   report.Unknown,
+		"ExecStartPre=-/bin/sh /etc/late":  report.Unknown,
 		"InaccessiblePaths=-/etc/anything": report.Unknown,
 	} {
 		files := testkit.Tree{unitFile: wiredUnit + command + setting, "/bin/sh": testkit.Program}

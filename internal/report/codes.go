@@ -14,6 +14,7 @@ const (
 	RuntimeMissing  Code = "runtime-missing"
 	SCMUnanswered   Code = "scm-unanswered"
 	StartFailed     Code = "start-failed"
+	StartHangs      Code = "start-hangs"
 )
 
 // Whether the flags arrive.

@@ -76,6 +76,9 @@ func (sh *Shell) exec(args []Value) Status {
 		return sh.GiveUp("an option of exec")
 	}
 	status := sh.launch(args)
+	if sh.Launch != nil {
+		sh.Launch.Replaces = true
+	}
 	sh.leave(exited)
 	return status
 }

@@ -17,7 +17,7 @@ func commandsIn(script string, quotedLevels int) (commands [][]string, parsed bo
 	if isTooLarge(script) {
 		return nil, false
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := Parse(script, syntax.LangBash)
 	if err != nil {
 		return nil, false
 	}
@@ -46,7 +46,7 @@ func Functions(script string) (bodies map[string]string, parsed bool) {
 	if isTooLarge(script) {
 		return nil, false
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := Parse(script, syntax.LangBash)
 	if err != nil {
 		return nil, false
 	}

@@ -96,6 +96,8 @@ func (sh *Shell) spelled(text string, position syntax.Pos, skipped int) Value {
 	return literal(text, sh.source.originAt(position))
 }
 
+const specialInQuotes = "$`\"\\"
+
 // expandLiteral takes the backslashes out of plain text.
 func (sh *Shell) expandLiteral(lit *syntax.Lit, context role) []piece {
 	if context != quoted && sh.mayExpand(lit.Value) {
@@ -111,9 +113,14 @@ func (sh *Shell) expandLiteral(lit *syntax.Lit, context role) []piece {
 		if !found {
 			break
 		}
+		// The parser leaves a line continuation in place if it follows an escaped backslash.
+		if nextLine, isContinued := strings.CutPrefix(escaped, "\n"); isContinued {
+			rest = nextLine
+			continue
+		}
 		// Inside double quotes, a backslash escapes only the few characters that are special there.
 		character := `\`
-		if escaped != "" && (context != quoted || strings.Contains("$`\"\\", escaped[:1])) {
+		if escaped != "" && (context != quoted || strings.IndexByte(specialInQuotes, escaped[0]) >= 0) {
 			character = escaped[:1]
 			escaped = escaped[1:]
 		}

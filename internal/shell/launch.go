@@ -39,6 +39,7 @@ func (sh *Shell) Start(argv []flags.Word) Status {
 	argv = slices.Clone(argv)
 	argv[0].Text = program
 	sh.Launch = &Launch{Argv: argv, Environment: environment, At: sh.at}
+	sh.Launch.MustSucceed = sh.exitOnError && !sh.testing
 	return Success
 }
 

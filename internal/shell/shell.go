@@ -63,6 +63,12 @@ type Launch struct {
 	Argv        []flags.Word
 	Environment map[string]flags.Word
 	At          flags.Origin
+	// CutAt is the place of a comment that ends the command before its last line, if there is one.
+	CutAt flags.Origin
+	// Replaces means that the program takes the shell's place, through exec.
+	Replaces bool
+	// MustSucceed means that set -e ends the script if the program fails.
+	MustSucceed bool
 }
 
 // Shell is the state of one imagined shell process.

@@ -79,6 +79,11 @@ func TestArgumentsOfTheLaunch(t *testing.T) {
 		{"quotes in a value stay", `A='"p q"'; exec k $A`, `"p|q"`},
 		{"backslashes", `exec k a\ b "c\d\"\$" '\e'`, `a b|c\d"$|\e`},
 		{"continued lines", "exec k a\\\nb \\\n \"c\\\nd\"", "ab|cd"},
+		{"a commented line in a command", "exec k a \\\n  # b \\\n  c", "a"},
+		{"a comment before a backslash", "exec k a # note \\\n  b", "a"},
+		{"an assignment before such a comment", "A=1 # x \\\nB=2 # y \\\n# z \\\nexec k $A $B", "1|2"},
+		{"a # that begins no comment", "exec k a#b \\\n \"c #d\\\n\" $# \\\n e", "a#b|c #d|2|e"},
+		{"a continuation after a backslash", "exec k a\\\\\\\nb", `a\b`},
 		{"defaults", `Z=; exec k ${N:-a b} "${Z-c}" ${Z:-d} ${IN:+e} ${N+f} "${N:+g}"`, "a|b||d|e|"},
 		{"an assigned default", `: ${N:=v}; exec k $N`, "v"},
 		{"trimming", `P=/a/b.c.d; exec k ${P#*/} ${P##*/} ${P%.*} ${P%%.*}`, "a/b.c.d|b.c.d|/a/b.c|/a/b"},
@@ -122,7 +127,7 @@ func TestEachArgumentKeepsItsOriginThroughEval(t *testing.T) {
 	sh := runScript(Dash, ". /etc/env\nA=\"--a $E\"\neval exec k $A '\"$1\"'")
 	var origins []string
 	for _, arg := range sh.Launch.Argv[1:] {
-		origins = append(origins, arg.Origin.String())
+		origins = append(origins, arg.String())
 	}
 	assert.Equal(t, []string{"/script:2", "/etc/env:2", "/etc/env:2", "unit:7"}, origins)
 }

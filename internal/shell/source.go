@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,19 @@ func (s *source) originAt(position syntax.Pos) flags.Origin {
 func (s *source) quote(node syntax.Node) string {
 	end := min(int(node.End().Offset()), len(s.text))
 	return s.text[min(int(node.Pos().Offset()), end):end]
+}
+
+// cuttingComment matches what follows a command whose lines were meant to go on past a comment.
+var cuttingComment = regexp.MustCompile(`^(([ \t]*\\\n)+[ \t]*#|[ \t]+#.*\\\n)`)
+
+// commentAfter returns the place of a comment that cuts a command short, if there is one.
+func (s *source) commentAfter(command syntax.Node) flags.Origin {
+	match := cuttingComment.FindString(s.text[min(int(command.End().Offset()), len(s.text)):])
+	if match == "" || s.file == "" {
+		return flags.Origin{}
+	}
+	beforeComment, _, _ := strings.Cut(match, "#")
+	return flags.Origin{File: s.file, Line: int(command.End().Line()) + strings.Count(beforeComment, "\n")}
 }
 
 // The parser takes a carriage return for white space, but to a real shell it is a letter like any other.
@@ -60,8 +74,7 @@ func (sh *Shell) runSource(s *source) Status {
 	if sh.isBash() {
 		language = syntax.LangBash
 	}
-	text := strings.NewReader(strings.ReplaceAll(s.text, "\r", hiddenReturn))
-	parsed, err := syntax.NewParser(syntax.Variant(language)).Parse(text, "")
+	parsed, err := Parse(strings.ReplaceAll(s.text, "\r", hiddenReturn), language)
 	if err != nil {
 		at := sh.at
 		if s.file != "" {

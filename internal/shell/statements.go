@@ -43,7 +43,12 @@ func (sh *Shell) statement(statement *syntax.Stmt) Status {
 
 func (sh *Shell) redirected(statement *syntax.Stmt) Status {
 	if call, isCall := statement.Cmd.(*syntax.CallExpr); isCall {
-		return sh.checked(sh.call(call, statement.Redirs))
+		earlier := sh.Launch
+		status := sh.call(call, statement.Redirs)
+		if sh.Launch != earlier && sh.Launch.At == sh.source.originAt(statement.Pos()) {
+			sh.Launch.CutAt = sh.source.commentAfter(call)
+		}
+		return sh.checked(status)
 	}
 	if sh.redirect(statement.Redirs) != Success {
 		return sh.GiveUp("a redirection that may fail")

@@ -31,6 +31,7 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 		return d.followLauncher(t, s, args[1].Text)
 	case name == "kube-log-runner" && len(afterLogRunnerFlags(args)) > 0:
 		command := afterLogRunnerFlags(args)
+		d.IsChild = true
 		d.noteLogRunnerFile(args[:len(args)-len(command)])
 		return d.Follow(t, s, command[0].Text, command[1:])
 	default:

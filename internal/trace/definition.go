@@ -57,6 +57,12 @@ type Definition struct {
 	ScriptDepth int
 	// Scripted reports whether kubelet is reached through a shell script that we evaluated.
 	Scripted bool
+	// IsChild reports whether a wrapper stays as the service's main process, with kubelet as its child.
+	IsChild bool
+	// Killed means that the manager runs kubelet, but then fails the start. A live probe does not wait for that.
+	Killed bool
+	// KillDoubts say why it might do so.
+	KillDoubts []report.Finding
 	// Launcher reports whether the service runs our launcher.
 	Launcher bool
 	// Cause explains why the flags file does not arrive, should that be so.
@@ -68,6 +74,18 @@ type Definition struct {
 func (d *Definition) Fail(finding report.Finding) {
 	d.Reach = Nothing
 	d.Note(finding)
+}
+
+// Kill records why the manager would end kubelet soon after running it.
+func (d *Definition) Kill(finding report.Finding) {
+	d.Killed = true
+	d.Fail(finding)
+}
+
+// MayKill records something on which it depends whether the manager lets kubelet go on running.
+func (d *Definition) MayKill(at flags.Origin, phrase, fix string) {
+	d.KillDoubts = append(d.KillDoubts, report.WrapperOpaque.
+		Warnf(at, "Whether %s lets kubelet go on running depends on %s.", d.Manager, phrase).Fixf("%s", fix))
 }
 
 // Note adds findings.

@@ -92,12 +92,22 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 	followed.NoteJoinFiles(t, Scripts{{Text: call.script.Text}})
 	followed.NoteUnusedFlags(s, sh)
 	if sh.Launch != nil && followed.Cause == d.Cause && d.givesFlags(t, s, sh, args) {
-		followed.Cause = report.FlagsLost.
-			Errorf(sh.Launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
-			Fixf(`Add "$@" or $%s to this command, or %s.`, flags.Variable, Reinstall)
+		followed.Cause = blameLaunch(s, sh.Launch)
 	}
 	*d = followed
 	return true
+}
+
+// blameLaunch explains how a script that has the flags would lose them.
+func blameLaunch(s spec.Spec, launch *shell.Launch) report.Finding {
+	if launch.CutAt.File != "" {
+		return report.FlagsLost.
+			Errorf(launch.CutAt, "This comment ends the command, so the lines after it are not kubelet's arguments.").
+			Fixf("Delete the comment, or move it above the command.")
+	}
+	return report.FlagsLost.
+		Errorf(launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
+		Fixf(`Add "$@" or $%s to this command, or %s.`, flags.Variable, Reinstall)
 }
 
 // givesFlags reports whether the flags file's content came as far as a script.
@@ -128,6 +138,7 @@ func (d *Definition) FollowLaunch(t *target.Target, s spec.Spec, sh *shell.Shell
 	argv := sh.Launch.Argv
 	d.Environment = sh.Launch.Environment
 	d.Inputs = slices.Concat(d.Inputs, sh.Read)
+	d.IsChild = d.IsChild || !sh.Launch.Replaces
 	if err := d.Follow(t, s, argv[0].Text, argv[1:]); err != nil {
 		return err
 	}

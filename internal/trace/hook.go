@@ -2,7 +2,9 @@ package trace
 
 import (
 	"path"
+	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -12,7 +14,15 @@ import (
 // If so, it also returns the paths that the command looked for in vain.
 func Fails(t *target.Target, s spec.Spec, command shell.Launch) (missing []string, fails bool) {
 	for range maxScriptDepth {
-		if path.Base(command.Argv[0].Text) == "false" {
+		argv := flags.Texts(command.Argv)
+		if path.Base(argv[0]) == "false" {
+			return missing, true
+		}
+		required := RequirementsOf(t, argv, command.Environment["PATH"].Text, true)
+		if required.Missing != "" {
+			return append(missing, required.Missing), true
+		}
+		if required.Flaw != "" {
 			return missing, true
 		}
 		call, isShell := shellCallOf(t, command.Argv[0], command.Argv[1:])
@@ -20,15 +30,32 @@ func Fails(t *target.Target, s spec.Spec, command shell.Launch) (missing []strin
 			break
 		}
 		sh, status := call.evaluate(t, s, command.Environment)
-		if sh.Doubt.Text != "" {
-			break
-		}
 		missing = append(missing, sh.Missing...)
-		endsWithProgram := status == shell.Unsure && sh.Launch != nil && sh.Launch.At == sh.At()
-		if !endsWithProgram {
-			return missing, status == shell.Failure
+		isFollowed := sh.Doubt.Text == ""
+		endsWithProgram := isFollowed && status == shell.Unsure && sh.Launch != nil && sh.Launch.At == sh.At()
+		switch {
+		case isFollowed && status == shell.Failure:
+			return missing, true
+		case endsWithProgram, sh.Launch != nil && sh.Launch.MustSucceed:
+			command = *sh.Launch
+			// The script may have made the program that it goes on to run.
+			if resolved, _ := t.Files.Resolve(command.Argv[0].Text); slices.Contains(sh.Changed(), resolved) {
+				return nil, false
+			}
+		default:
+			return nil, shell.HasSyntaxError(call.script.Text)
 		}
-		command = *sh.Launch
 	}
 	return nil, false
+}
+
+// Writes reports whether a command is a shell script that is seen to write or remove a file.
+func Writes(t *target.Target, s spec.Spec, command shell.Launch, name string) bool {
+	call, isShell := shellCallOf(t, command.Argv[0], command.Argv[1:])
+	if !isShell {
+		return false
+	}
+	sh, _ := call.evaluate(t, s, command.Environment)
+	resolved, _ := t.Files.Resolve(name)
+	return slices.Contains(sh.Changed(), resolved)
 }

@@ -139,7 +139,7 @@ func (table optionTable) parse(args []flags.Word) (options map[string]flags.Word
 		spelling, value, hasValue := strings.Cut(arg.Text, "=")
 		name, takesValue := strings.CutSuffix(table.find(spelling), "=")
 		switch {
-		case name == "", hasValue && !(takesValue && strings.HasPrefix(spelling, "--")):
+		case name == "", hasValue && (!takesValue || !strings.HasPrefix(spelling, "--")):
 			return nil, nil, false
 		case hasValue || !takesValue:
 			arg.Text = value

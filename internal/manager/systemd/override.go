@@ -70,7 +70,7 @@ func (in *installer) unitRepairs() []string {
 func (in *installer) serviceRepairs() []string {
 	var lines []string
 	// With these types, systemd would wait for something that kubelet never does.
-	if slices.Contains([]string{"oneshot", "dbus", "forking"}, in.Settings["Type"].Text) {
+	if slices.Contains([]string{"oneshot", "dbus", "forking"}, in.serviceType().Text) {
 		lines = append(lines, "Type=simple")
 	}
 	if !in.restarts() {

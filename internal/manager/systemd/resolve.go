@@ -49,6 +49,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 		}
 	}
 	start.doubtScript(&d)
+	reachesKubelet := d.Reach == trace.Kubelet
 	if d.Reach == trace.Kubelet && len(start.doubts) > 0 {
 		d.Reach = trace.Wrapper
 		d.Origin = start.doubts[0].Origin
@@ -57,6 +58,8 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	for _, obstacle := range start.obstacles {
 		d.Fail(obstacle)
 	}
+	start.checkType(&d, reachesKubelet)
+	start.checkLaterHooks(&d)
 
 	d.Note(l.policyFindings(s)...)
 	if d.Reach == trace.Kubelet {
@@ -68,5 +71,6 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	d.Note(l.misreadFiles(t, s)...)
 	d.Note(l.ignoredLines()...)
 	d.Note(l.volatileWiring(t, s)...)
+	d.Note(start.volatileEnvironment()...)
 	return d, nil
 }

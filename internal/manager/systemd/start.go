@@ -42,6 +42,7 @@ func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *st
 	c.checkUnit()
 	c.checkEnvironmentFiles()
 	c.checkHooks()
+	c.checkProgram()
 	c.checkDependencies()
 	c.checkSteps()
 	c.checkConditions()
@@ -89,6 +90,9 @@ func (c *startCheck) checkEnvironmentFiles() {
 	for _, file := range c.EnvironmentFiles {
 		if file.Computed {
 			c.doubt(file.Origin, doubt)
+		}
+		if c.isNeededButVolatile(file) {
+			c.doubt(file.Origin, "the environment file %s, which a reboot may remove", file.Text)
 		}
 	}
 	fault := c.environment.Fault

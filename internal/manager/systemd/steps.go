@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
@@ -66,53 +65,6 @@ func (s step) isOpaque(t *target.Target) bool {
 		return false
 	}
 	return len(trace.ReadScripts(t, program)) == 0
-}
-
-// testPrograms exist to succeed or fail, so a hook that runs one is a condition in all but name.
-var testPrograms = []string{"false", "test", "[", "grep", "mountpoint"}
-
-// checkHooks looks for a hook whose failure would end the start.
-func (c *startCheck) checkHooks() {
-	for _, hook := range c.Hooks {
-		switch {
-		case hook.MayFail():
-		case c.usesOwnSearchPath(hook):
-			c.doubt(hook.Origin, "a shell or a search path")
-		case !c.t.Files.IsExecutable(programPath(c.t, hook)):
-			c.fail(hook.Origin, hook.Program+" must run first and there is no such program",
-				"Install it, or remove the line.")
-		case slices.Contains(testPrograms, path.Base(hook.Program)):
-			c.doubt(hook.Origin, "a condition")
-		case c.isConfined() && !c.runsPrivileged(hook) && path.Base(hook.Program) != "true":
-			c.doubt(hook.Origin, "an earlier command that must succeed under the unit's user or sandbox")
-		}
-		if hook.Key == "ExecCondition" {
-			c.doubt(hook.Origin, "a condition")
-		}
-	}
-}
-
-// checkHookScripts doubts a required hook that would fail today. It is no obstacle, because the boot may change that.
-func (c *startCheck) checkHookScripts() {
-	for _, hook := range c.Hooks {
-		if !hook.MayFail() && c.isCertainToFail(hook) {
-			c.doubt(hook.Origin, "an earlier command that fails with the image as it is")
-		}
-	}
-}
-
-// isCertainToFail evaluates a hook that is a shell script. A script that we cannot follow is taken to work.
-func (c *startCheck) isCertainToFail(hook unit.Command) bool {
-	argv := append(flags.Words(hook.Origin, programPath(c.t, hook)), hook.Args(c.environment)...)
-	missing, fails := trace.Fails(c.t, c.s, shell.Launch{Argv: argv, Environment: c.environment.Values})
-	position := slices.IndexFunc(c.steps, func(s step) bool {
-		return !s.isDependency && s.Origin == hook.Origin && slices.Equal(s.Words, hook.Words)
-	})
-	earlier := c.steps[:max(0, position)]
-	return fails && !slices.ContainsFunc(missing, func(name string) bool {
-		namesIt := func(s step) bool { return s.names(name) }
-		return c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || slices.ContainsFunc(earlier, namesIt)
-	})
 }
 
 func (l loaded) usesOwnSearchPath(command unit.Command) bool {

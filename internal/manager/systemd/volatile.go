@@ -1,6 +1,8 @@
 package systemd
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
@@ -21,6 +23,29 @@ func (l loaded) volatileWiring(t *target.Target, s spec.Spec) []report.Finding {
 	return []report.Finding{report.WiringVolatile.
 		Warnf(flags.Origin{File: file}, "The flags arrive only through this file, which a reboot deletes.").
 		Fixf("Move it to %s, or %s.", unit.AdminDir, trace.Reinstall)}
+}
+
+// isNeededButVolatile reports whether the start relies on an environment file that is there today, in a folder that
+// a boot empties. An optional file matters only if it is a link to the flags file.
+func (c *startCheck) isNeededButVolatile(file unit.EnvironmentFile) bool {
+	isNeeded := !file.Optional || c.t.Files.Same(file.Text, c.s.FlagsFile)
+	return isNeeded && c.dependsOnBoot(file.Text) && file.Text != c.environment.FaultFile
+}
+
+// volatileEnvironment warns of such a file if nothing is seen to write it again. A live probe cannot notice that.
+func (c *startCheck) volatileEnvironment() []report.Finding {
+	var found []report.Finding
+	for _, file := range c.EnvironmentFiles {
+		writesIt := func(other otherService) bool { return other.names(path.Base(file.Text)) }
+		if !c.isNeededButVolatile(file) || c.tmpfilesCreates(file.Text) ||
+			slices.ContainsFunc(c.servicesBeforeStart(), writesIt) {
+			continue
+		}
+		found = append(found, report.WiringVolatile.
+			Warnf(file.Origin, "The unit needs %s, which is in a folder that a reboot may empty.", file.Text).
+			Fixf("Move the file to /etc, unless something writes it at each boot."))
+	}
+	return found
 }
 
 // withoutVolatileWiring checks whether the flags arrive only through files under /run. If so, it returns a view of the

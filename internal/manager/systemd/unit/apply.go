@@ -151,6 +151,11 @@ func (s *Service) applyService(d directive) (err error) {
 		} else {
 			s.appendToList(d.key, d.value, d.Origin)
 		}
+	case "TimeoutSec", "TimeoutStartSec":
+		// Both set the start timeout, and an empty value does not clear it.
+		if !clears {
+			s.Settings["TimeoutStartSec"] = flags.Word{Text: d.value, Origin: d.Origin}
+		}
 	case "WorkingDirectory":
 		err = s.applyWorkingDirectory(d)
 	default:
