@@ -152,7 +152,8 @@ func TestSignalsPutThingsBack(t *testing.T) {
 	before := exactState(t, g)
 	for _, signal := range []string{"INT", "TERM", "HUP"} {
 		// Job control gives the program a process group, which a terminal would signal as a whole.
-		out := g.Shell(t, fmt.Sprintf(`set -m; %s install --extra-args=--max-pods=5 &
+		// The signals are reset, because the tests themselves may run under nohup.
+		out := g.Shell(t, fmt.Sprintf(`set -m; env --default-signal %s install --extra-args=--max-pods=5 &
 			until [ -e /var/lib/kubelet/hooked ] || ! kill -0 $!; do sleep 0.05; done
 			kill -%s -- -$!; wait $!`, lab.Program, signal))
 		assert.Equal(t, report.ExitCouldNotRun, out.Status, "%s", out)

@@ -115,6 +115,7 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 		options := []string{
 			"--service-manager", manager, "--runtime-service=none", "--install-path", `/opt/it's a  (dir) é;$x`,
 			"--kubelet-path=/k/kubelet.exe", "--nssm-path=/k/nssm.exe",
+			"--ignore-findings=flag-rejected", // No kubelet has the flags below.
 		}
 		var args []string
 		for i := range 60 {
@@ -123,6 +124,8 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 		}
 		windows, isWindows := g.(*lab.Windows)
 		if !isWindows {
+			// Beside a real kubelet, the small stand-in would be taken for its wrapper.
+			require.NoError(t, os.Remove(g.Path("/usr/bin/kubelet")))
 			write(t, g, "/k/kubelet.exe", recordingKubelet(t))
 		}
 		install(t, g, options...)

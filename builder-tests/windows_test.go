@@ -50,7 +50,7 @@ func awaitStart(t *testing.T, g *lab.Windows, number int) start {
 func kubeadm(t *testing.T, g *lab.Windows, orders string, args ...string) {
 	t.Helper()
 	g.Service(t, "stop")
-	write(t, g, configFile, "# "+orders+"\nkind: KubeletConfiguration\n")
+	write(t, g, configFile, "# "+orders+"\napiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n")
 	write(t, g, flagsFile, string(flags.Format(args...)))
 	g.Service(t, "start")
 }

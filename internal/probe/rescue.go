@@ -17,13 +17,15 @@ const clockSlack = 2 * time.Second
 // rescue keeps a copy of what was moved in, or was written by somebody other than a hook, before that is undone.
 // It returns a finding that says so, or nil if there are no such files.
 func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Finding, error) {
+	linked := b.linkedFromHooksPaths(w.Target, before)
+	isHooksWork := func(name string) bool { return linked[name] || b.isNamedByHooks(w.Target, name) }
 	rescued := listing{}
 	for name, file := range now {
 		isUnchanged := before[name] != nil && before[name].matches(w.Target, name)
 		isLog := strings.HasSuffix(name, ".log")
 		// A file that is new here and yet older than the probe has been moved in from elsewhere.
 		wasMovedIn := file.ModTime.Before(b.madeAt.Add(-clockSlack))
-		if !file.Mode.IsRegular() || isUnchanged || isLog || b.isHooksWork(w.Target, name) && !wasMovedIn {
+		if !file.Mode.IsRegular() || isUnchanged || isLog || isHooksWork(name) && !wasMovedIn {
 			continue
 		}
 		content, err := w.Files.ReadUpTo(name, maxBackupSize)
@@ -50,8 +52,20 @@ func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Findin
 	return &finding, w.Write.WriteFile(kept, archive, 0o600)
 }
 
-// isHooksWork reports whether a hook names a file, or a folder that holds it.
-func (b *backup) isHooksWork(t *target.Target, name string) bool {
+// linkedFromHooksPaths returns the files that a hook reaches through a link.
+func (b *backup) linkedFromHooksPaths(t *target.Target, files listing) map[string]bool {
+	linked := map[string]bool{}
+	for name, file := range files {
+		if file.Link != "" && b.isNamedByHooks(t, name) {
+			resolved, _ := t.Files.Resolve(name) // A broken link leads to no file.
+			linked[resolved] = true
+		}
+	}
+	return linked
+}
+
+// isNamedByHooks reports whether a hook names a file, or a folder that holds it.
+func (b *backup) isNamedByHooks(t *target.Target, name string) bool {
 	for path := name; path != t.Files.Dir(path); path = t.Files.Dir(path) {
 		if b.namedByHooks[path] {
 			return true

@@ -15,9 +15,13 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
-// LauncherPath is where the guest program is installed. The Spec must be complete.
+// LauncherPath is where the guest program is installed. Packer asks before the Spec is complete.
 func (s Spec) LauncherPath(style tree.Style) string {
-	return style.Path(s.InstallPath, style.Executable(version.Program))
+	system := target.Linux
+	if style.IsWindows() {
+		system = target.Windows
+	}
+	return style.Path(cmp.Or(s.InstallPath, system.InstallPath), style.Executable(version.Program))
 }
 
 // Complete fills in the defaults that depend on the guest, and reads the

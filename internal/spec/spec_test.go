@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 func decodeJSON(t *testing.T, operation Operation, source string) (Spec, error) {
@@ -70,4 +72,10 @@ func FuzzDecode(f *testing.F) {
 			require.NotContains(t, strings.Join(written, ""), "\n", "a line break would reach a unit or a script")
 		}
 	})
+}
+
+func TestTheLauncherHasAPathBeforeTheSpecIsComplete(t *testing.T) {
+	assert.Equal(t, "/usr/local/bin/kubeletsvc", Spec{}.LauncherPath(tree.Style{}))
+	assert.Equal(t, `D:\k\kubeletsvc.exe`, Spec{}.LauncherPath(tree.Style{Drive: "D:"}))
+	assert.Equal(t, "/opt/kubeletsvc", Spec{InstallPath: "/opt"}.LauncherPath(tree.Style{}))
 }
