@@ -4,7 +4,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // The codes for the kubeadm program.
@@ -19,8 +18,7 @@ const maxKubeletLag = 3
 func kubeadmProgram(s *inspect.Snapshot) []report.Finding {
 	kubeadm := s.Machine.Kubeadm
 	if kubeadm.Missing {
-		// Only a booted Windows shows the whole of its PATH.
-		isHidden := s.Machine.HasExtensions || s.OS == target.Windows && !s.Machine.Booted
+		isHidden := s.Machine.HasExtensions || kubeadm.PathUnknown
 		if s.Joined || s.Kubelet.Version == "" || isHidden {
 			return nil
 		}

@@ -36,8 +36,10 @@ type Machine struct {
 type Kubeadm struct {
 	// Missing means that there is none beside kubelet or on the search path.
 	Missing bool
-	Path    string
-	Version kubelet.Version
+	// PathUnknown means that the target shows no search path, so kubeadm may be on it after all.
+	PathUnknown bool
+	Path        string
+	Version     kubelet.Version
 }
 
 // inspectMachine only reads. A file that it may not read counts as unknown, and never as a fault.
@@ -66,6 +68,7 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
 	found := Kubeadm{Path: t.FindProgram("kubeadm", t.Files.Dir(s.Kubelet.Path), s.Options.InstallPath)}
 	found.Missing = found.Path == ""
+	found.PathUnknown = len(t.SearchPath) == 0
 	if !found.Missing && s.Kubelet.Version != "" {
 		found.Version = s.stampedVersion(t, found.Path)
 	}

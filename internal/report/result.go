@@ -82,6 +82,8 @@ type Result struct {
 	RolledBack   bool       `json:"rolled_back,omitempty"`
 	// StartupNote says why a kubelet that can be run here did not validate the start.
 	StartupNote string `json:"startup_note,omitempty"`
+	// Unchecked lists what could not be checked in an image, and would be in the booted guest.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Error says why the run could not be done.
 	Error string `json:"error,omitempty"`
 }

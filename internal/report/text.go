@@ -31,6 +31,9 @@ func (r Result) Text(colour bool) string {
 	if r.StartupNote != "" {
 		page.line("%s", Printable(r.StartupNote))
 	}
+	for _, unchecked := range r.Unchecked {
+		page.line("Not checked: %s.", printable(unchecked))
+	}
 	page.changes(r)
 	for _, finding := range r.Findings {
 		page.finding(finding)

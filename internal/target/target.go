@@ -31,6 +31,8 @@ type Target struct {
 	StateDir string
 	// Doubts are reasons why a boot may find something else than we read. Any one makes the verdict unknown.
 	Doubts []Doubt
+	// Unchecked lists what only the booted guest could show. Each completes "Not checked:".
+	Unchecked []string
 }
 
 // Doubt says why an image may be stale, as it is with a journal that has not been replayed.

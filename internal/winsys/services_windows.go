@@ -19,15 +19,10 @@ type Native struct{}
 // Service reads the registry, because QueryServiceConfig stops at 8 KB.
 func (n Native) Service(name string) (*Service, error) {
 	values, err := n.Values(ServicesKey + `\` + name)
-	if err != nil || values["ImagePath"].Type == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return &Service{
-		BinPath:      values["ImagePath"].Text,
-		DisplayName:  values["DisplayName"].Text,
-		Start:        StartType(values["Start"].Number),
-		Dependencies: values["DependOnService"].List,
-	}, nil
+	return ServiceOf(values), nil
 }
 
 // SetService never deletes and recreates: a deleted service lingers while anyone holds it open.

@@ -4,6 +4,7 @@ package winsys
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -76,6 +77,19 @@ type Service struct {
 	Dependencies []string
 }
 
+// ServiceOf returns the service that a key under ServicesKey describes, or nil if it describes none.
+func ServiceOf(values Values) *Service {
+	if values.Get("ImagePath").Type == 0 {
+		return nil
+	}
+	return &Service{
+		BinPath:      values.Get("ImagePath").Text,
+		DisplayName:  values.Get("DisplayName").Text,
+		Start:        StartType(values.Get("Start").Number),
+		Dependencies: values.Get("DependOnService").List,
+	}
+}
+
 // Recovery is what the SCM does when a service dies. The last action repeats.
 type Recovery struct {
 	Actions      []Action
@@ -98,6 +112,19 @@ func (r Recovery) RestartsForever() bool {
 
 // Values are a registry key's values, by name.
 type Values map[string]Value
+
+// Get finds a value as Windows does, whatever the case of its name. One that is absent is empty.
+func (v Values) Get(name string) Value { return v[v.Spelling(name)] }
+
+// Spelling returns a name in the case that it has in the key.
+func (v Values) Spelling(name string) string {
+	for stored := range v {
+		if strings.EqualFold(stored, name) {
+			return stored
+		}
+	}
+	return name
+}
 
 // Value is a registry value. Type says which other field holds it.
 type Value struct {

@@ -101,7 +101,7 @@ func checkDependencies(t *target.Target, d *trace.Definition, service *winsys.Se
 // its password is right, or whether it may log on and read kubelet's files.
 func checkAccount(t *target.Target, d *trace.Definition) error {
 	values, err := t.Windows.Values(ServiceKey)
-	account := values["ObjectName"].Text
+	account := values.Get("ObjectName").Text
 	if !slices.ContainsFunc([]string{"", "LocalSystem", `.\LocalSystem`, `NT AUTHORITY\SYSTEM`}, equalFold(account)) {
 		doubt(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
 	}

@@ -63,15 +63,17 @@ func machineVariable(t *target.Target, name string) winsys.Value {
 		return winsys.Value{Type: winsys.ExpandString, Text: cmp.Or(values[builtIn.value].Text, builtIn.usual)}
 	}
 	variables, _ := t.Windows.Values(environmentKey)
-	return variables[spelling(variables, name)]
+	return variables.Get(name)
 }
 
-// spelling returns a name in the case that it has in a registry key, where case means nothing.
-func spelling(values winsys.Values, name string) string {
-	for stored := range values {
-		if strings.EqualFold(stored, name) {
-			return stored
+// SearchPath returns the folders on the machine's PATH, as a service gets it.
+func SearchPath(t *target.Target) []string {
+	variables, _ := t.Windows.Values(environmentKey)
+	var folders []string
+	for entry := range strings.SplitSeq(expand(t, variables.Get("Path").Text), ";") {
+		if folder := strings.Trim(entry, `"`); t.Files.IsAbs(folder) {
+			folders = append(folders, folder)
 		}
 	}
-	return name
+	return folders
 }

@@ -37,7 +37,7 @@ func readNSSM(t *target.Target) (nssmSettings, error) {
 		return nssmSettings{}, err
 	}
 	text := func(name string) string {
-		value := values[spelling(values, name)]
+		value := values.Get(name)
 		if value.Type == winsys.ExpandString {
 			return expand(t, value.Text)
 		}
@@ -51,7 +51,7 @@ func readNSSM(t *target.Target) (nssmSettings, error) {
 		stdin:       path("AppStdin"),
 		stdout:      path("AppStdout"),
 		stderr:      path("AppStderr"),
-		environment: slices.Concat(values["AppEnvironment"].List, values["AppEnvironmentExtra"].List),
+		environment: slices.Concat(values.Get("AppEnvironment").List, values.Get("AppEnvironmentExtra").List),
 		onExit:      exitActions[""].Text,
 	}, nil
 }

@@ -27,7 +27,7 @@ func (p PathEntry) matcher(t *target.Target) func(entry string) bool {
 
 func (p PathEntry) Observe(t *target.Target) (plan.Item, error) {
 	variables, err := t.Windows.Values(environmentKey)
-	entries := strings.Split(variables[spelling(variables, "Path")].Text, ";")
+	entries := strings.Split(variables.Get("Path").Text, ";")
 	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(t))}, err
 }
 
@@ -36,7 +36,7 @@ func (p PathEntry) Apply(_ context.Context, w *target.Writable) error {
 	if err != nil {
 		return err
 	}
-	name := spelling(variables, "Path")
+	name := variables.Spelling("Path")
 	entries := strings.Split(variables[name].Text, ";")
 	if slices.ContainsFunc(entries, p.matcher(w.Target)) == p.Present {
 		return nil
