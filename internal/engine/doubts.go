@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"regexp"
+	"slices"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -21,9 +24,32 @@ func withDoubts(result *report.Result, doubts []target.Doubt) {
 	found := result.Findings
 	result.Findings = nil
 	for _, doubt := range doubts {
-		result.Add(report.ImageStale.Warnf(flags.Origin{File: doubt.File}, "%s", doubt.Reason).Fixf("%s", doubt.Fix))
+		code := report.ImageStale
+		if doubt.Unreadable {
+			code = report.ImageUnreadable
+		}
+		result.Add(code.Warnf(flags.Origin{File: doubt.File}, "%s", doubt.Reason).Fixf("%s", doubt.Fix))
+	}
+	// Any other finding may only say that the unreadable part is missing.
+	if hasUnreadable(doubts) {
+		return
 	}
 	for _, finding := range found {
 		result.Add(finding.ErrorIf(false))
+	}
+}
+
+func hasUnreadable(doubts []target.Doubt) bool {
+	return slices.ContainsFunc(doubts, func(doubt target.Doubt) bool { return doubt.Unreadable })
+}
+
+// sayWhereToRun keeps a user from running a fix for a Windows image on the machine that only holds the image.
+// A Windows command changes the registry of the machine that it runs on.
+func sayWhereToRun(findings []report.Finding) {
+	namesCommand := regexp.MustCompile(`(?i)\brun\b`)
+	for i, finding := range findings {
+		if finding.Join == "" && namesCommand.MatchString(finding.Fix) {
+			findings[i].Fix += " Do that in the image's build or in the booted guest, not on this machine."
+		}
 	}
 }

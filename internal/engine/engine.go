@@ -57,6 +57,14 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	}
 	r := &run{Request: request, w: w}
 	result, err := r.perform(ctx)
+	if w.Damage != nil {
+		err = w.Damage
+	} else if hasUnreadable(w.Doubts) && ctx.Err() == nil {
+		err = nil // The doubt says more than the error that followed from it.
+	}
+	if w.OS == target.Windows && w.Write == nil {
+		sayWhereToRun(result.Findings)
+	}
 	if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {
 		err = fmt.Errorf("%w; %w", err, w.CheckPrivileges())
 	}

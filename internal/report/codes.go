@@ -77,4 +77,5 @@ const (
 	SettingUnsupported Code = "setting-unsupported"
 	RunInterrupted     Code = "run-interrupted"
 	ImageStale         Code = "image-stale"
+	ImageUnreadable    Code = "image-unreadable"
 )

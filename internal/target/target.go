@@ -31,6 +31,8 @@ type Target struct {
 	StateDir string
 	// Doubts are reasons why a boot may find something else than we read. Any one makes the verdict unknown.
 	Doubts []Doubt
+	// Damage is set once a read has found the image damaged. It ends the run, even if a check passed over it.
+	Damage error
 	// Unchecked lists what only the booted guest could show. Each completes "Not checked:".
 	Unchecked []string
 }
@@ -41,6 +43,8 @@ type Doubt struct {
 	File string
 	// Reason and Fix are whole sentences.
 	Reason, Fix string
+	// Unreadable marks a part that a check asked for and could not read, and may have taken for missing.
+	Unreadable bool
 }
 
 // FindProgram looks in the given folders and then on the search path. It

@@ -75,7 +75,7 @@ func (d *drive) ReadDir(name string) ([]tree.Entry, error) {
 
 // failed names the guest's path in an error, and reports the error. It passes nil and io.EOF on as they are.
 func (d *drive) failed(operation, name string, err error) error {
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
 	if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {

@@ -87,7 +87,8 @@ func TestServicesComeFromTheDefaultControlSet(t *testing.T) {
 
 	service, err := r.Service("kubelet")
 	require.NoError(t, err)
-	assert.Equal(t, &winsys.Service{BinPath: "new.exe", Start: winsys.Manual, Dependencies: []string{"containerd"}}, service)
+	want := winsys.Service{BinPath: "new.exe", Start: winsys.Manual, Dependencies: []string{"containerd"}}
+	assert.Equal(t, &want, service)
 	for name, want := range map[string]winsys.Recovery{
 		"kubelet": {ResetSeconds: 86400, Actions: []winsys.Action{{Type: winsys.Restart, Delay: 10 * time.Second}, {}}},
 		"cut":     {},

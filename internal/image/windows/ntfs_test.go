@@ -129,7 +129,7 @@ func TestAVolumeThatWasNotDismounted(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadIsNotMissing(t *testing.T) {
-	const standardInformation, data, indexAllocation = 0x10, 0x80, 0xA0
+	const standardInformation, indexAllocation = 0x10, 0xA0
 	sound := realVolume(t)
 	for _, c := range []struct {
 		name, file, want string
@@ -150,8 +150,9 @@ func TestAFileThatCannotBeReadIsNotMissing(t *testing.T) {
 		{"a lost index", helloPath, "damaged", func(content []byte) {
 			storedRecord(t, content, "/", indexAllocation)[48+1] = 0
 		}},
-		{"a compression that never ends", "/ones.bin", "damaged", func(content []byte) {
-			storedRecord(t, content, "/ones.bin", data)[34] = 63
+		{"a compression that never ends", "/ones.bin", "impossible compression", func(content []byte) {
+			// The list of runs begins at offset 72 only in a compressed attribute. The size of its unit follows.
+			copy(content, bytes.ReplaceAll(content, pack([]uint16{72, 4, 0, 0}), pack([]uint16{72, 63, 0, 0})))
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

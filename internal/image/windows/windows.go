@@ -5,9 +5,11 @@
 package windows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -31,7 +33,7 @@ func IsSystemDrive(source tree.Source) bool {
 
 // Open returns the system drive as a target that can only be read. host is where the image is on this machine.
 //
-// A part that cannot be read adds to the target's Doubts at the moment when something asks for it.
+// A part that cannot be read adds to the target's Doubts, or sets its Damage, when something asks for it.
 func Open(source tree.Source, host string) (*target.Writable, error) {
 	files := newDrive(source, host)
 	w := target.Image(target.Windows, files, host)
@@ -56,7 +58,7 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 		})
 	}
 	// Many checks take a file that they cannot read for one that is not there, so the verdict must not rest on them.
-	files.onFailure = func(name string, err error) { addUnreadable(w.Target, name, err) }
+	files.onFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
 	settings.onFailure = files.onFailure
 	if isHibernated(w.Files) {
 		w.Doubts = append(w.Doubts, target.Doubt{
@@ -101,18 +103,24 @@ type unreadable struct {
 
 func (u unreadable) Error() string { return u.why }
 
-func addUnreadable(t *target.Target, name string, err error) {
+// noteFailure records a failed read in the target.
+func noteFailure(t *target.Target, name string, err error) {
+	cause, isUnreadable := errors.AsType[unreadable](err)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		cause = unreadable{"this user may not read it", "Mount the drive so that you may, or set root to the disk image."}
+	case !isUnreadable:
+		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, err))
+		return
+	}
 	if slices.ContainsFunc(t.Doubts, func(known target.Doubt) bool { return strings.EqualFold(known.File, name) }) {
 		return
 	}
-	cause, isKnown := errors.AsType[unreadable](err)
-	if !isKnown {
-		cause = unreadable{err.Error(), "Check that the image is whole and that you may read all of it."}
-	}
 	t.Doubts = append(t.Doubts, target.Doubt{
-		File:   name,
-		Reason: fmt.Sprintf("The checks need this, and it cannot be read: %s.", cause.why),
-		Fix:    cause.fix,
+		File:       name,
+		Reason:     fmt.Sprintf("The checks need this, and it cannot be read: %s.", cause.why),
+		Fix:        cause.fix,
+		Unreadable: true,
 	})
 }
 

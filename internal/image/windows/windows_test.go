@@ -1,6 +1,7 @@
 package windows
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"strings"
@@ -157,7 +158,12 @@ func TestWhatAnImageShows(t *testing.T) {
 		{name: "resumed", files: testkit.Tree{"/hiberfil.sys": "WAKE"}, want: report.Wired},
 		{
 			name: "a kubelet that cannot be read", files: testkit.Tree{"/K/Kubelet.exe": testkit.Link(`D:\kubelet.exe`)},
-			want: report.Unknown, wantText: "cannot be read: it is not on the system drive",
+			want: report.Unknown, wantCodes: []report.Code{report.ImageUnreadable}, wantText: "not on the system drive",
+		},
+		{
+			name:  "settings that cannot be read",
+			files: testkit.Tree{"/K/kubeletsvc.json": testkit.Link("unsupported reparse point")},
+			want:  report.Unknown, wantCodes: []report.Code{report.ImageUnreadable}, wantText: "compact /u",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -201,6 +207,18 @@ spec:
 		assert.Equal(t, want, result.Joins[0].Startup, result.Text(false))
 		assert.Equal(t, "windows", result.Joins[0].Labels["pool"])
 	}
+}
+
+func TestDamageThatACheckPassesOverEndsTheRun(t *testing.T) {
+	content := machineKeys(launcherBinPath).hive()
+	// This spoils the signature of containerd's first value. The check of dependencies ignores errors.
+	content[bytes.Index(content, []byte("ImagePath"))-20] = 'x'
+	files := machineFiles()
+	files[storedHive] = string(content)
+	result := verify(t, folderWith(t, files), nil)
+	assert.Equal(t, report.ExitCouldNotRun, result.ExitStatus())
+	assert.Contains(t, result.Error, "containerd")
+	assert.Contains(t, result.Error, "the registry hive is damaged")
 }
 
 func TestWhatIsNoSystemDrive(t *testing.T) {
