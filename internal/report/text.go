@@ -32,7 +32,7 @@ func (r Result) Text(colour bool) string {
 		page.line("%s", Printable(r.StartupNote))
 	}
 	for _, unchecked := range r.Unchecked {
-		page.line("Not checked: %s.", printable(unchecked))
+		page.line("Not checked: %s.", Printable(unchecked))
 	}
 	page.changes(r)
 	for _, finding := range r.Findings {
