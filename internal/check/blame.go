@@ -70,9 +70,17 @@ func withoutContent(s *inspect.Snapshot, finding report.Finding) report.Finding 
 			". It is not quoted, because files may hold secrets."
 		finding.Fix = "Look up " + string(finding.Code) + " in the manual's list of findings, and correct the file."
 	}
-	finding.Message = quoted.ReplaceAllString(finding.Message, "the value")
-	finding.Fix = quoted.ReplaceAllString(finding.Fix, "the value")
+	finding.Message = quoted.ReplaceAllStringFunc(finding.Message, hideQuoted)
+	finding.Fix = quoted.ReplaceAllStringFunc(finding.Fix, hideQuoted)
 	return finding
+}
+
+// hideQuoted keeps only the header that a message tells the user to write.
+func hideQuoted(text string) string {
+	if text == `"apiVersion: kubelet.config.k8s.io/v1beta1"` || text == `"kind: KubeletConfiguration"` {
+		return text
+	}
+	return "(hidden)"
 }
 
 // credential finds a header for kubelet to send, and a password in a URL.

@@ -43,6 +43,7 @@ var checks = []check{
 	{run: staleState},
 	{run: checkpoints, needsCommand: true, only: &target.Linux},
 	{run: joinNotes, needsJoin: true},
+	{run: partlyKnownLists, needsJoin: true, needsCommand: true},
 	{run: clusterVersion, needsJoin: true},
 	{run: overriddenPatches, needsJoin: true, needsCommand: true},
 	{run: unreadDropIns, needsJoin: true, needsCommand: true},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -16,7 +17,8 @@ const (
 	NSSMMissing     report.Code = "nssm-missing"
 )
 
-const changesKubelet = kubeadm.ChangesService | kubeadm.ChangesFlags | kubeadm.ChangesConfig | kubeadm.ChangesPrograms
+const changesKubelet = kubeadm.ChangesService | kubeadm.EnablesService | kubeadm.ChangesFlags |
+	kubeadm.ChangesConfig | kubeadm.ChangesPrograms
 
 // joinCommands names the commands that may make the prediction wrong. Their text may hold secrets, and is not shown.
 func joinCommands(s *inspect.Snapshot) []report.Finding {
@@ -61,18 +63,32 @@ func commandThatMayMend(s *inspect.Snapshot, finding report.Finding) (kubeadm.Co
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return file == "" || isKubeadms(s, file) || file == finding.File && isInTemplate(s, finding.Origin())
 	})
+	effects := effectsThatMend(finding.Code)
+	switch {
+	case finding.Code == KernelSetting:
+		files = append(files, "/etc/sysctl.d", "/proc/sys")
+	case isAboutUnknownExtraArgument(s, finding):
+		// No further flag can take it away again. A command has to change kubeadm's own file, the service or kubelet.
+		effects = kubeadm.ChangesService | kubeadm.ChangesPrograms
+		files = []string{"/run/kubeadm", "/etc/kubeadm.yml"}
+	}
 	for _, command := range s.Join.Commands {
-		mayMend := command.Effects&effectsThatMend(finding.Code) != 0 || slices.ContainsFunc(files, command.MayWrite)
-		if finding.Code == KernelSetting {
-			setsKernel := command.Program == "sysctl" || command.MayWrite("/etc/sysctl.d") ||
-				command.MayWrite("/proc/sys")
-			mayMend = mayMend || setsKernel
-		}
+		mayMend := command.Effects&effects != 0 || slices.ContainsFunc(files, command.MayWrite)
 		if mayMend && !command.AfterKubeadm() && finding.Code != TemplateInvalid {
 			return command, true
 		}
 	}
 	return kubeadm.Command{}, false
+}
+
+// isAboutUnknownExtraArgument reports whether kubeadm passes a flag that this kubelet does not have.
+func isAboutUnknownExtraArgument(s *inspect.Snapshot, finding report.Finding) bool {
+	argument, found := s.Join.ArgumentAt(finding.Line)
+	if finding.Code != report.FlagRejected || finding.File != s.FlagsFile.File || !found {
+		return false
+	}
+	_, exists := tables.Flags().Find(argument.Name, cmp.Or(s.Kubelet.Version.Minor(), tables.Newest))
+	return !exists
 }
 
 // effectsThatMend says what a command has to change to put a fault right, besides the files that the finding names.
@@ -86,7 +102,9 @@ func effectsThatMend(code report.Code) kubeadm.Effect {
 		return kubeadm.ChangesRuntime
 	case ClusterVersion, VersionSkew, report.KubeletMissing:
 		return kubeadm.ChangesPrograms
-	case report.ServiceMissing, report.ServiceMasked, report.ServiceDisabled, report.ServiceBroken, report.FlagsLost:
+	case report.ServiceMasked, report.ServiceDisabled:
+		return kubeadm.ChangesService | kubeadm.EnablesService
+	case report.ServiceMissing, report.ServiceBroken, report.FlagsLost:
 		return kubeadm.ChangesService
 	case ConfigRejected, GateRejected, PatchOverridden, report.ConfigUnreadable, report.WindowsFlagMissing:
 		return kubeadm.ChangesConfig | kubeadm.ChangesFlags | kubeadm.ChangesPrograms

@@ -33,6 +33,19 @@ func TestCommands(t *testing.T) {
 			want: failsAt(report.FlagRejected, line6),
 		},
 		{
+			name: "nor can further flags", spec: "preKubeadmCommands: [touch /etc/default/kubelet]" + removedFlag,
+			want: append(failsAt(report.FlagRejected, line6), named...),
+		},
+		{
+			name: "but an edit of kubeadm's file can", spec: "preKubeadmCommands: [touch /run/kubeadm/a]" + removedFlag,
+			want: append(warnsAt(report.FlagRejected, line6), named...),
+		},
+		{
+			name: "enabling kubelet cannot mend the wiring",
+			spec: "preKubeadmCommands: [systemctl enable kubelet]\n" + fileOf(siteDropIn, unwiring),
+			want: append(failsAt(report.FlagsLost, line6), named...), verdict: report.NotWired,
+		},
+		{
 			name: "one may mend the wiring",
 			spec: "preKubeadmCommands: [rm " + siteDropIn + "]\n" + fileOf(siteDropIn, unwiring),
 			want: append(warnsAt(report.FlagsLost, line6), named...), verdict: report.Unknown,

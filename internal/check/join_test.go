@@ -112,6 +112,10 @@ func TestEveryCheckAppliesToAJoin(t *testing.T) {
 				"/usr/bin/containerd": nil, machineContainerd: nil, "/usr/bin/crio": testkit.Program,
 			}},
 		},
+		{
+			name: "a drop-in without its kind", spec: fileOf("/d/a.conf", "maxPods: 1") + extraArgsOf("config-dir: /d"),
+			want: failsAt(ConfigRejected, line5), says: "kind: KubeletConfiguration",
+		},
 		{name: "a bad patch", spec: patchOf("imageGCHighThresholdPercent: 70"), want: failsAt(ConfigRejected, line5)},
 		{
 			name: "a drop-in that unwires", spec: fileOf(siteDropIn, unwiring),
@@ -143,7 +147,7 @@ func TestUnknownValuesAreNeverErrors(t *testing.T) {
 		},
 		{
 			name: "in a drop-in",
-			spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}") + extraArgsOf("config-dir: /d"),
+			spec: fileOf("/d/a.conf", dropInHeader+"maxPods: {{ n }}\nport: ${P}") + extraArgsOf("config-dir: /d"),
 		},
 		{
 			name: "in the path of a program", spec: fileOf(siteDropIn, "[Service]\nExecStartPre=/opt/{{ tool }}"),

@@ -12,6 +12,7 @@ const (
 	PatchIgnored     report.Code = "patch-ignored"
 	PatchInvalid     report.Code = "patch-invalid"
 	TemplateInvalid  report.Code = "template-invalid"
+	FieldIgnored     report.Code = "field-ignored"
 	KubeProxyIgnored report.Code = "kube-proxy-ignored"
 	JoinIncomplete   report.Code = "join-incomplete"
 	ClassPatches     report.Code = "class-patches"
@@ -26,6 +27,8 @@ var noteFindings = map[kubeadm.NoteKind]struct {
 }{
 	kubeadm.TaintsDiscarded:          {TaintsDiscarded, "Remove the extra argument once its taints are moved."},
 	kubeadm.ClusterAPITaintDiscarded: {TaintsDiscarded, "Remove the extra argument once its taints are moved."},
+	kubeadm.TaintsInDoubt:            {TaintsDiscarded, "Remove the extra argument once its taints are moved."},
+	kubeadm.FieldIgnored:             {FieldIgnored, "Correct its name or its place, or remove it."},
 	kubeadm.PatchIgnored:             {PatchIgnored, "Rename or move it, or set patches.directory."},
 	kubeadm.PatchInvalid:             {PatchInvalid, "Correct the patch, or remove it."},
 	kubeadm.PatchFolderMissing:       {PatchInvalid, "Put a patch in that folder, or remove patches.directory."},

@@ -14,6 +14,7 @@ func TestJoinNotes(t *testing.T) {
 			want: append(warnsAt(TaintsDiscarded, line5), failsAt(TaintsDiscarded, line5)...), says: "gpu",
 		},
 		{name: "only Cluster API's is", spec: discards + "}}", want: warnsAt(TaintsDiscarded, line5)},
+		{name: "misplaced arguments", spec: "kubeletExtraArgs: {v: '2'}", want: warnsAt(FieldIgnored, line5)},
 		{name: "a patch that applies", spec: patchOf("maxPods: 5")},
 		{
 			name: "no folder is named", spec: fileOf("/p/kubeletconfiguration.yaml", "{}"),

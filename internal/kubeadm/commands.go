@@ -9,11 +9,13 @@ import (
 )
 
 // Effect is a set of things that a command may change.
-type Effect uint8
+type Effect uint16
 
 // The effects.
 const (
 	ChangesService Effect = 1 << iota
+	// EnablesService is a change to no more than whether the service starts.
+	EnablesService
 	ChangesFlags
 	ChangesConfig
 	ChangesPrograms
@@ -32,8 +34,8 @@ func (e Effect) String() string {
 	}
 	var names []string
 	for bit, name := range []string{
-		"kubelet's service", "kubelet's flags", "kubelet's configuration", "kubelet's programs", "swap",
-		"the container runtime", "any file",
+		"kubelet's service", "whether kubelet starts at boot", "kubelet's flags", "kubelet's configuration",
+		"kubelet's programs", "swap", "the container runtime", "any file",
 	} {
 		if e&(1<<bit) != 0 {
 			names = append(names, name)
@@ -74,14 +76,16 @@ func (c Command) MayWrite(path string) bool {
 
 var (
 	kubeletAtBoot = regexp.MustCompile(
-		`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*/kubelet\s`)
+		`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*bin/kubelet["']?\s`)
 	// nearKubelet finds the parts of an Ignition configuration that may matter to kubelet.
 	nearKubelet = regexp.MustCompile(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/|containerd|crio|swap)`)
 )
 
+var commandLists = []string{"bootCommands", "preKubeadmCommands", "postKubeadmCommands"}
+
 func (p *predictor) classifyCommands() {
 	scripts := map[string]*Command{}
-	for _, name := range []string{"bootCommands", "preKubeadmCommands", "postKubeadmCommands"} {
+	for _, name := range commandLists {
 		commands := p.object.spec.get(name)
 		items := commands.list()
 		if commands.isUnknown() {

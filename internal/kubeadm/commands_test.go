@@ -27,7 +27,14 @@ func TestLinuxCommands(t *testing.T) {
 
 		"bash -c /quiet.sh":                       0,
 		"systemctl restart kubelet":               0,
-		"sudo systemctl enable kubelet":           ChangesService,
+		"sudo systemctl enable --now kubelet":     EnablesService,
+		"systemctl enable /opt/kubelet.service":   ChangesService,
+		"systemctl mask kubelet":                  ChangesService,
+		"env A=b modprobe overlay":                0,
+		"sudo -u a true":                          ChangesAnything,
+		"sed -i -es/a/b/ /etc/default/kubelet":    ChangesFlags,
+		"sed -i -e s/a/b/ -e /c/d /etc/hosts":     0,
+		"sed -ie s/a/b/ /etc/hosts":               0,
 		"systemctl restart containerd":            ChangesRuntime,
 		"echo A=b | tee -a /etc/default/kubelet":  ChangesFlags,
 		"sed -i s/a/b/ /run/kubeadm/kubeadm.yaml": ChangesFlags | ChangesConfig,
@@ -52,7 +59,7 @@ func TestWindowsCommands(t *testing.T) {
 		`powershell -Command "Add-Content -Path 'C:\Windows\hosts' -Value 'a b'"`: {Program: "add-content"},
 
 		"echo nssm":                {Program: "echo"},
-		"nssm set kubelet start X": {Program: "nssm", Effects: ChangesService, NSSM: "nssm"},
+		"nssm set kubelet start X": {Program: "nssm", Effects: EnablesService, NSSM: "nssm"},
 		"powershell C:/FIX.ps1": {
 			Program: "FIX.ps1", Effects: ChangesService | ChangesFlags, NSSM: "C:/k/nssm.exe",
 		},
@@ -60,6 +67,17 @@ func TestWindowsCommands(t *testing.T) {
 	} {
 		got := classify(t, Windows, command)
 		assert.Equal(t, want, Command{Program: got.Program, Effects: got.Effects, NSSM: got.NSSM}, command)
+	}
+}
+
+func TestAValueIsNeverTakenForTheNameOfAProgram(t *testing.T) {
+	for command, system := range map[string]OS{
+		"env KEY=a/SECRET /opt/setup":    Linux,
+		"sudo -p SECRET /opt/setup":      Linux,
+		`'SECRET' | Out-File C:\k\token`: Windows,
+		`$key=a/SECRET`:                  Windows,
+	} {
+		assert.NotContains(t, classify(t, system, command).Program, "SECRET", command)
 	}
 }
 
@@ -82,6 +100,9 @@ func TestIgnition(t *testing.T) {
 	changes := predict(t, workers(start+"path: /etc/systemd/system/kubelet.service.d/a.conf"), Machine{})
 	assert.Nil(t, changes.BringsKubelet)
 	assert.Len(t, changes.Commands, 1)
+
+	folder := predict(t, workers(start+"path: /var/lib/kubelet"), Machine{})
+	assert.Nil(t, folder.BringsKubelet)
 
 	quiet := predict(t, workers(start+"path: /etc/motd"), Machine{})
 	assert.Nil(t, quiet.BringsKubelet)

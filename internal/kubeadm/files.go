@@ -70,10 +70,9 @@ type fileEntry struct {
 }
 
 func (r *reader) readFiles(object *Object) error {
-	const mostFiles = 1000
 	items := object.notes.field(object.spec, "files", list).list()
-	if len(items) > mostFiles {
-		return fmt.Errorf("%s: there are too many files: the limit is %d", object.spec.at("files"), mostFiles)
+	if len(items) > maxItems {
+		return tooMany(object.spec.at("files"), "files", maxItems)
 	}
 	for _, item := range items {
 		if object.notes.expect(item, mapping, "An item of files") == nil {
@@ -183,7 +182,8 @@ func (p *predictor) writeFiles() {
 		}
 		content := entry.content
 		if !entry.verbatim {
-			content = p.hidden.hideInFile(content, p.object.unrendered)
+			// No shell reads a configuration, so a ${VAR} in one can only be a placeholder.
+			content = p.hidden.hideInFile(content, p.object.unrendered || entry.isConfiguration())
 		}
 		if content != "" {
 			entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))

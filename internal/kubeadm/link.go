@@ -52,9 +52,16 @@ type linker struct {
 }
 
 func (r *reader) link() error {
-	l := linker{index[*Object]{}, index[*value]{}, index[*Object]{}, map[*Object]*Object{}}
+	l := linker{
+		objects: index[*Object]{}, documents: index[*value]{},
+		controlPlanes: index[*Object]{}, classOf: map[*Object]*Object{},
+	}
 	for _, object := range r.objects {
 		l.objects.add(address{object.Origin.File, object.Namespace, object.Kind, object.Name}, object)
+		// What kubectl prints often lacks the Cluster, but then the control plane has its name in a label.
+		if object.Kind == "KubeadmControlPlane" && object.clusterName != "" {
+			l.controlPlanes.add(object.clusterAddress(), object)
+		}
 	}
 	for _, doc := range r.all {
 		l.documents.add(addressOf(doc.value), doc.value)
@@ -81,6 +88,10 @@ func (r *reader) link() error {
 	return r.linkBase()
 }
 
+func (o *Object) clusterAddress() address {
+	return address{o.Origin.File, o.Namespace, "Cluster", o.clusterName}
+}
+
 func (o *Object) addVersion(version *value) {
 	const mostOtherVersions = 20
 	if version.str() == "" || version.text == o.Version.Text {
@@ -99,6 +110,9 @@ func (l *linker) linkMachine(owner, machine *value) {
 	object := l.objects.find(referredTo(owner, machine.get("bootstrap", "configRef")))
 	if object == nil {
 		return
+	}
+	if owner.str("kind") == "Machine" && hasControlPlaneLabel(owner) {
+		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
 	}
 	object.addVersion(machine.get("version"))
 	object.clusterName = cmp.Or(owner.str("spec", "clusterName"), machine.str("clusterName"), object.clusterName)
@@ -123,6 +137,11 @@ func (l *linker) linkCluster(cluster *value) *value {
 // templateRef returns a ClusterClass's reference to a template, in the form of v1beta1 or of v1beta2.
 func templateRef(holder *value) *value { return firstOf(holder.get("ref"), holder.get("templateRef")) }
 
+func poolsOf(class *value) []*value {
+	workers := class.get("spec", "workers")
+	return slices.Concat(workers.list("machineDeployments"), workers.list("machinePools"))
+}
+
 func (l *linker) linkClass(class *value, clusters []*value) {
 	linkTemplate := func(holder *value, poolClass string) *Object {
 		object := l.objects.find(referredTo(class, templateRef(holder)))
@@ -135,15 +154,15 @@ func (l *linker) linkClass(class *value, clusters []*value) {
 		}
 		for _, patch := range class.list("spec", "patches") {
 			found := ClassPatch{class.str("metadata", "name"), patch.str("name"), patch.origin}
-			if couldChange(patch, object.Kind, poolClass) && !slices.Contains(object.ClassPatches, found) {
+			isWanted := len(object.ClassPatches) < maxClassItems && !slices.Contains(object.ClassPatches, found)
+			if isWanted && couldChange(patch, object.Kind, poolClass) {
 				object.ClassPatches = append(object.ClassPatches, found)
 			}
 		}
 		return object
 	}
 	controlPlane := linkTemplate(class.get("spec", "controlPlane"), "")
-	workers := class.get("spec", "workers")
-	for _, pool := range slices.Concat(workers.list("machineDeployments"), workers.list("machinePools")) {
+	for _, pool := range poolsOf(class) {
 		templates := firstOf(pool.get("template"), pool)
 		if object := linkTemplate(templates.get("bootstrap"), pool.str("class")); object != nil {
 			machine := l.documents.find(referredTo(class, templateRef(templates.get("infrastructure"))))
@@ -189,8 +208,7 @@ func (l *linker) inherit(object *Object) {
 	if !object.isClusterAPI() {
 		return
 	}
-	cluster := address{object.Origin.File, object.Namespace, "Cluster", object.clusterName}
-	controlPlane := cmp.Or(l.classOf[object], l.controlPlanes.find(cluster))
+	controlPlane := cmp.Or(l.classOf[object], l.controlPlanes.find(object.clusterAddress()))
 	if object.Roles[0] != Worker {
 		controlPlane = object
 	}

@@ -11,9 +11,13 @@ const (
 	TaintsDiscarded NoteKind = "taints-discarded"
 	// ClusterAPITaintDiscarded means that it discards Cluster API's own taint. Such nodes still join.
 	ClusterAPITaintDiscarded NoteKind = "cluster-api-taint-discarded"
-	PatchIgnored             NoteKind = "patch-ignored"
-	PatchInvalid             NoteKind = "patch-invalid"
-	PatchFolderMissing       NoteKind = "patch-folder-missing"
+	// TaintsInDoubt means that it depends on a placeholder whether a taint is discarded.
+	TaintsInDoubt NoteKind = "taints-in-doubt"
+	// FieldIgnored means that a setting for kubelet is misspelt, or is where the machine does not look for it.
+	FieldIgnored       NoteKind = "field-ignored"
+	PatchIgnored       NoteKind = "patch-ignored"
+	PatchInvalid       NoteKind = "patch-invalid"
+	PatchFolderMissing NoteKind = "patch-folder-missing"
 	// APIVersionRefused means that this kubeadm cannot read the configuration's apiVersion.
 	APIVersionRefused NoteKind = "api-version-refused"
 	// FieldInvalid means that a field has a form that the cluster, cloud-init or kubeadm refuses.

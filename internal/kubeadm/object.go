@@ -64,6 +64,8 @@ type Object struct {
 	apiVersion string
 	// spec has the form of a KubeadmConfig's spec, also for kubeadm's own configuration.
 	spec *value
+	// written is all that the user wrote, with whatever is outside spec by mistake.
+	written *value
 	// cluster is the ClusterConfiguration, network the Cluster's clusterNetwork, and base the KubeletConfiguration.
 	cluster, network, base *value
 	// clusterName is the Cluster that the object belongs to, if the input says so.

@@ -70,11 +70,10 @@ func merge(config, patch *value, strategic bool) (*value, *patchFault) {
 }
 
 func applyJSONPatch(config, patch *value) (*value, *patchFault) {
-	const mostOperations = 1000
 	if !patch.is(list) {
 		return nil, faultAt(patch, "a +json patch must be a list of operations")
 	}
-	if len(patch.items) > mostOperations {
+	if len(patch.items) > maxItems {
 		return nil, &patchFault{origin: patch.origin, unknown: true}
 	}
 	for _, operation := range patch.items {
@@ -83,21 +82,12 @@ func applyJSONPatch(config, patch *value) (*value, *patchFault) {
 			return nil, faultAt(operation, reason)
 		}
 		// Each copy can double the configuration, so a short patch could make it endless.
-		if operation.str("op") == "copy" && isOversized(changed) {
+		if operation.str("op") == "copy" && changed.hasMoreValuesThan(maxConfigValues) {
 			return nil, &patchFault{origin: operation.origin, unknown: true}
 		}
 		config = changed
 	}
 	return config, nil
-}
-
-func isOversized(config *value) bool {
-	const mostValues = 10_000
-	count := 0
-	return config.holds(func(*value) bool {
-		count++
-		return count > mostValues
-	})
 }
 
 const noSuchPath = "the configuration does not have the path of this operation"

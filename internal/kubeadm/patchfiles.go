@@ -50,6 +50,11 @@ func (p *predictor) patchFiles(directory *value) []File {
 	folder := style.Path(p.hidden.hide(directory.text))
 	found := map[string]File{}
 	exists := p.addImagePatches(found, folder, directory)
+	if p.imageEntries > maxItems {
+		clear(found)
+		p.notes.addFor(folder, Incomplete, directory.origin,
+			"The image has over %d files in %s, so its patches are left out.", maxItems, folder)
+	}
 	for _, file := range p.Files {
 		if style.IsWithin(file.Path, folder) && !style.Equal(file.Path, folder) {
 			exists = true
@@ -92,19 +97,22 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 		p.notes.addFor(folder, Incomplete, directory.origin, "%s cannot be read, so its patches are left out.", folder)
 	}
 	for _, entry := range entries {
+		p.imageEntries++
+		if p.imageEntries > maxItems {
+			break
+		}
 		path := p.machine.style().Path(folder, entry.Name)
 		if info, err := image.Lstat(path); err == nil && info.Mode.IsDir() {
 			p.addImagePatches(found, path, directory)
 			continue
 		}
-		content, err := image.ReadFile(path)
-		found[p.machine.keyOf(path)] = File{
-			Path:    path,
-			Content: content,
-			Unknown: err != nil,
-			Origin:  Origin{File: path},
-			spans:   []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}},
+		file := File{Path: path, Origin: Origin{File: path}}
+		file.spans = []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
+		if patchName.MatchString(entry.Name) {
+			file.Content, err = image.ReadFile(path)
+			file.Unknown = err != nil
 		}
+		found[p.machine.keyOf(path)] = file
 	}
 	return true
 }
@@ -145,8 +153,7 @@ func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *va
 		return note(PatchInvalid, file.Origin, "kubeadm stops, because the merge patch %s has a document with no "+
 			"fields, such as a comment before ---. Remove that document.")
 	}
-	const mostDocuments = 1000
-	if limits.documents > mostDocuments {
+	if limits.documents > maxItems {
 		return note(Incomplete, file.Origin, "There are too many patches, so %s is left out.")
 	}
 	patched := config

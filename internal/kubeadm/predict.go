@@ -73,6 +73,8 @@ type predictor struct {
 	section, registration *value
 	// fileAt has the position in Files of each path.
 	fileAt map[string]int
+	// imageEntries counts what the image has in the folder of patches, and below it.
+	imageEntries int
 }
 
 // The releases of kubeadm that changed what it reads or writes.

@@ -96,6 +96,23 @@ func TestWorkerInheritsFromItsCluster(t *testing.T) {
 	}
 }
 
+func TestWorkerFindsItsControlPlaneWithoutTheCluster(t *testing.T) {
+	const label = ", labels: {cluster.x-k8s.io/cluster-name: c}"
+	input := named("KubeadmConfig", "w"+label, "") + named("KubeadmControlPlane", "cp"+label, "spec: {version: v1.33.0}")
+	assert.Equal(t, "v1.33.0", read(t, input)[0].ControlPlaneVersion.Text)
+}
+
+func TestAHugeFolderOfPatchesIsNotRead(t *testing.T) {
+	files := map[string]string{}
+	for i := range maxItems + 1 {
+		files[fmt.Sprint("/", i)] = ""
+	}
+	input := workers("joinConfiguration: {patches: {directory: /}}")
+	notes := predict(t, input, Machine{Image: imageWith(t, files)}).Notes
+	require.Len(t, notes, 1)
+	assert.Equal(t, Incomplete, notes[0].Kind)
+}
+
 func TestFiles(t *testing.T) {
 	prediction := predict(t, workers(`files:
 - path: /a
@@ -162,6 +179,19 @@ func TestNotes(t *testing.T) {
 		"repeated taints": {
 			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'gpu=:NoSchedule," + ClusterAPITaint + "'}"),
 			"",
+		},
+		"taints that a placeholder may repeat": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: '${T}," + ClusterAPITaint + "'}"),
+			"taints-in-doubt@8",
+		},
+		"taints that it cannot": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'a=${A}:NoSchedule," + ClusterAPITaint + "'}"),
+			"taints-discarded@8",
+		},
+		"a misspelt field":    {registration("kubeletExtraArg: {v: '2'}"), "field-ignored@7"},
+		"misplaced arguments": {workers("joinConfiguration: {kubeletExtraArgs: {}}"), "field-ignored@5"},
+		"a worker's arguments for init": {
+			workers("initConfiguration: {nodeRegistration: {kubeletExtraArgs: {}}}"), "field-ignored@5",
 		},
 		"a number as an argument": {registration("kubeletExtraArgs: {v: 2}"), "field-invalid@7"},
 		"a list in v1beta1":       {registration("kubeletExtraArgs: [{name: v}]"), "field-invalid@7"},

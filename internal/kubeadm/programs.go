@@ -10,7 +10,7 @@ import (
 // harmlessPrograms change nothing that kubelet's start depends on, unless their output is redirected.
 var harmlessPrograms = strings.Fields(`: [ test true false exit return set unset export cd pwd sleep date echo printf
 	cat grep head tail cut tr wc base64 jq envsubst basename dirname readlink ls id whoami uname which seq logger
-	hostname hostnamectl timedatectl sysctl modprobe ip dhclient iptables ip6tables ping nslookup getent sync
+	hostname hostnamectl timedatectl modprobe ip dhclient iptables ip6tables ping nslookup getent sync
 	update-ca-certificates update-ca-trust useradd usermod groupadd chpasswd
 	write-host write-output start-sleep rename-computer add-mppreference set-mppreference out-null get-content
 	test-path new-netfirewallrule ipconfig netsh rem`)
@@ -20,7 +20,8 @@ var plainProgram = regexp.MustCompile(`^[\w.+\[:-]{1,64}$`)
 // programName returns the name by which a message may call a program, or "" if the word is not a plain name.
 func programName(word string) string {
 	name := path.Base(strings.ReplaceAll(word, `\`, "/"))
-	if !plainProgram.MatchString(name) {
+	// What follows an equals sign is a value, and may be a secret.
+	if !plainProgram.MatchString(name) || strings.Contains(word, "=") {
 		return ""
 	}
 	return name
@@ -41,7 +42,9 @@ func (c *classifier) call(words []string) {
 	c.add(name, 0)
 	switch name {
 	case "sudo", "exec", "nohup", "command", "env":
-		c.call(args)
+		c.callThrough(name, args)
+	case "sysctl":
+		c.write(name, "/proc/sys")
 	case "sh", "bash", "dash", ".", "source", "powershell", "pwsh", "cmd":
 		c.interpret(name, args)
 	case "nssm":
@@ -64,7 +67,7 @@ func (c *classifier) call(words []string) {
 	case "cp", "ln", "install":
 		c.copy(name, args, operands)
 	case "sed":
-		c.sed(args, operands)
+		c.sed(args)
 	case "curl":
 		c.curl(args)
 	case "add-content", "set-content", "out-file":
@@ -74,6 +77,19 @@ func (c *classifier) call(words []string) {
 			c.add(name, ChangesAnything)
 		}
 	}
+}
+
+// callThrough follows a program that runs another one.
+func (c *classifier) callThrough(program string, args []string) {
+	for len(args) > 0 && strings.Contains(args[0], "=") {
+		args = args[1:]
+	}
+	if len(args) > 0 && isOption(args[0]) {
+		// An option may take a value, so we cannot tell which word is the program.
+		c.add(program, ChangesAnything)
+		return
+	}
+	c.call(args)
 }
 
 func isOption(word string) bool { return strings.HasPrefix(word, "-") }
@@ -112,7 +128,11 @@ func (c *classifier) interpret(shell string, args []string) {
 	c.add(shell, ChangesAnything)
 }
 
-var runningVerb = regexp.MustCompile(`(^| )(start|stop|restart|status|is-active)(-service)?( |$)`)
+var (
+	runningVerb = regexp.MustCompile(`(^| )(start|stop|restart|status|is-active)(-service)?( |$)`)
+	// enabling has no slash, because enabling a unit by its path also installs it.
+	enabling = regexp.MustCompile(`^systemctl (-\S+ )*(enable|unmask) [^/]*$|^nssm set kubelet start `)
+)
 
 func (c *classifier) controlService(program string, args []string) {
 	text := strings.ToLower(strings.Join(args, " "))
@@ -122,9 +142,11 @@ func (c *classifier) controlService(program string, args []string) {
 	// Starting or stopping kubelet changes nothing, because kubeadm restarts it.
 	onlyRuns := !slices.Contains(args, "set") && runningVerb.MatchString(program+" "+text)
 	switch {
+	case strings.Contains(text, "kubelet") && enabling.MatchString(program+" "+text):
+		c.add(program, EnablesService)
 	case strings.Contains(text, "kubelet") && !onlyRuns:
 		c.add(program, ChangesService)
-		if program == "nssm" && !strings.Contains(text, "kubelet start ") || program == "sc" {
+		if program == "nssm" || program == "sc" {
 			c.add(program, ChangesFlags)
 		}
 	case strings.Contains(text, "swap"):
@@ -150,14 +172,26 @@ func (c *classifier) copy(program string, args, operands []string) {
 	c.write(program, operands[len(operands)-1])
 }
 
-func (c *classifier) sed(args, operands []string) {
+// sedScriptOption matches -e and -f without their values. A letter after -i is a suffix for the backup, and no option.
+var sedScriptOption = regexp.MustCompile(`^(-[nrEsuz]*[ef]|--expression|--file)`)
+
+func (c *classifier) sed(args []string) {
 	if !hasOption(args, "i", "--in-place") {
 		return
 	}
-	// The first operand is the script, and so is each one that follows -e.
-	for i, arg := range args {
-		if !isOption(arg) && arg != operands[0] && args[i-1] != "-e" {
+	// The first operand is the script, unless an option gives one.
+	hasScript := false
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case sedScriptOption.FindString(arg) == arg && arg != "":
+			hasScript = true
+			i++
+		case isOption(arg):
+			hasScript = hasScript || sedScriptOption.MatchString(arg)
+		case hasScript:
 			c.write("sed", arg)
+		default:
+			hasScript = true
 		}
 	}
 }

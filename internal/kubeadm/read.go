@@ -39,11 +39,15 @@ func Read(sources ...Source) ([]Object, error) {
 	if len(r.objects) == 0 {
 		return nil, noObject(sources)
 	}
+	if err := r.checkLimits(); err != nil {
+		return nil, err
+	}
 	if err := r.link(); err != nil {
 		return nil, err
 	}
 	objects := make([]Object, len(r.objects))
 	for i, object := range r.objects {
+		object.noteIgnoredFields()
 		objects[i] = *object
 	}
 	return objects, nil
@@ -154,6 +158,7 @@ func (r *reader) addKubeadmObject(doc document) error {
 		}
 	}
 	object.Roles = []Role{role}
+	object.written = doc.value
 	object.spec = object.spec.with(doc.value, sectionFor(role))
 	return nil
 }
@@ -168,17 +173,21 @@ func (r *reader) addClusterAPIObject(doc document) error {
 	object.Namespace = metadata.str("namespace")
 	object.clusterName = metadata.str("labels", "cluster.x-k8s.io/cluster-name")
 	object.unrendered = variable.MatchString(object.Name + object.Namespace)
+	object.written = doc.get("spec")
 	object.spec = doc.value
 	for _, name := range specPaths[object.Kind] {
 		object.spec = object.notes.field(object.spec, name, mapping)
 	}
 	object.Roles = []Role{Worker}
-	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") ||
-		metadata.get("labels", "cluster.x-k8s.io/control-plane") != nil {
+	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") || hasControlPlaneLabel(doc.value) {
 		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
 		object.addVersion(doc.get("spec", "version"))
 	}
 	return r.readFiles(object)
+}
+
+func hasControlPlaneLabel(doc *value) bool {
+	return doc.get("metadata", "labels", "cluster.x-k8s.io/control-plane") != nil
 }
 
 func sectionFor(role Role) string {

@@ -97,6 +97,11 @@ func TestRead(t *testing.T) {
 			kubeadmHeader + "InitConfiguration\n---\nkind: ClusterConfiguration\nkubernetesVersion: v1.32.0",
 			[]string{"in.yaml|v1.32.0|linux|[first control plane]|[]"},
 		},
+		"a Machine of the control plane": {
+			workers("") + named("Machine", "m, labels: {cluster.x-k8s.io/control-plane: ''}",
+				"spec: {bootstrap: {configRef: {kind: KubeadmConfig, name: workers}}}"),
+			[]string{"workers||linux|[first control plane later control plane]|[]"},
+		},
 		"a joining control plane": {
 			kubeadmHeader + "JoinConfiguration\ncontrolPlane: {}", []string{"in.yaml||linux|[later control plane]|[]"},
 		},
@@ -117,6 +122,7 @@ func TestReadRefuses(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
 	zipBomb := "files: [{path: /a, encoding: gzip+base64, content: " + packed(strings.Repeat("0", MaxSize+1)) + "}]"
+	many := func(limit int) string { return "[" + strings.Repeat("SECRET, ", limit+1) + "]" }
 	const base = "---\nkind: KubeletConfiguration\nmaxPods: "
 	for name, c := range map[string]struct{ input, want string }{
 		"nothing":           {"", "in.yaml has no KubeadmConfig,"},
@@ -130,8 +136,18 @@ func TestReadRefuses(t *testing.T) {
 		"an alias loop":     {"a: &a [*a]", "nested too deeply"},
 		"an alias bomb":     {bomb, "once its aliases are expanded"},
 		"a gzip bomb":       {workers(zipBomb), "once they are unpacked"},
-		"an old version":    {"apiVersion: x/v1alpha4\nkind: KubeadmConfig", "must end in v1beta1 or v1beta2"},
-		"two bases":         {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
+		"many objects":      {strings.Repeat(named("KubeadmConfig", "a", ""), maxObjects+1), "too many objects"},
+		"many commands":     {workers("bootCommands: " + many(maxItems)), "in.yaml:5: there are too many commands"},
+		"many taints":       {registration("taints: " + many(maxItems)), "too many taints"},
+		"many arguments":    {registration("kubeletExtraArgs: " + many(maxArguments)), "too many words"},
+		"many words":        {registration("kubeletExtraArgs: {v: '" + many(maxArguments) + "'}"), "too many words"},
+		"a huge base":       {workers("") + base + many(maxConfigValues), "too many values"},
+		"a huge patch":      {withPatch(kubeletTarget, strings.Repeat("a: b\n", maxConfigValues+1)), "too many fields"},
+		"a huge class": {
+			workers("") + named("ClusterClass", "c", "spec: {patches: "+many(maxClassItems)+"}"), "too many pools",
+		},
+		"an old version": {"apiVersion: x/v1alpha4\nkind: KubeadmConfig", "must end in v1beta1 or v1beta2"},
+		"two bases":      {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Read(Source{"in.yaml", []byte(c.input)})

@@ -122,8 +122,9 @@ func literal(parts []syntax.WordPart) string {
 }
 
 var (
-	windowsToken = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\d?>&\d|\d?>>?|[;|&\n(){}]|[^\s;|&(){}>"']+`)
-	redirection  = regexp.MustCompile(`^\d?>>?$`)
+	windowsToken   = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\d?>&\d|\d?>>?|[;|&\n(){}]|[^\s;|&(){}>"']+`)
+	windowsProgram = regexp.MustCompile(`(?i)\.(exe|cmd|bat|ps1)$`)
+	redirection    = regexp.MustCompile(`^\d?>>?$`)
 )
 
 // windowsScript reads PowerShell and cmd just well enough to find simple commands. A statement that is anything else
@@ -131,6 +132,7 @@ var (
 func (c *classifier) windowsScript(text string) {
 	var words []string
 	redirected := false
+	previous := ""
 	for _, token := range append(windowsToken.FindAllString(text, -1), ";") {
 		word := strings.Trim(token, `"'`)
 		switch {
@@ -147,7 +149,12 @@ func (c *classifier) windowsScript(text string) {
 			if token[0] == '"' && strings.Contains(token, "$(") {
 				c.add("", ChangesAnything)
 			}
+			// To PowerShell, quoted text is a program only after &. Otherwise it is output, and may be a secret.
+			if len(words) == 0 && word != token && previous != "&" && !windowsProgram.MatchString(word) {
+				word = computed
+			}
 			words = append(words, word)
 		}
+		previous = token
 	}
 }

@@ -58,12 +58,27 @@ func (p *predictor) declaredTaints() []string {
 	return taints
 }
 
+// mayBeAmong reports whether a list of taints could have the taint once the placeholders of both are filled in.
+func mayBeAmong(taint, list string) bool {
+	keyOf := func(taint string) string { return taint[:strings.IndexAny(taint+":", "=:")] }
+	if HasUnknown(keyOf(taint)) {
+		return true
+	}
+	isPartlyKnown := HasUnknown(taint)
+	for other := range strings.SplitSeq(list, ",") {
+		if HasUnknown(keyOf(other)) || keyOf(other) == keyOf(taint) && (isPartlyKnown || HasUnknown(other)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 	kept := map[string]bool{}
 	for taint := range strings.SplitSeq(argument.Value, ",") {
 		kept[strings.Replace(taint, "=:", ":", 1)] = true
 	}
-	var lost []string
+	var lost, inDoubt []string
 	for _, taint := range taints {
 		switch {
 		case kept[taint]:
@@ -71,9 +86,16 @@ func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 			p.notes.add(ClusterAPITaintDiscarded, argument.Origin,
 				"The extra argument register-with-taints discards Cluster API's own taint %s, so pods may be "+
 					"scheduled before the Node has its labels. Move its taints to nodeRegistration.taints.", taint)
+		case mayBeAmong(taint, argument.Value):
+			inDoubt = append(inDoubt, taint)
 		default:
 			lost = append(lost, taint)
 		}
+	}
+	if len(inDoubt) > 0 {
+		p.notes.add(TaintsInDoubt, argument.Origin,
+			"The extra argument register-with-taints discards %s of nodeRegistration.taints, unless it has the same "+
+				"once it is filled in. Move its taints to that list.", strings.Join(inDoubt, ", "))
 	}
 	if len(lost) > 0 {
 		p.notes.add(TaintsDiscarded, argument.Origin,

@@ -100,6 +100,27 @@ func (v *value) holds(test func(*value) bool) bool {
 	return test(v) || slices.ContainsFunc(v.items, func(item *value) bool { return item.holds(test) })
 }
 
+func (v *value) hasMoreValuesThan(limit int) bool {
+	count := 0
+	return v.holds(func(*value) bool {
+		count++
+		return count > limit
+	})
+}
+
+// findAll returns the fields of that name in the value, and in the mappings that it has as fields.
+func (v *value) findAll(name string) []*value {
+	var found []*value
+	for _, key := range v.keys() {
+		if key == name {
+			found = append(found, v.get(key))
+		} else {
+			found = append(found, v.get(key).findAll(name)...)
+		}
+	}
+	return found
+}
+
 // editable returns a copy of a mapping whose fields may be set. Anything else gives an empty mapping.
 func (v *value) editable() *value {
 	if !v.is(mapping) {
