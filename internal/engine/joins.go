@@ -41,6 +41,9 @@ type templates struct {
 	used, otherOS []kubeadm.Object
 }
 
+// maxJoinFindings ends a run that would be slow, and whose report nobody could read.
+const maxJoinFindings = 20_000
+
 // addJoins adds a prediction for each object to the image's result.
 func (r *run) addJoins(ctx context.Context, sub subject, image *inspect.Snapshot, result *report.Result) error {
 	if len(r.templates.used) == 0 {
@@ -50,12 +53,14 @@ func (r *run) addJoins(ctx context.Context, sub subject, image *inspect.Snapshot
 	shared.Files = shared.Files.Remembering()
 	pair := inspect.Image{Target: &shared, Manager: sub.manager, Snapshot: image, Sources: r.templates.sources}
 	var perJoin [][]report.Finding
+	total := 0
 	for i := range r.templates.used {
 		object := &r.templates.used[i]
 		var machines []check.Machine
 		for _, role := range object.Roles {
 			start, err := pair.FirstStart(ctx, object, role)
-			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			err = cmp.Or(err, context.Cause(ctx))
+			if err != nil {
 				return fmt.Errorf("predicting the join of %s (%s): %w", object.Name, object.Origin, err)
 			}
 			machines = append(machines, check.JudgeJoin(start))
@@ -63,6 +68,11 @@ func (r *run) addJoins(ctx context.Context, sub subject, image *inspect.Snapshot
 		join, findings := r.combine(object, machines)
 		result.Joins = append(result.Joins, join)
 		perJoin = append(perJoin, findings)
+		total += len(findings)
+		if total > maxJoinFindings {
+			return fmt.Errorf("kubeadm_config has over %d findings; pick fewer objects with kubeadm_config_names",
+				maxJoinFindings)
+		}
 	}
 	if !image.Joined {
 		reviseImage(result, perJoin, image.Installing)
@@ -176,6 +186,7 @@ func addNew(result *report.Result, perJoin [][]report.Finding) {
 		for _, finding := range findings {
 			if severity := ofImage[faultOf(finding)]; severity != report.Error && severity != finding.Severity {
 				finding.Join = result.Joins[i].Name
+				finding.JoinNumber = i + 1
 				result.Findings = append(result.Findings, finding)
 			}
 		}

@@ -139,6 +139,8 @@ type Finding struct {
 	Fix      string   `json:"fix"`
 	// Join names the join that the finding belongs to, if it belongs to one.
 	Join string `json:"join,omitempty"`
+	// JoinNumber is that join's place in Joins, counting from 1, because objects in different files can share a name.
+	JoinNumber int `json:"join_number,omitempty"`
 	// InTemplate means that File is one of kubeadm_config, and not a file of the image.
 	InTemplate bool `json:"in_template,omitempty"`
 	// StopsKubelet marks a fault that keeps kubelet from starting. If it is an error, the startup is refused.

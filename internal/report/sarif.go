@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
 )
 
@@ -17,16 +16,12 @@ func (r Result) sarif() []byte {
 	results := []sarifObject{}
 	rules := []sarifObject{}
 	hasRule := map[Code]bool{}
-	objectOf := map[string]flags.Origin{}
-	for _, join := range r.Joins {
-		objectOf[join.Name] = flags.Origin{File: join.File, Line: join.Line}
-	}
 	for _, finding := range r.Findings {
 		if !hasRule[finding.Code] {
 			hasRule[finding.Code] = true
-			rules = append(rules, sarifObject{"id": finding.Code})
+			rules = append(rules, sarifRule(finding.Code))
 		}
-		results = append(results, r.sarifResult(finding, objectOf[finding.Join]))
+		results = append(results, r.sarifResult(finding))
 	}
 	driver := sarifObject{"name": version.Program, "version": version.Number, "rules": rules}
 	invocation := sarifObject{"executionSuccessful": r.Error == "", "exitCode": r.ExitStatus()}
@@ -44,28 +39,38 @@ func (r Result) sarif() []byte {
 	})
 }
 
+// sarifRule has the three texts that GitHub asks of every rule. It shows the short one as an alert's title.
+func sarifRule(code Code) sarifObject {
+	return sarifObject{
+		"id":               code,
+		"shortDescription": sarifText(string(code)),
+		"fullDescription":  sarifText("The finding " + string(code) + " about a node's kubelet service."),
+		"help":             sarifText("The message has the fix. The manual's docs/findings.md explains the code."),
+	}
+}
+
 // sarifResult puts a join's finding about the image on the join's object, because a repository lacks the image's files.
-func (r Result) sarifResult(finding Finding, object flags.Origin) sarifObject {
+func (r Result) sarifResult(finding Finding) sarifObject {
 	message := finding.Message + " Fix: " + finding.Fix
-	at := finding.Origin()
-	path := at.File
+	path := finding.File
+	line := finding.Line
 	switch {
 	case finding.InTemplate:
-		path = relativePath(at.File)
-	case object.File != "":
-		if at.File != "" {
-			message = "In the image, at " + at.String() + ": " + message
+	case finding.JoinNumber > 0 && finding.JoinNumber <= len(r.Joins):
+		if finding.File != "" {
+			message = "In the image, at " + finding.Origin().String() + ": " + message
 		}
-		at = object
-		path = relativePath(at.File)
-	case path == "":
-		// GitHub refuses a result that has no location.
-		path = r.Host
+		join := r.Joins[finding.JoinNumber-1]
+		path = join.File
+		line = join.Line
+	default:
+		// Host is the image's path or the machine's name. It also stands in where a finding has no file.
+		path = filepath.Join(r.Host, strings.ReplaceAll(finding.File, `\`, "/"))
 	}
-	uri := url.URL{Path: strings.ReplaceAll(path, `\`, "/")}
-	location := sarifObject{"artifactLocation": sarifObject{"uri": uri.String()}}
-	if at.Line > 0 {
-		location["region"] = sarifObject{"startLine": at.Line}
+	// GitHub needs a file and a line for every result.
+	location := sarifObject{
+		"artifactLocation": sarifObject{"uri": sarifURI(path)},
+		"region":           sarifObject{"startLine": max(line, 1)},
 	}
 	return sarifObject{
 		"ruleId":    finding.Code,
@@ -75,16 +80,24 @@ func (r Result) sarifResult(finding Finding, object flags.Origin) sarifObject {
 	}
 }
 
-// sarifText escapes brackets, which would make a link.
+// sarifEscapes keeps text as it is. In SARIF, brackets would make a link, and braces a placeholder.
+var sarifEscapes = strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
 func sarifText(message string) sarifObject {
-	return sarifObject{"text": strings.NewReplacer("[", `\[`, "]", `\]`).Replace(message)}
+	return sarifObject{"text": sarifEscapes.Replace(message)}
 }
 
-// relativePath names a file below the working folder as a pull request does.
-func relativePath(name string) string {
+// sarifURI names a file below the working folder as a pull request does, and any other absolute path as a file: URI.
+func sarifURI(name string) string {
 	here, _ := os.Getwd()
-	if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
-		return relative
+	relative, err := filepath.Rel(here, name)
+	if err == nil && filepath.IsLocal(relative) {
+		name = relative
 	}
-	return filepath.Clean(name)
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(name))}
+	if filepath.IsAbs(name) {
+		uri.Scheme = "file"
+		uri.Path = "/" + strings.TrimPrefix(uri.Path, "/")
+	}
+	return uri.String()
 }
