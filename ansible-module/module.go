@@ -37,6 +37,7 @@ func ReadTask(args []string) (Task, bool) {
 	}
 	var task Task
 	err = json.Unmarshal([]byte(source), &task)
+	spec.EraseCarried(args[0], task)
 	return task, err == nil && task != nil
 }
 

@@ -202,6 +202,11 @@ func TestTemplatesThroughAnsible(t *testing.T) {
 	result, _ := lab.Ansible(t, g, false, lab.Options{"kubeadm_config": []string{folder}, "verify_method": "static"})
 	assert.Equal(t, folder+"/pools/a.yaml:5", requireFinding(t, result, report.FlagRejected).Origin().String())
 
+	text := workerConfig(withArgument("network-plugin", "cni"))
+	withSecret := "kind: Secret\nthis would not parse: [\n---\n" + text
+	result, _ = lab.Ansible(t, g, false, lab.Options{"kubeadm_config": []string{withSecret}, "verify_method": "static"})
+	assert.Equal(t, "kubeadm_config[0]:8", requireFinding(t, result, report.FlagRejected).Origin().String())
+
 	role := "- import_role: {name: kubeletsvc.node.verify}\n  vars: {kubeletsvc_kubeadm_config: " + folder + "}"
 	out := lab.Play(t, g.AnsibleVars(), role, "-vvvv", "--diff", "-e", "kubeletsvc_verify_method=static")
 	assert.Contains(t, out.Stdout, "will not join as written: workers")

@@ -161,6 +161,7 @@ func readOptions(path any) (map[string]any, error) {
 	if err := json.Unmarshal([]byte(source), &values); err != nil {
 		return nil, fmt.Errorf("%s must hold one JSON object of options: %w", name, err)
 	}
+	spec.EraseCarried(name, values)
 	return values, nil
 }
 

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 )
@@ -30,9 +33,49 @@ func (t Templates) Load(stdin io.Reader) ([]kubeadm.Source, error) {
 func Carry(sources []kubeadm.Source) []any {
 	items := make([]any, len(sources))
 	for i, source := range sources {
-		items[i] = map[string]any{"name": source.Name, "base64": base64.StdEncoding.EncodeToString(source.Content)}
+		encoded := base64.StdEncoding.EncodeToString([]byte(withoutSecrets(string(source.Content))))
+		items[i] = map[string]any{"name": source.Name, "base64": encoded}
 	}
 	return items
+}
+
+var (
+	documentMarker = regexp.MustCompile(`(?m)^(?:---|\.\.\.)(?:[ \t\r].*)?$`)
+	secretKind     = regexp.MustCompile(`(?m)^kind: *["']?Secret["']?[ \t\r]*$`)
+)
+
+// withoutSecrets turns each Secret object into empty lines. We never read one, and it may hold the cloud's password.
+func withoutSecrets(content string) string {
+	markers := append(documentMarker.FindAllString(content, -1), "")
+	var kept strings.Builder
+	for i, document := range documentMarker.Split(content, -1) {
+		if secretKind.MatchString(document) {
+			document = strings.Repeat("\n", strings.Count(document, "\n"))
+		}
+		kept.WriteString(document + markers[i])
+	}
+	return kept.String()
+}
+
+// EraseCarried overwrites a file of options in which Packer or Ansible has carried templates. They only delete it,
+// which would leave its secrets in the free blocks of the image. A file that we may not write is left as it is.
+func EraseCarried(name string, options map[string]any) {
+	items, _ := options["kubeadm_config"].([]any)
+	isCarried := func(item any) bool {
+		fields, _ := item.(map[string]any)
+		return fields["base64"] != nil
+	}
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || !slices.ContainsFunc(items, isCarried) {
+		return
+	}
+	// The file is not truncated, because the zeros have to land on the same blocks.
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_SYNC, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	_, _ = file.Write(make([]byte, info.Size()))
 }
 
 // templates takes one item or a list. Its errors never show an item, which may hold secrets.

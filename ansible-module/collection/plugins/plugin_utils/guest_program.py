@@ -31,7 +31,11 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
         arguments = dict(self._task.args, _kubeletsvc_module=self.module)
         own_build = arguments.pop("guest_binary", None)
         try:
-            if arguments.get("kubeadm_config") and arguments.get("state") != "absent":
+            if arguments.get("state") == "absent":
+                # A removal needs no templates, so their secrets stay here.
+                arguments.pop("kubeadm_config", None)
+                arguments.pop("kubeadm_config_names", None)
+            if arguments.get("kubeadm_config"):
                 arguments["kubeadm_config"] = carry(arguments["kubeadm_config"], self._find_on_controller)
             if own_build:
                 with tempfile.TemporaryDirectory() as folder:
