@@ -47,7 +47,7 @@ var bootedTemplates = map[string]bootedTemplate{
     kubeletExtraArgs:
     - {name: node-labels, value: "pool=a,tier=b"}
     - {name: cloud-provider, value: external}
-    - {name: provider-id, value: "lab://{{ local_hostname }}"}`},
+    - {name: provider-id, value: "lab://'{{ local_hostname }}'"}`},
 	"patch":         {spec: withPatch("kubeletconfiguration+merge.yaml", "providerID: lab://patched")},
 	"ignored-patch": {spec: withPatch("kubeletconfiguration.yml", "providerID: lab://x"), finding: check.PatchIgnored},
 	"discarded-taints": {finding: check.TaintsDiscarded, spec: `joinConfiguration:

@@ -30,9 +30,10 @@ func JudgeJoin(s *inspect.Snapshot) Machine {
 		return Machine{Verdict: report.Unknown, Node: emptyNode(), Findings: present(s, weigh(s, findings))}
 	}
 	wiring := JudgeWiring(s)
-	findings := weigh(s, slices.Concat(OfDefinition(s), wiring.Findings, All(s)))
+	causes := slices.Concat(OfDefinition(s), blameMangledArguments(s, wiring.Findings))
+	findings := weigh(s, slices.Concat(causes, All(s)))
 	machine := Machine{Verdict: wiring.Verdict, Startup: Startup(s, findings), Node: nodeOf(s)}
-	causes := slices.Concat(OfDefinition(s), wiring.Findings)
+	// The verdict is unknown if something may put every fault of the wiring right, or if a Secret defines the service.
 	isExcused := slices.ContainsFunc(causes, isError) && !slices.ContainsFunc(weigh(s, causes), isError)
 	if isExcused && wiring.Verdict == report.NotWired || wiring.Verdict == report.Wired && hasSecretService(s) {
 		machine.Verdict = report.Unknown
@@ -80,7 +81,8 @@ func weigh(s *inspect.Snapshot, findings []report.Finding) []report.Finding {
 // Excuse begins the sentence that is added to an error when it is lowered to a warning.
 const Excuse = " It is only a warning, because "
 
-// restsOnUnknown reports whether a finding is about the stand-in for a placeholder or for the content of a Secret.
+// restsOnUnknown reports whether a finding is about a stand-in, which is the plain word that replaces a placeholder,
+// or about the content of a Secret.
 func restsOnUnknown(s *inspect.Snapshot, finding report.Finding) bool {
 	if finding.Code == report.FlagOverridden || isInTemplate(s, finding.Origin()) {
 		return false

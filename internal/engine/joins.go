@@ -160,11 +160,13 @@ func reviseImage(result *report.Result, perJoin [][]report.Finding, installing b
 		isGap := finding.Code == report.RequiredFlagMissing ||
 			finding.Severity == report.Warning && slices.Contains(suppliedByTemplates, finding.Code)
 		switch {
+		// Every join has the fault, and together they know better than the image alone how severe it is.
 		case allAgree && (same[0].Severity == report.Error || !installing && isExcused(same[0])):
 			finding = same[0]
 		case isGap && allHave(report.Wired):
 			continue // The joins that still have the gap report it.
 		case len(same) == 0 && mayBeMended:
+			// No join has the fault, as when each template brings a kubelet of its own.
 			finding.Severity = report.Warning
 		}
 		revised = append(revised, finding)

@@ -177,6 +177,7 @@ func TestProvidersTemplatesFitAStockImage(t *testing.T) {
 		for _, i := range images {
 			result := i.verify(options{"kubeadm_config": path})
 			joins += len(result.Joins)
+			assert.NotContains(t, fmt.Sprint(joinFindings(result)), report.FlagsFileMangled, path)
 			for _, finding := range result.With(report.Error) {
 				assert.Regexp(t, trueErrors, finding.String(), path)
 			}

@@ -1,0 +1,14 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+func TestQuotesInAnExtraArgument(t *testing.T) {
+	runJoinCases(t, []joinCase{
+		{name: "around a placeholder", spec: extraArgsOf(`provider-id: "cloud:///'{{ id }}'"`)},
+		{name: "a backslash", spec: extraArgsOf(`provider-id: 'a\b'`), want: warnsAt(report.FlagsFileMangled, line5)},
+	})
+}
