@@ -1,22 +1,24 @@
 package check
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
+var flagAfterBreak = regexp.MustCompile(`[\r\n]\s*(--[a-z]|-v=)`)
+
 // lineBreaks finds a command that was written over several lines where that is not
 // allowed. Windows splits a binPath only at spaces and tabs, so kubelet gets the breaks.
 func lineBreaks(s *inspect.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, word := range s.Command.Args {
-		at := strings.IndexAny(word.Text, "\r\n")
-		if at < 0 {
+		if !strings.ContainsAny(word.Text, "\r\n") {
 			continue
 		}
-		hidesFlag := strings.HasPrefix(strings.TrimLeft(word.Text[at:], "\r\n"), "--")
+		hidesFlag := flagAfterBreak.MatchString(word.Text)
 		findings = append(findings, report.LineBreak.Warnf(word.Origin,
 			"kubelet gets a line break as part of the argument %s.", report.Show(word.Text)).ErrorIf(hidesFlag).
 			Fixf("Write the command on one line, with spaces between the arguments."))

@@ -26,7 +26,11 @@ func TestLineBreaks(t *testing.T) {
 			given: []edit{unitArgs("\n--port=1")},
 			want:  []outcome{anError(report.LineBreak, inUnit)},
 		},
-
+		{
+			name:  "a later break that hides a flag",
+			given: []edit{unitArgs("--node-labels=a=b,\r\nc=d\r\n--port=1")},
+			want:  []outcome{anError(report.LineBreak, inUnit)},
+		},
 		{
 			name:  "breaks in two places",
 			given: []edit{unitArgs("--v=2\r"), laterArgs("--port=1\n")},

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
@@ -97,6 +98,10 @@ func judgeDelivered(service inspect.Service, argv []string, mangled []canary.Awk
 	if service.Canary.Swallowed(argv) {
 		wiring = notWired() // The check of the arguments' syntax names the one that does it.
 	}
+	// What the manager does to a value, it does without a wrapper too, so there is nothing to correct in the script.
+	mangled = slices.DeleteFunc(slices.Clone(mangled), func(value canary.Awkward) bool {
+		return slices.Contains(service.MangledByManager, value)
+	})
 	if len(mangled) == 0 {
 		return wiring
 	}

@@ -84,6 +84,54 @@ func TestWrapperScriptsUnderSystemd(t *testing.T) {
 	}
 }
 
+func TestOrdinaryWrappersAreDecided(t *testing.T) {
+	const (
+		all     = " $KUBELET_KUBEADM_ARGS "
+		address = "IP=$(hostname -i)\n"
+		other   = "IP=$(cat /etc/ip)\n"
+	)
+	unit := strings.Replace(wiredUnit, "/usr/bin/kubelet", startScript, 1)
+	i := linuxImage(t, testkit.Tree{
+		unitFile: unit, "/usr/bin/nice": testkit.Program, "/usr/bin/ionice": testkit.Program,
+		"/opt/inner": "#!/bin/sh\nshift\nexec kubelet $KUBELET_KUBEADM_ARGS",
+	})
+	for script, verdict := range map[string]report.Verdict{
+		address + "exec kubelet --node-ip=$IP" + all:                             report.Wired,
+		address + "exec kubelet --node-ip=$IP $KUBELET_KUBEADM_ARG":              report.NotWired,
+		address + "exec kubelet --node-ip $IP" + all:                             report.Unknown,
+		address + "exec /opt/inner --node-ip=$IP":                                report.Unknown,
+		other + `exec kubelet --node-ip="$IP"` + all:                             report.Wired,
+		other + `exec kubelet --node-ip="$IP"`:                                   report.NotWired,
+		other + "exec kubelet" + all + "--node-ip=$IP":                           report.Wired,
+		other + `exec kubelet "$@" --node-ip=$IP`:                                report.Wired,
+		other + "exec kubelet --node-ip=$IP" + all:                               report.Unknown,
+		other + "exec kubelet --node-ip=$IP":                                     report.Unknown,
+		other + `exec kubelet --config="$IP" --config-dir="$IP" --v="$IP"` + all: report.Wired,
+		"exec nice -n -5 kubelet" + all:                                          report.Wired,
+		"exec nice -n -5 kubelet":                                                report.NotWired,
+		"exec ionice -c2 -n0 nice kubelet" + all:                                 report.Wired,
+		"exec ionice -c1 kubelet" + all:                                          report.Unknown,
+		"exec nice -n 1x kubelet" + all:                                          report.Unknown,
+		"exec nohup kubelet" + all:                                               report.Unknown,
+		"set -u\nexec kubelet $KUBEADM_ARGS":                                     report.NotWired,
+	} {
+		i.write(startScript, "#!/bin/sh\n"+script)
+		result := i.verify(nil)
+		assert.Equal(t, verdict, result.Verdict, "%s\n%s", script, result.Text(false))
+		if verdict == report.Wired {
+			assert.Zero(t, result.ExitStatus(), "%s\n%s", script, result.Text(false))
+		}
+	}
+}
+
+func TestAWrapperIsNotBlamedForWhatSystemdMangles(t *testing.T) {
+	unit := strings.Replace(wiredUnit, "/usr/bin/kubelet", startScript, 1)
+	i := linuxImage(t, testkit.Tree{unitFile: unit, startScript: "#!/bin/sh\nexec kubelet \"$@\""})
+	assert.NotContains(t, i.verify(nil).Text(false), report.ValuesMangled)
+	i.write(startScript, "#!/bin/sh\nexec kubelet $@")
+	assert.Contains(t, finding(t, i.verify(nil), report.ValuesMangled).Message, "with: a quoted space.")
+}
+
 func TestAScriptIsDoubtedIfTheUnitChangesWhatItSees(t *testing.T) {
 	const command = "ExecStart=\nExecStart=/bin/sh -c '[ -f /etc/late ] && . /etc/late; exec kubelet \"$$@\"' sh " +
 		"$KUBELET_KUBEADM_ARGS\n"

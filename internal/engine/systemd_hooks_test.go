@@ -7,7 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
@@ -130,4 +133,33 @@ func TestBashIsMissedOnlyInATreeThatHasAShell(t *testing.T) {
 	hook := serviceLines("ExecStartPre=/opt/hook", testkit.Tree{"/opt/hook": "#!/bin/bash\n"})
 	assert.Equal(t, report.NotWired, soundImage(t, hook).verify(nil).Verdict)
 	assert.Equal(t, report.Wired, linuxImage(t, hook, testkit.Tree{unitFile: wiredUnit}).verify(nil).Verdict)
+}
+
+// The cause is what a live probe reports when the flags do not arrive.
+func TestAHookThatOverwritesTheFlagsIsBlamed(t *testing.T) {
+	const (
+		reads      = "ExecStartPre=/bin/echo $KUBELET_KUBEADM_ARGS\n"
+		overwrites = "ExecStartPre=/bin/sh -c 'echo A=1 >" + flagsFile + "'\n"
+		command    = "ExecStart=\nExecStart="
+	)
+	files := testkit.Tree{
+		flagsFile:     string(flags.Format("--v=2")),
+		"/bin/cp":     testkit.Program,
+		"/opt/opaque": testkit.Program,
+		"/opt/plain":  "#!/bin/sh\n. " + flagsFile + "\nexec kubelet $KUBELET_KUBEADM_ARGS",
+	}
+	for lines, line := range map[string]int{
+		reads + overwrites: 3,
+		"ExecStartPre=/bin/cp /srv/file " + flagsFile: 2,
+		overwrites + command + "/opt/plain":           2,
+		overwrites + command + "/opt/opaque":          2,
+		reads + command + "/opt/opaque":               4,
+		overwrites + command + "/usr/bin/kubelet":     4,
+	} {
+		i := soundImage(t, serviceLines(lines, files))
+		d := must(systemd.Manager{}.Resolve(i.Target, spec.Spec{FlagsFile: flagsFile}))
+		assert.Equal(t, flags.Origin{File: dropIn, Line: line}, d.Cause.Origin(), lines)
+	}
+	static := soundImage(t, serviceLines(reads+overwrites)).verify(nil)
+	assert.Equal(t, 3, finding(t, static, report.WrapperOpaque).Line)
 }

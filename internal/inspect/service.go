@@ -66,6 +66,9 @@ func (m startModel) tryCanary(service *Service) (err error) {
 	if err != nil || service.OnCanary.Reach == trace.Kubelet && !service.OnCanary.Scripted {
 		return err
 	}
+	if passed := flags.Texts(service.OnCanary.Passed); service.Canary.DeliveredWhole(passed) {
+		service.MangledByManager = canary.Mangled(service.Canary.Awkward, passed)
+	}
 	// An awkward value can stop a script altogether, so a script is judged on the ordinary flags first.
 	ordinary, err := m.with(service.Canary.File())
 	if err != nil || !ordinary.Scripted && !service.OnCanary.Scripted {

@@ -53,6 +53,8 @@ type Service struct {
 	OnCanary trace.Definition
 	Canary   canary.Canary
 	Mangled  []canary.Awkward
+	// MangledByManager lists the awkward values that are changed before a wrapper gets them as its arguments.
+	MangledByManager []canary.Awkward
 	// Kubelets lists the programs that the service might run, likeliest first.
 	Kubelets []string
 }

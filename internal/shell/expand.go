@@ -81,10 +81,13 @@ func (sh *Shell) expandPart(part syntax.WordPart, context role) []piece {
 		return sh.expandParameter(part, context)
 	case *syntax.CmdSubst:
 		sh.substitute(part)
+		output := unknown(sh.source.quote(part), at)
+		output.outline = sh.outlineOfOutput(part)
+		return []piece{{output, context}}
 	default:
 		sh.GiveUp("an expansion that we do not follow")
 	}
-	return []piece{{unknown(sh.source.quote(part), at), quoted}}
+	return []piece{{unknown(sh.source.quote(part), at), context}}
 }
 
 // spelled returns text that stands some bytes after a position in the source.
@@ -101,7 +104,7 @@ const specialInQuotes = "$`\"\\"
 // expandLiteral takes the backslashes out of plain text.
 func (sh *Shell) expandLiteral(lit *syntax.Lit, context role) []piece {
 	if context != quoted && sh.mayExpand(lit.Value) {
-		return []piece{{unknown(lit.Value, sh.source.originAt(lit.Pos())), quoted}}
+		return []piece{{unknown(lit.Value, sh.source.originAt(lit.Pos())), context}}
 	}
 	var pieces []piece
 	for rest := lit.Value; rest != ""; {

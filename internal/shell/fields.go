@@ -57,14 +57,23 @@ func (sh *Shell) split(pieces []piece) [][]piece {
 }
 
 func (sh *Shell) requireUsualSeparators() {
-	if ifs := sh.variables["IFS"]; ifs.isSet && (ifs.value.unknown || ifs.value.text != usualSeparators) {
-		sh.GiveUpAt(ifs.at, "a changed IFS")
+	if !sh.hasUsualSeparators() {
+		sh.GiveUpAt(sh.variables["IFS"].at, "a changed IFS")
 	}
+}
+
+func (sh *Shell) hasUsualSeparators() bool {
+	ifs := sh.variables["IFS"]
+	return !ifs.isSet || !ifs.value.unknown && ifs.value.text == usualSeparators
 }
 
 // matchFiles replaces a field that is a pattern with the files that it matches, if there are any.
 func (sh *Shell) matchFiles(field []piece) []Value {
 	value := joinPieces(field)
+	if value.unknown {
+		value.outline = sh.outlineOfField(field)
+		return []Value{value}
+	}
 	var unquoted, protected strings.Builder
 	for _, p := range field {
 		if p.role == quoted {
@@ -74,7 +83,7 @@ func (sh *Shell) matchFiles(field []piece) []Value {
 		}
 	}
 	// A pattern such as --address=[::] matches nothing, because no file is named like a flag.
-	if sh.noGlob || value.unknown || !isPattern(unquoted.String()) || strings.HasPrefix(value.text, "--") {
+	if sh.noGlob || !isPattern(unquoted.String()) || strings.HasPrefix(value.text, "--") {
 		return []Value{value}
 	}
 	names, known := sh.glob(value.text)

@@ -11,19 +11,25 @@ import (
 
 // launch takes a program that we have no model for as the one that the script is there to start.
 func (sh *Shell) launch(argv []Value) Status {
-	if status := sh.Start(wordsOf(argv)); status != Success {
+	if status := sh.start(argv); status != Success {
 		return status
 	}
 	return Unsure
 }
 
 // Start records that the script starts a program. Only one start can be followed.
-func (sh *Shell) Start(argv []flags.Word) Status {
+func (sh *Shell) Start(argv []flags.Word) Status { return sh.start(valuesOf(argv)) }
+
+func (sh *Shell) start(values []Value) Status {
 	if sh.Launch != nil {
 		return sh.GiveUpAt(sh.Launch.At, "what %s does", sh.Launch.Argv[0].Text)
 	}
-	if computed := slices.IndexFunc(argv, func(word flags.Word) bool { return word.Computed }); computed >= 0 {
-		return sh.GiveUpAt(argv[computed].Origin, "%s, a value that only the booted machine knows", argv[computed].Text)
+	argv := wordsOf(values)
+	for i, value := range values {
+		isFlag := value.outline == oneFlag || value.outline == openFlag
+		if value.unknown && (i == 0 || !isFlag) {
+			return sh.GiveUpAt(argv[i].Origin, "%s, a value that only the booted machine knows", argv[i].Text)
+		}
 	}
 	program := sh.findProgram(argv[0].Text)
 	if sh.inSubshell || program == "" {
@@ -32,13 +38,17 @@ func (sh *Shell) Start(argv []flags.Word) Status {
 	if !sh.IsCertain() {
 		return Unsure
 	}
+	argv[0].Text = program
+	prefix := PrefixLength(flags.Texts(argv))
+	if prefix > 0 && sh.Stat(program).Executable && sh.spend(statementCost*len(argv)) {
+		return sh.start(values[prefix:])
+	}
 	environment := sh.environment()
 	if err := CheckExecLimits(argv, environment); err != nil {
 		return sh.Fail("%v", err)
 	}
-	argv = slices.Clone(argv)
-	argv[0].Text = program
 	sh.Launch = &Launch{Argv: argv, Environment: environment, At: sh.at}
+	sh.Launch.FirstOpen = max(0, slices.IndexFunc(values, func(value Value) bool { return value.outline == openFlag }))
 	sh.Launch.MustSucceed = sh.exitOnError && !sh.testing
 	return Success
 }

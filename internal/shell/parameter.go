@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"strings"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -34,7 +36,7 @@ func (sh *Shell) expandParameter(expansion *syntax.ParamExp, context role) []pie
 	case isPlain:
 		return []piece{{value, result}}
 	case expansion.Exp == nil:
-		return sh.unknownPiece(expansion)
+		return sh.unknownPiece(expansion, result)
 	case !hasDefault:
 		return sh.trim(expansion, value, result)
 	}
@@ -42,8 +44,13 @@ func (sh *Shell) expandParameter(expansion *syntax.ParamExp, context role) []pie
 	return append([]piece{{role: result}}, sh.withDefault(expansion, value, isSet, result)...)
 }
 
-func (sh *Shell) unknownPiece(node syntax.Node) []piece {
-	return []piece{{unknown(sh.source.quote(node), sh.source.originAt(node.Pos())), quoted}}
+func (sh *Shell) unknownPiece(node syntax.Node, result role) []piece {
+	spelling := sh.source.quote(node)
+	// A $@ gives several words even inside quotes.
+	if strings.Contains(spelling, "@") {
+		result = splittable
+	}
+	return []piece{{unknown(spelling, sh.source.originAt(node.Pos())), result}}
 }
 
 // allArguments expands $@ or $*.
@@ -84,7 +91,7 @@ func (sh *Shell) withDefault(expansion *syntax.ParamExp, value Value, isSet bool
 			word()
 			return Success
 		})
-		return sh.unknownPiece(expansion)
+		return sh.unknownPiece(expansion, result)
 	case action == '+' && isMissing:
 	case action == '+', action == '-' && isMissing:
 		return word()
@@ -109,7 +116,7 @@ func isTrim(operator syntax.ParExpOperator) bool {
 func (sh *Shell) trim(expansion *syntax.ParamExp, value Value, result role) []piece {
 	matches := sh.matcher(expansion.Exp.Word)
 	if matches == nil || value.unknown {
-		return sh.unknownPiece(expansion)
+		return sh.unknownPiece(expansion, result)
 	}
 	operator := expansion.Exp.Op
 	size := len(value.text)

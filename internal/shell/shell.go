@@ -63,6 +63,9 @@ type Launch struct {
 	Argv        []flags.Word
 	Environment map[string]flags.Word
 	At          flags.Origin
+	// FirstOpen is the index of the first argument from which unknown words may split off, or 0 if there is none.
+	// Any Computed argument begins with a known --name=.
+	FirstOpen int
 	// CutAt is the place of a comment that ends the command before its last line, if there is one.
 	CutAt flags.Origin
 	// Replaces means that the program takes the shell's place, through exec.

@@ -54,6 +54,7 @@ func runScript(dialect Dialect, script string) *Shell {
 		Files: memory{
 			"/bin/k":     "",
 			"/bin/other": "",
+			"/bin/nice":  "",
 			"/etc/env":   "# A comment.\nE=\"--e=1 --f=2\"\n",
 			"/etc/d/1":   "D=one",
 			"/etc/d/2":   "D=\"$D two\"; return; D=never",
@@ -84,6 +85,7 @@ func TestArgumentsOfTheLaunch(t *testing.T) {
 		{"an assignment before such a comment", "A=1 # x \\\nB=2 # y \\\n# z \\\nexec k $A $B", "1|2"},
 		{"a # that begins no comment", "exec k a#b \\\n \"c #d\\\n\" $# \\\n e", "a#b|c #d|2|e"},
 		{"a continuation after a backslash", "exec k a\\\\\\\nb", `a\b`},
+		{"nice", `exec nice -n -5 nice --adjustment=2 k -n a`, "-n|a"},
 		{"defaults", `Z=; exec k ${N:-a b} "${Z-c}" ${Z:-d} ${IN:+e} ${N+f} "${N:+g}"`, "a|b||d|e|"},
 		{"an assigned default", `: ${N:=v}; exec k $N`, "v"},
 		{"trimming", `P=/a/b.c.d; exec k ${P#*/} ${P##*/} ${P%.*} ${P%%.*}`, "a/b.c.d|b.c.d|/a/b.c|/a/b"},
@@ -185,6 +187,9 @@ func TestWhatIsDynamicIsDoubted(t *testing.T) {
 		{"a program run by ip", "ip netns exec a k", "what ip does"},
 		{"a new link", "ln -sf /a /etc/env; . /etc/env", "/etc/env, a file that only the booted machine has"},
 		{"a write through a link", "ln -sf /etc /l; echo >/l/env", "a change through the new link /l"},
+		{"an unknown flag name", "exec k --$(hostname)=1", "--$(hostname)=1" + value},
+		{"a flag in an unknown variable", `A="--a=$(hostname)"; exec k $A`, "--a=$(hostname)" + value},
+		{"nice with an unknown step", "exec nice -n $(nproc) k", "$(nproc)" + value},
 		{"a pipeline", "k | other", "what k does"},
 		{"a background job", "k &", "a background job"},
 		{"a file from the boot", ". /run/env", "/run/env, a file that only the booted machine has"},
@@ -202,6 +207,28 @@ func TestWhatIsDynamicIsDoubted(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			assert.Equal(t, c.doubt, runScript(Dash, c.script+"\nexec k").Doubt.Text)
 		})
+	}
+}
+
+func TestWhichUnknownValuesMaySplitIntoFlags(t *testing.T) {
+	for script, isOpen := range map[string]bool{
+		`k --a="$(cat /b)"`:                       false,
+		`k "--a=${HOME%/*}/b"`:                    false,
+		`export A=$(hostname -i); k --a=$A`:       false,
+		`k --a=$(cat /b)`:                         true,
+		`k --a=${HOME:-b}`:                        true,
+		`k "--a=${HOME:+"$@"}"`:                   true,
+		`k --a=$(hostname -I)--`:                  true,
+		`k --a=$(hostname --help)`:                true,
+		`IFS=.; k --a=$(hostname)`:                true,
+		`A="b --c $(hostname)"; k --a=$A`:         true,
+		`A="b --"; id && A=$(hostname); k --a=$A`: true,
+		`hostname() { :; }; k --a=$(hostname)`:    true,
+	} {
+		sh := runScript(Dash, script)
+		require.NotNil(t, sh.Launch, "%s: %s", script, sh.Doubt.Text)
+		assert.True(t, sh.Launch.Argv[1].Computed, script)
+		assert.Equal(t, isOpen, sh.Launch.FirstOpen == 1, script)
 	}
 }
 
@@ -232,7 +259,9 @@ func FuzzScript(f *testing.F) {
 		require.Less(t, time.Since(began), 10*time.Second)
 		if sh.Launch != nil {
 			require.True(t, path.IsAbs(sh.Launch.Argv[0].Text))
-			require.False(t, slices.ContainsFunc(sh.Launch.Argv, func(arg flags.Word) bool { return arg.Computed }))
+			for _, arg := range sh.Launch.Argv {
+				require.True(t, !arg.Computed || flagStart.MatchString(arg.Text), arg.Text)
+			}
 		}
 		require.Nil(t, runScript(Dash, "exit\n"+script).Launch)
 	})

@@ -12,6 +12,7 @@ type Value struct {
 	marks []mark
 	// unknown means that only the booted machine has the real text. Until then, text holds the script's own words.
 	unknown bool
+	outline outline
 }
 
 // mark gives the origin of a Value's text from one offset up to the next mark.
@@ -78,6 +79,7 @@ func (v Value) originAt(offset int) flags.Origin {
 func (v Value) slice(from, to int) Value {
 	part := literal(v.text[from:to], v.originAt(from))
 	part.unknown = v.unknown
+	part.outline = v.outline
 	for _, m := range v.marks[v.markAfter(from):] {
 		if m.offset >= to {
 			break
@@ -102,5 +104,6 @@ func join(values []Value, separator string) Value {
 		joined.unknown = joined.unknown || value.unknown
 	}
 	joined.text = string(text)
+	joined.outline = outlineOfJoined(values, separator)
 	return joined
 }

@@ -105,7 +105,10 @@ func (sh *Shell) assign(name string, value Value) {
 	if v.readOnly {
 		sh.GiveUp("an assignment to the read-only variable %s", name)
 	}
-	value.unknown = value.unknown || sh.guessing
+	if sh.guessing {
+		value.unknown = true
+		value.outline = anything
+	}
 	v.value = value
 	v.at = sh.at
 	v.mayBeUnset = sh.guessing && (!v.isSet || v.mayBeUnset)

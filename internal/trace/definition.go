@@ -33,6 +33,8 @@ type Definition struct {
 	Program string
 	// Args are kubelet's. For a wrapper they are the flags that its text mentions.
 	Args []flags.Word
+	// Passed are the arguments that the manager gives to a wrapper, if it expands variables itself.
+	Passed []flags.Word
 	// Kubelets lists the kubelet programs that the service might run.
 	Kubelets []string
 	// Inputs lists the files that are read at the start, and Logs those written.

@@ -139,9 +139,12 @@ func (d *Definition) FollowLaunch(t *target.Target, s spec.Spec, sh *shell.Shell
 	d.Environment = sh.Launch.Environment
 	d.Inputs = slices.Concat(d.Inputs, sh.Read)
 	d.IsChild = d.IsChild || !sh.Launch.Replaces
+	depth := d.ScriptDepth
 	if err := d.Follow(t, s, argv[0].Text, argv[1:]); err != nil {
 		return err
 	}
+	goesOn := d.ScriptDepth > depth || d.Launcher
+	doubtComputedArguments(t, s, sh, goesOn)
 	changed := sh.Changed()
 	for _, name := range slices.Concat(d.Inputs, []string{s.FlagsFile, argv[0].Text, d.Program}) {
 		if resolved, _ := t.Files.Resolve(name); slices.Contains(changed, resolved) {
@@ -149,6 +152,27 @@ func (d *Definition) FollowLaunch(t *target.Target, s spec.Spec, sh *shell.Shell
 		}
 	}
 	return nil
+}
+
+// doubtComputedArguments makes the shell give up if a value that it does not know could decide whether the flags
+// arrive. goesOn means that the arguments are not kubelet's yet, but go to another script.
+func doubtComputedArguments(t *target.Target, s spec.Spec, sh *shell.Shell, goesOn bool) {
+	argv := sh.Launch.Argv
+	computed := slices.IndexFunc(argv, func(word flags.Word) bool { return word.Computed })
+	if computed >= 0 && goesOn {
+		sh.GiveUpAt(argv[computed].Origin, "%s, a value that only the booted machine knows", argv[computed].Text)
+	}
+	open := sh.Launch.FirstOpen
+	if open == 0 {
+		return
+	}
+	// Unknown words can swallow the flags that follow them, or supply missing ones. They cannot harm earlier ones.
+	content, _ := t.Files.ReadFile(s.FlagsFile)
+	file, _ := flags.ParseFile(content)
+	if slices.ContainsFunc(flags.Missing(file.Args, flags.Texts(argv[:open])), flags.IsPlain) {
+		sh.GiveUpAt(argv[open].Origin,
+			"%s, a value without quotes that only the booted machine knows", argv[open].Text)
+	}
 }
 
 // NoteUnusedFlags warns of kubelet's flags in a script's variable that nothing reads.

@@ -29,7 +29,8 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 		d.Origin = command.Origin
 		d.Cause = l.blame(t, s, command)
 		d.Environment = l.environment.Values
-		if err := d.Follow(t, s, programPath(t, command), command.Args(l.environment)); err != nil {
+		d.Passed = command.Args(l.environment)
+		if err := d.Follow(t, s, programPath(t, command), d.Passed); err != nil {
 			return d, err
 		}
 	}
@@ -48,6 +49,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 			d.LaterHooks = append(d.LaterHooks, newStep(t, later, false).scripts...)
 		}
 	}
+	start.blameStep(&d)
 	start.doubtScript(&d)
 	reachesKubelet := d.Reach == trace.Kubelet
 	if d.Reach == trace.Kubelet && len(start.doubts) > 0 {

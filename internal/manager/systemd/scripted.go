@@ -16,6 +16,9 @@ func (c *startCheck) doubtScript(d *trace.Definition) {
 		d.Doubt = "a script that runs in a sandbox or as another user"
 	case slices.ContainsFunc(d.Examined, c.stepMayChange):
 		d.Doubt = "a script that uses a file which an earlier command may write"
+		if len(c.suspects) > 0 {
+			d.Origin = c.suspects[0].Origin
+		}
 	case slices.ContainsFunc(d.Missing, c.mayAppearForScript):
 		d.Doubt = "a script that needs a path which is missing so far"
 	default:

@@ -30,13 +30,15 @@ type startCheck struct {
 	otherServices []otherService
 
 	obstacles []report.Finding
+	// suspects are the steps that may change whether the flags arrive.
+	suspects []step
 	// doubts name what the start depends on, each in a phrase such as "a condition".
 	doubts []flags.Word
 }
 
 func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *startCheck {
 	c := &startCheck{loaded: l, t: t, s: s, main: l.command(t), program: d.Program}
-	c.isIndirect = d.Scripted || d.Launcher
+	c.isIndirect = d.Scripted || d.Launcher || d.Reach == trace.Wrapper
 	c.steps = l.stepsBefore(t, c.main)
 
 	c.checkUnit()

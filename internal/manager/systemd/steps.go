@@ -81,19 +81,34 @@ func (c *startCheck) checkSteps() {
 	if !c.isIndirect && !mentions(c.main, flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
 		return // The command never uses the flags, and nothing before it can change that.
 	}
-	folder := path.Dir(c.s.FlagsFile)
 	for _, step := range c.steps {
-		switch {
-		case step.names(path.Base(c.s.FlagsFile), flags.Variable):
-			c.doubt(step.Origin, "an earlier command that names the flags file or its variable")
-		case step.isDependency:
-			// A dependency normally runs at boot, before kubeadm writes anything that it could disturb.
-		case step.names(folder+"/*") || step.scripts.Disturb(c.t, folder):
-			c.doubt(step.Origin, "an earlier command that may hide or empty %s", folder)
-		case step.names(c.filesThatReplaceFlags()...):
-			c.doubt(step.Origin, "an earlier command that may change an environment file")
+		if c.threatOf(step) != "" {
+			c.suspects = append(c.suspects, step)
 		}
 	}
+	// One that is seen to write the file comes before those that only name it.
+	if writer := slices.IndexFunc(c.suspects, c.writesFlagsFile); writer >= 0 {
+		c.doubt(c.suspects[writer].Origin, "an earlier command that changes the flags file")
+	}
+	for _, step := range c.suspects {
+		c.doubt(step.Origin, "%s", c.threatOf(step))
+	}
+}
+
+// threatOf says in a phrase how a step may change whether the flags arrive, or returns "".
+func (c *startCheck) threatOf(s step) string {
+	folder := path.Dir(c.s.FlagsFile)
+	switch {
+	case s.names(path.Base(c.s.FlagsFile), flags.Variable):
+		return "an earlier command that names the flags file or its variable"
+	case s.isDependency:
+		// A dependency normally runs at boot, before kubeadm writes anything that it could disturb.
+	case s.names(folder+"/*") || s.scripts.Disturb(c.t, folder):
+		return "an earlier command that may hide or empty " + folder
+	case s.names(c.filesThatReplaceFlags()...):
+		return "an earlier command that may change an environment file"
+	}
+	return ""
 }
 
 // filesThatReplaceFlags lists the other environment files that set the variable of kubeadm's flags.
