@@ -13,11 +13,11 @@ import (
 // recoverKilledRun undoes what an earlier run left, or reports it where this run must not write.
 func (r *run) recoverKilledRun(ctx context.Context) error {
 	at := flags.Origin{File: plan.JournalPath(r.w.Target)}
-	verifiesImage := r.Operation == spec.Verify && r.w.Root != ""
-	if r.DryRun || verifiesImage || r.w.CheckPrivileges() != nil {
+	onlyLooks := r.Operation == spec.Verify && (r.w.Root != "" || r.Spec.VerifyMethod == spec.Passive)
+	if r.DryRun || onlyLooks || r.w.CheckPrivileges() != nil {
 		r.hasOldJournal = r.w.Files.Exists(at.File)
 		if r.hasOldJournal {
-			fix := "Run kubeletsvc verify as root or an administrator, without check mode; that undoes it."
+			fix := "Run kubeletsvc verify as root or an administrator, without check mode or passive; that undoes it."
 			if r.w.Root != "" {
 				fix = "Build the image again, or run kubeletsvc install or remove on it; either undoes that first."
 			}

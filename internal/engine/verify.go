@@ -67,7 +67,8 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 // askedMethod is verify_method, except that a dry run never probes.
 func (r *run) askedMethod() report.Method {
 	asked := report.Method(r.Spec.VerifyMethod)
-	if r.DryRun && (r.Operation == spec.Install || asked != report.Running) {
+	neverProbes := asked == report.Running || asked == spec.Passive
+	if r.DryRun && (r.Operation == spec.Install || !neverProbes) {
 		return report.Static
 	}
 	return asked
@@ -96,7 +97,7 @@ func (r *run) chooseMethod(
 			"no kubelet is running here; start it, or use static")
 	case running != nil:
 		return report.Running, running, nil
-	case whyNotLive != "":
+	case whyNotLive != "" || asked == spec.Passive:
 		return report.Static, nil, nil
 	}
 	if err := r.w.CheckPrivileges(); err != nil {
@@ -181,6 +182,9 @@ func resultOf(s *inspect.Snapshot) report.Result {
 	}
 	if s.Command.Known {
 		result.SetCommandLine(s.Kubelet.Path, shown)
+	}
+	if s.Command.Known && s.Config.Unreadable == nil {
+		result.Config = s.Config.Files.Chosen()
 	}
 	return result
 }

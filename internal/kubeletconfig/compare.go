@@ -45,6 +45,17 @@ func (n Node) Compare(expected Config) []Difference {
 	return differences
 }
 
+// Chosen spells out the fields that somebody has set to other than their defaults.
+func (c Config) Chosen() map[string]string {
+	chosen := map[string]string{}
+	for path, setting := range c {
+		if !setting.Default && !setting.Legacy && c.Meaning(path) != defaultMeaning(fieldAt(path)) {
+			chosen[path] = c.show(path)
+		}
+	}
+	return chosen
+}
+
 // source returns the setting at a path. For a map's key that is gone, it returns the flag that replaced the map.
 func (c Config) source(path string) Setting {
 	if setting, ok := c[path]; ok {

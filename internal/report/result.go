@@ -80,6 +80,8 @@ type Result struct {
 	DryRun       bool       `json:"dry_run,omitempty"`
 	Strict       bool       `json:"strict,omitempty"`
 	RolledBack   bool       `json:"rolled_back,omitempty"`
+	// Config has the fields that kubelet's files set to other than their defaults. It is nil if they are unknown.
+	Config map[string]string `json:"config,omitzero"`
 	// StartupNote says why a kubelet that can be run here did not validate the start.
 	StartupNote string `json:"startup_note,omitempty"`
 	// Unchecked lists what could not be checked in an image, and would be in the booted guest.

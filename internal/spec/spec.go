@@ -22,6 +22,8 @@ const (
 const (
 	Auto = "auto"
 	None = "none"
+	// Passive is the verify_method that is auto without the live probe.
+	Passive = "passive"
 )
 
 // Spec is what the user asked for. Paths are empty until Complete fills them in.
@@ -111,7 +113,7 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
 		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},
-		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running"), all},
+		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running", Passive), all},
 		{"root", "an unbooted Linux tree to work on", Text(&s.Root), all},
 		{"start_at_boot", "start the service at boot", Bool(&s.StartAtBoot), installOnly},
 		{"unit_directory", "the folder for a new systemd unit", AbsolutePath(&s.UnitDirectory), installOnly},

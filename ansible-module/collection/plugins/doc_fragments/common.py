@@ -53,9 +53,11 @@ options:
     type: list
     elements: str
   verify_method:
-    description: How to verify. C(auto) is C(live) on a booted image, C(running) on a node, and otherwise C(static).
+    description:
+      - How to verify. C(auto) is C(live) on a booted image, C(running) on a node, and otherwise C(static).
+      - C(passive) is C(auto) without the live probe.
     type: str
-    choices: [auto, live, static, running]
+    choices: [auto, live, static, running, passive]
     default: auto
   root:
     description: An unbooted Linux tree to work on. Nothing outside it is read or written.
@@ -65,6 +67,6 @@ options:
     type: path
 notes:
   - An empty or null option means its default.
-  - Check mode writes and probes nothing, and judges by the static method.
+  - Check mode writes and probes nothing, and by default judges by the static method.
   - On Linux, use become. On Windows, become does not reach binary modules, so connect as an administrator.
 """

@@ -49,6 +49,10 @@ RETURN:
     description: For each object of I(kubeadm_config), its C(verdict), C(startup), C(argv), C(labels) and C(taints).
     type: list
     returned: with I(kubeadm_config)
+  config:
+    description: The fields that kubelet's configuration files set to other than their defaults.
+    type: dict
+    returned: when the files can be read
   drift:
     description: The fields that differ from I(expected_config).
     type: list
