@@ -7,9 +7,13 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fleet"
 )
 
 func main() {
 	var extras cli.Extras
+	extras.Commands = []cli.Command{
+		{Name: "report", Arguments: "RESULT...", Help: "sum up the results of many hosts or images", Run: fleet.Run},
+	}
 	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, extras))
 }

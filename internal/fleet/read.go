@@ -1,0 +1,180 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// maxFileSize is far more than a result needs, and keeps us from reading a disk image that lies beside one.
+const maxFileSize = 64 << 20
+
+var errTooLarge = fmt.Errorf("%w: it is larger than %d MiB", errNoResult, maxFileSize>>20)
+
+// Member is one host or image of a fleet.
+type Member struct {
+	// Name is unique in the fleet.
+	Name   string
+	File   string
+	Result report.Result
+}
+
+// Read returns the members that files and folders describe, in the order of their names. A file that cannot be read
+// becomes a member that could not be checked, so that it neither hides the others nor lets the fleet pass.
+func Read(paths []string) []Member {
+	r := reader{seen: map[string]bool{}}
+	for _, path := range paths {
+		before := r.found
+		r.visit(path, true)
+		if r.found == before {
+			r.fail(path, errors.New("this folder holds no result; "+howToSave))
+		}
+	}
+	giveNames(r.members)
+	slices.SortStableFunc(r.members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return r.members
+}
+
+type reader struct {
+	members []Member
+	// seen has the real paths of the files and folders that were read, so that none counts twice.
+	seen map[string]bool
+	// found counts the members, and the paths that were passed over because they had been read already.
+	found int
+}
+
+func (r *reader) add(path string, result report.Result) {
+	r.members = append(r.members, Member{File: path, Result: result})
+	r.found++
+}
+
+func (r *reader) fail(path string, err error) {
+	var aboutPath *fs.PathError
+	if errors.As(err, &aboutPath) {
+		err = aboutPath.Err // The member's name already says which file it is.
+	}
+	failure := report.Failure(err)
+	failure.Host = path
+	r.add(path, failure)
+}
+
+// visit reads a file or a folder. isNamed is true if the user gave the path, and false if we came upon it.
+func (r *reader) visit(path string, isNamed bool) {
+	info, err := os.Stat(path)
+	if err != nil {
+		r.fail(path, err)
+		return
+	}
+	if r.seen[realPath(path)] {
+		r.found++
+		return
+	}
+	if info.IsDir() {
+		r.seen[realPath(path)] = true
+		r.visitFolder(path)
+	} else if isNamed || info.Mode().IsRegular() {
+		r.visitFile(path, info.Size(), isNamed)
+	}
+}
+
+// realPath is the same for every name of a file. A pipe, as from a shell's <(command), keeps the name that it has.
+func realPath(path string) string {
+	absolute, _ := filepath.Abs(path)
+	resolved, _ := filepath.EvalSymlinks(absolute)
+	return cmp.Or(resolved, path)
+}
+
+func (r *reader) visitFolder(path string) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		r.fail(path, err)
+	}
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			r.visit(filepath.Join(path, entry.Name()), false)
+		}
+	}
+}
+
+func (r *reader) visitFile(path string, size int64, isNamed bool) {
+	results, err := readFile(path, size)
+	// A folder may hold logs and summaries too. Any name can be a result's, as ansible --tree adds no ending.
+	looksLikeResult := endsInJSON(path) || errors.Is(err, errCutShort)
+	isSomethingElse := errors.Is(err, errSummary) || errors.Is(err, errNoResult) && !looksLikeResult
+	if isSomethingElse && !isNamed {
+		return
+	}
+	r.seen[realPath(path)] = true
+	if err != nil {
+		r.fail(path, err)
+	}
+	for _, result := range results {
+		r.add(path, result)
+	}
+}
+
+func endsInJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
+
+func readFile(path string, size int64) ([]report.Result, error) {
+	if size > maxFileSize {
+		return nil, errTooLarge
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// A pipe does not know its size in advance.
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxFileSize {
+		return nil, errTooLarge
+	}
+	return parse(content)
+}
+
+// giveNames calls each member by its host, or else by its file. Machines from one image often share a host name, so
+// namesakes get their files' paths too, and namesakes in one file get numbers.
+func giveNames(members []Member) {
+	for i, member := range members {
+		fileName := filepath.Base(member.File)
+		if endsInJSON(fileName) {
+			fileName = strings.TrimSuffix(fileName, filepath.Ext(fileName))
+		}
+		members[i].Name = cmp.Or(member.Result.Host, fileName, member.File)
+	}
+	for _, namesakes := range sharingNames(members) {
+		for _, member := range namesakes {
+			member.Name += " (" + member.File + ")"
+		}
+	}
+	for _, namesakes := range sharingNames(members) {
+		for i, member := range namesakes {
+			member.Name += fmt.Sprint(" #", i+1)
+		}
+	}
+}
+
+func sharingNames(members []Member) [][]*Member {
+	byName := map[string][]*Member{}
+	for i, member := range members {
+		byName[member.Name] = append(byName[member.Name], &members[i])
+	}
+	var shared [][]*Member
+	for _, namesakes := range byName {
+		if len(namesakes) > 1 {
+			shared = append(shared, namesakes)
+		}
+	}
+	return shared
+}
