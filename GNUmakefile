@@ -5,6 +5,9 @@ SHELL := bash
 VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
 GUESTS := linux_amd64 linux_arm64 windows_amd64
 HOSTS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+# The collection carries the full program for Ansible's controller, where the playbook audit sums up with it.
+CONTROLLERS := $(filter-out windows_%,$(HOSTS))
+THIS_MACHINE := $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 COLLECTION := ansible-module/collection
 # The collection carries the agent plain, and both it and the plugin carry the agent compressed.
 AGENTS := $(COLLECTION)/plugins/binaries
@@ -30,7 +33,7 @@ with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
 .PHONY: build guests demo test test-unit test-long bench fuzz lint dist install clean
 
-build: guests
+build: guests controller-$(THIS_MACHINE)
 	$(call go-build,,bin/packer-plugin-kubelet,.)
 	$(call program,linux_amd64,bin/kubeletsvc,kubeletsvc)
 	$(call program,windows_amd64,bin/kubeletsvc,kubeletsvc)
@@ -45,6 +48,9 @@ guest-%:
 	$(call program,$*,$(AGENTS)/kubeletsvc_$*,kubeletsvc-agent)
 	gzip -9nc $(AGENTS)/kubeletsvc_$*$(call exe,$*) > $(PAYLOAD)/kubeletsvc_$*.gz
 
+controller-%:
+	$(call program,$*,$(AGENTS)/controller/kubeletsvc_$*,kubeletsvc)
+
 demo: build
 	$(call with-tools,packer) go run ./examples/demo
 
@@ -58,7 +64,7 @@ test-long: test-unit
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
 
 bench: build
-	scripts/lab-test.sh -tags bench -timeout 60m -run '^TestSpeed$$'
+	scripts/lab-test.sh -tags bench -timeout 60m -run '^TestSpeed'
 
 FUZZTIME ?= 5m
 fuzz:
@@ -69,7 +75,7 @@ lint:
 
 dist: guests
 	rm -rf dist && mkdir dist
-	$(MAKE) $(HOSTS:%=plugin-%) $(GUESTS:%=programs-%)
+	$(MAKE) $(HOSTS:%=plugin-%) $(GUESTS:%=programs-%) $(CONTROLLERS:%=controller-%)
 	$(call with-tools,ansible) ansible-galaxy collection build --output-path dist $(COLLECTION) </dev/null 2>&1 | cat
 	cd dist && for f in *.zip kubeletsvc*; do ../scripts/sha256.sh "$$f"; done > SHA256SUMS
 	grep '\.zip$$' dist/SHA256SUMS > dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS

@@ -1,0 +1,62 @@
+# Verifies an inventory without changing or probing anything, keeps each host's result, and ends with a summary.
+#
+#   ansible-playbook -i INVENTORY kubeletsvc.node.audit
+#
+# kubeletsvc_audit_hosts is the pattern of the hosts, and kubeletsvc_audit_folder is where their results go.
+# The variables of the role kubeletsvc.node.verify apply too.
+
+# Ansible passes a play that has no hosts, but an audit of nobody has proved nothing.
+- name: Find the hosts
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check that there is a host to audit
+      ansible.builtin.assert:
+        that: query('ansible.builtin.inventory_hostnames', kubeletsvc_audit_hosts | default('all')) | length > 0
+        fail_msg: There is no host to audit. Name an inventory with -i, and check kubeletsvc_audit_hosts.
+        quiet: true
+
+- name: Audit the kubelet service
+  hosts: "{{ kubeletsvc_audit_hosts | default('all') }}"
+  gather_facts: false
+  # The summary must wait for every host and outlast their errors, whatever the user's defaults are.
+  strategy: linear
+  any_errors_fatal: false
+  vars:
+    kubeletsvc_results_folder: "{{ kubeletsvc_audit_folder | default('kubeletsvc-audit') }}"
+  tasks:
+    - name: Check that the controller can keep and sum up the results
+      kubeletsvc.node.audit_prepare:
+        folder: "{{ kubeletsvc_results_folder }}"
+      delegate_to: localhost
+      run_once: true
+
+    - name: Verify each host
+      ansible.builtin.import_role:
+        name: kubeletsvc.node.verify
+      vars:
+        kubeletsvc_verify_method: passive
+      # Check mode keeps the hosts untouched even if an extra variable names another method.
+      check_mode: true
+      ignore_errors: true
+      ignore_unreachable: true
+
+    - name: Keep the results, and sum them up
+      kubeletsvc.node.audit_summary:
+        folder: "{{ kubeletsvc_results_folder }}"
+      delegate_to: localhost
+      run_once: true
+      register: kubeletsvc_summary
+
+    - name: Show the summary
+      ansible.builtin.debug:
+        var: kubeletsvc_summary.lines
+      delegate_to: localhost
+      run_once: true
+
+    - name: Fail unless every host passed
+      ansible.builtin.fail:
+        msg: "{{ kubeletsvc_summary.lines[0] }}. The results are in {{ kubeletsvc_summary.folder }}."
+      when: kubeletsvc_summary.exit_status != 0
+      delegate_to: localhost
+      run_once: true
