@@ -21,7 +21,7 @@ Sums up the JSON results of many hosts or images. A folder is read with the fold
   --report-file=VALUE   also write it here: JUnit for .xml, Markdown for .md, text for .txt, otherwise JSON (repeatable)
   --all                 do not cut long lists short in text and Markdown
 
-Exit status, the worst first: 2 something could not be checked, 1 something failed, 3 something is unknown, 0 all passed.
+The exit status is the worst of all, in this order: 2 could not be checked, 1 failed, 3 unknown, 0 passed.
 `
 
 var formats = []string{"text", "json", "junit", "markdown"}

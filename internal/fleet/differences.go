@@ -30,7 +30,7 @@ var sources = []source{
 	{ofField, driftSettings, notReported},
 }
 
-// differencesOf compares Linux only with Linux and Windows only with Windows, as nearly every path differs between them.
+// differencesOf never compares Linux with Windows, because nearly every path differs between them.
 func differencesOf(members []Member) []Difference {
 	bySystem := map[string][]Member{}
 	for _, member := range members {

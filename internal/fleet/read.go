@@ -73,15 +73,16 @@ func (r *reader) visit(path string, isNamed bool) {
 		r.fail(path, err)
 		return
 	}
-	if r.seen[realPath(path)] {
+	resolved := realPath(path)
+	if r.seen[resolved] {
 		r.found++
 		return
 	}
 	if info.IsDir() {
-		r.seen[realPath(path)] = true
+		r.seen[resolved] = true
 		r.visitFolder(path)
 	} else if isNamed || info.Mode().IsRegular() {
-		r.visitFile(path, info.Size(), isNamed)
+		r.seen[resolved] = r.visitFile(path, info.Size(), isNamed)
 	}
 }
 
@@ -104,21 +105,22 @@ func (r *reader) visitFolder(path string) {
 	}
 }
 
-func (r *reader) visitFile(path string, size int64, isNamed bool) {
+// visitFile reports whether it took the file into the fleet.
+func (r *reader) visitFile(path string, size int64, isNamed bool) bool {
 	results, err := readFile(path, size)
 	// A folder may hold logs and summaries too. Any name can be a result's, as ansible --tree adds no ending.
 	looksLikeResult := endsInJSON(path) || errors.Is(err, errCutShort)
 	isSomethingElse := errors.Is(err, errSummary) || errors.Is(err, errNoResult) && !looksLikeResult
 	if isSomethingElse && !isNamed {
-		return
+		return false
 	}
-	r.seen[realPath(path)] = true
 	if err != nil {
 		r.fail(path, err)
 	}
 	for _, result := range results {
 		r.add(path, result)
 	}
+	return true
 }
 
 func endsInJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
