@@ -87,7 +87,10 @@ func TestWhatAPackageMustNotImport(t *testing.T) {
 		{name: "stored formats stand alone", from: "internal/stored", forbidden: []string{"internal"}},
 		{
 			name: "the agent has nothing that only a workstation needs", from: "cmd/kubeletsvc-agent",
-			forbidden: []string{"provisioner", "internal/image", "github.com/hashicorp", "k8s.io", "net/http", "testing"},
+			forbidden: []string{
+				"provisioner", "internal/image", "github.com/hashicorp", "k8s.io", "net/http", "testing",
+				"github.com/diskfs", "github.com/lima-vm", "github.com/masahiro331", "github.com/klauspost",
+			},
 		},
 	} {
 		t.Run(rule.name, func(t *testing.T) {

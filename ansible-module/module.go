@@ -103,7 +103,8 @@ func (t Task) request() (engine.Request, error) {
 		ownOptions = []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
 	}
 	var err error
-	request.Spec, err = spec.Decode(request.Operation, registry.Names(), t.options(), ownOptions...)
+	request.Options = t.options()
+	request.Spec, err = spec.Decode(request.Operation, registry.Names(), request.Options, ownOptions...)
 	if state == "absent" {
 		request.Operation = spec.Remove
 	}

@@ -12,7 +12,6 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
@@ -72,8 +71,12 @@ var hclTypes = map[spec.Shape]cty.Type{
 func hclSpec(operation spec.Operation) hcldec.ObjectSpec {
 	shared := new(spec.Spec).Options(operation, nil)
 	own := new(config).options(nil, new(channel))
+	return objectSpec(append(shared, own...))
+}
+
+func objectSpec(options []spec.Option) hcldec.ObjectSpec {
 	object := hcldec.ObjectSpec{}
-	for _, option := range append(shared, own...) {
+	for _, option := range options {
 		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: hclTypes[option.Shape]}
 	}
 	return object
@@ -150,16 +153,9 @@ func inlineHostFiles(values, guestOptions map[string]any) error {
 
 // carryTemplates reads kubeadm_config on the build host. Bad input is refused here, before any machine is started.
 func (c *config) carryTemplates() error {
-	if !c.spec.KubeadmConfig.IsSet() {
-		return nil
+	sources, err := c.spec.KubeadmConfig.LoadValid(nil)
+	if len(sources) > 0 {
+		c.guestOptions["kubeadm_config"] = spec.Carry(sources)
 	}
-	sources, err := c.spec.KubeadmConfig.Load(nil)
-	if err == nil {
-		_, err = kubeadm.Read(sources...)
-	}
-	if err != nil {
-		return fmt.Errorf("kubeadm_config: %w", err)
-	}
-	c.guestOptions["kubeadm_config"] = spec.Carry(sources)
-	return nil
+	return err
 }

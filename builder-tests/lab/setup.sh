@@ -123,13 +123,16 @@ build() {
 }
 
 missing=()
-for need in mmdebstrap:mmdebstrap ip:iproute2 ssh:openssh-client openssl:openssl git:git unzip:unzip; do
+for need in mmdebstrap:mmdebstrap ip:iproute2 ssh:openssh-client openssl:openssl git:git unzip:unzip \
+  mke2fs:e2fsprogs mkfs.xfs:xfsprogs sfdisk:fdisk xz:xz-utils bzip2:bzip2 zstd:zstd; do
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
-if [ ${#missing[@]} != 0 ] || [ ! -e "$lab/ready/debs" ]; then
+if [ ${#missing[@]} != 0 ] || [ ! -e "$lab/ready/debs" ] || ! command -v qemu-img >/dev/null; then
   apt-get update -qq || true # One unreachable source must not stop the rest.
   apt-get install -y -qq "${missing[@]}" debian-archive-keyring >/dev/null
 fi
+# What qemu-utils recommends is drivers for network storage, which are many times its size.
+command -v qemu-img >/dev/null || apt-get install -y -qq --no-install-recommends qemu-utils >/dev/null
 [ -e "$lab/id_ed25519" ] || ssh-keygen -q -t ed25519 -N '' -f "$lab/id_ed25519"
 
 build systemd openrc &

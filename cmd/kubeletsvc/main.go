@@ -3,17 +3,29 @@
 package main
 
 import (
+	"io"
 	"os"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fleet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
 )
 
 func main() {
+	image.ServeIfReader()
 	var extras cli.Extras
 	extras.Commands = []cli.Command{
 		{Name: "report", Arguments: "RESULT...", Help: "sum up the results of many hosts or images", Run: fleet.Run},
 	}
+	extras.Runner = image.Runner(terminal())
 	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, extras))
+}
+
+// terminal is where progress is shown. It is nil in a pipeline, whose log would fill with it.
+func terminal() io.Writer {
+	if cli.IsTerminal(os.Stderr) {
+		return os.Stderr
+	}
+	return nil
 }

@@ -121,6 +121,7 @@ func (c *command) parse(args []string) error {
 			given[name] = value
 		}
 	}
+	c.Options = given
 	c.Spec, err = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
 	return err
 }

@@ -22,6 +22,8 @@ import (
 type Request struct {
 	Operation spec.Operation
 	Spec      spec.Spec
+	// Options is what Spec was decoded from, for a Runner that hands the request to another process.
+	Options map[string]any
 	// DryRun writes and probes nothing.
 	DryRun bool
 	// Agent returns the program to install as the launcher, and to use as the probe's recorder.

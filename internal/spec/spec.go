@@ -114,7 +114,7 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
 		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},
 		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running", Passive), all},
-		{"root", "an unbooted Linux tree to work on", Text(&s.Root), all},
+		{"root", "an unbooted Linux tree; for verify also a disk image, tar file or Windows drive", Text(&s.Root), all},
 		{"start_at_boot", "start the service at boot", Bool(&s.StartAtBoot), installOnly},
 		{"unit_directory", "the folder for a new systemd unit", AbsolutePath(&s.UnitDirectory), installOnly},
 		{"log_directory", "the folder in which the launcher keeps kubelet's log",

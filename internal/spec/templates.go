@@ -29,6 +29,21 @@ func (t Templates) Load(stdin io.Reader) ([]kubeadm.Source, error) {
 	return slices.Concat(sources, t.carried), err
 }
 
+// LoadValid is Load for a front that refuses bad input before slow work. Its error names the option.
+func (t Templates) LoadValid(stdin io.Reader) ([]kubeadm.Source, error) {
+	if !t.IsSet() {
+		return nil, nil
+	}
+	sources, err := t.Load(stdin)
+	if err == nil {
+		_, err = kubeadm.Read(sources...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubeadm_config: %w", err)
+	}
+	return sources, nil
+}
+
 // Carry returns a value of the option that takes the sources to another machine under their own names.
 func Carry(sources []kubeadm.Source) []any {
 	items := make([]any, len(sources))

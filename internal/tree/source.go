@@ -58,3 +58,10 @@ type Entry struct {
 func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
+
+// FileOf returns a File for content that needs no closing.
+func FileOf(content *io.SectionReader) File { return section{content} }
+
+type section struct{ *io.SectionReader }
+
+func (section) Close() error { return nil }

@@ -1,0 +1,173 @@
+package image
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+)
+
+// mounted is a Source that shows a disk's volumes where the booted system would have them.
+type mounted struct {
+	// mounts is in the order of mounting, so the last one that covers a path is the one that shows.
+	mounts []mount
+	// doubts gains an entry when a stale volume is first read.
+	doubts *[]target.Doubt
+}
+
+type mount struct {
+	point  string
+	volume *volume
+	// folder is the part of the volume that shows. It is "/" except in a bind mount.
+	folder string
+}
+
+func (m *mounted) mountAll(root *volume, volumes []*volume) error {
+	m.mounts = []mount{{"/", root, "/"}}
+	files := tree.FromSource(tree.Style{}, m)
+	content, err := files.ReadFile("/etc/fstab")
+	if err != nil && !tree.IsAbsent(err) {
+		return err
+	}
+	entries := parseFstab(string(content))
+	// systemd mounts a folder before those below it, whatever the order of the lines. A bind mount needs its source.
+	slices.SortStableFunc(entries, func(a, b fstabEntry) int { return a.rank() - b.rank() })
+	for _, entry := range entries {
+		m.add(files, entry, volumes)
+	}
+	// Flatcar and the like name their /usr on the kernel's command line.
+	hasOwnUsr := slices.ContainsFunc(m.mounts, func(other mount) bool { return other.point == "/usr" })
+	if !hasOwnUsr && len(volumes) > 1 && isEmptyFolder(root.Files, "/usr") {
+		unlisted := format.Refusal{What: "a separate /usr that fstab does not list", WayForward: mountItAll}
+		m.mounts = slices.Insert(m.mounts, 1, mount{"/usr", &volume{err: unlisted}, "/"})
+	}
+	return nil
+}
+
+// rank puts a mount after those that its point, and a bind mount's source, can be on.
+func (e fstabEntry) rank() int {
+	depth := strings.Count(e.point, "/")
+	if e.isBind {
+		return 2*max(depth, strings.Count(path.Clean(e.device), "/")) + 1
+	}
+	return 2 * depth
+}
+
+func (m *mounted) add(files *tree.Tree, entry fstabEntry, volumes []*volume) {
+	added := mount{point: entry.point, folder: "/"}
+	if point, err := files.Resolve(entry.point); err == nil {
+		added.point = point
+	}
+	if !entry.isBind {
+		added.volume = findDevice(entry.device, volumes)
+	} else if source, err := files.Resolve(entry.device); err != nil {
+		added.volume = &volume{err: err}
+	} else {
+		holder, inside := m.covering(source)
+		added.volume = holder.volume
+		added.folder = inside
+	}
+	if added.volume.format == format.NTFS {
+		added.volume = &volume{err: format.Refusal{What: "NTFS in a Linux system", WayForward: mountItAll}}
+	}
+	m.mounts = append(m.mounts, added)
+}
+
+// covering returns the mount that holds a path, and the path within its volume.
+func (m *mounted) covering(name string) (mount, string) {
+	for _, candidate := range slices.Backward(m.mounts) {
+		if (tree.Style{}).IsWithin(name, candidate.point) {
+			return candidate, path.Join(candidate.folder, strings.TrimPrefix(name, candidate.point))
+		}
+	}
+	return m.mounts[0], name
+}
+
+// enter returns the files that hold a path, and the path among them.
+func (m *mounted) enter(name string) (tree.Source, string, error) {
+	holder, inside := m.covering(name)
+	if refusal, isRefused := errors.AsType[format.Refusal](holder.volume.err); isRefused {
+		return nil, "", unreadPart{refusal, holder.point}
+	}
+	if holder.volume.err != nil {
+		return nil, "", holder.volume.err
+	}
+	if holder.volume.WhyStale != "" {
+		m.doubt(holder)
+	}
+	return holder.volume.Files, inside, nil
+}
+
+func (m *mounted) doubt(stale mount) {
+	doubt := target.Doubt{
+		File:   stale.point,
+		Reason: fmt.Sprintf("A boot may find other files in %s, because %s.", stale.volume.partition, stale.volume.WhyStale),
+		Fix:    "Shut the guest down fully before its disk is captured, or check and mount a copy of the image once.",
+	}
+	if !slices.Contains(*m.doubts, doubt) {
+		*m.doubts = append(*m.doubts, doubt)
+	}
+}
+
+// below lists the names in a folder that are mount points, or lead to one.
+func (m *mounted) below(folder string) []string {
+	var names []string
+	for _, other := range m.mounts[1:] {
+		if rest, isBelow := strings.CutPrefix(other.point, strings.TrimSuffix(folder, "/")+"/"); isBelow {
+			name, _, _ := strings.Cut(rest, "/")
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var madeFolder = tree.Info{Mode: fs.ModeDir | 0o755}
+
+func (m *mounted) Lstat(name string) (tree.Info, error) {
+	// That a mount point exists is known without reading it, and so is the way to a mount below it.
+	holder, _ := m.covering(name)
+	if holder.volume.err != nil && (holder.point == name || len(m.below(name)) > 0) {
+		return madeFolder, nil
+	}
+	files, inside, err := m.enter(name)
+	if err != nil {
+		return tree.Info{}, err
+	}
+	info, err := files.Lstat(inside)
+	if tree.IsAbsent(err) && len(m.below(name)) > 0 {
+		return madeFolder, nil // systemd makes the folders that lead to a mount point.
+	}
+	return info, err
+}
+
+func (m *mounted) Open(name string) (tree.File, error) {
+	files, inside, err := m.enter(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.Open(inside)
+}
+
+func (m *mounted) ReadDir(name string) ([]tree.Entry, error) {
+	files, inside, err := m.enter(name)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := files.ReadDir(inside)
+	if err != nil && !tree.IsAbsent(err) {
+		return nil, err
+	}
+	for _, child := range m.below(name) {
+		if !slices.ContainsFunc(entries, func(entry tree.Entry) bool { return entry.Name == child }) {
+			entries = append(entries, tree.Entry{Name: child, Type: fs.ModeDir})
+		}
+	}
+	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries, nil
+}

@@ -1,0 +1,115 @@
+package provisioner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hcldec"
+	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+)
+
+// PostProcessor is "kubelet-verify" after the build: it verifies the disk file that the builder made.
+type PostProcessor struct{ raws []any }
+
+var _ packersdk.PostProcessor = (*PostProcessor)(nil)
+
+// diskCheck is a post-processor block.
+type diskCheck struct {
+	request    engine.Request
+	reportFile string
+}
+
+func (c *diskCheck) options() []spec.Option {
+	return []spec.Option{{Name: "report_file", Value: spec.Text(&c.reportFile)}}
+}
+
+func (p *PostProcessor) ConfigSpec() hcldec.ObjectSpec {
+	return objectSpec(append(new(spec.Spec).Options(spec.Verify, nil), new(diskCheck).options()...))
+}
+
+// Configure refuses bad options and templates before the build starts.
+func (p *PostProcessor) Configure(raws ...any) error {
+	p.raws = raws
+	_, err := p.decode(nil)
+	return err
+}
+
+func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
+	values, err := merge(p.raws, data)
+	if err != nil {
+		return nil, err
+	}
+	c := &diskCheck{request: engine.Request{Operation: spec.Verify, Options: values}}
+	c.request.Spec, err = spec.Decode(spec.Verify, registry.Names(), values, c.options()...)
+	problems := []error{err}
+	if method := report.Method(c.request.Spec.VerifyMethod); method == report.Live || method == report.Running {
+		problems = append(problems, fmt.Errorf("verify_method: %s needs a booted guest; use the provisioner", method))
+	}
+	if c.request.Spec.Root == "/" {
+		problems = append(problems, errors.New("root: / is the build host; leave it out to verify the artifact"))
+	}
+	_, err = c.request.Spec.KubeadmConfig.LoadValid(nil)
+	return c, errors.Join(append(problems, err)...)
+}
+
+// PostProcess hands the artifact on as it is. Packer deletes the artifact of a
+// post-processor that succeeds, unless it is told to keep it as firmly as here.
+func (p *PostProcessor) PostProcess(
+	ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact,
+) (same packersdk.Artifact, keep, mustKeep bool, err error) {
+	c, err := p.decode(generatedData(artifact))
+	if err != nil {
+		return nil, true, true, err
+	}
+	result := c.run(ctx, ui, artifact)
+	if err := errors.Join(show(ui, result), writeReport(c.reportFile, result)); err != nil {
+		return nil, true, true, err
+	}
+	return artifact, true, true, nil
+}
+
+// generatedData returns the build variables, which a legacy template may use.
+func generatedData(artifact packersdk.Artifact) map[string]any {
+	data, _ := normalise(artifact.State("generated_data")).(map[string]any)
+	return data
+}
+
+func (c *diskCheck) run(ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact) report.Result {
+	if c.request.Spec.Root == "" {
+		disk, err := diskOf(artifact.Files())
+		if err != nil {
+			return report.Failure(err)
+		}
+		c.request.Spec.Root = disk
+	}
+	ui.Sayf("Running kubeletsvc verify on %s", c.request.Spec.Root)
+	return image.Runner(nil)(ctx, c.request)
+}
+
+// diskOf picks the one disk among an artifact's files, which may also be checksums, manifests and firmware variables.
+func diskOf(files []string) (string, error) {
+	var disks []string
+	for _, name := range files {
+		info, err := os.Stat(name)
+		if err == nil && info.Mode().IsRegular() && (len(files) == 1 || image.Recognises(name)) {
+			disks = append(disks, name)
+		}
+	}
+	switch len(disks) {
+	case 0:
+		return "", errors.New("the artifact has no disk file on this machine; " +
+			"set root to one, or use the provisioner kubelet-verify with a cloud builder")
+	case 1:
+		return disks[0], nil
+	}
+	return "", fmt.Errorf("the artifact has several disks (%s); set root to the one that boots", strings.Join(disks, ", "))
+}
