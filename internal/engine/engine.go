@@ -54,10 +54,11 @@ func Run(ctx context.Context, request Request) report.Result {
 
 // RunOn performs the request on a target that no other run is using.
 func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
-	if request.Verbose != nil {
-		ctx, w = logVerbosely(ctx, w, request.Verbose)
-	}
 	r := &run{Request: request, w: w}
+	if request.Verbose != nil {
+		// w stays the original, because that is where reading an image leaves its doubts.
+		ctx, r.w = logVerbosely(ctx, w, request.Verbose)
+	}
 	result, err := r.perform(ctx)
 	if w.Damage != nil {
 		err = w.Damage
