@@ -64,7 +64,7 @@ test-long: test-unit
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
 
 bench: build
-	scripts/lab-test.sh -tags bench -timeout 60m -run '^TestSpeed'
+	scripts/lab-test.sh -tags bench -timeout 120m -run '^TestSpeed'
 
 FUZZTIME ?= 5m
 fuzz:

@@ -121,7 +121,9 @@ func TestDamageThatHidesAFileIsAnError(t *testing.T) {
 	t.Parallel()
 	root := unwiredFolder(t)
 	name := []byte(filepath.Base(lastDropIn))
-	for kind, image := range map[string]string{"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root)} {
+	for kind, image := range map[string]string{
+		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root),
+	} {
 		for offset, sector := range usedSectors(t, image) {
 			if bytes.Contains(sector, name) {
 				lab.Overwrite(t, image, offset, bytes.ReplaceAll(sector, name, bytes.ToUpper(name)))

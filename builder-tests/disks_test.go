@@ -23,9 +23,11 @@ func nodeFolder(t *testing.T, more testkit.Tree) string {
 	root := t.TempDir()
 	testkit.UnitCases(t)[0].Files.Write(t, root)
 	testkit.Tree{
-		"/usr/bin/kubelet": testkit.Kubelet("v1.34.3"),
-		"/usr/bin/kubeadm": testkit.Kubelet("v1.34.3"),
-		"/bin":             testkit.Link("usr/bin"),
+		"/usr/bin/kubelet":                           testkit.Kubelet("v1.34.3"),
+		"/usr/bin/kubeadm":                           testkit.Kubelet("v1.34.3"),
+		"/usr/bin/containerd":                        testkit.Program,
+		"/usr/lib/systemd/system/containerd.service": "[Service]\nExecStart=/usr/bin/containerd\n",
+		"/bin": testkit.Link("usr/bin"),
 		"/etc/systemd/system/multi-user.target.wants/kubelet.service": testkit.Link(
 			"/usr/lib/systemd/system/kubelet.service"),
 	}.Write(t, root)

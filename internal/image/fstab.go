@@ -44,7 +44,8 @@ func parseFstab(content string) []fstabEntry {
 
 // unescape undoes fstab's \040 and udev's \x20.
 func unescape(field string) string {
-	return regexp.MustCompile(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`).ReplaceAllStringFunc(field, func(escape string) string {
+	escapes := regexp.MustCompile(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`)
+	return escapes.ReplaceAllStringFunc(field, func(escape string) string {
 		value, _, _, _ := strconv.UnquoteChar(escape, 0) // The pattern admits only valid escapes.
 		return string([]byte{byte(value)})
 	})

@@ -65,7 +65,9 @@ func locate(root string) (path string, isImage bool) {
 	return path, err == nil && (!info.IsDir() || windows.IsSystemDrive(tree.Folder(path)))
 }
 
-func verifyInReader(ctx context.Context, path string, request engine.Request, terminal io.Writer) (report.Result, error) {
+func verifyInReader(
+	ctx context.Context, path string, request engine.Request, terminal io.Writer,
+) (report.Result, error) {
 	if request.Operation != spec.Verify {
 		return report.Result{}, fmt.Errorf("root: a disk image, a tar file or a Windows drive can only be verified; "+
 			"run %s in the booted guest, or on a mounted Linux tree", request.Operation)

@@ -1,4 +1,4 @@
-// Package format tells what a file or a partition holds by its first bytes, and words the refusal of what we do not read.
+// Package format tells what a file or a partition holds by its first bytes, and refuses what we do not read.
 package format
 
 import (
