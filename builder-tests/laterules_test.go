@@ -35,6 +35,16 @@ func TestLateRulesAgreeWithARunningKubelet(t *testing.T) {
 		{"--cpu-manager-policy-options=full-pcpus-only=true", "unsupported options"},
 		{"--memory-manager-policy=static", "unknown policy"},
 		{"--memory-manager-policy=Static", "reserved memory"},
+		{"--memory-manager-policy=Static --reserved-memory=0:memory=1Gi", "is not equal to the value"},
+		{"--memory-manager-policy=Static --reserved-memory=0:memory=300Mi --kube-reserved=memory=200Mi " +
+			"--eviction-hard=memory.available<100Mi", starts},
+		{"--cpu-manager-policy=static --reserved-cpus=0 --cpu-manager-policy-options=align-by-socket=true", "Alpha-level"},
+		{"--topology-manager-policy=best-effort --topology-manager-policy-options=nope=true", "Policy option"},
+		{"--allowed-unsafe-sysctls=vm.max_map_count", "not known to be namespaced"},
+		{"--allowed-unsafe-sysctls=net.*,kernel.msg*,kernel.sem,fs.mqueue.*,net/core/somaxconn", starts},
+		{"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd", "not supported"},
+		{"--sync-frequency=0s", "invalid sync frequency"},
+		{"--root-dir=", "no such file or directory"},
 		{"--cloud-provider=external --eviction-soft=memory.available<0% --kube-reserved=cpu=.1,pid=10", starts},
 	}
 	g := lab.NewLinux(t, "systemd")

@@ -6,6 +6,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // readableConfig finds configuration files and folders that kubelet cannot read.
@@ -19,10 +20,24 @@ func readableConfig(s *inspect.Snapshot) []report.Finding {
 	}
 	// The check of kubelet's refusals reports a file that can be read but does not parse.
 	if unreadable := s.Config.Unreadable; unreadable != nil && !slices.Contains(s.Config.Faults, unreadable) {
-		isAskedAbout := s.Options.ExpectedConfig.IsSet() || s.Options.KubeletConfig.IsSet()
-		findings = append(findings, report.ConfigUnreadable.Warnf(flags.Origin{File: unreadable.File},
-			"kubelet's configuration cannot be read: %v.", unreadable.Err).
-			ErrorIf(isAskedAbout).Fixf("Correct the file, or have kubeadm write it again."))
+		findings = append(findings, unreadableFile(s))
 	}
 	return findings
+}
+
+func unreadableFile(s *inspect.Snapshot) report.Finding {
+	unreadable := s.Config.Unreadable
+	finding := report.ConfigUnreadable.Warnf(flags.Origin{File: unreadable.File},
+		"kubelet's configuration cannot be read: %v.", unreadable.Err).
+		Fixf("Correct the file, or have kubeadm write it again.")
+	// A drop-in that links to nothing stops kubelet too. Other causes, such as our rights, may not apply to it.
+	finding.StopsKubelet = tree.IsAbsent(unreadable.Err)
+	switch {
+	case s.Options.ExpectedConfig.IsSet() || s.Options.KubeletConfig.IsSet():
+		return finding.ErrorIf(true)
+	case finding.StopsKubelet && s.Machine.Booted:
+		// Before a boot the link may lead to a file under /run that is yet to be made.
+		return gap(s, finding, s.Paths.Base(unreadable.File))
+	}
+	return finding
 }

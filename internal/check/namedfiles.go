@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -18,8 +19,8 @@ const (
 // namedFiles finds the files that kubelet is told to read, and will not find.
 func namedFiles(s *inspect.Snapshot) []report.Finding {
 	needed := []string{inspect.ConfigFlag, inspect.ClientCAField}
-	config := s.Config.Effective
-	if config.Meaning("enableServer") != "false" && config.Meaning("serverTLSBootstrap") != "true" {
+	// kubelet opens the serving pair even where serverTLSBootstrap would give it another.
+	if s.Config.Effective.Meaning("enableServer") != "false" {
 		needed = append(needed, inspect.TLSCertField, inspect.TLSKeyField)
 	}
 	var findings []report.Finding
@@ -28,9 +29,10 @@ func namedFiles(s *inspect.Snapshot) []report.Finding {
 		if isMissing(s, file) {
 			findings = append(findings, missingFile(s, FileMissing, file))
 		} else if file.State == inspect.FileNotPEM {
+			kind := strings.ToLower(inspect.PEMKind(setting))
 			finding := CertificateInvalid.Warnf(file.Origin,
-				"%s names %s, which holds nothing in PEM form, so kubelet stops.", setting, file.Path).
-				Fixf("Put the certificate or key there in PEM form.").Stopping()
+				"%s names %s, which holds no %s in PEM form, so kubelet stops.", setting, file.Path, kind).
+				Fixf("Put the %s there in PEM form.", kind).Stopping()
 			findings = append(findings, gap(s, finding, s.Paths.Base(file.Path)))
 		}
 	}

@@ -22,6 +22,8 @@ func outage(s *inspect.Snapshot) []report.Finding {
 	}
 	finding := KubeletDown.Errorf(s.Service.Today.Origin, "This node has joined a cluster, but kubelet %s.", state).
 		Fixf("Start the service, and read its log if it stops again.")
+	// A crash loop shows that kubelet stops, even where its log cannot be read.
+	finding.StopsKubelet = down.Retrying
 	if down.Complaint != "" && (down.Retrying || down.Failed) {
 		finding.Message += " Its last complaint: " + strings.TrimSuffix(down.Complaint, ".") + "."
 		finding = finding.Stopping().Fixf("Correct what it names, and restart kubelet.")

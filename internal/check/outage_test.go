@@ -3,7 +3,11 @@ package check
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 func TestOutage(t *testing.T) {
@@ -21,4 +25,17 @@ func TestOutage(t *testing.T) {
 		{"an install may be the repair", []edit{is(inspect.Outage{Retrying: true}), installing},
 			[]outcome{aWarning(KubeletDown, inUnit)}, "does not stay up"},
 	})
+}
+
+func TestOnlyAnOrderlyStopLeavesTheStartAccepted(t *testing.T) {
+	for down, want := range map[inspect.Outage]report.Startup{
+		{Retrying: true}:               report.Refused,
+		{Failed: true, Complaint: "x"}: report.Refused,
+		{Complaint: "old"}:             report.Accepted,
+	} {
+		s := soundSnapshot()
+		s.Kubelet.Answer.Verdict = ask.Accepted
+		s.Outage = &down
+		assert.Equal(t, want, Startup(s, outage(s)), "%+v", down)
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -43,6 +44,7 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 	}
 	for _, document := range p.Documents {
 		for _, provider := range document.Providers {
+			findings = append(findings, unknownProviderFields(s, document.File, provider)...)
 			if provider.MissingProgram == "" {
 				continue
 			}
@@ -54,6 +56,27 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 		}
 	}
 	return findings
+}
+
+// unknownProviderFields finds the misspelt fields, which kubelet ignored before 1.32.
+func unknownProviderFields(s *inspect.Snapshot, file string, provider inspect.Provider) []report.Finding {
+	minor := s.Kubelet.Version.Minor()
+	known := []string{"name", "apiVersion", "matchImages", "defaultCacheDuration", "args", "env"}
+	if minor >= 33 {
+		known = append(known, "tokenAttributes")
+	}
+	isKnown := func(field string) bool { return slices.Contains(known, field) }
+	unknown := slices.DeleteFunc(slices.Clone(provider.Fields), isKnown)
+	if minor < 32 || len(unknown) == 0 {
+		return nil
+	}
+	finding := ProviderInvalid.Warnf(flags.Origin{File: file, Line: provider.Line},
+		"The credential provider %s has %s, and kubelet stops at a field that it does not know.",
+		provider.Name, strings.Join(unknown, ", ")).Fixf("Keep to %s.", strings.Join(known, ", ")).Stopping()
+	if minor > tables.NewestComplete {
+		return one(finding) // This release may have added the field.
+	}
+	return one(gap(s, finding, s.Paths.Base(file)))
 }
 
 // providerFaults gives each reason for which kubelet would refuse the files, with its place.
@@ -100,11 +123,24 @@ func faultsOfProvider(provider inspect.Provider, isRepeated bool) []string {
 	if len(provider.MatchImages) == 0 {
 		add("has no matchImages")
 	}
+	if slices.ContainsFunc(provider.MatchImages, hasBadPort) {
+		add("has a port in matchImages that is not a number")
+	}
+	for _, field := range provider.Mistyped {
+		add("needs " + field + " to be a list, with numbers and true or false in quotes")
+	}
 	written, _ := provider.DefaultCacheDuration.(string)
 	if duration, err := time.ParseDuration(written); err != nil || duration < 0 {
 		add("needs a defaultCacheDuration such as 10m")
 	}
 	return faults
+}
+
+// hasBadPort reports whether a pattern of images has something like registry:*, which is not a URL.
+func hasBadPort(pattern string) bool {
+	host, _, _ := strings.Cut(pattern, "/")
+	colon := strings.LastIndex(host, ":")
+	return colon > strings.LastIndex(host, "]") && strings.Trim(host[colon+1:], "0123456789") != ""
 }
 
 func isVersionOf(group, apiVersion string) bool {

@@ -27,6 +27,7 @@ func TestCredentialProviders(t *testing.T) {
 	}
 	noProgram := testkit.Tree{"/p.yaml": soundProviders, "/opt/helper": "not executable"}
 	folder := testkit.Tree{"/p.yaml/a.yml": soundProviders, "/p.yaml/README": "{", "/opt/helper": testkit.Program}
+	misspelt := edited("[a]", "[a], arg: [b]")
 	invalid := warnsAt(ProviderInvalid, "/p.yaml:4")
 	runMachineCases(t, credentialProviders, []machineCase{
 		{name: "none", joined: true},
@@ -44,6 +45,17 @@ func TestCredentialProviders(t *testing.T) {
 		{name: "a number as the duration", args: args, files: edited("10m", "0"), want: invalid},
 		{name: "no images", args: args, files: edited("[a]", "[]"), want: invalid, says: "matchImages"},
 		{name: "an unknown protocol", args: args, files: edited("v1,", "v2,"), want: invalid, says: "apiVersion"},
+		{name: "all that a provider may have", args: args, joined: true, files: edited("[a]",
+			`["*.a:5000/b:c", "[::1]"], args: [a, "5"], env: [{name: A, value: "true"}], tokenAttributes: {}`)},
+		{name: "any port", args: args, files: edited("[a]", `["a:*"]`), want: invalid, says: "port"},
+		{name: "a number as an argument", args: args, files: edited("[a]", "[a], args: [5]"), want: invalid},
+		{name: "variables as a mapping", args: args, files: edited("[a]", "[a], env: {A: b}"), want: invalid},
+		{name: "a variable without quotes", args: args, files: edited("[a]", "[a], env: [{name: A, value: true}]"),
+			want: invalid, says: "needs env to be"},
+		{name: "a misspelt field", args: args, joined: true, files: misspelt,
+			want: failsAt(ProviderInvalid, "/p.yaml:4"), says: "has arg,"},
+		{name: "1.31 ignores it", args: args, joined: true, files: misspelt, version: "v1.31.4"},
+		{name: "1.36 may know it", args: args, joined: true, files: misspelt, version: "v1.36.0", want: invalid},
 		{name: "another kind", args: args, files: edited("Config", ""), want: warnsAt(ProviderInvalid, "/p.yaml")},
 		{name: "not YAML", args: args, files: edited("}", ""), want: warnsAt(ProviderInvalid, "/p.yaml")},
 		{name: "no providers", args: args, files: edited("- {", "# {"), want: warnsAt(ProviderInvalid, "/p.yaml")},

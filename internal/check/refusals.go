@@ -26,14 +26,14 @@ func refusals(s *inspect.Snapshot) []report.Finding {
 	answer := s.Kubelet.Answer
 	var findings []report.Finding
 	faults := slices.DeleteFunc(rules.Check(s.Config.Sources), func(fault rules.Fault) bool {
-		return answer.Verdict == ask.Accepted && !fault.Late
+		_, isAverted := s.Service.Today.Environment[fault.UnlessVariable]
+		return isAverted || answer.Verdict == ask.Accepted && !fault.Late
 	})
 	isExplained := false
 	for _, fault := range faults {
 		if answer.Verdict == ask.Refused && isAbout(answer, fault) {
 			isExplained = true
-			// No join can make a kubelet know a name that it has just refused.
-			fault.Certain = fault.Certain || fault.Subject == rules.Flag || fault.Subject == rules.Gate
+			fault.Certain = fault.Certain || fault.UnknownName
 		}
 		fault.Certain = fault.Certain || isRejected(s, fault)
 		if !isSyntaxFault(s, fault) {
@@ -53,13 +53,14 @@ func isAbout(answer ask.Answer, fault rules.Fault) bool {
 	switch {
 	case fault.Late || answer.AboutMachine:
 		return false
-	case answer.Flag == "" && answer.Field == "":
-		// Such a complaint may be about any fault. A doubtful one must not hide it, as that is only a warning.
-		return fault.Certain
+	case slices.Contains(fault.Flags, answer.Flag), slices.Contains(fault.Fields, answer.Field):
+		return true
+	case fault.UnknownName && !fault.Certain:
+		// kubelet quotes a name that it does not know. So it knows this one, which is newer than our tables.
+		return false
 	}
-	// One line can hold many arguments, so the place alone does not show that a doubtful fault is meant.
-	return slices.Contains(fault.Flags, answer.Flag) || slices.Contains(fault.Fields, answer.Field) ||
-		fault.Certain && answer.Origin == fault.Origin
+	namesNothing := answer.Flag == "" && answer.Field == ""
+	return namesNothing || answer.Origin == fault.Origin
 }
 
 // isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.

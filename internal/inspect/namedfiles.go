@@ -22,7 +22,7 @@ const (
 	FileFromKubeadm
 	// FileVolatile is absent from an unbooted image, at a path under /run, which is filled at each boot.
 	FileVolatile
-	// FileNotPEM holds no certificate or key, though it should.
+	// FileNotPEM lacks the certificate or key that it should hold.
 	FileNotPEM
 )
 
@@ -58,6 +58,14 @@ const (
 	ResolverField  = "resolvConf"
 )
 
+// PEMKind returns the words that end the heading of the PEM block which a field's file must hold.
+func PEMKind(field string) string {
+	if field == TLSKeyField {
+		return "PRIVATE KEY"
+	}
+	return "CERTIFICATE"
+}
+
 func (s *Snapshot) readNamedFiles(t *target.Target) []NamedFile {
 	var files []NamedFile
 	for _, flag := range []string{ConfigFlag, KubeconfigFlag, BootstrapFlag} {
@@ -65,10 +73,9 @@ func (s *Snapshot) readNamedFiles(t *target.Target) []NamedFile {
 	}
 	for _, field := range []string{ClientCAField, TLSCertField, TLSKeyField} {
 		file := s.fileOfField(t, field)
-		if content, err := t.Files.ReadFile(file.Path); t.Files.IsAbs(file.Path) && err == nil {
-			if !bytes.Contains(content, []byte("-----BEGIN ")) {
-				file.State = FileNotPEM
-			}
+		content, err := t.Files.ReadFile(file.Path)
+		if err == nil && t.Files.IsAbs(file.Path) && !bytes.Contains(content, []byte(PEMKind(field)+"-----")) {
+			file.State = FileNotPEM
 		}
 		files = append(files, file)
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type ProviderDocument struct {
 	Providers  []Provider
 }
 
-// Provider is one credential provider. Its arguments and environment may hold secrets, so they are not read.
+// Provider is one credential provider. Its arguments and environment may hold secrets, so they are not kept.
 type Provider struct {
 	Name                 string
 	APIVersion           string   `yaml:"apiVersion"`
@@ -39,15 +40,47 @@ type Provider struct {
 	DefaultCacheDuration any      `yaml:"defaultCacheDuration"`
 
 	Line int `yaml:"-"`
+	// Fields names all the fields that it has, and Mistyped those of args and env that hold more than text.
+	Fields, Mistyped []string `yaml:"-"`
 	// MissingProgram is the program that kubelet would look for in vain, or "".
 	MissingProgram string `yaml:"-"`
 }
 
-// UnmarshalYAML also notes the line on which the provider begins.
+// UnmarshalYAML also notes the line on which the provider begins, and the form of its fields.
 func (p *Provider) UnmarshalYAML(node *yaml.Node) error {
 	type provider Provider // This type lacks the method, so that Decode does not call it again.
 	p.Line = node.Line
-	return node.Decode((*provider)(p))
+	if err := node.Decode((*provider)(p)); err != nil {
+		return err
+	}
+	var fields map[string]any
+	err := node.Decode(&fields)
+	p.Fields = slices.Sorted(maps.Keys(fields))
+	if !isListOf(fields["args"], isText) {
+		p.Mistyped = append(p.Mistyped, "args")
+	}
+	if !isListOf(fields["env"], isVariable) {
+		p.Mistyped = append(p.Mistyped, "env")
+	}
+	return err
+}
+
+func isListOf(value any, isItem func(any) bool) bool {
+	items, isList := value.([]any)
+	return value == nil || isList && !slices.ContainsFunc(items, func(item any) bool { return !isItem(item) })
+}
+
+func isText(value any) bool {
+	switch value.(type) {
+	case bool, int, float64, []any, map[string]any:
+		return false
+	}
+	return true
+}
+
+func isVariable(value any) bool {
+	variable, isMapping := value.(map[string]any)
+	return value == nil || isMapping && isText(variable["name"]) && isText(variable["value"])
 }
 
 func (s *Snapshot) readProviders(t *target.Target) Providers {

@@ -66,11 +66,20 @@ func (s *Snapshot) readRuntime(t *target.Target) Runtime {
 
 // socketOf returns an endpoint's path in one spelling.
 func socketOf(endpoint string) string {
-	socket := strings.ReplaceAll(strings.TrimPrefix(endpoint, "unix://"), `\`, "/")
+	socket := strings.ReplaceAll(unixPath(endpoint), `\`, "/")
 	if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
 		return "/run/" + rest
 	}
 	return socket
+}
+
+// unixPath reads a unix: address as a URL, as kubelet does. So in unix://run/a.sock, "run" is a host and is dropped.
+func unixPath(endpoint string) string {
+	rest, hasHost := strings.CutPrefix(endpoint, "unix://")
+	if start := strings.Index(rest, "/"); hasHost && start >= 0 {
+		return rest[start:]
+	}
+	return strings.TrimPrefix(endpoint, "unix:")
 }
 
 func hasService(t *target.Target, name string) bool {
@@ -102,7 +111,7 @@ func isServed(t *target.Target, endpoint, owner string) bool {
 		// Nothing shows who listens on a port or a pipe, unless it has a runtime's usual name.
 		return owner == ""
 	}
-	if !isAbsent(t, socket) || !isAbsent(t, strings.TrimPrefix(endpoint, "unix://")) {
+	if !isAbsent(t, socket) || !isAbsent(t, unixPath(endpoint)) {
 		return true
 	}
 	files := glob(t, "/etc/containerd/*.toml", "/etc/containerd/*/*.toml", "/etc/crio/*.conf", "/etc/crio/*/*",

@@ -19,16 +19,24 @@ func scratchParent() string {
 	return os.TempDir()
 }
 
-// runConfined takes root's rights and the network away from kubelet. That is a second
-// safeguard behind the arguments that stop it, so kubelet is still run where it is not possible.
+// runConfined takes root's rights and the network away from kubelet, or as much of that as it can. Only root may run
+// a program under /root, and a container may not make a network. This is a second safeguard behind the arguments
+// that stop kubelet, so it is still run where neither is possible.
 func runConfined(dir string, command func() *exec.Cmd) ([]byte, error) {
+	var confinements []syscall.SysProcAttr
 	if os.Geteuid() == 0 && giveTo(confinedUser, dir) == nil {
-		cmd := command()
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Credential: &syscall.Credential{Uid: confinedUser, Gid: confinedUser},
-			Cloneflags: syscall.CLONE_NEWNET,
+		user := &syscall.Credential{Uid: confinedUser, Gid: confinedUser}
+		confinements = []syscall.SysProcAttr{
+			{Credential: user, Cloneflags: syscall.CLONE_NEWNET},
+			{Credential: user},
+			{Cloneflags: syscall.CLONE_NEWNET},
 		}
-		if output, err := cmd.CombinedOutput(); cmd.Process != nil {
+	}
+	for i := range confinements {
+		cmd := command()
+		cmd.SysProcAttr = &confinements[i]
+		output, err := cmd.CombinedOutput()
+		if hasStarted := cmd.Process != nil; hasStarted {
 			return output, err
 		}
 	}

@@ -61,6 +61,7 @@ type history interface {
 func explainUnknown(fault *Fault, table history, name, described string, minor int) {
 	removedIn := table.RemovedIn(name)
 	addedIn := table.AddedIn(name)
+	fault.UnknownName = true
 	fault.otherRelease = removedIn > tables.Oldest || addedIn != 0
 	switch {
 	case removedIn != 0 && removedIn <= minor:
@@ -111,6 +112,9 @@ func files(s start) []Fault {
 			"kubelet 1.29 takes --config-dir only with KUBELET_CONFIG_DROPIN_DIR_ALPHA set.",
 			"Set that variable in the service, or upgrade kubelet.")
 		fault.Certain = false
+		// The real kubelet is always asked with that variable set, so its answer says nothing about this.
+		fault.Late = true
+		fault.UnlessVariable = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
 		faults = append(faults, fault)
 	}
 	return faults

@@ -38,6 +38,10 @@ type Fault struct {
 	Certain bool
 	// Late marks a fault that kubelet meets only after its validation, so asking the real kubelet cannot show it.
 	Late bool
+	// UnknownName marks a flag or gate that the tables lack for this release. No join can put that right.
+	UnknownName bool
+	// UnlessVariable names a variable in the service's environment with which this is no fault, if there is one.
+	UnlessVariable string
 	// otherRelease marks a name that this release lacks and another one in the tables has.
 	otherRelease bool
 }
@@ -80,7 +84,9 @@ func checkRelease(sources kubeletconfig.Sources) []Fault {
 	} {
 		faults = append(faults, rule(s)...)
 	}
-	for _, rule := range []func(start) []Fault{cloudProvider, nodeIP, access, eviction, reservations, managers} {
+	for _, rule := range []func(start) []Fault{
+		cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints, servingPair, unsafeSysctls,
+	} {
 		for _, fault := range rule(s) {
 			fault.Late = true
 			faults = append(faults, fault)

@@ -51,6 +51,9 @@ func summary(faults []Fault) string {
 }
 
 func TestRules(t *testing.T) {
+	const strictCPUs = "cpuManagerPolicyOptions: {strict-cpu-reservation: 'true'}\n" +
+		"cpuManagerPolicy: static\nreservedSystemCPUs: '0'"
+	const staticMemory = "reservedMemory: [{numaNode: 0, limits: {memory: 1Gi}}]\nmemoryManagerPolicy: Static"
 	for name, c := range map[string]struct {
 		image
 		want string
@@ -98,6 +101,29 @@ func TestRules(t *testing.T) {
 		"cgroup driver":            {image{unjoined: true, dropIn: "cgroupDriver: bogus"}, "/d/1.conf:3 cgroupDriver?"},
 		"baked bad value":          {image{unjoined: true, dropIn: "port: -1"}, "/d/1.conf:3 port"},
 		"cgroup driver on Windows": {image{windows: true, main: "cgroupDriver: bogus"}, ""},
+		"the machine's sysctl":     {image{main: "allowedUnsafeSysctls: [vm.swappiness]"}, "/c:3 allowedUnsafeSysctls"},
+		"a pod's sysctls":          {image{args: "--allowed-unsafe-sysctls=net.*,net/core/somaxconn,kernel.msg*,kernel.sem"}, ""},
+		"sysctl, 1.36":             {image{minor: 36, main: "allowedUnsafeSysctls: [user.*]"}, "/c:3 allowedUnsafeSysctls?"},
+		"no sync":                  {image{args: "--sync-frequency=0s"}, "unit:7 sync-frequency,syncFrequency"},
+		"kubeadm's zero sync":      {image{main: "syncFrequency: 0s"}, ""},
+		"empty root folder":        {image{args: "--root-dir="}, "unit:7 root-dir"},
+		"pipe on Linux":            {image{main: "containerRuntimeEndpoint: npipe:////./p"}, "/c:3 containerRuntimeEndpoint"},
+		"pipe on Windows":          {image{windows: true, main: "containerRuntimeEndpoint: npipe:////./p"}, ""},
+		"bare socket":              {image{main: "containerRuntimeEndpoint: /run/a.sock"}, ""},
+		"certificate alone":        {image{main: "tlsCertFile: /a"}, "/c:3 tlsCertFile,tlsPrivateKeyFile"},
+		"certificate and key":      {image{main: "tlsCertFile: /a", args: "--tls-private-key-file=/b"}, ""},
+		"topology option": {image{main: "topologyManagerPolicyOptions: {a: b}\ntopologyManagerPolicy: restricted"},
+			"/c:3 topologyManagerPolicyOptions.a"},
+		"unread topology option": {image{main: "topologyManagerPolicyOptions: {a: b}"}, ""},
+		"alpha CPU option": {image{minor: 32, main: strictCPUs},
+			"/c:3 cpuManagerPolicyOptions.strict-cpu-reservation,featureGates.CPUManagerPolicyAlphaOptions"},
+		"CPU option with its gate": {
+			image{minor: 32, main: strictCPUs, args: "--feature-gates=CPUManagerPolicyAlphaOptions=true"}, ""},
+		"CPU option out of alpha": {image{main: strictCPUs}, ""},
+		"memory that does not add up": {image{main: staticMemory}, "/c:3 reservedMemory,memoryManagerPolicy," +
+			"kubeReserved.memory,systemReserved.memory,evictionHard.memory.available"},
+		"memory with the default threshold": {image{main: staticMemory, args: "--kube-reserved=memory=924Mi"}, ""},
+		"memory with a percentage":          {image{main: staticMemory, args: "--eviction-hard=memory.available<5%"}, ""},
 		"relation on a node": {image{dropIn: "maxParallelImagePulls: 5"},
 			"/d/1.conf:3 maxParallelImagePulls,serializeImagePulls"},
 		"relation that a join can mend": {image{unjoined: true, dropIn: "maxParallelImagePulls: 5"},
