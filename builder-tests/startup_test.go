@@ -37,6 +37,14 @@ func TestTheRealKubeletJudgesAnInstall(t *testing.T) {
 	assert.Equal(t, report.Accepted, accepted.Startup, accepted.Text(false))
 	assert.Equal(t, "v1.34.3", accepted.KubeletVersion)
 	assert.Empty(t, g.Shell(t, "ls -d /etc/made* /run/kubeletsvc* 2>/dev/null; pgrep -x kubelet || true").Stdout)
+
+	g.Shell(t, "head -c 30000000 /usr/bin/kubelet >/lab/cut; chmod +x /lab/cut").OK(t)
+	cutShort := lab.Result(t, g, "verify", "--verify-method=static", "--kubelet-path=/lab/cut")
+	assert.Equal(t, "/lab/cut", requireFinding(t, cutShort, report.KubeletMissing).File)
+	assert.Equal(t, report.Refused, cutShort.Startup)
+	g.Shell(t, "truncate -s 1000000 /lab/cut").OK(t)
+	tooSmall := lab.Result(t, g, "verify", "--verify-method=static", "--kubelet-path=/lab/cut")
+	assert.Contains(t, tooSmall.StartupNote, "a wrapper")
 }
 
 func TestTheHealthOfANode(t *testing.T) {

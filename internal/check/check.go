@@ -20,6 +20,7 @@ type check struct {
 
 var checks = []check{
 	{run: kubeletPath},
+	{run: brokenKubelet},
 	{run: outage},
 	{run: lineBreaks, needsCommand: true},
 	{run: argumentSyntax, needsCommand: true},

@@ -15,11 +15,21 @@ func kubeletPath(s *inspect.Snapshot) []report.Finding {
 		return nil
 	case s.Kubelet.Asked == "":
 		return one(report.KubeletMissing.Errorf(flags.Origin{File: named}, "kubelet_path names no program.").
-			Fixf("Put kubelet there, or correct the path."))
+			Fixf("Put kubelet there and make it executable, or correct the path.").Stopping())
 	case s.Kubelet.Asked == s.Kubelet.Path || len(s.Service.Kubelets) == 0:
 		return nil
 	}
 	return one(report.KubeletPathUnused.Warnf(s.Service.Today.Origin,
 		"The service runs %s. Its command line was checked against %s, which kubelet_path names.", s.Kubelet.Path, named).
 		Fixf("To have the service run that one, put it in the other's place, or %s.", trace.Reinstall))
+}
+
+// brokenKubelet reports a kubelet that is there, but that this machine cannot run.
+func brokenKubelet(s *inspect.Snapshot) []report.Finding {
+	if s.Kubelet.WhyBroken == "" {
+		return nil
+	}
+	return one(report.KubeletMissing.Errorf(flags.Origin{File: s.Kubelet.Asked},
+		"This kubelet cannot be run, because %s.", s.Kubelet.WhyBroken).
+		Fixf("Install it again for this machine's processor, and compare its checksum.").Stopping())
 }

@@ -36,3 +36,16 @@ func TestKubeletPath(t *testing.T) {
 		},
 	})
 }
+
+func TestBrokenKubelet(t *testing.T) {
+	isBroken := func(s *inspect.Snapshot) { s.Kubelet.WhyBroken = "it crashes" }
+	runSnapshotCases(t, brokenKubelet, []snapshotCase{
+		{name: "it runs"},
+		{
+			name:  "it does not",
+			given: []edit{isBroken},
+			want:  []outcome{anError(report.KubeletMissing, flags.Origin{File: "/usr/bin/kubelet"})},
+			says:  "because it crashes.",
+		},
+	})
+}

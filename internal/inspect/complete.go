@@ -47,7 +47,7 @@ func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evid
 		s.Command.Args = s.Join.numberArguments(s.Command.Args, s.FlagsFile)
 	}
 	s.Config = s.loadConfig(t)
-	s.askKubelet(ctx, evidence)
+	s.askKubelet(ctx, t, evidence)
 	s.inspectMachine(t)
 }
 

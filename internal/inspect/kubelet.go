@@ -34,8 +34,12 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 
 // askKubelet has the real kubelet validate the start. Where that is not known to be
 // safe, kubelet is only asked about the flags' names and syntax.
-func (s *Snapshot) askKubelet(ctx context.Context, evidence Evidence) {
-	if evidence.Run == nil || s.Kubelet.Asked == "" || s.Kubelet.isWrapper || !s.Command.Known {
+func (s *Snapshot) askKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
+	if evidence.Run == nil || s.Kubelet.Asked == "" || !s.Command.Known {
+		return
+	}
+	if s.Kubelet.isWrapper {
+		s.Kubelet.WhyNoAnswer = s.Kubelet.Asked + " is a script or is small enough to be a wrapper, and so is never run"
 		return
 	}
 	var err error
@@ -53,8 +57,13 @@ func (s *Snapshot) askKubelet(ctx context.Context, evidence Evidence) {
 		s.Kubelet.Answer = ask.Answer{}
 		err = errors.New("it refuses this machine's cgroups, which a node may not share")
 	}
-	if err != nil {
-		s.Kubelet.WhyNoAnswer = err.Error()
-		s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, s.Command.Flags())
+	if err == nil {
+		return
+	}
+	s.Kubelet.WhyNoAnswer = err.Error()
+	s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, s.Command.Flags())
+	// A chroot may hold an image for another processor, whose programs are sound and cannot run here.
+	if t.Booted && s.OS.UsesExecve {
+		s.Kubelet.WhyBroken = kubelet.WhyBroken(ctx, evidence.Run, s.Kubelet.Asked)
 	}
 }

@@ -122,6 +122,8 @@ type Kubelet struct {
 	WhyNoAnswer string
 	// Rejections are then the flags whose names or syntax it refused.
 	Rejections []kubelet.Rejection
+	// WhyBroken is set if this machine cannot run the program at all.
+	WhyBroken string
 
 	isWrapper, isStamped bool
 }

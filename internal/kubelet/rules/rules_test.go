@@ -102,7 +102,7 @@ func TestRules(t *testing.T) {
 		"baked bad value":          {image{unjoined: true, dropIn: "port: -1"}, "/d/1.conf:3 port"},
 		"cgroup driver on Windows": {image{windows: true, main: "cgroupDriver: bogus"}, ""},
 		"the machine's sysctl":     {image{main: "allowedUnsafeSysctls: [vm.swappiness]"}, "/c:3 allowedUnsafeSysctls"},
-		"a pod's sysctls":          {image{args: "--allowed-unsafe-sysctls=net.*,net/core/somaxconn,kernel.msg*,kernel.sem"}, ""},
+		"a pod's sysctls":          {image{args: "--allowed-unsafe-sysctls=net.*,net/a/b,kernel.msg*,kernel.sem"}, ""},
 		"sysctl, 1.36":             {image{minor: 36, main: "allowedUnsafeSysctls: [user.*]"}, "/c:3 allowedUnsafeSysctls?"},
 		"no sync":                  {image{args: "--sync-frequency=0s"}, "unit:7 sync-frequency,syncFrequency"},
 		"kubeadm's zero sync":      {image{main: "syncFrequency: 0s"}, ""},
