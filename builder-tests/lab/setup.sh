@@ -133,6 +133,11 @@ if [ ${#missing[@]} != 0 ] || [ ! -e "$lab/ready/debs" ] || ! command -v qemu-im
 fi
 # What qemu-utils recommends is drivers for network storage, which are many times its size.
 command -v qemu-img >/dev/null || apt-get install -y -qq --no-install-recommends qemu-utils >/dev/null
+# The long tests make Windows drives and hives.
+if [ -n "${KUBELETSVC_LONG:-}" ] && ! type mkntfs wimapply hivexregedit >/dev/null 2>&1; then
+  apt-get update -qq || true
+  apt-get install -y -qq --no-install-recommends ntfs-3g wimtools libwin-hivex-perl >/dev/null
+fi
 [ -e "$lab/id_ed25519" ] || ssh-keygen -q -t ed25519 -N '' -f "$lab/id_ed25519"
 
 build systemd openrc &

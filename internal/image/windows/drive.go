@@ -73,10 +73,10 @@ func (d *drive) ReadDir(name string) ([]tree.Entry, error) {
 	return entries, d.failed("list", name, err)
 }
 
-// failed names the guest's path in an error, and reports the error. It passes nil and io.EOF on as they are.
+// failed names the guest's path in an error, and reports the error. It passes nil on as it is.
 func (d *drive) failed(operation, name string, err error) error {
-	if err == nil || errors.Is(err, io.EOF) {
-		return err
+	if err == nil {
+		return nil
 	}
 	if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {
 		err = inner.Err
@@ -227,10 +227,17 @@ type watchedFile struct {
 
 func (f watchedFile) Read(buffer []byte) (int, error) {
 	count, err := f.File.Read(buffer)
-	return count, f.drive.failed("read", f.name, err)
+	return count, f.failed(err)
 }
 
 func (f watchedFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	count, err := f.File.ReadAt(buffer, offset)
-	return count, f.drive.failed("read", f.name, err)
+	return count, f.failed(err)
+}
+
+func (f watchedFile) failed(err error) error {
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a read that failed.
+		return err
+	}
+	return f.drive.failed("read", f.name, err)
 }

@@ -120,7 +120,7 @@ func (v *volume) Open(name string) (opened tree.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return openFile{data}, nil
+	return tree.FileOf(data), nil
 }
 
 func (v *volume) ReadDir(name string) (entries []tree.Entry, err error) {
@@ -286,7 +286,3 @@ func (r strictReader) ReadAt(buffer []byte, offset int64) (count int, err error)
 	}
 	return count, err
 }
-
-type openFile struct{ *io.SectionReader }
-
-func (openFile) Close() error { return nil }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
@@ -27,7 +28,12 @@ const (
 
 // IsSystemDrive reports whether the files are those of a drive that Windows boots from.
 func IsSystemDrive(source tree.Source) bool {
-	info, err := newDrive(source, "").Lstat(hivePath)
+	files := tree.FromSource(style, newDrive(source, ""))
+	info, err := files.Stat(hivePath)
+	if err != nil && !tree.IsAbsent(err) {
+		// The hive may be there, and Open will say why it cannot be read.
+		return files.Exists(`C:\Windows\System32`)
+	}
 	return err == nil && info.Mode.IsRegular()
 }
 
@@ -106,7 +112,10 @@ func (u unreadable) Error() string { return u.why }
 // noteFailure records a failed read in the target.
 func noteFailure(t *target.Target, name string, err error) {
 	cause, isUnreadable := errors.AsType[unreadable](err)
+	refusal, isRefused := errors.AsType[format.Refusal](err)
 	switch {
+	case isRefused:
+		cause = unreadable{"it is " + refusal.What, "To verify this image, " + refusal.WayForward + "."}
 	case errors.Is(err, fs.ErrPermission):
 		cause = unreadable{"this user may not read it", "Mount the drive so that you may, or set root to the disk image."}
 	case !isUnreadable:

@@ -221,6 +221,13 @@ func TestDamageThatACheckPassesOverEndsTheRun(t *testing.T) {
 	assert.Contains(t, result.Error, "the registry hive is damaged")
 }
 
+func TestAHiveThatCannotBeReadIsNamed(t *testing.T) {
+	source := folderWith(t, testkit.Tree{storedHive: testkit.Link("system")})
+	require.True(t, IsSystemDrive(source))
+	_, err := Open(source, "image")
+	assert.ErrorContains(t, err, `config\SYSTEM: its links form a loop`)
+}
+
 func TestWhatIsNoSystemDrive(t *testing.T) {
 	assert.False(t, IsSystemDrive(folderWith(t, testkit.Tree{"/etc/os-release": "", "/Windows/notes.txt": ""})))
 	_, err := Open(folderWith(t, testkit.Tree{storedHive: "text"}), "image")
