@@ -2,7 +2,7 @@ SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
 
-VERSION := $(shell sed -n 's/^const Number = "\(.*\)"/\1/p' internal/version/version.go)
+VERSION := $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/version/version.go)
 GUESTS := linux_amd64 linux_arm64 windows_amd64
 HOSTS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 # The collection carries the full program for Ansible's controller, where the playbook audit sums up with it.
@@ -12,6 +12,8 @@ COLLECTION := ansible-module/collection
 # The collection carries the agent plain, and both it and the plugin carry the agent compressed.
 AGENTS := $(COLLECTION)/plugins/binaries
 PAYLOAD := provisioner/payload/builds
+DIST := dist
+MODULE := github.com/kubeletsvc/packer-plugin-kubelet
 
 export KUBELETSVC_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubeletsvc
 export CHECKPOINT_DISABLE := 1
@@ -20,7 +22,8 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
-go-build = $(call platform,$(subst _, ,$1)) go build -ldflags='-s -w' -o $2 $3
+go-build = $(call platform,$(subst _, ,$1)) go build -ldflags='$(ldflags)' -o $2 $3
+ldflags = -s -w -X $(MODULE)/internal/version.Number=$(VERSION)
 platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 # $(call program,OS_ARCH,OUTPUT,NAME) builds cmd/NAME, and adds .exe to the output's name for Windows.
 program = $(call go-build,$1,$2$(call exe,$1),$(call small,$1) ./cmd/$3)
@@ -31,7 +34,8 @@ small = -gcflags=$(if $(findstring windows,$1),all,github.com/kubeletsvc/...)=-l
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
-.PHONY: build guests demo test test-unit test-long bench fuzz lint dist install clean
+.PHONY: build guests demo test test-unit test-long test-windows bench fuzz lint plugin-check web-docs
+.PHONY: dist guest-files snapshot release install clean
 
 build: guests controller-$(THIS_MACHINE)
 	$(call go-build,,bin/packer-plugin-kubelet,.)
@@ -63,6 +67,10 @@ test-unit: build
 test-long: test-unit
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
 
+test-windows: export KUBELETSVC_WINDOWS_HOST ?= $(WINDOWS_HOST)
+test-windows: build
+	$(call with-tools,packer) scripts/windows-test.sh $(VERSION)
+
 bench: build
 	scripts/lab-test.sh -tags bench -timeout 120m -run '^TestSpeed'
 
@@ -73,16 +81,33 @@ fuzz:
 lint:
 	$(call with-tools,linters) scripts/lint.sh
 
-dist: guests
-	rm -rf dist && mkdir dist
-	$(MAKE) $(HOSTS:%=plugin-%) $(GUESTS:%=programs-%) $(CONTROLLERS:%=controller-%)
-	$(call with-tools,ansible) ansible-galaxy collection build --output-path dist $(COLLECTION) </dev/null 2>&1 | cat
-	cd dist && for f in *.zip kubeletsvc*; do ../scripts/sha256.sh "$$f"; done > SHA256SUMS
-	grep '\.zip$$' dist/SHA256SUMS > dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS
+plugin-check: build
+	cd bin && go tool packer-sdc plugin-check packer-plugin-kubelet
+
+web-docs:
+	scripts/web-docs.sh .web-docs
+
+dist: guest-files
+	$(MAKE) $(HOSTS:%=plugin-%)
+	cd dist && for f in *.zip; do ../scripts/sha256.sh "$$f"; done > packer-plugin-kubelet_v$(VERSION)_SHA256SUMS
+	cat dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS >> dist/SHA256SUMS
+
+# All that a release has beside the plugin.
+guest-files: guests
+	rm -rf $(DIST) && mkdir -p $(DIST)
+	$(MAKE) $(GUESTS:%=programs-%) $(CONTROLLERS:%=controller-%)
+	$(call with-tools,ansible) scripts/collection.sh $(VERSION) $(DIST)
+	cd $(DIST) && for f in kubeletsvc*; do $(CURDIR)/scripts/sha256.sh "$$f"; done > SHA256SUMS
+
+snapshot:
+	$(call with-tools,goreleaser) goreleaser release --clean --snapshot
+
+release:
+	$(call with-tools,goreleaser) goreleaser release --clean
 
 programs-%:
-	$(call program,$*,dist/kubeletsvc_$*,kubeletsvc)
-	cp $(AGENTS)/kubeletsvc_$*$(call exe,$*) dist/kubeletsvc-agent_$*$(call exe,$*)
+	$(call program,$*,$(DIST)/kubeletsvc_$*,kubeletsvc)
+	cp $(AGENTS)/kubeletsvc_$*$(call exe,$*) $(DIST)/kubeletsvc-agent_$*$(call exe,$*)
 
 plugin-%: name = packer-plugin-kubelet_v$(VERSION)_x5.0_$*
 plugin-%:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/hcl/v2/hcldec"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -29,6 +31,8 @@ func TestEveryOptionIsDocumentedAndInTheRole(t *testing.T) {
 	role := read(t, "ansible-module/collection/roles/kubelet/tasks/main.yml")
 	for _, option := range new(spec.Spec).Options(spec.Install, registry.Names()) {
 		assert.Contains(t, read(t, "docs/options.md"), "| `"+option.Name+"` |")
+		assert.Contains(t, read(t, "ansible-module/collection/roles/kubelet/meta/argument_specs.yml"),
+			"kubeletsvc_"+option.Name+":")
 		assert.Contains(t, role, option.Name+`: "{{ kubeletsvc_`+option.Name)
 		for _, choice := range option.Choices {
 			assert.Contains(t, read(t, "docs/options.md"), "`"+choice+"`")
@@ -38,6 +42,20 @@ func TestEveryOptionIsDocumentedAndInTheRole(t *testing.T) {
 		assert.Contains(t, read(t, "docs/options.md")+read(t, "docs/packer.md"), "`"+name+"`")
 	}
 	assert.Contains(t, read(t, "ansible-module/collection/galaxy.yml"), "version: "+version.Number+"\n")
+}
+
+func TestPackersSiteHasEveryOption(t *testing.T) {
+	listed := regexp.MustCompile("(?m)^- `(\\w+)` \\(")
+	for page, schema := range map[string]hcldec.ObjectSpec{
+		"provisioner/kubelet":        provisioner.NewInstall().ConfigSpec(),
+		"provisioner/kubelet-verify": provisioner.NewVerify().ConfigSpec(),
+	} {
+		var documented []string
+		for _, match := range listed.FindAllStringSubmatch(read(t, ".web-docs/components/"+page+"/README.md"), -1) {
+			documented = append(documented, match[1])
+		}
+		assert.ElementsMatch(t, slices.Collect(maps.Keys(schema)), documented, page)
+	}
 }
 
 // goSource joins the Go files under a folder: either the tests, or all the others.

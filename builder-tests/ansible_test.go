@@ -39,8 +39,10 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 
 func TestVerifyRoleTakesEveryOption(t *testing.T) {
 	tasks := lab.Get(t, lab.Repo("ansible-module/collection/roles/kubelet/tasks/verify.yml"))
+	declared := lab.Get(t, lab.Repo("ansible-module/collection/roles/verify/meta/argument_specs.yml"))
 	for _, option := range new(spec.Spec).Options(spec.Verify, registry.Names()) {
 		assert.Contains(t, tasks, option.Name+`: "{{ kubeletsvc_`+option.Name+` }}"`)
+		assert.Contains(t, declared, "kubeletsvc_"+option.Name+":")
 	}
 }
 

@@ -18,18 +18,25 @@ import (
 )
 
 // config is a provisioner block: the guest program's options, and how to get it there.
+// The tags, and the comments above them, are for packer-sdc.
 type config struct {
 	spec spec.Spec
 	// guestOptions go to the guest as they were written, and it decodes them again.
 	guestOptions map[string]any
 
-	guestBinary      string
-	stagingDirectory string
-	reportFile       string
-	sudoPassword     string
-	timeoutMinutes   int
-	// useSudo is nil for "when the work needs it".
-	useSudo *bool
+	// Your own build of `kubeletsvc` on the build host, such as a signed one.
+	guestBinary string `mapstructure:"guest_binary"`
+	// Where the program is uploaded: by default `/tmp` or `C:\Windows\Temp`.
+	stagingDirectory string `mapstructure:"staging_directory"`
+	// A file on the build host for the result: JUnit for `.xml`, SARIF for `.sarif`, text for `.txt`, otherwise JSON.
+	reportFile string `mapstructure:"report_file"`
+	// The password for sudo: by default the SSH password.
+	sudoPassword string `mapstructure:"sudo_password"`
+	// The time limit for the whole provisioner: by default 30.
+	timeoutMinutes int `mapstructure:"timeout_minutes"`
+	// Whether to use sudo. If this is not set, sudo is used when the work needs it.
+	useSudo *bool `mapstructure:"use_sudo"`
+
 	// stream is nil unless the user stated the WinRM channel's settings.
 	stream *channel
 }

@@ -20,7 +20,14 @@ import (
 
 // channel is how the builder talks WinRM, which Packer does not tell a provisioner.
 type channel struct {
-	useSSL, useNTLM, insecure, noProxy bool
+	// The source's `winrm_use_ssl`. Stating both this and `winrm_use_ntlm` turns on the fast upload.
+	useSSL bool `mapstructure:"winrm_use_ssl"`
+	// The source's `winrm_use_ntlm`.
+	useNTLM bool `mapstructure:"winrm_use_ntlm"`
+	// The source's `winrm_insecure`.
+	insecure bool `mapstructure:"winrm_insecure"`
+	// Whether the fast upload avoids the proxy in `HTTP_PROXY` or `HTTPS_PROXY`, as it does by default.
+	noProxy bool `mapstructure:"winrm_no_proxy"`
 }
 
 const (

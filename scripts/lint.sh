@@ -13,3 +13,9 @@ ruff format --check .
 # One at a time, because an action and its module share a file name.
 find ansible-module -name '*.py' -print0 | xargs -0 -n1 mypy --strict --ignore-missing-imports --no-error-summary
 actionlint -shellcheck= .github/workflows/*.yml
+ansible-lint --offline --quiet ansible-module/collection </dev/null 2>&1 | cat
+
+rendered=$(mktemp -d)
+trap 'rm -rf "$rendered"' EXIT
+scripts/web-docs.sh "$rendered" 2>/dev/null
+diff -r .web-docs "$rendered" || { echo "Run make web-docs."; exit 1; }

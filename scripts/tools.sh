@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes sure of the named tools, and prints the folders to put on PATH for them.
-# usage: tools.sh packer | ansible | linters | micromamba ...
+# usage: tools.sh packer | ansible | linters | goreleaser | micromamba ...
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${KUBELETSVC_CACHE:?run this through make}/tools
@@ -71,7 +71,10 @@ for tool in "$@"; do
     micromamba_release ;;
   linters)
     have micromamba || micromamba_release
-    conda linters golangci-lint=2.12.2 ruff=0.15.9 mypy=1.20.0 actionlint=1.7.12 ;;
+    conda linters golangci-lint=2.12.2 ruff=0.15.9 mypy=1.20.0 actionlint=1.7.12 ansible-lint=26.3.0 ;;
+  goreleaser)
+    have micromamba || micromamba_release
+    conda goreleaser goreleaser=2.11.2 ;;
   *) echo "unknown tool $tool"; exit 2 ;;
   esac
   folders+=("$cache/$tool/bin")

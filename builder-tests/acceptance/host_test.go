@@ -51,6 +51,7 @@ func connect(t *testing.T) host {
 		winrm_username = %q
 		winrm_password = base64decode(%q)
 		winrm_use_ssl = %t
+		winrm_no_proxy = true
 		winrm_insecure = true`, address, port, user, base64.StdEncoding.EncodeToString([]byte(password)), useSSL)
 	return host{client: client, useSSL: useSSL, source: source}
 }
@@ -65,9 +66,10 @@ func (h host) run(t *testing.T, script string) string {
 }
 
 // build runs Packer with these provisioner blocks, and returns its log.
-func (h host) build(t *testing.T, provisioners string) string {
+func (h host) build(t *testing.T, provisioners string, env ...string) string {
 	t.Helper()
-	return lab.Run(t, "packer", "build", lab.Template(t, h.source, provisioners)).OK(t)
+	args := []string{"packer", "build", lab.Template(t, h.source, provisioners)}
+	return lab.Command{Args: args, Env: env}.Run(t).OK(t)
 }
 
 // starts counts the stand-in kubelet's starts.

@@ -17,14 +17,47 @@ import (
 // verify prints its result whatever the verdict.
 const verify = `C:\k\kubeletsvc.exe verify --runtime-service=Spooler`
 
+// setConfig returns the command that writes a valid configuration, with the stand-in kubelet's orders in a comment.
+func setConfig(orders string) string {
+	const config = "{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration}"
+	return fmt.Sprintf(`Set-Content C:\var\lib\kubelet\config.yaml '%s # %s'`, config, orders)
+}
+
 func TestRealWindows(t *testing.T) {
 	h := connect(t)
 	lab.Scratch = t.TempDir()
+	results := newSummary("install", "firewall", "dependency", "recovery", "rights", "pod volumes", "running kubelet",
+		"machine variables", "bad settings", "shutdown", "remove")
+	t.Cleanup(func() { fmt.Print(results) })
+	results.host = h.run(t, `"$((Get-CimInstance Win32_OperatingSystem).Caption) $([Environment]::OSVersion.Version)" +
+		", PowerShell $($PSVersionTable.PSVersion)"`)
 
+	var volumeRights []string
+	if !results.run(t, "install", func(t *testing.T) { volumeRights = h.checkInstall(t) }) {
+		return
+	}
+	// Each step builds on the state that the one before leaves.
+	results.run(t, "firewall", h.checkFirewall)
+	results.run(t, "dependency", h.checkDependency)
+	results.run(t, "recovery", h.checkRecovery)
+	results.run(t, "rights", h.checkRights)
+	results.run(t, "pod volumes", func(t *testing.T) {
+		after := h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\pods\volume\file`)
+		assert.ElementsMatch(t, volumeRights, after)
+	})
+	results.run(t, "running kubelet", h.checkRunningKubelet)
+	results.run(t, "machine variables", h.checkMachineVariables)
+	results.run(t, "bad settings", h.checkBadSettings)
+	results.run(t, "shutdown", h.checkShutdown)
+	results.run(t, "remove", h.checkRemoval)
+}
+
+// checkInstall returns the rights that a pod's volume would have had before the install.
+func (h host) checkInstall(t *testing.T) (volumeRights []string) {
 	// Every user may modify everything, as on some Azure images.
 	h.run(t, `New-Item -Force -ItemType Directory C:\k, C:\lab, C:\var\lib\kubelet, C:\etc\kubernetes | Out-Null
 		foreach ($dir in 'C:\k', 'C:\var', 'C:\etc') { icacls.exe $dir /grant '*S-1-5-11:(OI)(CI)M' }`)
-	volumeRights := h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\before\volume\file`)
+	volumeRights = h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\before\volume\file`)
 	// Spooler stands in for containerd: Windows has it, and it may be stopped and started.
 	h.run(t, `Set-Service Spooler -StartupType Manual; Stop-Service Spooler -Force`)
 
@@ -39,27 +72,15 @@ func TestRealWindows(t *testing.T) {
 		winrm_use_ntlm = false
 		winrm_insecure = true
 	}`, h.useSSL)
-	built := h.build(t, upload+install)
+	// Nothing listens at this proxy, so an upload that went to it would fail.
+	built := h.build(t, upload+install, "HTTP_PROXY=http://127.0.0.1:9", "HTTPS_PROXY=http://127.0.0.1:9")
 	assert.Contains(t, built, "(windows_service, live check)")
 	assert.NotContains(t, built, "setting-unsupported")
 	assert.NotContains(t, built, "-writable")
 	assert.NotContains(t, built, "fast upload failed")
 	assert.NotContains(t, h.build(t, install), "Changed:")
 	assert.Empty(t, h.run(t, `Get-ChildItem C:\Windows\Temp -Filter kubeletsvc-* -Name`))
-
-	// Each step builds on the state that the one before leaves.
-	t.Run("firewall", h.checkFirewall)
-	t.Run("dependency", h.checkDependency)
-	t.Run("recovery", h.checkRecovery)
-	t.Run("rights", h.checkRights)
-	t.Run("pod volumes", func(t *testing.T) {
-		after := h.rights(t, `New-Item -Force -ItemType File C:\var\lib\kubelet\pods\volume\file`)
-		assert.ElementsMatch(t, volumeRights, after)
-	})
-	t.Run("running kubelet", h.checkRunningKubelet)
-	t.Run("machine variables", h.checkMachineVariables)
-	t.Run("shutdown", h.checkShutdown)
-	t.Run("remove", h.checkRemoval)
+	return volumeRights
 }
 
 func (h host) checkFirewall(t *testing.T) {
@@ -73,14 +94,14 @@ func (h host) checkDependency(t *testing.T) {
 }
 
 func (h host) checkRecovery(t *testing.T) {
-	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{}'
+	h.run(t, setConfig("")+`
 		Set-Content C:\var\lib\kubelet\kubeadm-flags.env 'KUBELET_KUBEADM_ARGS="--v=2"'`)
 	lab.Await(t, 90*time.Second, "recovery after the waiting launcher's exit", func() bool { return h.starts(t) == 1 })
 	h.run(t, `Start-Sleep 3; Stop-Process -Force -Name kubelet`)
 	lab.Await(t, time.Minute, "recovery after a crash", func() bool { return h.starts(t) == 2 })
-	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml crash; Start-Sleep 3; Stop-Process -Force -Name kubelet`)
+	h.run(t, setConfig("crash")+`; Start-Sleep 3; Stop-Process -Force -Name kubelet`)
 	lab.Await(t, 2*time.Minute, "recovery after failed starts", func() bool { return h.starts(t) >= 6 })
-	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{}'; Start-Sleep 20`)
+	h.run(t, setConfig("")+`; Start-Sleep 20`)
 }
 
 func (h host) checkRights(t *testing.T) {
@@ -122,11 +143,18 @@ func (h host) checkMachineVariables(t *testing.T) {
 	assert.Contains(t, verified, `Command line: C:\k\kubelet.exe`)
 }
 
+func (h host) checkBadSettings(t *testing.T) {
+	h.run(t, `Stop-Service kubelet; Copy-Item C:\k\kubeletsvc.json C:\lab\settings.json`)
+	defer h.run(t, `Copy-Item C:\lab\settings.json C:\k\kubeletsvc.json; Start-Service kubelet`)
+	h.run(t, `Set-Content C:\k\kubeletsvc.json damaged; Start-Service kubelet -EA Ignore; Start-Sleep 3`)
+	assert.Contains(t, h.run(t, `Get-Content C:\var\log\kubelet\kubelet.err.log`), "run kubeletsvc install again")
+}
+
 func (h host) checkShutdown(t *testing.T) {
 	if setting("REBOOT", "false") != "true" {
 		t.Skip("restarts the host, so it needs KUBELETSVC_WINDOWS_REBOOT=true")
 	}
-	h.run(t, `Set-Content C:\var\lib\kubelet\config.yaml '{} # linger'; Restart-Service kubelet; Start-Sleep 3`)
+	h.run(t, setConfig("linger")+`; Restart-Service kubelet; Start-Sleep 3`)
 	h.run(t, `Remove-Item C:\var\log\kubelet\*, C:\lab\starts.log; shutdown.exe /r /t 2`)
 	lab.Await(t, 15*time.Minute, "kubelet's start after the reboot", func() bool {
 		started, _, _, err := h.client.RunPSWithContext(t.Context(), `Test-Path C:\lab\starts.log`)

@@ -36,6 +36,11 @@ func (e Extras) Run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, usage, e.usageLines())
 		return report.ExitCouldNotRun
 	}
+	if e.Guide != nil {
+		if status, isAnswered := e.Guide(args, stdout, stderr); isAnswered {
+			return status
+		}
+	}
 	var status int
 	var err error
 	command := args[0]

@@ -13,6 +13,8 @@ type Extras struct {
 	// Runner takes the place of engine.Run, so that root may name more than a folder.
 	Runner   engine.Runner
 	Commands []Command
+	// Guide sees the arguments first, and answers those that ask for help or for completion.
+	Guide func(args []string, stdout, stderr io.Writer) (status int, isAnswered bool)
 }
 
 // Command is a command that only the full program has.

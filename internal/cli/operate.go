@@ -50,6 +50,12 @@ func (c *command) ownOptions() []spec.Option {
 	return options
 }
 
+// Options describes all that an operation takes on the command line.
+func Options(operation spec.Operation) []spec.Option {
+	c := &command{Request: engine.Request{Operation: operation}}
+	return append(c.Spec.Options(operation, registry.Names()), c.ownOptions()...)
+}
+
 func operate(run engine.Runner, operation spec.Operation, args []string, stdout, stderr io.Writer) int {
 	c := &command{Request: engine.Request{Operation: operation, Agent: process.OwnProgram}, format: "text"}
 	c.Stdin = os.Stdin
@@ -168,7 +174,7 @@ func readOptions(path any) (map[string]any, error) {
 
 func (c *command) printHelp(w io.Writer) {
 	fmt.Fprintf(w, "Usage: kubeletsvc %s [options]\n\n", c.Operation)
-	for _, option := range append(new(spec.Spec).Options(c.Operation, registry.Names()), c.ownOptions()...) {
+	for _, option := range Options(c.Operation) {
 		form := "=VALUE"
 		help := option.Help
 		switch {

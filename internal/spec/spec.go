@@ -27,31 +27,56 @@ const (
 )
 
 // Spec is what the user asked for. Paths are empty until Complete fills them in.
+// The fields' tags and comments are for packer-sdc, which makes the pages in .web-docs from them.
 type Spec struct {
-	ServiceManager     string
-	InstallPath        string
-	KubeletPath        string
-	NSSMPath           string
-	FlagsFile          string
-	ExtraArgs          []string
-	Environment        map[string]string
-	RuntimeService     string
-	KubeletConfig      Document
-	ExpectedConfig     Document
-	KubeadmConfig      Templates
-	KubeadmConfigNames []string
-	RequireFlags       []string
-	Strict             bool
-	IgnoreFindings     []string
-	VerifyMethod       string
-	Root               string
-	StartAtBoot        bool
-	UnitDirectory      string
-	LogDirectory       string
-	LogMaxSizeMB       int
-	LogMaxFiles        int
-	FirewallRule       bool
-	AddToPath          bool
+	// The service manager: `auto` (the default), `systemd`, `openrc`, `windows_service` or `nssm`.
+	ServiceManager string `mapstructure:"service_manager"`
+	// The folder for the launcher, and the first place to look for kubelet: by default `/usr/local/bin` or `C:\k`.
+	InstallPath string `mapstructure:"install_path"`
+	// The kubelet program. By default it is found in `install_path`, in the existing service or on PATH.
+	KubeletPath string `mapstructure:"kubelet_path"`
+	// The nssm program. By default it is found in `install_path` or on PATH.
+	NSSMPath string `mapstructure:"nssm_path"`
+	// The file that kubeadm writes its flags to: by default `/var/lib/kubelet/kubeadm-flags.env`.
+	FlagsFile string `mapstructure:"flags_file"`
+	// Install only. Arguments to put after kubeadm's.
+	ExtraArgs []string `mapstructure:"extra_args"`
+	// Install only. Variables for kubelet. Their values stay out of logs and reports.
+	Environment map[string]string `mapstructure:"environment"`
+	// The service to start after, or `none`: by default `containerd`.
+	RuntimeService string `mapstructure:"runtime_service"`
+	// Install only. KubeletConfiguration fields to bake in, as a text or the path of a file.
+	KubeletConfig Document `mapstructure:"kubelet_config"`
+	// The KubeletConfiguration or ConfigMap to compare the node's with, as a text or the path of a file.
+	ExpectedConfig Document `mapstructure:"expected_config"`
+	// Files, folders or texts with the Cluster API objects or kubeadm configuration that will boot the image.
+	KubeadmConfig Templates `mapstructure:"kubeadm_config"`
+	// Shell patterns for the names of the objects to use. By default all are used.
+	KubeadmConfigNames []string `mapstructure:"kubeadm_config_names"`
+	// Flags that must be in effect, as `--name` or `--name=value`.
+	RequireFlags []string `mapstructure:"require_flags"`
+	// Whether warnings fail the run too.
+	Strict bool `mapstructure:"strict"`
+	// Codes of findings to drop, or `config-drift:FIELD`.
+	IgnoreFindings []string `mapstructure:"ignore_findings"`
+	// How to verify: `auto` (the default), `live`, `static` or `running`.
+	VerifyMethod string `mapstructure:"verify_method"`
+	// An unbooted image to work on, in place of the running system.
+	Root string `mapstructure:"root"`
+	// Install only. Whether the service starts at boot, as it does by default.
+	StartAtBoot bool `mapstructure:"start_at_boot"`
+	// Install only. The folder for a new systemd unit: by default `/etc/systemd/system`.
+	UnitDirectory string `mapstructure:"unit_directory"`
+	// Install only. The folder in which the launcher keeps kubelet's log: by default `/var/log/kubelet`.
+	LogDirectory string `mapstructure:"log_directory"`
+	// Install only. The size in MiB at which that log is rotated: by default 50.
+	LogMaxSizeMB int `mapstructure:"log_max_size_mb"`
+	// Install only. How many rotated logs to keep: by default 5.
+	LogMaxFiles int `mapstructure:"log_max_files"`
+	// Install only. Whether Windows allows inbound TCP 10250, as it does by default.
+	FirewallRule bool `mapstructure:"firewall_rule"`
+	// Install only. Whether `install_path` is put on Windows' PATH, as it is by default.
+	AddToPath bool `mapstructure:"add_to_path"`
 }
 
 // Document is a KubeletConfiguration, or until Complete the path of one.

@@ -2,8 +2,8 @@
 // the guest program share.
 package version
 
-// Number is read by the GNUmakefile too.
-const Number = "0.1.0"
+// Number is read by the GNUmakefile too. A release sets it from its tag, through the linker.
+var Number = "0.1.0"
 
 // Program is the guest program's name, and is in the name or the text of every file that is wholly ours.
 const Program = "kubeletsvc"
