@@ -171,3 +171,19 @@ func TestTheAgentIsSmall(t *testing.T) {
 		})
 	}
 }
+
+// A release of ansible-core may change its private names, so one file has all our uses of them.
+func TestOneFileUsesAnsiblesPrivateNames(t *testing.T) {
+	files, err := filepath.Glob("ansible-module/collection/plugins/*/*.py")
+	require.NoError(t, err)
+	var users []string
+	for _, name := range files {
+		source := read(t, name)
+		for _, private := range regexp.MustCompile(`\.(_[a-z]\w*)`).FindAllStringSubmatch(source, -1) {
+			if !strings.Contains(source, "def "+private[1]+"(") {
+				users = append(users, filepath.Base(name))
+			}
+		}
+	}
+	assert.Equal(t, []string{"ansible_internals.py"}, slices.Compact(users))
+}

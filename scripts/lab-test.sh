@@ -12,6 +12,8 @@ fi
 if [ -z "${why:-}" ]; then
   PATH=$(scripts/tools.sh micromamba):$PATH builder-tests/lab/setup.sh
   [ -z "${KUBELETSVC_LONG:-}" ] || PATH=$(scripts/tools.sh micromamba):$PATH builder-tests/lab/kubelets.sh
+  # The lab has no network, so the tool that its release scenario needs is fetched here.
+  [ -z "${KUBELETSVC_LONG:-}" ] || scripts/tools.sh goreleaser >/dev/null
   export KUBELETSVC_LAB=$KUBELETSVC_CACHE/lab
 elif [ -n "${CI:-}" ]; then
   echo "The lab cannot run, because $why. In CI that is a failure." >&2

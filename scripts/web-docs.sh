@@ -21,4 +21,6 @@ sed 's/(Document)/(string)/; s/(Templates)/([]string)/' "$shared" >"$partials/in
 awk -v RS= -v ORS='\n\n' '!/Install only\./' "$partials/install.mdx" >"$partials/verify.mdx"
 sed 's/(\\\*bool)/(bool)/' "$partials"/provisioner/{config,channel}-not-required.mdx >"$partials/connection.mdx"
 
+# packer-sdc appends to a page that is there already.
+rm -rf "$1"
 go tool packer-sdc renderdocs -src provisioner/web-docs -partials "$partials" -dst "$1"

@@ -123,7 +123,7 @@ build() {
 }
 
 missing=()
-for need in mmdebstrap:mmdebstrap ip:iproute2 ssh:openssh-client openssl:openssl git:git unzip:unzip \
+for need in mmdebstrap:mmdebstrap ip:iproute2 ssh:openssh-client openssl:openssl git:git unzip:unzip zip:zip \
   mke2fs:e2fsprogs mkfs.xfs:xfsprogs sfdisk:fdisk xz:xz-utils bzip2:bzip2 zstd:zstd; do
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/console"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fleet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
 )
@@ -18,6 +19,7 @@ func main() {
 	extras.Commands = []cli.Command{
 		{Name: "report", Arguments: "RESULT...", Help: "sum up the results of many hosts or images", Run: fleet.Run},
 	}
+	extras.Guide = console.Guide
 	extras.Runner = image.Runner(terminal())
 	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, extras))
 }

@@ -13,18 +13,14 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-const usage = `Usage: kubeletsvc report [options] FILE|FOLDER...
+// About is the command's help, without its options.
+const About = `Sums up the JSON results of many hosts or images. A folder is read with the folders in it.
 
-Sums up the JSON results of many hosts or images. A folder is read with the folders in it.
+Exit status, the worst first: 2 something could not be checked, 1 something failed,
+3 something is unknown, 0 all passed.`
 
-  --format=VALUE        how to print the summary: text, json, junit, markdown
-  --report-file=VALUE   also write it here: JUnit for .xml, Markdown for .md, text for .txt, otherwise JSON (repeatable)
-  --all                 do not cut long lists short in text and Markdown
-
-The exit status is the worst of all, in this order: 2 could not be checked, 1 failed, 3 unknown, 0 passed.
-`
-
-var formats = []string{"text", "json", "junit", "markdown"}
+// Formats lists the forms in which a summary can be written.
+var Formats = []string{"text", "json", "junit", "markdown"}
 
 type options struct {
 	format      string
@@ -37,7 +33,7 @@ type options struct {
 func Run(args []string, stdout, stderr io.Writer) int {
 	given, err := parseOptions(args)
 	if errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(stdout, usage)
+		fmt.Fprintln(stdout, About+"\n\nkubeletsvc help report lists the options.")
 		return report.ExitOK
 	}
 	if err != nil {
@@ -56,16 +52,25 @@ func Run(args []string, stdout, stderr io.Writer) int {
 	return summary.ExitStatus
 }
 
-func parseOptions(args []string) (options, error) {
-	var given options
+// Flags describes the command's options, for its help and its completion.
+func Flags() *flag.FlagSet { return new(options).flags() }
+
+func (o *options) flags() *flag.FlagSet {
 	set := flag.NewFlagSet("report", flag.ContinueOnError)
 	set.SetOutput(io.Discard)
-	set.StringVar(&given.format, "format", "text", "")
-	set.BoolVar(&given.showsAll, "all", false, "")
-	set.Func("report-file", "", func(path string) error {
-		given.reportFiles = append(given.reportFiles, path)
+	set.StringVar(&o.format, "format", "text", "how to print the summary: "+strings.Join(Formats, ", "))
+	set.BoolVar(&o.showsAll, "all", false, "do not cut long lists short in text and Markdown")
+	const formatsByName = "JUnit for .xml, Markdown for .md, text for .txt, otherwise JSON"
+	set.Func("report-file", "also write it to each such `file`: "+formatsByName, func(path string) error {
+		o.reportFiles = append(o.reportFiles, path)
 		return nil
 	})
+	return set
+}
+
+func parseOptions(args []string) (options, error) {
+	var given options
+	set := given.flags()
 	// The flag package stops at the first path, but options may follow one.
 	for {
 		if err := set.Parse(args); err != nil {
@@ -78,8 +83,8 @@ func parseOptions(args []string) (options, error) {
 		args = set.Args()[1:]
 	}
 	switch {
-	case !slices.Contains(formats, given.format):
-		return given, fmt.Errorf("format: %q is not one of %s", given.format, strings.Join(formats, ", "))
+	case !slices.Contains(Formats, given.format):
+		return given, fmt.Errorf("format: %q is not one of %s", given.format, strings.Join(Formats, ", "))
 	case len(given.paths) == 0:
 		return given, errors.New("there is nothing to sum up; name the files or folders that hold the results")
 	}
@@ -93,7 +98,7 @@ func parseOptions(args []string) (options, error) {
 
 // checkReportFile protects a result, which --report-file followed by *.json would otherwise overwrite.
 func checkReportFile(path string) error {
-	if !slices.Contains(formats, formatOf(path)) {
+	if !slices.Contains(Formats, formatOf(path)) {
 		return fmt.Errorf("a summary has no %s form; end the name in .json, .xml, .md or .txt", formatOf(path))
 	}
 	info, err := os.Stat(path)

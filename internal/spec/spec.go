@@ -59,7 +59,7 @@ type Spec struct {
 	Strict bool `mapstructure:"strict"`
 	// Codes of findings to drop, or `config-drift:FIELD`.
 	IgnoreFindings []string `mapstructure:"ignore_findings"`
-	// How to verify: `auto` (the default), `live`, `static` or `running`.
+	// How to verify: `auto` (the default), `live`, `static`, `running` or `passive`.
 	VerifyMethod string `mapstructure:"verify_method"`
 	// An unbooted image to work on, in place of the running system.
 	Root string `mapstructure:"root"`

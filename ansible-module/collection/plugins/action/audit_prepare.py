@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.plugins.action import ActionBase
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import run_kubeletsvc
 
 
-class ActionModule(ActionBase):  # type: ignore[misc]
+class ActionModule(Action):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        folder = Path(str(self._task.args["folder"])).expanduser().absolute()
+        folder = Path(str(self.arguments["folder"])).expanduser().absolute()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ansible.errors import AnsibleActionFail
-from ansible.plugins.action import ActionBase
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import run_kubeletsvc
 
 # Ansible adds these to a result. The first repeats the task's options, which may hold secrets.
@@ -16,11 +16,11 @@ LEFT_OUT = ("invocation", "exception", "warnings", "deprecations")
 NO_RESULT = {"failed": True, "msg": "Ansible has no result for this host."}
 
 
-class ActionModule(ActionBase):  # type: ignore[misc]
+class ActionModule(Action):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         result: dict[str, Any] = super().run(tmp, task_vars)
-        folder = Path(str(self._task.args["folder"])).expanduser().absolute()
+        folder = Path(str(self.arguments["folder"])).expanduser().absolute()
         files = _file_names(task_vars["ansible_play_hosts_all"])
         for host, name in files.items():
             _keep(folder / name, host, task_vars["hostvars"][host].get("kubeletsvc_result", NO_RESULT))

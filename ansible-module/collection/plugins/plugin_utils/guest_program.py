@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.plugins.action import ActionBase
-from ansible.plugins.loader import module_loader
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.templates import carry
 
 # The programs are not under plugins/modules, because ansible-doc would warn about each of them there.
@@ -19,16 +18,15 @@ BINARIES = Path(__file__).resolve().parent.parent / "binaries"
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 
 
-class GuestProgramAction(ActionBase):  # type: ignore[misc]
+class GuestProgramAction(Action):  # type: ignore[misc]
     """Ansible never chooses a module by architecture, so this does."""
 
     module: str
-    _supports_check_mode = True
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         result: dict[str, Any] = super().run(tmp, task_vars)
-        arguments = dict(self._task.args, _kubeletsvc_module=self.module)
+        arguments = dict(self.arguments, _kubeletsvc_module=self.module)
         own_build = arguments.pop("guest_binary", None)
         try:
             if arguments.get("state") == "absent":
@@ -36,28 +34,21 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
                 arguments.pop("kubeadm_config", None)
                 arguments.pop("kubeadm_config_names", None)
             if arguments.get("kubeadm_config"):
-                arguments["kubeadm_config"] = carry(arguments["kubeadm_config"], self._find_on_controller)
+                arguments["kubeadm_config"] = carry(arguments["kubeadm_config"], self.find_on_controller)
             if own_build:
                 with tempfile.TemporaryDirectory() as folder:
                     # The loader goes by name, and sends anything but an .exe to Windows as a script.
-                    binary = Path(folder, f"kubeletsvc_{os.getpid()}{'.exe' if self._is_windows() else ''}")
-                    shutil.copyfile(self._find_needle("files", own_build), binary)
+                    binary = Path(folder, f"kubeletsvc_{os.getpid()}{'.exe' if self.guest_is_windows else ''}")
+                    shutil.copyfile(self.find_on_controller(own_build), binary)
                     result.update(self._execute_binary(binary, arguments, task_vars))
             else:
                 result.update(self._execute_binary(self._bundled_build(task_vars), arguments, task_vars))
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self.remove_guest_folder()
         return result
 
-    def _find_on_controller(self, name: str) -> str:
-        found: str = self._find_needle("files", name)
-        return found
-
     def _execute_binary(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        module_loader.add_directory(str(binary.parent))
-        result: dict[str, Any] = self._execute_module(
-            module_name=f"ansible.legacy.{binary.stem}", module_args=arguments, task_vars=task_vars
-        )
+        result: dict[str, Any] = self.run_binary_module(binary, arguments, task_vars)
         if result.get("rc") == 126:
             result["msg"] = (
                 "The guest would not run the module. If its temporary folder is mounted noexec, "
@@ -65,22 +56,17 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
             )
         return result
 
-    def _transfer_file(self, local_path: str, remote_path: str) -> str:
+    def upload_module(self, source: Path, destination: str) -> None:
         """Sends a bundled Linux build packed, because ssh takes longer to compress it than the task takes to run."""
-        source = Path(local_path)
         packed = BINARIES / "packed" / f"{source.name}.gz"
         if source.parent == BINARIES and packed.exists():
-            super()._transfer_file(str(packed), f"{remote_path}.gz")
-            if self._low_level_execute_command(f"gzip -d {shlex.quote(remote_path)}.gz", sudoable=False)["rc"] == 0:
-                return remote_path
-        super()._transfer_file(local_path, remote_path)
-        return remote_path
-
-    def _is_windows(self) -> bool:
-        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
+            self.upload(packed, f"{destination}.gz")
+            if self.run_in_guest(f"gzip -d {shlex.quote(destination)}.gz")["rc"] == 0:
+                return
+        self.upload(source, destination)
 
     def _bundled_build(self, task_vars: dict[str, Any]) -> Path:
-        name = "windows_amd64.exe" if self._is_windows() else f"linux_{self._linux_architecture(task_vars)}"
+        name = "windows_amd64.exe" if self.guest_is_windows else f"linux_{self._linux_architecture(task_vars)}"
         binary = BINARIES / f"kubeletsvc_{name}"
         if not binary.exists():
             raise AnsibleActionFail(
@@ -90,10 +76,10 @@ class GuestProgramAction(ActionBase):  # type: ignore[misc]
 
     def _linux_architecture(self, task_vars: dict[str, Any]) -> str:
         # A delegated task's facts describe another host.
-        facts = {} if self._task.delegate_to else task_vars.get("ansible_facts", {})
+        facts = {} if self.is_delegated else task_vars.get("ansible_facts", {})
         found: list[str] = [facts.get("system", ""), facts.get("architecture", "")]
         if not all(found):
-            answer = self._low_level_execute_command("uname -sm", sudoable=False)
+            answer = self.run_in_guest("uname -sm")
             found = answer["stdout"].split()[-2:]
         if len(found) != 2 or found[0] != "Linux" or found[1] not in ARCHITECTURES:
             raise AnsibleActionFail(

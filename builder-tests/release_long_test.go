@@ -1,0 +1,62 @@
+//go:build long
+
+package buildertests
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+)
+
+func TestReleaseFilesAndACloneSuffice(t *testing.T) {
+	lab.Require(t)
+	work := t.TempDir()
+	shell := func(home lab.Home, script string) string {
+		t.Helper()
+		env := append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())
+		return lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: env}.Run(t).OK(t)
+	}
+	// The clone is of the work tree as it stands, committed or not.
+	shell("", `mkdir origin
+		git -C "$repo" ls-files -zco --exclude-standard |
+			tar -C "$repo" --null -T - --ignore-failed-read -c | tar -C origin -x
+		git -C origin init -q; git -C origin add -A
+		git -C origin -c user.name=lab -c user.email=lab@example.com commit -qm lab
+		git -C origin tag v7.8.9
+		git clone -q "file://$PWD/origin" clone`)
+	fromClone := lab.Home(filepath.Join(work, "clone-home"))
+	shell(fromClone, `make -C clone install
+		make -C clone snapshot
+		mkdir release; mv clone/dist/*.zip clone/dist/*_SHA256SUMS clone/bin/release/* release
+		make -C clone dist VERSION=7.8.10-dev
+		mv clone/dist .; rm -rf clone origin`)
+
+	released := shell("", "ls release")
+	assert.Equal(t, shell("", "ls dist"), released, "make dist and a release have the same files")
+	assert.Contains(t, released, "packer-plugin-kubelet_v7.8.10-dev_SHA256SUMS")
+	assert.Contains(t, shell("", "release/kubeletsvc-agent_linux_amd64 version"), " 7.8.10-dev ")
+	fromRelease := lab.Home(filepath.Join(work, "release-home"))
+	shell(fromRelease, `(cd dist; sha256sum --check --quiet *SHA256SUMS)
+		cd release; sha256sum --check --quiet *SHA256SUMS
+		plugin=packer-plugin-kubelet_v7.8.10-dev_x5.0_linux_amd64
+		test "$(unzip -Z1 $plugin.zip)" = $plugin
+		unzip -q $plugin.zip
+		packer plugins install --path $plugin github.com/kubeletsvc/kubelet
+		ansible-galaxy collection install kubeletsvc-node-7.8.10-dev.tar.gz`)
+
+	g := lab.NewLinux(t, "systemd")
+	for _, home := range []lab.Home{fromRelease, fromClone} {
+		built := buildExample(t, home, g, "packer", lab.Repo("examples/packer/linux.pkr.hcl"))
+		assert.Contains(t, built, "(systemd, live check)")
+		assert.Contains(t, lab.Get(t, filepath.Join(lab.Scratch, "kubelet-report.xml")), `failures="0"`)
+		lab.Result(t, g, "remove")
+		inventory := lab.Inventory(t, g.AnsibleVars())
+		played := home.Run(t, "ansible-playbook", "-i", inventory, lab.Repo("examples/ansible/playbook.yml")).OK(t)
+		assert.Contains(t, played, "changed=1", home)
+		home.Run(t, "ansible-playbook", "-i", inventory, "kubeletsvc.node.audit").OK(t)
+		lab.Result(t, g, "remove")
+	}
+}
