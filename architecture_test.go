@@ -119,7 +119,8 @@ func TestWhoMayImportAPackage(t *testing.T) {
 		{"only the registry knows OpenRC", "internal/manager/openrc", []string{"internal/manager/registry"}},
 		{"only the registry knows nssm", "internal/manager/nssm", []string{"internal/manager/registry"}},
 		{"only the registry knows winservice", "internal/manager/winservice", []string{"internal/manager/registry"}},
-		{"only the full command sums up fleets", "internal/fleet", []string{"cmd/kubeletsvc"}},
+		{"only the full command sums up fleets", "internal/fleet", []string{"cmd/kubeletsvc", "internal/console"}},
+		{"only the full command has help and completion", "internal/console", []string{"cmd/kubeletsvc"}},
 		{"only tests use the test kit", "internal/testkit", nil},
 	} {
 		t.Run(rule.name, func(t *testing.T) {
