@@ -72,27 +72,36 @@ func TestRandomDamageGivesNoPanicHangOrWrite(t *testing.T) {
 		"tar.xz":     lab.Tar(t, root, "--xz"),
 	}
 	for name, image := range images {
-		t.Run(name, func(t *testing.T) {
-			random := rand.New(rand.NewPCG(12, uint64(len(name))))
-			sectors := usedSectors(t, image)
-			offsets := slices.Sorted(maps.Keys(sectors))
-			outcomes := map[string]int{}
-			for range size(4, 125) {
-				var spoilt []int64
-				for range 1 + random.IntN(1+len(offsets)/16) {
-					offset := offsets[random.IntN(len(offsets))]
-					lab.Overwrite(t, image, offset, spoil(random, sectors[offset]))
-					spoilt = append(spoilt, offset)
-				}
-				outcomes[verifyDamaged(t, image)]++
-				for _, offset := range spoilt {
-					lab.Overwrite(t, image, offset, sectors[offset])
-				}
-			}
-			t.Log(outcomes)
-			assert.Equal(t, sectors, usedSectors(t, image))
-		})
+		hasChecksums := slices.Contains([]string{"ext4", "XFS", "tar", "tar.xz"}, name)
+		t.Run(name, func(t *testing.T) { damageAtRandom(t, image, hasChecksums) })
 	}
+}
+
+// damageAtRandom verifies an image that is not wired many times, each time with other damage.
+func damageAtRandom(t *testing.T, image string, hasChecksums bool) {
+	random := rand.New(rand.NewPCG(12, uint64(len(t.Name()))))
+	sectors := usedSectors(t, image)
+	offsets := slices.Sorted(maps.Keys(sectors))
+	outcomes := map[string]int{}
+	for range size(4, 125) {
+		var spoilt []int64
+		for range 1 + random.IntN(1+len(offsets)/16) {
+			offset := offsets[random.IntN(len(offsets))]
+			lab.Overwrite(t, image, offset, spoil(random, sectors[offset]))
+			spoilt = append(spoilt, offset)
+		}
+		outcome := verifyDamaged(t, image)
+		outcomes[outcome]++
+		if outcome == string(report.Wired) && hasChecksums {
+			holdsUnit := func(offset int64) bool { return bytes.Contains(sectors[offset], []byte("ExecStart=")) }
+			assert.True(t, slices.ContainsFunc(spoilt, holdsUnit), "only a file's content has no checksum")
+		}
+		for _, offset := range spoilt {
+			lab.Overwrite(t, image, offset, sectors[offset])
+		}
+	}
+	t.Log(outcomes)
+	assert.Equal(t, sectors, usedSectors(t, image))
 }
 
 // verifyDamaged requires a proper result in good time, with the image untouched. It names the outcome.

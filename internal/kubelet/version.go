@@ -1,10 +1,8 @@
 package kubelet
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -34,37 +32,26 @@ func PrintedVersion(ctx context.Context, run process.Runner, program string) Ver
 
 // StampedVersion finds the version that a Kubernetes build links into its programs, without running them.
 func StampedVersion(t *target.Target, program string) Version {
-	file, err := t.Files.Open(program)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	const (
-		window      = 1 << 20
-		longestText = 64
-		limit       = 1 << 30
-	)
-	stamp := regexp.MustCompile(`^(` + versionPattern + `)\x00`)
-	reader := bufio.NewReaderSize(io.LimitReader(file, limit), window)
-	for {
-		chunk, err := reader.Peek(window)
+	const longestText, limit = 64, 1 << 30
+	stamp := regexp.MustCompile(`^\x00(` + versionPattern + `)\x00`)
+	var version Version
+	t.Files.Search(program, limit, longestText, func(window []byte) bool {
 		// A plain search for the prefix is many times faster than the pattern on 100 MB.
-		for at := 0; ; at++ {
-			distance := bytes.Index(chunk[at:], []byte("v1."))
+		for at := 1; at < len(window); at++ {
+			distance := bytes.Index(window[at:], []byte("v1."))
 			if distance < 0 {
 				break
 			}
 			at += distance
-			if at == 0 || chunk[at-1] != 0 {
+			if window[at-1] != 0 {
 				continue
 			}
-			if match := stamp.FindSubmatch(chunk[at:min(at+longestText, len(chunk))]); match != nil {
-				return Version(match[1])
+			if match := stamp.FindSubmatch(window[at-1 : min(at+longestText, len(window))]); match != nil {
+				version = Version(match[1])
+				return true
 			}
 		}
-		if err != nil {
-			return ""
-		}
-		_, _ = reader.Discard(window - longestText) // The windows overlap, so that no stamp is cut in two.
-	}
+		return false
+	})
+	return version
 }

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -97,12 +96,6 @@ func (t *Tree) ReadUpTo(name string, limit int64) ([]byte, error) {
 	content := make([]byte, info.Size)
 	_, err = io.ReadFull(file, content)
 	return content, err
-}
-
-// Contains reports whether a file of up to MaxProgramSize holds the text.
-func (t *Tree) Contains(name, needle string) bool {
-	content, err := t.ReadUpTo(name, MaxProgramSize)
-	return err == nil && bytes.Contains(content, []byte(needle))
 }
 
 // ReadDir lists a folder in name order. One that is absent is empty.
