@@ -141,6 +141,15 @@ func TestDamageThatHidesAFileIsAnError(t *testing.T) {
 		assert.Contains(t, verifyImage(t, image).Error, "is damaged", kind)
 	}
 
+	// Without checksums, only the sizes of a folder's entries show damage.
+	unchecked := lab.Ext4(t, root, 4, "-O", "^metadata_csum")
+	for offset, sector := range usedSectors(t, unchecked) {
+		if at := bytes.Index(sector, name); at >= 4 {
+			lab.Overwrite(t, unchecked, offset+int64(at)-4, []byte{1, 0})
+		}
+	}
+	assert.Contains(t, verifyImage(t, unchecked).Error, "impossible size")
+
 	raw := gptDisk(t, lab.Ext4(t, root, 4))
 	for kind, image := range map[string]string{
 		"qcow2": lab.Convert(t, raw, "-O", "qcow2"), "raw": raw, "ext4": lab.Ext4(t, root, 4),

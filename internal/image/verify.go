@@ -23,7 +23,7 @@ func verify(work job, progress func(bytes int64), verbose io.Writer) report.Resu
 	if err != nil {
 		return failure(work.Path, err)
 	}
-	defer image.close()
+	defer func() { _ = image.close() }() // Nothing was written, so nothing can be lost.
 	request := engine.Request{Operation: spec.Verify, Spec: options, Verbose: verbose}
 	return engine.RunOn(context.Background(), image.target, request)
 }

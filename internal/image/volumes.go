@@ -117,7 +117,7 @@ func likeliestObstacle(volumes []*volume) error {
 func refuseRootless(volumes []*volume) error {
 	what := "a disk with no Linux or Windows system (" + describe(volumes) + ")"
 	if len(volumes) == 1 && volumes[0].partition.Number == 0 && volumes[0].format == format.Unknown {
-		what = "this file, whose format is unknown"
+		what = "this file, which is damaged or whose format is unknown"
 	}
 	return format.Refusal{What: what, WayForward: format.WhatWorks}
 }

@@ -83,7 +83,7 @@ func requireTar(unpacked *bufio.Reader) error {
 	case format.Tar:
 		return nil
 	case format.Unknown:
-		return format.Refusal{What: "compressed data that is not a tar file", WayForward: format.WhatWorks}
+		return format.Refusal{What: "compressed data that is damaged or is no tar file", WayForward: format.WhatWorks}
 	default:
 		return format.Refusal{
 			What:       "a compressed file that holds " + string(inside),

@@ -58,10 +58,10 @@ func (r *ext4Reader) checkFolder(inode *ext4Inode) error {
 		if _, err := io.ReadFull(content, block); err != nil {
 			return err
 		}
-		firstEntrySize := int(binary.LittleEndian.Uint16(block[4:]))
-		if firstEntrySize == 0 {
-			return errors.New("a block of the folder is blank")
+		if !isFilledWithEntries(block) {
+			return errors.New("a block of the folder has an entry of an impossible size")
 		}
+		firstEntrySize := int(binary.LittleEndian.Uint16(block[4:]))
 		// The blocks of a large folder's index have no names in them, and keep their checksums elsewhere.
 		isIndex := inode.Flags&ext4.INDEX_FL != 0 && (offset == 0 || firstEntrySize == len(block))
 		if isIndex || !r.super.FeatureRoCompatMetadataCsum() {
@@ -73,4 +73,17 @@ func (r *ext4Reader) checkFolder(inode *ext4Inode) error {
 		}
 	}
 	return nil
+}
+
+// isFilledWithEntries reports whether each entry has room for its name, and the last one ends with the block.
+func isFilledWithEntries(block []byte) bool {
+	const sizeAt, nameSizeAt, headerSize = 4, 6, 8
+	for len(block) >= headerSize {
+		size := int(binary.LittleEndian.Uint16(block[sizeAt:]))
+		if size < headerSize+int(block[nameSizeAt]) || size > len(block) {
+			return false
+		}
+		block = block[size:]
+	}
+	return len(block) == 0
 }
