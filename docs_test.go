@@ -87,19 +87,44 @@ func TestEveryFindingHasARowAndATest(t *testing.T) {
 	assert.ElementsMatch(t, declared, documented, "list A is the code, and list B is docs/findings.md")
 }
 
-func TestTheReportInTheREADMEIsReal(t *testing.T) {
-	var printed strings.Builder
-	require.Equal(t, 1, cli.Run([]string{"verify", "--root", "examples/demo/image"}, &printed, &printed))
-	assert.Contains(t, read(t, "README.md"), "```text\n"+printed.String()+"```")
-	assert.LessOrEqual(t, strings.Count(printed.String(), "\n"), 24)
+func TestTheReportsInTheREADMEAreReal(t *testing.T) {
+	commandAndReport := regexp.MustCompile("(?s)```sh\nbin/kubeletsvc (.*?)\n```\n\n```text\n(.*?)```")
+	var statuses []int
+	for _, example := range commandAndReport.FindAllStringSubmatch(read(t, "README.md"), -1) {
+		var printed strings.Builder
+		statuses = append(statuses, cli.Run(strings.Fields(example[1]), &printed, &printed))
+		assert.Equal(t, printed.String(), example[2], example[1])
+		assert.LessOrEqual(t, strings.Count(printed.String(), "\n"), 24)
+	}
+	assert.Equal(t, []int{1, 1, 0}, statuses, "there is one report for each of the three questions")
+}
+
+// anchors returns the names by which a link can lead to the headings of a page.
+func anchors(page string) []string {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	var names []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages, _ := filepath.Glob("docs/*.md")
-	for _, page := range append(pages, "README.md") {
-		for _, link := range regexp.MustCompile(`\]\(([^)#]+)`).FindAllStringSubmatch(read(t, page), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
-			assert.NoError(t, err, page)
+	reference, _ := filepath.Glob("docs/*.md")
+	guides, _ := filepath.Glob("docs/guides/*.md")
+	require.NotEmpty(t, guides)
+	for _, page := range slices.Concat(reference, guides, []string{"README.md"}) {
+		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllStringSubmatch(read(t, page), -1) {
+			file, anchor, hasAnchor := strings.Cut(link[1], "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, page) && hasAnchor {
+				assert.Contains(t, anchors(read(t, target)), anchor, "%s links to %s", page, link[1])
+			}
 		}
 	}
 }

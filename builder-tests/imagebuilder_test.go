@@ -152,36 +152,49 @@ func serveDownloads(t *testing.T) string {
 	return fmt.Sprint("http://", listener.Addr())
 }
 
-func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
-	t.Parallel()
+// newWindowsImageBuilder has each of image-builder's own Windows roles only say that it was reached, because they need
+// the internet and real Windows.
+func newWindowsImageBuilder(t *testing.T) lab.ImageBuilder {
+	t.Helper()
 	builder := lab.NewImageBuilder(t)
-	// image-builder's own Windows roles need the internet and real Windows, so each only says that it was reached.
 	roles, err := os.ReadDir(builder.Path("ansible/windows/roles"))
 	require.NoError(t, err)
 	for _, role := range roles {
 		builder.ReplaceRole(t, "ansible/windows/roles/"+role.Name(), "- {name: Stand in, ansible.builtin.debug: }")
 	}
+	return builder
+}
+
+// windowsImageBuild is the Ansible step of one of the Windows templates, still without its var files.
+func windowsImageBuild(g *lab.Windows, template string) lab.ImageBuild {
+	return lab.ImageBuild{
+		Template: template,
+		Playbook: "ansible/windows/node_windows.yml",
+		Connection: map[string]any{
+			"communicator":   "winrm",
+			"winrm_host":     "127.0.0.1",
+			"winrm_port":     g.Port,
+			"winrm_username": lab.WindowsUser,
+			"winrm_password": lab.WindowsPassword,
+		},
+		User:        lab.WindowsUser,
+		AnsibleArgs: []string{"-e", "ansible_winrm_scheme=http"},
+		// Gathering facts needs Windows PowerShell.
+		Env: []string{"ANSIBLE_GATHERING=explicit"},
+	}
+}
+
+func TestImageBuilderWindowsReachesOurRole(t *testing.T) {
+	t.Parallel()
+	builder := newWindowsImageBuilder(t)
 	const lastOwnRole = "TASK [debug : Stand in]"
 	g := lab.NewWindows(t).Serve(t)
 	build := func(t *testing.T, template string, variables map[string]string, recipes ...string) string {
 		t.Helper()
-		return builder.Build(t, lab.ImageBuild{
-			Template:  template,
-			Playbook:  "ansible/windows/node_windows.yml",
-			VarFiles:  append(builder.VarFiles(t, "COMMON_WINDOWS_VAR_FILES"), recipes...),
-			Variables: variables,
-			Connection: map[string]any{
-				"communicator":   "winrm",
-				"winrm_host":     "127.0.0.1",
-				"winrm_port":     g.Port,
-				"winrm_username": lab.WindowsUser,
-				"winrm_password": lab.WindowsPassword,
-			},
-			User:        lab.WindowsUser,
-			AnsibleArgs: []string{"-e", "ansible_winrm_scheme=http"},
-			// Gathering facts needs Windows PowerShell.
-			Env: []string{"ANSIBLE_GATHERING=explicit"},
-		}).OK(t)
+		step := windowsImageBuild(g, template)
+		step.VarFiles = append(builder.VarFiles(t, "COMMON_WINDOWS_VAR_FILES"), recipes...)
+		step.Variables = variables
+		return builder.Build(t, step).OK(t)
 	}
 	const azure = "packer/azure/packer-windows.json"
 
