@@ -188,6 +188,7 @@ func TestAPartThatCannotBeReadIsNeverMissing(t *testing.T) {
 			result := verifyImage(t, image, verbose)
 			assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
 			assert.Len(t, result.Findings, 1)
+			assert.Regexp(t, `\(\w[\w ]*, static check\)`, result.Summary())
 			assert.Equal(t, "/"+c.folder, requireFinding(t, result, report.ImageUnreadable).File)
 			assert.Contains(t, result.Findings[0].Message, c.says)
 		}

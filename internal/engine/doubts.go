@@ -15,6 +15,7 @@ func withDoubts(result *report.Result, doubts []target.Doubt) {
 		return
 	}
 	result.Verdict = report.Unknown
+	result.Method = report.Static
 	result.Startup = ""
 	for i := range result.Joins {
 		result.Joins[i].Verdict = report.Unknown

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -277,9 +278,11 @@ func (r Result) startupClause() string {
 }
 
 func (r Result) headline() string {
-	how := fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method) + r.startupClause()
+	// The manager is unknown where the part of an image that holds it cannot be read.
+	check := fmt.Sprintf("(%s, %s check)", cmp.Or(r.ServiceManager, "unknown manager"), r.Method)
+	how := check + r.startupClause()
 	if len(r.Joins) > 0 {
-		how = fmt.Sprintf("(%s, %s check)", r.ServiceManager, r.Method) + r.joinsClause()
+		how = check + r.joinsClause()
 	}
 	switch {
 	case r.Verdict == Wired && r.ExitStatus() == ExitOK:

@@ -25,7 +25,7 @@ func Open(root string) (*Writable, error) {
 		_, err = os.ReadDir(resolved)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("root must be a folder that holds a Linux image: %w", err)
+		return nil, fmt.Errorf("root must be a folder that holds a Linux image, or an image file: %w", err)
 	}
 	if resolved == "/" {
 		return ThisMachine(), nil

@@ -5,6 +5,7 @@ package buildertests
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
@@ -23,5 +24,22 @@ func TestRandomDamageToAWindowsDisk(t *testing.T) {
 	for name, image := range map[string]string{"NTFS": lab.NTFS(t, root, 8), "hive": lab.Tar(t, root)} {
 		require.Equal(t, report.NotWired, verifyImage(t, image).Verdict)
 		t.Run(name, func(t *testing.T) { damageAtRandom(t, image, false) })
+	}
+}
+
+func TestAWindowsHostReadsLinuxImages(t *testing.T) {
+	t.Parallel()
+	g := lab.NewWindows(t)
+	root := unwiredFolder(t)
+	expected := verifyImage(t, root)
+	for name, image := range map[string]string{
+		"ext4": lab.Convert(t, gptDisk(t, lab.Ext4(t, root, 4)), "-c", "-O", "qcow2"),
+		"xfs":  lab.Convert(t, lab.XFS(t, root), "-O", "qcow2"),
+		"tar":  lab.Tar(t, root, "--gzip"),
+	} {
+		lab.Run(t, "cp", image, g.Path("/"+name)).OK(t)
+		result := lab.Result(t, g, "verify", `--root=C:\`+name)
+		result.Host = ""
+		assert.Equal(t, expected, result, name)
 	}
 }
