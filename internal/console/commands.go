@@ -34,7 +34,9 @@ const reportExamples = `  # A summary for a pipeline's page
   kubeletsvc report results --format markdown`
 
 func describeCommands() *cobra.Command {
-	root := &cobra.Command{Use: "kubeletsvc", Long: about, Example: verifyExamples, SilenceErrors: true, SilenceUsage: true}
+	root := &cobra.Command{Use: "kubeletsvc", Long: about, Example: verifyExamples}
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.AddCommand(
 		operation(spec.Install, "Install or repair the service, then verify it", installExamples),
 		operation(spec.Verify, "Verify the service, whoever installed it", verifyExamples),

@@ -31,7 +31,8 @@
       delegate_to: localhost
       run_once: true
 
-    - name: Verify each host
+    # A host that fails is a row of the summary, and the last task fails for it.
+    - name: Verify each host # noqa: ignore-errors
       ansible.builtin.import_role:
         name: kubeletsvc.node.verify
       vars:
