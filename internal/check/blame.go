@@ -82,14 +82,3 @@ func hideQuoted(text string) string {
 	}
 	return "(hidden)"
 }
-
-// credential finds a header for kubelet to send, and a password in a URL.
-var credential = regexp.MustCompile(`(--manifest-url-header[= ]).*|(://[^/:@\s]*:)[^/@\s]+(@)`)
-
-// shown returns a text with its placeholders as they were written, and without credentials.
-func shown(s *inspect.Snapshot, text string) string {
-	if strings.Contains(text, "@") || strings.Contains(text, "-header") {
-		text = credential.ReplaceAllString(text, "${1}${2}(hidden)${3}")
-	}
-	return s.Join.AsWritten(text)
-}

@@ -47,6 +47,8 @@ var checks = []check{
 	{run: partlyKnownLists, needsJoin: true, needsCommand: true},
 	{run: clusterVersion, needsJoin: true},
 	{run: overriddenPatches, needsJoin: true, needsCommand: true},
+	{run: unknownFields, needsJoin: true},
+	{run: templateSwap, needsJoin: true, needsCommand: true, only: &target.Linux},
 	{run: unreadDropIns, needsJoin: true, needsCommand: true},
 	{run: joinCommands, needsJoin: true},
 	{run: nssmCalls, needsJoin: true, only: &target.Windows},

@@ -1,7 +1,11 @@
 package check
 
 import (
+	"fmt"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -51,4 +55,33 @@ func TestCommands(t *testing.T) {
 			want: append(warnsAt(report.FlagsLost, line6), named...), verdict: report.Unknown,
 		},
 	})
+}
+
+func TestOnlyAFittingCommandExcusesAnExtraArgument(t *testing.T) {
+	for _, command := range []string{
+		"apt-get update", "sort /etc/hosts", "localectl set-locale C", "mount -a", "netplan apply", "unheard-of",
+		"mkdir -p $DIR /run/kubeadm", "systemctl disable kubelet", "touch /etc/default/kubelet", "kubeadm version",
+		"sed -i s/extraArgs/other/ /run/kubeadm/kubeadm.yaml",
+	} {
+		for _, fault := range []string{"container-runtime: remote", "feature-gates: Gone=true", "root-dir: /a b"} {
+			spec := "preKubeadmCommands: [" + command + "]\n" + extraArgsOf(fault)
+			assert.Equal(t, report.Refused, joinCase{spec: spec}.judge(t).Startup, spec)
+		}
+	}
+	for command, fault := range map[string]string{
+		"sed -i /runtime/d /run/kubeadm/a": "container-runtime: remote",
+		"sed -i 12d /run/kubeadm/a":        "container-runtime: remote",
+		"apt-get install kubelet":          "container-runtime: remote",
+		"touch /etc/default/kubelet":       "image-gc-high-threshold: '70'",
+	} {
+		machine := joinCase{spec: "preKubeadmCommands: [" + command + "]\n" + extraArgsOf(fault)}.judge(t)
+		assert.Contains(t, fmt.Sprint(machine.Findings), Excuse, command)
+	}
+}
+
+func TestFewCommandsAreNamed(t *testing.T) {
+	machine := joinCase{spec: "preKubeadmCommands: [unheard-of, /a.sh, /b.sh, /c.sh, /d.sh]"}.judge(t)
+	require.Len(t, machine.Findings, 3)
+	assert.Contains(t, machine.Findings[0].Message, "a.sh may change anything")
+	assert.Contains(t, machine.Findings[2].Message, "2 more")
 }

@@ -24,9 +24,9 @@ type Machine struct {
 // JudgeJoin runs all checks on a Snapshot from inspect.FirstStart, and blames the template where that is the cause.
 func JudgeJoin(s *inspect.Snapshot) Machine {
 	if at := s.Join.BringsKubelet; at != nil {
-		unjudged := JoinUnknown.Warnf(*at, "The template installs kubelet at boot, so its start cannot be predicted.").
+		unknown := JoinUnknown.Warnf(*at, "The template installs kubelet at boot, so its start cannot be predicted.").
 			Fixf("Run kubeletsvc verify on a machine that has booted from it.")
-		findings := append(joinNotes(s), unjudged)
+		findings := append(joinNotes(s), unknown)
 		return Machine{Verdict: report.Unknown, Node: emptyNode(), Findings: present(s, weigh(s, findings))}
 	}
 	wiring := JudgeWiring(s)
@@ -115,7 +115,7 @@ func excuseFor(s *inspect.Snapshot, finding report.Finding) string {
 	if command, found := commandThatMayMend(s, finding); found {
 		return fmt.Sprintf("%s in %s (%s)", programOf(command), command.List, command.Origin)
 	}
-	mendedBy := effectsThatMend(finding.Code)
+	mendedBy := effectsThatMend(s, finding)
 	isAboutConfig := mendedBy&kubeadm.ChangesConfig != 0
 	isAboutFile := mendedBy == kubeadm.ChangesAnyFile
 	for _, file := range s.Join.Files {

@@ -93,6 +93,7 @@ const (
 
 func TestEveryCheckAppliesToAJoin(t *testing.T) {
 	runJoinCases(t, []joinCase{
+		{name: "a file for /dev/null", spec: fileOf("/dev/null", "a")},
 		{name: "a sound template", spec: extraArgsOf("cloud-provider: external")},
 		{
 			name: "a removed flag among others",
@@ -183,6 +184,11 @@ func TestFindingsDoNotQuoteFiles(t *testing.T) {
 		"a type in a drop-in": fileOf("/d/a.conf", dropInHeader+"maxPods: [hunter2]") + extraArgsOf("config-dir: /d"),
 		"providers":           fileOf("/c", "providers: hunter2") + extraArgsOf(providers),
 		"containerd":          fileOf("/etc/containerd/config.toml", "password = hunter2"),
+		"a split header":      extraArgsOf(`manifest-url-header: "Authorization: Bearer hunter2 -hunter3"`),
+		"a misspelt header":   extraArgsOf(`manifestUrlHeader: "Authorization: Bearer hunter2"`),
+		"a header in a file":  fileOf("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--manifest-url-header=A: hunter2"),
+		"a query":             extraArgsOf(`manifest-url: "https://hunter2@h/p?a=b&token=hunter2", x: y`),
+		"a split password":    "preKubeadmCommands: [echo pa&hunter2]",
 		"a command":           "preKubeadmCommands: [login --password hunter2]",
 		"flags":               extraArgsOf(`manifest-url-header: hunter2, manifest-url: "https://u:hunter2@h", x: y`),
 	} {

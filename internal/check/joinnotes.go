@@ -34,6 +34,7 @@ var noteFindings = map[kubeadm.NoteKind]struct {
 	kubeadm.PatchFolderMissing:       {PatchInvalid, "Put a patch in that folder, or remove patches.directory."},
 	kubeadm.APIVersionRefused:        {TemplateInvalid, "Change it, or use an image with a newer kubeadm."},
 	kubeadm.FieldInvalid:             {TemplateInvalid, "Correct the template."},
+	kubeadm.NameInvalid:              {TemplateInvalid, "Correct the name, or leave it out to use the host's."},
 	kubeadm.KubeProxyIgnored:         {KubeProxyIgnored, "Follow the manual's recipe for kube-proxy, or remove it."},
 	kubeadm.Incomplete:               {JoinIncomplete, fillItIn},
 }

@@ -37,7 +37,9 @@ func containerRuntime(s *inspect.Snapshot) []report.Finding {
 	// Only a booted machine shows that no runtime of an unknown kind has made the socket.
 	isSeenAbsent := s.Machine.Booted && s.OS == target.Linux
 	isKnownKind := runtime.Owner != "" && runtime.Endpoint.File != ""
-	if s.Process == nil && (isSeenAbsent || isKnownKind) {
+	// A template names the socket for this very image, so it is wrong unless runtime_service names another runtime.
+	isTemplatesChoice := s.Join != nil && runtime.Endpoint.File != "" && !runtime.HasOwn
+	if s.Process == nil && (isSeenAbsent || isKnownKind || isTemplatesChoice) {
 		finding = gap(s, finding, path.Base(runtime.Endpoint.Text))
 	}
 	return one(finding)

@@ -135,6 +135,9 @@ func promisesNothing(findings []report.Finding) bool {
 // suppliedByTemplates lists the gaps of an image that the joins judge better, since a template may fill them.
 var suppliedByTemplates = []report.Code{report.ConfigUnreadable, check.FileMissing, check.ProviderMissing}
 
+// settledByTemplates lists the warnings about an image that a template's own flags or files can do away with.
+var settledByTemplates = []report.Code{check.SwapOn, check.KernelSetting, check.CRIDisabled, check.CgroupDriverDiffers}
+
 // reviseImage corrects the image's own findings by what all its joins show.
 func reviseImage(result *report.Result, perJoin [][]report.Finding, installing bool) {
 	inJoins := map[fault][]report.Finding{}
@@ -159,11 +162,13 @@ func reviseImage(result *report.Result, perJoin [][]report.Finding, installing b
 			!slices.ContainsFunc(same, func(other report.Finding) bool { return other.Severity != same[0].Severity })
 		isGap := finding.Code == report.RequiredFlagMissing ||
 			finding.Severity == report.Warning && slices.Contains(suppliedByTemplates, finding.Code)
+		isSettled := finding.Severity == report.Warning && len(same) < len(perJoin) &&
+			slices.Contains(settledByTemplates, finding.Code)
 		switch {
 		// Every join has the fault, and together they know better than the image alone how severe it is.
 		case allAgree && (same[0].Severity == report.Error || !installing && isExcused(same[0])):
 			finding = same[0]
-		case isGap && allHave(report.Wired):
+		case (isGap || isSettled) && allHave(report.Wired):
 			continue // The joins that still have the gap report it.
 		case len(same) == 0 && mayBeMended:
 			// No join has the fault, as when each template brings a kubelet of its own.

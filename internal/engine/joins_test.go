@@ -69,7 +69,7 @@ func TestJoinsAndTheImagesOwnFindings(t *testing.T) {
 		},
 		{
 			name: "it is ignored", pools: pool("b", "joinConfiguration: "+removedFlag),
-			options: options{"ignore_findings": "flag-rejected"},
+			options: options{"ignore_findings": "flag-rejected"}, headline: "will not join as written: b",
 		},
 		{
 			name: "the image's fault is given once", pools: pool("a", "") + pool("b", ""),
@@ -83,6 +83,10 @@ func TestJoinsAndTheImagesOwnFindings(t *testing.T) {
 		{
 			name: "one pool may", pools: pool("a", swapOff) + pool("b", ""), files: swap,
 			want: []string{"error swap-on b", "warning swap-on"}, status: 1,
+		},
+		{
+			name: "the pool allows swap", files: swap,
+			pools: pool("a", "joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {fail-swap-on: 'false'}}}"),
 		},
 		{name: "every pool fills it", pools: pool("a", writesFile), files: needsFile},
 		{

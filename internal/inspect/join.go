@@ -116,7 +116,8 @@ func (j *Join) writeTo(machine *target.Writable) error {
 	for _, file := range j.Files {
 		resolved, err := put(machine, file)
 		j.resolved = append(j.resolved, resolved)
-		if err != nil {
+		// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
+		if err != nil && file.Path != "/dev/null" {
 			j.Unwritable = append(j.Unwritable, file)
 		}
 	}

@@ -18,6 +18,8 @@ type Runtime struct {
 	Served bool
 	// Installed lists the runtimes that have a program or a service.
 	Installed []string
+	// HasOwn means that one of them is of an unknown kind, and was named with runtime_service.
+	HasOwn bool
 	// Containerd is read only if that is the runtime which kubelet will use.
 	Containerd Containerd
 }
@@ -52,6 +54,7 @@ func (s *Snapshot) readRuntime(t *target.Target) Runtime {
 		isKnown := slices.ContainsFunc(knownRuntimes, func(known knownRuntime) bool { return known.service == own })
 		if !isKnown {
 			runtime.Installed = append(runtime.Installed, own)
+			runtime.HasOwn = true
 		}
 	}
 	if socket != "" && !slices.Contains(runtime.Installed, runtime.Owner) {

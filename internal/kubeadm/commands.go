@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,13 +19,17 @@ const (
 	EnablesService
 	ChangesFlags
 	ChangesConfig
+	// ChangesKubeadm is a change to kubeadm's own configuration, which holds the template's nodeRegistration.
+	ChangesKubeadm
 	ChangesPrograms
 	ChangesSwap
 	ChangesRuntime
 	// ChangesAnyFile marks a command that writes files whose names we cannot tell.
 	ChangesAnyFile
-	// ChangesAnything is the effect of a command that we do not understand.
-	ChangesAnything = ChangesAnyFile<<1 - 1
+	// Unrecognised marks a tool that we do not know, and whose arguments do not point at kubelet.
+	Unrecognised
+	// ChangesAnything is the effect of code that we cannot read, such as a script of the image.
+	ChangesAnything = Unrecognised<<1 - 1
 )
 
 // String lists the effects for a sentence, as in "kubelet's service, swap".
@@ -35,7 +40,7 @@ func (e Effect) String() string {
 	var names []string
 	for bit, name := range []string{
 		"kubelet's service", "whether kubelet starts at boot", "kubelet's flags", "kubelet's configuration",
-		"kubelet's programs", "swap", "the container runtime", "any file",
+		"kubeadm's configuration", "kubelet's programs", "swap", "the container runtime", "other files",
 	} {
 		if e&(1<<bit) != 0 {
 			names = append(names, name)
@@ -58,6 +63,9 @@ type Command struct {
 	NSSM string
 
 	style tree.Style
+	swap  swapChange
+	// kubeadmEdits has an item for each change to kubeadm's configuration. It is sed's script, or "" for any other.
+	kubeadmEdits []string
 }
 
 // AfterKubeadm reports whether the command comes too late for kubelet's first start.
@@ -66,25 +74,43 @@ func (c Command) AfterKubeadm() bool { return c.List == "postKubeadmCommands" }
 // Harmless reports whether the command leaves kubelet alone. It may still write a file that a flag names.
 func (c Command) Harmless() bool { return c.Effects == 0 }
 
-// MayWrite reports whether the command may create or change the file or folder.
+// MayWrite reports whether the command names the file or folder as one that it creates or changes.
 func (c Command) MayWrite(path string) bool {
 	isBelow := func(made string) bool { return c.style.IsWithin(made, path) }
 	overlaps := func(written string) bool { return isBelow(written) || c.style.IsWithin(path, written) }
-	return c.Effects&ChangesAnyFile != 0 || slices.ContainsFunc(c.Writes, overlaps) ||
-		slices.ContainsFunc(c.Creates, isBelow)
+	return slices.ContainsFunc(c.Writes, overlaps) || slices.ContainsFunc(c.Creates, isBelow)
+}
+
+var scriptWord = regexp.MustCompile(`[A-Za-z][\w-]{2,}`)
+
+// MayEdit reports whether the command may change an item of kubeletExtraArgs in kubeadm's configuration. Templates
+// often edit other parts of it with sed, so a script counts only if it has a word of the item or of its place.
+func (c Command) MayEdit(argument Argument) bool {
+	isNear := func(word string) bool {
+		return strings.Contains(argument.String(), word) || strings.Contains(word, argument.Name) ||
+			word == "kubeletExtraArgs" || word == "nodeRegistration"
+	}
+	return slices.ContainsFunc(c.kubeadmEdits, func(script string) bool {
+		words := scriptWord.FindAllString(script, -1)
+		return len(words) == 0 || slices.ContainsFunc(words, isNear)
+	})
 }
 
 var (
 	kubeletAtBoot = regexp.MustCompile(
 		`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*bin/kubelet["']?\s`)
 	// nearKubelet finds the parts of an Ignition configuration that may matter to kubelet.
-	nearKubelet = regexp.MustCompile(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/|containerd|crio|swap)`)
+	nearKubelet = regexp.MustCompile(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/)`)
+	nearRuntime = regexp.MustCompile(`(?:path|name)"?: *\S*(?:containerd|crio|docker)`)
+	nearSwap    = regexp.MustCompile(`(?:path|name)"?: *\S*swap`)
 )
 
 var commandLists = []string{"bootCommands", "preKubeadmCommands", "postKubeadmCommands"}
 
 func (p *predictor) classifyCommands() {
 	scripts := map[string]*Command{}
+	p.folders = []string{"/"}
+	p.functions = map[string]bool{}
 	for _, name := range commandLists {
 		commands := p.object.spec.get(name)
 		items := commands.list()
@@ -123,14 +149,14 @@ func (p *predictor) classifyIgnition() {
 		origin := spanOf(config).locate(strings.Count(config.text[:match[0]], "\n") + 1)
 		return &origin
 	}
-	origin := originOf(kubeletAtBoot)
-	if origin != nil {
-		p.BringsKubelet = origin
-	} else {
-		origin = originOf(nearKubelet)
+	add := func(origin *Origin, effects Effect) {
+		if origin != nil {
+			ignition := Command{List: "ignition", Origin: *origin, Program: "ignition", Effects: effects}
+			p.Commands = slices.Insert(p.Commands, 0, ignition)
+		}
 	}
-	if origin != nil {
-		ignition := Command{List: "ignition", Origin: *origin, Program: "ignition", Effects: ChangesAnything}
-		p.Commands = slices.Insert(p.Commands, 0, ignition)
-	}
+	p.BringsKubelet = cmp.Or(originOf(kubeletAtBoot), p.BringsKubelet)
+	add(originOf(nearSwap), ChangesSwap)
+	add(originOf(nearRuntime), ChangesRuntime)
+	add(cmp.Or(originOf(kubeletAtBoot), originOf(nearKubelet)), ChangesAnything)
 }

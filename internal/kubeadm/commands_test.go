@@ -12,6 +12,9 @@ func classify(t *testing.T, system OS, command string) Command {
 	commands := predict(t, workers(fmt.Sprintf(`preKubeadmCommands: [%q]
 files:
 - {path: /quiet.sh, content: "#!/bin/sh\nmodprobe overlay"}
+- {path: /usr/local/bin/mine, content: "rm /etc/default/kubelet"}
+- {path: /etc/systemd/system/quiet.service, content: "[Service]\nExecStart=-/quiet.sh"}
+- {path: /etc/systemd/system/loud.service, content: "[Service]\nExecStart=/opt/setup"}
 - {path: /loop.sh, content: /loop.sh}
 - {path: /python, content: "#!/usr/bin/python3\ntrue"}
 - {path: /fix.ps1, content: "# A comment\n& 'C:/k/nssm.exe' set kubelet AppParameters x"}`, command)),
@@ -35,9 +38,9 @@ func TestLinuxCommands(t *testing.T) {
 		"sed -i -es/a/b/ /etc/default/kubelet":    ChangesFlags,
 		"sed -i -e s/a/b/ -e /c/d /etc/hosts":     0,
 		"sed -ie s/a/b/ /etc/hosts":               0,
-		"systemctl restart containerd":            ChangesRuntime,
+		"systemctl restart containerd":            0,
 		"echo A=b | tee -a /etc/default/kubelet":  ChangesFlags,
-		"sed -i s/a/b/ /run/kubeadm/kubeadm.yaml": ChangesFlags | ChangesConfig,
+		"sed -i s/a/b/ /run/kubeadm/kubeadm.yaml": ChangesKubeadm | ChangesFlags | ChangesConfig,
 		"cp /a /etc/kubernetes/patches/":          ChangesConfig,
 		"curl -Lo /usr/bin/kubelet $URL":          ChangesPrograms,
 		"swapoff -a && sed -i /swap/d /etc/fstab": ChangesSwap,
@@ -51,6 +54,38 @@ func TestLinuxCommands(t *testing.T) {
 		"echo 'unclosed":                          ChangesAnything,
 	} {
 		assert.Equal(t, want, classify(t, Linux, command).Effects, command)
+	}
+}
+
+func TestUsualTools(t *testing.T) {
+	for want, commands := range map[Effect][]string{
+		0: {
+			"apt-get update && apt-get -y install jq linux-modules-$(uname -r)", "apt-mark hold kubelet",
+			"dpkg --print-architecture", "kubeadm version -o short | awk '{print $1}'", "command -v kubelet",
+			"wget https://h/v$V/runc.$A; sha256sum -c sums; rm -f runc.$A", "wget -qO- $URL", "curl -LO $URL",
+			"cp jq /usr/local/bin/", "tar xf a.tgz -C /opt/cni/bin", "echo a >>~/.bashrc", "touch $HOME/.kube/a",
+			"log() { echo $1; }; log a", "systemctl start quiet", "timeout 5 ping h", "touch /tmp/$NAME",
+		},
+		ChangesPrograms: {
+			"cd /usr/bin; wget https://h/kubelet", "mv kubelet /usr/bin", "tar xf node.tgz -C /usr/bin",
+			"wget -P /opt/bin $URL", "dd if=a of=/usr/bin/kubelet",
+		},
+		ChangesFlags: {
+			"mine", "sort -o /etc/default/kubelet a", "echo a # comment \\\nrm /etc/default/kubelet",
+			"cd /etc/default; rm kube*",
+		},
+		ChangesPrograms | ChangesService | ChangesFlags: {"apt-get install -y kubelet=$V", "rpm -Uvh kubeadm.rpm"},
+
+		ChangesRuntime:                {"dnf install cri-o", "tar xf containerd-$V.tgz -C /usr/local"},
+		Unrecognised | ChangesAnyFile: {"unheard-of --now", "/usr/sbin/unheard-of"},
+		ChangesAnything: {
+			"unheard-of /run/kubeadm/a", "retry /opt/a.sh", "a.sh", "python3 a", "apt-get install $PACKAGES",
+			"systemctl start loud", "cd $DIR; cd ..; rm ../a", "tar xf a.tgz",
+		},
+	} {
+		for _, command := range commands {
+			assert.Equal(t, want, classify(t, Linux, command).Effects, command)
+		}
 	}
 }
 
@@ -73,6 +108,11 @@ func TestWindowsCommands(t *testing.T) {
 func TestAValueIsNeverTakenForTheNameOfAProgram(t *testing.T) {
 	for command, system := range map[string]OS{
 		"env KEY=a/SECRET /opt/setup":    Linux,
+		"echo pa&SECRET > /etc/pw":       Linux,
+		"echo pa;/a/SECRET":              Linux,
+		"PASS=my SECRET":                 Linux,
+		"echo pa|sh SECRET":              Linux,
+		"echo pa&SECRET":                 Windows,
 		"sudo -p SECRET /opt/setup":      Linux,
 		`'SECRET' | Out-File C:\k\token`: Windows,
 		`$key=a/SECRET`:                  Windows,
@@ -88,7 +128,8 @@ func TestMayWrite(t *testing.T) {
 	} {
 		assert.Equal(t, want, command.MayWrite(path), path)
 	}
-	assert.True(t, classify(t, Linux, "unheard-of").MayWrite("/any"))
+	assert.True(t, classify(t, Linux, "unheard-of /any").MayWrite("/any"))
+	assert.False(t, classify(t, Linux, "unheard-of").MayWrite("/any"))
 }
 
 func TestIgnition(t *testing.T) {

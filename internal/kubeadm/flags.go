@@ -113,6 +113,18 @@ func (p *predictor) defaultArguments(extra []Argument) []Argument {
 	return arguments
 }
 
+var nodeName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
+
+// noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
+func (p *predictor) noteNodeName() {
+	const longest = 253
+	name := strings.ToLower(strings.TrimSpace(p.registration.str("name")))
+	if name != "" && !HasUnknown(name) && (!nodeName.MatchString(name) || len(name) > longest) {
+		p.notes.add(NameInvalid, p.registration.at("name"), "kubeadm refuses this node name. It may have up to %d "+
+			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
+	}
+}
+
 func pauseVersion(minor int) string {
 	switch {
 	case minor >= 34:

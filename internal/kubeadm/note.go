@@ -21,7 +21,9 @@ const (
 	// APIVersionRefused means that this kubeadm cannot read the configuration's apiVersion.
 	APIVersionRefused NoteKind = "api-version-refused"
 	// FieldInvalid means that a field has a form that the cluster, cloud-init or kubeadm refuses.
-	FieldInvalid     NoteKind = "field-invalid"
+	FieldInvalid NoteKind = "field-invalid"
+	// NameInvalid means that kubeadm refuses the node's name, unless a command replaces it first.
+	NameInvalid      NoteKind = "name-invalid"
 	KubeProxyIgnored NoteKind = "kube-proxy-ignored"
 	// Incomplete means that a list, a mapping or a patch is not known, so the prediction may lack something.
 	Incomplete NoteKind = "incomplete"
@@ -39,7 +41,7 @@ type Note struct {
 // StopsJoin reports whether the machine would fail before kubelet starts.
 func (n Note) StopsJoin() bool {
 	switch n.Kind {
-	case PatchInvalid, PatchFolderMissing, APIVersionRefused, FieldInvalid:
+	case PatchInvalid, PatchFolderMissing, APIVersionRefused, FieldInvalid, NameInvalid:
 		return true
 	}
 	return false

@@ -110,7 +110,7 @@ func (p *parser) parsePart(part string, locate locator) ([]document, error) {
 		}
 	}
 	if err != nil {
-		return nil, syntaxError(err, locate)
+		return nil, syntaxError(err, part, locate)
 	}
 	var documents []document
 	for _, node := range nodes {
@@ -140,13 +140,19 @@ func decodeYAML(text string) ([]*yaml.Node, error) {
 }
 
 // syntaxError keeps only the line of the library's error, because its text can quote the input, which holds secrets.
-func syntaxError(err error, locate locator) error {
+func syntaxError(err error, part string, locate locator) error {
 	line := 1
 	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
 		line, _ = strconv.Atoi(match[1])
 	}
 	if strings.Contains(err.Error(), "exceeded max depth") {
 		return tooDeep(locate(line))
+	}
+	if at := lineWithOddSpace(part); at > 0 {
+		return oddSpaceError(locate(at))
+	}
+	if at := lineWithTab(part, line, err); at > 0 {
+		return fmt.Errorf("%s: this is not valid YAML, because the line is indented with a tab; use spaces", locate(at))
 	}
 	return fmt.Errorf("%s: this is not valid YAML or JSON; check the indentation, quotes and brackets from here on",
 		locate(line))

@@ -56,7 +56,9 @@ type Prediction struct {
 	Commands  []Command
 	// BringsKubelet is where the template installs kubelet at boot through Ignition or a system extension, or nil.
 	BringsKubelet *Origin
-	Notes         []Note
+	// Swap is where the template leaves swap on for kubelet's first start, or nil.
+	Swap  *Swap
+	Notes []Note
 
 	hidden standIns
 }
@@ -75,6 +77,10 @@ type predictor struct {
 	fileAt map[string]int
 	// imageEntries counts what the image has in the folder of patches, and below it.
 	imageEntries int
+	// folders lists where a command may be running, and functions has the names that the commands define. Both carry
+	// over from one command to the next, because cloud-init runs them in one shell.
+	folders   []string
+	functions map[string]bool
 }
 
 // The releases of kubeadm that changed what it reads or writes.
@@ -103,7 +109,9 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	p.writeFiles()
 	p.writeFlags()
 	p.writeConfig()
+	p.noteNodeName()
 	p.classifyCommands()
+	p.findSwap()
 	p.noteKubeProxyFiles()
 	for _, note := range p.notes {
 		note.Message = p.AsWritten(note.Message)

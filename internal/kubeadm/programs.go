@@ -7,14 +7,6 @@ import (
 	"strings"
 )
 
-// harmlessPrograms change nothing that kubelet's start depends on, unless their output is redirected.
-var harmlessPrograms = strings.Fields(`: [ test true false exit return set unset export cd pwd sleep date echo printf
-	cat grep head tail cut tr wc base64 jq envsubst basename dirname readlink ls id whoami uname which seq logger
-	hostname hostnamectl timedatectl modprobe ip dhclient iptables ip6tables ping nslookup getent sync
-	update-ca-certificates update-ca-trust useradd usermod groupadd chpasswd
-	write-host write-output start-sleep rename-computer add-mppreference set-mppreference out-null get-content
-	test-path new-netfirewallrule ipconfig netsh rem`)
-
 var plainProgram = regexp.MustCompile(`^[\w.+\[:-]{1,64}$`)
 
 // programName returns the name by which a message may call a program, or "" if the word is not a plain name.
@@ -32,17 +24,30 @@ func (c *classifier) call(words []string) {
 	if len(words) == 0 {
 		return
 	}
-	if _, isScript := c.predictor.templateFile(words[0]); isScript && !strings.Contains(words[0], "nssm") {
+	// The body of a function was judged where it was defined.
+	if c.predictor.functions[words[0]] {
+		return
+	}
+	if _, isScript := c.ownProgram(words[0]); isScript && !strings.Contains(words[0], "nssm") {
 		c.runFile(words[0])
 		return
 	}
 	name := strings.TrimSuffix(strings.ToLower(programName(words[0])), ".exe")
 	args := words[1:]
 	operands := slices.DeleteFunc(slices.Clone(args), isOption)
-	c.add(name, 0)
 	switch name {
-	case "sudo", "exec", "nohup", "command", "env":
+	case "command":
+		if !hasOption(args[:min(1, len(args))], "vV", "--help") {
+			c.callThrough(name, args)
+		}
+	case "sudo", "exec", "nohup", "env", "nice":
 		c.callThrough(name, args)
+	case "timeout":
+		c.callThrough(name, args[min(1, len(args)):])
+	case "cd", "pushd":
+		c.enter(operands)
+	case "[", "test":
+		c.hasBranches = true
 	case "sysctl":
 		c.write(name, "/proc/sys")
 	case "sh", "bash", "dash", ".", "source", "powershell", "pwsh", "cmd":
@@ -52,15 +57,41 @@ func (c *classifier) call(words []string) {
 		c.controlService(name, args)
 	case "systemctl", "service", "rc-service", "rc-update", "sc", "start-service", "stop-service", "restart-service":
 		c.controlService(name, args)
-	case "swapoff", "swapon", "mkswap":
+	case "swapoff":
 		c.add(name, ChangesSwap)
-	case "ctr", "crictl", "containerd":
-		c.add(name, ChangesRuntime)
+		c.changeSwap(swapOff)
+	case "swapon":
+		if len(operands) > 0 && !hasOption(args, "s", "--show") {
+			c.changeSwap(swapOn)
+		}
+	case "apt", "apt-get", "dpkg", "yum", "dnf", "tdnf", "rpm", "zypper", "apk", "snap":
+		c.managePackages(name, args, operands)
+	case "kubeadm":
+		if len(operands) > 0 && !slices.Contains([]string{"version", "config", "token", "completion"}, operands[0]) {
+			c.add(name, ChangesFlags|ChangesConfig)
+		}
+	case "mount":
+		c.add(name, ChangesAnyFile)
+	case "tar", "unzip":
+		c.unpack(name, args)
+	case "wget":
+		c.wget(args, operands)
+	case "sort", "gpg", "openssl":
+		c.write(name, valuesOf(args, "-o", "--output", "-out", "-keyout")...)
+	case "dd":
+		c.write(name, valuesOf(args, "of")...)
+	case "awk", "gawk":
+		if slices.ContainsFunc(args, awkWrites.MatchString) {
+			c.judgeByArguments(name, args)
+		}
 	case "mkdir":
 		for _, folder := range operands {
 			c.create(name, folder)
 		}
-	case "tee", "rm", "mv", "touch", "truncate":
+	case "mv":
+		c.write(name, operands[:max(0, len(operands)-1)]...)
+		c.copy(name, args, operands)
+	case "tee", "rm", "touch", "truncate":
 		c.write(name, operands...)
 	case "chmod", "chown":
 		c.write(name, operands[min(1, len(operands)):]...)
@@ -69,14 +100,14 @@ func (c *classifier) call(words []string) {
 	case "sed":
 		c.sed(args)
 	case "curl":
-		c.curl(args)
+		c.curl(args, operands)
 	case "add-content", "set-content", "out-file":
 		c.write(name, windowsPathArgument(args))
 	default:
-		if !slices.Contains(harmlessPrograms, name) {
-			c.add(name, ChangesAnything)
-		}
+		c.callOther(name, words)
+		return
 	}
+	c.add(name, 0)
 }
 
 // callThrough follows a program that runs another one.
@@ -152,16 +183,31 @@ func (c *classifier) controlService(program string, args []string) {
 	case strings.Contains(text, "swap"):
 		c.add(program, ChangesSwap)
 	}
-	if strings.Contains(text, "containerd") || strings.Contains(text, "crio") || strings.Contains(text, "docker") {
+	// To start or enable a runtime neither installs nor configures it.
+	if runtimeName.MatchString(text) && !onlyRuns && !enabling.MatchString(program+" "+text) {
 		c.add(program, ChangesRuntime)
 	}
-	// A unit that the template brings may run anything.
 	for _, arg := range args {
 		unit := "/etc/systemd/system/" + strings.TrimSuffix(arg, ".service") + ".service"
-		if _, isOwn := c.predictor.templateFile(unit); isOwn && !strings.HasPrefix(arg, "kubelet") {
-			c.add(program, ChangesAnything)
+		if file, isOwn := c.predictor.templateFile(unit); isOwn && !strings.HasPrefix(arg, "kubelet") {
+			c.runUnit(program, file)
 		}
 	}
+}
+
+var unitCommand = regexp.MustCompile(`(?m)^\s*Exec(?:Start\w*|Condition)\s*=\s*[-+!:]*((?:.*\\\n)*.*)`)
+
+// runUnit follows the commands of a unit that the template brings.
+func (c *classifier) runUnit(program string, unit File) {
+	if unit.Unknown {
+		c.add(program, ChangesAnything)
+		return
+	}
+	var lines []string
+	for _, match := range unitCommand.FindAllSubmatch(unit.Content, -1) {
+		lines = append(lines, string(match[1]))
+	}
+	c.follow(program, unit.Path, strings.Join(lines, "\n"))
 }
 
 func (c *classifier) copy(program string, args, operands []string) {
@@ -169,7 +215,15 @@ func (c *classifier) copy(program string, args, operands []string) {
 		c.add(program, ChangesAnything)
 		return
 	}
-	c.write(program, operands[len(operands)-1])
+	destination := operands[len(operands)-1]
+	for _, source := range operands[:len(operands)-1] {
+		// Only a program of kubelet's name replaces it.
+		if programFolder.MatchString(destination) {
+			c.write(program, path.Join(destination, path.Base(source)))
+		} else {
+			c.write(program, destination)
+		}
+	}
 }
 
 // sedScriptOption matches -e and -f without their values. A letter after -i is a suffix for the backup, and no option.
@@ -192,19 +246,10 @@ func (c *classifier) sed(args []string) {
 			c.write("sed", arg)
 		default:
 			hasScript = true
+			c.sedScript = arg
 		}
 	}
-}
-
-func (c *classifier) curl(args []string) {
-	for i, arg := range args {
-		isShort := isOption(arg) && !strings.HasPrefix(arg, "--")
-		if (arg == "--output" || isShort && strings.HasSuffix(arg, "o")) && i+1 < len(args) {
-			c.write("curl", args[i+1])
-		} else if hasOption([]string{arg}, "oO", "--remote-name") || arg == "--output-dir" {
-			c.add("curl", ChangesAnything)
-		}
-	}
+	c.sedScript = ""
 }
 
 func windowsPathArgument(args []string) string {
@@ -217,63 +262,4 @@ func windowsPathArgument(args []string) string {
 		return args[0]
 	}
 	return computed
-}
-
-func (c *classifier) isComputed(word string) bool {
-	return strings.ContainsAny(word, computed+"$%") || HasUnknown(word)
-}
-
-func (c *classifier) isPlainPath(word string) bool {
-	isAbsolute := strings.HasPrefix(word, "/") || c.style.IsAbs(word)
-	return isAbsolute && !c.isComputed(word) && !strings.ContainsAny(word, "*?[{")
-}
-
-func (c *classifier) create(program, folder string) {
-	if c.isPlainPath(folder) {
-		c.Creates = append(c.Creates, c.style.Path(folder))
-	} else if strings.Trim(folder, "01234567") != "" {
-		c.add(program, ChangesAnyFile)
-	}
-}
-
-func (c *classifier) write(program string, files ...string) {
-	for _, file := range files {
-		switch {
-		case strings.HasPrefix(file, "/dev/") || file == "-" || file == "$null" || strings.EqualFold(file, "nul"):
-		case c.isPlainPath(file):
-			c.Writes = append(c.Writes, c.style.Path(file))
-			c.add(program, effectsOfWriting(c.style.Path(file)))
-		default:
-			c.add(program, ChangesAnything)
-		}
-	}
-}
-
-// places says what is kept where. Each pattern is tried on a path in lower case, with slashes and without a drive.
-var places = []struct {
-	pattern *regexp.Regexp
-	effects Effect
-}{
-	{regexp.MustCompile(`^/(etc|usr|opt|var|var/lib|run|lib|usr/lib|usr/local)?$|/extensions(/|$)`), ChangesAnything},
-	{regexp.MustCompile(`/systemd(/system)?$|/kubelet\.service|/system/service\.d`), ChangesService | ChangesFlags},
-	{regexp.MustCompile(`/init\.d(/kubelet)?$|kubelet[^/]*\.(ps1|cmd|bat|sh)$`), ChangesService | ChangesFlags},
-	{regexp.MustCompile(`^/etc/(default|sysconfig|conf\.d)(/kubelet)?$|kubeadm-flags\.env$`), ChangesFlags},
-	{regexp.MustCompile(`^/run/kubeadm|^/etc/kubeadm\.ya?ml$|^/var/lib/kubelet$`), ChangesFlags | ChangesConfig},
-	{regexp.MustCompile(`kubelet.*\.(ya?ml|json|conf|conf\.d)$|/patches(/|$)|^/etc/kubernetes$`), ChangesConfig},
-	{regexp.MustCompile(`/s?bin(/kubelet|/kubeadm)?$|/(kubelet|kubeadm)\.exe$|^/k$`), ChangesPrograms},
-	{regexp.MustCompile(`^/etc/fstab$|swap`), ChangesSwap},
-	{regexp.MustCompile(`containerd|/crio|/docker`), ChangesRuntime},
-}
-
-func effectsOfWriting(file string) Effect {
-	if drivePath.MatchString(file) {
-		file = strings.ReplaceAll(file[len("C:"):], `\`, "/")
-	}
-	var effects Effect
-	for _, place := range places {
-		if place.pattern.MatchString(strings.ToLower(file)) {
-			effects |= place.effects
-		}
-	}
-	return effects
 }

@@ -85,6 +85,9 @@ func (r *reader) addSource(source Source) error {
 		return err
 	}
 	for _, doc := range documents {
+		if field := fieldWithOddSpace(doc.value); field != nil {
+			return oddSpaceError(field.origin)
+		}
 		if err := r.addDocument(doc); err != nil {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 )
 
 // computed stands for a part of a word that is only known when the command runs.
@@ -18,6 +20,10 @@ type classifier struct {
 	// scripts has the result for each script that was read, and nil while it is being read.
 	scripts map[string]*Command
 	depth   int
+	// hasBranches means that some of the commands read so far run only under a condition.
+	hasBranches bool
+	// sedScript is the script of the sed whose files are being noted.
+	sedScript string
 }
 
 func (c *classifier) add(program string, effects Effect) {
@@ -44,24 +50,31 @@ func (c *classifier) script(text string, windows bool) {
 
 // runFile follows a script among the template's files. Any other program may do anything.
 func (c *classifier) runFile(path string) {
-	name := programName(path)
-	file, found := c.predictor.templateFile(path)
+	file, found := c.ownProgram(path)
+	name := unknownProgram
+	if found || scriptName.MatchString(path) {
+		name = cmp.Or(programName(path), name)
+	}
 	content := string(file.Content)
-	windows := c.style.IsWindows()
 	interpreter, _, _ := strings.Cut(content, "\n")
 	isForeign := strings.HasPrefix(interpreter, "#!") && !shellInterpreter.MatchString(interpreter)
 	if !found || file.Unknown || isForeign {
 		c.add(name, ChangesAnything)
 		return
 	}
-	result, seen := c.scripts[file.Path]
+	c.follow(name, file.Path, content)
+}
+
+// follow adds the effects of the script that a file of the template holds. It reads each only once.
+func (c *classifier) follow(name, path, content string) {
+	result, seen := c.scripts[path]
 	if !seen {
-		c.scripts[file.Path] = nil
+		c.scripts[path] = nil
 		inner := classifier{predictor: c.predictor, scripts: c.scripts, depth: c.depth}
 		inner.style = c.style
-		inner.script(content, windows)
+		inner.script(content, c.style.IsWindows())
 		result = &inner.Command
-		c.scripts[file.Path] = result
+		c.scripts[path] = result
 	}
 	const mostPaths = 1000
 	if result == nil || len(c.Writes)+len(c.Creates)+len(result.Writes)+len(result.Creates) > mostPaths {
@@ -72,17 +85,44 @@ func (c *classifier) runFile(path string) {
 	c.Writes = append(c.Writes, result.Writes...)
 	c.Creates = append(c.Creates, result.Creates...)
 	c.NSSM = cmp.Or(c.NSSM, result.NSSM)
+	c.kubeadmEdits = append(c.kubeadmEdits, result.kubeadmEdits...)
+	c.changeSwap(result.swap)
+}
+
+// ownProgram returns the file of the template that a command's first word runs.
+func (c *classifier) ownProgram(word string) (File, bool) {
+	candidates := []string{word}
+	if !strings.ContainsAny(word, `/\`) {
+		candidates = []string{"/usr/local/sbin/" + word, "/usr/local/bin/" + word, "/usr/bin/" + word, word}
+	}
+	for _, candidate := range candidates {
+		if file, found := c.predictor.templateFile(candidate); found {
+			return file, true
+		}
+	}
+	return File{}, false
 }
 
 var shellInterpreter = regexp.MustCompile(`[/ ](ba|da|a)?sh\b`)
 
 func (c *classifier) shellScript(text string) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := shell.Parse(text, syntax.LangBash)
 	if err != nil {
 		c.add("", ChangesAnything)
 		return
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.FuncDecl:
+			c.hasBranches = true
+			if node.Name != nil {
+				c.predictor.functions[node.Name.Value] = true
+			}
+		case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.ForClause, *syntax.TestClause:
+			c.hasBranches = true
+		case *syntax.BinaryCmd:
+			c.hasBranches = c.hasBranches || node.Op == syntax.OrStmt
+		}
 		statement, isStatement := node.(*syntax.Stmt)
 		if !isStatement {
 			return true
@@ -114,6 +154,12 @@ func literal(parts []syntax.WordPart) string {
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
 			text.WriteString(literal(part.Parts))
+		case *syntax.ParamExp:
+			if part.Param != nil && part.Param.Value == "HOME" {
+				text.WriteString("/root")
+			} else {
+				text.WriteString(computed)
+			}
 		default:
 			text.WriteString(computed)
 		}
@@ -128,7 +174,7 @@ var (
 )
 
 // windowsScript reads PowerShell and cmd just well enough to find simple commands. A statement that is anything else
-// begins with a word that is no known program, and so counts as changing anything.
+// begins with a word that is no known program, and is judged as one.
 func (c *classifier) windowsScript(text string) {
 	var words []string
 	redirected := false

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	variablePattern = `\$\{[A-Za-z_](?:[^{}\n]|\$\{[^{}\n]*\})*\}`
+	variablePattern = `\$\{[ \t]*[A-Za-z_](?:[^{}\n]|\$\{[^{}\n]*\})*\}`
 	templatePattern = `\{\{[^{}\n]*\}\}`
 	standInPattern  = `unknown(\d+)value`
 )

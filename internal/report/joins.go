@@ -44,7 +44,8 @@ func (r Result) hasJoin(verdict Verdict) bool {
 func (r Result) joinsClause() string {
 	var failed, unknown []string
 	for _, join := range r.Joins {
-		if join.Failed {
+		// A finding that is ignored no longer fails the run, but kubelet would still refuse to start.
+		if join.Failed || join.Startup == Refused {
 			failed = append(failed, join.Name)
 		} else if join.Verdict == Unknown {
 			unknown = append(unknown, join.Name)

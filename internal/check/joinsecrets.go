@@ -1,0 +1,70 @@
+package check
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+)
+
+const hiddenText = "(hidden)"
+
+var (
+	// headerFlag allows for misspellings, because the finding about one would show the header.
+	headerFlag  = regexp.MustCompile(`(?i)(-manifest.?url.?headers?[= ]).*`)
+	urlUser     = regexp.MustCompile(`(://(?:[^/:@\s]*:)?)[^/\s]+@`)
+	urlQuery    = regexp.MustCompile(`(://[^?\s]*\?)\S*[^\s.,:']`)
+	flagPattern = regexp.MustCompile(`^--[a-z][a-z_-]*(=|$)`)
+)
+
+// shown returns a text with its placeholders as they were written, and without credentials.
+func shown(s *inspect.Snapshot, text string) string {
+	for _, piece := range piecesOfHeaders(s) {
+		text = withoutWord(text, piece)
+	}
+	if mentionsHeader(text) {
+		text = headerFlag.ReplaceAllString(text, "${1}"+hiddenText)
+	}
+	if strings.Contains(text, "://") {
+		text = urlUser.ReplaceAllString(text, "${1}"+hiddenText+"@")
+		text = urlQuery.ReplaceAllString(text, "${1}"+hiddenText)
+	}
+	return s.Join.AsWritten(text)
+}
+
+// mentionsHeader is much faster than the pattern, and nearly every text fails it.
+func mentionsHeader(text string) bool { return strings.Contains(strings.ToLower(text), "header") }
+
+// piecesOfHeaders returns the arguments that spaces have split off from a header such as "Authorization: Bearer x".
+// The longest come first, so that hiding one does not leave a part of another.
+func piecesOfHeaders(s *inspect.Snapshot) []string {
+	var pieces []string
+	inHeader := false
+	for _, word := range s.Command.Args {
+		switch {
+		case mentionsHeader(word.Text) && headerFlag.MatchString(word.Text+" "):
+			inHeader = true
+		case flagPattern.MatchString(word.Text):
+			inHeader = false
+		case inHeader && word.Text != "":
+			pieces = append(pieces, word.Text)
+		}
+	}
+	slices.SortFunc(pieces, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return pieces
+}
+
+// withoutWord hides a word. A short one is hidden only where an argument stands, because it may be part of any word.
+func withoutWord(text, word string) string {
+	const shortest = 6
+	switch {
+	case text == word:
+		return hiddenText
+	case len(word) < shortest:
+		return strings.ReplaceAll(text, " "+word+",", " "+hiddenText+",")
+	}
+	// A message leaves out the dashes of what it takes for a flag.
+	return strings.ReplaceAll(text, cmp.Or(strings.TrimLeft(word, "-"), word), hiddenText)
+}

@@ -1,0 +1,30 @@
+package kubeadm
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestSpacesInATemplate(t *testing.T) {
+	const header = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nspec:\n"
+	const tab = "this is not valid YAML, because the line is indented with a tab"
+	for body, want := range map[string]string{
+		"\tformat: a\n":                          "in:4: " + tab,
+		"  format: a\n\tfiles: []\n":             "in:5: " + tab,
+		"  users:\n  \t- name: a\n":              "in:5: " + tab,
+		"\u00a0\u00a0format: a\n":                "in:4: this line has a no-break space",
+		"  format:\u00a0a\n  files: []\n":        "in:4: this line has a no-break space",
+		"  users:\n  - a: b\n \u00a0  c: d\n":    "in:6: this line has a no-break space",
+		"  a: |\n    b\n    \tc\u00a0\n  d: [\n": "not valid YAML or JSON",
+		"  a: |\n    b\n    \tc\n    \u00a0d\n":  "",
+		"  users: [ ${ KEYS } ]\n":               "",
+	} {
+		_, err := Read(Source{Name: "in", Content: []byte(header + body)})
+		if want == "" {
+			assert.NoError(t, err, "%q", body)
+		} else {
+			assert.ErrorContains(t, err, want, "%q", body)
+		}
+	}
+}
