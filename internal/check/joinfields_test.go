@@ -22,6 +22,10 @@ func TestFieldsOfTheRegistration(t *testing.T) {
 		{
 			name: "a name that is replaced",
 			spec: with("name: MY_NAME") + "preKubeadmCommands: [sed -i s/MY_NAME/a/ /run/kubeadm/kubeadm.yaml]",
+			want: warnsAt(CommandUnjudged, line6),
+		},
+		{
+			name: "a name that may be replaced", spec: with("name: MY_NAME") + "preKubeadmCommands: [/opt/setup.sh]",
 			want: append(warnsAt(TemplateInvalid, line5), warnsAt(CommandUnjudged, line6)...),
 		},
 		{

@@ -118,8 +118,13 @@ var nodeName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-
 // noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
 func (p *predictor) noteNodeName() {
 	const longest = 253
-	name := strings.ToLower(strings.TrimSpace(p.registration.str("name")))
-	if name != "" && !HasUnknown(name) && (!nodeName.MatchString(name) || len(name) > longest) {
+	written := p.registration.str("name")
+	name := strings.ToLower(strings.TrimSpace(written))
+	// Flatcar's templates have a marker such as @@HOSTNAME@@ here, which they replace with sed.
+	isReplaced := slices.ContainsFunc(p.Commands, func(command Command) bool {
+		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
+	})
+	if name != "" && !HasUnknown(name) && !isReplaced && (!nodeName.MatchString(name) || len(name) > longest) {
 		p.notes.add(NameInvalid, p.registration.at("name"), "kubeadm refuses this node name. It may have up to %d "+
 			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
 	}

@@ -109,8 +109,8 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	p.writeFiles()
 	p.writeFlags()
 	p.writeConfig()
-	p.noteNodeName()
 	p.classifyCommands()
+	p.noteNodeName()
 	p.findSwap()
 	p.noteKubeProxyFiles()
 	for _, note := range p.notes {

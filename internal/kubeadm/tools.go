@@ -121,7 +121,8 @@ func (c *classifier) managePackages(program string, args, operands []string) {
 }
 
 // otherArchive matches the usual archives that are unpacked beside kubelet and do not hold it.
-var otherArchive = regexp.MustCompile(`(^|/)(cri-)?(containerd|cri-?o|docker|crictl|nerdctl|cni-plugins|etcd|helm)[^/]*$`)
+var otherArchive = regexp.MustCompile(
+	`(^|/)(cri-)?(containerd|cri-?o|docker|crictl|nerdctl|cni-plugins|etcd|helm)[^/]*$`)
 
 func (c *classifier) unpack(program string, args []string) {
 	folders := valuesOf(args, "-C", "--directory", "-d")

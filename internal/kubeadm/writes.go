@@ -87,7 +87,7 @@ func (c *classifier) enter(operands []string) {
 		if len(known) >= mostFolders {
 			c.predictor.folders = []string{computed}
 		} else if !slices.Contains(known, folder) {
-			c.predictor.folders = append(known, folder)
+			c.predictor.folders = append(c.predictor.folders, folder)
 		}
 	}
 }
