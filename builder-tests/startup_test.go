@@ -44,7 +44,7 @@ func TestTheRealKubeletJudgesAnInstall(t *testing.T) {
 	assert.Equal(t, report.Refused, cutShort.Startup)
 	g.Shell(t, "truncate -s 1000000 /lab/cut").OK(t)
 	tooSmall := lab.Result(t, g, "verify", "--verify-method=static", "--kubelet-path=/lab/cut")
-	assert.Contains(t, tooSmall.StartupNote, "a wrapper")
+	assert.Contains(t, requireFinding(t, tooSmall, report.KubeletMissing).Message, "cut short")
 }
 
 func TestTheHealthOfANode(t *testing.T) {

@@ -139,11 +139,12 @@ func effectsThatMendAny(code report.Code) kubeadm.Effect {
 		return kubeadm.ChangesAnyFile | kubeadm.ChangesFlags
 	case report.ConfigUnreadable:
 		return kubeadm.ChangesAnyFile | kubeadm.ChangesConfig | kubeadm.ChangesFlags
-	case FileMissing, CertificateInvalid, ProviderMissing, ProviderInvalid, PatchInvalid, CheckpointPolicy:
+	case FileMissing, CertificateInvalid, ProviderMissing, ProviderInvalid, PatchInvalid, CheckpointPolicy,
+		CheckpointCorrupt:
 		return kubeadm.ChangesAnyFile
 	case SwapOn:
 		return kubeadm.ChangesSwap | kubeadm.ChangesConfig
-	case RuntimeAbsent, CRIDisabled, report.RuntimeMissing:
+	case RuntimeAbsent, CRIDisabled, RuntimeConfigBroken, report.RuntimeMissing:
 		return kubeadm.ChangesRuntime
 	case ClusterVersion, VersionSkew, report.KubeletMissing:
 		return kubeadm.ChangesPrograms

@@ -15,21 +15,24 @@ const (
 func containerdConfig(s *inspect.Snapshot) []report.Finding {
 	containerd := s.Machine.Runtime.Containerd
 	var findings []report.Finding
-	if malformed := containerd.Malformed; malformed.Text != "" {
-		// This is never certain, because containerd 1.x has a more forgiving parser than ours.
-		findings = append(findings, RuntimeConfigBroken.Warnf(malformed.Origin,
-			"containerd's configuration does not parse (%s), so it may not start.", malformed.Text).
-			Fixf("Correct the file, and check it with containerd config dump.").Stopping())
+	for _, fault := range containerd.Faults {
+		outcome := "may not"
+		if fault.Certain {
+			outcome = "will not"
+		}
+		finding := RuntimeConfigBroken.Warnf(fault.Origin,
+			"containerd %s serve kubelet, because %s.", outcome, fault.Reason).
+			Fixf("Correct containerd's configuration before it next starts.").Stopping()
+		if fault.Certain {
+			finding = runtimeGap(s, finding, s.Paths.Base(fault.File))
+		}
+		findings = append(findings, finding)
 	}
 	if disabled := containerd.DisabledCRI; disabled.Text != "" {
 		finding := CRIDisabled.Warnf(disabled.Origin,
 			"containerd's CRI plugin is disabled, and kubeadm and kubelet both stop without it.").
-			Fixf("Remove %q from disabled_plugins, and restart containerd.", disabled.Text).Stopping()
-		// A working kubelet shows that the running containerd has other settings than this file.
-		if s.Process == nil {
-			finding = gap(s, finding, s.Paths.Base(disabled.File))
-		}
-		findings = append(findings, finding)
+			Fixf("Remove %q from disabled_plugins, and restart containerd.", disabled.Text)
+		findings = append(findings, runtimeGap(s, finding, s.Paths.Base(disabled.File)))
 	}
 	return append(findings, cgroupDrivers(s)...)
 }

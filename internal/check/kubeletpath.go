@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -13,15 +15,36 @@ func kubeletPath(s *inspect.Snapshot) []report.Finding {
 	switch {
 	case named == "":
 		return nil
+	case s.Kubelet.LacksExecuteBit:
+		return one(report.KubeletMissing.Errorf(flags.Origin{File: named}, "kubelet_path is not executable.").
+			Fixf("Run chmod +x on it.").Stopping())
+	case s.Kubelet.WhyNotKubelet != "":
+		return one(report.KubeletMissing.Errorf(flags.Origin{File: named},
+			"kubelet_path is not kubelet: %s.", s.Kubelet.WhyNotKubelet).
+			Fixf("Name the kubelet program itself, and compare its checksum.").Stopping())
 	case s.Kubelet.Asked == "":
 		return one(report.KubeletMissing.Errorf(flags.Origin{File: named}, "kubelet_path names no program.").
-			Fixf("Put kubelet there and make it executable, or correct the path.").Stopping())
-	case s.Kubelet.Asked == s.Kubelet.Path || len(s.Service.Kubelets) == 0:
+			Fixf("Put kubelet there, or correct the path.").Stopping())
+	case s.Kubelet.Asked == s.Kubelet.Path || len(s.Service.Kubelets) == 0 || UpgradeNote(s) != "":
 		return nil
 	}
-	return one(report.KubeletPathUnused.Warnf(s.Service.Today.Origin,
-		"The service runs %s. Its command line was checked against %s, which kubelet_path names.", s.Kubelet.Path, named).
+	return one(report.KubeletPathUnused.Warnf(s.Service.Today.Origin, "%s", whichKubelet(s)).
 		Fixf("To have the service run that one, put it in the other's place, or %s.", trace.Reinstall))
+}
+
+// UpgradeNote takes the place of the warning kubelet-path-unused in a strict verify, which that would always fail.
+// It is empty unless kubelet_path names another kubelet than the service's, and one whose version is known.
+func UpgradeNote(s *inspect.Snapshot) string {
+	isOther := s.Kubelet.Asked != s.Kubelet.Path && len(s.Service.Kubelets) > 0
+	if !s.Options.Strict || s.Installing || !isOther || s.Kubelet.Version == "" {
+		return ""
+	}
+	return whichKubelet(s)
+}
+
+func whichKubelet(s *inspect.Snapshot) string {
+	return fmt.Sprintf("The service runs %s. Its command line was checked against %s, which kubelet_path names.",
+		s.Kubelet.Path, s.Options.KubeletPath)
 }
 
 // brokenKubelet reports a kubelet that is there, but that this machine cannot run.

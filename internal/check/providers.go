@@ -45,6 +45,7 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 	for _, document := range p.Documents {
 		for _, provider := range document.Providers {
 			findings = append(findings, unknownProviderFields(s, document.File, provider)...)
+			findings = append(findings, tokenAttributes(s, document.File, provider)...)
 			if provider.MissingProgram == "" {
 				continue
 			}

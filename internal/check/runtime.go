@@ -44,3 +44,45 @@ func containerRuntime(s *inspect.Snapshot) []report.Finding {
 	}
 	return one(finding)
 }
+
+// idleRuntime finds an installed runtime that will not answer where kubelet asks.
+func idleRuntime(s *inspect.Snapshot) []report.Finding {
+	runtime := s.Machine.Runtime
+	if s.Machine.HasExtensions {
+		return nil
+	}
+	var findings []report.Finding
+	if obstacle := runtime.Obstacle; obstacle.Text != "" {
+		finding := RuntimeAbsent.Warnf(obstacle.Origin,
+			"The container runtime's service cannot start, because %s, and kubelet stops without it.", obstacle.Text).
+			Fixf("Unmask the service, or install the runtime again.")
+		findings = append(findings, runtimeGap(s, finding, "unmask"))
+	}
+	if socket := runtime.Containerd.Socket; runtime.Moved {
+		finding := RuntimeAbsent.Warnf(socket.Origin,
+			"containerd listens at %s, but kubelet connects to %s, and stops when nothing answers.",
+			socket.Text, runtime.Endpoint.Text).Fixf("Correct this address, or criSocket or containerRuntimeEndpoint.")
+		findings = append(findings, runtimeGap(s, finding, path.Base(socket.Text)))
+	}
+	if images := runtime.UnservedImages; images.Text != "" {
+		finding := RuntimeAbsent.Warnf(images.Origin,
+			"imageServiceEndpoint is %s, which nothing seems to serve, and kubelet stops when nothing answers.",
+			images.Text).Fixf("Install and enable that image service, or remove the setting.").Stopping()
+		// Only a booted machine shows that no service of an unknown kind has made the socket.
+		if s.Machine.Booted {
+			finding = gap(s, finding, path.Base(images.Text))
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// runtimeGap is a gap in the runtime's files. It stays a warning beside a working
+// kubelet, which shows that the running runtime has other settings than those files.
+func runtimeGap(s *inspect.Snapshot, finding report.Finding, clue string) report.Finding {
+	if s.Process != nil {
+		finding.Message += " The node works now, but may not once the runtime or the machine restarts."
+		return finding.Stopping()
+	}
+	return gap(s, finding.Stopping(), clue)
+}

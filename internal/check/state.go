@@ -10,8 +10,9 @@ import (
 
 // The codes for what an earlier kubelet or kubeadm has left.
 const (
-	StaleState       report.Code = "stale-state"
-	CheckpointPolicy report.Code = "checkpoint-policy"
+	StaleState        report.Code = "stale-state"
+	CheckpointPolicy  report.Code = "checkpoint-policy"
+	CheckpointCorrupt report.Code = "checkpoint-corrupt"
 )
 
 // staleState finds a node's files on a machine that is no node.
@@ -37,13 +38,20 @@ func staleState(s *inspect.Snapshot) []report.Finding {
 	return findings
 }
 
-// checkpoints finds the state of a resource manager that was saved under another policy.
+// checkpoints finds the state of a resource manager that is corrupt, or was saved under another policy.
 func checkpoints(s *inspect.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}
 	var findings []report.Finding
 	for _, saved := range s.Machine.State.Checkpoints {
+		if saved.Corrupt {
+			finding := CheckpointCorrupt.Warnf(flags.Origin{File: saved.File},
+				"This checkpoint is empty or corrupt, and kubelet stops when it cannot restore it.").
+				Fixf("Delete the file. On a node, drain it first.")
+			findings = append(findings, gap(s, finding.Stopping(), "_manager_state"))
+			continue
+		}
 		policy := s.Config.Effective.Meaning(saved.Field)
 		if strings.EqualFold(policy, saved.Policy) {
 			continue

@@ -36,6 +36,13 @@ func TestCheckpoints(t *testing.T) {
 			want: failsAt(CheckpointPolicy, cpu)},
 		{name: "a hook deletes it", joined: true, files: defaults, config: "cpuManagerPolicy: static",
 			hook: "rm -f " + cpu, want: warnsAt(CheckpointPolicy, cpu)},
+		{name: "as kubelet 1.34 wrote it", joined: true,
+			files: testkit.Tree{cpu: `{"policyName":"none","defaultCpuSet":"","checksum":1353318690}`}},
+		{name: "under the static policy", joined: true, config: "cpuManagerPolicy: static",
+			files: testkit.Tree{cpu: `{"policyName":"static","defaultCpuSet":"0-63","checksum":1058907510}`}},
+		{name: "a wrong checksum", joined: true, want: failsAt(CheckpointCorrupt, cpu),
+			files: testkit.Tree{cpu: `{"policyName":"none","defaultCpuSet":"","checksum":1}`}},
+		{name: "an empty file", joined: true, files: testkit.Tree{cpu: ""}, want: failsAt(CheckpointCorrupt, cpu)},
 		{name: "another root folder", args: "--root-dir=/data", files: testkit.Tree{memory: `{"policyName":"Static"}`},
 			want: warnsAt(CheckpointPolicy, memory)},
 	})

@@ -42,6 +42,15 @@ func TestOperations(t *testing.T) {
 	assert.FileExists(t, root+"/etc/default/kubelet")
 }
 
+func TestARelativeKubeletPathNeedsThereToBeNoRoot(t *testing.T) {
+	c := &command{}
+	c.Operation = "verify"
+	require.NoError(t, c.parse([]string{"--kubelet-path=./kubelet"}))
+	folder, _ := os.Getwd()
+	assert.Equal(t, filepath.Join(folder, "kubelet"), c.Spec.KubeletPath)
+	assert.ErrorContains(t, c.parse([]string{"--kubelet-path=./kubelet", "--root=/image"}), "not an absolute path")
+}
+
 func TestFlags(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Tree{"/some": `KUBELET_KUBEADM_ARGS="--a=<é"`, "/none": `KUBELET_KUBEADM_ARGS=""`}.Write(t, dir)

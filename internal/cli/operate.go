@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // command is install, verify or remove.
@@ -122,6 +124,10 @@ func (c *command) parse(args []string) error {
 	if err != nil {
 		return fmt.Errorf("options: %w", err)
 	}
+	// With a root the path is one inside it, where the working folder means nothing.
+	if path, _ := given["kubelet_path"].(string); path != "" && given["root"] == nil && values["root"] == nil {
+		given["kubelet_path"] = fromWorkingFolder(path)
+	}
 	for name, value := range values {
 		if _, overridden := given[name]; !overridden {
 			given[name] = value
@@ -130,6 +136,15 @@ func (c *command) parse(args []string) error {
 	c.Options = given
 	c.Spec, err = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
 	return err
+}
+
+// fromWorkingFolder makes a relative path absolute. Where it cannot, the option's own check refuses the path.
+func fromWorkingFolder(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil || (tree.Style{Drive: "C:"}).IsAbs(path) {
+		return path
+	}
+	return absolute
 }
 
 // collected adds one occurrence of an option to the earlier ones. Each

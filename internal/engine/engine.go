@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
@@ -91,6 +92,7 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 // applyPolicy adds the run's own notes to a result, and applies ignore_findings and strict.
 func (r *run) applyPolicy(result *report.Result) {
 	result.Add(r.notes...)
+	result.Add(check.UnknownCodes(r.Spec)...)
 	result.Findings = slices.DeleteFunc(result.Findings, func(finding report.Finding) bool {
 		return slices.Contains(r.Spec.IgnoreFindings, string(finding.Code))
 	})

@@ -86,6 +86,29 @@ func TestVerifyNeverIgnoresKubeletPath(t *testing.T) {
 	assert.Equal(t, "/gone", finding(t, i.verify(options{"kubelet_path": "/gone"}), report.KubeletMissing).File)
 }
 
+func TestTheCheckBeforeAnUpgrade(t *testing.T) {
+	const buildInformation = "\xe6\xd6\x18\xe6path\tk8s.io/kubernetes/cmd/"
+	i := linuxImage(t, testkit.Tree{
+		"/opt/new":      testkit.Kubelet("v1.34.9") + buildInformation + "kubelet\n",
+		"/opt/kubeadm":  testkit.Kubelet("v1.34.9") + buildInformation + "kubeadm\n",
+		"/opt/ls":       testkit.Program,
+		"/opt/script":   "#!/bin/sh\n",
+		"/opt/download": "not executable",
+	})
+	i.install(nil)
+	clean := i.verify(options{"kubelet_path": "/opt/new", "strict": true})
+	assert.Equal(t, report.ExitOK, clean.ExitStatus(), clean.Text(false))
+	assert.Contains(t, clean.Text(false), "The service runs /usr/bin/kubelet")
+
+	for name, says := range map[string]string{
+		"kubeadm": "cmd/kubeadm", "ls": "another program", "script": "a script", "download": "chmod +x",
+	} {
+		result := i.verify(options{"kubelet_path": "/opt/" + name})
+		assert.Contains(t, finding(t, result, report.KubeletMissing).String(), says)
+		assert.Equal(t, report.ExitFailed, result.ExitStatus())
+	}
+}
+
 func TestALineBreakInABinPathReachesKubelet(t *testing.T) {
 	i := windowsImage(t, nil)
 	service := &winsys.Service{BinPath: `C:\k\kubelet.exe --windows-service --v=2` + "\r\n--port=1"}

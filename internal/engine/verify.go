@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
@@ -165,10 +166,12 @@ func resultOf(s *inspect.Snapshot) report.Result {
 	result.Add(check.OfDefinition(s)...)
 	result.Add(wiring.Findings...)
 	result.Add(check.All(s)...)
+	check.WarnAgainstRestart(result.Findings)
 	result.Startup = check.Startup(s, result.Findings)
 	if why := s.Kubelet.WhyNoAnswer; why != "" && result.Startup == report.NoKnownFault {
 		result.StartupNote = "kubelet itself did not validate the start, because " + why + "."
 	}
+	result.StartupNote = strings.TrimSpace(check.UpgradeNote(s) + " " + result.StartupNote)
 
 	shown := s.Command.Args
 	switch {

@@ -118,7 +118,7 @@ func TestWhichKubeletIsAsked(t *testing.T) {
 		{"the service's", "", kubeletPath, "v1.34.3"},
 		{"the service's under another name", "/opt/link", kubeletPath, "v1.34.3"},
 		{"the one that kubelet_path names", "/opt/old", "/opt/old", "v1.30.1"},
-		{"a script is not trusted to answer", "/opt/script", "/opt/script", ""},
+		{"a script is not trusted to answer", "/opt/script", "", ""},
 		{"none", "/opt/gone", "", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

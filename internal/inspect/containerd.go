@@ -2,21 +2,23 @@ package inspect
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // Containerd is what containerd's configuration means for kubelet.
 type Containerd struct {
-	// Malformed says why a file does not parse. Its Text is empty if all of them do.
-	Malformed flags.Word
+	Faults []ContainerdFault
+	// Socket is where it is told to listen. Its Text is empty if that is the usual place, or is not known.
+	Socket flags.Word
 	// DisabledCRI is the entry of disabled_plugins that turns the CRI plugin off. Its Text is empty if there is none.
 	DisabledCRI flags.Word
 	// Driver is the cgroup driver of the default runtime. Its Text is empty if that is not known.
@@ -28,15 +30,14 @@ type Containerd struct {
 
 // containerdFile is one file of containerd's configuration.
 type containerdFile struct {
-	Version         int
-	Imports         []string
-	DisabledPlugins []string `toml:"disabled_plugins"`
-	Plugins         map[string]criSection
+	Version int64 `toml:"-"`
+	Plugins map[string]criSection
 
-	name  string
-	lines []flags.Word
-	// sections has every plugin's section, while Plugins lacks those that have none of its keys.
-	sections map[string]any
+	name    string
+	lines   []flags.Word
+	content []byte
+	// document is the whole file, or nil if it is empty or does not parse.
+	document table
 }
 
 type criSection struct {
@@ -56,6 +57,8 @@ const (
 	criV1 = "cri"
 	criV2 = "io.containerd.grpc.v1.cri"
 	criV3 = "io.containerd.cri.v1.runtime"
+	// criImages is the half of the plugin that version 3 splits off.
+	criImages = "io.containerd.cri.v1.images"
 )
 
 func (s *Snapshot) readContainerd(t *target.Target) Containerd {
@@ -63,37 +66,77 @@ func (s *Snapshot) readContainerd(t *target.Target) Containerd {
 	if main == "" {
 		return Containerd{}
 	}
-	files, malformed := loadContainerdFiles(t, main)
-	found := Containerd{Malformed: malformed}
-	if len(files) == 0 {
+	program := t.FindProgram("containerd")
+	major := sync.OnceValue(func() int { return containerdMajor(t, program) })
+	files, faults, isWhole := loadContainerdFiles(t, main, major)
+	found := Containerd{Faults: faults, DisabledCRI: disabledCRI(files)}
+	if !isWhole {
 		return found
 	}
-	version := files[0].Version
-	disabling := []string{criV1}
-	if version >= 2 {
-		disabling = append(disabling, criV2, criV3, "io.containerd.cri.v1.images")
-	}
-	for _, file := range files {
-		for _, plugin := range file.DisabledPlugins {
-			if slices.Contains(disabling, plugin) {
-				found.DisabledCRI = flags.Word{Text: plugin, Origin: file.find("disabled_plugins")}
-			}
-		}
-	}
-	program := t.FindProgram("containerd")
+	found.Faults = append(found.Faults, criFaultsOf(files, major)...)
+	found.Socket = containerdSocket(t, files)
 	if t.OS != target.Linux || program == "" {
 		return found
 	}
+	for i := range files {
+		if toml.Unmarshal(files[i].content, &files[i]) != nil {
+			return found // Another plugin may use one of CRI's keys for something else.
+		}
+	}
 	old := cgroupDriverOf(files, true)
 	found.Driver = cgroupDriverOf(files, false)
-	if kubelets := s.CgroupDriver(); version < 3 && (old.Text != kubelets || found.Driver.Text != kubelets) {
-		// From 2.0 the path of the program's own package has /v2/ in it.
-		found.IsVersion1 = t.Files.Contains(program, "github.com/containerd/containerd/cmd/containerd")
+	if kubelets := s.CgroupDriver(); files[0].Version < 3 && (old.Text != kubelets || found.Driver.Text != kubelets) {
+		found.IsVersion1 = major() == 1
 	}
 	if found.IsVersion1 {
 		found.Driver = old
 	}
 	return found
+}
+
+// containerdMajor goes by the path of the program's own package, and returns 0 if that is not found.
+func containerdMajor(t *target.Target, program string) int {
+	switch {
+	case t.Files.Contains(program, "github.com/containerd/containerd/cmd/containerd"):
+		return 1
+	case t.Files.Contains(program, "github.com/containerd/containerd/v2/cmd/containerd"):
+		return 2
+	}
+	return 0
+}
+
+func disabledCRI(files []containerdFile) flags.Word {
+	var entry flags.Word
+	for _, file := range files {
+		isOld := files[0].Version == 1 || files[0].document["version"] == nil
+		for _, plugin := range file.texts("disabled_plugins") {
+			if plugin == criV1 || !isOld && slices.Contains([]string{criV2, criV3, criImages}, plugin) {
+				entry = flags.Word{Text: plugin, Origin: file.find("disabled_plugins")}
+			}
+		}
+	}
+	return entry
+}
+
+// containerdSocket lets the service's --address win over the files, as containerd does.
+func containerdSocket(t *target.Target, files []containerdFile) flags.Word {
+	var socket flags.Word
+	for _, file := range files {
+		if address := valueAt[string](file.document, "grpc", "address"); address != "" {
+			socket = flags.Word{Text: address, Origin: flags.Origin{File: file.name}}
+			socket.Line = text.LineOf(string(file.content), address)
+		}
+	}
+	option := regexp.MustCompile(`containerd["']? (?:.* )?(?:--?address|-a)[= ]+["']?([^\s"']+)`)
+	for _, line := range settingLines(t, serviceFiles(t, "containerd")...) {
+		if match := option.FindStringSubmatch(line.Text); match != nil {
+			socket = flags.Word{Text: match[1], Origin: line.Origin}
+		}
+	}
+	if !strings.HasPrefix(socketOf(socket.Text), "/") || t.OS != target.Linux {
+		return flags.Word{}
+	}
+	return socket
 }
 
 // CgroupDriver is the driver that kubelet is configured with, or "" if that is not known yet.
@@ -128,11 +171,15 @@ func containerdConfigPath(t *target.Target) string {
 	return name
 }
 
-// loadContainerdFiles reads the main file and its imports in containerd's order. It returns no files if one fails.
-func loadContainerdFiles(t *target.Target, main string) (files []containerdFile, malformed flags.Word) {
+// loadContainerdFiles reads the main file and its imports in containerd's order.
+// isWhole is false if one of them cannot be read or parsed.
+func loadContainerdFiles(
+	t *target.Target, main string, major func() int,
+) (files []containerdFile, faults []ContainerdFault, isWhole bool) {
 	if isAbsent(t, main) {
-		return []containerdFile{{Version: 2, name: main}}, malformed
+		return []containerdFile{{Version: 2, name: main}}, nil, true
 	}
+	isWhole = true
 	seen := map[string]bool{}
 	for pending := []string{main}; len(pending) > 0; pending = pending[1:] {
 		name := t.Files.Path(pending[0])
@@ -142,29 +189,33 @@ func loadContainerdFiles(t *target.Target, main string) (files []containerdFile,
 		seen[name] = true
 		content, err := t.Files.ReadFile(name)
 		if err != nil {
-			return nil, malformed
+			return files, faults, false
 		}
-		var untyped struct{ Plugins map[string]any }
-		if err := toml.Unmarshal(content, &untyped); err != nil {
-			malformed = flags.Word{Text: err.Error(), Origin: flags.Origin{File: name}}
-			if decodeError, ok := errors.AsType[*toml.DecodeError](err); ok {
-				malformed.Line, _ = decodeError.Position()
-			}
-			return nil, malformed
+		file := containerdFile{name: name, lines: settingLines(t, name)}
+		faults = append(faults, file.parse(content, major)...)
+		if file.document == nil && len(faults) > 0 {
+			return files, faults, false
 		}
-		file := containerdFile{name: name, lines: settingLines(t, name), sections: untyped.Plugins}
-		if toml.Unmarshal(content, &file) != nil {
-			return nil, malformed // Another plugin may use one of CRI's keys for something else.
-		}
+		file.Version = valueAt[int64](file.document, "version")
 		files = append(files, file)
-		for _, pattern := range file.Imports {
+		for _, pattern := range file.texts("imports") {
 			if !t.Files.IsAbs(pattern) {
 				pattern = t.Files.Path(t.Files.Dir(name), pattern)
 			}
-			pending = append(pending, glob(t, pattern)...)
+			if strings.Contains(pattern, "*") || !isAbsent(t, pattern) {
+				pending = append(pending, glob(t, pattern)...)
+				continue
+			}
+			isWhole = false
+			if stateOf(t, pattern) == FileAbsent {
+				fault := file.fault("imports", "it imports %s, which does not exist", pattern)
+				// The service may write the file before it starts containerd.
+				fault.Certain = !anyContains(settingLines(t, serviceFiles(t, "containerd")...), t.Files.Base(pattern))
+				faults = append(faults, fault)
+			}
 		}
 	}
-	return files, malformed
+	return files, faults, isWhole
 }
 
 // find returns the first line that begins with a key, or else the file as a whole.
@@ -195,7 +246,7 @@ func cgroupDriverOf(files []containerdFile, isVersion1 bool) flags.Word {
 	for _, file := range files {
 		for _, name := range names {
 			section := file.Plugins[name]
-			if isVersion1 && file.sections[name] != nil {
+			if isVersion1 && valueAt[table](file.document, "plugins", name) != nil {
 				defaultRuntime = "runc"
 				clear(drivers)
 				unset.File = file.name

@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
@@ -17,6 +18,13 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 		program = named
 	}
 	if !t.Files.IsAbs(program) || !t.Files.IsExecutable(program) {
+		s.Kubelet.LacksExecuteBit = kubelet.LacksExecuteBit(t, program)
+		return
+	}
+	if !evidence.Installing && s.isForeignToService(t, program) {
+		s.Kubelet.WhyNotKubelet = kubelet.WhyNotKubelet(t, program)
+	}
+	if s.Kubelet.WhyNotKubelet != "" {
 		return
 	}
 	s.Kubelet.Asked = program
@@ -30,6 +38,14 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 	if !s.Kubelet.isStamped && evidence.Run != nil {
 		s.Kubelet.Version = kubelet.PrintedVersion(ctx, evidence.Run, program)
 	}
+}
+
+// isForeignToService reports whether the service is known not to run a program, as its kubelet or as a wrapper.
+func (s *Snapshot) isForeignToService(t *target.Target, program string) bool {
+	service := s.Service.Today
+	own := append([]string{s.Kubelet.Path, service.Program}, service.Inputs...)
+	isOwn := slices.ContainsFunc(own, func(name string) bool { return t.Files.Same(name, program) })
+	return service.Reach == trace.Kubelet && !isOwn
 }
 
 // askKubelet has the real kubelet validate the start. Where that is not known to be

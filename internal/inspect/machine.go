@@ -20,16 +20,18 @@ type Machine struct {
 	// HasExtensions means that system extensions add programs at boot, which we cannot see.
 	HasExtensions bool
 
-	Files     []NamedFile
-	Providers Providers
-	State     State
-	Kubeadm   Kubeadm
-	Runtime   Runtime
+	Files       []NamedFile
+	Providers   Providers
+	State       State
+	Kubeadm     Kubeadm
+	Runtime     Runtime
+	Credentials Credentials
 
 	// The rest is gathered on Linux only.
-	Swap    Swap
-	Cgroups Cgroups
-	Sysctls []Sysctl
+	Swap     Swap
+	Cgroups  Cgroups
+	Sysctls  []Sysctl
+	Capacity Capacity
 }
 
 // Kubeadm is the kubeadm program.
@@ -53,12 +55,17 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
 	m.HasExtensions = !t.Booted && len(glob(t, "/etc/extensions/*", "/var/lib/extensions/*")) > 0
 	m.Files = s.readNamedFiles(t)
+	m.Credentials = s.readCredentials(t)
 	m.Providers = s.readProviders(t)
 	m.Kubeadm = s.findKubeadm(t)
 	m.Runtime = s.readRuntime(t)
 	if t.OS == target.Linux {
 		m.Swap = readSwap(t, m.Booted)
 		m.Cgroups = readCgroups(t, m.Booted)
+		// The machine that builds an image is not the size of the nodes that boot from it.
+		if m.Booted && s.Final && s.Join == nil {
+			m.Capacity = readCapacity(t)
+		}
 		if s.Config.Effective.Meaning("protectKernelDefaults") == "true" {
 			m.Sysctls = readSysctls(t, m.Booted)
 		}

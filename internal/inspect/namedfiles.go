@@ -56,11 +56,12 @@ const (
 	TLSCertField   = "tlsCertFile"
 	TLSKeyField    = "tlsPrivateKeyFile"
 	ResolverField  = "resolvConf"
+	clientKeyField = "client-key"
 )
 
 // PEMKind returns the words that end the heading of the PEM block which a field's file must hold.
 func PEMKind(field string) string {
-	if field == TLSKeyField {
+	if field == TLSKeyField || field == clientKeyField {
 		return "PRIVATE KEY"
 	}
 	return "CERTIFICATE"
@@ -73,13 +74,17 @@ func (s *Snapshot) readNamedFiles(t *target.Target) []NamedFile {
 	}
 	for _, field := range []string{ClientCAField, TLSCertField, TLSKeyField} {
 		file := s.fileOfField(t, field)
-		content, err := t.Files.ReadFile(file.Path)
-		if err == nil && t.Files.IsAbs(file.Path) && !bytes.Contains(content, []byte(PEMKind(field)+"-----")) {
+		if lacksPEM(t, file) {
 			file.State = FileNotPEM
 		}
 		files = append(files, file)
 	}
 	return append(files, s.fileOfField(t, ResolverField))
+}
+
+func lacksPEM(t *target.Target, file NamedFile) bool {
+	content, err := t.Files.ReadFile(file.Path)
+	return err == nil && t.Files.IsAbs(file.Path) && !bytes.Contains(content, []byte(PEMKind(file.Setting)+"-----"))
 }
 
 func (s *Snapshot) fileOfFlag(t *target.Target, setting string) NamedFile {

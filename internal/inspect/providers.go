@@ -35,9 +35,10 @@ type ProviderDocument struct {
 // Provider is one credential provider. Its arguments and environment may hold secrets, so they are not kept.
 type Provider struct {
 	Name                 string
-	APIVersion           string   `yaml:"apiVersion"`
-	MatchImages          []string `yaml:"matchImages"`
-	DefaultCacheDuration any      `yaml:"defaultCacheDuration"`
+	APIVersion           string         `yaml:"apiVersion"`
+	MatchImages          []string       `yaml:"matchImages"`
+	DefaultCacheDuration any            `yaml:"defaultCacheDuration"`
+	TokenAttributes      map[string]any `yaml:"tokenAttributes"`
 
 	Line int `yaml:"-"`
 	// Fields names all the fields that it has, and Mistyped those of args and env that hold more than text.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 // Runtime is the container runtime that kubelet will connect to.
@@ -20,6 +21,12 @@ type Runtime struct {
 	Installed []string
 	// HasOwn means that one of them is of an unknown kind, and was named with runtime_service.
 	HasOwn bool
+	// Obstacle says why the runtime's service cannot start. Its Text is empty if nothing shows that.
+	Obstacle flags.Word
+	// Moved means that the endpoint is containerd's usual socket, and that it listens elsewhere.
+	Moved bool
+	// UnservedImages is the imageServiceEndpoint, if there is no sign of anything that listens there.
+	UnservedImages flags.Word
 	// Containerd is read only if that is the runtime which kubelet will use.
 	Containerd Containerd
 }
@@ -60,11 +67,80 @@ func (s *Snapshot) readRuntime(t *target.Target) Runtime {
 	if socket != "" && !slices.Contains(runtime.Installed, runtime.Owner) {
 		runtime.Served = isServed(t, runtime.Endpoint.Text, runtime.Owner)
 	}
-	isOnlyOne := socket == "" && slices.Equal(runtime.Installed, []string{"containerd"})
-	if isOnlyOne || runtime.Owner == "containerd" && slices.Contains(runtime.Installed, "containerd") {
+	runtime.UnservedImages = s.unservedImages(t, runtime)
+	used := runtime.Owner
+	if socket == "" && len(runtime.Installed) == 1 {
+		used = runtime.Installed[0]
+	}
+	runtime.Obstacle = s.runtimeObstacle(t, used)
+	if !slices.Contains(runtime.Installed, "containerd") {
+		return runtime
+	}
+	if used == "containerd" {
 		runtime.Containerd = s.readContainerd(t)
+		runtime.Moved = isMoved(t, socket, socketOf(runtime.Containerd.Socket.Text))
+	} else if used == "" && socket != "" {
+		containerd := s.readContainerd(t)
+		if socketOf(containerd.Socket.Text) == socket {
+			runtime.Containerd = containerd
+		}
 	}
 	return runtime
+}
+
+// isMoved is false if a link joins the two sockets, or if something that could make such a link names kubelet's.
+func isMoved(t *target.Target, kubelets, containerds string) bool {
+	if kubelets == "" || containerds == "" || kubelets == containerds || t.Files.Same(kubelets, containerds) {
+		return false
+	}
+	makers := slices.Concat(serviceFiles(t, "containerd"), glob(t, "/etc/tmpfiles.d/*", "/usr/lib/tmpfiles.d/*"))
+	return !anyContains(settingLines(t, makers...), strings.TrimPrefix(kubelets, "/run"))
+}
+
+func (s *Snapshot) unservedImages(t *target.Target, runtime Runtime) flags.Word {
+	const field = "imageServiceEndpoint"
+	endpoint := flags.Word{Text: s.Config.Effective.Text(field), Origin: s.Config.Effective[field].Origin}
+	socket := socketOf(endpoint.Text)
+	isOfRuntime := socket == socketOf(runtime.Endpoint.Text) || slices.ContainsFunc(knownRuntimes,
+		func(known knownRuntime) bool {
+			return known.socket == socket && slices.Contains(runtime.Installed, known.program)
+		})
+	if isOfRuntime || isServed(t, endpoint.Text, "") {
+		return flags.Word{}
+	}
+	return endpoint
+}
+
+// runtimeObstacle finds a systemd unit of the runtime that is masked, or that runs a program which is not there.
+func (s *Snapshot) runtimeObstacle(t *target.Target, program string) flags.Word {
+	service := strings.TrimSuffix(s.Options.Runtime(), ".service")
+	// Under another runtime_service, some other unit may run the same program.
+	if s.Service.Today.Manager != "systemd" || program == "" || service != program {
+		return flags.Word{}
+	}
+	var unit string
+	var dropIns []string
+	for _, name := range serviceFiles(t, service) {
+		if strings.HasSuffix(name, ".service") {
+			unit = name
+		} else if strings.Contains(name, ".service.d/") {
+			dropIns = append(dropIns, name)
+		}
+	}
+	if resolved, _ := t.Files.Resolve(unit); resolved == tree.Null {
+		return flags.Word{Text: "it is masked", Origin: flags.Origin{File: unit}}
+	}
+	var obstacle flags.Word
+	for _, line := range settingLines(t, append([]string{unit}, dropIns...)...) {
+		if command, isCommand := strings.CutPrefix(line.Text, "ExecStart="); isCommand {
+			obstacle = flags.Word{}
+			executable, _, _ := strings.Cut(command, " ")
+			if !strings.ContainsAny(executable, `%\`) && stateOf(t, executable) == FileAbsent {
+				obstacle = flags.Word{Text: executable + " does not exist", Origin: line.Origin}
+			}
+		}
+	}
+	return obstacle
 }
 
 // socketOf returns an endpoint's path in one spelling.

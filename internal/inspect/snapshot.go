@@ -124,6 +124,10 @@ type Kubelet struct {
 	Rejections []kubelet.Rejection
 	// WhyBroken is set if this machine cannot run the program at all.
 	WhyBroken string
+	// LacksExecuteBit means that kubelet_path names a file which only its mode keeps from being a program.
+	LacksExecuteBit bool
+	// WhyNotKubelet is set if kubelet_path names some other program, which is then not asked anything.
+	WhyNotKubelet string
 
 	isWrapper, isStamped bool
 }

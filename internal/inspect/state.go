@@ -3,8 +3,11 @@ package inspect
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"hash/fnv"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -27,6 +30,8 @@ type Checkpoint struct {
 	// Field is the setting that has to agree with Policy.
 	Field  string
 	Policy string
+	// Corrupt means that kubelet cannot restore it under any policy.
+	Corrupt bool
 }
 
 func (s *Snapshot) readState(t *target.Target) State {
@@ -47,13 +52,40 @@ func (s *Snapshot) readState(t *target.Target) State {
 	for _, resource := range []string{"cpu", "memory"} {
 		name := t.Files.Path(rootDir, resource+"_manager_state")
 		content, err := t.Files.ReadFile(name)
-		var saved struct{ PolicyName string }
-		if err == nil && json.Unmarshal(content, &saved) == nil && saved.PolicyName != "" {
-			checkpoint := Checkpoint{File: name, Field: resource + "ManagerPolicy", Policy: saved.PolicyName}
+		if err != nil {
+			continue
+		}
+		var saved savedState
+		checkpoint := Checkpoint{File: name, Field: resource + "ManagerPolicy"}
+		checkpoint.Corrupt = json.Unmarshal(content, &saved) != nil || saved.failsChecksum(s.Kubelet.Version.Minor())
+		checkpoint.Policy = saved.PolicyName
+		if checkpoint.Corrupt || checkpoint.Policy != "" {
 			state.Checkpoints = append(state.Checkpoints, checkpoint)
 		}
 	}
 	return state
+}
+
+// savedState is the content of a checkpoint.
+type savedState struct {
+	PolicyName string
+	// DefaultCPUSet is nil in the memory manager's file.
+	DefaultCPUSet *string
+	Entries       any
+	Checksum      uint64
+}
+
+// failsChecksum judges only a CPU checkpoint without containers. kubelet hashes
+// a dump of its own Go types, which is known only for the releases that we have run.
+func (s savedState) failsChecksum(minor int) bool {
+	isKnownRelease := minor != 0 && minor <= tables.NewestComplete
+	if !isKnownRelease || s.DefaultCPUSet == nil || s.Entries != nil || s.Checksum == 0 {
+		return false
+	}
+	hash := fnv.New32a()
+	_, _ = fmt.Fprintf(hash, "(*state.CPUManagerCheckpoint){PolicyName:(string)%s DefaultCPUSet:(string)%s "+
+		"Entries:(map[string]map[string]string)map[] Checksum:(checksum.Checksum)0}", s.PolicyName, *s.DefaultCPUSet)
+	return uint64(hash.Sum32()) != s.Checksum
 }
 
 // genuineFiles keeps the files that exist, and are not a probe's substitutes.

@@ -16,6 +16,9 @@ import (
 // Find returns the kubelet that the options point to.
 func Find(t *target.Target, kubeletPath, installPath string) (string, error) {
 	if kubeletPath != "" {
+		if LacksExecuteBit(t, kubeletPath) {
+			return "", fmt.Errorf("kubelet_path: %s is not executable; run chmod +x on it", kubeletPath)
+		}
 		if !t.Files.IsExecutable(kubeletPath) {
 			return "", fmt.Errorf("kubelet_path: there is no kubelet program at %s; "+
 				"install kubelet first, or correct the path", kubeletPath)

@@ -83,7 +83,7 @@ type Result struct {
 	RolledBack   bool       `json:"rolled_back,omitempty"`
 	// Config has the fields that kubelet's files set to other than their defaults. It is nil if they are unknown.
 	Config map[string]string `json:"config,omitzero"`
-	// StartupNote says why a kubelet that can be run here did not validate the start.
+	// StartupNote says why a kubelet that can be run here did not validate the start, or that another did.
 	StartupNote string `json:"startup_note,omitempty"`
 	// Unchecked lists what could not be checked in an image, and would be in the booted guest.
 	Unchecked []string `json:"unchecked,omitempty"`
@@ -268,7 +268,7 @@ func (r Result) Summary() string {
 func (r Result) startupClause() string {
 	switch r.Startup {
 	case Accepted:
-		return "; kubelet will start"
+		return "; kubelet accepts its settings"
 	case NoKnownFault:
 		return "; no known fault stops kubelet"
 	case Refused:

@@ -43,7 +43,10 @@ func (r Result) Text(colour bool) string {
 	page.joins(r)
 	// That finding explains why a restart alone is not enough.
 	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == NeedsReregistration })
-	if r.RestartRequired && !mustRegister {
+	mayStop := r.Startup == Refused || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.StopsKubelet })
+	if r.RestartRequired && mayStop {
+		page.line("\nCorrect the findings before you restart kubelet, or it may not come back.")
+	} else if r.RestartRequired && !mustRegister {
 		page.line("\nRestart kubelet for this to take effect.")
 	}
 	return page.String()

@@ -64,7 +64,7 @@ RETURN:
     type: str
     returned: except after a removal
   startup:
-    description: C(accepted), C(no_known_fault) or C(refused), which says whether kubelet will start.
+    description: C(accepted), C(no_known_fault) or C(refused), which says whether kubelet accepts its settings.
     type: str
     returned: when the command line is known
   kubelet_version:

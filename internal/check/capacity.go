@@ -1,0 +1,81 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+)
+
+// ReservationTooLarge is the code for reserving what the node does not have.
+const ReservationTooLarge report.Code = "reservation-too-large"
+
+// reservations holds what is reserved against the size of a booted node.
+func reservations(s *inspect.Snapshot) []report.Finding {
+	capacity := s.Machine.Capacity
+	var findings []report.Finding
+	add := func(at flags.Origin, format string, args ...any) {
+		finding := ReservationTooLarge.Warnf(at, format, args...).Fixf("Reserve only what this node has.")
+		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(at.File)))
+	}
+	online := cpuList(capacity.CPUs)
+	isOffline := func(cpu int) bool { return !slices.Contains(online, cpu) }
+	chosen := s.Config.Effective.Text("reservedSystemCPUs")
+	cpus, at := reserved(s, "kubeReserved.cpu", "systemReserved.cpu")
+	switch {
+	case len(online) == 0:
+	case slices.ContainsFunc(cpuList(chosen), isOffline):
+		add(s.Config.Effective["reservedSystemCPUs"].Origin,
+			"reservedSystemCPUs is %s, but this node has the CPUs %s, so kubelet stops.", chosen, capacity.CPUs)
+	case chosen == "" && cpus > float64(len(online)):
+		add(at, "%g CPUs are reserved, but this node has %d, so kubelet stops.", cpus, len(online))
+	}
+	memory, at := reserved(s, "kubeReserved.memory", "systemReserved.memory", "evictionHard.memory.available")
+	if capacity.Memory > 0 && memory > capacity.Memory {
+		const mebibyte = 1 << 20
+		add(at, "%.0fMi of memory are reserved, but this node has %.0fMi, so kubelet stops.",
+			memory/mebibyte, capacity.Memory/mebibyte)
+	}
+	return findings
+}
+
+// reserved adds up the fields that are set to a quantity, and says where the largest is.
+func reserved(s *inspect.Snapshot, fields ...string) (sum float64, at flags.Origin) {
+	var largest float64
+	for _, field := range fields {
+		setting, isSet := s.Config.Effective[field]
+		if !isSet {
+			continue
+		}
+		amount, _ := kubeletconfig.ParseQuantity(s.Config.Effective.Text(field))
+		sum += amount
+		if amount > largest {
+			largest = amount
+			at = setting.Origin
+		}
+	}
+	return sum, at
+}
+
+// cpuList expands a list such as 0-3,8. It returns nil for one that is malformed, which the rules report.
+func cpuList(list string) []int {
+	const mostCPUs = 8192 // This is Linux's own limit.
+	var cpus []int
+	for span := range strings.SplitSeq(list, ",") {
+		from, to, _ := strings.Cut(span, "-")
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(cmp.Or(to, from))
+		if firstErr != nil || lastErr != nil {
+			return nil
+		}
+		for offset := 0; offset <= min(last-first, mostCPUs); offset++ {
+			cpus = append(cpus, first+offset)
+		}
+	}
+	return cpus
+}
