@@ -192,8 +192,9 @@ func criFaults(files []containerdFile, isVersion1 bool) []ContainerdFault {
 		add(cmp.Or(cri.defaultRuntime.Origin, flags.Origin{File: files[0].name}),
 			"default_runtime_name is %q, which is not among its runtimes", name)
 	}
+	mayBeOldRuntime := runtimeType == "io.containerd.runtime.v1.linux" || cri.hasOldDefault
 	// containerd 2 ignores systemd_cgroup.
-	if isVersion1 && cri.systemdCgroup.File != "" && runtimeType != "io.containerd.runtime.v1.linux" && !cri.hasOldDefault {
+	if isVersion1 && cri.systemdCgroup.File != "" && !mayBeOldRuntime {
 		add(cri.systemdCgroup, "systemd_cgroup is for the old runtime only, and runc takes SystemdCgroup in its options")
 	}
 	if cri.hasMirrors && cri.configPath.Text != "" {

@@ -131,6 +131,9 @@ func (s *Snapshot) runtimeObstacle(t *target.Target, program string) flags.Word 
 		return flags.Word{Text: "it is masked", Origin: flags.Origin{File: unit}}
 	}
 	var obstacle flags.Word
+	if !t.Booted {
+		return obstacle // The program may be on a file system that is mounted only at boot.
+	}
 	for _, line := range settingLines(t, append([]string{unit}, dropIns...)...) {
 		if command, isCommand := strings.CutPrefix(line.Text, "ExecStart="); isCommand {
 			obstacle = flags.Word{}
