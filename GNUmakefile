@@ -26,11 +26,9 @@ go-build = $(call platform,$(subst _, ,$1)) go build -ldflags='$(ldflags)' -o $2
 ldflags = -s -w -X $(MODULE)/internal/version.Number=$(VERSION)
 platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 # $(call program,OS_ARCH,OUTPUT,NAME) builds cmd/NAME, and adds .exe to the output's name for Windows.
-program = $(call go-build,$1,$2$(call exe,$1),$(call small,$1) ./cmd/$3)
-# On Windows a smaller agent is worth more than inlining, since every byte crosses WinRM.
-# The full program gets the same flag, so that the packages which the two share are compiled once.
-# On Linux it is enough for the agent's budget to leave our own packages without inlining.
-small = -gcflags=$(if $(findstring windows,$1),all,github.com/kubeletsvc/...)=-l
+program = $(call go-build,$1,$2$(call exe,$1),$(flags-of-$3) ./cmd/$3)
+# A smaller agent is worth more than inlining, since every byte of it is uploaded.
+flags-of-kubeletsvc-agent := -gcflags=all=-l
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
