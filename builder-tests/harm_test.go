@@ -70,6 +70,7 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 		{"mounts over the folder", hook("mount --bind /lab/disk /var/lib/kubelet"), report.NotWired},
 		{"a dependency mounts over the folder", "[Unit]\nWants=disk.service\nAfter=disk.service", report.NotWired},
 		{"a mount with a dash", "[Unit]\nRequiresMountsFor=/mnt/data-disk", report.Wired},
+		{"folders that systemd makes", "StateDirectory=node-state\nLogsDirectory=node/logs", report.Wired},
 		{"a conflict", "[Unit]\nConflicts=rival.service", report.Wired},
 		{"starts and stops services", hook("systemctl start idle; systemctl stop rival.service"), report.Wired},
 		{"a failure starts a service", hook("false") + "\n[Unit]\nOnFailure=idle.service", report.NotWired},

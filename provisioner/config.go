@@ -103,7 +103,8 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	for _, option := range own {
 		delete(c.guestOptions, option.Name)
 	}
-	problems := []error{inlineHostFiles(values, c.guestOptions)}
+	reportFile, _ := values["report_file"].(string)
+	problems := []error{spec.CheckReportFile(reportFile, values), inlineHostFiles(values, c.guestOptions)}
 	c.spec, err = spec.Decode(operation, registry.Names(), values, own...)
 	problems = append(problems, err, c.carryTemplates())
 

@@ -50,7 +50,7 @@ func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
 	}
 	c := &diskCheck{request: engine.Request{Operation: spec.Verify, Options: values}}
 	c.request.Spec, err = spec.Decode(spec.Verify, registry.Names(), values, c.options()...)
-	problems := []error{err}
+	problems := []error{err, spec.CheckReportFile(c.reportFile, values)}
 	if method := report.Method(c.request.Spec.VerifyMethod); method == report.Live || method == report.Running {
 		problems = append(problems, fmt.Errorf("verify_method: %s needs a booted guest; use the provisioner", method))
 	}
@@ -69,6 +69,11 @@ func (p *PostProcessor) PostProcess(
 	c, err := p.decode(generatedData(artifact))
 	if err != nil {
 		return nil, true, true, err
+	}
+	for _, file := range artifact.Files() {
+		if err := spec.CheckReportFile(c.reportFile, map[string]any{"artifact": file}); err != nil {
+			return nil, true, true, err
+		}
 	}
 	result := c.run(ctx, ui, artifact)
 	if err := errors.Join(show(ui, result), writeReport(c.reportFile, result)); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,4 +77,26 @@ func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
 	}
 	_, stdout, _ := run("verify", "--format=json", "--verify-method=guess")
 	assert.Contains(t, stdout, `"error": "verify_method:`)
+}
+
+func TestAMistakeReplacesAnEarlierReport(t *testing.T) {
+	dir := t.TempDir()
+	for _, mistake := range [][]string{{"--stirct"}, {"--rot", "x"}, {"stray"}, {"---x"}, {"--options=/absent"}} {
+		testkit.Tree{"/report.json": `{"verdict": "wired"}`}.Write(t, dir)
+		status, _, _ := run(slices.Concat([]string{"verify"}, mistake, []string{"--report-file", dir + "/report.json"})...)
+		assert.Equal(t, 2, status, mistake)
+		assert.Contains(t, testkit.ReadTree(t, dir)["/report.json"], `"error"`, mistake)
+	}
+}
+
+func TestAReportNeverReplacesAnInput(t *testing.T) {
+	dir := t.TempDir()
+	files := testkit.Tree{"/input": "{}", "/link": testkit.Link("input")}
+	files.Write(t, dir)
+	for _, option := range []string{"--root", "--kubeadm-config", "--options", "--expected-config"} {
+		status, _, stderr := run("verify", option, dir+"/input", "--report-file", dir+"/link")
+		assert.Equal(t, 2, status, option)
+		assert.Contains(t, stderr, "would be lost", option)
+		assert.Equal(t, files, testkit.ReadTree(t, dir), option)
+	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -111,18 +112,13 @@ func (c *command) parse(args []string) error {
 			set.Func(name, "", collect)
 		}
 	}
-	if err := set.Parse(args); errors.Is(err, flag.ErrHelp) {
-		return err
-	} else if err != nil {
-		return fmt.Errorf("%s; see kubeletsvc %s --help", strings.Replace(err.Error(), ": -", ": --", 1), c.Operation)
-	}
-	if set.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help",
-			set.Arg(0), c.Operation)
+	mistake := c.parseAll(set, args)
+	if errors.Is(mistake, flag.ErrHelp) {
+		return mistake
 	}
 	values, err := readOptions(given["options"])
 	if err != nil {
-		return fmt.Errorf("options: %w", err)
+		mistake = cmp.Or(mistake, fmt.Errorf("options: %w", err))
 	}
 	// With a root the path is one inside it, where the working folder means nothing.
 	if path, _ := given["kubelet_path"].(string); path != "" && given["root"] == nil && values["root"] == nil {
@@ -135,7 +131,36 @@ func (c *command) parse(args []string) error {
 	}
 	c.Options = given
 	c.Spec, err = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
-	return err
+	if refusal := spec.CheckReportFile(c.reportFile, given); refusal != nil {
+		c.reportFile = ""
+		return refusal
+	}
+	return cmp.Or(mistake, err)
+}
+
+// parseAll returns the first mistake. It reads on after one, so that the failure
+// reaches the report file and an earlier run's pass does not stay there.
+func (c *command) parseAll(set *flag.FlagSet, args []string) error {
+	var mistake error
+	for len(args) > 0 {
+		err := set.Parse(args)
+		rest := set.Args()
+		switch {
+		case errors.Is(err, flag.ErrHelp):
+			return cmp.Or(mistake, err)
+		case err != nil:
+			err = fmt.Errorf("%s; see kubeletsvc %s --help", strings.Replace(err.Error(), ": -", ": --", 1), c.Operation)
+		case len(rest) > 0:
+			err = fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help",
+				rest[0], c.Operation)
+		}
+		mistake = cmp.Or(mistake, err)
+		if len(rest) == len(args) {
+			rest = rest[1:] // The flag package stops at a word that it cannot read.
+		}
+		args = rest
+	}
+	return mistake
 }
 
 // fromWorkingFolder makes a relative path absolute. Where it cannot, the option's own check refuses the path.

@@ -69,7 +69,10 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	if w.OS == target.Windows && w.Write == nil {
 		sayWhereToRun(result.Findings)
 	}
-	if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {
+	onlyReadsAnImage := request.Operation == spec.Verify && w.Root != ""
+	if errors.Is(err, fs.ErrPermission) && onlyReadsAnImage {
+		err = fmt.Errorf("%w; run as a user who can read the image", err)
+	} else if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {
 		err = fmt.Errorf("%w; %w", err, w.CheckPrivileges())
 	}
 	if err != nil && ctx.Err() != nil && !r.w.Files.Exists(plan.JournalPath(w.Target)) {

@@ -57,6 +57,7 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 	}
 	snapshot.Complete(ctx, sub.target, evidence)
 	result := resultOf(snapshot)
+	check.HideCredentials(snapshot, &result)
 	result.Unchecked = sub.target.Unchecked
 	if err := r.addJoins(ctx, sub, snapshot, &result); err != nil {
 		return report.Result{}, err

@@ -144,6 +144,12 @@ func (c controller) definitionPaths(idle []manager.IdleService) ([]string, error
 	for _, file := range l.EnvironmentFiles {
 		paths = append(paths, file.Text)
 	}
+	// systemd makes these at a start, and does not remove them at a stop.
+	for _, folder := range managedFolders(l.Service) {
+		if !c.w.Files.Exists(folder.Text) {
+			paths = append(paths, folder.Text)
+		}
+	}
 	// A unit that runs only once must lose its marker along with its work, or it would never run on the node.
 	for _, name := range l.listed(unit.PullingKeys...) {
 		dependency, err := l.index.Load(name.Text)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 const hiddenText = "(hidden)"
@@ -21,7 +22,36 @@ var (
 
 // shown returns a text with its placeholders as they were written, and without credentials.
 func shown(s *inspect.Snapshot, text string) string {
-	for _, piece := range piecesOfHeaders(s) {
+	return s.Join.AsWritten(withoutCredentials(text, piecesOfHeaders(s)))
+}
+
+// HideCredentials takes HTTP headers, and the passwords and queries of URLs, out of the result for a snapshot.
+func HideCredentials(s *inspect.Snapshot, result *report.Result) {
+	pieces := piecesOfHeaders(s)
+	hide := func(text *string) { *text = withoutCredentials(*text, pieces) }
+	for i := range result.Argv {
+		hide(&result.Argv[i])
+	}
+	for i := range result.Arguments {
+		hide(&result.Arguments[i].Value)
+		hide(&result.Arguments[i].OverriddenBy)
+	}
+	for i := range result.Findings {
+		hide(&result.Findings[i].Message)
+		hide(&result.Findings[i].Fix)
+	}
+	for i := range result.Drift {
+		hide(&result.Drift[i].Expected)
+		hide(&result.Drift[i].Actual)
+		hide(&result.Drift[i].Flag)
+	}
+	for field, value := range result.Config {
+		result.Config[field] = withoutCredentials(value, pieces)
+	}
+}
+
+func withoutCredentials(text string, piecesOfHeaders []string) string {
+	for _, piece := range piecesOfHeaders {
 		text = withoutWord(text, piece)
 	}
 	if mentionsHeader(text) {
@@ -31,7 +61,7 @@ func shown(s *inspect.Snapshot, text string) string {
 		text = urlUser.ReplaceAllString(text, "${1}"+hiddenText+"@")
 		text = urlQuery.ReplaceAllString(text, "${1}"+hiddenText)
 	}
-	return s.Join.AsWritten(text)
+	return text
 }
 
 // mentionsHeader is much faster than the pattern, and nearly every text fails it.
