@@ -117,6 +117,28 @@ func TestAuditFindsAJoinedNodeWhoseKubeletIsDown(t *testing.T) {
 	assert.Contains(t, out.Stdout, "error kubelet-down (1)")
 }
 
+func TestAnAuditOfNobodyFails(t *testing.T) {
+	t.Parallel()
+	closedPort := map[string]any{"ansible_host": "127.0.0.1", "ansible_port": 1}
+	twoHosts := map[string]any{"a": closedPort, "b": closedPort}
+	for _, age := range []string{"new", "old"} {
+		for _, c := range []struct {
+			hosts map[string]any
+			args  []string
+		}{
+			{twoHosts, []string{"--extra-vars=kubeletsvc_audit_hosts=nobody"}},
+			{twoHosts, []string{"--extra-vars=kubeletsvc_audit_hosts=a", "--limit=b"}},
+			{map[string]any{}, nil},
+			{map[string]any{}, []string{"--limit=a"}},
+		} {
+			out := newAuditor(t, age, c.hosts).run(t, c.args...)
+			assert.NotZero(t, out.Status, "%s Ansible with %v", age, c)
+			assert.Contains(t, out.String(), "There is no host to audit")
+			assert.NotContains(t, out.Stdout, "Verify that")
+		}
+	}
+}
+
 func TestAuditSaysUpFrontWhatIsMissing(t *testing.T) {
 	t.Parallel()
 	a := newAuditor(t, "new", map[string]any{"node": map[string]any{"ansible_host": "127.0.0.1", "ansible_port": 1}})
@@ -126,7 +148,6 @@ func TestAuditSaysUpFrontWhatIsMissing(t *testing.T) {
 		assert.Contains(t, out.Stdout, want)
 		assert.NotContains(t, out.Stdout, "Verify that")
 	}
-	refuses("There is no host to audit", "-e", "kubeletsvc_audit_hosts=nobody")
 	refuses("Set kubeletsvc_audit_folder to another", "-e", "kubeletsvc_audit_folder=inventory.json/results")
 
 	collections := string(a.home) + "/collections"

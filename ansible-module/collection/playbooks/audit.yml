@@ -7,14 +7,24 @@
 
 # Ansible passes a play that has no hosts, but an audit of nobody has proved nothing.
 - name: Find the hosts
-  hosts: localhost
+  # This play must run even when --limit leaves out localhost. With an empty inventory, no task would run under a limit.
+  hosts: >-
+    {{ 'all,localhost' if groups['all'] or ansible_limit is undefined
+       else undef('There is no host to audit. Name an inventory with -i.') }}
   gather_facts: false
+  strategy: linear
   tasks:
     - name: Check that there is a host to audit
       ansible.builtin.assert:
-        that: query('ansible.builtin.inventory_hostnames', kubeletsvc_audit_hosts | default('all')) | length > 0
-        fail_msg: There is no host to audit. Name an inventory with -i, and check kubeletsvc_audit_hosts.
+        that: kubeletsvc_named_hosts | intersect(ansible_play_hosts_all) | length > 0
+        fail_msg: There is no host to audit. Name an inventory with -i, and check kubeletsvc_audit_hosts and --limit.
         quiet: true
+      vars:
+        # The lookup takes no notice of --limit, but the play's own list of hosts does.
+        kubeletsvc_named_hosts: >-
+          {{ query('ansible.builtin.inventory_hostnames', kubeletsvc_audit_hosts | default('all')) }}
+      delegate_to: localhost
+      run_once: true
 
 - name: Audit the kubelet service
   hosts: "{{ kubeletsvc_audit_hosts | default('all') }}"
