@@ -124,6 +124,17 @@ func TestWhichFilesAreReadAndWhatTheirHostsAreCalled(t *testing.T) {
 			paths: []string{"."}, want: []string{"a", "b.json", "c"}, notChecked: 2,
 		},
 		{
+			name: "results among other things",
+			files: testkit.Tree{
+				"a.json": resultOf("a"), "b.out": "Warning: Permanently added\n" + resultOf("b"),
+				"c.json": resultOf("c") + `{"kind": "summary"}`, "d.out": `{"level": "info"}` + resultOf("d"),
+				"lines.log": `{"level": "info"} {"level": "info"}`,
+			},
+			paths:      []string{"."},
+			want:       []string{"a", "b.out", "c (c.json) #1", "c (c.json) #2", "d", "d.out"},
+			notChecked: 3,
+		},
+		{
 			name:  "one file by several names, and a loop",
 			files: testkit.Tree{"r/a.json": resultOf("a"), "r/b.json": testkit.Link("a.json"), "r/up": testkit.Link("..")},
 			paths: []string{"r", "r/a.json", "./r"}, want: []string{"a"},

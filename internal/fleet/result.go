@@ -42,18 +42,29 @@ func parse(content []byte) ([]report.Result, error) {
 		return nil, fmt.Errorf("%w: %w", errNoResult, err)
 	}
 	entries, err := decode(source)
+	if err != nil && mentionsResult(source) {
+		return nil, fmt.Errorf("the result in this file cannot be read: %w; %s", err, howToSave)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; %s", errNoResult, err, howToSave)
 	}
 	var results []report.Result
 	for _, entry := range entries {
 		result, err := entry.result()
-		if err != nil {
+		if err != nil && len(entries) > 1 && mentionsResult(source) {
+			// An error would let a folder's reader pass over the whole file, with the results in it.
+			result = report.Failure(err)
+		} else if err != nil {
 			return nil, err
 		}
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+// mentionsResult reports whether there is a result somewhere in a text, as there is beside a warning from ssh.
+func mentionsResult(source string) bool {
+	return strings.Contains(source, `"verdict":`) && strings.Contains(source, `"findings":`)
 }
 
 func decode(source string) ([]saved, error) {
