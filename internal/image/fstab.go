@@ -13,8 +13,8 @@ import (
 
 // fstabEntry is a line of fstab that puts stored files somewhere at boot.
 type fstabEntry struct {
-	device, point string
-	isBind        bool
+	device, point, fileSystem string
+	isBind                    bool
 }
 
 // These file systems start empty or are made by the kernel, so the image has nothing to show of them.
@@ -36,7 +36,7 @@ func parseFstab(content string) []fstabEntry {
 		atBoot := !slices.Contains(options, "noauto") || slices.Contains(options, "x-systemd.automount")
 		if atBoot && path.IsAbs(point) && point != "/" && !slices.Contains(typesWithoutFiles, fields[2]) {
 			isBind := slices.Contains(options, "bind") || slices.Contains(options, "rbind")
-			entries = append(entries, fstabEntry{unescape(fields[0]), point, isBind})
+			entries = append(entries, fstabEntry{unescape(fields[0]), point, fields[2], isBind})
 		}
 	}
 	return entries

@@ -29,25 +29,52 @@ type mount struct {
 }
 
 func (m *mounted) mountAll(root *volume, volumes []*volume) error {
-	m.mounts = []mount{{"/", root, "/"}}
-	files := tree.FromSource(tree.Style{}, m)
-	content, err := files.ReadFile("/etc/fstab")
-	if err != nil && !tree.IsAbsent(err) {
+	m.mountEach(root, nil, volumes)
+	entries, err := m.readFstab()
+	if err != nil {
 		return err
 	}
-	entries := parseFstab(string(content))
+	m.mountEach(root, entries, volumes)
+
+	// A separate /etc brings its own fstab. If that /etc cannot be read, the checks will come upon it and say so.
+	later, err := m.readFstab()
+	if _, isUnread := errors.AsType[unreadPart](err); err != nil && !isUnread {
+		return err
+	}
+	later = slices.DeleteFunc(later, func(entry fstabEntry) bool { return slices.Contains(entries, entry) })
+	entries = append(entries, later...)
+	m.mountEach(root, entries, volumes)
+
+	// An initrd may mount these two with no word in fstab, as Flatcar's does with /usr.
+	for _, point := range []string{"/usr", "/etc"} {
+		isListed := slices.ContainsFunc(m.mounts, func(other mount) bool { return other.point == point })
+		if !isListed && len(volumes) > 1 && isEmptyFolder(root.Files, point) {
+			unlisted := format.Refusal{What: "a separate " + point + " that fstab does not list", WayForward: mountItAll}
+			m.mounts = slices.Insert(m.mounts, 1, mount{point, &volume{err: unlisted}, "/"})
+		}
+	}
+	*m.doubts = append(*m.doubts, doubtRoot(root, entries, volumes)...)
+	return nil
+}
+
+// readFstab reads the fstab that shows with the present mounts.
+func (m *mounted) readFstab() ([]fstabEntry, error) {
+	content, err := tree.FromSource(tree.Style{}, m).ReadFile("/etc/fstab")
+	if tree.IsAbsent(err) {
+		return nil, nil
+	}
+	return parseFstab(string(content)), err
+}
+
+// mountEach starts afresh from the root, and mounts the entries on it.
+func (m *mounted) mountEach(root *volume, entries []fstabEntry, volumes []*volume) {
+	m.mounts = []mount{{"/", root, "/"}}
+	files := tree.FromSource(tree.Style{}, m)
 	// systemd mounts a folder before those below it, whatever the order of the lines. A bind mount needs its source.
 	slices.SortStableFunc(entries, func(a, b fstabEntry) int { return a.rank() - b.rank() })
 	for _, entry := range entries {
 		m.add(files, entry, volumes)
 	}
-	// Flatcar and the like name their /usr on the kernel's command line.
-	hasOwnUsr := slices.ContainsFunc(m.mounts, func(other mount) bool { return other.point == "/usr" })
-	if !hasOwnUsr && len(volumes) > 1 && isEmptyFolder(root.Files, "/usr") {
-		unlisted := format.Refusal{What: "a separate /usr that fstab does not list", WayForward: mountItAll}
-		m.mounts = slices.Insert(m.mounts, 1, mount{"/usr", &volume{err: unlisted}, "/"})
-	}
-	return nil
 }
 
 // rank puts a mount after those that its point, and a bind mount's source, can be on.

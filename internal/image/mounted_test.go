@@ -2,12 +2,15 @@ package image
 
 import (
 	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/disk"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/linuxfs"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
@@ -68,4 +71,55 @@ func TestAVolumeIsInDoubtOnlyOnceItIsRead(t *testing.T) {
 	assert.False(t, w.Doubts[0].Unreadable)
 	assert.True(t, w.Doubts[1].Unreadable)
 	assert.Equal(t, "/data", w.Doubts[1].File)
+}
+
+func TestTheFstabOfASeparateEtcIsFollowedToo(t *testing.T) {
+	w := mountedTarget(t,
+		labelled(t, "root", testkit.Tree{"/etc/fstab": "LABEL=etc /etc ext4", "/var/file": "hidden"}),
+		labelled(t, "etc", testkit.Tree{"/fstab": "LABEL=etc /etc ext4\nLABEL=var /var ext4"}),
+		labelled(t, "var", testkit.Tree{"/file": "shown"}))
+	content, err := w.Files.ReadFile("/var/file")
+	require.NoError(t, err)
+	assert.Equal(t, "shown", string(content))
+}
+
+func TestAnEtcThatIsOutOfReachIsNotTakenToBeEmpty(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.Mkdir(filepath.Join(folder, "etc"), 0o755))
+	unlisted := labelled(t, "root", nil)
+	unlisted.Files = tree.Folder(folder)
+	onAnotherDisk := labelled(t, "root", testkit.Tree{"/etc/fstab": "/dev/sdb1 /etc ext4"})
+	for _, root := range []*volume{unlisted, onAnotherDisk} {
+		w := mountedTarget(t, root, labelled(t, "etc", testkit.Tree{"/file": ""}))
+		assert.False(t, w.Files.Exists("/etc/file"))
+		require.Len(t, w.Doubts, 1)
+		assert.Equal(t, "/etc", w.Doubts[0].File)
+	}
+}
+
+func TestAnUnreadablePartitionMayBeTheSystemThatBoots(t *testing.T) {
+	const rootSize = 100
+	unreadable := func(kind format.Format, id string, size int64) *volume {
+		partition := disk.Partition{SectionReader: io.NewSectionReader(nil, 0, size), Number: 2}
+		return &volume{Volume: linuxfs.Volume{UUID: id}, partition: partition, format: kind, err: kind.Refusal()}
+	}
+	lvm := unreadable("LVM", "", 10*rootSize)
+	twin := unreadable(format.Ext4, "b", rootSize)
+	for _, c := range []struct {
+		name, fstab string
+		other       *volume
+		isInDoubt   bool
+	}{
+		{"a rescue system beside LVM", "LABEL=root / ext4\nUUID=AB-CD /boot/efi vfat", lvm, true},
+		{"a copy of a root that is on LVM", "/dev/vg/root / ext4", lvm, true},
+		{"the spare one of a pair", "/dev/sdb1 /data ext4", twin, true},
+		{"data on LVM", "/dev/vg/srv /srv ext4", lvm, false},
+		{"data in a partition", "UUID=b /srv ext4", twin, false},
+		{"a small partition", "", unreadable("Btrfs", "", rootSize-1), false},
+		{"swap", "", unreadable(format.Swap, "", 10*rootSize), false},
+	} {
+		root := labelled(t, "root", testkit.Tree{"/etc/fstab": c.fstab})
+		root.partition.SectionReader = io.NewSectionReader(nil, 0, rootSize)
+		assert.Equal(t, c.isInDoubt, len(mountedTarget(t, root, c.other).Doubts) > 0, c.name)
+	}
 }

@@ -98,13 +98,18 @@ func findRoot(volumes []*volume) (*volume, error) {
 	}
 }
 
-// likeliestObstacle returns the error of the largest volume that could hold a system and cannot be read.
+// mayHideSystem reports whether the volume could hold a system and cannot be read.
+func (v *volume) mayHideSystem() bool {
+	_, isRefused := errors.AsType[format.Refusal](v.err)
+	holdsNoSystem := isRefused && slices.Contains([]format.Format{format.Unknown, format.FAT, format.Swap}, v.format)
+	return v.err != nil && !holdsNoSystem
+}
+
+// likeliestObstacle returns the error of the largest volume that may hide a system.
 func likeliestObstacle(volumes []*volume) error {
 	var largest *volume
 	for _, v := range volumes {
-		_, isRefused := errors.AsType[format.Refusal](v.err)
-		holdsNoSystem := isRefused && slices.Contains([]format.Format{format.Unknown, format.FAT, format.Swap}, v.format)
-		if v.err != nil && !holdsNoSystem && (largest == nil || v.partition.Size() > largest.partition.Size()) {
+		if v.mayHideSystem() && (largest == nil || v.partition.Size() > largest.partition.Size()) {
 			largest = v
 		}
 	}
