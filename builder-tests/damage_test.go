@@ -2,6 +2,7 @@ package buildertests
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -130,8 +131,14 @@ func TestDamageThatHidesAFileIsAnError(t *testing.T) {
 	t.Parallel()
 	root := unwiredFolder(t)
 	name := []byte(filepath.Base(lastDropIn))
+	// XFS keeps a small folder in its inode, and a larger one in blocks.
+	crowded := unwiredFolder(t)
+	for i := range 30 {
+		lab.Put(t, filepath.Join(crowded, filepath.Dir(lastDropIn), fmt.Sprintf("%02d-other.conf", i)), "")
+	}
+	require.Equal(t, report.NotWired, verifyImage(t, lab.XFS(t, crowded)).Verdict)
 	for kind, image := range map[string]string{
-		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root),
+		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root), "crowded XFS": lab.XFS(t, crowded),
 	} {
 		for offset, sector := range usedSectors(t, image) {
 			if bytes.Contains(sector, name) {

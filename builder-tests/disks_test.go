@@ -197,6 +197,15 @@ func TestAPartThatCannotBeReadIsNeverMissing(t *testing.T) {
 	requireWired(t, verifyImage(t, gptDisk(t, lab.Ext4(t, unneeded, 4), lvm)), report.Static)
 }
 
+func TestARescueSystemDoesNotPassForTheOneThatBoots(t *testing.T) {
+	t.Parallel()
+	lvm := lab.BlankFile(t, 8<<20)
+	lab.Overwrite(t, lvm, 512, []byte("LABELONE"))
+	result := verifyImage(t, gptDisk(t, lab.Ext4(t, nodeFolder(t, nil), 4), lvm))
+	assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
+	assert.Contains(t, requireFinding(t, result, report.ImageUnreadable).Message, "partition 2, which has LVM")
+}
+
 func TestAJournalThatIsNotReplayedGivesUnknown(t *testing.T) {
 	t.Parallel()
 	requireStale := func(image string) {

@@ -3,7 +3,6 @@ package linuxfs
 import (
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"reflect"
@@ -18,8 +17,6 @@ import (
 const (
 	// These are file types in folders, sparse inodes, a changed UUID, times after 2038, and wide counts of extents.
 	xfsReadableFeatures = 0b101111
-	// These are the places of the checksum in the superblock and in an inode.
-	xfsSuperblockSumAt, xfsInodeSumAt = 224, 100
 )
 
 var xfsOtherFeatures = []feature{
@@ -46,7 +43,8 @@ func XFS(partition *io.SectionReader) (Volume, error) {
 		volume.WhyStale = "its XFS log has not been replayed"
 	}
 
-	library, err := xfs.NewFS(*io.NewSectionReader(narrowCounts{partition, &super}, 0, partition.Size()), inodeCache{})
+	shown := narrowCounts{checkedFolders{partition, &super}, &super}
+	library, err := xfs.NewFS(*io.NewSectionReader(shown, 0, partition.Size()), inodeCache{})
 	if err != nil {
 		return volume, err
 	}
@@ -74,17 +72,6 @@ func checkXFSSuperblock(super *xfs.SuperBlock, partition *io.SectionReader) erro
 		return format.Refusal{What: "XFS that spans several devices", WayForward: format.MountIt}
 	}
 	return checkFeatures(format.XFS, super.FeaturesIncompat, xfsReadableFeatures, xfsOtherFeatures)
-}
-
-// hasXFSChecksum reports whether a structure holds its own CRC-32C, which counts the checksum's place as zeros.
-func hasXFSChecksum(partition io.ReaderAt, offset int64, size, sumAt int) bool {
-	raw := make([]byte, size)
-	if _, err := partition.ReadAt(raw, offset); err != nil || size < sumAt+4 {
-		return false
-	}
-	stored := binary.LittleEndian.Uint32(raw[sumAt:])
-	clear(raw[sumAt : sumAt+4])
-	return crc32.Checksum(raw, crc32.MakeTable(crc32.Castagnoli)) == stored
 }
 
 // narrowCounts shows the library each inode with its count of extents in the old place. The feature
