@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -62,12 +63,20 @@ func (w *Writable) tryLock() (func(), error) {
 	return func() { _ = root.Close() }, nil
 }
 
-// Relabel gives files the SELinux labels that the policy has for their names.
+// Relabel gives files the SELinux labels that the policy has for their names. It passes over those that are gone.
 func (w *Writable) Relabel(ctx context.Context, names ...string) error {
 	hasSELinux := w.Booted && w.Files.Exists("/sys/fs/selinux/enforce")
-	if !hasSELinux || len(names) == 0 || w.FindProgram("restorecon") == "" {
+	if !hasSELinux || w.FindProgram("restorecon") == "" {
 		return nil
 	}
-	_, err := w.Command(ctx, "restorecon", append([]string{"-i", "--"}, names...)...)
+	// Even with -i, restorecon fails on a name whose folder has been removed.
+	present := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, err := w.Files.Lstat(name)
+		return err != nil
+	})
+	if len(present) == 0 {
+		return nil
+	}
+	_, err := w.Command(ctx, "restorecon", append([]string{"-i", "--"}, present...)...)
 	return err
 }

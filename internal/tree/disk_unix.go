@@ -33,12 +33,17 @@ func rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	// Sync the folder, because the journal must reach the disk before the changes that it records.
-	if dir, err := os.Open(filepath.Dir(to)); err == nil {
+	syncFolderOf(to)
+	return nil
+}
+
+// syncFolderOf makes a change of name outlast a power cut. The journal must reach the disk before the changes that it
+// records, and be gone from it before a run reports success, or the next run would undo that work.
+func syncFolderOf(native string) {
+	if dir, err := os.Open(filepath.Dir(native)); err == nil {
 		_ = dir.Sync()
 		_ = dir.Close()
 	}
-	return nil
 }
 
 func stat(native string) (fs.FileInfo, error) { return os.Lstat(native) }
@@ -56,7 +61,13 @@ func setRights(native string, info Info) error {
 	return os.Chmod(native, info.Mode)
 }
 
-func remove(native string) error { return os.Remove(native) }
+func remove(native string) error {
+	if err := os.Remove(native); err != nil {
+		return err
+	}
+	syncFolderOf(native)
+	return nil
+}
 
 func discardLeftovers(native string) { _ = os.Remove(draftOf(native)) }
 
