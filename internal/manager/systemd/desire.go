@@ -20,6 +20,8 @@ const (
 	dropInDir     = unitName + ".d"
 	kubeadmDropIn = "10-kubeadm.conf"
 	bootLink      = unit.AdminDir + "/multi-user.target.wants/" + unitName
+	// noStartLimit goes under [Service]. Every release reads it there, and 219 has no StartLimitIntervalSec=.
+	noStartLimit = "StartLimitInterval=0"
 	// marker stands for kubeadm's flags while an install judges the unit.
 	marker = "--kubeletsvc-marker=1"
 )
@@ -144,12 +146,12 @@ func (in *installer) addUnit() error {
 		"Documentation=https://kubernetes.io/docs/",
 		"Wants="+dependencies,
 		"After="+dependencies,
-		"StartLimitIntervalSec=0",
 		"",
 		"[Service]",
 		"ExecStart="+unit.QuoteSetting(in.s.KubeletPath),
 		"Restart=always",
 		"RestartSec=10",
+		noStartLimit,
 		"",
 		"[Install]",
 		"WantedBy=multi-user.target",

@@ -106,7 +106,7 @@ func (in *installer) extendedEnvironment() []string {
 	}
 	// Their arguments are quoted afresh, because a quote that they left open would swallow ours.
 	value.Text = extraArgsVariable + "=" + strings.TrimPrefix(unit.JoinVariable(theirs)+" "+ours, " ")
-	return []string{"Environment=" + requote(value)}
+	return []string{unit.Fold("Environment=" + requote(value))}
 }
 
 // without removes the last occurrence of each of our flags from args. It also returns the index at which the first

@@ -61,9 +61,6 @@ func (in *installer) unitRepairs() []string {
 			lines = append(lines, key+"="+runtime)
 		}
 	}
-	if !in.restarts() {
-		lines = append(lines, "StartLimitIntervalSec=0")
-	}
 	return lines
 }
 
@@ -74,7 +71,7 @@ func (in *installer) serviceRepairs() []string {
 		lines = append(lines, "Type=simple")
 	}
 	if !in.restarts() {
-		lines = append(lines, "Restart=always", "RestartSec=10")
+		lines = append(lines, "Restart=always", "RestartSec=10", noStartLimit)
 	}
 	if len(in.s.Environment) > 0 {
 		lines = append(lines, "EnvironmentFile="+environmentFile)
@@ -120,7 +117,8 @@ func (in *installer) unsetRepairs() []string {
 func (in *installer) commandRepairs() []string {
 	command := in.nextCommand()
 	present := flags.Meaning(flags.Texts(command.Args(in.environment)))
-	words := []string{command.Prefixes + unit.QuoteSetting(in.s.KubeletPath)}
+	// The prefixes go inside any quotes, because systemd 219 sees a quote only at the start of a word.
+	words := []string{unit.QuoteSetting(command.Prefixes + in.s.KubeletPath)}
 	for _, flag := range flags.Parse(slices.Concat(in.t.KubeadmArgs(), in.configArgs)) {
 		if !present.Has(flag.Name) {
 			words = append(words, unit.QuoteArgument(flag.String()))
@@ -135,7 +133,7 @@ func (in *installer) commandRepairs() []string {
 	if in.commandIsSound() && len(words) == len(command.Words) {
 		return nil
 	}
-	return []string{"ExecStart=", "ExecStart=" + strings.Join(words, " ")}
+	return []string{"ExecStart=", unit.Fold("ExecStart=" + strings.Join(words, " "))}
 }
 
 // nextCommand returns the present command if it can stay, and otherwise kubeadm's standard one.

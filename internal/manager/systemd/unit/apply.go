@@ -184,6 +184,11 @@ func (s *Service) applyWorkingDirectory(d directive) error {
 }
 
 func (s *Service) applySingleValue(d directive) {
+	if s.isTooNewOutput(d) {
+		s.ignore(d.Origin, fmt.Sprintf("systemd %d ignores this line, because it has no such kind of output.",
+			s.index.Release), "Use file: or the journal.")
+		return
+	}
 	if allowed, isChoice := choices[d.key]; isChoice && !slices.Contains(allowed, d.value) {
 		s.ignore(d.Origin, "systemd ignores this line, because "+d.key+"= has no such value.",
 			"Use one of these: "+strings.Join(allowed, ", ")+".")
@@ -195,6 +200,15 @@ func (s *Service) applySingleValue(d directive) {
 		word = flags.Word{Text: d.value, Origin: d.Origin, Computed: true}
 	}
 	s.Settings[d.key] = word
+}
+
+// outputSince holds the release that added each later way of writing output to a file.
+var outputSince = map[string]int{"append": 240, "truncate": 248}
+
+func (s *Service) isTooNewOutput(d directive) bool {
+	isOutput := d.key == "StandardOutput" || d.key == "StandardError"
+	kind, _, _ := strings.Cut(d.value, ":")
+	return isOutput && s.index.Release != 0 && s.index.Release < outputSince[kind]
 }
 
 // words splits a value as systemd does. It skips a word with an unknown specifier, and stops at bad quoting.

@@ -2,6 +2,7 @@ package unit
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -14,13 +15,13 @@ func QuoteSetting(word string) string {
 			out.WriteString("%%")
 		case c == '"' || c == '\\':
 			out.Write([]byte{'\\', c})
-		case isControl(rune(c)):
+		case isControl(rune(c)), word == ";": // systemd 219 ends a command at a semicolon even in quotes.
 			fmt.Fprintf(&out, `\x%02x`, c)
 		default:
 			out.WriteByte(c)
 		}
 	}
-	if word == "" || word == ";" || strings.ContainsAny(out.String(), ` '"\`) {
+	if word == "" || strings.ContainsAny(out.String(), ` '"\`) {
 		return `"` + out.String() + `"`
 	}
 	return out.String()
@@ -28,6 +29,20 @@ func QuoteSetting(word string) string {
 
 // QuoteArgument writes one argument of ExecStart=.
 func QuoteArgument(arg string) string { return QuoteSetting(strings.ReplaceAll(arg, "$", "$$")) }
+
+// longestLine is the most that systemd 219 reads as one line of a unit file.
+const longestLine = 2046
+
+// Fold continues a line that is too long for systemd 219, with a new line for each flag. systemd puts a space in place
+// of each break, so the meaning is the same inside quotes too.
+func Fold(line string) string {
+	if len(line) <= longestLine {
+		return line
+	}
+	return spaceBeforeFlag.ReplaceAllString(line, "\\\n$1")
+}
+
+var spaceBeforeFlag = regexp.MustCompile(` (\\?"?-)`)
 
 // QuotePath writes the path of EnvironmentFile=. systemd reads it as a glob pattern, and does not remove quotes.
 func QuotePath(path string) string { return pathEscapes.Replace(path) }
