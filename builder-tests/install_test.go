@@ -63,8 +63,9 @@ func TestEachManagerThroughEachFront(t *testing.T) {
 }
 
 func TestProbeAndRemoveLeaveNoTrace(t *testing.T) {
-	forEach(t, managers, func(t *testing.T, manager string) {
-		g := newGuest(t, manager)
+	forEach(t, andVariants(managers...), func(t *testing.T, guest string) {
+		g := newGuest(t, guest)
+		manager := managerOf(guest)
 		bare := g.Listing(t)
 		planned := lab.Result(t, g, "install", "--service-manager", manager, "--dry-run")
 		requireWired(t, planned, report.Static)
@@ -84,8 +85,9 @@ func TestProbeAndRemoveLeaveNoTrace(t *testing.T) {
 
 // After a reboot the launcher is waiting, or under systemd kubelet is in a crash loop.
 func TestProbeAfterReboot(t *testing.T) {
-	forEach(t, managers, func(t *testing.T, manager string) {
-		g := newGuest(t, manager)
+	forEach(t, andVariants(managers...), func(t *testing.T, guest string) {
+		g := newGuest(t, guest)
+		manager := managerOf(guest)
 		install(t, g, "--service-manager", manager)
 		g.Reboot(t)
 		// The log is left out, because a launcher writes what it is waiting for each time that it starts.

@@ -97,8 +97,9 @@ func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 // The longer run passes the tenth quick failure, after which
 // supervise-daemon and nssm would by default give up or slow down.
 func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
-	forEach(t, []string{"openrc", "nssm"}, func(t *testing.T, manager string) {
-		g := newGuest(t, manager)
+	forEach(t, andVariants("openrc", "nssm"), func(t *testing.T, guest string) {
+		g := newGuest(t, guest)
+		manager := managerOf(guest)
 		install(t, g, "--service-manager", manager, "--runtime-service=none")
 		// An install takes a script for a wrapper, so this one replaces the compiled stand-in only now.
 		write(t, g, "/usr/bin/kubelet",

@@ -3,6 +3,8 @@ package buildertests
 
 import (
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,14 +26,35 @@ var managers = []string{"systemd", "openrc", "windows_service", "nssm"}
 // systemds are the guests that the resolver must agree with.
 func systemds() []string {
 	if lab.Long {
-		return []string{"systemd", "systemd257"}
+		return []string{"systemd247", "systemd", "systemd257"}
 	}
 	return []string{"systemd"}
 }
 
-func newGuest(t *testing.T, manager string) lab.Guest {
-	if manager == "systemd" || manager == "openrc" {
-		return lab.NewLinux(t, manager)
+// andVariants adds, in a long run, the Linux guests that have an older systemd or BusyBox's tools.
+func andVariants(names ...string) []string {
+	all := slices.Clone(names)
+	for _, variant := range []string{"systemd247", "openrc_busybox"} {
+		if lab.Long && slices.Contains(names, managerOf(variant)) {
+			all = append(all, variant)
+		}
+	}
+	return all
+}
+
+// managerOf returns the service manager of a guest that is named for one.
+func managerOf(guest string) string {
+	for _, manager := range []string{"systemd", "openrc"} {
+		if strings.HasPrefix(guest, manager) {
+			return manager
+		}
+	}
+	return guest
+}
+
+func newGuest(t *testing.T, name string) lab.Guest {
+	if manager := managerOf(name); manager == "systemd" || manager == "openrc" {
+		return lab.NewLinux(t, name)
 	}
 	return lab.NewWindows(t)
 }

@@ -44,8 +44,9 @@ const (
 )
 
 func TestStaticEvaluationAgreesWithRealShells(t *testing.T) {
-	forEach(t, []string{"openrc", "systemd"}, func(t *testing.T, init string) {
-		g := lab.NewLinux(t, init)
+	forEach(t, andVariants("openrc", "systemd"), func(t *testing.T, guest string) {
+		g := lab.NewLinux(t, guest)
+		init := managerOf(guest)
 		write(t, g, "/usr/bin/kubelet", recordingKubelet(t))
 		count := size(24, 400)
 		tally := map[string]int{}

@@ -109,8 +109,9 @@ func TestStaticResolverAgreesWithSystemd(t *testing.T) {
 }
 
 func TestAnyArgumentSurvivesEachManager(t *testing.T) {
-	forEach(t, managers, func(t *testing.T, manager string) {
-		g := newGuest(t, manager)
+	forEach(t, andVariants(managers...), func(t *testing.T, guest string) {
+		g := newGuest(t, guest)
+		manager := managerOf(guest)
 		random := rand.New(rand.NewPCG(1, 2))
 		options := []string{
 			"--service-manager", manager, "--runtime-service=none", "--install-path", `/opt/it's a  (dir) é;$x`,

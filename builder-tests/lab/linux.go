@@ -29,7 +29,8 @@ type Linux struct {
 var lastHost atomic.Int32
 
 // NewLinux boots a "systemd" or "openrc" guest with the real kubelet and kubeadm in /usr/bin.
-// A long run also has "systemd257", and a run with an image-builder checkout has "systemd_cloud".
+// A long run also has "systemd247", "systemd257" and "openrc_busybox", and a run with an image-builder checkout has
+// "systemd_cloud".
 func NewLinux(t testing.TB, init string) *Linux {
 	t.Helper()
 	Require(t)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the lab's guests and tools under $KUBELETSVC_CACHE/lab. A finished part is kept.
 set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
 lab=${KUBELETSVC_CACHE:?run this through make}/lab
 export MAMBA_ROOT_PREFIX=$KUBELETSVC_CACHE/tools/mamba DEBIAN_FRONTEND=noninteractive
 mkdir -p "$lab/rootfs" "$lab/ready"
@@ -39,6 +40,7 @@ systemd_guest() { # SUITE NAME [PACKAGES]
 }
 
 part_systemd() { systemd_guest bookworm systemd; }
+part_systemd247() { systemd_guest bullseye systemd247; }
 part_systemd257() { systemd_guest trixie systemd257; }
 
 # This guest has what image-builder's roles expect of a cloud image.
@@ -62,9 +64,9 @@ part_collections() {
   rm ./*.deb
 }
 
-part_openrc() {
-  local root=$lab/rootfs/openrc
-  linux_guest bookworm openrc sysvinit-core,openrc
+openrc_guest() { # NAME [PACKAGES]
+  local root=$lab/rootfs/$1
+  linux_guest bookworm "$1" "sysvinit-core,openrc${2:+,$2}"
   # Debian's boot scripts ignore rc_sys, so only sshd is kept.
   printf 'rc_sys="lxc"\nrc_cgroup_mode="none"\n' >>"$root/etc/rc.conf"
   find "$root/etc/runlevels" -type l ! -name ssh -delete
@@ -73,6 +75,27 @@ part_openrc() {
     >"$root/etc/init.d/containerd"
   chmod +x "$root/etc/init.d/containerd"
 }
+
+part_openrc() { openrc_guest openrc; }
+
+# As on Alpine, BusyBox is the shell and every tool that it can be. Only what boots the guest stays Debian's.
+part_openrc_busybox() {
+  local root=$lab/rootfs/openrc_busybox kept='busybox|init|halt|poweroff|reboot|setpriv|start-stop-daemon'
+  openrc_guest openrc_busybox busybox
+  for tool in $(chroot "$root" busybox --list | grep -vxE "$kept"); do
+    for folder in bin sbin usr/bin usr/sbin; do
+      [ ! -e "$root/$folder/$tool" ] || ln -sf /bin/busybox "$root/$folder/$tool"
+    done
+  done
+}
+
+part_vm() {
+  local boot=linux-image-cloud-amd64,zstd,grub-pc-bin,grub2-common,udev,systemd,systemd-sysv,dbus
+  linux_guest bookworm vm "$boot,selinux-policy-default,policycoreutils"
+  "$here/vm.sh" disk "$lab/rootfs/vm" "$lab/kube/bin" "$lab/vm"
+}
+
+part_vm_plugin() { "$here/vm.sh" plugin "$lab/vm_plugin"; }
 
 # Go 1.26 programs do not start on bookworm's Wine 8.
 part_wine() { bootstrap trixie wine wine64; }
@@ -144,5 +167,8 @@ build systemd openrc &
 guests=$!
 build wine pwsh kube old_kube old_packer debs nssm
 wait $guests
-[ -z "${KUBELETSVC_LONG:-}" ] || build systemd257 qemu
+if [ -n "${KUBELETSVC_LONG:-}" ]; then
+  "$here/vm.sh" qemu
+  build systemd247 systemd257 openrc_busybox qemu vm vm_plugin
+fi
 [ -z "${KUBELETSVC_IMAGE_BUILDER:-}" ] || build systemd_cloud collections
