@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/stored"
@@ -12,18 +11,6 @@ import (
 
 // mountEntry is one mounted file system. Two mounts on one point have different ids.
 type mountEntry struct{ id, point string }
-
-// parseMountInfo reads /proc/self/mountinfo.
-func parseMountInfo(text string) []mountEntry {
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	var mounts []mountEntry
-	for line := range strings.Lines(text) {
-		if fields := strings.Fields(line); len(fields) > 4 {
-			mounts = append(mounts, mountEntry{id: fields[0], point: unescape.Replace(fields[4])})
-		}
-	}
-	return mounts
-}
 
 // mountPoint returns where the file system that holds a file's folder is mounted, or "".
 func mountPoint(t *target.Target, name string) string {

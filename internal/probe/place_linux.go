@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -123,4 +124,16 @@ func (m recorderMount) Apply(_ context.Context, w *target.Writable) error {
 	// be changed, the recorder's first run fails and says so.
 	_ = unix.Mount("", m.path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
 	return nil
+}
+
+// parseMountInfo reads /proc/self/mountinfo.
+func parseMountInfo(text string) []mountEntry {
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	var mounts []mountEntry
+	for line := range strings.Lines(text) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			mounts = append(mounts, mountEntry{id: fields[0], point: unescape.Replace(fields[4])})
+		}
+	}
+	return mounts
 }
