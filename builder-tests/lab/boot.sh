@@ -4,7 +4,8 @@
 set -euo pipefail
 name=$1 address=$2 lower=$3 dir=$4 kube=$5 root=$4/root
 
-mount -t overlay overlay -o "lowerdir=$lower,upperdir=$dir/upper,workdir=$dir/work" "$root"
+# The programs are shared with other guests, so they are in a lower layer, which a guest cannot change.
+mount -t overlay overlay -o "lowerdir=$dir/programs:$lower,upperdir=$dir/upper,workdir=$dir/work" "$root"
 mount -t proc proc "$root/proc"
 for path in sys sysrq-trigger; do
   [ ! -e "$root/proc/$path" ] || mount --bind -o ro "$root/proc/$path" "$root/proc/$path"

@@ -37,8 +37,8 @@ func NewLinux(t testing.TB, init string) *Linux {
 	host := 1 + lastHost.Add(1)
 	g := &Linux{Name: fmt.Sprint("node", host), Address: fmt.Sprint("10.77.0.", host), Init: init, User: "builder"}
 	g.dir = filepath.Join(Scratch, g.Name)
-	const prepare = `mkdir -p "$dir"/{upper/usr/bin,work,root}
-		cp "$kube"/{kubelet,kubeadm} "$dir/upper/usr/bin"
+	const prepare = `mkdir -p "$dir"/{programs/usr/bin,upper,work,root}
+		ln "$kube"/{kubelet,kubeadm} "$dir/programs/usr/bin"
 		mkdir -p "$dir/upper/etc/containerd"
 		sed 's/SystemdCgroup = false/SystemdCgroup = true/' "$image/etc/containerd/config.toml" \
 			>"$dir/upper/etc/containerd/config.toml"
