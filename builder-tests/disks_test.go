@@ -256,6 +256,8 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 	lab.Run(t, "gzip", "-k", ext4).OK(t)
 	encrypted := lab.Convert(t, ext4, "-O", "qcow2")
 	lab.Overwrite(t, encrypted, 35, []byte{2})
+	ostree := t.TempDir()
+	lab.Put(t, ostree+"/ostree/deploy/fedora/x", "")
 	const outside = "not a file in the image's own folder.*qemu-img convert"
 	for image, says := range map[string]string{
 		lab.Convert(t, ext4, "-O", "vmdk"):                 "VMDK.*qemu-img convert",
@@ -276,10 +278,17 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		gptDisk(t, ext4, ext4):                             "several systems",
 		gptDisk(t, lab.Ext4(t, t.TempDir(), 4)):            "no Linux or Windows system",
 		lab.Ext4(t, root, 4, "-I256", "-O", "inline_data"): "ext4 with the feature inline_data",
+		lab.Ext4(t, root, 8, "-b1024", "-O", "bigalloc"):   "bigalloc and 1 KiB blocks",
+		lab.Ext4(t, ostree, 4):                             "OSTree",
+		filepath.Dir(ext4):                                 "holds the image",
 		lab.BlankFile(t, 0):                                "format is unknown",
 		"/dev/null":                                        "save it as a file",
 	} {
 		assert.Regexp(t, says, verifyImage(t, image).Error)
+	}
+	for _, option := range []string{"--root", "--root=$1 --expected-config"} {
+		out := lab.Run(t, "bash", "-c", "$0 verify "+option+" <(true)", lab.Repo("bin/kubeletsvc"), root)
+		assert.Regexp(t, "pipe.*as a file", out.Stderr)
 	}
 	for _, operation := range []string{"install", "remove"} {
 		out := lab.Run(t, lab.Repo("bin/kubeletsvc"), operation, "--root", ext4)
@@ -306,6 +315,7 @@ func TestPostProcessorVerifiesTheArtifact(t *testing.T) {
 					}
 					post-processor "manifest" { output = "%[2]s/published.json" }
 				}
+				post-processor "manifest" { output = "%[2]s/kept.json" }
 			}`, image, folder, options))
 		return lab.Installed(t).Run(t, "packer", "build", folder+"/build.pkr.hcl"), folder
 	}
@@ -320,6 +330,7 @@ func TestPostProcessorVerifiesTheArtifact(t *testing.T) {
 	assert.Contains(t, out.Stdout, "will not join as written")
 	assert.Contains(t, lab.Get(t, folder+"/result.json"), `"joins"`)
 	assert.NoFileExists(t, folder+"/published.json")
+	assert.FileExists(t, folder+"/disk", "the separate post-processor keeps the disk, as the manual says")
 
 	out, folder = build(wired, `verify_method = "live"`)
 	assert.Contains(t, out.String(), "verify_method: live needs a booted guest")

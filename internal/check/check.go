@@ -21,6 +21,7 @@ type check struct {
 var checks = []check{
 	{run: kubeletPath},
 	{run: brokenKubelet},
+	{run: noExecMount, only: &target.Linux},
 	{run: outage},
 	{run: lineBreaks, needsCommand: true},
 	{run: argumentSyntax, needsCommand: true},

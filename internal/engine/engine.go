@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
@@ -56,6 +57,10 @@ func Run(ctx context.Context, request Request) report.Result {
 // RunOn performs the request on a target that no other run is using.
 func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
 	r := &run{Request: request, w: w}
+	onlyReadsAnImage := request.Operation == spec.Verify && w.Root != ""
+	if onlyReadsAnImage && w.OS == target.Linux {
+		inspect.NoteUnseen(w.Target)
+	}
 	if request.Verbose != nil {
 		// w stays the original, because that is where reading an image leaves its doubts.
 		ctx, r.w = logVerbosely(ctx, w, request.Verbose)
@@ -69,7 +74,6 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	if w.OS == target.Windows && w.Write == nil {
 		sayWhereToRun(result.Findings)
 	}
-	onlyReadsAnImage := request.Operation == spec.Verify && w.Root != ""
 	if errors.Is(err, fs.ErrPermission) && onlyReadsAnImage {
 		err = fmt.Errorf("%w; run as a user who can read the image", err)
 	} else if errors.Is(err, fs.ErrPermission) && w.CheckPrivileges() != nil {

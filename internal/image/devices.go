@@ -2,7 +2,6 @@ package image
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,47 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
 )
 
-// fstabEntry is a line of fstab that puts stored files somewhere at boot.
-type fstabEntry struct {
-	device, point, fileSystem string
-	isBind                    bool
-}
-
-// These file systems start empty or are made by the kernel, so the image has nothing to show of them.
-var typesWithoutFiles = []string{
-	"swap", "tmpfs", "ramfs", "proc", "sysfs", "devpts", "devtmpfs", "debugfs", "tracefs", "securityfs", "configfs",
-	"cgroup", "cgroup2", "bpf", "hugetlbfs", "mqueue", "efivarfs", "binfmt_misc",
-}
-
-func parseFstab(content string) []fstabEntry {
-	var entries []fstabEntry
-	for line := range strings.Lines(content) {
-		fields := strings.Fields(line)
-		if len(fields) < 2 || strings.HasPrefix(fields[0], "#") {
-			continue
-		}
-		fields = append(fields, "auto", "defaults")
-		point := path.Clean(unescape(fields[1]))
-		options := strings.Split(fields[3], ",")
-		atBoot := !slices.Contains(options, "noauto") || slices.Contains(options, "x-systemd.automount")
-		if atBoot && path.IsAbs(point) && point != "/" && !slices.Contains(typesWithoutFiles, fields[2]) {
-			isBind := slices.Contains(options, "bind") || slices.Contains(options, "rbind")
-			entries = append(entries, fstabEntry{unescape(fields[0]), point, fields[2], isBind})
-		}
-	}
-	return entries
-}
-
-// unescape undoes fstab's \040 and udev's \x20.
-func unescape(field string) string {
-	escapes := regexp.MustCompile(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`)
-	return escapes.ReplaceAllStringFunc(field, func(escape string) string {
-		value, _, _, _ := strconv.UnquoteChar(escape, 0) // The pattern admits only valid escapes.
-		return string([]byte{byte(value)})
-	})
-}
-
-// findDevice returns the volume that fstab means, or one that says why there is none.
+// findDevice returns the volume that a mount names, or one that says why there is none.
 func findDevice(device string, volumes []*volume) *volume {
 	matches := slices.DeleteFunc(slices.Clone(volumes), func(v *volume) bool { return !v.isNamed(device) })
 	if len(matches) == 1 {

@@ -27,6 +27,9 @@ func Runner(terminal io.Writer) engine.Runner {
 	return func(ctx context.Context, request engine.Request) report.Result {
 		path, isImage := locate(request.Spec.Root)
 		if !isImage {
+			if err := checkIsNoOutputFolder(request.Spec.Root); err != nil {
+				return report.Failure(err)
+			}
 			return engine.Run(ctx, request)
 		}
 		result, err := verifyInReader(ctx, path, request, terminal)
@@ -54,6 +57,10 @@ func locate(root string) (path string, isImage bool) {
 	if root == "" || root == "/" {
 		return "", false
 	}
+	// A shell's <(command) is a link that leads to no path.
+	if info, err := os.Stat(root); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return root, true
+	}
 	path, err := filepath.Abs(root)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
@@ -63,6 +70,20 @@ func locate(root string) (path string, isImage bool) {
 	}
 	info, err := os.Stat(path)
 	return path, err == nil && (!info.IsDir() || windows.IsSystemDrive(tree.Folder(path)))
+}
+
+// checkIsNoOutputFolder refuses a builder's output folder, which holds a disk and not a system's files.
+func checkIsNoOutputFolder(root string) error {
+	if root == "" || has(tree.Folder(root), "/etc") || has(tree.Folder(root), "/usr") {
+		return nil
+	}
+	entries, _ := os.ReadDir(root) // The engine reports a folder that cannot be read.
+	for _, entry := range entries {
+		if name := filepath.Join(root, entry.Name()); entry.Type().IsRegular() && Recognises(name) {
+			return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file", root, name)
+		}
+	}
+	return nil
 }
 
 func verifyInReader(

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
@@ -30,18 +31,18 @@ type mount struct {
 
 func (m *mounted) mountAll(root *volume, volumes []*volume) error {
 	m.mountEach(root, nil, volumes)
-	entries, err := m.readFstab()
+	entries, err := m.readEntries()
 	if err != nil {
 		return err
 	}
 	m.mountEach(root, entries, volumes)
 
 	// A separate /etc brings its own fstab. If that /etc cannot be read, the checks will come upon it and say so.
-	later, err := m.readFstab()
+	later, err := m.readEntries()
 	if _, isUnread := errors.AsType[unreadPart](err); err != nil && !isUnread {
 		return err
 	}
-	later = slices.DeleteFunc(later, func(entry fstabEntry) bool { return slices.Contains(entries, entry) })
+	later = slices.DeleteFunc(later, func(entry mounts.Entry) bool { return slices.Contains(entries, entry) })
 	entries = append(entries, later...)
 	m.mountEach(root, entries, volumes)
 
@@ -57,43 +58,51 @@ func (m *mounted) mountAll(root *volume, volumes []*volume) error {
 	return nil
 }
 
-// readFstab reads the fstab that shows with the present mounts.
-func (m *mounted) readFstab() ([]fstabEntry, error) {
-	content, err := tree.FromSource(tree.Style{}, m).ReadFile("/etc/fstab")
-	if tree.IsAbsent(err) {
-		return nil, nil
-	}
-	return parseFstab(string(content)), err
+// readEntries reads the fstab and the mount units that show with the present mounts.
+func (m *mounted) readEntries() ([]mounts.Entry, error) {
+	return mounts.Read(tree.FromSource(tree.Style{}, m))
 }
 
 // mountEach starts afresh from the root, and mounts the entries on it.
-func (m *mounted) mountEach(root *volume, entries []fstabEntry, volumes []*volume) {
+func (m *mounted) mountEach(root *volume, entries []mounts.Entry, volumes []*volume) {
 	m.mounts = []mount{{"/", root, "/"}}
 	files := tree.FromSource(tree.Style{}, m)
 	// systemd mounts a folder before those below it, whatever the order of the lines. A bind mount needs its source.
-	slices.SortStableFunc(entries, func(a, b fstabEntry) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(entries, func(a, b mounts.Entry) int { return rank(a) - rank(b) })
 	for _, entry := range entries {
-		m.add(files, entry, volumes)
+		if !isBlankDataDisk(files, entry, volumes) {
+			m.add(files, entry, volumes)
+		}
 	}
 }
 
+// isBlankDataDisk reports whether a mount is of a disk that a machine may be given, on a folder where it hides nothing.
+func isBlankDataDisk(files *tree.Tree, entry mounts.Entry, volumes []*volume) bool {
+	isInImage := slices.ContainsFunc(volumes, func(v *volume) bool { return v.isNamed(entry.Device) })
+	if !entry.IsOptional || entry.IsBind || entry.HoldsSystem() || isInImage || likeliestObstacle(volumes) != nil {
+		return false
+	}
+	hidden, err := files.ReadDir(entry.Point)
+	return err == nil && len(hidden) == 0
+}
+
 // rank puts a mount after those that its point, and a bind mount's source, can be on.
-func (e fstabEntry) rank() int {
-	depth := strings.Count(e.point, "/")
-	if e.isBind {
-		return 2*max(depth, strings.Count(path.Clean(e.device), "/")) + 1
+func rank(e mounts.Entry) int {
+	depth := strings.Count(e.Point, "/")
+	if e.IsBind {
+		return 2*max(depth, strings.Count(path.Clean(e.Device), "/")) + 1
 	}
 	return 2 * depth
 }
 
-func (m *mounted) add(files *tree.Tree, entry fstabEntry, volumes []*volume) {
-	added := mount{point: entry.point, folder: "/"}
-	if point, err := files.Resolve(entry.point); err == nil {
+func (m *mounted) add(files *tree.Tree, entry mounts.Entry, volumes []*volume) {
+	added := mount{point: entry.Point, folder: "/"}
+	if point, err := files.Resolve(entry.Point); err == nil {
 		added.point = point
 	}
-	if !entry.isBind {
-		added.volume = findDevice(entry.device, volumes)
-	} else if source, err := files.Resolve(entry.device); err != nil {
+	if !entry.IsBind {
+		added.volume = findDevice(entry.Device, volumes)
+	} else if source, err := files.Resolve(entry.Device); err != nil {
 		added.volume = &volume{err: err}
 	} else {
 		holder, inside := m.covering(source)

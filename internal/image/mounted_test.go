@@ -73,6 +73,31 @@ func TestAVolumeIsInDoubtOnlyOnceItIsRead(t *testing.T) {
 	assert.Equal(t, "/data", w.Doubts[1].File)
 }
 
+func TestMountUnitsAreFollowed(t *testing.T) {
+	w := mountedTarget(t,
+		labelled(t, "root", testkit.Tree{
+			"/opt/file":                     "hidden",
+			"/etc/systemd/system/opt.mount": "[Mount]\nWhat=/dev/disk/by-label/opt\nWhere=/opt\n",
+			"/etc/systemd/system/local-fs.target.wants/opt.mount": testkit.Link("../opt.mount"),
+		}),
+		labelled(t, "opt", testkit.Tree{"/file": "shown"}))
+	content, err := w.Files.ReadFile("/opt/file")
+	require.NoError(t, err)
+	assert.Equal(t, "shown", string(content))
+}
+
+func TestAnOptionalDataDiskIsInDoubtOnlyIfItHidesFiles(t *testing.T) {
+	files := testkit.Tree{"/etc/fstab": "/dev/sdb /var/lib/kubelet ext4 nofail"}
+	w := mountedTarget(t, labelled(t, "root", files))
+	assert.False(t, w.Files.Exists("/var/lib/kubelet/config.yaml"))
+	assert.Empty(t, w.Doubts)
+
+	files["/var/lib/kubelet/config.yaml"] = ""
+	w = mountedTarget(t, labelled(t, "root", files))
+	assert.False(t, w.Files.Exists("/var/lib/kubelet/config.yaml"))
+	assert.Len(t, w.Doubts, 1)
+}
+
 func TestTheFstabOfASeparateEtcIsFollowedToo(t *testing.T) {
 	w := mountedTarget(t,
 		labelled(t, "root", testkit.Tree{"/etc/fstab": "LABEL=etc /etc ext4", "/var/file": "hidden"}),

@@ -121,6 +121,7 @@ func (o *opened) openDisk(name string, progress func(bytes int64)) error {
 	}
 	files := &mounted{}
 	o.target = linuxTarget(files, name)
+	o.target.FollowsMounts = true
 	files.doubts = &o.target.Doubts
 	return files.mountAll(root, volumes)
 }

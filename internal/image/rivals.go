@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // doubtRoot asks whether root is the system that boots. It may be a rescue system, or the spare one of a pair, beside
 // a system that we cannot read. The sign of that is a volume, no smaller than root, for which root has no use.
-func doubtRoot(root *volume, fstab []fstabEntry, volumes []*volume) []target.Doubt {
+func doubtRoot(root *volume, fstab []mounts.Entry, volumes []*volume) []target.Doubt {
 	var doubts []target.Doubt
 	for _, rival := range volumes {
-		isUsed := slices.ContainsFunc(fstab, func(entry fstabEntry) bool { return entry.mayBeOn(rival, volumes) })
+		isUsed := slices.ContainsFunc(fstab, func(entry mounts.Entry) bool { return mayBeOn(entry, rival, volumes) })
 		if isUsed || !rival.mayHideSystem() || rival.partition.Size() < root.partition.Size() {
 			continue
 		}
@@ -28,11 +29,11 @@ func doubtRoot(root *volume, fstab []fstabEntry, volumes []*volume) []target.Dou
 }
 
 // mayBeOn reports whether the entry names the volume, or names a device that may be inside it, as with LVM.
-func (e fstabEntry) mayBeOn(v *volume, volumes []*volume) bool {
-	if e.isBind || e.fileSystem == "vfat" {
+func mayBeOn(e mounts.Entry, v *volume, volumes []*volume) bool {
+	if e.IsBind || e.FileSystem == "vfat" {
 		return false
 	}
-	isKnownDevice := slices.ContainsFunc(volumes, func(other *volume) bool { return other.isNamed(e.device) })
+	isKnownDevice := slices.ContainsFunc(volumes, func(other *volume) bool { return other.isNamed(e.Device) })
 	hidesItsNames := v.UUID == ""
-	return v.isNamed(e.device) || hidesItsNames && !isKnownDevice
+	return v.isNamed(e.Device) || hidesItsNames && !isKnownDevice
 }

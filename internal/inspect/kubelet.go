@@ -28,6 +28,10 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 		return
 	}
 	s.Kubelet.Asked = program
+	s.Kubelet.WhyBroken = kubelet.WhyIncomplete(t, program)
+	if s.Kubelet.WhyBroken != "" {
+		return
+	}
 	// A wrapper is never run, because it might ignore the question and start the real kubelet.
 	s.Kubelet.isWrapper = trace.IsWrapper(t, program)
 	if s.Kubelet.isWrapper {
@@ -51,7 +55,7 @@ func (s *Snapshot) isForeignToService(t *target.Target, program string) bool {
 // askKubelet has the real kubelet validate the start. Where that is not known to be
 // safe, kubelet is only asked about the flags' names and syntax.
 func (s *Snapshot) askKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
-	if evidence.Run == nil || s.Kubelet.Asked == "" || !s.Command.Known {
+	if evidence.Run == nil || s.Kubelet.Asked == "" || s.Kubelet.WhyBroken != "" || !s.Command.Known {
 		return
 	}
 	if s.Kubelet.isWrapper {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
@@ -32,6 +33,8 @@ type Machine struct {
 	Cgroups  Cgroups
 	Sysctls  []Sysctl
 	Capacity Capacity
+	// KubeletMount is the mount that kubelet's program is on. It is empty for the root file system.
+	KubeletMount mounts.Entry
 }
 
 // Kubeadm is the kubeadm program.
@@ -53,13 +56,15 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 	m.Booted = t.Booted && (s.Final || !isContainer(t))
 	config := s.Command.Value("config")
 	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
-	m.HasExtensions = !t.Booted && len(glob(t, "/etc/extensions/*", "/var/lib/extensions/*")) > 0
+	m.HasExtensions = !t.Booted && len(extensions(t)) > 0
 	m.Files = s.readNamedFiles(t)
 	m.Credentials = s.readCredentials(t)
 	m.Providers = s.readProviders(t)
 	m.Kubeadm = s.findKubeadm(t)
 	m.Runtime = s.readRuntime(t)
 	if t.OS == target.Linux {
+		entries, _ := mounts.Read(t.Files)
+		m.KubeletMount, _ = mounts.Holding(t.Files, entries, s.Kubelet.Path)
 		m.Swap = readSwap(t, m.Booted)
 		m.Cgroups = readCgroups(t, m.Booted)
 		// The machine that builds an image is not the size of the nodes that boot from it.

@@ -122,7 +122,7 @@ type Kubelet struct {
 	WhyNoAnswer string
 	// Rejections are then the flags whose names or syntax it refused.
 	Rejections []kubelet.Rejection
-	// WhyBroken is set if this machine cannot run the program at all.
+	// WhyBroken is set if the file is incomplete, or this machine cannot run it at all.
 	WhyBroken string
 	// LacksExecuteBit means that kubelet_path names a file which only its mode keeps from being a program.
 	LacksExecuteBit bool

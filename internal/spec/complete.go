@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -74,6 +76,9 @@ func (d *Document) load(option string, parse func([]byte) (kubeletconfig.Documen
 func ReadInput(name string) ([]byte, error) { return readUpTo(name, tree.MaxTextSize) }
 
 func readUpTo(name string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil, fmt.Errorf("%w %s: it is a FIFO or a pipe; save its content as a file", tree.ErrRefused, name)
+	}
 	absolute, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err

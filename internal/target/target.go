@@ -25,6 +25,8 @@ type Target struct {
 	Root string
 	// Booted is false in an image, a chroot and an overlay.
 	Booted bool
+	// FollowsMounts means that Files shows each partition where a boot would mount it.
+	FollowsMounts bool
 	// SearchPath lists the folders in which to look for programs.
 	SearchPath []string
 	// StateDir holds the journal and the ledger. Only administrators can write there.

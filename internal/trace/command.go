@@ -23,8 +23,7 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 	switch {
 	case !t.Files.IsExecutable(program) && name == "kubelet":
 		d.Args = args
-		d.Fail(report.KubeletMissing.Errorf(d.Origin, missing, program).
-			Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall))
+		d.Fail(kubeletMissing(t, d.Origin, "service", program))
 	case !t.Files.IsExecutable(program) && t.Files.IsAbs(program):
 		d.Fail(report.ServiceBroken.Errorf(d.Origin, missing, program).Fixf("Put it back, or %s.", Reinstall))
 	case len(args) == 2 && args[0].Text == launcher.Command && isOurProgram(t, program):
@@ -149,4 +148,14 @@ func (d *Definition) noteLogRunnerFile(runnerFlags []flags.Word) {
 			d.Logs = append(d.Logs, log)
 		}
 	}
+}
+
+// kubeletMissing explains why the service or the launcher cannot run its kubelet.
+func kubeletMissing(t *target.Target, at flags.Origin, runner, program string) report.Finding {
+	if info, err := t.Files.Stat(program); err == nil && info.Mode.IsRegular() {
+		return report.KubeletMissing.Errorf(at, "The %s runs %s, which is not executable.", runner, program).
+			Fixf("Run chmod +x on it.")
+	}
+	return report.KubeletMissing.Errorf(at, "The %s runs %s, but there is no such program.", runner, program).
+		Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall)
 }

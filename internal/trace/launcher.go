@@ -48,9 +48,7 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 	}
 	d.Program = settings.Kubelet
 	if !t.Files.IsExecutable(d.Program) {
-		d.Fail(report.KubeletMissing.
-			Errorf(originOf("kubelet"), "The launcher runs %s, but there is no such program.", d.Program).
-			Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall))
+		d.Fail(kubeletMissing(t, originOf("kubelet"), "launcher", d.Program))
 		return nil
 	}
 	words := flags.Words(flags.Origin{File: settings.FlagsFile, Line: file.Line}, settings.Args(file.Args)...)

@@ -127,6 +127,8 @@ func readFirstLine(t *target.Target, program string, fromShell bool) (interprete
 	switch {
 	case (!hasMark || name == "") && fromShell:
 		return nil, ""
+	case start == "":
+		return nil, "is empty"
 	case !hasMark && text.Oddity([]byte(start)) != "":
 		return nil, "does not begin with #!, because of its " + text.Oddity([]byte(start))
 	case !hasMark || name == "":

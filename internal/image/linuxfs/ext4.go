@@ -80,6 +80,9 @@ func checkExt4Superblock(super *ext4.Superblock, raw []byte, partitionSize int64
 		return errors.New("the ext4 superblock has an impossible size")
 	case super.GetBlockCount() > partitionSize/super.GetBlockSize():
 		return errors.New("the ext4 file system is larger than the space that it is in")
+	case super.FeatureRoCompat&ext4.FEATURE_RO_COMPAT_BIGALLOC != 0 && super.LogBlockSize == 0:
+		// The library looks for the group descriptors in the wrong block.
+		return format.Refusal{What: "ext4 with the feature bigalloc and 1 KiB blocks", WayForward: format.MountIt}
 	}
 	return checkFeatures(format.Ext4, super.FeatureIncompat, ext4ReadableFeatures, ext4OtherFeatures)
 }

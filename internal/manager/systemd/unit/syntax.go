@@ -18,6 +18,17 @@ type directive struct {
 	fault error
 }
 
+// Section returns the last value of each key in one section of a unit file.
+func Section(content, name string) map[string]string {
+	settings := map[string]string{}
+	for _, d := range parseUnitFile("", content) {
+		if d.section == name && d.key != "" {
+			settings[d.key] = d.value
+		}
+	}
+	return settings
+}
+
 // parseUnitFile reads a unit or drop-in as systemd.syntax(7) describes.
 func parseUnitFile(name, content string) []directive {
 	var (
