@@ -111,7 +111,7 @@ func TestRealJoinsAreAsPredicted(t *testing.T) {
 		var predicted report.Node
 		filled := strings.ReplaceAll(string(report.ASCIIJSON(result.Joins[0].Node)), "{{ local_hostname }}", g.Name)
 		require.NoError(t, json.Unmarshal([]byte(filled), &predicted))
-		actual := registeredNode(t, g)
+		actual := registeredNode(t, g, g.Name)
 		assert.Equal(t, actual.Argv, predicted.Argv)
 		assert.Equal(t, actual.Labels, predicted.Labels)
 		assert.ElementsMatch(t, actual.Taints, predicted.Taints)
@@ -119,11 +119,15 @@ func TestRealJoinsAreAsPredicted(t *testing.T) {
 	})
 }
 
+// machine is a Linux guest or a virtual machine.
+type machine interface {
+	Shell(t testing.TB, script string) lab.Output
+}
+
 // registeredNode leaves out the labels that every Node has, and the taints that follow its health.
-func registeredNode(t *testing.T, g *lab.Linux) report.Node {
+func registeredNode(t *testing.T, g machine, name string) report.Node {
 	commandLine := g.Shell(t, `tr '\0' ' ' </proc/$(pgrep -x kubelet)/cmdline`).OK(t)
 	node := report.Node{Argv: strings.Fields(commandLine)[1:]}
-	name := g.Name
 	if strings.Contains(commandLine, "--hostname-override") {
 		name += "-node"
 	}

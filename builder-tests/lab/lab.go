@@ -7,6 +7,7 @@ package lab
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,6 +117,8 @@ func (o Output) OK(t testing.TB) string {
 type Command struct {
 	Args, Env  []string
 	Dir, Stdin string
+	// Timeout is ten minutes unless it is set.
+	Timeout time.Duration
 }
 
 const commandTimeout = 10 * time.Minute
@@ -123,7 +126,7 @@ const commandTimeout = 10 * time.Minute
 // Run runs the command to its end.
 func (c Command) Run(t testing.TB) Output {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(c.Timeout, commandTimeout))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)

@@ -13,14 +13,26 @@ import (
 // files, and runs the real kubeadm join. kubeadm waits for kubelet no longer than patience, such as "5s".
 func (g *Linux) Boot(t testing.TB, spec, patience string) Output {
 	t.Helper()
+	for path, content := range joinFiles(t, spec, g.Name, patience) {
+		Put(t, g.Path(path), content)
+	}
+	return g.Shell(t, `systemctl daemon-reload; systemctl start containerd
+		timeout 30 sh -c 'until ctr version >/dev/null 2>&1; do sleep 0.2; done'
+		kubeadm join --config /root/join.yaml`)
+}
+
+// joinFiles returns the content of the spec's files and of /root/join.yaml, by path.
+func joinFiles(t testing.TB, spec, hostname, patience string) map[string]string {
+	t.Helper()
 	var parsed struct {
 		Files []struct{ Path, Content string }
 		Join  map[string]any `yaml:"joinConfiguration"`
 	}
-	expanded := strings.ReplaceAll(spec, "{{ local_hostname }}", g.Name)
+	expanded := strings.ReplaceAll(spec, "{{ local_hostname }}", hostname)
 	require.NoError(t, yaml.Unmarshal([]byte(expanded), &parsed))
+	files := map[string]string{}
 	for _, file := range parsed.Files {
-		Put(t, g.Path(file.Path), file.Content)
+		files[file.Path] = file.Content
 	}
 	var config map[string]any
 	require.NoError(t, yaml.Unmarshal([]byte(joinConfig), &config))
@@ -35,8 +47,6 @@ func (g *Linux) Boot(t testing.TB, spec, patience string) Output {
 		map[string]any{"key": "node.cluster.x-k8s.io/uninitialized", "effect": "NoSchedule"})
 	encoded, err := json.Marshal(config)
 	require.NoError(t, err)
-	Put(t, g.Path("/root/join.yaml"), string(encoded))
-	return g.Shell(t, `systemctl daemon-reload; systemctl start containerd
-		timeout 30 sh -c 'until ctr version >/dev/null 2>&1; do sleep 0.2; done'
-		kubeadm join --config /root/join.yaml`)
+	files["/root/join.yaml"] = string(encoded)
+	return files
 }

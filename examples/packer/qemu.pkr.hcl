@@ -1,5 +1,5 @@
-# Boots a finished Linux node image under QEMU, and fails unless it is wired.
-# It needs a VM, so packer validate -syntax-only is all that has been checked.
+# Adds the kubelet service to a disk that has kubelet, kubeadm and containerd. Then it checks the finished disk against
+# the Cluster API template that will boot it.
 packer {
   required_plugins {
     kubelet = {
@@ -14,25 +14,40 @@ packer {
 }
 
 variable "image" { type = string }
+variable "template" { type = string }
 variable "password" {
   type      = string
   sensitive = true
 }
 
+# Without KVM, set this to tcg.
+variable "accelerator" { default = "kvm" }
+
 source "qemu" "node" {
-  iso_url      = var.image
-  iso_checksum = "none"
-  disk_image   = true
-  headless     = true
-  ssh_username = "builder"
-  ssh_password = var.password
+  iso_url          = var.image
+  iso_checksum     = "none"
+  disk_image       = true
+  skip_resize_disk = true
+  vm_name          = "node.qcow2"
+  accelerator      = var.accelerator
+  memory           = 2048
+  headless         = true
+  ssh_username     = "builder"
+  ssh_password     = var.password
+  ssh_timeout      = "15m"
+  # Without a shutdown, Packer cuts the power, and the disk is left with a journal to replay.
+  shutdown_command = "sudo systemctl poweroff"
 }
 
 build {
   sources = ["qemu.node"]
 
-  provisioner "kubelet-verify" {
-    verify_method = "live"
-    report_file   = "kubelet-report.json"
+  provisioner "kubelet" {
+    extra_args = ["--max-pods=50"]
+  }
+
+  post-processor "kubelet-verify" {
+    kubeadm_config = [var.template]
+    report_file    = "kubelet-report.json"
   }
 }
