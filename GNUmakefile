@@ -28,11 +28,12 @@ platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 # $(call program,OS_ARCH,OUTPUT,NAME) builds cmd/NAME, and adds .exe to the output's name for Windows.
 program = $(call go-build,$1,$2$(call exe,$1),$(flags-of-$3) ./cmd/$3)
 # A smaller agent is worth more than inlining, since every byte of it is uploaded.
-flags-of-kubeletsvc-agent := -gcflags=all=-l
+AGENT_GCFLAGS ?= -l
+flags-of-kubeletsvc-agent := -gcflags='all=$(AGENT_GCFLAGS)'
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
-.PHONY: build guests demo test test-unit test-long test-windows bench fuzz lint plugin-check web-docs
+.PHONY: build guests setup demo test test-unit test-long test-windows bench fuzz lint plugin-check web-docs
 .PHONY: dist guest-files snapshot release install clean
 
 build: guests controller-$(THIS_MACHINE)
@@ -53,14 +54,19 @@ guest-%:
 controller-%:
 	$(call program,$*,$(AGENTS)/controller/kubeletsvc_$*,kubeletsvc)
 
+setup:
+	scripts/lab-test.sh --set-up
+	scripts/tools.sh linters >/dev/null
+
 demo: build
 	$(call with-tools,packer) go run ./examples/demo
 
 test: test-unit
 	scripts/lab-test.sh -timeout 30m
 
+# make lint runs go vet, so the tests do not.
 test-unit: build
-	go test $$(go list ./... | grep -v '/builder-tests$$')
+	go test -vet=off $$(go list ./... | grep -v '/builder-tests$$')
 
 test-long: test-unit
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
@@ -80,7 +86,7 @@ lint:
 	$(call with-tools,linters) scripts/lint.sh
 
 plugin-check: build
-	cd bin && go tool packer-sdc plugin-check packer-plugin-kubelet
+	cd bin && go run github.com/hashicorp/packer-plugin-sdk/cmd/packer-sdc plugin-check packer-plugin-kubelet
 
 web-docs:
 	scripts/web-docs.sh .web-docs

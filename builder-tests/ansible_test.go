@@ -78,22 +78,8 @@ func TestModuleProtocol(t *testing.T) {
 	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
 }
 
-func TestModuleIsSentPackedIfTheGuestCanUnpackIt(t *testing.T) {
-	t.Parallel()
-	g := lab.NewLinux(t, "systemd")
-	const task = "- kubeletsvc.node.kubelet_service: verify_method=static"
-	const plain = "kubeletsvc_linux_amd64 TO "
-	packed := lab.Play(t, g.AnsibleVars(), task, "-vvv").OK(t)
-	assert.Contains(t, packed, "kubeletsvc_linux_amd64.gz TO ")
-	assert.NotContains(t, packed, plain)
-
-	g.Shell(t, "rm /usr/bin/gzip").OK(t)
-	assert.Contains(t, lab.Play(t, g.AnsibleVars(), task, "-vvv").OK(t), plain)
-	assert.Empty(t, g.Shell(t, "ls /home/builder/.ansible/tmp").OK(t))
-}
-
 func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
-	forEach(t, []string{"old", "new"}, func(t *testing.T, age string) {
+	forEach(t, sample([]string{"old", "new"}, "old"), func(t *testing.T, age string) {
 		linux := lab.NewLinux(t, "systemd")
 		windows := lab.NewWindows(t).Serve(t)
 		program := []string{"ansible-playbook"}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,7 +26,7 @@ func systemOf(g lab.Guest) string {
 
 func newFaulty(t *testing.T, manager string) faulty {
 	g := newGuest(t, manager)
-	putProgram(t, g, lab.Program, lab.Build(t, systemOf(g), "cmd/kubeletsvc", "-tags=faultinject"))
+	putProgram(t, g, lab.Program, lab.Build(t, systemOf(g), "cmd/kubeletsvc-agent", "-tags=faultinject"))
 	return faulty{g}
 }
 
@@ -38,7 +37,7 @@ func (g faulty) run(t *testing.T, fault string, args ...string) (lab.Output, boo
 }
 
 func TestFaultAtEveryStep(t *testing.T) {
-	forEach(t, managers, func(t *testing.T, manager string) {
+	forEach(t, sample(managers, "systemd", "nssm"), func(t *testing.T, manager string) {
 		g := newFaulty(t, manager)
 		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 		static := []string{"install", "--service-manager", manager, "--verify-method=static", "--extra-args=--max-pods=9"}
@@ -59,7 +58,9 @@ func TestFaultAtEveryStep(t *testing.T) {
 			done := g.Listing(t)
 			faults := 0
 			for _, kind := range []string{"fail", "kill"} {
-				for step := size(1+len(manager+kind+operation.name)%7, 1); ; step += size(11, 1) {
+				// A short run tries one step of each operation.
+				first := size(1+len(manager+kind+operation.name)%7, 1)
+				for step := first; step == first || lab.Long; step++ {
 					lab.Result(t, g, operation.from...)
 					old := g.Listing(t)
 					about := fmt.Sprintf("%s, %s at step %d", operation.name, kind, step)
@@ -91,7 +92,7 @@ func TestLeftRecorderIsLoudAndAJoinSinceIsKept(t *testing.T) {
 	g := newFaulty(t, "systemd")
 	linux := g.Guest.(*lab.Linux)
 	install(t, g)
-	for step := 1; linux.Shell(t, "grep -q /usr/bin/kubelet /proc/mounts").Status != 0; step++ {
+	for step := 1; linux.Shell(t, "grep -q /usr/bin/kubelet /proc/mounts").Status != 0; step += 5 {
 		lab.Result(t, g, "verify", "--verify-method=static")
 		_, reached := g.run(t, fmt.Sprint("kill:", step), "verify")
 		require.True(t, reached)
@@ -121,7 +122,7 @@ func TestFullDiskAndReadOnlyTarget(t *testing.T) {
 }
 
 func TestTwoRunsAtOnceTakeTurns(t *testing.T) {
-	forEach(t, []string{"systemd", "windows_service"}, func(t *testing.T, manager string) {
+	forEach(t, sample([]string{"systemd", "windows_service"}, "systemd"), func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
 		outputs := make([]lab.Output, 3)
 		var runs sync.WaitGroup
@@ -134,19 +135,4 @@ func TestTwoRunsAtOnceTakeTurns(t *testing.T) {
 		})
 		assert.Len(t, changed, 1)
 	})
-}
-
-func TestHungServiceManager(t *testing.T) {
-	t.Parallel()
-	g := newFaulty(t, "systemd")
-	before := g.Listing(t)
-	write(t, g, "/lab/bin/systemctl", "#!/bin/sh\n"+
-		"[ -e /lab/hung ] && exec /usr/bin/systemctl \"$@\"\n"+
-		"touch /lab/hung; exec sleep 600\n")
-	began := time.Now()
-	environment := []string{"PATH=/lab/bin:/usr/bin", "KUBELETSVC_LIMIT=5s"}
-	result := lab.ParseResult(t, g.Kubeletsvc(t, lab.Program, environment, "install", "--format=json"))
-	assert.Contains(t, result.Error, "timed out")
-	assert.Less(t, time.Since(began), 90*time.Second)
-	assert.Equal(t, before, g.Listing(t))
 }

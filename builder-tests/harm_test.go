@@ -95,7 +95,7 @@ func TestRandomProbesLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
 	g := newTreeGuest(t, "systemd")
 	tally := map[report.Verdict]int{}
-	for seed, probes := 0, 0; probes < size(12, 200); seed++ {
+	for seed, probes := 0, 0; probes < size(6, 200); seed++ {
 		tree := drawUnitTree(seed)
 		withUnitTree(t, g, tree, func() {
 			g.Shell(t, "systemctl daemon-reload").OK(t)

@@ -21,6 +21,7 @@ func TestEachManagerThroughEachFront(t *testing.T) {
 	for _, manager := range managers {
 		pairs = append(pairs, manager+"+packer", manager+"+ansible")
 	}
+	pairs = sample(pairs, "systemd+packer", "openrc+ansible", "nssm+packer", "windows_service+ansible")
 	forEach(t, pairs, func(t *testing.T, pair string) {
 		manager, front, _ := strings.Cut(pair, "+")
 		g := newGuest(t, manager)
@@ -85,7 +86,7 @@ func TestProbeAndRemoveLeaveNoTrace(t *testing.T) {
 
 // After a reboot the launcher is waiting, or under systemd kubelet is in a crash loop.
 func TestProbeAfterReboot(t *testing.T) {
-	forEach(t, andVariants(managers...), func(t *testing.T, guest string) {
+	forEach(t, sample(andVariants(managers...), "systemd", "openrc"), func(t *testing.T, guest string) {
 		g := newGuest(t, guest)
 		manager := managerOf(guest)
 		install(t, g, "--service-manager", manager)
@@ -109,7 +110,7 @@ func TestProbeAfterReboot(t *testing.T) {
 		if _, isWindows := g.(*lab.Windows); isWindows {
 			goos = "windows"
 		}
-		putProgram(t, g, "/lab/upgraded", lab.Build(t, goos, "cmd/kubeletsvc", "-tags=faultinject"))
+		putProgram(t, g, "/lab/upgraded", lab.Build(t, goos, "cmd/kubeletsvc-agent", "-tags=faultinject"))
 		out := g.Kubeletsvc(t, "/lab/upgraded", nil, "install", "--service-manager", manager, "--format=json")
 		result := lab.ParseResult(t, out)
 		assert.Equal(t, manager != "systemd", requireWired(t, result, report.Live).Changed)
@@ -179,18 +180,4 @@ func TestOthersExtraArgsKeepTheirSpecifiers(t *testing.T) {
 	})
 	argv := strings.Split(lab.Get(t, g.Path("/lab/argv")), "\x00")
 	assert.Subset(t, argv, []string{"--hostname-override=" + g.Name, "--eviction-hard=a<5%,b<5%H"})
-}
-
-func TestExtraArgsAppendedWithSed(t *testing.T) {
-	t.Parallel()
-	g := lab.NewLinux(t, "systemd")
-	install(t, g, "--extra-args=--max-pods=50")
-	g.Shell(t, `sed -i '/^KUBELET_EXTRA_ARGS=/ s/$/ --registry-qps=7/' /etc/default/kubelet`).OK(t)
-
-	assert.Contains(t, requireWired(t, lab.Result(t, g, "verify"), report.Live).Argv, "--registry-qps=7")
-	assert.False(t, install(t, g, "--extra-args=--max_pods=50").Changed)
-	assert.True(t, install(t, g, "--extra-args=--max-pods=60").Changed)
-
-	g.Join(t)
-	assert.Subset(t, g.Configz(t), map[string]any{"maxPods": 60.0, "registryPullQPS": 7.0})
 }

@@ -28,7 +28,8 @@ ExecStart=/usr/bin/kubelet $KUBELET_KUBEADM_ARGS
 )
 
 func TestNodeJoinsWithItsFlags(t *testing.T) {
-	forEach(t, []string{"systemd+packer", "systemd+ansible", "openrc+packer"}, func(t *testing.T, pair string) {
+	pairs := []string{"systemd+packer", "systemd+ansible", "openrc+packer"}
+	forEach(t, sample(pairs, "systemd+ansible", "openrc+packer"), func(t *testing.T, pair string) {
 		init, front, _ := strings.Cut(pair, "+")
 		g := lab.NewLinux(t, init)
 		const config = `{podsPerCore: "7", logging: {vmodule: [{filePattern: none, verbosity: "3"}]}}`

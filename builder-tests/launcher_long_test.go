@@ -3,6 +3,9 @@
 package buildertests
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -30,4 +33,34 @@ func TestWaitingLauncherHandsOverByItself(t *testing.T) {
 	g.Ctl(t, "kick")
 	awaitLog(t, g, "did not connect to the service control manager in 25s")
 	awaitNoProcess(t, g)
+}
+
+func TestLogTroubleNeverStopsKubelet(t *testing.T) {
+	t.Parallel()
+	g := lab.NewWindows(t)
+	install(t, g, "--log-max-size-mb=1", "--log-max-files=2")
+	kubeadm(t, g, "chatter")
+	beat := func() int {
+		content, _ := os.ReadFile(g.Path("/lab/heartbeat"))
+		count, _ := strconv.Atoi(string(content))
+		return count
+	}
+	keepsWriting := func(beats int) {
+		t.Helper()
+		from := beat()
+		lab.Await(t, time.Minute, "kubelet to go on writing", func() bool { return beat() > from+beats })
+	}
+	keepsWriting(230)
+	logs, _ := filepath.Glob(g.Path("/var/log/kubelet/kubelet.err.*.log"))
+	assert.InDelta(t, 2, len(logs), 1, "rotated and pruned: %v", logs)
+
+	lab.Await(t, 10*time.Second, "the folder to go", func() bool {
+		return os.RemoveAll(g.Path("/var/log/kubelet")) == nil
+	})
+	awaitLog(t, g, "xxxx")
+	lab.Await(t, 30*time.Second, "a lock on the log", func() bool {
+		return g.Ctl(t, "hold", `C:\var\log\kubelet\kubelet.err.log`, "1s").Status == 0
+	})
+	keepsWriting(20)
+	assert.Len(t, starts(t, g), 1)
 }

@@ -48,36 +48,6 @@ func TestServiceLauncherUnderFaults(t *testing.T) {
 	awaitNoProcess(t, g)
 }
 
-func TestLogTroubleNeverStopsKubelet(t *testing.T) {
-	t.Parallel()
-	g := lab.NewWindows(t)
-	install(t, g, "--log-max-size-mb=1", "--log-max-files=2")
-	kubeadm(t, g, "chatter")
-	beat := func() int {
-		content, _ := os.ReadFile(g.Path("/lab/heartbeat"))
-		count, _ := strconv.Atoi(string(content))
-		return count
-	}
-	keepsWriting := func(beats int) {
-		t.Helper()
-		from := beat()
-		lab.Await(t, time.Minute, "kubelet to go on writing", func() bool { return beat() > from+beats })
-	}
-	keepsWriting(230)
-	logs, _ := filepath.Glob(g.Path("/var/log/kubelet/kubelet.err.*.log"))
-	assert.InDelta(t, 2, len(logs), 1, "rotated and pruned: %v", logs)
-
-	lab.Await(t, 10*time.Second, "the folder to go", func() bool {
-		return os.RemoveAll(g.Path("/var/log/kubelet")) == nil
-	})
-	awaitLog(t, g, "xxxx")
-	lab.Await(t, 30*time.Second, "a lock on the log", func() bool {
-		return g.Ctl(t, "hold", `C:\var\log\kubelet\kubelet.err.log`, "1s").Status == 0
-	})
-	keepsWriting(20)
-	assert.Len(t, starts(t, g), 1)
-}
-
 func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "openrc")
@@ -97,7 +67,7 @@ func TestFullLogDiskNeverStopsKubelet(t *testing.T) {
 // The longer run passes the tenth quick failure, after which
 // supervise-daemon and nssm would by default give up or slow down.
 func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
-	forEach(t, andVariants("openrc", "nssm"), func(t *testing.T, guest string) {
+	forEach(t, sample(andVariants("openrc", "nssm"), "openrc"), func(t *testing.T, guest string) {
 		g := newGuest(t, guest)
 		manager := managerOf(guest)
 		install(t, g, "--service-manager", manager, "--runtime-service=none")
@@ -124,7 +94,7 @@ func TestFailingKubeletIsRetriedWithFreshFlags(t *testing.T) {
 }
 
 func TestStartStopCycles(t *testing.T) {
-	forEach(t, managers[1:], func(t *testing.T, manager string) {
+	forEach(t, sample(managers[1:], "windows_service"), func(t *testing.T, manager string) {
 		g := newGuest(t, manager)
 		install(t, g, "--service-manager", manager, "--runtime-service=none")
 		// An install takes a script for a wrapper, so this one replaces the compiled stand-in only now.

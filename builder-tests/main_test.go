@@ -107,3 +107,11 @@ func size(short, long int) int {
 	}
 	return short
 }
+
+// sample keeps make test quick by leaving all but some of the names to make test-long.
+func sample(all []string, short ...string) []string {
+	if lab.Long {
+		return all
+	}
+	return short
+}

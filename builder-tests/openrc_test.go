@@ -44,7 +44,7 @@ const (
 )
 
 func TestStaticEvaluationAgreesWithRealShells(t *testing.T) {
-	forEach(t, andVariants("openrc", "systemd"), func(t *testing.T, guest string) {
+	forEach(t, sample(andVariants("openrc", "systemd"), "openrc"), func(t *testing.T, guest string) {
 		g := lab.NewLinux(t, guest)
 		init := managerOf(guest)
 		write(t, g, "/usr/bin/kubelet", recordingKubelet(t))
@@ -78,10 +78,7 @@ func TestStaticEvaluationAgreesWithRealShells(t *testing.T) {
 		t.Logf("verdicts: %v", tally)
 		// A script that sources the flags file mangles $, so few are wired. The comparison of arguments is what counts.
 		assert.Greater(t, tally["started"], count/4, "many scripts must start kubelet")
-		// Few wrappers stop early, so a short run may draw none that does.
-		if init == "openrc" || lab.Long {
-			assert.Less(t, tally["started"], count-tally["unknown"], "some scripts must fail to start it")
-		}
+		assert.Less(t, tally["started"], count-tally["unknown"], "some scripts must fail to start it")
 		assert.Less(t, tally["unknown"], count/3, "most scripts must be decided")
 	})
 }

@@ -48,7 +48,7 @@ func TestTheRealKubeletJudgesAnInstall(t *testing.T) {
 }
 
 func TestTheHealthOfANode(t *testing.T) {
-	forEach(t, []string{"systemd", "openrc"}, func(t *testing.T, init string) {
+	forEach(t, sample([]string{"systemd", "openrc"}, "systemd"), func(t *testing.T, init string) {
 		g := lab.NewLinux(t, init)
 		install(t, g, "--kubelet-config=podsPerCore: 7")
 		g.JoinWithPatch(t, "maxPods: 42\nnodeStatusUpdateFrequency: 20s\n")

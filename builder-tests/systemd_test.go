@@ -41,7 +41,10 @@ func verdictFor(delivered bool) report.Verdict {
 func TestLiveVerdictFollowsEveryCase(t *testing.T) {
 	forEach(t, systemds(), func(t *testing.T, init string) {
 		g := lab.NewLinux(t, init)
-		for _, c := range testkit.UnitCases(t) {
+		for i, c := range testkit.UnitCases(t) {
+			if i%size(4, 1) != 0 {
+				continue
+			}
 			withTree(t, g, c.Files, func() {
 				result := lab.Result(t, g, "verify", "--verify-method=live")
 				assert.Equal(t, verdictFor(c.Delivered), result.Verdict, "%s\n%s", c.Name, result.Text(false))
@@ -92,11 +95,11 @@ func TestStaticResolverAgreesWithSystemd(t *testing.T) {
 	for _, init := range systemds() {
 		halves = append(halves, init+"+even", init+"+odd")
 	}
-	forEach(t, halves, func(t *testing.T, name string) {
+	forEach(t, sample(halves, "systemd+even"), func(t *testing.T, name string) {
 		init, half, _ := strings.Cut(name, "+")
 		firstSeed := map[string]int{"even": 0, "odd": 1}[half]
 		g := newTreeGuest(t, init)
-		trees := size(120, 1000) / 2
+		trees := size(40, 500)
 		tally := map[report.Verdict]int{}
 		for i := range trees {
 			tree := drawUnitTree(firstSeed + 2*i)

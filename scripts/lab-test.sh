@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs builder-tests, with the lab where this machine can have one. Arguments go to go test.
+# With --set-up it only installs what the tests need.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -19,8 +20,10 @@ elif [ -n "${CI:-}" ]; then
   echo "The lab cannot run, because $why. In CI that is a failure." >&2
   exit 1
 fi
+PATH=$(scripts/tools.sh packer ansible):$PATH
+[ "${1:-}" != --set-up ] || exit 0
 # Most scenarios wait far more than they compute.
-PATH=$(scripts/tools.sh packer ansible):$PATH go test -count=1 -v -parallel 5 "$@" ./builder-tests
+go test -vet=off -count=1 -v -parallel 5 "$@" ./builder-tests
 if [ -n "${why:-}" ]; then
   echo "Left out: the tests on systemd, OpenRC and Wine guests (marked SKIP above). The lab cannot run, because $why."
 fi

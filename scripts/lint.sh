@@ -2,12 +2,12 @@
 # Lints and type-checks everything, tests included, for Linux and Windows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+go vet ./...
+# golangci-lint has go vet's checks too, and so covers Windows and the tagged files.
 for os in linux windows; do
-  GOOS=$os go vet ./...
   GOOS=$os golangci-lint run --build-tags faultinject,bench,long ./...
 done
 (cd scripts/tables && go vet ./... && golangci-lint run ./...)
-GOOS=darwin go vet ./cmd/... ./internal/...
 ruff check .
 ruff format --check .
 # One at a time, because an action and its module share a file name.

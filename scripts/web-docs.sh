@@ -9,10 +9,12 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 project=$scratch/packer-plugin-kubelet
 partials=$project/docs-partials
+# "go tool" would compile the Packer SDK again, without our build flags.
+go build -o "$scratch" github.com/hashicorp/packer-plugin-sdk/cmd/packer-sdc
 for source in "${sources[@]}"; do
   mkdir -p "$project/$(dirname "$source")"
   cp "$source" "$project/$source"
-  go tool packer-sdc struct-markdown "$project/$source"
+  "$scratch/packer-sdc" struct-markdown "$project/$source"
 done
 
 # A template's author needs the type to write, and not the Go type that it is decoded into.
@@ -23,4 +25,4 @@ sed 's/(\\\*bool)/(bool)/' "$partials"/provisioner/{config,channel}-not-required
 
 # packer-sdc appends to a page that is there already.
 rm -rf "$1"
-go tool packer-sdc renderdocs -src provisioner/web-docs -partials "$partials" -dst "$1"
+"$scratch/packer-sdc" renderdocs -src provisioner/web-docs -partials "$partials" -dst "$1"

@@ -128,7 +128,7 @@ func readFirstLine(t *target.Target, program string, fromShell bool) (interprete
 	case (!hasMark || name == "") && fromShell:
 		return nil, ""
 	case start == "":
-		return nil, "is empty"
+		return nil, "is empty, and so does not begin with a #! line"
 	case !hasMark && text.Oddity([]byte(start)) != "":
 		return nil, "does not begin with #!, because of its " + text.Oddity([]byte(start))
 	case !hasMark || name == "":
