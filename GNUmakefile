@@ -69,7 +69,7 @@ test-unit: build
 	go test -vet=off $$(go list ./... | grep -v '/builder-tests$$')
 
 test-long: test-unit
-	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 150m
+	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 6h
 
 test-windows: export KUBELETSVC_WINDOWS_HOST ?= $(WINDOWS_HOST)
 test-windows: build

@@ -14,6 +14,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // The scenarios share one machine, because a boot is slow. Each begins with no kubelet service, and all but the last
@@ -117,7 +118,7 @@ func survivesPowerCuts(t *testing.T, vm *lab.VM) {
 	installed := listing(t, vm)
 	cutPowerWhen(t, vm, staticVerify, "verify --verify-method=live", "grep -q /usr/bin/kubelet /proc/mounts")
 	assert.Contains(t, vm.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.", "no recorder outlasts the boot")
-	require.NotContains(t, vm.Shell(t, "cat "+flagsFile).OK(t), "--v=2", "the canary has reached the disk")
+	require.Contains(t, vm.Shell(t, "cat "+flagsFile).OK(t), target.ProbeMark, "the canary has reached the disk")
 	recovered := requireWired(t, vm.Result(t, staticVerify), report.Static)
 	requireFinding(t, recovered, report.RunInterrupted)
 	assert.Equal(t, installed, listing(t, vm), "after a cut during a probe")

@@ -50,4 +50,7 @@ build {
     kubeadm_config = [var.template]
     report_file    = "kubelet-report.json"
   }
+
+  # Packer deletes the disk after a failed post-processor, unless a separate one keeps it.
+  post-processor "manifest" {}
 }

@@ -26,6 +26,11 @@ func kubeadmProgram(s *inspect.Snapshot) []report.Finding {
 			"There is no kubeadm beside kubelet or on PATH, so this machine cannot join a cluster.").
 			Fixf("Install kubeadm %s.", s.Kubelet.Version))
 	}
+	if kubeadm.WhyIncomplete != "" && !s.Joined {
+		return one(gap(s, KubeadmMissing.Warnf(flags.Origin{File: kubeadm.Path},
+			"This kubeadm cannot be run, because %s.", kubeadm.WhyIncomplete).
+			Fixf("Download it again, and compare its checksum.")))
+	}
 	// Before an upgrade, kubelet_path names a kubelet that is meant to be newer.
 	if kubeadm.Version == "" || s.Kubelet.Asked != s.Kubelet.Path {
 		return nil

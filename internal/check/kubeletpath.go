@@ -54,5 +54,5 @@ func brokenKubelet(s *inspect.Snapshot) []report.Finding {
 	}
 	return one(report.KubeletMissing.Errorf(flags.Origin{File: s.Kubelet.Asked},
 		"This kubelet cannot be run, because %s.", s.Kubelet.WhyBroken).
-		Fixf("Install it again for this machine's processor, and compare its checksum.").Stopping())
+		Fixf("Download it again, for this machine's processor, and compare its checksum.").Stopping())
 }

@@ -5,13 +5,17 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-// noExecMount reports a kubelet on a file system that the next boot mounts without the right to run programs.
+// noExecMount reports a program of the service that the next boot mounts without the right to be run.
 func noExecMount(s *inspect.Snapshot) []report.Finding {
-	mount := s.Machine.KubeletMount
-	if !mount.IsNoExec {
-		return nil
+	for _, program := range s.Machine.Mounted {
+		mount := program.Mount
+		if !mount.IsNoExec {
+			continue
+		}
+		return one(report.KubeletMissing.Warnf(mount.Origin,
+			"%s cannot be run after a boot, because this mounts %s with noexec, or with an option that implies it.",
+			program.Path, mount.Point).
+			Fixf("End the mount's options with exec, or move the program.").ErrorIf(!mount.IsConditional).Stopping())
 	}
-	return one(report.KubeletMissing.Errorf(mount.Origin,
-		"%s cannot be run after a boot, because this mounts %s with noexec.", s.Kubelet.Path, mount.Point).
-		Fixf("End the mount's options with exec, or install kubelet elsewhere.").Stopping())
+	return nil
 }

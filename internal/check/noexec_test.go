@@ -13,9 +13,11 @@ func TestNoExecMount(t *testing.T) {
 	inFstab := flags.Origin{File: "/etc/fstab", Line: 2}
 	mounted := func(isNoExec bool) edit {
 		return func(s *inspect.Snapshot) {
-			s.Machine.KubeletMount = mounts.Entry{Origin: inFstab, Point: "/usr", IsNoExec: isNoExec}
+			mount := mounts.Entry{Origin: inFstab, Point: "/usr", IsNoExec: isNoExec}
+			s.Machine.Mounted = []inspect.MountedProgram{{Path: "/usr/bin/kubelet", Mount: mount}}
 		}
 	}
+	hasCondition := func(s *inspect.Snapshot) { s.Machine.Mounted[0].Mount.IsConditional = true }
 	runSnapshotCases(t, noExecMount, []snapshotCase{
 		{name: "kubelet is on the root file system"},
 		{name: "its own mount allows programs", given: []edit{mounted(false)}},
@@ -24,6 +26,11 @@ func TestNoExecMount(t *testing.T) {
 			given: []edit{mounted(true)},
 			want:  []outcome{anError(report.KubeletMissing, inFstab)},
 			says:  "mounts /usr with noexec",
+		},
+		{
+			name:  "that mount has a condition",
+			given: []edit{mounted(true), hasCondition},
+			want:  []outcome{aWarning(report.KubeletMissing, inFstab)},
 		},
 	})
 }

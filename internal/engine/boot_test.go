@@ -2,6 +2,7 @@ package engine
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,13 +29,21 @@ func TestWhatABootAddsToAnImage(t *testing.T) {
 			report.ExitFailed, "mounts /usr with noexec"},
 		{"kubelet in an exception", testkit.Tree{"/etc/fstab": "LABEL=bin /usr/bin xfs\nLABEL=usr /usr xfs noexec"},
 			report.ExitOK, ""},
+		{"a wrapper on noexec", testkit.Tree{
+			"/etc/fstab": "LABEL=opt /opt xfs noexec", "/opt/wrapper": "#!/bin/sh\nexec /usr/bin/kubelet \"$@\"\n",
+			unitFile: strings.Replace(wiredUnit, "/usr/bin/kubelet", "/opt/wrapper", 1),
+		}, report.ExitFailed, "/opt/wrapper cannot be run"},
+		{"kubelet on a partition that is missing", testkit.Tree{
+			"/etc/fstab": "LABEL=opt /opt xfs", unitFile: strings.Replace(wiredUnit, "/usr/bin", "/opt", 1),
+		}, report.ExitUnknown, "Mount LABEL=opt there first"},
 		{"an extension with a drop-in", testkit.Tree{extension + "/usr/lib/systemd/system/kubelet.service.d/a.conf": ""},
 			report.ExitUnknown, "may add or change the kubelet service"},
 		{"an extension named for Kubernetes", testkit.Tree{"/etc/extensions/kubernetes.raw": ""},
 			report.ExitUnknown, "may add or change the kubelet service"},
 		{"that one turned off", testkit.Tree{"/etc/extensions/kubernetes.raw": testkit.Link("/dev/null")},
 			report.ExitOK, ""},
-		{"another extension", testkit.Tree{extension + ".raw": ""},
+		{"a copy that systemd passes over", testkit.Tree{"/etc/extensions/kubernetes.raw.bak": ""}, report.ExitOK, ""},
+		{"another extension", testkit.Tree{"/etc/extensions/kubectl.raw": ""},
 			report.ExitOK, "Not checked: what the system extension"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -86,7 +86,7 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
 	}
 	if err == nil {
-		withDoubts(&result, w.Doubts)
+		withDoubts(&result, slices.Concat(w.Doubts, r.doubts))
 	}
 	result.SchemaVersion = report.SchemaVersion
 	result.Host = w.Host
@@ -114,6 +114,8 @@ type run struct {
 	templates templates
 	// notes are findings about the run itself, which are reported whatever its outcome.
 	notes []report.Finding
+	// doubts are those that only the service's definition reveals.
+	doubts []target.Doubt
 	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.
 	hasOldJournal bool
 }

@@ -76,14 +76,18 @@ func (m *mounted) mountEach(root *volume, entries []mounts.Entry, volumes []*vol
 	}
 }
 
-// isBlankDataDisk reports whether a mount is of a disk that a machine may be given, on a folder where it hides nothing.
+// isBlankDataDisk reports whether a mount is of a disk for a daemon's state, which a machine may be given, and which
+// hides nothing of the image.
 func isBlankDataDisk(files *tree.Tree, entry mounts.Entry, volumes []*volume) bool {
+	isForState := entry.IsOptional && !entry.IsBind && strings.HasPrefix(entry.Point, "/var/lib/")
 	isInImage := slices.ContainsFunc(volumes, func(v *volume) bool { return v.isNamed(entry.Device) })
-	if !entry.IsOptional || entry.IsBind || entry.HoldsSystem() || isInImage || likeliestObstacle(volumes) != nil {
+	if !isForState || isInImage || likeliestObstacle(volumes) != nil {
 		return false
 	}
 	hidden, err := files.ReadDir(entry.Point)
-	return err == nil && len(hidden) == 0
+	// kubelet's package leaves .kubelet-keep there.
+	matters := func(file tree.Entry) bool { return !strings.HasPrefix(file.Name, ".") }
+	return err == nil && !slices.ContainsFunc(hidden, matters)
 }
 
 // rank puts a mount after those that its point, and a bind mount's source, can be on.

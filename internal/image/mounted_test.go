@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/disk"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/linuxfs"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
@@ -63,6 +64,10 @@ func TestAVolumeIsInDoubtOnlyOnceItIsRead(t *testing.T) {
 	stale.WhyStale = "it is stale"
 	w := mountedTarget(t, labelled(t, "root", testkit.Tree{"/etc/fstab": "LABEL=srv /srv\n/dev/sdb1 /data"}), stale)
 	assert.True(t, w.Files.Exists("/data"))
+	entries, err := mounts.Read(w.Files)
+	require.NoError(t, err)
+	_, isMounted := mounts.Holding(w.Files, entries, "/usr/bin/kubelet")
+	assert.False(t, isMounted)
 	assert.Empty(t, w.Doubts)
 
 	assert.True(t, w.Files.Exists("/srv/file"))
@@ -87,7 +92,7 @@ func TestMountUnitsAreFollowed(t *testing.T) {
 }
 
 func TestAnOptionalDataDiskIsInDoubtOnlyIfItHidesFiles(t *testing.T) {
-	files := testkit.Tree{"/etc/fstab": "/dev/sdb /var/lib/kubelet ext4 nofail"}
+	files := testkit.Tree{"/etc/fstab": "/dev/sdb /var/lib/kubelet ext4 nofail", "/var/lib/kubelet/.keep": ""}
 	w := mountedTarget(t, labelled(t, "root", files))
 	assert.False(t, w.Files.Exists("/var/lib/kubelet/config.yaml"))
 	assert.Empty(t, w.Doubts)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
@@ -33,8 +32,8 @@ type Machine struct {
 	Cgroups  Cgroups
 	Sysctls  []Sysctl
 	Capacity Capacity
-	// KubeletMount is the mount that kubelet's program is on. It is empty for the root file system.
-	KubeletMount mounts.Entry
+	// Mounted lists those of the service's programs that are not on the root file system.
+	Mounted []MountedProgram
 }
 
 // Kubeadm is the kubeadm program.
@@ -45,6 +44,8 @@ type Kubeadm struct {
 	PathUnknown bool
 	Path        string
 	Version     kubelet.Version
+	// WhyIncomplete is set if its download broke off.
+	WhyIncomplete string
 }
 
 // inspectMachine only reads. A file that it may not read counts as unknown, and never as a fault.
@@ -56,15 +57,14 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 	m.Booted = t.Booted && (s.Final || !isContainer(t))
 	config := s.Command.Value("config")
 	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
-	m.HasExtensions = !t.Booted && len(extensions(t)) > 0
+	m.HasExtensions = !t.Booted && len(extensions(t, systemExtensions)) > 0
 	m.Files = s.readNamedFiles(t)
 	m.Credentials = s.readCredentials(t)
 	m.Providers = s.readProviders(t)
 	m.Kubeadm = s.findKubeadm(t)
 	m.Runtime = s.readRuntime(t)
 	if t.OS == target.Linux {
-		entries, _ := mounts.Read(t.Files)
-		m.KubeletMount, _ = mounts.Holding(t.Files, entries, s.Kubelet.Path)
+		m.Mounted = s.mountedPrograms(t)
 		m.Swap = readSwap(t, m.Booted)
 		m.Cgroups = readCgroups(t, m.Booted)
 		// The machine that builds an image is not the size of the nodes that boot from it.
@@ -82,6 +82,7 @@ func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
 	found.Missing = found.Path == ""
 	found.PathUnknown = len(t.SearchPath) == 0
 	if !found.Missing && s.Kubelet.Version != "" {
+		found.WhyIncomplete = kubelet.WhyIncomplete(t, found.Path)
 		found.Version = s.stampedVersion(t, found.Path)
 	}
 	return found

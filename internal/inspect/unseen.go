@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -14,7 +12,7 @@ func NoteUnseen(t *target.Target) {
 	if !t.FollowsMounts {
 		doubtEmptyMountPoints(t)
 	}
-	for _, extension := range extensions(t) {
+	for _, extension := range extensions(t, slices.Concat(systemExtensions, configurationExtensions)) {
 		if !mayChangeKubelet(t, extension) {
 			t.Unchecked = append(t.Unchecked, "what the system extension "+extension+" adds at boot")
 			continue
@@ -32,38 +30,50 @@ func NoteUnseen(t *target.Target) {
 func doubtEmptyMountPoints(t *target.Target) {
 	entries, _ := mounts.Read(t.Files) // An fstab that we may not read shows no mounts.
 	for _, entry := range entries {
-		content, err := t.Files.ReadDir(entry.Point)
-		if err != nil || len(content) > 0 || !entry.HoldsSystem() {
-			continue
+		if entry.HoldsSystem() && isEmpty(t, entry.Point) {
+			t.Doubts = append(t.Doubts, notMounted(entry))
 		}
-		t.Doubts = append(t.Doubts, target.Doubt{
-			File:       entry.Point,
-			Reason:     "The checks need this folder. It is empty here, and " + entry.File + " mounts it at boot.",
-			Fix:        "Mount " + entry.Device + " there first, or verify the whole disk.",
-			Unreadable: true,
-		})
 	}
 }
 
-// extensions lists the images and folders that systemd-sysext and systemd-confext lay over /usr, /opt and /etc.
-func extensions(t *target.Target) []string {
-	found := glob(t, "/etc/extensions/*", "/var/lib/extensions/*", "/var/lib/confexts/*", "/usr/lib/confexts/*",
-		"/usr/local/lib/confexts/*")
-	// A link to /dev/null turns an extension off.
-	return slices.DeleteFunc(found, func(name string) bool { return t.Files.Same(name, "/dev/null") })
+// UnmountedPrograms finds, in a folder or a tar file, the service's programs that a boot may supply with a mount.
+func (s *Snapshot) UnmountedPrograms(t *target.Target) []target.Doubt {
+	var doubts []target.Doubt
+	for _, program := range s.Machine.Mounted {
+		if !t.FollowsMounts && isEmpty(t, program.Mount.Point) {
+			doubts = append(doubts, notMounted(program.Mount))
+		}
+	}
+	return slices.Compact(doubts)
 }
 
-// mayChangeKubelet looks into an extension that is a folder, and goes by the name of one that is an image.
-func mayChangeKubelet(t *target.Target, extension string) bool {
-	if strings.Contains(strings.ToLower(path.Base(extension)), "kube") {
-		return true
+func isEmpty(t *target.Target, folder string) bool {
+	content, err := t.Files.ReadDir(folder)
+	return err == nil && len(content) == 0
+}
+
+func notMounted(entry mounts.Entry) target.Doubt {
+	return target.Doubt{
+		File:       entry.Point,
+		Reason:     "The checks need this folder. It is empty here, and " + entry.File + " mounts it at boot.",
+		Fix:        "Mount " + entry.Device + " there first, or verify the whole disk or the booted guest.",
+		Unreadable: true,
 	}
-	return slices.ContainsFunc([]string{
-		"usr/lib/systemd/system/kubelet.service", "usr/lib/systemd/system/kubelet.service.d", "usr/bin/kubelet",
-		"etc/systemd/system/kubelet.service", "etc/systemd/system/kubelet.service.d", "etc/default/kubelet",
-		"etc/sysconfig/kubelet",
-	}, func(name string) bool {
-		_, err := t.Files.Lstat(path.Join(extension, name))
-		return err == nil
-	})
+}
+
+// MountedProgram is a program of the service, and the mount that it is on after a boot.
+type MountedProgram struct {
+	Path  string
+	Mount mounts.Entry
+}
+
+func (s *Snapshot) mountedPrograms(t *target.Target) []MountedProgram {
+	entries, _ := mounts.Read(t.Files)
+	var programs []MountedProgram
+	for _, program := range s.Service.Today.Chain {
+		if mount, isFound := mounts.Holding(t.Files, entries, program); isFound {
+			programs = append(programs, MountedProgram{program, mount})
+		}
+	}
+	return programs
 }

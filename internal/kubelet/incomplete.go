@@ -3,6 +3,7 @@ package kubelet
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -31,7 +32,7 @@ func statedSize(t *target.Target, program string) uint64 {
 	}
 	defer file.Close()
 	header := make([]byte, 4096)
-	if _, err := io.ReadFull(file, header); err != nil {
+	if _, err := io.ReadFull(file, header); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return 0
 	}
 	return max(endOfELF(header), endOfPE(header))
@@ -45,8 +46,11 @@ func endOfELF(header []byte) (end uint64) {
 	if !bytes.HasPrefix(header, []byte("\x7fELF\x02\x01")) {
 		return 0
 	}
-	table := header[min(order.Uint64(header[tableAt:]), uint64(len(header))):]
-	for i := range min(int(order.Uint16(header[countAt:])), len(table)/entrySize) {
+	start := order.Uint64(header[tableAt:])
+	count := int(order.Uint16(header[countAt:]))
+	end = start + uint64(count*entrySize)
+	table := header[min(start, uint64(len(header))):]
+	for i := range min(count, len(table)/entrySize) {
 		segment := table[i*entrySize:]
 		if size := order.Uint64(segment[sizeAt:]); size > 0 {
 			end = max(end, order.Uint64(segment[offsetAt:])+size)

@@ -16,9 +16,13 @@ func TestWhyIncomplete(t *testing.T) {
 		whole, err := os.ReadFile("../../bin/" + program)
 		require.NoError(t, err, "run make build")
 		root := t.TempDir()
-		testkit.Tree{"/whole": string(whole), "/cut": string(whole[:len(whole)*9/10])}.Write(t, root)
+		testkit.Tree{
+			"/whole": string(whole), "/cut": string(whole[:len(whole)*9/10]),
+			"/head": string(whole[:1000]),
+		}.Write(t, root)
 		image := target.Folder(target.Linux, root).Target
 		assert.Empty(t, WhyIncomplete(image, "/whole"), program)
 		assert.Equal(t, "the file is cut short", WhyIncomplete(image, "/cut"), program)
+		assert.Equal(t, "the file is cut short", WhyIncomplete(image, "/head"), program)
 	}
 }

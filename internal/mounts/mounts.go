@@ -2,7 +2,6 @@
 package mounts
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -24,6 +23,8 @@ type Entry struct {
 	IsBind                    bool
 	// IsOptional means that the boot goes on if the device is not there.
 	IsOptional bool
+	// IsConditional means that systemd mounts it only if some condition holds.
+	IsConditional bool
 	// IsNoExec means that no program on it can be run.
 	IsNoExec bool
 }
@@ -34,7 +35,7 @@ var typesWithoutFiles = []string{
 	"cgroup", "cgroup2", "bpf", "hugetlbfs", "mqueue", "efivarfs", "binfmt_misc",
 }
 
-// Read lists the mounts. A mount unit replaces the line of fstab for the same folder, as it does for systemd.
+// Read lists the mounts.
 func Read(files *tree.Tree) ([]Entry, error) {
 	content, err := files.ReadFile(fstab)
 	if err != nil && !tree.IsAbsent(err) {
@@ -42,8 +43,13 @@ func Read(files *tree.Tree) ([]Entry, error) {
 	}
 	entries := parseFstab(string(content))
 	for _, fromUnit := range enabledUnits(files) {
-		entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Point == fromUnit.Point })
-		entries = append(entries, fromUnit)
+		at := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Point == fromUnit.Point })
+		// For systemd, fstab comes after the administrator's units and before those of packages.
+		if at < 0 {
+			entries = append(entries, fromUnit)
+		} else if path.Dir(fromUnit.File) == unit.AdminDir {
+			entries[at] = fromUnit
+		}
 	}
 	return slices.DeleteFunc(entries, func(entry Entry) bool {
 		return !path.IsAbs(entry.Point) || entry.Point == "/" || slices.Contains(typesWithoutFiles, entry.FileSystem)
@@ -94,30 +100,6 @@ func unescape(field string) string {
 	})
 }
 
-// enabledUnits leaves out a unit that cannot be read, which systemd could not load either.
-func enabledUnits(files *tree.Tree) []Entry {
-	wanted, _ := files.Glob(unit.AdminDir + "/*.wants/*.mount")
-	required, _ := files.Glob(unit.AdminDir + "/*.requires/*.mount")
-	var entries []Entry
-	for _, link := range slices.Concat(wanted, required) {
-		// A file of the same name in the administrator's folder replaces or masks the one that is linked.
-		file := path.Join(unit.AdminDir, path.Base(link))
-		if _, err := files.Lstat(file); err != nil {
-			file = link
-		}
-		content, _ := files.ReadFile(file)
-		settings := unit.Section(string(content), "Mount")
-		if settings["Where"] == "" {
-			continue
-		}
-		entry := newEntry(flags.Origin{File: file}, settings["What"], settings["Where"],
-			cmp.Or(settings["Type"], "auto"), strings.Split(settings["Options"], ","))
-		entry.IsOptional = entry.IsOptional || slices.Contains(wanted, link)
-		entries = append(entries, entry)
-	}
-	return entries
-}
-
 // HoldsSystem reports whether the mount point is one that no installed system leaves empty.
 func (e Entry) HoldsSystem() bool {
 	return slices.Contains([]string{"/etc", "/usr", "/usr/lib", "/var", "/var/lib"}, e.Point)
@@ -131,8 +113,12 @@ func Holding(files *tree.Tree, entries []Entry, name string) (holder Entry, isFo
 	}
 	longest := 0
 	for _, entry := range entries {
-		point, err := files.Resolve(entry.Point)
-		if err == nil && files.IsWithin(resolved, point) && len(point) >= longest {
+		point := entry.Point
+		// A mount point may be a link. Looking at an unrelated one would make an image's checks depend on its volume.
+		if files.IsWithin(name, point) {
+			point, _ = files.Resolve(point)
+		}
+		if files.IsWithin(resolved, point) && len(point) >= longest {
 			holder = entry
 			longest = len(point)
 		}

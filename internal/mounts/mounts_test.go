@@ -19,6 +19,9 @@ func TestRead(t *testing.T) {
 			"/dev/sda2 /opt ext4\ntmpfs /tmp tmpfs\n/dev/sdc /later ext4 noauto\n/data/k /k none bind,noexec\n",
 		units + "opt.mount":                          "[Mount]\nWhat=/dev/sdb\nWhere=/opt\n",
 		units + "local-fs.target.requires/opt.mount": testkit.Link("../opt.mount"),
+		units + "opt.mount.d/cis.conf":               "[Mount]\nOptions=noexec\n",
+		"/lib/systemd/system/data.mount":             "[Mount]\nWhat=/dev/sdf\nWhere=/data\n",
+		units + "local-fs.target.wants/data.mount":   testkit.Link("/lib/systemd/system/data.mount"),
 		units + "disabled.mount":                     "[Mount]\nWhat=/dev/sdd\nWhere=/disabled\n",
 		"/lib/systemd/system/masked.mount":           "[Mount]\nWhat=/dev/sde\nWhere=/masked\n",
 		units + "masked.mount":                       testkit.Link("/dev/null"),
@@ -29,7 +32,7 @@ func TestRead(t *testing.T) {
 	line := func(number int) flags.Origin { return flags.Origin{File: fstab, Line: number} }
 	assert.Equal(t, []Entry{
 		{Origin: line(3), Device: "LABEL=my data", Point: "/data", FileSystem: "xfs", IsOptional: true},
+		{Origin: flags.Origin{File: units + "opt.mount"}, Device: "/dev/sdb", Point: "/opt", IsNoExec: true},
 		{Origin: line(7), Device: "/data/k", Point: "/k", FileSystem: "none", IsBind: true, IsNoExec: true},
-		{Origin: flags.Origin{File: units + "opt.mount"}, Device: "/dev/sdb", Point: "/opt", FileSystem: "auto"},
 	}, entries)
 }

@@ -19,6 +19,7 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 	name := t.Files.Program(program)
 	program = locate(t, s, program)
 	d.Program = program
+	d.Chain = append(d.Chain, program)
 	const missing = "The service runs %s, but there is no such program."
 	switch {
 	case !t.Files.IsExecutable(program) && name == "kubelet":

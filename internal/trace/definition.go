@@ -31,6 +31,8 @@ type Definition struct {
 	Doubt string
 	// Program is kubelet, or the wrapper.
 	Program string
+	// Chain lists the programs that the start runs in turn, as far as they were followed.
+	Chain []string
 	// Args are kubelet's. For a wrapper they are the flags that its text mentions.
 	Args []flags.Word
 	// Passed are the arguments that the manager gives to a wrapper, if it expands variables itself.

@@ -47,6 +47,7 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 		return nil
 	}
 	d.Program = settings.Kubelet
+	d.Chain = append(d.Chain, d.Program)
 	if !t.Files.IsExecutable(d.Program) {
 		d.Fail(kubeletMissing(t, originOf("kubelet"), "launcher", d.Program))
 		return nil

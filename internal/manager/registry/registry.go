@@ -46,9 +46,12 @@ func Choose(t *target.Target, name string) (manager.Manager, error) {
 		}
 	}
 	if name == spec.Auto {
+		if likeliest == nil && t.Root != "" {
+			return nil, fmt.Errorf("found no service manager in %s; set root to the folder that holds the image's "+
+				"etc and usr, or set service_manager", t.Root)
+		}
 		if likeliest == nil || strongest < manager.Installed && t.Root == "" {
-			return nil, errors.New("found no service manager on this guest; " +
-				"install one, or in an image tree set service_manager")
+			return nil, errors.New("found no service manager on this guest; install one")
 		}
 		return likeliest, nil
 	}
