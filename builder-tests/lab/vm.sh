@@ -4,7 +4,7 @@
 # usage: vm.sh qemu | plugin OUT | disk ROOT KUBE_BIN OUT
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/../.." && pwd)
-plugin_version=1.1.7
+plugin_version=1.0.9
 
 install_qemu() {
   for program in qemu-system-x86_64 qemu-img sfdisk mke2fs; do
@@ -14,6 +14,7 @@ install_qemu() {
 }
 
 # The plugin is built with our versions of the modules that we share, so that the Packer SDK is compiled only once.
+# Its options are generated from its own SDK, so choose a version whose SDK is no newer than ours.
 build_plugin() { # OUT
   local module=github.com/hashicorp/packer-plugin-qemu pins
   local pin='{{with .Module}}{{if not (or .Main .Replace)}}-replace={{.Path}}={{.Path}}@{{.Version}}{{end}}{{end}}'

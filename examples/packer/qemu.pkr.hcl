@@ -8,7 +8,7 @@ packer {
     }
     qemu = {
       source  = "github.com/hashicorp/qemu"
-      version = ">= 1.1.0"
+      version = ">= 1.0.9"
     }
   }
 }
