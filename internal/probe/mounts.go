@@ -66,7 +66,8 @@ func (h hookMounts) Apply(_ context.Context, w *target.Writable) error {
 		return nil
 	}
 	for _, mount := range slices.Backward(h.backup.relatedMounts(w.Target)) {
-		if slices.Contains(h.backup.mounts, mount) {
+		isSame := func(earlier mountEntry) bool { return earlier.id == mount.id && earlier.point == mount.point }
+		if slices.ContainsFunc(h.backup.mounts, isSame) {
 			continue
 		}
 		if err := unmount(mount.point); err != nil {
