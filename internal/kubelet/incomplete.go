@@ -12,12 +12,19 @@ import (
 // WhyIncomplete says what shows that a program's download broke off, or returns "". It does not run the program.
 func WhyIncomplete(t *target.Target, program string) string {
 	info, err := t.Files.Stat(program)
-	switch {
-	case err != nil:
+	if err != nil {
 		return ""
+	}
+	// A file that cannot be opened may keep its content elsewhere, so its size proves nothing.
+	file, err := t.Files.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	switch {
 	case info.Size == 0:
 		return "the file is empty"
-	case statedSize(t, program) > uint64(info.Size):
+	case statedSize(file) > uint64(info.Size):
 		return "the file is cut short"
 	}
 	return ""
@@ -25,12 +32,7 @@ func WhyIncomplete(t *target.Target, program string) string {
 
 // statedSize returns the least size that a program's header allows, or 0.
 // It reads the header by hand, because debug/elf and debug/pe would not fit in the agent.
-func statedSize(t *target.Target, program string) uint64 {
-	file, err := t.Files.Open(program)
-	if err != nil {
-		return 0
-	}
-	defer file.Close()
+func statedSize(file io.Reader) uint64 {
 	header := make([]byte, 4096)
 	if _, err := io.ReadFull(file, header); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return 0
