@@ -12,9 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/junit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
+
+type junitFile struct {
+	Suite junit.Suite `xml:"testsuite"`
+}
 
 func run(args ...string) (stdout, stderr string, status int) {
 	var out, errs strings.Builder
@@ -68,7 +73,7 @@ func TestReportFilesCanBeKeptBesideTheResults(t *testing.T) {
 func TestJUnitHasACaseForEachHost(t *testing.T) {
 	summary := Summarise(fleetOf(wiredWith(aWarning), wiredWith(anError),
 		report.Result{Verdict: report.Unknown}, report.Result{Error: "unreachable"}))
-	var parsed junitSuites
+	var parsed junitFile
 	require.NoError(t, xml.Unmarshal(summary.Render("junit", false), &parsed))
 	suite := parsed.Suite
 	assert.Equal(t, []int{4, 2, 1}, []int{suite.Tests, suite.Failures, suite.Errors})
@@ -111,7 +116,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	require.NoError(t, json.Unmarshal(summary.Render("json", false), &fromJSON))
 	assert.Equal(t, []string{odd}, fromJSON.States[notWired])
 
-	var fromXML junitSuites
+	var fromXML junitFile
 	require.NoError(t, xml.Unmarshal(summary.Render("junit", false), &fromXML))
 	assert.Equal(t, report.Printable(odd), fromXML.Suite.Cases[0].Name)
 }

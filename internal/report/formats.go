@@ -3,12 +3,13 @@ package report
 import (
 	"bytes"
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/junit"
 )
 
 // Formats lists what Render takes.
@@ -68,61 +69,29 @@ func ASCIIJSON(value any) []byte {
 	return ascii.Bytes()
 }
 
-type junitSuite struct {
-	XMLName  xml.Name    `xml:"testsuite"`
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Cases    []junitCase `xml:"testcase"`
-	Output   string      `xml:"system-out"`
-}
-
-type junitCase struct {
-	Class   string        `xml:"classname,attr"`
-	Name    string        `xml:"name,attr"`
-	File    string        `xml:"file,attr,omitempty"`
-	Line    int           `xml:"line,attr,omitempty"`
-	Failure *junitProblem `xml:"failure"`
-	Error   *junitProblem `xml:"error"`
-	Output  string        `xml:"system-out,omitempty"`
-}
-
-type junitProblem struct {
-	Message string `xml:"message,attr"`
-	Detail  string `xml:",chardata"`
-}
-
 // junit has one case for the verdict and one for each finding. Warnings pass, except under strict.
 func (r Result) junit() []byte {
 	const name = "kubeletsvc"
-	suite := junitSuite{Name: name, Tests: 1 + len(r.Findings), Output: r.Text(false)}
-	verdict := junitCase{Class: name, Name: "wired"}
+	suite := junit.Suite{Name: name, Tests: 1 + len(r.Findings), Output: r.Text(false)}
+	verdict := junit.Case{Class: name, Name: "wired"}
 	switch {
 	case r.Error != "":
-		verdict.Error = &junitProblem{r.Error, r.Error}
+		verdict.Error = &junit.Problem{Message: r.Error, Detail: r.Error}
 		suite.Errors++
 	case r.Verdict == NotWired || r.Verdict == Unknown || r.hasJoin(NotWired) || r.hasJoin(Unknown):
-		verdict.Failure = &junitProblem{r.headline(), r.Summary()}
+		verdict.Failure = &junit.Problem{Message: r.headline(), Detail: r.Summary()}
 		suite.Failures++
 	}
 	suite.Cases = append(suite.Cases, verdict)
 	for _, finding := range r.Findings {
-		testCase := junitCase{Class: name, Name: string(finding.Code), File: finding.File, Line: finding.Line}
+		testCase := junit.Case{Class: name, Name: string(finding.Code), File: finding.File, Line: finding.Line}
 		if finding.Severity == Error || r.Strict {
-			testCase.Failure = &junitProblem{finding.Message, finding.String()}
+			testCase.Failure = &junit.Problem{Message: finding.Message, Detail: finding.String()}
 			suite.Failures++
 		} else {
 			testCase.Output = finding.String()
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}
-	encoded, err := xml.MarshalIndent(struct {
-		XMLName xml.Name `xml:"testsuites"`
-		Suite   junitSuite
-	}{Suite: suite}, "", "  ")
-	if err != nil {
-		panic(err) // Plain data always encodes.
-	}
-	return append(append([]byte(xml.Header), encoded...), '\n')
+	return suite.XML()
 }
