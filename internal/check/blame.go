@@ -2,12 +2,12 @@ package check
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -57,7 +57,7 @@ var safeToShow = []report.Code{
 	RuntimeAbsent, CRIDisabled, CgroupDriverDiffers, SwapOn, KernelSetting,
 }
 
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
+var quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
 
 // withoutContent keeps a finding about a file of the template from quoting that file.
 func withoutContent(s *inspect.Snapshot, finding report.Finding) report.Finding {
@@ -70,8 +70,8 @@ func withoutContent(s *inspect.Snapshot, finding report.Finding) report.Finding 
 			". It is not quoted, because files may hold secrets."
 		finding.Fix = "Look up " + string(finding.Code) + " in the manual's list of findings, and correct the file."
 	}
-	finding.Message = quoted.ReplaceAllStringFunc(finding.Message, hideQuoted)
-	finding.Fix = quoted.ReplaceAllStringFunc(finding.Fix, hideQuoted)
+	finding.Message = quoted().ReplaceAllStringFunc(finding.Message, hideQuoted)
+	finding.Fix = quoted().ReplaceAllStringFunc(finding.Fix, hideQuoted)
 	return finding
 }
 

@@ -1,14 +1,14 @@
 package check
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-var flagAfterBreak = regexp.MustCompile(`[\r\n]\s*(--[a-z]|-v=)`)
+var flagAfterBreak = lazy.Regexp(`[\r\n]\s*(--[a-z]|-v=)`)
 
 // lineBreaks finds a command that was written over several lines where that is not
 // allowed. Windows splits a binPath only at spaces and tabs, so kubelet gets the breaks.
@@ -18,7 +18,7 @@ func lineBreaks(s *inspect.Snapshot) []report.Finding {
 		if !strings.ContainsAny(word.Text, "\r\n") {
 			continue
 		}
-		hidesFlag := flagAfterBreak.MatchString(word.Text)
+		hidesFlag := flagAfterBreak().MatchString(word.Text)
 		findings = append(findings, report.LineBreak.Warnf(word.Origin,
 			"kubelet gets a line break as part of the argument %s.", report.Show(word.Text)).ErrorIf(hidesFlag).
 			Fixf("Write the command on one line, with spaces between the arguments."))

@@ -2,11 +2,11 @@ package check
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -14,10 +14,10 @@ const hiddenText = "(hidden)"
 
 var (
 	// headerFlag allows for misspellings, because the finding about one would show the header.
-	headerFlag  = regexp.MustCompile(`(?i)(-manifest.?url.?headers?[= ]).*`)
-	urlUser     = regexp.MustCompile(`(://(?:[^/:@\s]*:)?)[^/\s]+@`)
-	urlQuery    = regexp.MustCompile(`(://[^?\s]*\?)\S*[^\s.,:']`)
-	flagPattern = regexp.MustCompile(`^--[a-z][a-z_-]*(=|$)`)
+	headerFlag  = lazy.Regexp(`(?i)(-manifest.?url.?headers?[= ]).*`)
+	urlUser     = lazy.Regexp(`(://(?:[^/:@\s]*:)?)[^/\s]+@`)
+	urlQuery    = lazy.Regexp(`(://[^?\s]*\?)\S*[^\s.,:']`)
+	flagPattern = lazy.Regexp(`^--[a-z][a-z_-]*(=|$)`)
 )
 
 // shown returns a text with its placeholders as they were written, and without credentials.
@@ -55,11 +55,11 @@ func withoutCredentials(text string, piecesOfHeaders []string) string {
 		text = withoutWord(text, piece)
 	}
 	if mentionsHeader(text) {
-		text = headerFlag.ReplaceAllString(text, "${1}"+hiddenText)
+		text = headerFlag().ReplaceAllString(text, "${1}"+hiddenText)
 	}
 	if strings.Contains(text, "://") {
-		text = urlUser.ReplaceAllString(text, "${1}"+hiddenText+"@")
-		text = urlQuery.ReplaceAllString(text, "${1}"+hiddenText)
+		text = urlUser().ReplaceAllString(text, "${1}"+hiddenText+"@")
+		text = urlQuery().ReplaceAllString(text, "${1}"+hiddenText)
 	}
 	return text
 }
@@ -74,9 +74,9 @@ func piecesOfHeaders(s *inspect.Snapshot) []string {
 	inHeader := false
 	for _, word := range s.Command.Args {
 		switch {
-		case mentionsHeader(word.Text) && headerFlag.MatchString(word.Text+" "):
+		case mentionsHeader(word.Text) && headerFlag().MatchString(word.Text+" "):
 			inHeader = true
-		case flagPattern.MatchString(word.Text):
+		case flagPattern().MatchString(word.Text):
 			inHeader = false
 		case inHeader && word.Text != "":
 			pieces = append(pieces, word.Text)

@@ -2,10 +2,10 @@ package kubeadm
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -81,7 +81,7 @@ func (c Command) MayWrite(path string) bool {
 	return slices.ContainsFunc(c.Writes, overlaps) || slices.ContainsFunc(c.Creates, isBelow)
 }
 
-var scriptWord = regexp.MustCompile(`[A-Za-z][\w-]{2,}`)
+var scriptWord = lazy.Regexp(`[A-Za-z][\w-]{2,}`)
 
 // MayEdit reports whether the command may change an item of kubeletExtraArgs in kubeadm's configuration. Templates
 // often edit other parts of it with sed, so a script counts only if it has a word of the item or of its place.
@@ -91,18 +91,18 @@ func (c Command) MayEdit(argument Argument) bool {
 			word == "kubeletExtraArgs" || word == "nodeRegistration"
 	}
 	return slices.ContainsFunc(c.kubeadmEdits, func(script string) bool {
-		words := scriptWord.FindAllString(script, -1)
+		words := scriptWord().FindAllString(script, -1)
 		return len(words) == 0 || slices.ContainsFunc(words, isNear)
 	})
 }
 
 var (
-	kubeletAtBoot = regexp.MustCompile(
+	kubeletAtBoot = lazy.Regexp(
 		`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw|path: *\S*bin/kubelet["']?\s`)
 	// nearKubelet finds the parts of an Ignition configuration that may matter to kubelet.
-	nearKubelet = regexp.MustCompile(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/)`)
-	nearRuntime = regexp.MustCompile(`(?:path|name)"?: *\S*(?:containerd|crio|docker)`)
-	nearSwap    = regexp.MustCompile(`(?:path|name)"?: *\S*swap`)
+	nearKubelet = lazy.Regexp(`(?:path|name)"?: *\S*(?:kubelet|kubernetes/)`)
+	nearRuntime = lazy.Regexp(`(?:path|name)"?: *\S*(?:containerd|crio|docker)`)
+	nearSwap    = lazy.Regexp(`(?:path|name)"?: *\S*swap`)
 )
 
 var commandLists = []string{"bootCommands", "preKubeadmCommands", "postKubeadmCommands"}
@@ -136,13 +136,13 @@ func (p *predictor) classifyCommands() {
 
 func (p *predictor) classifyIgnition() {
 	for _, file := range p.Files {
-		if kubeletAtBoot.MatchString(file.Path) {
+		if kubeletAtBoot().MatchString(file.Path) {
 			p.BringsKubelet = &file.Origin
 		}
 	}
 	config := p.object.spec.get("ignition", "containerLinuxConfig", "additionalConfig")
-	originOf := func(pattern *regexp.Regexp) *Origin {
-		match := pattern.FindStringIndex(config.str())
+	originOf := func(pattern lazy.Pattern) *Origin {
+		match := pattern().FindStringIndex(config.str())
 		if match == nil {
 			return nil
 		}

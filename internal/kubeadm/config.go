@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // Field is a field of config.yaml. A list is one field.
@@ -167,7 +168,7 @@ type configWriter struct {
 	fields []Field
 }
 
-var plainKey = regexp.MustCompile(`^[A-Za-z][\w./-]{5,}$|^kind$`)
+var plainKey = lazy.Regexp(`^[A-Za-z][\w./-]{5,}$|^kind$`)
 
 func (w *configWriter) write(config, base *value, prefix, indent string) {
 	for _, key := range config.keys() {
@@ -216,7 +217,7 @@ func (w *configWriter) addFields(path string, field, base *value, unknown bool) 
 
 func (w *configWriter) line(indent, key, rest string, origin Origin) {
 	// A short key might be read as a boolean or as null.
-	if !plainKey.MatchString(key) {
+	if !plainKey().MatchString(key) {
 		key = strconv.Quote(key)
 	}
 	w.text.WriteString(indent + key + ":" + rest + "\n")

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
@@ -116,7 +116,7 @@ func readFileEntry(item *value, notes *notes) fileEntry {
 		entry.content = content.text
 		// A lone placeholder stands for the whole content.
 		whole := strings.TrimSpace(content.text)
-		entry.unknown = entry.unknown || whole != "" && placeholder.FindString(whole) == whole
+		entry.unknown = entry.unknown || whole != "" && placeholder().FindString(whole) == whole
 		return entry
 	}
 	entry.span.lineByLine = false
@@ -204,7 +204,7 @@ func (p *predictor) templateFile(path string) (File, bool) {
 	return p.Files[position], true
 }
 
-var kubeProxyKind = regexp.MustCompile(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyConfiguration\b`)
+var kubeProxyKind = lazy.Regexp(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyConfiguration\b`)
 
 // noteKubeProxyFiles finds a KubeProxyConfiguration that nothing uses. A command or another file that names its file
 // may add it to kubeadm's configuration, or hand it to kube-proxy.
@@ -214,7 +214,7 @@ func (p *predictor) noteKubeProxyFiles() {
 		if !strings.Contains(content, "KubeProxyConfiguration") {
 			continue
 		}
-		match := kubeProxyKind.FindStringIndex(content)
+		match := kubeProxyKind().FindStringIndex(content)
 		if match != nil && !p.isMentioned(file) && !strings.HasPrefix(content, "#!") {
 			line := strings.Count(content[:match[0]], "\n") + 1
 			p.notes.addFor(file.Path, KubeProxyIgnored, file.OriginOf(line), kubeProxyMessage)

@@ -3,9 +3,10 @@ package kubeadm
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // ClusterAPITaint is the taint that Cluster API gives to every worker.
@@ -113,7 +114,7 @@ func (p *predictor) defaultArguments(extra []Argument) []Argument {
 	return arguments
 }
 
-var nodeName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
+var nodeName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
 
 // noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
 func (p *predictor) noteNodeName() {
@@ -124,7 +125,7 @@ func (p *predictor) noteNodeName() {
 	isReplaced := slices.ContainsFunc(p.Commands, func(command Command) bool {
 		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
 	})
-	if name != "" && !HasUnknown(name) && !isReplaced && (!nodeName.MatchString(name) || len(name) > longest) {
+	if name != "" && !HasUnknown(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
 		p.notes.add(NameInvalid, p.registration.at("name"), "kubeadm refuses this node name. It may have up to %d "+
 			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
 	}
@@ -150,7 +151,7 @@ func (p *predictor) usesInstanceConfig() bool {
 	return minor >= firstWithInstanceConfig
 }
 
-var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+var urlScheme = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 
 func (p *predictor) criSocket() string {
 	scheme := "unix://"
@@ -160,7 +161,7 @@ func (p *predictor) criSocket() string {
 		containerd = "//./pipe/containerd-containerd"
 	}
 	socket := p.hidden.hide(cmp.Or(p.registration.str("criSocket"), p.machine.CRISocket, containerd))
-	if urlScheme.MatchString(socket) || strings.HasPrefix(socket, "unknown") && HasUnknown(socket) {
+	if urlScheme().MatchString(socket) || strings.HasPrefix(socket, "unknown") && HasUnknown(socket) {
 		return socket
 	}
 	return scheme + socket

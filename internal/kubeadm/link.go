@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // address names an object. With a source, it names the one in that source.
@@ -97,7 +98,7 @@ func (o *Object) addVersion(version *value) {
 	if version.str() == "" || version.text == o.Version.Text {
 		return
 	}
-	o.unrendered = o.unrendered || variable.MatchString(version.text)
+	o.unrendered = o.unrendered || variable().MatchString(version.text)
 	isSame := func(other Version) bool { return other.Text == version.text }
 	if o.Version.Text == "" {
 		o.Version = Version{version.text, version.origin}
@@ -173,7 +174,7 @@ func (l *linker) linkClass(class *value, clusters []*value) {
 }
 
 // besideKubelet matches the paths of a template that have no bearing on kubelet's start.
-var besideKubelet = regexp.MustCompile(`^/spec/template/spec/(kubeadmConfigSpec/)?` +
+var besideKubelet = lazy.Regexp(`^/spec/template/spec/(kubeadmConfigSpec/)?` +
 	`(users|ntp|verbosity|clusterConfiguration/(apiServer|controllerManager|scheduler|etcd|dns))(/|$)`)
 
 func couldChange(patch *value, kind, poolClass string) bool {
@@ -186,7 +187,7 @@ func couldChange(patch *value, kind, poolClass string) bool {
 			continue
 		}
 		for _, operation := range definition.list("jsonPatches") {
-			if !besideKubelet.MatchString(operation.str("path")) {
+			if !besideKubelet().MatchString(operation.str("path")) {
 				return true
 			}
 		}

@@ -2,9 +2,10 @@ package kubeadm
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // osFromMachine reads the operating system from a provider's machine, machine template or machine pool.
@@ -18,9 +19,9 @@ func osFromMachine(machine *value) OS {
 }
 
 var (
-	drivePath      = regexp.MustCompile(`^[A-Za-z]:[/\\]`)
-	windowsCommand = regexp.MustCompile(`(?i)^(powershell|nssm|cmd)(\.exe)? `)
-	linuxCommand   = regexp.MustCompile(`^(sudo|bash|systemctl|hostnamectl|swapoff|modprobe|sysctl) `)
+	drivePath      = lazy.Regexp(`^[A-Za-z]:[/\\]`)
+	windowsCommand = lazy.Regexp(`(?i)^(powershell|nssm|cmd)(\.exe)? `)
+	linuxCommand   = lazy.Regexp(`^(sudo|bash|systemctl|hostnamectl|swapoff|modprobe|sysctl) `)
 )
 
 // osFromSpec tells the operating system from what only one of the two would have.
@@ -30,10 +31,10 @@ func osFromSpec(o *Object) OS {
 	}
 	socket := o.spec.str("joinConfiguration", "nodeRegistration", "criSocket")
 	commands := slices.Concat(o.spec.list("preKubeadmCommands"), o.spec.list("postKubeadmCommands"))
-	runs := func(pattern *regexp.Regexp) bool {
-		return slices.ContainsFunc(commands, func(command *value) bool { return pattern.MatchString(command.text) })
+	runs := func(pattern lazy.Pattern) bool {
+		return slices.ContainsFunc(commands, func(command *value) bool { return pattern().MatchString(command.text) })
 	}
-	hasDrive := slices.ContainsFunc(o.files, func(file fileEntry) bool { return drivePath.MatchString(file.path) })
+	hasDrive := slices.ContainsFunc(o.files, func(file fileEntry) bool { return drivePath().MatchString(file.path) })
 	switch {
 	case strings.HasPrefix(socket, "unix:"):
 		return Linux

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // MaxSize is the limit in bytes on all sources together.
@@ -84,8 +85,8 @@ func splitDocuments(text string) []string {
 }
 
 var (
-	lonePlaceholders = regexp.MustCompile(`^[ \t]*(?:` + standInPattern + `[ \t]*)+$`)
-	errorLine        = regexp.MustCompile(`^yaml: line (\d+):`)
+	lonePlaceholders = lazy.Regexp(`^[ \t]*(?:` + standInPattern + `[ \t]*)+$`)
+	errorLine        = lazy.Regexp(`^yaml: line (\d+):`)
 )
 
 func (p *parser) parsePart(part string, locate locator) ([]document, error) {
@@ -100,7 +101,7 @@ func (p *parser) parsePart(part string, locate locator) ([]document, error) {
 		// A placeholder on a line of its own may stand for any number of fields or items.
 		lines := strings.Split(part, "\n")
 		for i, line := range lines {
-			if lonePlaceholders.MatchString(line) {
+			if lonePlaceholders().MatchString(line) {
 				lines[i] = ""
 				gaps = append(gaps, locate(i+1))
 			}
@@ -142,7 +143,7 @@ func decodeYAML(text string) ([]*yaml.Node, error) {
 // syntaxError keeps only the line of the library's error, because its text can quote the input, which holds secrets.
 func syntaxError(err error, part string, locate locator) error {
 	line := 1
-	if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
+	if match := errorLine().FindStringSubmatch(err.Error()); match != nil {
 		line, _ = strconv.Atoi(match[1])
 	}
 	if strings.Contains(err.Error(), "exceeded max depth") {

@@ -2,17 +2,17 @@ package kubeadm
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
 
 const kubeletTarget = "kubeletconfiguration"
 
 // patchName splits a file's name into the target, the plus sign and the type of patch.
-var patchName = regexp.MustCompile(`^(etcd|kube-apiserver|kube-controller-manager|kube-scheduler|corednsdeployment|` +
+var patchName = lazy.Regexp(`^(etcd|kube-apiserver|kube-controller-manager|kube-scheduler|corednsdeployment|` +
 	kubeletTarget + `)[^.+]*(\+)?(json|merge|strategic)?`)
 
 func (p *predictor) applyPatches(config *value) *value {
@@ -108,7 +108,7 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 		}
 		file := File{Path: path, Origin: Origin{File: path}}
 		file.spans = []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
-		if patchName.MatchString(entry.Name) {
+		if patchName().MatchString(entry.Name) {
 			file.Content, err = image.ReadFile(path)
 			file.Unknown = err != nil
 		}
@@ -124,7 +124,7 @@ func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *va
 		return config
 	}
 	name := p.machine.style().Base(file.Path)
-	parts := patchName.FindStringSubmatch(name)
+	parts := patchName().FindStringSubmatch(name)
 	hasExtension := strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".json")
 	switch {
 	case HasUnknown(name) && (parts == nil || !hasExtension):
@@ -176,7 +176,7 @@ func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *va
 	return patched
 }
 
-var commentOrMarker = regexp.MustCompile(`(?m)^(---|[ \t]*#).*$`)
+var commentOrMarker = lazy.Regexp(`(?m)^(---|[ \t]*#).*$`)
 
 // hasEmptyDocument reports whether kubeadm would find a document that has some text but no value.
 func hasEmptyDocument(content string) bool {
@@ -184,7 +184,7 @@ func hasEmptyDocument(content string) bool {
 		if i > 0 {
 			_, part, _ = strings.Cut(part, "\n")
 		}
-		if strings.TrimSpace(part) != "" && strings.TrimSpace(commentOrMarker.ReplaceAllString(part, "")) == "" {
+		if strings.TrimSpace(part) != "" && strings.TrimSpace(commentOrMarker().ReplaceAllString(part, "")) == "" {
 			return true
 		}
 	}

@@ -2,18 +2,19 @@ package kubeadm
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
-var plainProgram = regexp.MustCompile(`^[\w.+\[:-]{1,64}$`)
+var plainProgram = lazy.Regexp(`^[\w.+\[:-]{1,64}$`)
 
 // programName returns the name by which a message may call a program, or "" if the word is not a plain name.
 func programName(word string) string {
 	name := path.Base(strings.ReplaceAll(word, `\`, "/"))
 	// What follows an equals sign is a value, and may be a secret.
-	if !plainProgram.MatchString(name) || strings.Contains(word, "=") {
+	if !plainProgram().MatchString(name) || strings.Contains(word, "=") {
 		return ""
 	}
 	return name
@@ -81,7 +82,7 @@ func (c *classifier) call(words []string) {
 	case "dd":
 		c.write(name, valuesOf(args, "of")...)
 	case "awk", "gawk":
-		if slices.ContainsFunc(args, awkWrites.MatchString) {
+		if slices.ContainsFunc(args, awkWrites().MatchString) {
 			c.judgeByArguments(name, args)
 		}
 	case "mkdir":
@@ -160,9 +161,9 @@ func (c *classifier) interpret(shell string, args []string) {
 }
 
 var (
-	runningVerb = regexp.MustCompile(`(^| )(start|stop|restart|status|is-active)(-service)?( |$)`)
+	runningVerb = lazy.Regexp(`(^| )(start|stop|restart|status|is-active)(-service)?( |$)`)
 	// enabling has no slash, because enabling a unit by its path also installs it.
-	enabling = regexp.MustCompile(`^systemctl (-\S+ )*(enable|unmask) [^/]*$|^nssm set kubelet start `)
+	enabling = lazy.Regexp(`^systemctl (-\S+ )*(enable|unmask) [^/]*$|^nssm set kubelet start `)
 )
 
 func (c *classifier) controlService(program string, args []string) {
@@ -171,9 +172,9 @@ func (c *classifier) controlService(program string, args []string) {
 		c.add(program, ChangesAnything)
 	}
 	// Starting or stopping kubelet changes nothing, because kubeadm restarts it.
-	onlyRuns := !slices.Contains(args, "set") && runningVerb.MatchString(program+" "+text)
+	onlyRuns := !slices.Contains(args, "set") && runningVerb().MatchString(program+" "+text)
 	switch {
-	case strings.Contains(text, "kubelet") && enabling.MatchString(program+" "+text):
+	case strings.Contains(text, "kubelet") && enabling().MatchString(program+" "+text):
 		c.add(program, EnablesService)
 	case strings.Contains(text, "kubelet") && !onlyRuns:
 		c.add(program, ChangesService)
@@ -184,7 +185,7 @@ func (c *classifier) controlService(program string, args []string) {
 		c.add(program, ChangesSwap)
 	}
 	// To start or enable a runtime neither installs nor configures it.
-	if runtimeName.MatchString(text) && !onlyRuns && !enabling.MatchString(program+" "+text) {
+	if runtimeName().MatchString(text) && !onlyRuns && !enabling().MatchString(program+" "+text) {
 		c.add(program, ChangesRuntime)
 	}
 	for _, arg := range args {
@@ -195,7 +196,7 @@ func (c *classifier) controlService(program string, args []string) {
 	}
 }
 
-var unitCommand = regexp.MustCompile(`(?m)^\s*Exec(?:Start\w*|Condition)\s*=\s*[-+!:]*((?:.*\\\n)*.*)`)
+var unitCommand = lazy.Regexp(`(?m)^\s*Exec(?:Start\w*|Condition)\s*=\s*[-+!:]*((?:.*\\\n)*.*)`)
 
 // runUnit follows the commands of a unit that the template brings.
 func (c *classifier) runUnit(program string, unit File) {
@@ -204,7 +205,7 @@ func (c *classifier) runUnit(program string, unit File) {
 		return
 	}
 	var lines []string
-	for _, match := range unitCommand.FindAllSubmatch(unit.Content, -1) {
+	for _, match := range unitCommand().FindAllSubmatch(unit.Content, -1) {
 		lines = append(lines, string(match[1]))
 	}
 	c.follow(program, unit.Path, strings.Join(lines, "\n"))
@@ -218,7 +219,7 @@ func (c *classifier) copy(program string, args, operands []string) {
 	destination := operands[len(operands)-1]
 	for _, source := range operands[:len(operands)-1] {
 		// Only a program of kubelet's name replaces it.
-		if programFolder.MatchString(destination) {
+		if programFolder().MatchString(destination) {
 			c.write(program, path.Join(destination, path.Base(source)))
 		} else {
 			c.write(program, destination)
@@ -227,7 +228,7 @@ func (c *classifier) copy(program string, args, operands []string) {
 }
 
 // sedScriptOption matches -e and -f without their values. A letter after -i is a suffix for the backup, and no option.
-var sedScriptOption = regexp.MustCompile(`^(-[nrEsuz]*[ef]|--expression|--file)`)
+var sedScriptOption = lazy.Regexp(`^(-[nrEsuz]*[ef]|--expression|--file)`)
 
 func (c *classifier) sed(args []string) {
 	if !hasOption(args, "i", "--in-place") {
@@ -237,11 +238,11 @@ func (c *classifier) sed(args []string) {
 	hasScript := false
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
-		case sedScriptOption.FindString(arg) == arg && arg != "":
+		case sedScriptOption().FindString(arg) == arg && arg != "":
 			hasScript = true
 			i++
 		case isOption(arg):
-			hasScript = hasScript || sedScriptOption.MatchString(arg)
+			hasScript = hasScript || sedScriptOption().MatchString(arg)
 		case hasScript:
 			c.write("sed", arg)
 		default:

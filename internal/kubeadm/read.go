@@ -175,7 +175,7 @@ func (r *reader) addClusterAPIObject(doc document) error {
 	object.Name = cmp.Or(metadata.str("name"), metadata.str("generateName"), doc.origin.File)
 	object.Namespace = metadata.str("namespace")
 	object.clusterName = metadata.str("labels", "cluster.x-k8s.io/cluster-name")
-	object.unrendered = variable.MatchString(object.Name + object.Namespace)
+	object.unrendered = variable().MatchString(object.Name + object.Namespace)
 	object.written = doc.get("spec")
 	object.spec = doc.value
 	for _, name := range specPaths[object.Kind] {

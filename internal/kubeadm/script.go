@@ -2,11 +2,11 @@ package kubeadm
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 )
 
@@ -52,12 +52,12 @@ func (c *classifier) script(text string, windows bool) {
 func (c *classifier) runFile(path string) {
 	file, found := c.ownProgram(path)
 	name := unknownProgram
-	if found || scriptName.MatchString(path) {
+	if found || scriptName().MatchString(path) {
 		name = cmp.Or(programName(path), name)
 	}
 	content := string(file.Content)
 	interpreter, _, _ := strings.Cut(content, "\n")
-	isForeign := strings.HasPrefix(interpreter, "#!") && !shellInterpreter.MatchString(interpreter)
+	isForeign := strings.HasPrefix(interpreter, "#!") && !shellInterpreter().MatchString(interpreter)
 	if !found || file.Unknown || isForeign {
 		c.add(name, ChangesAnything)
 		return
@@ -103,7 +103,7 @@ func (c *classifier) ownProgram(word string) (File, bool) {
 	return File{}, false
 }
 
-var shellInterpreter = regexp.MustCompile(`[/ ](ba|da|a)?sh\b`)
+var shellInterpreter = lazy.Regexp(`[/ ](ba|da|a)?sh\b`)
 
 func (c *classifier) shellScript(text string) {
 	file, err := shell.Parse(text, syntax.LangBash)
@@ -168,9 +168,9 @@ func literal(parts []syntax.WordPart) string {
 }
 
 var (
-	windowsToken   = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\d?>&\d|\d?>>?|[;|&\n(){}]|[^\s;|&(){}>"']+`)
-	windowsProgram = regexp.MustCompile(`(?i)\.(exe|cmd|bat|ps1)$`)
-	redirection    = regexp.MustCompile(`^\d?>>?$`)
+	windowsToken   = lazy.Regexp(`"[^"]*"|'[^']*'|#.*|\d?>&\d|\d?>>?|[;|&\n(){}]|[^\s;|&(){}>"']+`)
+	windowsProgram = lazy.Regexp(`(?i)\.(exe|cmd|bat|ps1)$`)
+	redirection    = lazy.Regexp(`^\d?>>?$`)
 )
 
 // windowsScript reads PowerShell and cmd just well enough to find simple commands. A statement that is anything else
@@ -179,14 +179,14 @@ func (c *classifier) windowsScript(text string) {
 	var words []string
 	redirected := false
 	previous := ""
-	for _, token := range append(windowsToken.FindAllString(text, -1), ";") {
+	for _, token := range append(windowsToken().FindAllString(text, -1), ";") {
 		word := strings.Trim(token, `"'`)
 		switch {
 		case strings.HasPrefix(token, "#") || strings.Contains(token, ">&") && word == token:
 		case len(token) == 1 && strings.ContainsAny(token, ";|&\n(){}"):
 			c.call(words)
 			words = nil
-		case redirection.MatchString(token):
+		case redirection().MatchString(token):
 			redirected = true
 		case redirected:
 			c.write("", word)
@@ -196,7 +196,7 @@ func (c *classifier) windowsScript(text string) {
 				c.add("", ChangesAnything)
 			}
 			// To PowerShell, quoted text is a program only after &. Otherwise it is output, and may be a secret.
-			if len(words) == 0 && word != token && previous != "&" && !windowsProgram.MatchString(word) {
+			if len(words) == 0 && word != token && previous != "&" && !windowsProgram().MatchString(word) {
 				word = computed
 			}
 			words = append(words, word)

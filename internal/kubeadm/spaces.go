@@ -2,18 +2,19 @@ package kubeadm
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // oddSpace matches what looks like a space, or like nothing, in text that was copied from a page or a chat.
 const oddSpace = `[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`
 
 var (
-	anyOddSpace = regexp.MustCompile(oddSpace)
+	anyOddSpace = lazy.Regexp(oddSpace)
 	// oddSpaceInLayout finds one in a line's indentation, or after its dash or its first colon.
-	oddSpaceInLayout = regexp.MustCompile(`^[ -]*(?:[^\s:#]+: *)?` + oddSpace)
-	tabInIndentation = regexp.MustCompile(`^[ -]*\t`)
+	oddSpaceInLayout = lazy.Regexp(`^[ -]*(?:[^\s:#]+: *)?` + oddSpace)
+	tabInIndentation = lazy.Regexp(`^[ -]*\t`)
 )
 
 func oddSpaceError(at Origin) error {
@@ -24,10 +25,10 @@ func oddSpaceError(at Origin) error {
 // lineWithOddSpace returns the first line whose layout has an odd space, if such spaces make the text invalid, or 0.
 func lineWithOddSpace(text string) int {
 	for i, line := range strings.Split(text, "\n") {
-		if !oddSpaceInLayout.MatchString(line) {
+		if !oddSpaceInLayout().MatchString(line) {
 			continue
 		}
-		if _, err := decodeYAML(anyOddSpace.ReplaceAllString(text, " ")); err != nil {
+		if _, err := decodeYAML(anyOddSpace().ReplaceAllString(text, " ")); err != nil {
 			return 0
 		}
 		return i + 1
@@ -42,7 +43,7 @@ func lineWithTab(text string, errorLine int, err error) int {
 	for i, line := range strings.Split(text, "\n") {
 		// The library may name the line on which the value before the tab began.
 		fits := namesTab && i+1 >= errorLine || isBadStart && i+1 == errorLine
-		if fits && tabInIndentation.MatchString(line) {
+		if fits && tabInIndentation().MatchString(line) {
 			return i + 1
 		}
 	}
@@ -60,7 +61,7 @@ func fieldWithOddSpace(v *value) *value {
 	}
 	for name, field := range v.fields {
 		// Nearly every name begins with an ASCII character, and this test is much faster than the pattern.
-		if name != "" && name[0] > '~' && oddSpaceInLayout.MatchString(name) {
+		if name != "" && name[0] > '~' && oddSpaceInLayout().MatchString(name) {
 			consider(field)
 		}
 		consider(fieldWithOddSpace(field))

@@ -3,9 +3,10 @@ package kubeadm
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // harmlessPrograms change nothing that kubelet's start depends on, unless their output is redirected.
@@ -33,11 +34,11 @@ var runners = strings.Fields(`eval trap xargs find su runuser chroot nsenter flo
 const unknownProgram = "an unknown program"
 
 var (
-	scriptName  = regexp.MustCompile(`(?i)\.(sh|bash|py|pl|rb|ps1|cmd|bat)$`)
-	systemTool  = regexp.MustCompile(`^((/usr)?/s?bin/)?[\w.+-]+$`)
-	kubeletName = regexp.MustCompile(`(?i)kubelet|kubeadm`)
-	runtimeName = regexp.MustCompile(`(?i)containerd|cri-?o|docker`)
-	awkWrites   = regexp.MustCompile(`inplace|system *\(|print.*>`)
+	scriptName  = lazy.Regexp(`(?i)\.(sh|bash|py|pl|rb|ps1|cmd|bat)$`)
+	systemTool  = lazy.Regexp(`^((/usr)?/s?bin/)?[\w.+-]+$`)
+	kubeletName = lazy.Regexp(`(?i)kubelet|kubeadm`)
+	runtimeName = lazy.Regexp(`(?i)containerd|cri-?o|docker`)
+	awkWrites   = lazy.Regexp(`inplace|system *\(|print.*>`)
 )
 
 // callOther judges a program for whose arguments we have no rules.
@@ -47,7 +48,7 @@ func (c *classifier) callOther(name string, words []string) {
 		c.add(name, 0)
 	case slices.Contains(runners, name):
 		c.add(name, ChangesAnything)
-	case !systemTool.MatchString(words[0]) || scriptName.MatchString(name) || c.isComputed(words[0]):
+	case !systemTool().MatchString(words[0]) || scriptName().MatchString(name) || c.isComputed(words[0]):
 		c.runFile(words[0])
 	default:
 		c.judgeByArguments(unknownProgram, words)
@@ -61,9 +62,9 @@ func (c *classifier) judgeByArguments(program string, words []string) {
 	for _, word := range words {
 		_, isOwn := c.predictor.templateFile(word)
 		switch {
-		case kubeletName.MatchString(word) || scriptName.MatchString(word):
+		case kubeletName().MatchString(word) || scriptName().MatchString(word):
 			c.add(program, ChangesAnything)
-		case runtimeName.MatchString(word):
+		case runtimeName().MatchString(word):
 			c.add(program, ChangesRuntime)
 		case strings.Contains(word, "swap"):
 			c.add(program, ChangesSwap)
@@ -92,7 +93,7 @@ func valuesOf(args []string, options ...string) []string {
 var (
 	installVerbs = strings.Fields("install reinstall localinstall downgrade upgrade update add in refresh")
 	// bringsNamedFile matches the packages whose files a flag of kubelet may name.
-	bringsNamedFile = regexp.MustCompile(`credential|provider|resolv|certificates`)
+	bringsNamedFile = lazy.Regexp(`credential|provider|resolv|certificates`)
 )
 
 // managePackages looks only at the packages that are named. A general upgrade keeps kubelet's minor version, because
@@ -110,27 +111,27 @@ func (c *classifier) managePackages(program string, args, operands []string) {
 		case !installs:
 		case isUnnamed:
 			c.add(program, ChangesAnything)
-		case kubeletName.MatchString(name) || strings.HasPrefix(name, "kubernetes") && name != "kubernetes-cni":
+		case kubeletName().MatchString(name) || strings.HasPrefix(name, "kubernetes") && name != "kubernetes-cni":
 			c.add(program, ChangesPrograms|ChangesService|ChangesFlags)
-		case runtimeName.MatchString(name):
+		case runtimeName().MatchString(name):
 			c.add(program, ChangesRuntime)
-		case bringsNamedFile.MatchString(name):
+		case bringsNamedFile().MatchString(name):
 			c.add(program, ChangesAnyFile)
 		}
 	}
 }
 
 // otherArchive matches the usual archives that are unpacked beside kubelet and do not hold it.
-var otherArchive = regexp.MustCompile(
+var otherArchive = lazy.Regexp(
 	`(^|/)(cri-)?(containerd|cri-?o|docker|crictl|nerdctl|cni-plugins|etcd|helm)[^/]*$`)
 
 func (c *classifier) unpack(program string, args []string) {
 	folders := valuesOf(args, "-C", "--directory", "-d")
 	at := slices.IndexFunc(args, func(arg string) bool {
-		return otherArchive.MatchString(arg) && !slices.Contains(folders, arg)
+		return otherArchive().MatchString(arg) && !slices.Contains(folders, arg)
 	})
 	switch {
-	case at >= 0 && runtimeName.MatchString(args[at]):
+	case at >= 0 && runtimeName().MatchString(args[at]):
 		c.add(program, ChangesRuntime)
 	case at >= 0:
 	case len(folders) > 0:
@@ -141,15 +142,15 @@ func (c *classifier) unpack(program string, args []string) {
 }
 
 var (
-	curlOutput = regexp.MustCompile(`^(?:-[a-zA-Z#]*?o|--output$|--output=)(.*)`)
-	wgetOutput = regexp.MustCompile(`^(?:-[a-zA-Z]*?O|--output-document=?)(.*)`)
+	curlOutput = lazy.Regexp(`^(?:-[a-zA-Z#]*?o|--output$|--output=)(.*)`)
+	wgetOutput = lazy.Regexp(`^(?:-[a-zA-Z]*?O|--output-document=?)(.*)`)
 )
 
 // outputsOf returns the files that an option names, which may end a group such as -fsSLo.
-func outputsOf(args []string, option *regexp.Regexp) []string {
+func outputsOf(args []string, option lazy.Pattern) []string {
 	var files []string
 	for i, arg := range args {
-		match := option.FindStringSubmatch(arg)
+		match := option().FindStringSubmatch(arg)
 		switch {
 		case match == nil:
 		case match[1] != "":

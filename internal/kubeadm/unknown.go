@@ -1,24 +1,26 @@
 package kubeadm
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 const (
-	variablePattern = `\$\{[ \t]*[A-Za-z_](?:[^{}\n]|\$\{[^{}\n]*\})*\}`
-	templatePattern = `\{\{[^{}\n]*\}\}`
-	standInPattern  = `unknown(\d+)value`
+	variablePattern    = `\$\{[ \t]*[A-Za-z_](?:[^{}\n]|\$\{[^{}\n]*\})*\}`
+	templatePattern    = `\{\{[^{}\n]*\}\}`
+	standInPattern     = `unknown(\d+)value`
+	placeholderPattern = variablePattern + "|" + templatePattern
 )
 
 var (
-	variable    = regexp.MustCompile(variablePattern)
-	template    = regexp.MustCompile(templatePattern)
-	standIn     = regexp.MustCompile(standInPattern)
-	placeholder = regexp.MustCompile(variablePattern + "|" + templatePattern)
+	variable    = lazy.Regexp(variablePattern)
+	template    = lazy.Regexp(templatePattern)
+	standIn     = lazy.Regexp(standInPattern)
+	placeholder = lazy.Regexp(placeholderPattern)
 	// clusterctl turns $$ into $, and does not read what follows as a variable.
-	escapeOrPlaceholder = regexp.MustCompile(`\$\$|` + placeholder.String())
+	escapeOrPlaceholder = lazy.Regexp(`\$\$|` + placeholderPattern)
 )
 
 // HasUnknown reports whether a text holds a value that is filled in later: a ${VAR}, a {{ ... }}, or the word that
@@ -26,7 +28,7 @@ var (
 func HasUnknown(text string) bool {
 	// The plain searches are much faster than the pattern, and nearly every text fails them.
 	isCandidate := strings.Contains(text, "{") || strings.Contains(text, "unknown")
-	return isCandidate && standInOrPlaceholder.MatchString(text)
+	return isCandidate && standInOrPlaceholder().MatchString(text)
 }
 
 // standIns replaces placeholders with plain words, because their spaces, quotes and dollar signs would mean something
@@ -50,23 +52,23 @@ func (s *standIns) wordFor(written string) string {
 // hide replaces every placeholder. Text that looks like a stand-in gets one too, so that restore gives it back.
 func (s *standIns) hide(text string) string {
 	if strings.Contains(text, "unknown") {
-		return standInOrPlaceholder.ReplaceAllStringFunc(text, s.wordFor)
+		return standInOrPlaceholder().ReplaceAllStringFunc(text, s.wordFor)
 	}
 	if strings.Contains(text, "${") || strings.Contains(text, "{{") {
-		return placeholder.ReplaceAllStringFunc(text, s.wordFor)
+		return placeholder().ReplaceAllStringFunc(text, s.wordFor)
 	}
 	return text
 }
 
-var standInOrPlaceholder = regexp.MustCompile(standInPattern + "|" + placeholder.String())
+var standInOrPlaceholder = lazy.Regexp(standInPattern + "|" + placeholderPattern)
 
 // hideInFile is hide for a file's content. There ${VAR} belongs to a shell or to systemd, unless clusterctl has yet
 // to process the template.
 func (s *standIns) hideInFile(content string, unrendered bool) string {
 	if !unrendered {
-		return template.ReplaceAllStringFunc(content, s.wordFor)
+		return template().ReplaceAllStringFunc(content, s.wordFor)
 	}
-	return escapeOrPlaceholder.ReplaceAllStringFunc(content, func(found string) string {
+	return escapeOrPlaceholder().ReplaceAllStringFunc(content, func(found string) string {
 		if found == "$$" {
 			return "$"
 		}
@@ -80,7 +82,7 @@ func (s *standIns) restore(text string, unquote func(string) string) string {
 		return text
 	}
 	restored := 0
-	return standIn.ReplaceAllStringFunc(text, func(word string) string {
+	return standIn().ReplaceAllStringFunc(text, func(word string) string {
 		index, err := strconv.Atoi(word[len("unknown") : len(word)-len("value")])
 		if err != nil || index >= len(s.written) || restored > MaxSize {
 			return word

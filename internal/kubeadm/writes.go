@@ -2,9 +2,10 @@ package kubeadm
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 func (c *classifier) isComputed(word string) bool {
@@ -57,10 +58,10 @@ func below(folder, relative string) string {
 	return path.Join(folder, relative)
 }
 
-var computedPart = regexp.MustCompile(`[\x00$%*?[{]|` + standInPattern)
+var computedPart = lazy.Regexp(`[\x00$%*?[{]|` + standInPattern)
 
 // knownStart returns what comes before a word's first variable, placeholder or wildcard.
-func knownStart(word string) string { return computedPart.Split(word, 2)[0] }
+func knownStart(word string) string { return computedPart().Split(word, 2)[0] }
 
 func startsComputed(word string) bool {
 	return word != "" && knownStart(word) == "" && !strings.ContainsAny(word[:1], "*?[{")
@@ -92,33 +93,33 @@ func (c *classifier) enter(operands []string) {
 	}
 }
 
-var programFolder = regexp.MustCompile(`^(/usr|/usr/local|/opt)?/s?bin/?$`)
+var programFolder = lazy.Regexp(`^(/usr|/usr/local|/opt)?/s?bin/?$`)
 
 // places says what is kept where. Each pattern is tried on a path in lower case, with slashes and without a drive.
 var places = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	effects Effect
 }{
-	{regexp.MustCompile(`^/(etc|usr|opt|var|var/lib|run|lib|usr/lib|usr/local)?$|/extensions(/|$)`), ChangesAnything},
-	{regexp.MustCompile(`/systemd(/system)?$|/kubelet\.service|/system/service\.d`), ChangesService | ChangesFlags},
-	{regexp.MustCompile(`/init\.d(/kubelet)?$|kubelet[^/]*\.(ps1|cmd|bat|sh)$`), ChangesService | ChangesFlags},
-	{regexp.MustCompile(`^/etc/(default|sysconfig|conf\.d)(/kubelet)?$|kubeadm-flags\.env$`), ChangesFlags},
-	{regexp.MustCompile(`^/run/kubeadm|^/etc/kubeadm\.ya?ml$`), ChangesKubeadm | ChangesFlags | ChangesConfig},
-	{regexp.MustCompile(`^/var/lib/kubelet$`), ChangesFlags | ChangesConfig},
-	{regexp.MustCompile(`kubelet.*\.(ya?ml|json|conf|conf\.d)$|/patches(/|$)|^/etc/kubernetes$`), ChangesConfig},
+	{lazy.Regexp(`^/(etc|usr|opt|var|var/lib|run|lib|usr/lib|usr/local)?$|/extensions(/|$)`), ChangesAnything},
+	{lazy.Regexp(`/systemd(/system)?$|/kubelet\.service|/system/service\.d`), ChangesService | ChangesFlags},
+	{lazy.Regexp(`/init\.d(/kubelet)?$|kubelet[^/]*\.(ps1|cmd|bat|sh)$`), ChangesService | ChangesFlags},
+	{lazy.Regexp(`^/etc/(default|sysconfig|conf\.d)(/kubelet)?$|kubeadm-flags\.env$`), ChangesFlags},
+	{lazy.Regexp(`^/run/kubeadm|^/etc/kubeadm\.ya?ml$`), ChangesKubeadm | ChangesFlags | ChangesConfig},
+	{lazy.Regexp(`^/var/lib/kubelet$`), ChangesFlags | ChangesConfig},
+	{lazy.Regexp(`kubelet.*\.(ya?ml|json|conf|conf\.d)$|/patches(/|$)|^/etc/kubernetes$`), ChangesConfig},
 	{programFolder, ChangesPrograms},
-	{regexp.MustCompile(`/s?bin/(kubelet|kubeadm)$|/(kubelet|kubeadm)\.exe$|^/k$`), ChangesPrograms},
-	{regexp.MustCompile(`^/etc/fstab$|swap`), ChangesSwap},
-	{regexp.MustCompile(`containerd|/crio|/docker`), ChangesRuntime},
+	{lazy.Regexp(`/s?bin/(kubelet|kubeadm)$|/(kubelet|kubeadm)\.exe$|^/k$`), ChangesPrograms},
+	{lazy.Regexp(`^/etc/fstab$|swap`), ChangesSwap},
+	{lazy.Regexp(`containerd|/crio|/docker`), ChangesRuntime},
 }
 
 func effectsOfWriting(file string) Effect {
-	if drivePath.MatchString(file) {
+	if drivePath().MatchString(file) {
 		file = strings.ReplaceAll(file[len("C:"):], `\`, "/")
 	}
 	var effects Effect
 	for _, place := range places {
-		if place.pattern.MatchString(strings.ToLower(file)) {
+		if place.pattern().MatchString(strings.ToLower(file)) {
 			effects |= place.effects
 		}
 	}

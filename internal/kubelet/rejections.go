@@ -2,11 +2,11 @@ package kubelet
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 )
 
@@ -44,12 +44,12 @@ func Rejects(ctx context.Context, run process.Runner, program string, parsed []f
 	return rejections
 }
 
-var complaint = regexp.MustCompile(
+var complaint = lazy.Regexp(
 	`unknown flag: --([^\s"\\]+)|invalid argument .* for \\?"(?:-\w, )?--([\w-]+)\\?" flag`)
 
 // blamed returns the index of the flag that kubelet's output names, or -1.
 func blamed(candidates []flags.Flag, output string) int {
-	match := complaint.FindStringSubmatch(output)
+	match := complaint().FindStringSubmatch(output)
 	if match == nil {
 		return -1
 	}
@@ -62,6 +62,6 @@ func blamed(candidates []flags.Flag, output string) int {
 }
 
 func reasonIn(output string) string {
-	reason, _, _ := strings.Cut(output[complaint.FindStringIndex(output)[0]:], "\n")
+	reason, _, _ := strings.Cut(output[complaint().FindStringIndex(output)[0]:], "\n")
 	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSpace(reason), `"`), `\"`, `"`)
 }

@@ -1,11 +1,11 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
@@ -29,8 +29,8 @@ func textBehind(t *target.Target, d trace.Definition) []string {
 const longestServiceName = 200
 
 var (
-	serviceCommand = regexp.MustCompile(`(?i)(?:\bsystemctl|\bservice|\bnssm|\bsc|\bnet)(?:\.exe)?[ \t]|/etc/init\.d/`)
-	serviceName    = regexp.MustCompile(`^\w[\w.@-]*$`)
+	serviceCommand = lazy.Regexp(`(?i)(?:\bsystemctl|\bservice|\bnssm|\bsc|\bnet)(?:\.exe)?[ \t]|/etc/init\.d/`)
+	serviceName    = lazy.Regexp(`^\w[\w.@-]*$`)
 )
 
 // servicesNamedIn returns the words that follow a command which controls services.
@@ -38,12 +38,12 @@ var (
 func servicesNamedIn(lines []string) []string {
 	var names []string
 	for _, line := range lines {
-		at := serviceCommand.FindStringIndex(line)
+		at := serviceCommand().FindStringIndex(line)
 		if at == nil {
 			continue
 		}
 		for _, word := range words(line[at[1]:]) {
-			isName := serviceName.MatchString(word) && len(word) < longestServiceName
+			isName := serviceName().MatchString(word) && len(word) < longestServiceName
 			if isName && word != target.Service && !slices.Contains(names, word) {
 				names = append(names, word)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
@@ -22,14 +23,14 @@ func (p *probe) scriptsThatMayWrite() trace.Scripts {
 	return scripts
 }
 
-var redirection = regexp.MustCompile(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`)
+var redirection = lazy.Regexp(`>[ \t]*["']?(/[\w./@+-]+)(?:["'\s;&|)]|$)`)
 
 // plainlyWritten lists the files and folders that a script names as ones that it writes,
 // moves or deletes. It leaves out the logs, to which others write as well.
 func (p *probe) plainlyWritten(script string) []string {
 	script = withPathVariables(script)
 	var paths []string
-	for _, match := range redirection.FindAllStringSubmatch(script, -1) {
+	for _, match := range redirection().FindAllStringSubmatch(script, -1) {
 		paths = append(paths, match[1])
 	}
 	// A unit's command has lost its quotes and no longer parses as shell, so the text is only cut at separators.

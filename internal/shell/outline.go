@@ -1,11 +1,12 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // outline is what is certain about an unknown value.
@@ -59,12 +60,12 @@ func outlineOfJoined(values []Value, separator string) outline {
 	return onlyNames
 }
 
-var flagStart = regexp.MustCompile(`^--[a-z][a-z0-9_-]*=`)
+var flagStart = lazy.Regexp(`^--[a-z][a-z0-9_-]*=`)
 
 // outlineOfField says what is certain about an argument that has an unknown piece.
 func (sh *Shell) outlineOfField(field []piece) outline {
 	firstUnknown := slices.IndexFunc(field, func(p piece) bool { return p.unknown })
-	if !flagStart.MatchString(joinPieces(field[:firstUnknown]).text) {
+	if !flagStart().MatchString(joinPieces(field[:firstUnknown]).text) {
 		return anything
 	}
 	for i, p := range field {

@@ -2,22 +2,23 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // prefixOptions lists the programs that replace themselves with the command in their arguments. Each has a pattern
 // for the options that cannot keep it from doing so, with a space after each word.
-var prefixOptions = map[string]*regexp.Regexp{
-	"env":    regexp.MustCompile(`^$`),
-	"ionice": regexp.MustCompile(`^(-c ?[23] |-n ?[0-7] |-t )*$`),
-	"nice":   regexp.MustCompile(`^((-n ?|-|--adjustment=)[-+]?\d{1,2} )?$`),
-	"nohup":  regexp.MustCompile(`^$`),
+var prefixOptions = map[string]lazy.Pattern{
+	"env":    lazy.Regexp(`^$`),
+	"ionice": lazy.Regexp(`^(-c ?[23] |-n ?[0-7] |-t )*$`),
+	"nice":   lazy.Regexp(`^((-n ?|-|--adjustment=)[-+]?\d{1,2} )?$`),
+	"nohup":  lazy.Regexp(`^$`),
 }
 
 // optionWord matches an option or its number.
-var optionWord = regexp.MustCompile(`^[-+\d]`)
+var optionWord = lazy.Regexp(`^[-+\d]`)
 
 // PrefixLength returns how many words stand before the real command, as the first three do in "nice -n 5 kubelet".
 func PrefixLength(argv []string) int {
@@ -25,7 +26,7 @@ func PrefixLength(argv []string) int {
 	if allowed == nil || !slices.Contains([]string{"/bin", "/usr/bin"}, path.Dir(argv[0])) {
 		return 0
 	}
-	length := slices.IndexFunc(argv[1:], func(word string) bool { return !optionWord.MatchString(word) }) + 1
+	length := slices.IndexFunc(argv[1:], func(word string) bool { return !optionWord().MatchString(word) }) + 1
 	// To env, a word with "=" is an assignment.
 	if length == 0 || strings.Contains(argv[length], "=") {
 		return 0
@@ -34,7 +35,7 @@ func PrefixLength(argv []string) int {
 	for _, option := range argv[1:length] {
 		options.WriteString(option + " ")
 	}
-	if !allowed.MatchString(options.String()) {
+	if !allowed().MatchString(options.String()) {
 		return 0
 	}
 	return length

@@ -260,7 +260,7 @@ func FuzzScript(f *testing.F) {
 		if sh.Launch != nil {
 			require.True(t, path.IsAbs(sh.Launch.Argv[0].Text))
 			for _, arg := range sh.Launch.Argv {
-				require.True(t, !arg.Computed || flagStart.MatchString(arg.Text), arg.Text)
+				require.True(t, !arg.Computed || flagStart().MatchString(arg.Text), arg.Text)
 			}
 		}
 		require.Nil(t, runScript(Dash, "exit\n"+script).Launch)

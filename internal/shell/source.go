@@ -1,13 +1,13 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // source is text that the shell reads: a file, or a value that was given to eval.
@@ -31,11 +31,11 @@ func (s *source) quote(node syntax.Node) string {
 }
 
 // cuttingComment matches what follows a command whose lines were meant to go on past a comment.
-var cuttingComment = regexp.MustCompile(`^(([ \t]*\\\n)+[ \t]*#|[ \t]+#.*\\\n)`)
+var cuttingComment = lazy.Regexp(`^(([ \t]*\\\n)+[ \t]*#|[ \t]+#.*\\\n)`)
 
 // commentAfter returns the place of a comment that cuts a command short, if there is one.
 func (s *source) commentAfter(command syntax.Node) flags.Origin {
-	match := cuttingComment.FindString(s.text[min(int(command.End().Offset()), len(s.text)):])
+	match := cuttingComment().FindString(s.text[min(int(command.End().Offset()), len(s.text)):])
 	if match == "" || s.file == "" {
 		return flags.Origin{}
 	}

@@ -1,10 +1,11 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // bystanders are programs that end by themselves and change neither files nor the shell. Any of them may fail.
@@ -58,11 +59,11 @@ func (sh *Shell) tool(name string, args []Value) (status Status, isTool bool) {
 var linkOptions = []string{"-sf", "-fs", "-s -f", "-sfn", "-snf", "-nsf"}
 
 // generousLimits matches options of ulimit that leave kubelet room to start.
-var generousLimits = regexp.MustCompile(
+var generousLimits = lazy.Regexp(
 	`^\s*(-[HS]\s+|-[HS]?c\s+\w+\s*|-[HS]?[lnpu]\s+[1-9]\d{3,}\s*|-[HS]?[a-z]\s+unlimited\s*)*$`)
 
 // AreGenerous reports whether the options of a ulimit command leave kubelet room to start.
-func AreGenerous(limits string) bool { return generousLimits.MatchString(limits) }
+func AreGenerous(limits string) bool { return generousLimits().MatchString(limits) }
 
 func (sh *Shell) ulimit(args []Value) Status {
 	limits := join(args, " ")

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // Templates is the option kubeadm_config.
@@ -55,16 +55,16 @@ func Carry(sources []kubeadm.Source) []any {
 }
 
 var (
-	documentMarker = regexp.MustCompile(`(?m)^(?:---|\.\.\.)(?:[ \t\r].*)?$`)
-	secretKind     = regexp.MustCompile(`(?m)^kind: *["']?Secret["']?[ \t\r]*$`)
+	documentMarker = lazy.Regexp(`(?m)^(?:---|\.\.\.)(?:[ \t\r].*)?$`)
+	secretKind     = lazy.Regexp(`(?m)^kind: *["']?Secret["']?[ \t\r]*$`)
 )
 
 // withoutSecrets turns each Secret object into empty lines. We never read one, and it may hold the cloud's password.
 func withoutSecrets(content string) string {
-	markers := append(documentMarker.FindAllString(content, -1), "")
+	markers := append(documentMarker().FindAllString(content, -1), "")
 	var kept strings.Builder
-	for i, document := range documentMarker.Split(content, -1) {
-		if secretKind.MatchString(document) {
+	for i, document := range documentMarker().Split(content, -1) {
+		if secretKind().MatchString(document) {
 			document = strings.Repeat("\n", strings.Count(document, "\n"))
 		}
 		kept.WriteString(document + markers[i])

@@ -69,7 +69,7 @@ func (d *Definition) arrive(t *target.Target, s spec.Spec, args []flags.Word) {
 
 func (d *Definition) isAtKubelet(t *target.Target, s spec.Spec) bool {
 	name := t.Files.Program(d.Program)
-	isNamed := name == "kubelet" || d.ScriptDepth > 0 && movedKubelet.MatchString(name)
+	isNamed := name == "kubelet" || d.ScriptDepth > 0 && movedKubelet().MatchString(name)
 	isGiven := s.KubeletPath != "" && t.Files.Same(d.Program, s.KubeletPath)
 	return (isNamed || isGiven) && !IsWrapper(t, d.Program)
 }

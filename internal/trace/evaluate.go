@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
@@ -221,7 +221,7 @@ func (c shellCall) evaluate(
 }
 
 // shellOptions matches the options that we follow, as in sh -eu and sh -ec.
-var shellOptions = regexp.MustCompile(`^-[aefuxc]+$`)
+var shellOptions = lazy.Regexp(`^-[aefuxc]+$`)
 
 // shellCallOf understands a script with #!, "sh script" and "sh -c text".
 func shellCallOf(t *target.Target, program flags.Word, args []flags.Word) (shellCall, bool) {
@@ -235,7 +235,7 @@ func shellCallOf(t *target.Target, program flags.Word, args []flags.Word) (shell
 	}
 	isInline := false
 	rest := command[1:]
-	for len(rest) > 0 && shellOptions.MatchString(rest[0].Text) {
+	for len(rest) > 0 && shellOptions().MatchString(rest[0].Text) {
 		isInline = isInline || strings.Contains(rest[0].Text, "c")
 		call.options = append(call.options, strings.ReplaceAll(rest[0].Text, "c", "x"))
 		rest = rest[1:]

@@ -2,10 +2,10 @@ package trace
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
@@ -87,21 +87,21 @@ func onSearchPath(t *target.Target, name, searchPath string) string {
 }
 
 var (
-	interpreterName = regexp.MustCompile(`^((a|ba|da|k|z)?sh|perl|python[0-9.]*|ruby)$`)
+	interpreterName = lazy.Regexp(`^((a|ba|da|k|z)?sh|perl|python[0-9.]*|ruby)$`)
 	// switches matches the options of those interpreters after which the next word is still the script.
-	switches = regexp.MustCompile(`^-[-eluvx]+$`)
+	switches = lazy.Regexp(`^-[-eluvx]+$`)
 )
 
 // scriptArgument returns the file in a command such as "bash -e /opt/script", or "" for another kind of command.
 func scriptArgument(argv []string) string {
-	if !interpreterName.MatchString(path.Base(argv[0])) {
+	if !interpreterName().MatchString(path.Base(argv[0])) {
 		return ""
 	}
 	for _, arg := range argv[1:] {
 		if path.IsAbs(arg) && !strings.ContainsAny(arg, " \n") {
 			return arg
 		}
-		if !switches.MatchString(arg) {
+		if !switches().MatchString(arg) {
 			break
 		}
 	}
@@ -122,7 +122,7 @@ func readFirstLine(t *target.Target, program string, fromShell bool) (interprete
 	line = strings.Trim(strings.ReplaceAll(line, "\t", " "), " ")
 	name, argument, _ := strings.Cut(line, " ")
 	argument = strings.TrimLeft(argument, " ")
-	takesOneWord := interpreterName.MatchString(path.Base(name)) && strings.HasSuffix(name, "sh") ||
+	takesOneWord := interpreterName().MatchString(path.Base(name)) && strings.HasSuffix(name, "sh") ||
 		path.Base(name) == "env" && !strings.HasPrefix(argument, "-")
 	switch {
 	case (!hasMark || name == "") && fromShell:

@@ -3,10 +3,10 @@ package trace
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
@@ -86,4 +86,4 @@ func isNamedLikeKubelet(name string) bool {
 }
 
 // movedKubelet matches the names that kubelet is given when a script takes its place.
-var movedKubelet = regexp.MustCompile(`^kubelet[._-](real|orig|original|bin|v?1\.[0-9.]+)$`)
+var movedKubelet = lazy.Regexp(`^kubelet[._-](real|orig|original|bin|v?1\.[0-9.]+)$`)

@@ -1,9 +1,9 @@
 package openrc
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 )
 
@@ -17,7 +17,7 @@ func (r *run) findAccount(account string) shell.Status {
 }
 
 // remoteAccounts matches a line of nsswitch.conf that takes users or groups from a directory service.
-var remoteAccounts = regexp.MustCompile(`(?m)^(passwd|group):.*\b(db|extrausers|ldap|nis|sss|winbind)\b`)
+var remoteAccounts = lazy.Regexp(`(?m)^(passwd|group):.*\b(db|extrausers|ldap|nis|sss|winbind)\b`)
 
 func (r *run) findEntry(kind, file, name string) shell.Status {
 	if isRoot(name) {
@@ -35,7 +35,7 @@ func (r *run) findEntry(kind, file, name string) shell.Status {
 	}
 	sources, _ := r.t.Files.ReadFile("/etc/nsswitch.conf")
 	r.sh.Charge(len(sources))
-	if remoteAccounts.Match(sources) {
+	if remoteAccounts().Match(sources) {
 		return shell.Unsure
 	}
 	return r.sh.Fail("there is no %s %q", kind, name)

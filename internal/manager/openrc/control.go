@@ -3,12 +3,12 @@ package openrc
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fault"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
@@ -19,7 +19,7 @@ import (
 const lockPatience = 15 * time.Second
 
 // nothingToStop is how the two kinds of start-stop-daemon say that the process is gone.
-var nothingToStop = regexp.MustCompile(`none killed|no matching processes found`)
+var nothingToStop = lazy.Regexp(`none killed|no matching processes found`)
 
 type controller struct{ w *target.Writable }
 
@@ -72,7 +72,7 @@ func (c controller) tryStop(ctx context.Context, service string) (settled bool, 
 	}
 	// OpenRC cannot stop a service whose process has died. It can only be told to forget it.
 	status, _ := c.w.Command(ctx, "rc-service", service, "status") // It fails for a crashed service.
-	if strings.Contains(status, "crashed") || nothingToStop.MatchString(output) {
+	if strings.Contains(status, "crashed") || nothingToStop().MatchString(output) {
 		_, err = c.w.Command(ctx, "rc-service", service, "zap")
 	}
 	return true, err

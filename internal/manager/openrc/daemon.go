@@ -3,11 +3,11 @@ package openrc
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -137,25 +137,25 @@ func daemonArgv(program string, options map[string]flags.Word, operands []flags.
 }
 
 var (
-	number   = regexp.MustCompile(`^[0-9]{1,6}$`)
-	positive = regexp.MustCompile(`^[1-9][0-9]{0,5}$`)
+	number   = lazy.Regexp(`^[0-9]{1,6}$`)
+	positive = lazy.Regexp(`^[1-9][0-9]{0,5}$`)
 	// optionFormats holds values that every version of OpenRC accepts.
-	optionFormats = map[string]*regexp.Regexp{
+	optionFormats = map[string]lazy.Pattern{
 		"healthcheck-delay": positive,
 		"healthcheck-timer": positive,
-		"nicelevel":         regexp.MustCompile(`^-?1?[0-9]$`),
+		"nicelevel":         lazy.Regexp(`^-?1?[0-9]$`),
 		"respawn-delay":     positive,
 		"respawn-max":       number,
 		"respawn-period":    positive,
-		"retry":             regexp.MustCompile(`^(\d+|(SIG)?(TERM|KILL|INT|QUIT|HUP)/\d+(/(SIG)?(TERM|KILL)/\d+)*)$`),
-		"umask":             regexp.MustCompile(`^0?[0-7]{1,3}$`),
+		"retry":             lazy.Regexp(`^(\d+|(SIG)?(TERM|KILL|INT|QUIT|HUP)/\d+(/(SIG)?(TERM|KILL)/\d+)*)$`),
+		"umask":             lazy.Regexp(`^0?[0-7]{1,3}$`),
 		"wait":              number,
 	}
 )
 
 // checkOption says whether the daemon can start with an option's value.
 func (r *run) checkOption(name, value string) shell.Status {
-	if format := optionFormats[name]; format != nil && !format.MatchString(value) {
+	if format := optionFormats[name]; format != nil && !format().MatchString(value) {
 		return shell.Unsure
 	}
 	switch name {

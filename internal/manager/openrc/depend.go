@@ -2,11 +2,11 @@ package openrc
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
@@ -94,7 +94,7 @@ func (r *run) firstMissing(services []flags.Word) (flags.Word, bool) {
 }
 
 // provision matches "provide net", rc_provide="net" and the "Provides: net" of an LSB header.
-var provision = regexp.MustCompile(`(?m)^(?:[^#\n]*provide[ \t=]|# Provides:)(.*)`)
+var provision = lazy.Regexp(`(?m)^(?:[^#\n]*provide[ \t=]|# Provides:)(.*)`)
 
 // providedNames lists the virtual services, such as net, that any script or setting may provide.
 func (r *run) providedNames() map[string]bool {
@@ -107,7 +107,7 @@ func (r *run) providedNames() map[string]bool {
 	provided := map[string]bool{}
 	for _, name := range files {
 		content, _ := r.t.Files.ReadFile(name)
-		for _, match := range provision.FindAllSubmatch(content, -1) {
+		for _, match := range provision().FindAllSubmatch(content, -1) {
 			for service := range strings.FieldsFuncSeq(string(match[1]), isSeparator) {
 				provided[service] = true
 			}

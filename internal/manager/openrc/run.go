@@ -1,11 +1,11 @@
 package openrc
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -73,12 +73,12 @@ func (r *run) step(name string, do func() shell.Status) {
 	}
 }
 
-var openrcRun = regexp.MustCompile(`^#! ?(/usr)?/s?bin/openrc-run\s*\n`)
+var openrcRun = lazy.Regexp(`^#! ?(/usr)?/s?bin/openrc-run\s*\n`)
 
 // load sources OpenRC's own settings, then the service's, and then the script.
 func (r *run) load(script trace.Script, settings trace.Scripts) {
 	// Debian's OpenRC runs a script with an LSB header in another way.
-	if !openrcRun.MatchString(script.Text) || strings.Contains(script.Text, "### BEGIN INIT INFO") {
+	if !openrcRun().MatchString(script.Text) || strings.Contains(script.Text, "### BEGIN INIT INFO") {
 		r.sh.GiveUpAt(script.Origin, "an init script that is not written for openrc-run")
 	}
 	dropIns, _ := r.t.Files.Glob("/etc/rc.conf.d/*.conf")

@@ -3,11 +3,11 @@ package systemd
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // accountKind says where users, or groups, are defined.
@@ -87,7 +87,7 @@ func (c *startCheck) accountExists(kind accountKind, account string) bool {
 	return false
 }
 
-var plainAccountName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
+var plainAccountName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 
 // accountTools are the words by which we recognise a command that may create an account.
 var accountTools = []string{"useradd", "adduser", "groupadd", "addgroup", "/etc/passwd", "/etc/group"}
@@ -95,7 +95,7 @@ var accountTools = []string{"useradd", "adduser", "groupadd", "addgroup", "/etc/
 // accountMayAppear reports whether systemd may find an account at the start, though /etc does not list it now.
 func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
 	switch {
-	case !plainAccountName.MatchString(name):
+	case !plainAccountName().MatchString(name):
 		return true // Releases differ in what they make of numbers and odd names.
 	case name == "nobody" || name == "nogroup" || isOn(c.Settings["DynamicUser"].Text):
 		return true // systemd makes up these accounts itself.

@@ -2,10 +2,10 @@ package systemd
 
 import (
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
@@ -41,7 +41,7 @@ func (l loaded) serviceType() flags.Word {
 }
 
 // timeLimit matches a time span that is neither zero nor infinity, both of which turn a timeout off.
-var timeLimit = regexp.MustCompile(`^[0.]*[1-9]`)
+var timeLimit = lazy.Regexp(`^[0.]*[1-9]`)
 
 // checkType looks for a Type= under which systemd waits for something that never comes.
 // kubelet stays in the foreground and takes no bus name, but it does tell systemd when it is ready.
@@ -50,7 +50,7 @@ func (c *startCheck) checkType(d *trace.Definition, reachesKubelet bool) {
 	kind := c.serviceType()
 	timeout := c.Settings["TimeoutStartSec"].Text
 	// Only a oneshot service has no timeout by default.
-	timesOut := timeLimit.MatchString(timeout) || timeout == "" && kind.Text != "oneshot"
+	timesOut := timeLimit().MatchString(timeout) || timeout == "" && kind.Text != "oneshot"
 	switch kind.Text {
 	case "notify", "notify-reload":
 		if d.IsChild && c.Settings["NotifyAccess"].Text != "all" {

@@ -2,9 +2,10 @@ package systemd
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // checkedSettings are the single-valued [Service] settings that have checks of their own.
@@ -43,16 +44,16 @@ var harmlessSettings = strings.Fields(`
 	CacheDirectoryMode LogsDirectoryMode ConfigurationDirectoryMode`)
 
 // ampleMemory matches a memory limit of at least 10 MiB or 1%. Under a tiny one, the process dies before it is kubelet.
-var ampleMemory = regexp.MustCompile(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
+var ampleMemory = lazy.Regexp(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
 
 // ampleOpenFiles matches a limit of at least 100 open files. Under a tiny one, kubelet cannot even be loaded.
-var ampleOpenFiles = regexp.MustCompile(`^([1-9][0-9]{2,}|infinity)(:|$)`)
+var ampleOpenFiles = lazy.Regexp(`^([1-9][0-9]{2,}|infinity)(:|$)`)
 
 // ampleStack matches a stack limit of at least the usual 8 MiB.
-var ampleStack = regexp.MustCompile(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0-9]{7,}|infinity)(:|$)`)
+var ampleStack = lazy.Regexp(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0-9]{7,}|infinity)(:|$)`)
 
 // firstCPU matches a list of processors that holds number 0. A node may lack any other, and then the start fails.
-var firstCPU = regexp.MustCompile(`(^|[ ,])0($|[ ,-])`)
+var firstCPU = lazy.Regexp(`(^|[ ,])0($|[ ,-])`)
 
 // checkOtherSettings doubts every [Service] setting that has no check and is not known to be harmless.
 func (c *startCheck) checkOtherSettings() {
@@ -70,7 +71,7 @@ func (c *startCheck) isUnderstood(key, value string) bool {
 		return true
 	case key == "CPUAffinity":
 		allowed := c.Settings["AllowedCPUs"].Text
-		return firstCPU.MatchString(value) && (allowed == "" || firstCPU.MatchString(allowed))
+		return firstCPU().MatchString(value) && (allowed == "" || firstCPU().MatchString(allowed))
 	case key == "CPUSchedulingPolicy":
 		// The kernel can refuse the real-time policies.
 		return value == "other" || value == "batch" || value == "idle"
@@ -79,11 +80,11 @@ func (c *startCheck) isUnderstood(key, value string) bool {
 	case key == "NUMAPolicy":
 		return value == "default" || value == "local"
 	case key == "LimitSTACK":
-		return ampleStack.MatchString(value)
+		return ampleStack().MatchString(value)
 	case key == "MemoryMax" || key == "MemoryHigh" || key == "MemoryLimit":
-		return ampleMemory.MatchString(value)
+		return ampleMemory().MatchString(value)
 	case key == "LimitNOFILE":
-		return ampleOpenFiles.MatchString(value)
+		return ampleOpenFiles().MatchString(value)
 	}
 	return slices.Contains(slices.Concat(checkedSettings, sandboxSwitches, harmlessSettings), key)
 }

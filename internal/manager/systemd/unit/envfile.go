@@ -2,10 +2,11 @@ package unit
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // Assignment is one variable in an environment file.
@@ -160,7 +161,7 @@ func isClean(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, isNoncharacter)
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // IsVariableName reports whether systemd accepts a name for a variable.
-func IsVariableName(name string) bool { return variableName.MatchString(name) }
+func IsVariableName(name string) bool { return variableName().MatchString(name) }

@@ -2,8 +2,9 @@ package unit
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 )
 
 // QuoteSetting writes one word of Environment=, or the program of ExecStart=.
@@ -39,10 +40,10 @@ func Fold(line string) string {
 	if len(line) <= longestLine {
 		return line
 	}
-	return spaceBeforeFlag.ReplaceAllString(line, "\\\n$1")
+	return spaceBeforeFlag().ReplaceAllString(line, "\\\n$1")
 }
 
-var spaceBeforeFlag = regexp.MustCompile(` (\\?"?-)`)
+var spaceBeforeFlag = lazy.Regexp(` (\\?"?-)`)
 
 // QuotePath writes the path of EnvironmentFile=. systemd reads it as a glob pattern, and does not remove quotes.
 func QuotePath(path string) string { return pathEscapes.Replace(path) }
