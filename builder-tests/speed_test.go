@@ -190,13 +190,7 @@ func measureStartupChecks(t *testing.T) []row {
 }
 
 // measureLauncher compares the time that the launcher, a bare Go wrapper and a PowerShell script each add to a start.
-// It measures in batches, to show how far the comparison with the script varies.
 func measureLauncher(t *testing.T) []row {
-	const (
-		batches = 5
-		rounds  = 9
-		target  = 1.5
-	)
 	g := lab.NewWindows(t)
 	putProgram(t, g, lab.Program, lab.Repo("bin/kubeletsvc-agent.exe"))
 	putProgram(t, g, "/k/barewrapper", lab.Build(t, "windows", "builder-tests/programs/barewrapper"))
@@ -216,35 +210,45 @@ func measureLauncher(t *testing.T) []row {
 		}
 	}
 
-	var wrapper, launcher, script []time.Duration
-	var scriptRatios []float64
-	for batch := range batches {
-		times := medians(rounds,
-			untilKubelet(`C:\k\kubelet.exe`),
-			untilKubelet(`C:\k\barewrapper.exe`, `C:\k\kubelet.exe`),
-			untilKubelet(`C:\k\kubeletsvc.exe`, "launch", `C:\k\kubeletsvc.json`),
-			untilKubelet(lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`))
-		direct := times[0]
-		wrapper = append(wrapper, times[1]-direct)
-		launcher = append(launcher, times[2]-direct)
-		script = append(script, times[3]-direct)
-		scriptRatios = append(scriptRatios, ratio(script[batch], launcher[batch]))
-	}
+	direct := untilKubelet(`C:\k\kubelet.exe`)
+	wrapper := untilKubelet(`C:\k\barewrapper.exe`, `C:\k\kubelet.exe`)
+	launcher := untilKubelet(`C:\k\kubeletsvc.exe`, "launch", `C:\k\kubeletsvc.json`)
+	script := untilKubelet(lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`)
+	return []row{againstWrapper(direct, wrapper, launcher), againstScript(direct, script, launcher)}
+}
 
-	overWrapper := ratio(median(launcher), median(wrapper))
-	return []row{{
+// againstWrapper takes many rounds, because single starts vary by more than the difference that it measures.
+func againstWrapper(direct, wrapper, launcher contender) row {
+	const target = 1.5
+	times := medians(201, direct, wrapper, launcher)
+	byWrapper := times[1] - times[0]
+	byLauncher := times[2] - times[0]
+	return row{
 		work:     "Time added to a start on Wine, against a bare Go wrapper",
-		baseline: milliseconds(median(wrapper)),
-		ours:     milliseconds(median(launcher)),
-		figure:   fmt.Sprintf("%.2f times as much", overWrapper),
+		baseline: milliseconds(byWrapper),
+		ours:     milliseconds(byLauncher),
+		figure:   fmt.Sprintf("%.2f times as much", ratio(byLauncher, byWrapper)),
 		target:   fmt.Sprintf("at most %v times", target),
-		met:      overWrapper <= target,
-	}, {
+		met:      ratio(byLauncher, byWrapper) <= target,
+	}
+}
+
+// againstScript measures in batches, to show how far the figure varies.
+func againstScript(direct, script, launcher contender) row {
+	var byScript, byLauncher []time.Duration
+	var ratios []float64
+	for batch := range 5 {
+		times := medians(9, direct, script, launcher)
+		byScript = append(byScript, times[1]-times[0])
+		byLauncher = append(byLauncher, times[2]-times[0])
+		ratios = append(ratios, ratio(byScript[batch], byLauncher[batch]))
+	}
+	return row{
 		work:     "The same, against a PowerShell script",
-		baseline: milliseconds(median(script)),
-		ours:     milliseconds(median(launcher)),
-		figure:   fmt.Sprintf("%.1f to %.1f times less", slices.Min(scriptRatios), slices.Max(scriptRatios)),
-	}}
+		baseline: milliseconds(median(byScript)),
+		ours:     milliseconds(median(byLauncher)),
+		figure:   fmt.Sprintf("%.1f to %.1f times less", slices.Min(ratios), slices.Max(ratios)),
+	}
 }
 
 func measureUpload(t *testing.T) []row {
