@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,7 +81,9 @@ func compareWithSystemd(t *testing.T, g *lab.Linux, tree unitTree) report.Verdic
 	}
 	delivered := ran && len(flags.Missing(tree.plainFlags, argv)) == 0
 	assert.Equal(t, verdictFor(delivered), static.Verdict, about)
-	if !tree.hooksChangeArguments {
+	// When a command expands to no word at all, systemd 257 passes leftover memory, which differs at each start.
+	mayGetGarbage := tree.namesItself && len(static.Argv) == 0 && len(argv) == 1 && !utf8.ValidString(argv[0])
+	if !tree.hooksChangeArguments && !mayGetGarbage {
 		assert.Equal(t, argv, static.Argv, about)
 	}
 	if len(tree.triggers) > 0 {

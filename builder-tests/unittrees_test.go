@@ -25,6 +25,8 @@ type unitTree struct {
 	triggers []string
 	// hooksChangeArguments says that a hook edits an environment file, so the files do not show the final arguments.
 	hooksChangeArguments bool
+	// namesItself says that a command has the prefix @, so that even argv[0] may come from an empty variable.
+	namesItself bool
 	// mayBeUnknown says that the tree has something that only a real start can judge.
 	mayBeUnknown bool
 }
@@ -231,6 +233,9 @@ func (m treeMaker) line() string {
 
 func (m treeMaker) command() string {
 	prefix := m.mostly(6, "", "-", ":", "+", "@", "!!", "-:")
+	if prefix == "@" {
+		m.namesItself = true
+	}
 	program := m.mostly(7, "/usr/bin/kubelet", "kubelet", "/bin/kubelet", wrapperScript, "/opt/kubelet", "bin/kubelet")
 	if program == wrapperScript {
 		m.mayBeUnknown = true
