@@ -5,6 +5,7 @@ package buildertests
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -17,7 +18,9 @@ func TestReleaseFilesAndACloneSuffice(t *testing.T) {
 	shell := func(home lab.Home, script string) string {
 		t.Helper()
 		env := append(home.Env(), "MAKEFLAGS=", "repo="+lab.Repo())
-		return lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: env}.Run(t).OK(t)
+		// With a cold cache, compiling for five systems can outlast the lab's limit for a command.
+		command := lab.Command{Args: []string{"bash", "-ec", script}, Dir: work, Env: env, Timeout: time.Hour}
+		return command.Run(t).OK(t)
 	}
 	// The clone is of the work tree as it stands, committed or not.
 	shell("", `mkdir origin
