@@ -65,8 +65,11 @@ func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definitio
 	var found []report.Finding
 	for _, name := range slices.Sorted(maps.Keys(l.environment.Values)) {
 		value := l.environment.Values[name]
+		if slices.Contains(accountedFor, name) {
+			continue
+		}
 		lost := kubeletFlagsNotGiven(name, value.Text, given)
-		if len(lost) == 0 || slices.Contains(accountedFor, name) || !slices.Contains(d.Inputs, value.File) {
+		if len(lost) == 0 || !slices.Contains(d.Inputs, value.File) {
 			continue
 		}
 		if t.Files.Same(value.File, s.FlagsFile) || l.otherCommandUses(name, steps) {
