@@ -10,7 +10,7 @@ import (
 // junit has one case for each host, and the summary's text as the suite's output.
 func (s Summary) junit(text string) []byte {
 	const name = "kubeletsvc"
-	suite := junit.Suite{Name: name, Tests: len(s.Hosts), Output: text}
+	suite := junit.Suite{Name: name, Output: text}
 	for _, host := range s.Hosts {
 		testCase := junit.Case{Class: name, Name: report.Printable(host.Name)}
 		detail := host.result.Summary()
@@ -22,10 +22,8 @@ func (s Summary) junit(text string) []byte {
 			}
 		case report.ExitCouldNotRun:
 			testCase.Error = &junit.Problem{Message: headline, Detail: detail}
-			suite.Errors++
 		default:
 			testCase.Failure = &junit.Problem{Message: headline, Detail: detail}
-			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}

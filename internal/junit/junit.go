@@ -3,7 +3,7 @@ package junit
 
 import "encoding/xml"
 
-// Suite is a whole report.
+// Suite is a whole report. XML fills in its three counts.
 type Suite struct {
 	Name     string `xml:"name,attr"`
 	Tests    int    `xml:"tests,attr"`
@@ -32,6 +32,9 @@ type Problem struct {
 
 // XML returns the file that holds this suite.
 func (s Suite) XML() []byte {
+	s.Tests = len(s.Cases)
+	s.Failures = s.count(func(c Case) bool { return c.Failure != nil })
+	s.Errors = s.count(func(c Case) bool { return c.Error != nil })
 	document := struct {
 		XMLName xml.Name `xml:"testsuites"`
 		Suite   Suite    `xml:"testsuite"`
@@ -41,4 +44,14 @@ func (s Suite) XML() []byte {
 		panic(err) // Plain data always encodes.
 	}
 	return []byte(xml.Header + string(encoded) + "\n")
+}
+
+func (s Suite) count(matches func(Case) bool) int {
+	total := 0
+	for _, testCase := range s.Cases {
+		if matches(testCase) {
+			total++
+		}
+	}
+	return total
 }

@@ -72,22 +72,19 @@ func ASCIIJSON(value any) []byte {
 // junit has one case for the verdict and one for each finding. Warnings pass, except under strict.
 func (r Result) junit() []byte {
 	const name = "kubeletsvc"
-	suite := junit.Suite{Name: name, Tests: 1 + len(r.Findings), Output: r.Text(false)}
+	suite := junit.Suite{Name: name, Output: r.Text(false)}
 	verdict := junit.Case{Class: name, Name: "wired"}
 	switch {
 	case r.Error != "":
 		verdict.Error = &junit.Problem{Message: r.Error, Detail: r.Error}
-		suite.Errors++
 	case r.Verdict == NotWired || r.Verdict == Unknown || r.hasJoin(NotWired) || r.hasJoin(Unknown):
 		verdict.Failure = &junit.Problem{Message: r.headline(), Detail: r.Summary()}
-		suite.Failures++
 	}
 	suite.Cases = append(suite.Cases, verdict)
 	for _, finding := range r.Findings {
 		testCase := junit.Case{Class: name, Name: string(finding.Code), File: finding.File, Line: finding.Line}
 		if finding.Severity == Error || r.Strict {
 			testCase.Failure = &junit.Problem{Message: finding.Message, Detail: finding.String()}
-			suite.Failures++
 		} else {
 			testCase.Output = finding.String()
 		}
