@@ -2,10 +2,10 @@ package inspect
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -30,9 +30,11 @@ func extensions(t *target.Target, patterns []string) []string {
 	return inUse
 }
 
+var kubeletExtension = lazy.Regexp(`(?i)(kubelet|kubernetes|k8s).*\.raw(\.v)?$`)
+
 // mayChangeKubelet goes by the name of an extension that is an image, and looks into one that is a folder.
 func mayChangeKubelet(t *target.Target, extension string) bool {
-	if regexp.MustCompile(`(?i)(kubelet|kubernetes|k8s).*\.raw(\.v)?$`).MatchString(path.Base(extension)) {
+	if kubeletExtension().MatchString(path.Base(extension)) {
 		return true
 	}
 	return slices.ContainsFunc([]string{

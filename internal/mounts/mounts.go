@@ -3,12 +3,12 @@ package mounts
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
 )
@@ -91,10 +91,11 @@ func parseFstab(content string) []Entry {
 	return entries
 }
 
+var escapedByte = lazy.Regexp(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`)
+
 // unescape undoes fstab's \040 and udev's \x20.
 func unescape(field string) string {
-	escapes := regexp.MustCompile(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`)
-	return escapes.ReplaceAllStringFunc(field, func(escape string) string {
+	return escapedByte().ReplaceAllStringFunc(field, func(escape string) string {
 		value, _, _, _ := strconv.UnquoteChar(escape, 0) // The pattern admits only valid escapes.
 		return string([]byte{byte(value)})
 	})

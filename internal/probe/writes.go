@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -68,11 +67,12 @@ func (p *probe) operandsWritten(program string, args []string) []string {
 	return nil
 }
 
+var pathAssignment = lazy.Regexp(`\b([A-Za-z_]\w*)=["']?(/[\w./@+-]+)(?:["'\s;]|$)`)
+
 // withPathVariables fills in the variables to which a script assigns a plain path.
 func withPathVariables(script string) string {
-	assignment := regexp.MustCompile(`\b([A-Za-z_]\w*)=["']?(/[\w./@+-]+)(?:["'\s;]|$)`)
 	paths := map[string]string{}
-	for _, match := range assignment.FindAllStringSubmatch(script, -1) {
+	for _, match := range pathAssignment().FindAllStringSubmatch(script, -1) {
 		paths[match[1]] = match[2]
 	}
 	return os.Expand(script, func(name string) string { return cmp.Or(paths[name], "${"+name+"}") })
