@@ -12,7 +12,7 @@ builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}_x5.0_{{ .Os }}_{{ .Arch }}"
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     flags: [-trimpath, -buildvcs=false]
-    ldflags: ["-s -w -X {{ .ModulePath }}/internal/version.Number={{ .Version }}"]
+    ldflags: ["-s -w -X {{ .ModulePath }}/internal/base/version.Number={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 # packer init finds a host's zip through this list of checksums, and expects only the plugin in it.

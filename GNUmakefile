@@ -2,7 +2,7 @@ SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
 
-VERSION := $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/version/version.go)
+VERSION := $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/base/version/version.go)
 GUESTS := linux_amd64 linux_arm64 windows_amd64
 HOSTS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 # The collection carries the full program for Ansible's controller, where the playbook audit sums up with it.
@@ -23,7 +23,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -buildvcs=false
 
 # $(call go-build,OS_ARCH,OUTPUT,PACKAGE). With no platform it builds for this machine.
 go-build = $(call platform,$(subst _, ,$1)) go build -ldflags='$(ldflags)' -o $2 $3
-ldflags = -s -w -X $(MODULE)/internal/version.Number=$(VERSION)
+ldflags = -s -w -X $(MODULE)/internal/base/version.Number=$(VERSION)
 platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 # $(call program,OS_ARCH,OUTPUT,NAME) builds cmd/NAME, and adds .exe to the output's name for Windows.
 program = $(call go-build,$1,$2$(call exe,$1),$(flags-of-$3) ./cmd/$3)

@@ -24,7 +24,7 @@ type importGraph map[string][]string
 
 func readImports(t *testing.T) importGraph {
 	graph := importGraph{}
-	notProduct := []string{".git", "builder-tests", "examples", "scripts", "internal/testkit"}
+	notProduct := []string{".git", "builder-tests", "examples", "scripts", "internal/base/testkit"}
 	require.NoError(t, filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains(notProduct, filepath.ToSlash(name)) {
 			return fs.SkipDir
@@ -67,7 +67,7 @@ func within(packages []string, roots ...string) []string {
 
 func TestWhatAPackageMustNotImport(t *testing.T) {
 	graph := readImports(t)
-	acting := []string{"os", "syscall", "net", "golang.org/x/sys", "internal/plan", "internal/probe", "internal/engine"}
+	acting := []string{"os", "syscall", "net", "golang.org/x/sys", "internal/change/plan", "internal/change/probe", "internal/engine"}
 	for _, rule := range []struct {
 		name, from string
 		// directly is set where a forbidden package is needed further down, for the types of plain data.
@@ -76,19 +76,19 @@ func TestWhatAPackageMustNotImport(t *testing.T) {
 	}{
 		{
 			name: "the launcher only starts kubelet", from: "internal/launcher",
-			forbidden: []string{"internal/report", "internal/plan", "internal/target", "internal/tree", "internal/spec"},
+			forbidden: []string{"internal/report", "internal/change/plan", "internal/target", "internal/target/tree", "internal/service/spec"},
 		},
 		{
 			name: "a check cannot write or run", from: "internal/check", directly: true,
-			forbidden: append([]string{"internal/process", "internal/manager", "internal/winsys"}, acting...),
+			forbidden: append([]string{"internal/target/process", "internal/service/manager", "internal/target/winsys"}, acting...),
 		},
-		{name: "inspecting goes through a Target", from: "internal/inspect", directly: true, forbidden: acting},
-		{name: "inspecting does not judge", from: "internal/inspect", forbidden: []string{"internal/check"}},
-		{name: "stored formats stand alone", from: "internal/stored", forbidden: []string{"internal"}},
+		{name: "inspecting goes through a Target", from: "internal/start", directly: true, forbidden: acting},
+		{name: "inspecting does not judge", from: "internal/start", forbidden: []string{"internal/check"}},
+		{name: "stored formats stand alone", from: "internal/change/stored", forbidden: []string{"internal"}},
 		{
 			name: "the agent has nothing that only a workstation needs", from: "cmd/kubeletsvc-agent",
 			forbidden: []string{
-				"provisioner", "internal/image", "github.com/hashicorp", "k8s.io", "net/http", "testing",
+				"provisioner", "internal/target/image", "github.com/hashicorp", "k8s.io", "net/http", "testing",
 				"github.com/diskfs", "github.com/lima-vm", "github.com/masahiro331", "github.com/klauspost",
 			},
 		},
@@ -113,15 +113,15 @@ func TestWhoMayImportAPackage(t *testing.T) {
 		allowed  []string
 	}{
 		// The agent's start-up needs the probe's other half, the recorder.
-		{"only the engine probes", "internal/probe", []string{"internal/engine", "internal/agent"}},
+		{"only the engine probes", "internal/change/probe", []string{"internal/engine", "internal/front/agent"}},
 		{"only the plugin knows Packer", "github.com/hashicorp/packer-plugin-sdk/.*", []string{".", "provisioner"}},
-		{"only the registry knows systemd", "internal/manager/systemd", []string{"internal/manager/registry"}},
-		{"only the registry knows OpenRC", "internal/manager/openrc", []string{"internal/manager/registry"}},
-		{"only the registry knows nssm", "internal/manager/nssm", []string{"internal/manager/registry"}},
-		{"only the registry knows winservice", "internal/manager/winservice", []string{"internal/manager/registry"}},
-		{"only the full command sums up fleets", "internal/fleet", []string{"cmd/kubeletsvc", "internal/console"}},
-		{"only the full command has help and completion", "internal/console", []string{"cmd/kubeletsvc"}},
-		{"only tests use the test kit", "internal/testkit", nil},
+		{"only the registry knows systemd", "internal/service/systemd", []string{"internal/service/registry"}},
+		{"only the registry knows OpenRC", "internal/service/openrc", []string{"internal/service/registry"}},
+		{"only the registry knows nssm", "internal/service/nssm", []string{"internal/service/registry"}},
+		{"only the registry knows winservice", "internal/service/winservice", []string{"internal/service/registry"}},
+		{"only the full command sums up fleets", "internal/report/fleet", []string{"cmd/kubeletsvc", "internal/front/console"}},
+		{"only the full command has help and completion", "internal/front/console", []string{"cmd/kubeletsvc"}},
+		{"only tests use the test kit", "internal/base/testkit", nil},
 	} {
 		t.Run(rule.name, func(t *testing.T) {
 			isImported := regexp.MustCompile("^" + rule.imported + "$").MatchString
@@ -137,7 +137,7 @@ func TestWhoMayImportAPackage(t *testing.T) {
 }
 
 func TestPackageManagerHoldsOnlyTheInterface(t *testing.T) {
-	files, err := filepath.Glob("internal/manager/*.go")
+	files, err := filepath.Glob("internal/service/manager/*.go")
 	require.NoError(t, err)
 	var functions []string
 	for _, name := range files {

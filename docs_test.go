@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner"
 )
 

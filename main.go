@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/packer-plugin-sdk/plugin"
 	sdkversion "github.com/hashicorp/packer-plugin-sdk/version"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner"
 )
 

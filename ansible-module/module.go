@@ -9,12 +9,12 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // The action plugin names the module under this key, since one binary serves both.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 func TestAnsibleDocListsEveryOption(t *testing.T) {

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/archive"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/disk"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image/linuxfs"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/archive"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/disk"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/linuxfs"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 func randomBytes(seed byte, count int) []byte {

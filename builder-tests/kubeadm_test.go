@@ -15,8 +15,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 func TestPredictionAgreesWithRealKubeadm(t *testing.T) {

@@ -8,9 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
 // TestLateRulesAgreeWithARunningKubelet starts kubelet in a guest, for the faults that come after its validation.
@@ -51,7 +52,7 @@ func TestLateRulesAgreeWithARunningKubelet(t *testing.T) {
 	g.Shell(t, "systemctl start containerd").OK(t)
 	for _, c := range cases[:size(1, len(cases))] {
 		args := strings.Fields("--fail-swap-on=false " + c.args)
-		faults := rules.Check(kubeletconfig.Sources{Minor: 34, Args: flags.Words(flags.Origin{}, args...)})
+		faults := rules.Check(kubeletconfig.Sources{Minor: 34, Args: flags.Words(pos.Origin{}, args...)})
 		isRefused := slices.ContainsFunc(faults, func(fault rules.Fault) bool { return fault.Certain })
 		assert.Equal(t, c.want != starts, isRefused, "%s: %v", c.args, faults)
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 )
 
 // roleLists names the lists of roles that image-builder's templates pass from Packer to Ansible on each system.

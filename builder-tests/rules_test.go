@@ -13,18 +13,19 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/startcase"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // loadCase reads a case as the product would, with more arguments at the end.
 func loadCase(t *testing.T, c startcase.Case, more ...string) kubeletconfig.Node {
 	_, args := stage(t, c)
-	words := flags.Words(flags.Origin{File: "unit"}, append(args, more...)...)
+	words := flags.Words(pos.Origin{File: "unit"}, append(args, more...)...)
 	// An unreadable file is also among the node's faults, which the rules report.
 	node, _ := kubeletconfig.LoadFor(c.Minor, tree.New(tree.Style{}, ""), words)
 	return node

@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -47,7 +48,7 @@ func resultOfNode(i int) report.Result {
 			"maxPods": fmt.Sprint(50 + i%4),
 		},
 	}
-	origin := flags.Origin{File: flagsFile, Line: 1}
+	origin := pos.Origin{File: flagsFile, Line: 1}
 	result.SetCommandLine("/usr/bin/kubelet", flags.Words(origin,
 		"--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf", "--kubeconfig=/etc/kubernetes/kubelet.conf",
 		"--config="+configFile, "--cloud-provider=external", "--v=2", "--feature-gates=KubeletTracing=true",

@@ -3,7 +3,7 @@ package buildertests
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 )
 
 // This file draws what surrounds the command of a random unit tree: hooks, a sandbox, accounts and other units.

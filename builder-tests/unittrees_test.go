@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 )
 
 // unitTree is a random kubelet service with its surroundings. To use one, call newTreeGuest once, and then

@@ -12,8 +12,8 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 

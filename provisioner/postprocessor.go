@@ -11,10 +11,10 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
 )
 
 // PostProcessor is "kubelet-verify" after the build: it verifies the disk file that the builder made.

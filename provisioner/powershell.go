@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 )
 
 // The scripts suit PowerShell 5.1 and 7. Encoded, each must fit cmd.exe's

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 func TestTemplatesReachTheGuestUnderTheirOwnNames(t *testing.T) {

@@ -2,7 +2,7 @@
 # Renders the pages for Packer's site, with the options' comments from the code. usage: web-docs.sh FOLDER
 set -euo pipefail
 cd "$(dirname "$0")/.."
-sources=(internal/spec/spec.go provisioner/config.go provisioner/stream.go)
+sources=(internal/service/spec/spec.go provisioner/config.go provisioner/stream.go)
 
 # packer-sdc works only in a folder that is named like a plugin, and a checkout may have any name.
 scratch=$(mktemp -d)
@@ -18,7 +18,7 @@ for source in "${sources[@]}"; do
 done
 
 # A template's author needs the type to write, and not the Go type that it is decoded into.
-shared=$partials/internal/spec/Spec-not-required.mdx
+shared=$partials/internal/service/spec/Spec-not-required.mdx
 sed 's/(Document)/(string)/; s/(Templates)/([]string)/' "$shared" >"$partials/install.mdx"
 awk -v RS= -v ORS='\n\n' '!/Install only\./' "$partials/install.mdx" >"$partials/verify.mdx"
 sed 's/(\\\*bool)/(bool)/' "$partials"/provisioner/{config,channel}-not-required.mdx >"$partials/connection.mdx"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 )
 
 // summary is what a tester pastes into a report. It names no address, user or password.

@@ -5,8 +5,8 @@ package main
 import (
 	"os"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/agent"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 )
 
 func main() {

@@ -6,11 +6,11 @@ import (
 	"io"
 	"os"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/agent"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/cli"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/console"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/fleet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/agent"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/console"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/fleet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
 )
 
 func main() {

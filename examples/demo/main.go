@@ -15,7 +15,7 @@ import (
 	"runtime"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/examples/demo/sshd"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 )
 
 func main() {

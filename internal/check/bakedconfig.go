@@ -1,13 +1,13 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // bakedConfig says which fields of the option kubelet_config will not do what was meant.
-func bakedConfig(s *inspect.Snapshot) []report.Finding {
+func bakedConfig(s *start.Snapshot) []report.Finding {
 	baked := s.Options.KubeletConfig
 	if !baked.IsSet() || s.Config.Unreadable != nil {
 		return nil

@@ -5,10 +5,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestBakedConfig(t *testing.T) {
@@ -31,7 +31,7 @@ func TestBakedConfig(t *testing.T) {
 		}
 		c.files[ours] = dropInHeader + c.baked
 		c.args += " --config-dir=/d"
-		withOption := func(s *inspect.Snapshot) []report.Finding {
+		withOption := func(s *start.Snapshot) []report.Finding {
 			var err error
 			s.Options.KubeletConfig.Document, err = kubeletconfig.ParseDropIn([]byte(c.baked))
 			require.NoError(t, err)

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // blame turns a place in a file that a join writes into the place in the template that it comes from.
-func blame(s *inspect.Snapshot, at flags.Origin) flags.Origin {
+func blame(s *start.Snapshot, at pos.Origin) pos.Origin {
 	join := s.Join
 	if s.FlagsFile.Holds(flags.Word{Origin: at}) {
 		argument, _ := join.ArgumentAt(at.Line)
@@ -31,20 +32,20 @@ func blame(s *inspect.Snapshot, at flags.Origin) flags.Origin {
 }
 
 // isInTemplate reports whether a place is in a file of kubeadm_config, and not in one of the machine.
-func isInTemplate(s *inspect.Snapshot, at flags.Origin) bool {
+func isInTemplate(s *start.Snapshot, at pos.Origin) bool {
 	return s.Join.Sources[at.File]
 }
 
-func isKubeadms(s *inspect.Snapshot, file string) bool {
+func isKubeadms(s *start.Snapshot, file string) bool {
 	return s.Paths.Equal(file, s.FlagsFile.File) || s.Paths.Equal(file, target.ConfigFile)
 }
 
-func definesService(s *inspect.Snapshot, file string) bool {
+func definesService(s *start.Snapshot, file string) bool {
 	isFile := func(input string) bool { return s.Paths.Equal(input, file) }
 	return slices.ContainsFunc(s.Service.Today.Inputs, isFile) || strings.Contains(file, "/kubelet.service")
 }
 
-func configures(s *inspect.Snapshot, file string) bool {
+func configures(s *start.Snapshot, file string) bool {
 	return slices.ContainsFunc(s.Config.Read, func(read string) bool { return s.Paths.Equal(read, file) })
 }
 
@@ -60,7 +61,7 @@ var safeToShow = []report.Code{
 var quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
 
 // withoutContent keeps a finding about a file of the template from quoting that file.
-func withoutContent(s *inspect.Snapshot, finding report.Finding) report.Finding {
+func withoutContent(s *start.Snapshot, finding report.Finding) report.Finding {
 	_, isTemplates := s.Join.TemplateFile(finding.File)
 	if !isTemplates && !s.Paths.Equal(finding.File, target.ConfigFile) {
 		return finding

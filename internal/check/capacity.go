@@ -6,20 +6,20 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // ReservationTooLarge is the code for reserving what the node does not have.
 const ReservationTooLarge report.Code = "reservation-too-large"
 
 // reservations holds what is reserved against the size of a booted node.
-func reservations(s *inspect.Snapshot) []report.Finding {
+func reservations(s *start.Snapshot) []report.Finding {
 	capacity := s.Machine.Capacity
 	var findings []report.Finding
-	add := func(at flags.Origin, format string, args ...any) {
+	add := func(at pos.Origin, format string, args ...any) {
 		finding := ReservationTooLarge.Warnf(at, format, args...).Fixf("Reserve only what this node has.")
 		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(at.File)))
 	}
@@ -45,7 +45,7 @@ func reservations(s *inspect.Snapshot) []report.Finding {
 }
 
 // reserved adds up the fields that are set to a quantity, and says where the largest is.
-func reserved(s *inspect.Snapshot, fields ...string) (sum float64, at flags.Origin) {
+func reserved(s *start.Snapshot, fields ...string) (sum float64, at pos.Origin) {
 	var largest float64
 	for _, field := range fields {
 		setting, isSet := s.Config.Effective[field]

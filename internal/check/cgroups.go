@@ -1,15 +1,15 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // CgroupV1 means that the machine uses version 1 of control groups, and kubelet is set to refuse that.
 const CgroupV1 report.Code = "cgroup-v1"
 
-func cgroupVersion(s *inspect.Snapshot) []report.Finding {
+func cgroupVersion(s *start.Snapshot) []report.Finding {
 	const field = "failCgroupV1"
 	minor := s.Kubelet.Version.Minor()
 	refuses := minor >= 35
@@ -23,7 +23,7 @@ func cgroupVersion(s *inspect.Snapshot) []report.Finding {
 	cgroups := s.Machine.Cgroups
 	switch {
 	case cgroups.V1Now:
-		finding := CgroupV1.Warnf(flags.Origin{File: "/sys/fs/cgroup"},
+		finding := CgroupV1.Warnf(pos.Origin{File: "/sys/fs/cgroup"},
 			"This machine uses cgroup v1, on which kubelet %s refuses to start.", s.Kubelet.Version).
 			Fixf("Boot with the kernel argument systemd.unified_cgroup_hierarchy=1. %s", allow)
 		return one(gap(s, finding.Stopping()))

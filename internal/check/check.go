@@ -3,13 +3,13 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 type check struct {
-	run func(s *inspect.Snapshot) []report.Finding
+	run func(s *start.Snapshot) []report.Finding
 	// needsCommand skips the check where a wrapper hides kubelet's arguments.
 	needsCommand bool
 	// only limits the check to one operating system.
@@ -59,7 +59,7 @@ var checks = []check{
 }
 
 // All runs every check that applies.
-func All(s *inspect.Snapshot) []report.Finding {
+func All(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, c := range checks {
 		if c.needsCommand && !s.Command.Known || c.only != nil && *c.only != s.OS {

@@ -3,14 +3,14 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestAllRunsOnlyTheChecksThatApply(t *testing.T) {
-	hidden := func(s *inspect.Snapshot) { s.Command.Known = false }
-	namesNoProgram := func(s *inspect.Snapshot) {
+	hidden := func(s *start.Snapshot) { s.Command.Known = false }
+	namesNoProgram := func(s *start.Snapshot) {
 		s.Options.KubeletPath = "/gone"
 		s.Kubelet.Asked = ""
 	}
@@ -25,7 +25,7 @@ func TestAllRunsOnlyTheChecksThatApply(t *testing.T) {
 		{
 			name:  "an option is checked even then",
 			given: []edit{hidden, namesNoProgram},
-			want:  []outcome{anError(report.KubeletMissing, flags.Origin{File: "/gone"})},
+			want:  []outcome{anError(report.KubeletMissing, pos.Origin{File: "/gone"})},
 		},
 	})
 }

@@ -3,23 +3,23 @@ package check
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // ClusterVersion means that the image's kubelet or kubeadm does not suit the version that the template gives.
 const ClusterVersion report.Code = "cluster-version"
 
 // clusterVersion applies Kubernetes' version skew policy.
-func clusterVersion(s *inspect.Snapshot) []report.Finding {
+func clusterVersion(s *start.Snapshot) []report.Finding {
 	object := s.Join.Object
 	controlPlane := object.ControlPlaneVersion
 	if s.Join.Role != kubeadm.Worker {
 		controlPlane = object.Version
 	}
 	const fix = "Use an image with Kubernetes 1.%d, or correct the version."
-	cluster := inspect.KnownVersion(controlPlane)
+	cluster := start.KnownVersion(controlPlane)
 	kubeletMinor := s.Kubelet.Version.Minor()
 	kubeadmMinor := s.Machine.Kubeadm.Version.Minor()
 	describe := func(fault string) report.Finding {
@@ -44,7 +44,7 @@ func clusterVersion(s *inspect.Snapshot) []report.Finding {
 	}
 	var findings []report.Finding
 	for _, written := range slices.Concat([]kubeadm.Version{object.Version}, object.OtherVersions) {
-		if wanted := inspect.KnownVersion(written); wanted != "" && wanted.Minor() != kubeletMinor {
+		if wanted := start.KnownVersion(written); wanted != "" && wanted.Minor() != kubeletMinor {
 			findings = append(findings, ClusterVersion.Warnf(written.Origin,
 				"These machines are meant to run %s, but the image's kubelet is %s.", wanted, s.Kubelet.Version).
 				Fixf(fix, wanted.Minor()))

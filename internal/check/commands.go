@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // The codes for a template's commands.
@@ -23,7 +23,7 @@ const changesKubelet = kubeadm.ChangesService | kubeadm.EnablesService | kubeadm
 
 // joinCommands names the first few commands that may make the prediction wrong. Their text may hold secrets, and is
 // not shown.
-func joinCommands(s *inspect.Snapshot) []report.Finding {
+func joinCommands(s *start.Snapshot) []report.Finding {
 	const most = 3
 	var plain, unrecognised []report.Finding
 	for _, command := range s.Join.Commands {
@@ -56,7 +56,7 @@ func unjudged(command kubeadm.Command, effect string) report.Finding {
 func programOf(command kubeadm.Command) string { return cmp.Or(command.Program, "a command") }
 
 // nssmCalls is never an error, because kubelet's first start does not depend on the command.
-func nssmCalls(s *inspect.Snapshot) []report.Finding {
+func nssmCalls(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, command := range s.Join.LacksNSSM {
 		findings = append(findings, NSSMMissing.Warnf(command.Origin,
@@ -67,7 +67,7 @@ func nssmCalls(s *inspect.Snapshot) []report.Finding {
 }
 
 // commandThatMayMend returns the first command that could put a fault right before kubelet starts.
-func commandThatMayMend(s *inspect.Snapshot, finding report.Finding) (kubeadm.Command, bool) {
+func commandThatMayMend(s *start.Snapshot, finding report.Finding) (kubeadm.Command, bool) {
 	files := []string{finding.File}
 	for word := range strings.FieldsSeq(finding.Message) {
 		if path := strings.TrimRight(word, ".,:"); s.Paths.IsAbs(path) {
@@ -104,7 +104,7 @@ var faultsOfArguments = []report.Code{
 }
 
 // isFaultOfExtraArgument reports whether an item of kubeletExtraArgs is wrong whatever else kubelet is given.
-func isFaultOfExtraArgument(s *inspect.Snapshot, finding report.Finding) bool {
+func isFaultOfExtraArgument(s *start.Snapshot, finding report.Finding) bool {
 	argument, _ := s.Join.ArgumentAt(finding.Line)
 	if finding.File != s.FlagsFile.File || !argument.Extra || !slices.Contains(faultsOfArguments, finding.Code) {
 		return false
@@ -114,7 +114,7 @@ func isFaultOfExtraArgument(s *inspect.Snapshot, finding report.Finding) bool {
 }
 
 // effectsThatMend says what a command has to change to put a fault right, besides the files that the finding names.
-func effectsThatMend(s *inspect.Snapshot, finding report.Finding) kubeadm.Effect {
+func effectsThatMend(s *start.Snapshot, finding report.Finding) kubeadm.Effect {
 	isBadName := func(note kubeadm.Note) bool {
 		return note.Kind == kubeadm.NameInvalid && note.Message == finding.Message
 	}

@@ -3,18 +3,18 @@ package check
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // readableConfig finds configuration files and folders that kubelet cannot read.
-func readableConfig(s *inspect.Snapshot) []report.Finding {
+func readableConfig(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	if dir := s.Config.MissingDir; dir != "" {
 		// This is only a warning in an image, where something may yet create the folder at boot.
-		findings = append(findings, report.ConfigUnreadable.Warnf(flags.Origin{File: dir},
+		findings = append(findings, report.ConfigUnreadable.Warnf(pos.Origin{File: dir},
 			"--config-dir names a folder that does not exist, and kubelet stops unless something creates it first.").
 			ErrorIf(s.Joined).Stopping().Fixf("Create the folder, or remove the flag."))
 	}
@@ -25,9 +25,9 @@ func readableConfig(s *inspect.Snapshot) []report.Finding {
 	return findings
 }
 
-func unreadableFile(s *inspect.Snapshot) report.Finding {
+func unreadableFile(s *start.Snapshot) report.Finding {
 	unreadable := s.Config.Unreadable
-	finding := report.ConfigUnreadable.Warnf(flags.Origin{File: unreadable.File},
+	finding := report.ConfigUnreadable.Warnf(pos.Origin{File: unreadable.File},
 		"kubelet's configuration cannot be read: %v.", unreadable.Err).
 		Fixf("Correct the file, or have kubeadm write it again.")
 	// A drop-in that links to nothing stops kubelet too. Other causes, such as our rights, may not apply to it.

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // DropInUnread means that a drop-in of the image or of the template is not in the folder that kubelet reads.
 const DropInUnread report.Code = "drop-in-unread"
 
 // unreadDropIns finds what is lost because kubelet reads only one --config-dir, which is the last.
-func unreadDropIns(s *inspect.Snapshot) []report.Finding {
+func unreadDropIns(s *start.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}

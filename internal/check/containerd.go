@@ -1,8 +1,8 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // The codes for containerd's configuration.
@@ -12,7 +12,7 @@ const (
 	CgroupDriverDiffers report.Code = "cgroup-driver-differs"
 )
 
-func containerdConfig(s *inspect.Snapshot) []report.Finding {
+func containerdConfig(s *start.Snapshot) []report.Finding {
 	containerd := s.Machine.Runtime.Containerd
 	var findings []report.Finding
 	for _, fault := range containerd.Faults {
@@ -38,7 +38,7 @@ func containerdConfig(s *inspect.Snapshot) []report.Finding {
 }
 
 // cgroupDrivers is never an error, because kubelet starts. It is the pods that fail.
-func cgroupDrivers(s *inspect.Snapshot) []report.Finding {
+func cgroupDrivers(s *start.Snapshot) []report.Finding {
 	runtimes := s.Machine.Runtime.Containerd.Driver
 	kubelets := s.CgroupDriver()
 	isComparable := runtimes.Text != "" && (kubelets == "systemd" || kubelets == "cgroupfs")
@@ -56,7 +56,7 @@ func cgroupDrivers(s *inspect.Snapshot) []report.Finding {
 }
 
 // mayAskRuntimeForDriver reports whether kubelet may take the driver from containerd, and ignore its own setting.
-func mayAskRuntimeForDriver(s *inspect.Snapshot) bool {
+func mayAskRuntimeForDriver(s *start.Snapshot) bool {
 	const gate = "featureGates.KubeletCgroupDriverFromCRI"
 	if s.Machine.Runtime.Containerd.IsVersion1 {
 		return false

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestContainerdFaults(t *testing.T) {
@@ -67,7 +67,7 @@ func TestContainerdFaults(t *testing.T) {
 	})
 
 	working := node("", old, oldFlag, nil).snapshot(t)
-	working.Process = &inspect.Process{}
+	working.Process = &start.Process{}
 	assert.Equal(t, warnsAt(RuntimeConfigBroken, main+":3"), machineSummary(containerdConfig(working)))
 }
 

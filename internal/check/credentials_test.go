@@ -3,8 +3,8 @@ package check
 import (
 	"testing"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 func TestCredentials(t *testing.T) {

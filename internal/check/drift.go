@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // Drift lists the fields in which the configuration differs from the option expected_config.
-func Drift(s *inspect.Snapshot) []report.Drift {
+func Drift(s *start.Snapshot) []report.Drift {
 	var rows []report.Drift
 	for _, difference := range differences(s) {
 		rows = append(rows, report.Drift{
@@ -31,7 +31,7 @@ func Drift(s *inspect.Snapshot) []report.Drift {
 }
 
 // differences leaves out the defaults of fields that a partial expected_config does not mention.
-func differences(s *inspect.Snapshot) []kubeletconfig.Difference {
+func differences(s *start.Snapshot) []kubeletconfig.Difference {
 	expected := s.Options.ExpectedConfig
 	if !expected.IsSet() || !s.Command.Known || s.Config.Unreadable != nil {
 		return nil
@@ -41,12 +41,12 @@ func differences(s *inspect.Snapshot) []kubeletconfig.Difference {
 	})
 }
 
-func isNodeSpecific(s *inspect.Snapshot, field string) bool {
+func isNodeSpecific(s *start.Snapshot, field string) bool {
 	return kubeletconfig.IsNodeSpecific(field) || s.OS == target.Windows && kubeletconfig.IsWindowsSpecific(field)
 }
 
 // explain says why a difference is no drift, or returns "".
-func explain(s *inspect.Snapshot, difference kubeletconfig.Difference) string {
+func explain(s *start.Snapshot, difference kubeletconfig.Difference) string {
 	source := difference.Source
 	// kubeadm writes 0s for a duration that nobody has set.
 	isStated := difference.Stated && difference.Expected != "0s"
@@ -72,7 +72,7 @@ func explain(s *inspect.Snapshot, difference kubeletconfig.Difference) string {
 }
 
 // configDrift holds the configuration against the option expected_config.
-func configDrift(s *inspect.Snapshot) []report.Finding {
+func configDrift(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	var unstated []string
 	for _, difference := range differences(s) {
@@ -85,7 +85,7 @@ func configDrift(s *inspect.Snapshot) []report.Finding {
 		}
 	}
 	if len(unstated) > 0 {
-		findings = append(findings, report.ConfigDrift.Warnf(flags.Origin{},
+		findings = append(findings, report.ConfigDrift.Warnf(pos.Origin{},
 			"The node also sets fields that expected_config leaves out: %s.",
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(unstated))), ", ")).
 			Fixf("Add them to expected_config to hold the node to them."))
@@ -93,7 +93,7 @@ func configDrift(s *inspect.Snapshot) []report.Finding {
 	return findings
 }
 
-func driftOf(s *inspect.Snapshot, difference kubeletconfig.Difference) report.Finding {
+func driftOf(s *start.Snapshot, difference kubeletconfig.Difference) report.Finding {
 	source := difference.Source
 	differs := difference.Path + " is " + difference.Actual + ", not the expected " + difference.Expected
 	switch {

@@ -1,13 +1,13 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // extraArgs makes sure that an install's own extra_args reach kubelet.
-func extraArgs(s *inspect.Snapshot) []report.Finding {
+func extraArgs(s *start.Snapshot) []report.Finding {
 	type setting struct{ name, value string }
 	given := map[setting]bool{}
 	for _, flag := range s.Command.Flags() {

@@ -3,13 +3,13 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestExtraArgs(t *testing.T) {
 	asks := func(args ...string) edit {
-		return func(s *inspect.Snapshot) { s.Options.ExtraArgs = args }
+		return func(s *start.Snapshot) { s.Options.ExtraArgs = args }
 	}
 	runSnapshotCases(t, extraArgs, []snapshotCase{
 		{name: "none were asked for", given: []edit{unitArgs("--v=2")}},

@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeFlagsFile holds today's command line against today's file, on a service that does deliver the canary.
-func judgeFlagsFile(s *inspect.Snapshot) Wiring {
+func judgeFlagsFile(s *start.Snapshot) Wiring {
 	file := s.FlagsFile
 	lost := flags.Missing(file.Meant, flags.Texts(s.Command.Args))
 	var finding report.Finding
@@ -37,7 +37,7 @@ func judgeFlagsFile(s *inspect.Snapshot) Wiring {
 }
 
 // likelyCause names what in the file most likely trips its reader.
-func likelyCause(file inspect.FlagsFile, lost []string) (cause, fix string) {
+func likelyCause(file start.FlagsFile, lost []string) (cause, fix string) {
 	lines := strings.Split(string(file.Content), "\n")
 	lineAt := func(number int) string {
 		if number < 1 || number > len(lines) {

@@ -3,22 +3,23 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 func TestJudgeFlagsFile(t *testing.T) {
 	const assignment = flags.Variable + `="--v=2"`
 	loses := func(content string, meant ...string) edit {
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			s.FlagsFile.Content = []byte(content)
 			s.FlagsFile.Meant = meant
 		}
 	}
-	onLine2 := func(s *inspect.Snapshot) { s.FlagsFile.Line = 2 }
-	malformed := func(s *inspect.Snapshot) { s.FlagsFile.Malformed = "it never ends" }
+	onLine2 := func(s *start.Snapshot) { s.FlagsFile.Line = 2 }
+	malformed := func(s *start.Snapshot) { s.FlagsFile.Malformed = "it never ends" }
 	runWiringCases(t, []wiringCase{
 		{name: "everything arrives", given: []edit{kubeadmArgs("--v=2")}, verdict: report.Wired},
 		{
@@ -39,7 +40,7 @@ func TestJudgeFlagsFile(t *testing.T) {
 			name:    "a backslash on the line above",
 			given:   []edit{loses("A=b\\\n"+assignment, "--v=2"), onLine2},
 			verdict: report.NotWired,
-			want:    []outcome{anError(report.FlagsFileMangled, flags.Origin{File: target.FlagsFile, Line: 2})},
+			want:    []outcome{anError(report.FlagsFileMangled, pos.Origin{File: target.FlagsFile, Line: 2})},
 			says:    "the backslash that ends the line above",
 		},
 		{

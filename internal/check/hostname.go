@@ -1,12 +1,12 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // bakedHostname finds a node name that every machine made from an image would share.
-func bakedHostname(s *inspect.Snapshot) []report.Finding {
+func bakedHostname(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, flag := range s.Command.Flags() {
 		word := s.Command.Args[flag.Index]

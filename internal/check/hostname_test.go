@@ -3,13 +3,13 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestBakedHostname(t *testing.T) {
-	computed := func(s *inspect.Snapshot) { s.Command.Args[0].Computed = true }
-	dropInIsTheFlagsFile := func(s *inspect.Snapshot) { s.FlagsFile.OtherNames = []string{inDropIn.File} }
+	computed := func(s *start.Snapshot) { s.Command.Args[0].Computed = true }
+	dropInIsTheFlagsFile := func(s *start.Snapshot) { s.FlagsFile.OtherNames = []string{inDropIn.File} }
 	runSnapshotCases(t, bakedHostname, []snapshotCase{
 		{
 			name:  "a fixed name in the unit",

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/docs"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 // CodeUnknown is the code for an entry of ignore_findings that drops nothing.
@@ -23,7 +23,7 @@ func UnknownCodes(options spec.Spec) []report.Finding {
 		if namesField || slices.Contains(codes, entry) {
 			continue
 		}
-		finding := CodeUnknown.Warnf(flags.Origin{}, "ignore_findings has %s, which is no code of this release.", entry)
+		finding := CodeUnknown.Warnf(pos.Origin{}, "ignore_findings has %s, which is no code of this release.", entry)
 		if nearest := text.Closest(entry, codes); nearest != "" {
 			findings = append(findings, finding.Fixf("Write %s, if that is what you meant.", nearest))
 		} else if !options.Strict {

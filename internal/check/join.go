@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // JoinUnknown means that the template installs kubelet at boot, so that the image says nothing about it.
@@ -21,8 +21,8 @@ type Machine struct {
 	Findings []report.Finding
 }
 
-// JudgeJoin runs all checks on a Snapshot from inspect.FirstStart, and blames the template where that is the cause.
-func JudgeJoin(s *inspect.Snapshot) Machine {
+// JudgeJoin runs all checks on a Snapshot from start.FirstStart, and blames the template where that is the cause.
+func JudgeJoin(s *start.Snapshot) Machine {
 	if at := s.Join.BringsKubelet; at != nil {
 		unknown := JoinUnknown.Warnf(*at, "The template installs kubelet at boot, so its start cannot be predicted.").
 			Fixf("Run kubeletsvc verify on a machine that has booted from it.")
@@ -51,14 +51,14 @@ func JudgeJoin(s *inspect.Snapshot) Machine {
 
 func isError(finding report.Finding) bool { return finding.Severity == report.Error }
 
-func hasSecretService(s *inspect.Snapshot) bool {
+func hasSecretService(s *start.Snapshot) bool {
 	return slices.ContainsFunc(s.Join.Files, func(file kubeadm.File) bool {
 		return file.Unknown && definesService(s, file.Path)
 	})
 }
 
 // weigh drops the findings that rest on something unknown, and lowers the errors that may yet be put right.
-func weigh(s *inspect.Snapshot, findings []report.Finding) []report.Finding {
+func weigh(s *start.Snapshot, findings []report.Finding) []report.Finding {
 	var kept []report.Finding
 	for _, finding := range findings {
 		if restsOnUnknown(s, finding) {
@@ -83,7 +83,7 @@ const Excuse = " It is only a warning, because "
 
 // restsOnUnknown reports whether a finding is about a stand-in, which is the plain word that replaces a placeholder,
 // or about the content of a Secret.
-func restsOnUnknown(s *inspect.Snapshot, finding report.Finding) bool {
+func restsOnUnknown(s *start.Snapshot, finding report.Finding) bool {
 	if finding.Code == report.FlagOverridden || isInTemplate(s, finding.Origin()) {
 		return false
 	}
@@ -108,10 +108,10 @@ func restsOnUnknown(s *inspect.Snapshot, finding report.Finding) bool {
 }
 
 // hasStandIn is false for the ${NAME} of a unit or a script, which is no placeholder.
-func hasStandIn(s *inspect.Snapshot, text string) bool { return s.Join.AsWritten(text) != text }
+func hasStandIn(s *start.Snapshot, text string) bool { return s.Join.AsWritten(text) != text }
 
 // excuseFor names what may put an error right, or returns "".
-func excuseFor(s *inspect.Snapshot, finding report.Finding) string {
+func excuseFor(s *start.Snapshot, finding report.Finding) string {
 	if command, found := commandThatMayMend(s, finding); found {
 		return fmt.Sprintf("%s in %s (%s)", programOf(command), command.List, command.Origin)
 	}
@@ -142,7 +142,7 @@ func excuseFor(s *inspect.Snapshot, finding report.Finding) string {
 }
 
 // present gives the findings the template's places and its own words.
-func present(s *inspect.Snapshot, findings []report.Finding) []report.Finding {
+func present(s *start.Snapshot, findings []report.Finding) []report.Finding {
 	for i, finding := range findings {
 		at := blame(s, finding.Origin())
 		finding.File = at.File

@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // joinCase is a healthy image with some changes, a template, and all the findings of their pair.
@@ -39,15 +39,15 @@ func (c joinCase) judge(t *testing.T) Machine {
 	files.Write(t, image.Root)
 	options, err := spec.Defaults().Complete(image)
 	require.NoError(t, err)
-	alone, err := inspect.Definition(image, systemd.Manager{}, options)
+	alone, err := start.Definition(image, systemd.Manager{}, options)
 	require.NoError(t, err)
-	alone.Complete(t.Context(), image, inspect.Evidence{})
+	alone.Complete(t.Context(), image, start.Evidence{})
 
 	source := "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nmetadata: {name: w}\nspec:" +
 		strings.ReplaceAll("\n"+cmp.Or(c.spec, "files: []"), "\n", "\n  ") + "\n---\n" + c.more
 	objects, err := kubeadm.Read(kubeadm.Source{Name: "t.yaml", Content: []byte(source)})
 	require.NoError(t, err)
-	pair := inspect.Image{Target: image, Manager: systemd.Manager{}, Snapshot: alone}
+	pair := start.Image{Target: image, Manager: systemd.Manager{}, Snapshot: alone}
 	pair.Sources = map[string]bool{"t.yaml": true}
 	last := &objects[len(objects)-1]
 	s, err := pair.FirstStart(t.Context(), last, last.Roles[0])

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // unknownFields finds what a patch or the cluster's base sets in vain. kubeadm and kubelet only log a warning.
-func unknownFields(s *inspect.Snapshot) []report.Finding {
+func unknownFields(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	var known, reported []string
 	for _, field := range s.Join.Fields {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // listFlags has the flags whose items kubelet judges one by one, and what a fault in an item is about.
@@ -19,7 +19,7 @@ var listFlags = map[string]rules.Subject{
 
 // partlyKnownLists judges the known items of a list that also has a placeholder. The rules pass over such a flag, so
 // one zone={{ zone }} would hide a label beside it that stops kubelet.
-func partlyKnownLists(s *inspect.Snapshot) []report.Finding {
+func partlyKnownLists(s *start.Snapshot) []report.Finding {
 	sources := s.Config.Sources
 	sources.Args = slices.Clone(sources.Args)
 	var reduced []string

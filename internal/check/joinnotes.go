@@ -1,9 +1,9 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // The codes for what kubeadm, or the cluster before it, makes of a template.
@@ -40,7 +40,7 @@ var noteFindings = map[kubeadm.NoteKind]struct {
 }
 
 // joinNotes reports what shows on kubeadm's side of a join, before kubelet is started.
-func joinNotes(s *inspect.Snapshot) []report.Finding {
+func joinNotes(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, note := range s.Join.Notes {
 		kind := noteFindings[note.Kind]

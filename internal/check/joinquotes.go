@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // blameMangledArguments replaces the warning about the flags file with one for each argument that is changed on its
 // way. kubeadm writes that file, so all that the user can correct is the argument.
-func blameMangledArguments(s *inspect.Snapshot, findings []report.Finding) []report.Finding {
+func blameMangledArguments(s *start.Snapshot, findings []report.Finding) []report.Finding {
 	at := slices.IndexFunc(findings, func(finding report.Finding) bool {
 		return finding.Code == report.FlagsFileMangled && !isError(finding)
 	})

@@ -1,12 +1,12 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // templateSwap finds swap that the template's own commands or mounts turn on.
-func templateSwap(s *inspect.Snapshot) []report.Finding {
+func templateSwap(s *start.Snapshot) []report.Finding {
 	turnedOn := s.Join.Swap
 	isAllowed := s.Config.Unreadable != nil || s.Config.Effective.Meaning("failSwapOn") == "false"
 	if turnedOn == nil || isAllowed || hooksMention(s, "swapoff") {

@@ -1,9 +1,9 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // The codes for the kubeadm program.
@@ -15,19 +15,19 @@ const (
 // maxKubeletLag is how many minor releases kubelet may be behind kubeadm.
 const maxKubeletLag = 3
 
-func kubeadmProgram(s *inspect.Snapshot) []report.Finding {
+func kubeadmProgram(s *start.Snapshot) []report.Finding {
 	kubeadm := s.Machine.Kubeadm
 	if kubeadm.Missing {
 		isHidden := s.Machine.HasExtensions || kubeadm.PathUnknown
 		if s.Joined || s.Kubelet.Version == "" || isHidden {
 			return nil
 		}
-		return one(KubeadmMissing.Warnf(flags.Origin{File: s.Kubelet.Path},
+		return one(KubeadmMissing.Warnf(pos.Origin{File: s.Kubelet.Path},
 			"There is no kubeadm beside kubelet or on PATH, so this machine cannot join a cluster.").
 			Fixf("Install kubeadm %s.", s.Kubelet.Version))
 	}
 	if kubeadm.WhyIncomplete != "" && !s.Joined {
-		return one(gap(s, KubeadmMissing.Warnf(flags.Origin{File: kubeadm.Path},
+		return one(gap(s, KubeadmMissing.Warnf(pos.Origin{File: kubeadm.Path},
 			"This kubeadm cannot be run, because %s.", kubeadm.WhyIncomplete).
 			Fixf("Download it again, and compare its checksum.")))
 	}
@@ -36,7 +36,7 @@ func kubeadmProgram(s *inspect.Snapshot) []report.Finding {
 		return nil
 	}
 	describe := func(consequence string) report.Finding {
-		return VersionSkew.Warnf(flags.Origin{File: kubeadm.Path},
+		return VersionSkew.Warnf(pos.Origin{File: kubeadm.Path},
 			"kubelet is %s and kubeadm is %s. %s", s.Kubelet.Version, kubeadm.Version, consequence).
 			Fixf("Install both from one minor release, and hold their packages at it.")
 	}

@@ -3,27 +3,27 @@ package check
 import (
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // kubeletPath says so if the option kubelet_path is not the program that the service runs.
-func kubeletPath(s *inspect.Snapshot) []report.Finding {
+func kubeletPath(s *start.Snapshot) []report.Finding {
 	named := s.Options.KubeletPath
 	switch {
 	case named == "":
 		return nil
 	case s.Kubelet.LacksExecuteBit:
-		return one(report.KubeletMissing.Errorf(flags.Origin{File: named}, "kubelet_path is not executable.").
+		return one(report.KubeletMissing.Errorf(pos.Origin{File: named}, "kubelet_path is not executable.").
 			Fixf("Run chmod +x on it.").Stopping())
 	case s.Kubelet.WhyNotKubelet != "":
-		return one(report.KubeletMissing.Errorf(flags.Origin{File: named},
+		return one(report.KubeletMissing.Errorf(pos.Origin{File: named},
 			"kubelet_path is not kubelet: %s.", s.Kubelet.WhyNotKubelet).
 			Fixf("Name the kubelet program itself, and compare its checksum.").Stopping())
 	case s.Kubelet.Asked == "":
-		return one(report.KubeletMissing.Errorf(flags.Origin{File: named}, "kubelet_path names no program.").
+		return one(report.KubeletMissing.Errorf(pos.Origin{File: named}, "kubelet_path names no program.").
 			Fixf("Put kubelet there, or correct the path.").Stopping())
 	case s.Kubelet.Asked == s.Kubelet.Path || len(s.Service.Kubelets) == 0 || UpgradeNote(s) != "":
 		return nil
@@ -34,7 +34,7 @@ func kubeletPath(s *inspect.Snapshot) []report.Finding {
 
 // UpgradeNote takes the place of the warning kubelet-path-unused in a strict verify, which that would always fail.
 // It is empty unless kubelet_path names another kubelet than the service's, and one whose version is known.
-func UpgradeNote(s *inspect.Snapshot) string {
+func UpgradeNote(s *start.Snapshot) string {
 	isOther := s.Kubelet.Asked != s.Kubelet.Path && len(s.Service.Kubelets) > 0
 	if !s.Options.Strict || s.Installing || !isOther || s.Kubelet.Version == "" {
 		return ""
@@ -42,17 +42,17 @@ func UpgradeNote(s *inspect.Snapshot) string {
 	return whichKubelet(s)
 }
 
-func whichKubelet(s *inspect.Snapshot) string {
+func whichKubelet(s *start.Snapshot) string {
 	return fmt.Sprintf("The service runs %s. Its command line was checked against %s, which kubelet_path names.",
 		s.Kubelet.Path, s.Options.KubeletPath)
 }
 
 // brokenKubelet reports a kubelet that is there, but that this machine cannot run.
-func brokenKubelet(s *inspect.Snapshot) []report.Finding {
+func brokenKubelet(s *start.Snapshot) []report.Finding {
 	if s.Kubelet.WhyBroken == "" {
 		return nil
 	}
-	return one(report.KubeletMissing.Errorf(flags.Origin{File: s.Kubelet.Asked},
+	return one(report.KubeletMissing.Errorf(pos.Origin{File: s.Kubelet.Asked},
 		"This kubelet cannot be run, because %s.", s.Kubelet.WhyBroken).
 		Fixf("Download it again, for this machine's processor, and compare its checksum.").Stopping())
 }

@@ -3,16 +3,16 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 var flagAfterBreak = lazy.Regexp(`[\r\n]\s*(--[a-z]|-v=)`)
 
 // lineBreaks finds a command that was written over several lines where that is not
 // allowed. Windows splits a binPath only at spaces and tabs, so kubelet gets the breaks.
-func lineBreaks(s *inspect.Snapshot) []report.Finding {
+func lineBreaks(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, word := range s.Command.Args {
 		if !strings.ContainsAny(word.Text, "\r\n") {

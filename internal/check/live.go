@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeLive goes by what the recorder was given.
-func judgeLive(s *inspect.Snapshot) Wiring {
+func judgeLive(s *start.Snapshot) Wiring {
 	live := s.Live
 	switch {
 	case s.Service.OnCanary.Killed:
@@ -31,7 +31,7 @@ func judgeLive(s *inspect.Snapshot) Wiring {
 
 // OfDefinition returns what the manager found in the definition, less the failures
 // of a script that we predicted and its real starts have disproved.
-func OfDefinition(s *inspect.Snapshot) []report.Finding {
+func OfDefinition(s *start.Snapshot) []report.Finding {
 	findings := slices.Clone(s.Service.Today.Findings)
 	live := s.Live
 	if live == nil || !live.OfWrapper || !live.First.Worked() || live.Own != nil && !live.Own.Worked() {
@@ -41,7 +41,7 @@ func OfDefinition(s *inspect.Snapshot) []report.Finding {
 }
 
 // inconclusive falls back on the definition, but only if the definition is not wired.
-func inconclusive(s *inspect.Snapshot, why, fix string) Wiring {
+func inconclusive(s *start.Snapshot, why, fix string) Wiring {
 	if byDefinition := judgeDefinition(s); byDefinition.Verdict == report.NotWired {
 		return byDefinition
 	}
@@ -49,7 +49,7 @@ func inconclusive(s *inspect.Snapshot, why, fix string) Wiring {
 		Fixf("%s", fix))
 }
 
-func judgeFailedStart(s *inspect.Snapshot, start canary.Start) Wiring {
+func judgeFailedStart(s *start.Snapshot, start canary.Start) Wiring {
 	definition := s.Service.OnCanary
 	failure := strings.TrimSuffix(start.Failure, ".")
 	switch {
@@ -68,7 +68,7 @@ func judgeFailedStart(s *inspect.Snapshot, start canary.Start) Wiring {
 }
 
 // judgeCommand compares one start with what the definition says.
-func judgeCommand(s *inspect.Snapshot) Wiring {
+func judgeCommand(s *start.Snapshot) Wiring {
 	definition := s.Service.OnCanary
 	argv := s.Live.First.Argv
 	delivered := s.Service.Canary.DeliveredWhole(argv)
@@ -86,7 +86,7 @@ func judgeCommand(s *inspect.Snapshot) Wiring {
 		Fixf("Look for something that runs before kubelet and changes its files."))
 }
 
-func judgeWrapper(s *inspect.Snapshot) Wiring {
+func judgeWrapper(s *start.Snapshot) Wiring {
 	live := s.Live
 	if !s.Service.Canary.Delivered(live.First.Argv) {
 		return notWired(s.Service.OnCanary.Cause)

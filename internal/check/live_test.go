@@ -3,28 +3,28 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 func TestJudgeLive(t *testing.T) {
 	started := func(failure string, argv ...string) edit {
-		return func(s *inspect.Snapshot) { s.Live = &canary.Trials{First: canary.Start{Argv: argv, Failure: failure}} }
+		return func(s *start.Snapshot) { s.Live = &canary.Trials{First: canary.Start{Argv: argv, Failure: failure}} }
 	}
-	delivered := func(s *inspect.Snapshot) { started("", wholeCanary(s)...)(s) }
+	delivered := func(s *start.Snapshot) { started("", wholeCanary(s)...)(s) }
 	wrapper := func(own *canary.Start, mangled ...canary.Awkward) edit {
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			isOpaque(s)
 			s.Live.OfWrapper = true
 			s.Live.Own = own
 			s.Live.Mangled = mangled
 		}
 	}
-	blocked := func(s *inspect.Snapshot) { s.Live = &canary.Trials{Blocked: "a policy forbids it"} }
-	onWindows := func(s *inspect.Snapshot) { s.OS = target.Windows }
-	meansAFlag := func(s *inspect.Snapshot) { s.FlagsFile.Meant = []string{"--v=2"} }
+	blocked := func(s *start.Snapshot) { s.Live = &canary.Trials{Blocked: "a policy forbids it"} }
+	onWindows := func(s *start.Snapshot) { s.OS = target.Windows }
+	meansAFlag := func(s *start.Snapshot) { s.FlagsFile.Meant = []string{"--v=2"} }
 	runWiringCases(t, []wiringCase{
 		{name: "the start confirms the definition", given: []edit{delivered}, verdict: report.Wired},
 		{
@@ -94,7 +94,7 @@ func TestJudgeLive(t *testing.T) {
 		},
 		{
 			name:    "the manager would kill kubelet after the recorder has run",
-			given:   []edit{delivered, startsNothing, func(s *inspect.Snapshot) { s.Service.OnCanary.Killed = true }},
+			given:   []edit{delivered, startsNothing, func(s *start.Snapshot) { s.Service.OnCanary.Killed = true }},
 			verdict: report.NotWired,
 			want:    []outcome{anError(report.ServiceBroken, inUnit)},
 		},

@@ -9,12 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 // machineCase is a healthy Linux image with some changes, and the findings that one check gives for it.
@@ -67,20 +67,20 @@ func (c machineCase) tree() testkit.Tree {
 	return files
 }
 
-func (c machineCase) snapshot(t *testing.T) *inspect.Snapshot {
+func (c machineCase) snapshot(t *testing.T) *start.Snapshot {
 	image := target.Folder(target.Linux, t.TempDir()).Target
 	c.tree().Write(t, image.Root)
 	options, err := spec.Defaults().Complete(image)
 	require.NoError(t, err)
-	s, err := inspect.Definition(image, systemd.Manager{}, options)
+	s, err := start.Definition(image, systemd.Manager{}, options)
 	require.NoError(t, err)
 	image.Booted = c.booted
-	s.Complete(t.Context(), image, inspect.Evidence{})
+	s.Complete(t.Context(), image, start.Evidence{})
 	require.True(t, s.Command.Known)
 	return s
 }
 
-func runMachineCases(t *testing.T, check func(*inspect.Snapshot) []report.Finding, cases []machineCase) {
+func runMachineCases(t *testing.T, check func(*start.Snapshot) []report.Finding, cases []machineCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			findings := check(c.snapshot(t))

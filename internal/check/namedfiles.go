@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -17,19 +17,19 @@ const (
 )
 
 // namedFiles finds the files that kubelet is told to read, and will not find.
-func namedFiles(s *inspect.Snapshot) []report.Finding {
-	needed := []string{inspect.ConfigFlag, inspect.ClientCAField}
+func namedFiles(s *start.Snapshot) []report.Finding {
+	needed := []string{start.ConfigFlag, start.ClientCAField}
 	// kubelet opens the serving pair even where serverTLSBootstrap would give it another.
 	if s.Config.Effective.Meaning("enableServer") != "false" {
-		needed = append(needed, inspect.TLSCertField, inspect.TLSKeyField)
+		needed = append(needed, start.TLSCertField, start.TLSKeyField)
 	}
 	var findings []report.Finding
 	for _, setting := range needed {
 		file := s.Machine.File(setting)
 		if isMissing(s, file) {
 			findings = append(findings, missingFile(s, FileMissing, file))
-		} else if file.State == inspect.FileNotPEM {
-			kind := strings.ToLower(inspect.PEMKind(setting))
+		} else if file.State == start.FileNotPEM {
+			kind := strings.ToLower(start.PEMKind(setting))
 			finding := CertificateInvalid.Warnf(file.Origin,
 				"%s names %s, which holds no %s in PEM form, so kubelet stops.", setting, file.Path, kind).
 				Fixf("Put the %s there in PEM form.", kind).Stopping()
@@ -40,11 +40,11 @@ func namedFiles(s *inspect.Snapshot) []report.Finding {
 }
 
 // isMissing is false for a file that kubeadm has yet to write, or that is made at each boot.
-func isMissing(s *inspect.Snapshot, file inspect.NamedFile) bool {
-	return file.State == inspect.FileAbsent || file.State == inspect.FileFromKubeadm && s.Joined && s.Final
+func isMissing(s *start.Snapshot, file start.NamedFile) bool {
+	return file.State == start.FileAbsent || file.State == start.FileFromKubeadm && s.Joined && s.Final
 }
 
-func missingFile(s *inspect.Snapshot, code report.Code, file inspect.NamedFile) report.Finding {
+func missingFile(s *start.Snapshot, code report.Code, file start.NamedFile) report.Finding {
 	finding := code.Warnf(file.Origin,
 		"%s names %s, which does not exist, and kubelet stops without it.", file.Setting, file.Path).
 		Fixf("Put it there before kubelet starts, or correct the path.")
@@ -52,15 +52,15 @@ func missingFile(s *inspect.Snapshot, code report.Code, file inspect.NamedFile) 
 }
 
 // missingKubeconfig allows for kubelet making its kubeconfig from the bootstrap one.
-func missingKubeconfig(s *inspect.Snapshot) []report.Finding {
-	kubeconfig := s.Machine.File(inspect.KubeconfigFlag)
-	bootstrap := s.Machine.File(inspect.BootstrapFlag)
+func missingKubeconfig(s *start.Snapshot) []report.Finding {
+	kubeconfig := s.Machine.File(start.KubeconfigFlag)
+	bootstrap := s.Machine.File(start.BootstrapFlag)
 	switch {
 	case bootstrap.Path != "" && !isMissing(s, bootstrap):
 		return nil
 	case isMissing(s, kubeconfig):
 		return one(missingFile(s, FileMissing, kubeconfig))
-	case kubeconfig.State == inspect.FileFromKubeadm && bootstrap.Path != "":
+	case kubeconfig.State == start.FileFromKubeadm && bootstrap.Path != "":
 		// kubeadm join writes only the bootstrap file, and under its own name.
 		return one(missingFile(s, FileMissing, bootstrap))
 	}
@@ -68,9 +68,9 @@ func missingKubeconfig(s *inspect.Snapshot) []report.Finding {
 }
 
 // missingResolver is never an error, because kubelet reads the file only when it starts a pod.
-func missingResolver(s *inspect.Snapshot) []report.Finding {
-	file := s.Machine.File(inspect.ResolverField)
-	if s.OS != target.Linux || file.State != inspect.FileAbsent {
+func missingResolver(s *start.Snapshot) []report.Finding {
+	file := s.Machine.File(start.ResolverField)
+	if s.OS != target.Linux || file.State != start.FileAbsent {
 		return nil
 	}
 	return one(ResolverMissing.Warnf(file.Origin,

@@ -1,12 +1,12 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // noExecMount reports a program of the service that the next boot mounts without the right to be run.
-func noExecMount(s *inspect.Snapshot) []report.Finding {
+func noExecMount(s *start.Snapshot) []report.Finding {
 	for _, program := range s.Machine.Mounted {
 		mount := program.Mount
 		if !mount.IsNoExec {

@@ -3,21 +3,21 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/mounts"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 )
 
 func TestNoExecMount(t *testing.T) {
-	inFstab := flags.Origin{File: "/etc/fstab", Line: 2}
+	inFstab := pos.Origin{File: "/etc/fstab", Line: 2}
 	mounted := func(isNoExec bool) edit {
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			mount := mounts.Entry{Origin: inFstab, Point: "/usr", IsNoExec: isNoExec}
-			s.Machine.Mounted = []inspect.MountedProgram{{Path: "/usr/bin/kubelet", Mount: mount}}
+			s.Machine.Mounted = []start.MountedProgram{{Path: "/usr/bin/kubelet", Mount: mount}}
 		}
 	}
-	hasCondition := func(s *inspect.Snapshot) { s.Machine.Mounted[0].Mount.IsConditional = true }
+	hasCondition := func(s *start.Snapshot) { s.Machine.Mounted[0].Mount.IsConditional = true }
 	runSnapshotCases(t, noExecMount, []snapshotCase{
 		{name: "kubelet is on the root file system"},
 		{name: "its own mount allows programs", given: []edit{mounted(false)}},

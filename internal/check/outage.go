@@ -3,15 +3,15 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // KubeletDown is the code for a joined node without a working kubelet.
 const KubeletDown report.Code = "kubelet-down"
 
 // outage reports a joined node whose kubelet is crash-looping or stopped.
-func outage(s *inspect.Snapshot) []report.Finding {
+func outage(s *start.Snapshot) []report.Finding {
 	down := s.Outage
 	if down == nil {
 		return nil

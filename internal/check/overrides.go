@@ -3,13 +3,13 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // overriddenFlags finds the image's flags that override kubeadm's, or would at a join.
-func overriddenFlags(s *inspect.Snapshot) []report.Finding {
+func overriddenFlags(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	args := s.Command.Args
 	parsed := s.Command.Flags()
@@ -41,7 +41,7 @@ func overriddenFlags(s *inspect.Snapshot) []report.Finding {
 }
 
 // overriddenInJoin is an error only if the template asks for something that it certainly does not get.
-func overriddenInJoin(s *inspect.Snapshot, flag, winner flags.Flag) []report.Finding {
+func overriddenInJoin(s *start.Snapshot, flag, winner flags.Flag) []report.Finding {
 	lost := s.Command.Args[flag.Index]
 	won := s.Command.Args[winner.Index]
 	argument, _ := s.Join.ArgumentAt(lost.Line)

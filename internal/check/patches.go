@@ -4,18 +4,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // PatchOverridden means that kubeadm applies a patch, and kubelet does not end up with its value.
 const PatchOverridden report.Code = "patch-overridden"
 
 // overriddenPatches never shows a value, because it comes from a file of the template.
-func overriddenPatches(s *inspect.Snapshot) []report.Finding {
+func overriddenPatches(s *start.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}

@@ -3,17 +3,18 @@ package check
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeProcess holds the running kubelet against the files. It can only make the
 // verdict worse, because a process with today's flags may have them baked in.
-func judgeProcess(s *inspect.Snapshot, byDefinition report.Verdict) Wiring {
+func judgeProcess(s *start.Snapshot, byDefinition report.Verdict) Wiring {
 	running := s.Process
 	if running.Args == nil {
-		return unknown(report.ProbeInconclusive.Warnf(flags.Origin{},
+		return unknown(report.ProbeInconclusive.Warnf(pos.Origin{},
 			"The command line of kubelet (PID %d) cannot be read.", running.PID).Fixf("Run as an administrator."))
 	}
 	absent := flags.Missing(s.FlagsFile.Meant, flags.Texts(running.Args))
@@ -22,7 +23,7 @@ func judgeProcess(s *inspect.Snapshot, byDefinition report.Verdict) Wiring {
 	wiring := wired()
 	switch {
 	case running.NewerFile != "" || running.Redefined:
-		stale := report.ProcessStale.Warnf(flags.Origin{File: running.NewerFile},
+		stale := report.ProcessStale.Warnf(pos.Origin{File: running.NewerFile},
 			"kubelet (PID %d) is older than what it starts from.", running.PID).Fixf("Restart kubelet.")
 		if len(absent) > 0 && len(atRegistration(absent)) == len(absent) && s.Joined {
 			stale.Fix = "Register the Node again, as a restart alone does not bring those flags into effect."
@@ -53,7 +54,7 @@ func atRegistration(args []string) []string {
 }
 
 // lostAtRegistration names the absent flags that a restart will not bring into effect.
-func lostAtRegistration(s *inspect.Snapshot, absent []string) []report.Finding {
+func lostAtRegistration(s *start.Snapshot, absent []string) []report.Finding {
 	lost := atRegistration(absent)
 	if len(lost) == 0 || !s.Joined {
 		return nil

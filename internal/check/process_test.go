@@ -3,14 +3,14 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestJudgeProcess(t *testing.T) {
-	newerFile := flags.Origin{File: inDropIn.File}
-	redefined := func(s *inspect.Snapshot) { s.Process.Redefined = true }
+	newerFile := pos.Origin{File: inDropIn.File}
+	redefined := func(s *start.Snapshot) { s.Process.Redefined = true }
 	runWiringCases(t, []wiringCase{
 		{
 			name:    "it has the flags",
@@ -26,7 +26,7 @@ func TestJudgeProcess(t *testing.T) {
 			name:    "it cannot be read",
 			given:   []edit{runningWith(), hasHiddenArgs},
 			verdict: report.Unknown,
-			want:    []outcome{aWarning(report.ProbeInconclusive, flags.Origin{})},
+			want:    []outcome{aWarning(report.ProbeInconclusive, pos.Origin{})},
 			says:    "(PID 7)",
 		},
 		{
@@ -42,7 +42,7 @@ func TestJudgeProcess(t *testing.T) {
 			given:   []edit{runningWith(), redefined},
 			verdict: report.Wired,
 			restart: true,
-			want:    []outcome{aWarning(report.ProcessStale, flags.Origin{})},
+			want:    []outcome{aWarning(report.ProcessStale, pos.Origin{})},
 		},
 		{
 			name:    "it is newer, and still lacks a flag",

@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // The codes for image credential providers.
@@ -19,13 +20,13 @@ const (
 )
 
 // credentialProviders finds what kubelet would stop at when it registers the image credential providers.
-func credentialProviders(s *inspect.Snapshot) []report.Finding {
+func credentialProviders(s *start.Snapshot) []report.Finding {
 	p := s.Machine.Providers
 	if p.Config.Path == "" && p.Folder.Path == "" {
 		return nil
 	}
 	var findings []report.Finding
-	for _, pair := range [][2]inspect.NamedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
+	for _, pair := range [][2]start.NamedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
 		file, other := pair[0], pair[1]
 		if file.Path == "" {
 			finding := ProviderMissing.Warnf(other.Origin,
@@ -49,7 +50,7 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 			if provider.MissingProgram == "" {
 				continue
 			}
-			finding := ProviderMissing.Warnf(flags.Origin{File: document.File, Line: provider.Line},
+			finding := ProviderMissing.Warnf(pos.Origin{File: document.File, Line: provider.Line},
 				"The credential provider %s has no executable program at %s, and kubelet stops without it.",
 				provider.Name, provider.MissingProgram).
 				Fixf("Install the program there, or remove the provider.")
@@ -60,7 +61,7 @@ func credentialProviders(s *inspect.Snapshot) []report.Finding {
 }
 
 // unknownProviderFields finds the misspelt fields, which kubelet ignored before 1.32.
-func unknownProviderFields(s *inspect.Snapshot, file string, provider inspect.Provider) []report.Finding {
+func unknownProviderFields(s *start.Snapshot, file string, provider start.Provider) []report.Finding {
 	minor := s.Kubelet.Version.Minor()
 	known := []string{"name", "apiVersion", "matchImages", "defaultCacheDuration", "args", "env"}
 	if minor >= 33 {
@@ -71,7 +72,7 @@ func unknownProviderFields(s *inspect.Snapshot, file string, provider inspect.Pr
 	if minor < 32 || len(unknown) == 0 {
 		return nil
 	}
-	finding := ProviderInvalid.Warnf(flags.Origin{File: file, Line: provider.Line},
+	finding := ProviderInvalid.Warnf(pos.Origin{File: file, Line: provider.Line},
 		"The credential provider %s has %s, and kubelet stops at a field that it does not know.",
 		provider.Name, strings.Join(unknown, ", ")).Fixf("Keep to %s.", strings.Join(known, ", ")).Stopping()
 	if minor > tables.NewestComplete {
@@ -81,15 +82,15 @@ func unknownProviderFields(s *inspect.Snapshot, file string, provider inspect.Pr
 }
 
 // providerFaults gives each reason for which kubelet would refuse the files, with its place.
-func providerFaults(p inspect.Providers, minor int) []flags.Word {
-	whole := flags.Origin{File: p.Config.Path}
+func providerFaults(p start.Providers, minor int) []flags.Word {
+	whole := pos.Origin{File: p.Config.Path}
 	if p.ConfigIsFolder && minor != 0 && minor < 34 {
 		return flags.Words(whole, "it reads a folder of them only from 1.34")
 	}
 	var faults []flags.Word
 	seen := map[string]bool{}
 	for _, document := range p.Documents {
-		at := flags.Origin{File: document.File}
+		at := pos.Origin{File: document.File}
 		switch {
 		case document.Malformed != "":
 			faults = append(faults, flags.Words(at, "the file does not parse: "+document.Malformed)...)
@@ -109,7 +110,7 @@ func providerFaults(p inspect.Providers, minor int) []flags.Word {
 	return faults
 }
 
-func faultsOfProvider(provider inspect.Provider, isRepeated bool) []string {
+func faultsOfProvider(provider start.Provider, isRepeated bool) []string {
 	var faults []string
 	add := func(fault string) { faults = append(faults, fmt.Sprintf("%q %s", provider.Name, fault)) }
 	if slices.Contains([]string{"", ".", ".."}, provider.Name) || strings.ContainsAny(provider.Name, "/ ") {

@@ -6,11 +6,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 const soundProviders = `apiVersion: kubelet.config.k8s.io/v1
@@ -73,11 +74,11 @@ func TestCredentialProvidersOnWindows(t *testing.T) {
 		t.Run(program, func(t *testing.T) {
 			image := target.Folder(target.Windows, t.TempDir()).Target
 			testkit.Tree{"/c/p.yaml": soundProviders, "/c/opt/" + program: "MZ"}.Write(t, image.Root)
-			s := &inspect.Snapshot{OS: image.OS, Paths: image.Files.Style}
+			s := &start.Snapshot{OS: image.OS, Paths: image.Files.Style}
 			s.Service.Today.Reach = trace.Kubelet
-			s.Service.Today.Args = flags.Words(flags.Origin{},
+			s.Service.Today.Args = flags.Words(pos.Origin{},
 				`--image-credential-provider-bin-dir=C:\opt`, "--image-credential-provider-config=/p.yaml")
-			s.Complete(t.Context(), image, inspect.Evidence{})
+			s.Complete(t.Context(), image, start.Evidence{})
 			assert.Equal(t, want, machineSummary(credentialProviders(s)))
 		})
 	}

@@ -4,14 +4,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // tokenAttributes judges how a credential provider asks for a service account's token, which it can from 1.33.
-func tokenAttributes(s *inspect.Snapshot, file string, provider inspect.Provider) []report.Finding {
+func tokenAttributes(s *start.Snapshot, file string, provider start.Provider) []report.Finding {
 	const gate = "KubeletServiceAccountTokenForCredentialProviders"
 	minor := s.Kubelet.Version.Minor()
 	if provider.TokenAttributes == nil || minor < 33 {
@@ -25,7 +25,7 @@ func tokenAttributes(s *inspect.Snapshot, file string, provider inspect.Provider
 	}
 	var findings []report.Finding
 	for _, need := range needs {
-		finding := ProviderInvalid.Warnf(flags.Origin{File: file, Line: provider.Line},
+		finding := ProviderInvalid.Warnf(pos.Origin{File: file, Line: provider.Line},
 			"kubelet refuses the credential provider %s, because its tokenAttributes need %s.", provider.Name, need).
 			Fixf("Correct the CredentialProviderConfig.")
 		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(file)))
@@ -33,7 +33,7 @@ func tokenAttributes(s *inspect.Snapshot, file string, provider inspect.Provider
 	return findings
 }
 
-func tokenNeeds(provider inspect.Provider, minor int) []string {
+func tokenNeeds(provider start.Provider, minor int) []string {
 	const requiredKeys, optionalKeys = "requiredServiceAccountAnnotationKeys", "optionalServiceAccountAnnotationKeys"
 	attributes := provider.TokenAttributes
 	known := []string{"serviceAccountTokenAudience", "requireServiceAccount", requiredKeys, optionalKeys}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // These are the codes for what kubelet refuses, apart from report.FlagRejected.
@@ -22,7 +22,7 @@ const writtenByKubeadm = " kubeadm wrote it, so change kubeletExtraArgs too."
 
 // refusals reports all that kubelet would refuse in its flags and configuration. Our rules
 // find every fault and the real kubelet only the first, but where they disagree it is right.
-func refusals(s *inspect.Snapshot) []report.Finding {
+func refusals(s *start.Snapshot) []report.Finding {
 	answer := s.Kubelet.Answer
 	var findings []report.Finding
 	faults := slices.DeleteFunc(rules.Check(s.Config.Sources), func(fault rules.Fault) bool {
@@ -64,12 +64,12 @@ func isAbout(answer ask.Answer, fault rules.Fault) bool {
 }
 
 // isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.
-func isCgroupRefusal(s *inspect.Snapshot) bool {
+func isCgroupRefusal(s *start.Snapshot) bool {
 	return s.Kubelet.Answer.AboutMachine && slices.ContainsFunc(cgroupVersion(s), isError)
 }
 
 // isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.
-func isRejected(s *inspect.Snapshot, fault rules.Fault) bool {
+func isRejected(s *start.Snapshot, fault rules.Fault) bool {
 	for _, rejection := range s.Kubelet.Rejections {
 		if slices.Contains(fault.Flags, rejection.Flag.Name) {
 			return true
@@ -79,7 +79,7 @@ func isRejected(s *inspect.Snapshot, fault rules.Fault) bool {
 }
 
 // isSyntaxFault reports whether the check of the arguments' syntax has a finding for the fault already.
-func isSyntaxFault(s *inspect.Snapshot, fault rules.Fault) bool {
+func isSyntaxFault(s *start.Snapshot, fault rules.Fault) bool {
 	if fault.Subject != rules.Flag {
 		return false
 	}
@@ -88,7 +88,7 @@ func isSyntaxFault(s *inspect.Snapshot, fault rules.Fault) bool {
 	})
 }
 
-func findingFor(s *inspect.Snapshot, fault rules.Fault) report.Finding {
+func findingFor(s *start.Snapshot, fault rules.Fault) report.Finding {
 	code := ConfigRejected
 	switch {
 	case s.Config.Unreadable != nil && fault.Subject == rules.File && fault.Origin.File == s.Config.Unreadable.File:
@@ -107,7 +107,7 @@ func findingFor(s *inspect.Snapshot, fault rules.Fault) report.Finding {
 }
 
 // otherRejections reports the flags that kubelet rejected and our rules did not.
-func otherRejections(s *inspect.Snapshot, faults []rules.Fault) []report.Finding {
+func otherRejections(s *start.Snapshot, faults []rules.Fault) []report.Finding {
 	var findings []report.Finding
 	for _, rejection := range s.Kubelet.Rejections {
 		isKnown := slices.ContainsFunc(faults, func(fault rules.Fault) bool {

@@ -5,19 +5,19 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 // apiVersionLine ends a machineCase's config where the rules judge the whole file.
 const apiVersionLine = "\napiVersion: kubelet.config.k8s.io/v1beta1\n"
 
-var inArgs = flags.Origin{File: "/etc/default/kubelet", Line: 1}
+var inArgs = pos.Origin{File: "/etc/default/kubelet", Line: 1}
 
 func TestRefusalsByTheRulesAlone(t *testing.T) {
 	const tooLow = "imageGCHighThresholdPercent: 50"
@@ -80,7 +80,7 @@ func TestRefusalsWithTheRealKubeletsAnswer(t *testing.T) {
 		{ofCgroups, machineCase{name: "cgroup v1 that only kubelet sees", version: newer, joined: true, booted: true,
 			config: apiVersionLine, want: failsAt(KubeletRefuses, atCommand)}},
 	} {
-		withAnswer := func(s *inspect.Snapshot) []report.Finding {
+		withAnswer := func(s *start.Snapshot) []report.Finding {
 			s.Kubelet.Answer = c.answer
 			return refusals(s)
 		}
@@ -89,7 +89,7 @@ func TestRefusalsWithTheRealKubeletsAnswer(t *testing.T) {
 }
 
 func TestRefusalsWhenKubeletIsAskedOnlyAboutNames(t *testing.T) {
-	rejectingTheLast := func(s *inspect.Snapshot) []report.Finding {
+	rejectingTheLast := func(s *start.Snapshot) []report.Finding {
 		given := s.Command.Flags()
 		s.Kubelet.Rejections = []kubelet.Rejection{{Flag: given[len(given)-1], Reason: "unknown flag"}}
 		return refusals(s)

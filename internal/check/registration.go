@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // cloudTaint is what kubelet adds for an external cloud provider to remove.
@@ -18,7 +18,7 @@ func emptyNode() report.Node {
 }
 
 // nodeOf says what the machine of a join registers as.
-func nodeOf(s *inspect.Snapshot) report.Node {
+func nodeOf(s *start.Snapshot) report.Node {
 	node := emptyNode()
 	if !s.Command.Known {
 		return node
@@ -46,7 +46,7 @@ func nodeOf(s *inspect.Snapshot) report.Node {
 }
 
 // kubeletsTaints reads the flag itself, because a value with a placeholder does not reach the configuration.
-func kubeletsTaints(s *inspect.Snapshot) []string {
+func kubeletsTaints(s *start.Snapshot) []string {
 	if settings := s.Command.Settings(); settings.Has("register-with-taints") {
 		return strings.Split(settings.Value("register-with-taints"), ",")
 	}

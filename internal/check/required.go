@@ -3,13 +3,13 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // requiredFlags holds the command line against the option require_flags.
-func requiredFlags(s *inspect.Snapshot) []report.Finding {
+func requiredFlags(s *start.Snapshot) []report.Finding {
 	settings := s.Command.Settings()
 	// A running kubelet is judged as it is, unless a restart is due anyway and has its own warning.
 	if s.Process != nil && s.Process.Args != nil && !JudgeWiring(s).RestartRequired {

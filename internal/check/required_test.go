@@ -3,13 +3,13 @@ package check
 import (
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestRequiredFlags(t *testing.T) {
 	requires := func(args ...string) edit {
-		return func(s *inspect.Snapshot) { s.Options.RequireFlags = args }
+		return func(s *start.Snapshot) { s.Options.RequireFlags = args }
 	}
 	runSnapshotCases(t, requiredFlags, []snapshotCase{
 		{name: "a name with any value", given: []edit{requires("--v"), unitArgs("--v=2")}},

@@ -5,15 +5,15 @@ import (
 	"path"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // RuntimeAbsent means that no container runtime is installed, or none that serves kubelet's endpoint.
 const RuntimeAbsent report.Code = "runtime-absent"
 
-func containerRuntime(s *inspect.Snapshot) []report.Finding {
+func containerRuntime(s *start.Snapshot) []report.Finding {
 	runtime := s.Machine.Runtime
 	if runtime.Served || slices.Contains(runtime.Installed, runtime.Owner) || s.Machine.HasExtensions {
 		return nil
@@ -46,7 +46,7 @@ func containerRuntime(s *inspect.Snapshot) []report.Finding {
 }
 
 // idleRuntime finds an installed runtime that will not answer where kubelet asks.
-func idleRuntime(s *inspect.Snapshot) []report.Finding {
+func idleRuntime(s *start.Snapshot) []report.Finding {
 	runtime := s.Machine.Runtime
 	if s.Machine.HasExtensions {
 		return nil
@@ -79,7 +79,7 @@ func idleRuntime(s *inspect.Snapshot) []report.Finding {
 
 // runtimeGap is a gap in the runtime's files. It stays a warning beside a working
 // kubelet, which shows that the running runtime has other settings than those files.
-func runtimeGap(s *inspect.Snapshot, finding report.Finding, clue string) report.Finding {
+func runtimeGap(s *start.Snapshot, finding report.Finding, clue string) report.Finding {
 	if s.Process != nil {
 		finding.Message += " The node works now, but may not once the runtime or the machine restarts."
 		return finding.Stopping()

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 const hiddenText = "(hidden)"
@@ -21,12 +21,12 @@ var (
 )
 
 // shown returns a text with its placeholders as they were written, and without credentials.
-func shown(s *inspect.Snapshot, text string) string {
+func shown(s *start.Snapshot, text string) string {
 	return s.Join.AsWritten(withoutCredentials(text, piecesOfHeaders(s)))
 }
 
 // HideCredentials takes HTTP headers, and the passwords and queries of URLs, out of the result for a snapshot.
-func HideCredentials(s *inspect.Snapshot, result *report.Result) {
+func HideCredentials(s *start.Snapshot, result *report.Result) {
 	pieces := piecesOfHeaders(s)
 	hide := func(text *string) { *text = withoutCredentials(*text, pieces) }
 	for i := range result.Argv {
@@ -69,7 +69,7 @@ func mentionsHeader(text string) bool { return strings.Contains(strings.ToLower(
 
 // piecesOfHeaders returns the arguments that spaces have split off from a header such as "Authorization: Bearer x".
 // The longest come first, so that hiding one does not leave a part of another.
-func piecesOfHeaders(s *inspect.Snapshot) []string {
+func piecesOfHeaders(s *start.Snapshot) []string {
 	var pieces []string
 	inHeader := false
 	for _, word := range s.Command.Args {

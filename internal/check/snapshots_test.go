@@ -6,30 +6,31 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
 )
 
 // These are the places that a hand-built Snapshot's arguments come from.
 var (
-	inUnit      = flags.Origin{File: "/kubelet.service", Line: 4}
-	inDropIn    = flags.Origin{File: "/later.conf", Line: 2}
-	inFlagsFile = flags.Origin{File: target.FlagsFile, Line: 1}
+	inUnit      = pos.Origin{File: "/kubelet.service", Line: 4}
+	inDropIn    = pos.Origin{File: "/later.conf", Line: 2}
+	inFlagsFile = pos.Origin{File: target.FlagsFile, Line: 1}
 )
 
 // outcome is the part of a finding that users' scripts rely on.
 type outcome struct {
 	Severity report.Severity
 	Code     report.Code
-	At       flags.Origin
+	At       pos.Origin
 }
 
-func anError(code report.Code, at flags.Origin) outcome  { return outcome{report.Error, code, at} }
-func aWarning(code report.Code, at flags.Origin) outcome { return outcome{report.Warning, code, at} }
+func anError(code report.Code, at pos.Origin) outcome  { return outcome{report.Error, code, at} }
+func aWarning(code report.Code, at pos.Origin) outcome { return outcome{report.Warning, code, at} }
 
 // assertOutcomes also requires a fix of every finding, and that their messages say the given words.
 func assertOutcomes(t *testing.T, found []report.Finding, want []outcome, says string) {
@@ -46,10 +47,10 @@ func assertOutcomes(t *testing.T, found []report.Finding, want []outcome, says s
 }
 
 // edit changes one thing about a sound Snapshot.
-type edit func(s *inspect.Snapshot)
+type edit func(s *start.Snapshot)
 
 // soundSnapshot is a Linux image that has not joined, whose service delivers the flags file and nothing else.
-func soundSnapshot(edits ...edit) *inspect.Snapshot {
+func soundSnapshot(edits ...edit) *start.Snapshot {
 	const program = "/usr/bin/kubelet"
 	today := trace.Definition{
 		Exists: true,
@@ -57,12 +58,12 @@ func soundSnapshot(edits ...edit) *inspect.Snapshot {
 		Origin: inUnit,
 		Cause:  report.FlagsLost.Errorf(inDropIn, "The variable is not used.").Fixf("Use it."),
 	}
-	s := &inspect.Snapshot{
+	s := &start.Snapshot{
 		OS:        target.Linux,
-		Service:   inspect.Service{Today: today, OnCanary: today, Canary: canary.New(), Kubelets: []string{program}},
-		FlagsFile: inspect.FlagsFile{Origin: inFlagsFile},
-		Command:   inspect.Command{Known: true},
-		Kubelet:   inspect.Kubelet{Path: program, Asked: program, Version: "v1.34.3"},
+		Service:   start.Service{Today: today, OnCanary: today, Canary: canary.New(), Kubelets: []string{program}},
+		FlagsFile: start.FlagsFile{Origin: inFlagsFile},
+		Command:   start.Command{Known: true},
+		Kubelet:   start.Kubelet{Path: program, Asked: program, Version: "v1.34.3"},
 	}
 	s.Service.OnCanary.Args = flags.Words(inFlagsFile, wholeCanary(s)...)
 	for _, apply := range edits {
@@ -72,7 +73,7 @@ func soundSnapshot(edits ...edit) *inspect.Snapshot {
 }
 
 // wholeCanary is what kubelet gets from a service that delivers everything.
-func wholeCanary(s *inspect.Snapshot) []string {
+func wholeCanary(s *start.Snapshot) []string {
 	argv := slices.Clone(s.Service.Canary.Ordinary)
 	for _, value := range s.Service.Canary.Awkward {
 		argv = append(argv, value.Arg)
@@ -81,15 +82,15 @@ func wholeCanary(s *inspect.Snapshot) []string {
 }
 
 // argsAt adds arguments to the command line.
-func argsAt(origin flags.Origin, args ...string) edit {
-	return func(s *inspect.Snapshot) { s.Command.Args = append(s.Command.Args, flags.Words(origin, args...)...) }
+func argsAt(origin pos.Origin, args ...string) edit {
+	return func(s *start.Snapshot) { s.Command.Args = append(s.Command.Args, flags.Words(origin, args...)...) }
 }
 
 func unitArgs(args ...string) edit { return argsAt(inUnit, args...) }
 
 // kubeadmArgs puts arguments in the flags file, from where they arrive.
 func kubeadmArgs(args ...string) edit {
-	return func(s *inspect.Snapshot) {
+	return func(s *start.Snapshot) {
 		s.FlagsFile.Content = flags.Format(args...)
 		s.FlagsFile.Meant = args
 		argsAt(inFlagsFile, args...)(s)
@@ -98,20 +99,20 @@ func kubeadmArgs(args ...string) edit {
 
 // laterArgs adds arguments that the service puts after the flags file's.
 func laterArgs(args ...string) edit {
-	return func(s *inspect.Snapshot) {
+	return func(s *start.Snapshot) {
 		s.Command.AfterFile = args
 		argsAt(inDropIn, args...)(s)
 	}
 }
 
 func runningWith(args ...string) edit {
-	return func(s *inspect.Snapshot) { s.Process = &inspect.Process{PID: 7, Args: flags.Words(inUnit, args...)} }
+	return func(s *start.Snapshot) { s.Process = &start.Process{PID: 7, Args: flags.Words(inUnit, args...)} }
 }
 
-func hasJoined(s *inspect.Snapshot)      { s.Joined = true }
-func hasNewerFile(s *inspect.Snapshot)   { s.Process.NewerFile = inDropIn.File }
-func hasHiddenArgs(s *inspect.Snapshot)  { s.Process.Args = nil }
-func dropsTheCanary(s *inspect.Snapshot) { s.Service.OnCanary.Args = nil }
+func hasJoined(s *start.Snapshot)      { s.Joined = true }
+func hasNewerFile(s *start.Snapshot)   { s.Process.NewerFile = inDropIn.File }
+func hasHiddenArgs(s *start.Snapshot)  { s.Process.Args = nil }
+func dropsTheCanary(s *start.Snapshot) { s.Service.OnCanary.Args = nil }
 
 // snapshotCase is one Snapshot, and all that a check must find in it.
 type snapshotCase struct {
@@ -121,7 +122,7 @@ type snapshotCase struct {
 	says  string
 }
 
-func runSnapshotCases(t *testing.T, run func(*inspect.Snapshot) []report.Finding, cases []snapshotCase) {
+func runSnapshotCases(t *testing.T, run func(*start.Snapshot) []report.Finding, cases []snapshotCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) { assertOutcomes(t, run(soundSnapshot(c.given...)), c.want, c.says) })
 	}

@@ -3,13 +3,13 @@ package check
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // Startup says whether kubelet will accept what reaches it, given the findings of all checks.
-func Startup(s *inspect.Snapshot, findings []report.Finding) report.Startup {
+func Startup(s *start.Snapshot, findings []report.Finding) report.Startup {
 	stopping := slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool { return !f.StopsKubelet })
 	switch {
 	case !s.Command.Known:

@@ -5,14 +5,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 func TestStartup(t *testing.T) {
-	validated := func(s *inspect.Snapshot) { s.Kubelet.Answer.Verdict = ask.Accepted }
-	hidden := func(s *inspect.Snapshot) { s.Command.Known = false }
+	validated := func(s *start.Snapshot) { s.Kubelet.Answer.Verdict = ask.Accepted }
+	hidden := func(s *start.Snapshot) { s.Command.Known = false }
 	fatal := one(SwapOn.Errorf(inUnit, "").Stopping())
 	doubtful := one(SwapOn.Warnf(inUnit, "").Stopping())
 	harmless := one(report.ConfigDrift.Errorf(inUnit, ""))

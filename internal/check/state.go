@@ -3,9 +3,9 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // The codes for what an earlier kubelet or kubeadm has left.
@@ -16,13 +16,13 @@ const (
 )
 
 // staleState finds a node's files on a machine that is no node.
-func staleState(s *inspect.Snapshot) []report.Finding {
+func staleState(s *start.Snapshot) []report.Finding {
 	if s.Final || s.Process != nil {
 		return nil
 	}
 	var findings []report.Finding
 	add := func(file, message string) {
-		findings = append(findings, StaleState.Warnf(flags.Origin{File: file}, "%s", message).
+		findings = append(findings, StaleState.Warnf(pos.Origin{File: file}, "%s", message).
 			Fixf("Delete it before the image is captured, unless it is there on purpose."))
 	}
 	for _, file := range s.Machine.State.JoinFiles {
@@ -39,14 +39,14 @@ func staleState(s *inspect.Snapshot) []report.Finding {
 }
 
 // checkpoints finds the state of a resource manager that is corrupt, or was saved under another policy.
-func checkpoints(s *inspect.Snapshot) []report.Finding {
+func checkpoints(s *start.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}
 	var findings []report.Finding
 	for _, saved := range s.Machine.State.Checkpoints {
 		if saved.Corrupt {
-			finding := CheckpointCorrupt.Warnf(flags.Origin{File: saved.File},
+			finding := CheckpointCorrupt.Warnf(pos.Origin{File: saved.File},
 				"This checkpoint is empty or corrupt, and kubelet stops when it cannot restore it.").
 				Fixf("Delete the file. On a node, drain it first.")
 			findings = append(findings, gap(s, finding.Stopping(), "_manager_state"))
@@ -56,7 +56,7 @@ func checkpoints(s *inspect.Snapshot) []report.Finding {
 		if strings.EqualFold(policy, saved.Policy) {
 			continue
 		}
-		finding := CheckpointPolicy.Warnf(flags.Origin{File: saved.File},
+		finding := CheckpointPolicy.Warnf(pos.Origin{File: saved.File},
 			"This checkpoint was saved under the policy %s, but %s is %s, and kubelet stops at the difference.",
 			saved.Policy, saved.Field, policy).
 			Fixf("Delete the file. On a node, drain it first.")

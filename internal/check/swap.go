@@ -3,23 +3,23 @@ package check
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // SwapOn means that swap is on, or comes on at boot, and kubelet is set to refuse that.
 const SwapOn report.Code = "swap-on"
 
-func swap(s *inspect.Snapshot) []report.Finding {
+func swap(s *start.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil || s.Config.Effective.Meaning("failSwapOn") == "false" || hooksMention(s, "swapoff") {
 		return nil
 	}
 	const allow = "To keep swap, set failSwapOn to false."
 	var findings []report.Finding
 	if active := s.Machine.Swap.Active; len(active) > 0 {
-		finding := SwapOn.Warnf(flags.Origin{File: "/proc/swaps"},
+		finding := SwapOn.Warnf(pos.Origin{File: "/proc/swaps"},
 			"Swap is on (%s), and kubelet refuses to start with swap.", strings.Join(active, ", ")).
 			Fixf("Run swapoff -a. %s", allow)
 		findings = append(findings, gap(s, finding.Stopping()))

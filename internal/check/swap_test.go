@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 )
 
 func TestSwap(t *testing.T) {

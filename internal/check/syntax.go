@@ -3,13 +3,14 @@ package check
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // argumentSyntax finds arguments that kubelet would refuse, or would read otherwise than was meant.
-func argumentSyntax(s *inspect.Snapshot) []report.Finding {
+func argumentSyntax(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, flag := range s.Command.Flags() {
 		for _, finding := range syntaxOf(flag, s.Command.Args[flag.Index].Origin) {
@@ -20,7 +21,7 @@ func argumentSyntax(s *inspect.Snapshot) []report.Finding {
 	return findings
 }
 
-func syntaxOf(flag flags.Flag, at flags.Origin) []report.Finding {
+func syntaxOf(flag flags.Flag, at pos.Origin) []report.Finding {
 	switch {
 	case flag.Name == "" && flag.Value == "":
 		return one(report.EmptyArgument.Errorf(at, "kubelet gets an empty argument, and will not start.").

@@ -1,18 +1,18 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // KernelSetting means that protectKernelDefaults is set, and the kernel has other values than kubelet wants.
 const KernelSetting report.Code = "kernel-setting"
 
-func kernelSettings(s *inspect.Snapshot) []report.Finding {
+func kernelSettings(s *start.Snapshot) []report.Finding {
 	var findings []report.Finding
 	for _, setting := range s.Machine.Sysctls {
-		describe := func(at flags.Origin, state string) report.Finding {
+		describe := func(at pos.Origin, state string) report.Finding {
 			return KernelSetting.Warnf(at,
 				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.",
 				setting.Name, state, setting.Wanted).

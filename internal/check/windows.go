@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // lastStrictMinor is the last kubelet that refuses Linux's cgroup defaults on Windows. Later ones only warn.
 const lastStrictMinor = 30
 
 // windowsFlags finds the Linux defaults that a Windows kubelet cannot honour.
-func windowsFlags(s *inspect.Snapshot) []report.Finding {
+func windowsFlags(s *start.Snapshot) []report.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}

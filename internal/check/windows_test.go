@@ -5,11 +5,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -23,12 +23,12 @@ func TestWindowsFlags(t *testing.T) {
 	with := func(version kubelet.Version, args ...string) edit {
 		config, err := kubeletconfig.Load(noFiles, flags.Words(inUnit, args...))
 		require.NoError(t, err)
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			s.Kubelet.Version = version
 			s.Config.Node = config
 		}
 	}
-	unreadable := func(s *inspect.Snapshot) { s.Config.Unreadable = &kubeletconfig.FileError{} }
+	unreadable := func(s *start.Snapshot) { s.Config.Unreadable = &kubeletconfig.FileError{} }
 	runSnapshotCases(t, windowsFlags, []snapshotCase{
 		{name: "all three are set", given: []edit{with("v1.30.0", noCgroups, noEnforcing, noResolvConf)}},
 		{

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // Wiring answers whether kubeadm's flags reach kubelet.
@@ -22,7 +22,7 @@ type Wiring struct {
 }
 
 // JudgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
-func JudgeWiring(s *inspect.Snapshot) Wiring {
+func JudgeWiring(s *start.Snapshot) Wiring {
 	wiring := judgeDefinition(s)
 	if s.Live != nil {
 		wiring = judgeLive(s)
@@ -57,7 +57,7 @@ func (w Wiring) and(other Wiring) Wiring {
 }
 
 // judgeDefinition goes by the files alone.
-func judgeDefinition(s *inspect.Snapshot) Wiring {
+func judgeDefinition(s *start.Snapshot) Wiring {
 	service := s.Service
 	switch {
 	case service.Today.Reach == trace.Nothing || service.OnCanary.Reach == trace.Nothing:
@@ -81,7 +81,7 @@ func opaque(d trace.Definition) Wiring {
 		Fixf("Verify with verify_method = live on the booted image, or %s.", trace.Reinstall))
 }
 
-func definitionDelivers(service inspect.Service) bool {
+func definitionDelivers(service start.Service) bool {
 	argv := flags.Texts(service.OnCanary.Args)
 	switch {
 	case service.OnCanary.Reach != trace.Kubelet:
@@ -93,7 +93,7 @@ func definitionDelivers(service inspect.Service) bool {
 }
 
 // judgeDelivered judges a start in which the canary's ordinary flags arrived.
-func judgeDelivered(service inspect.Service, argv []string, mangled []canary.Awkward) Wiring {
+func judgeDelivered(service start.Service, argv []string, mangled []canary.Awkward) Wiring {
 	wiring := wired()
 	if service.Canary.Swallowed(argv) {
 		wiring = notWired() // The check of the arguments' syntax names the one that does it.

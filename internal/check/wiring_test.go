@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 var (
@@ -17,34 +17,34 @@ var (
 	plainValue = canary.Awkward{Label: "<", Arg: "--a=b<c"}
 )
 
-func startsNothing(s *inspect.Snapshot) {
+func startsNothing(s *start.Snapshot) {
 	s.Service.OnCanary.Fail(report.ServiceBroken.Errorf(inUnit, "It is broken.").Fixf("Mend it."))
 }
 
-func isOpaque(s *inspect.Snapshot) {
+func isOpaque(s *start.Snapshot) {
 	s.Service.Today.Reach = trace.Wrapper
 	s.Service.OnCanary.Reach = trace.Wrapper
 }
 
 func TestJudgeDefinition(t *testing.T) {
 	without := func(part string) edit {
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			hasPart := func(word flags.Word) bool { return strings.Contains(word.Text, part) }
 			s.Service.OnCanary.Args = slices.DeleteFunc(s.Service.OnCanary.Args, hasPart)
 		}
 	}
 	scriptMangles := func(values ...canary.Awkward) edit {
-		return func(s *inspect.Snapshot) {
+		return func(s *start.Snapshot) {
 			s.Service.OnCanary.Scripted = true
 			s.Service.OnCanary.Args = flags.Words(inFlagsFile, s.Service.Canary.Ordinary...)
 			s.Service.Mangled = values
 		}
 	}
-	swallowed := func(s *inspect.Snapshot) {
+	swallowed := func(s *start.Snapshot) {
 		s.Service.OnCanary.Args = append(flags.Words(inUnit, "--node-ip"), s.Service.OnCanary.Args...)
 	}
-	failsToday := func(s *inspect.Snapshot) { s.Service.Today.Reach = trace.Nothing }
-	doubtedToday := func(s *inspect.Snapshot) {
+	failsToday := func(s *start.Snapshot) { s.Service.Today.Reach = trace.Nothing }
+	doubtedToday := func(s *start.Snapshot) {
 		s.Service.Today.Reach = trace.Wrapper
 		s.Service.Today.Doubt = "an eval"
 	}

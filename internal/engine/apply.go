@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 )
 
 // apply makes a plan's changes. They stay only if the journal is then committed.
@@ -42,7 +42,7 @@ func (r *run) describe(p *plan.Plan) []report.Change {
 		}
 	}
 	for _, item := range p.Unsupported {
-		r.notes = append(r.notes, report.SettingUnsupported.Warnf(flags.Origin{},
+		r.notes = append(r.notes, report.SettingUnsupported.Warnf(pos.Origin{},
 			"This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
 			Fixf("Set it up by other means if the node needs it."))
 	}

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -29,7 +29,7 @@ func withDoubts(result *report.Result, doubts []target.Doubt) {
 		if doubt.Unreadable {
 			code = report.ImageUnreadable
 		}
-		result.Add(code.Warnf(flags.Origin{File: doubt.File}, "%s", doubt.Reason).Fixf("%s", doubt.Fix))
+		result.Add(code.Warnf(pos.Origin{File: doubt.File}, "%s", doubt.Reason).Fixf("%s", doubt.Fix))
 	}
 	// Any other finding may only say that the unreadable part is missing.
 	if hasUnreadable(doubts) {

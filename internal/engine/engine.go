@@ -10,13 +10,13 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -59,7 +59,7 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	r := &run{Request: request, w: w}
 	onlyReadsAnImage := request.Operation == spec.Verify && w.Root != ""
 	if onlyReadsAnImage && w.OS == target.Linux {
-		inspect.NoteUnseen(w.Target)
+		start.NoteUnseen(w.Target)
 	}
 	if request.Verbose != nil {
 		// w stays the original, because that is where reading an image leaves its doubts.

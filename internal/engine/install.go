@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
 // install is all or nothing: whatever fails the run also undoes it.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // readTemplates comes before any change, so that bad input leaves the target alone.
@@ -45,13 +45,13 @@ type templates struct {
 const maxJoinFindings = 20_000
 
 // addJoins adds a prediction for each object to the image's result.
-func (r *run) addJoins(ctx context.Context, sub subject, image *inspect.Snapshot, result *report.Result) error {
+func (r *run) addJoins(ctx context.Context, sub subject, image *start.Snapshot, result *report.Result) error {
 	if len(r.templates.used) == 0 {
 		return nil
 	}
 	shared := *sub.target
 	shared.Files = shared.Files.Remembering()
-	pair := inspect.Image{Target: &shared, Manager: sub.manager, Snapshot: image, Sources: r.templates.sources}
+	pair := start.Image{Target: &shared, Manager: sub.manager, Snapshot: image, Sources: r.templates.sources}
 	var perJoin [][]report.Finding
 	total := 0
 	for i := range r.templates.used {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // workingKubelet returns the kubelet that is running and staying up, or nil.
-func (r *run) workingKubelet(ctx context.Context, sub subject, s *inspect.Snapshot) (*process.Process, error) {
+func (r *run) workingKubelet(ctx context.Context, sub subject, s *start.Snapshot) (*process.Process, error) {
 	running, err := kubelet.Working(ctx, sub.target, s.Kubelet.Path)
 	if err != nil || !s.Joined || running != nil && time.Since(running.Started) > suspectProvingAge {
 		return running, err

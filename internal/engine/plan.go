@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 )
 
 // planInstall asks the manager what it wants of the target as that was before any

@@ -3,16 +3,16 @@ package engine
 import (
 	"context"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/registry"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 // recoverKilledRun undoes what an earlier run left, or reports it where this run must not write.
 func (r *run) recoverKilledRun(ctx context.Context) error {
-	at := flags.Origin{File: plan.JournalPath(r.w.Target)}
+	at := pos.Origin{File: plan.JournalPath(r.w.Target)}
 	onlyLooks := r.Operation == spec.Verify && (r.w.Root != "" || r.Spec.VerifyMethod == spec.Passive)
 	if r.DryRun || onlyLooks || r.w.CheckPrivileges() != nil {
 		r.hasOldJournal = r.w.Files.Exists(at.File)

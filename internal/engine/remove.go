@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/state"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/state"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -63,7 +63,7 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 	t := r.w.Target
 	var copies []plan.Item
 	originals, err := ledger.Originals(t, func(changed plan.Item) (keep bool) {
-		at := flags.Origin{File: changed.Name()}
+		at := pos.Origin{File: changed.Name()}
 		if ledger.IsForeign(t, changed) {
 			r.notes = append(r.notes, report.FileKept.Warnf(at,
 				"This %s has been changed since the install, so it was left as it is.", changed.Kind()).

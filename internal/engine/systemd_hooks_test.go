@@ -7,11 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/systemd"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd"
 )
 
 // Real systemd 252 failed or passed each of these scripts as a hook, as the table says.
@@ -158,7 +159,7 @@ func TestAHookThatOverwritesTheFlagsIsBlamed(t *testing.T) {
 	} {
 		i := soundImage(t, serviceLines(lines, files))
 		d := must(systemd.Manager{}.Resolve(i.Target, spec.Spec{FlagsFile: flagsFile}))
-		assert.Equal(t, flags.Origin{File: dropIn, Line: line}, d.Cause.Origin(), lines)
+		assert.Equal(t, pos.Origin{File: dropIn, Line: line}, d.Cause.Origin(), lines)
 	}
 	static := soundImage(t, serviceLines(reads+overwrites)).verify(nil)
 	assert.Equal(t, 3, finding(t, static, report.WrapperOpaque).Line)

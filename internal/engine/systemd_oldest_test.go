@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 // keysOf219 lists settings that systemd 219 and 239 both know, each in a section in which both read it.

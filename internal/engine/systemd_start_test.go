@@ -7,10 +7,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
 )
 
 const (
@@ -103,7 +104,7 @@ func TestAStartThatMustFailIsNotWired(t *testing.T) {
 			assert.Equal(t, report.NotWired, result.Verdict)
 			found := finding(t, result, report.ServiceBroken)
 			assert.Equal(t, "The start fails, because "+c.reason+".", found.Message)
-			assert.Equal(t, flags.Origin{File: dropIn, Line: c.line}, found.Origin())
+			assert.Equal(t, pos.Origin{File: dropIn, Line: c.line}, found.Origin())
 		})
 	}
 }

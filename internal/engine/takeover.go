@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
 // losses is what the service that we took over had, and ours does not.
@@ -55,7 +56,7 @@ func (l losses) addTo(result *report.Result) {
 	}
 	if len(l.variables) > 0 {
 		result.Add(report.EnvironmentDropped.
-			Warnf(flags.Origin{}, "The old service set %s, and the new one does not.", report.Show(l.variables...)).
+			Warnf(pos.Origin{}, "The old service set %s, and the new one does not.", report.Show(l.variables...)).
 			Fixf("Put those that are still needed in environment."))
 	}
 }

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/probe"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/inspect"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/probe"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // subject is what a verification looks at.
@@ -29,11 +29,11 @@ type subject struct {
 
 // verify inspects the target, probes it if the method calls for that, and runs the checks.
 func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
-	snapshot, err := inspect.Definition(sub.target, sub.manager, r.Spec)
+	snapshot, err := start.Definition(sub.target, sub.manager, r.Spec)
 	if err != nil {
 		return report.Result{}, err
 	}
-	evidence := inspect.Evidence{
+	evidence := start.Evidence{
 		Run:        r.w.Run,
 		Validate:   kubelet.Validate,
 		Installing: r.Operation == spec.Install,
@@ -80,7 +80,7 @@ func (r *run) askedMethod() report.Method {
 }
 
 func (r *run) chooseMethod(
-	ctx context.Context, sub subject, s *inspect.Snapshot,
+	ctx context.Context, sub subject, s *start.Snapshot,
 ) (report.Method, *process.Process, error) {
 	asked := r.askedMethod()
 	if asked == report.Static {
@@ -111,7 +111,7 @@ func (r *run) chooseMethod(
 	return report.Live, nil, nil
 }
 
-func (r *run) whyNotLive(sub subject, s *inspect.Snapshot, running *process.Process) string {
+func (r *run) whyNotLive(sub subject, s *start.Snapshot, running *process.Process) string {
 	switch {
 	case !manager.Runs(sub.manager, sub.target):
 		return sub.manager.Name() + " is not running this guest, as in a chroot or an image tree; use static"
@@ -128,7 +128,7 @@ func (r *run) whyNotLive(sub subject, s *inspect.Snapshot, running *process.Proc
 }
 
 // probe returns nil if a probe would be unsafe and the method is ours to choose.
-func (r *run) probe(ctx context.Context, m manager.Manager, s *inspect.Snapshot) (*canary.Trials, error) {
+func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Snapshot) (*canary.Trials, error) {
 	recorder, err := r.Agent()
 	if err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func (r *run) probe(ctx context.Context, m manager.Manager, s *inspect.Snapshot)
 }
 
 // resultOf runs the checks on a snapshot, and puts their answers together.
-func resultOf(s *inspect.Snapshot) report.Result {
+func resultOf(s *start.Snapshot) report.Result {
 	wiring := check.JudgeWiring(s)
 	result := report.Result{
 		Verdict:         wiring.Verdict,

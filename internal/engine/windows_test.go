@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/manager/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // validationLimit is about a hundred times what kubelet needs.

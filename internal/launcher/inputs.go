@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
 
 // maxFileSize is far above any real flags file or settings file.

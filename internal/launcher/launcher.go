@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 )
 
 // Command is the guest program's subcommand that launches: "launch SETTINGS".

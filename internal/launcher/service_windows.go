@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/windows/svc"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 const serviceName = "kubelet"

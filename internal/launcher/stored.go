@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 )
 
 // storedV1 is version 1 of the settings file. Released images hold it, so it never changes.

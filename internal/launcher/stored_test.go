@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/logfile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 )
 
 // releasedSettings is format version 1, as released. It must open in every later release.

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/junit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/junit"
 )
 
 // Formats lists what Render takes.

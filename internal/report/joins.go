@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 )
 
 // Join is the prediction for one object of kubeadm_config.
@@ -83,7 +83,7 @@ func (p *textPage) joins(r Result) {
 		case join.Verdict == Unknown:
 			state = p.paint(yellow, "unknown")
 		}
-		where := join.Kind + " " + flags.Origin{File: join.File, Line: join.Line}.String()
+		where := join.Kind + " " + pos.Origin{File: join.File, Line: join.Line}.String()
 		p.line("\nPool %s: %s  %s", Printable(join.Name), state, p.paint(faint, Printable(where)))
 		first := describeNode(join.Node, imageArgs)
 		for _, line := range first {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 )
 
 const hostile = "é <a> & \"]]>\x1b[2J\nwired: 😀"
@@ -22,8 +22,8 @@ func failing() Result {
 		Argv:      []string{hostile},
 		Arguments: []Argument{{Value: hostile}},
 	}
-	result.Add(NoRestartPolicy.Warnf(flags.Origin{}, "warned"))
-	result.Add(FlagsLost.Errorf(flags.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix"))
+	result.Add(NoRestartPolicy.Warnf(pos.Origin{}, "warned"))
+	result.Add(FlagsLost.Errorf(pos.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix"))
 	return result
 }
 

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
 
 // Verdict says whether kubeadm's flags reach kubelet at its next start.
@@ -151,12 +152,12 @@ type Finding struct {
 }
 
 // Errorf starts a finding that fails the run.
-func (c Code) Errorf(at flags.Origin, format string, args ...any) Finding {
+func (c Code) Errorf(at pos.Origin, format string, args ...any) Finding {
 	return Finding{Severity: Error, Code: c, Message: fmt.Sprintf(format, args...), File: at.File, Line: at.Line}
 }
 
 // Warnf starts a finding that does not fail the run.
-func (c Code) Warnf(at flags.Origin, format string, args ...any) Finding {
+func (c Code) Warnf(at pos.Origin, format string, args ...any) Finding {
 	return c.Errorf(at, format, args...).ErrorIf(false)
 }
 
@@ -182,7 +183,7 @@ func (f Finding) Fixf(format string, args ...any) Finding {
 }
 
 // Origin is the place to blame.
-func (f Finding) Origin() flags.Origin { return flags.Origin{File: f.File, Line: f.Line} }
+func (f Finding) Origin() pos.Origin { return pos.Origin{File: f.File, Line: f.Line} }
 
 // String is the finding on one line.
 func (f Finding) String() string {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 )
 
 type sarifObject = map[string]any

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 )
 
 const (
@@ -133,7 +133,7 @@ func (p *textPage) differences(title string, rows []Drift) {
 		if row.Explanation != "" {
 			difference += "; " + row.Explanation
 		}
-		source := strings.TrimSpace(row.Flag + " " + flags.Origin{File: row.File, Line: row.Line}.String())
+		source := strings.TrimSpace(row.Flag + " " + pos.Origin{File: row.File, Line: row.Line}.String())
 		p.line("  %s  %s", Printable(difference), p.paint(faint, Printable(source)))
 	}
 }
@@ -150,7 +150,7 @@ func (p *textPage) commandLine(r Result) {
 		}
 	}
 	for _, argument := range r.Arguments {
-		origin := flags.Origin{File: argument.File, Line: argument.Line}
+		origin := pos.Origin{File: argument.File, Line: argument.Line}
 		shown := Show(argument.Value)
 		// A long argument gets a line of its own, so that every origin starts in the same column.
 		if utf8.RuneCountInString(shown) > width {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 // ThisMachine returns the machine that this program runs on.

@@ -1,6 +1,6 @@
 package target
 
-import "github.com/kubeletsvc/packer-plugin-kubelet/internal/quote"
+import "github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 
 // OS holds the facts that differ between Linux and Windows, so that shared code
 // can ask for them and need not know which of the two it is working on.

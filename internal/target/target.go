@@ -6,8 +6,8 @@
 package target
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/tree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 // Service is the name that kubeadm looks for, under every service manager.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/process"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 func main() {

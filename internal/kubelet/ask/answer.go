@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
 // Verdict is what kubelet said.
@@ -29,7 +30,7 @@ type Answer struct {
 	Complaint string
 	// Flag, Field and Origin are what to blame, as far as the complaint shows it. The flag's name has no dashes.
 	Flag, Field string
-	Origin      flags.Origin
+	Origin      pos.Origin
 	// AboutMachine marks a refusal of the cgroups of the machine that ran kubelet, which a node may not share.
 	AboutMachine bool
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
 // sources puts each argument on a line of its own.
 func sources(args ...string) kubeletconfig.Sources {
-	words := flags.Words(flags.Origin{File: "unit"}, args...)
+	words := flags.Words(pos.Origin{File: "unit"}, args...)
 	for i := range words {
 		words[i].Line = i + 1
 	}
@@ -78,7 +79,7 @@ func TestRead(t *testing.T) {
 	const failed = `E1 run.go:72] "command failed" err=`
 	refused := func(complaint, flag, field, file string, line int) Answer {
 		return Answer{Verdict: Refused, Complaint: complaint, Flag: flag, Field: field,
-			Origin: flags.Origin{File: file, Line: line}}
+			Origin: pos.Origin{File: file, Line: line}}
 	}
 	for name, c := range map[string]struct {
 		output string

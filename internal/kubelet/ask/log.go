@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
 var (

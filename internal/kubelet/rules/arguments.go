@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // arguments checks each flag's name and the form of its value.
@@ -99,7 +100,7 @@ func files(s start) []Fault {
 			Subject: File,
 			Message: fmt.Sprintf("kubelet cannot load this file: %s.", found.Err),
 			Fix:     "Correct the file.",
-			Origin:  flags.Origin{File: found.File, Line: found.Line},
+			Origin:  pos.Origin{File: found.File, Line: found.Line},
 			Certain: true,
 		}
 		if found.Field != "" {

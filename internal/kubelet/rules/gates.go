@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/text"
 )
 
 // gates checks the feature gates. From 1.32 kubelet applies them after each layer, so a later one cannot mend them.

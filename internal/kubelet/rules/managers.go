@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
 // managers checks the cgroup driver and the resource managers, which kubelet sets up only on Linux.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
 // entries checks each key of a map. The function returns what the value should be, or "" if it is valid.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
 // Subject is the kind of thing that is at fault.
@@ -31,7 +31,7 @@ type Fault struct {
 	Subject Subject
 	// Message and Fix are full sentences.
 	Message, Fix string
-	Origin       flags.Origin
+	Origin       pos.Origin
 	// Flags and Fields name what is involved, with the likeliest culprit first. A flag's name has no dashes.
 	Flags, Fields []string
 	// Certain is false if a join could put it right, or if the tables may lack a name that this release has.

@@ -8,8 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
 const header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
@@ -25,13 +26,13 @@ func (i image) sources() kubeletconfig.Sources {
 	sources := kubeletconfig.Sources{
 		Minor:   cmp.Or(i.minor, 34),
 		Windows: i.windows,
-		Args:    flags.Words(flags.Origin{File: "unit", Line: 7}, strings.Fields("--config=/c "+i.args)...),
+		Args:    flags.Words(pos.Origin{File: "unit", Line: 7}, strings.Fields("--config=/c "+i.args)...),
 	}
 	if !i.unjoined {
 		sources.Main = &kubeletconfig.File{Path: "/c", Content: []byte(header + i.main)}
 	}
 	if i.dropIn != "" {
-		sources.Args = append(flags.Words(flags.Origin{}, "--config-dir=/d"), sources.Args...)
+		sources.Args = append(flags.Words(pos.Origin{}, "--config-dir=/d"), sources.Args...)
 		sources.DropIns = []kubeletconfig.File{{Path: "/d/1.conf", Content: []byte(header + i.dropIn)}}
 	}
 	return sources

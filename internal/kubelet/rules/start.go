@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubeletconfig"
 )
 
 // start is one start of kubelet, as the rules look at it.

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// storedKind converts one kind of item to and from its stored type.
+type storedKind struct {
+	systems []target.OS
+	save    func(Item) any
+	load    func(json.RawMessage) (Item, error)
+}
+
+var storedKinds = map[string]storedKind{}
+
+// Register lets journals and ledgers on the given systems hold items of type I, as type S.
+// load must refuse a state that we would never have written, since an image is untrusted input.
+func Register[I Item, S any](save func(I) S, load func(S) (I, error), systems ...target.OS) {
+	var zero I
+	storedKinds[zero.Kind()] = storedKind{
+		systems: systems,
+		save:    func(item Item) any { return save(item.(I)) },
+		load: func(data json.RawMessage) (Item, error) {
+			var state S
+			if err := json.Unmarshal(data, &state); err != nil {
+				return nil, err
+			}
+			return load(state)
+		},
+	}
+}
+
+func toEntry(item Item) stored.Entry {
+	return stored.Entry{Kind: item.Kind(), State: encode(storedKinds[item.Kind()].save(item))}
+}
+
+func fromEntry(t *target.Target, entry stored.Entry) (Item, error) {
+	kind := storedKinds[entry.Kind]
+	if !slices.Contains(kind.systems, t.OS) {
+		return nil, fmt.Errorf("there is no entry of the kind %q on %s", entry.Kind, t.OS.Name)
+	}
+	item, err := kind.load(entry.State)
+	if err == nil && item.Name() == "" {
+		err = fmt.Errorf("a %s entry has no name", entry.Kind)
+	}
+	return item, err
+}
+
+func encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Stored types are plain data.
+	}
+	return data
+}
+
+func identical(a, b Item) bool { return bytes.Equal(toEntry(a).State, toEntry(b).State) }
+
+// readStored returns a journal's or a ledger's content and version. The content is nil if there is no such file.
+func readStored(t *target.Target, path string, newestVersion int) (content []byte, version int, err error) {
+	content, err = t.Files.ReadUpTo(path, 4*tree.MaxProgramSize)
+	if tree.IsAbsent(err) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	var header struct{ Version int }
+	if err := json.Unmarshal(content, &header); err != nil {
+		return nil, 0, damaged(t, path, err)
+	}
+	if header.Version > newestVersion {
+		return nil, 0, fmt.Errorf("%s is from a newer kubeletsvc (format %d); use that release or a later one",
+			path, header.Version)
+	}
+	return content, header.Version, nil
+}
+
+func damaged(t *target.Target, path string, cause error) error {
+	return fmt.Errorf("%s is damaged (%w); put back a good copy, or give up what it would restore with: %s",
+		path, cause, t.DeleteCommand(path))
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+)
+
+func run(args ...string) (status int, stdout, stderr string) {
+	var out, errs strings.Builder
+	status = Run(args, &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func TestOperations(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{
+		"/usr/bin/kubelet":   testkit.Program,
+		"/usr/bin/systemctl": "#!",
+		"/options.json":      "\ufeff" + `{"extra_args": ["--port=1"], "environment": {"A": "b"}}`,
+	}.Write(t, root)
+	status, stdout, _ := run("verify", "--root", root, "--report-file", root+"/report.xml")
+	assert.Equal(t, 1, status)
+	assert.NotContains(t, stdout, "\x1b", "no colour off a terminal")
+	assert.FileExists(t, root+"/report.xml")
+
+	status, _, _ = run("install", "--root", root, "--options", root+"/options.json",
+		"--extra-args=--v=2 --max-pods=5", "--extra-args", "--root-dir=/a b", "--start-at-boot=false")
+	require.Zero(t, status)
+	content, _ := os.ReadFile(filepath.Join(root, "etc/default/kubelet"))
+	assert.Equal(t, "KUBELET_EXTRA_ARGS=--v=2 --max-pods=5 \"--root-dir=/a b\"\n", string(content))
+	assert.FileExists(t, root+"/etc/kubeletsvc/kubelet.env")
+
+	_, stdout, _ = run("remove", "--root", root, "--dry-run")
+	assert.Contains(t, stdout, "would remove")
+	assert.FileExists(t, root+"/etc/default/kubelet")
+}
+
+func TestARelativeKubeletPathNeedsThereToBeNoRoot(t *testing.T) {
+	c := &command{}
+	c.Operation = "verify"
+	require.NoError(t, c.parse([]string{"--kubelet-path=./kubelet"}))
+	folder, _ := os.Getwd()
+	assert.Equal(t, filepath.Join(folder, "kubelet"), c.Spec.KubeletPath)
+	assert.ErrorContains(t, c.parse([]string{"--kubelet-path=./kubelet", "--root=/image"}), "not an absolute path")
+}
+
+func TestFlags(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Tree{"/some": `KUBELET_KUBEADM_ARGS="--a=<é"`, "/none": `KUBELET_KUBEADM_ARGS=""`}.Write(t, dir)
+	_, stdout, _ := run("flags", dir+"/some")
+	assert.JSONEq(t, `["--a=<é"]`, stdout)
+	_, stdout, _ = run("flags", dir+"/none")
+	assert.Equal(t, "[]\n", stdout)
+}
+
+func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
+	for cause, args := range map[string][]string{
+		"Usage":                 {},
+		"unknown command":       {"instal"},
+		"not defined: --bogus":  {"verify", "--bogus"},
+		"unexpected argument":   {"install", "now"},
+		"not one of text":       {"verify", "--format=yaml"},
+		"root must be a folder": {"verify", "--root=/no/such/folder"},
+		"takes one argument":    {"flags"},
+	} {
+		status, _, stderr := run(args...)
+		assert.Equal(t, 2, status, cause)
+		assert.Contains(t, stderr, cause)
+	}
+	_, stdout, _ := run("verify", "--format=json", "--verify-method=guess")
+	assert.Contains(t, stdout, `"error": "verify_method:`)
+}
+
+func TestAMistakeReplacesAnEarlierReport(t *testing.T) {
+	dir := t.TempDir()
+	for _, mistake := range [][]string{{"--stirct"}, {"--rot", "x"}, {"stray"}, {"---x"}, {"--options=/absent"}} {
+		testkit.Tree{"/report.json": `{"verdict": "wired"}`}.Write(t, dir)
+		status, _, _ := run(slices.Concat([]string{"verify"}, mistake, []string{"--report-file", dir + "/report.json"})...)
+		assert.Equal(t, 2, status, mistake)
+		assert.Contains(t, testkit.ReadTree(t, dir)["/report.json"], `"error"`, mistake)
+	}
+}
+
+func TestAReportNeverReplacesAnInput(t *testing.T) {
+	dir := t.TempDir()
+	files := testkit.Tree{"/input": "{}", "/link": testkit.Link("input")}
+	files.Write(t, dir)
+	for _, option := range []string{"--root", "--kubeadm-config", "--options", "--expected-config"} {
+		status, _, stderr := run("verify", option, dir+"/input", "--report-file", dir+"/link")
+		assert.Equal(t, 2, status, option)
+		assert.Contains(t, stderr, "would be lost", option)
+		assert.Equal(t, files, testkit.ReadTree(t, dir), option)
+	}
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+)
+
+func poolWith(name, arguments string) string {
+	return "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nmetadata: {name: " + name + "}\n" +
+		"spec: {joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {" + arguments + "}}}}\n"
+}
+
+func TestTemplatesFromFilesFoldersAndStandardInput(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	testkit.Tree{
+		"/image/usr/bin/kubelet":    testkit.Kubelet("v1.34.3"),
+		"/image/usr/bin/systemctl":  "#!",
+		"/image/usr/bin/containerd": testkit.Program,
+		"/my pool.yaml":             poolWith("a", "network-plugin: cni"),
+		"/pools/b.yaml":             poolWith("b", "v: '2'"),
+		"/piped":                    poolWith("c", "node-labels: pool=c"),
+	}.Write(t, dir)
+	status, _, _ := run("install", "--root=image", "--extra-args=--v=4", "--runtime-service=none")
+	require.Zero(t, status)
+	piped, err := os.Open("piped")
+	require.NoError(t, err)
+	defer func(original *os.File) { os.Stdin = original }(os.Stdin)
+	os.Stdin = piped
+
+	status, stdout, _ := run("verify", "--root=image", "--report-file=out.sarif",
+		"--kubeadm-config", dir+"/my pool.yaml", "--kubeadm-config=pools", "--kubeadm-config", "-")
+	assert.Equal(t, 1, status)
+	assert.Contains(t, strings.Split(stdout, "\n")[0], "will not join as written: a b")
+	assert.Contains(t, stdout, "Pool c: no known fault  KubeadmConfig stdin:")
+	assert.Contains(t, stdout, "Labels:      pool=c\n")
+
+	content, err := os.ReadFile("out.sarif")
+	require.NoError(t, err)
+	sarif := strings.Join(strings.Fields(string(content)), "")
+	assert.Contains(t, sarif, `"version":"2.1.0"`)
+	assert.Contains(t, sarif, `{"artifactLocation":{"uri":"my%20pool.yaml"},"region":{"startLine":4}}`)
+	assert.Regexp(t, `"uri":"pools/b.yaml"[^]]*],"message":{"text":"Intheimage,at/etc/default/kubelet:1:--v=4`, sarif)
+}

@@ -1,0 +1,134 @@
+package openrc
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+)
+
+// lockPatience is how long Stop waits for a start that still holds the service's lock.
+const lockPatience = 15 * time.Second
+
+// nothingToStop is how the two kinds of start-stop-daemon say that the process is gone.
+var nothingToStop = lazy.Regexp(`none killed|no matching processes found`)
+
+type controller struct{ w *target.Writable }
+
+func (Manager) Control(w *target.Writable) manager.Controller { return controller{w} }
+
+// Reload rebuilds the dependency cache, whose own check misses a change within the same second.
+func (c controller) Reload(ctx context.Context) error {
+	_, err := c.w.Command(ctx, "rc-update", "--update")
+	return err
+}
+
+func (c controller) Status(_ context.Context, service string) (manager.Status, error) {
+	return manager.Status{Active: c.isActive(service)}, nil
+}
+
+func (c controller) isActive(service string) bool {
+	return slices.ContainsFunc([]string{"started", "starting", "stopping", "inactive"}, func(state string) bool {
+		_, err := c.w.Files.Lstat(path.Join(stateDir, state, service))
+		return err == nil
+	})
+}
+
+// RecentOutput is empty, because OpenRC keeps no log of a service.
+func (controller) RecentOutput(context.Context) string { return "" }
+
+func (c controller) Start(ctx context.Context, service string) error {
+	_, err := c.w.Command(ctx, "rc-service", service, "start")
+	return err
+}
+
+func (c controller) Stop(ctx context.Context, service string) (err error) {
+	process.Await(ctx, faultinject.Limit(lockPatience), func() (settled bool) {
+		settled, err = c.tryStop(ctx, service)
+		return settled
+	})
+	return err
+}
+
+// tryStop reports false if another command holds the service's lock, so that a later try may work.
+func (c controller) tryStop(ctx context.Context, service string) (settled bool, err error) {
+	if !c.isActive(service) {
+		return true, nil
+	}
+	output, err := c.w.Command(ctx, "rc-service", "--nodeps", service, "stop")
+	switch {
+	case err == nil || !c.isActive(service):
+		return true, nil
+	case strings.Contains(output, "flock failed") || strings.Contains(output, "by something else"):
+		return false, err
+	}
+	// OpenRC cannot stop a service whose process has died. It can only be told to forget it.
+	status, _ := c.w.Command(ctx, "rc-service", service, "status") // It fails for a crashed service.
+	if strings.Contains(status, "crashed") || nothingToStop().MatchString(output) {
+		_, err = c.w.Command(ctx, "rc-service", service, "zap")
+	}
+	return true, err
+}
+
+func (controller) ForcedStop(service string) string {
+	return "rc-service " + quote.Shell(service) + " zap"
+}
+
+func (c controller) Footprint(ctx context.Context, named []string) (manager.Footprint, error) {
+	footprint := manager.Footprint{Paths: []string{"/etc/conf.d/kubelet", "/etc/conf.d/kubelet.*"}}
+	named = slices.DeleteFunc(slices.Clone(named), func(name string) bool { return !c.exists(name) })
+	var started []string
+	for _, service := range append([]string{target.Service}, named...) {
+		started = append(started, c.related(ctx, service, "ineed", "iwant", "iuse")...)
+	}
+	// OpenRC lists services in starting order, and they must stop in the reverse of that.
+	for _, name := range slices.Backward(unique(append(started, named...))) {
+		if name != target.Service && !c.isActive(name) {
+			footprint.Idle = append(footprint.Idle, manager.IdleService{Name: name})
+		}
+	}
+	stopped := slices.Clone(named)
+	for _, service := range named {
+		stopped = append(stopped, c.related(ctx, service, "needsme")...)
+	}
+	for _, name := range unique(stopped) {
+		if name != target.Service && c.isActive(name) {
+			footprint.Active = append(footprint.Active, name)
+		}
+	}
+	return footprint, nil
+}
+
+func (c controller) exists(service string) bool {
+	return service != target.Service && c.w.Files.IsExecutable("/etc/init.d/"+service)
+}
+
+// related asks a service which others it has the given relations to.
+func (c controller) related(ctx context.Context, service string, relations ...string) []string {
+	var names []string
+	for _, relation := range relations {
+		// Ignore errors, because a script that cannot answer cannot start anything either.
+		output, _ := c.w.Command(ctx, "rc-service", service, relation)
+		names = append(names, strings.Fields(output)...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !c.exists(name) })
+}
+
+// unique keeps the first of each name.
+func unique(names []string) []string {
+	var kept []string
+	for _, name := range names {
+		if !slices.Contains(kept, name) {
+			kept = append(kept, name)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,118 @@
+package openrc
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+)
+
+// dependencyCommand models need, want and the other words of a depend function.
+func (r *run) dependencyCommand(kind string) shell.Command {
+	return func(sh *shell.Shell, services []flags.Word) shell.Status {
+		if kind == "need" && (slices.ContainsFunc(services, isComputed) || !sh.IsCertain()) {
+			return sh.GiveUp("a dependency that only the booted machine knows")
+		}
+		r.depends[kind] = append(r.depends[kind], services...)
+		return shell.Success
+	}
+}
+
+// readDependencies runs the depend function, and adds the settings that extend it.
+// OpenRC does this in a shell of its own, and ignores the status.
+func (r *run) readDependencies() shell.Status {
+	if r.sh.Defines("depend") {
+		r.sh.Eval("(depend)", pos.Origin{File: scriptPath})
+	}
+	for _, kind := range []string{"need", "want"} {
+		// The setting for this one service replaces the general one.
+		r.sh.Eval(kind+" ${rc_kubelet_"+kind+":-$rc_"+kind+"}", r.setting("rc_"+kind).Origin)
+	}
+	return shell.Success
+}
+
+// services returns the dependencies of one kind. A name with ! in front takes that service off the list.
+func (r *run) services(kind string) []flags.Word {
+	removed := map[string]bool{}
+	for _, service := range r.depends[kind] {
+		if name, isRemoval := strings.CutPrefix(service.Text, "!"); isRemoval {
+			removed[name] = true
+			removed[service.Text] = true
+		}
+	}
+	isRemoved := func(service flags.Word) bool { return removed[service.Text] }
+	return slices.DeleteFunc(slices.Clone(r.depends[kind]), isRemoved)
+}
+
+func (r *run) checkDependencies(d *trace.Definition) {
+	if needed, found := r.firstMissing(r.services("need")); found && r.isRuntime(needed) {
+		d.Fail(missingRuntime(needed).ErrorIf(true))
+	} else if found {
+		d.Fail(report.ServiceBroken.
+			Errorf(needed.Origin, "The service needs %q, which no init script provides.", needed.Text).
+			Fixf("Install that service, or correct the name."))
+	}
+	// A script may want several runtimes, so that it works with whichever is installed.
+	runtimes := slices.DeleteFunc(r.services("want"), func(service flags.Word) bool { return !r.isRuntime(service) })
+	if len(runtimes) > 0 && !slices.ContainsFunc(runtimes, r.hasScript) {
+		d.Note(missingRuntime(runtimes[0]))
+	}
+}
+
+func missingRuntime(service flags.Word) report.Finding {
+	return report.RuntimeMissing.
+		Warnf(service.Origin, "The service depends on %s, which has no init script.", service.Text).
+		Fixf("Install the container runtime, or set runtime_service to its name.")
+}
+
+func (r *run) isRuntime(service flags.Word) bool {
+	return slices.Contains([]string{r.s.Runtime(), "containerd", "crio", "docker"}, service.Text)
+}
+
+func (r *run) hasScript(service flags.Word) bool {
+	return r.t.Files.Exists(path.Join("/etc/init.d", service.Text))
+}
+
+// firstMissing finds a service that has no script of its own, and that no other script provides.
+func (r *run) firstMissing(services []flags.Word) (flags.Word, bool) {
+	services = slices.DeleteFunc(services, r.hasScript)
+	if len(services) == 0 {
+		return flags.Word{}, false
+	}
+	provided := r.providedNames()
+	for _, service := range services {
+		if !provided[service.Text] {
+			return service, true
+		}
+	}
+	return flags.Word{}, false
+}
+
+// provision matches "provide net", rc_provide="net" and the "Provides: net" of an LSB header.
+var provision = lazy.Regexp(`(?m)^(?:[^#\n]*provide[ \t=]|# Provides:)(.*)`)
+
+// providedNames lists the virtual services, such as net, that any script or setting may provide.
+func (r *run) providedNames() map[string]bool {
+	files := []string{"/etc/rc.conf"}
+	for _, pattern := range []string{"/etc/init.d/*", "/etc/conf.d/*", "/etc/rc.conf.d/*.conf"} {
+		matches, _ := r.t.Files.Glob(pattern)
+		files = append(files, matches...)
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\"';}", r) }
+	provided := map[string]bool{}
+	for _, name := range files {
+		content, _ := r.t.Files.ReadFile(name)
+		for _, match := range provision().FindAllSubmatch(content, -1) {
+			for service := range strings.FieldsFuncSeq(string(match[1]), isSeparator) {
+				provided[service] = true
+			}
+		}
+	}
+	return provided
+}

@@ -1,0 +1,137 @@
+package scm
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+)
+
+// maxCommandLine is the most characters that CreateProcess takes, beside their terminator.
+const maxCommandLine = 32766
+
+// doubt keeps a static check from passing a service that may not start. A live probe settles it.
+// The reason completes "What kubelet gets depends on".
+func doubt(d *trace.Definition, at pos.Origin, reason string) {
+	if d.Reach != trace.Kubelet {
+		return
+	}
+	d.Reach = trace.Wrapper
+	d.Origin = at
+	d.Doubt = reason
+}
+
+// checkAnswer makes sure that exactly one process answers the SCM.
+func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, args []string) {
+	startsKubelet := d.Reach == trace.Kubelet
+	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
+	if d.Manager == UnderNSSM {
+		if startsKubelet && hasFlag {
+			d.Fail(report.SCMUnanswered.
+				Errorf(d.Origin, "nssm has answered the service control manager already, "+
+					"so a kubelet with --windows-service exits at once.").
+				Fixf("Remove --windows-service, or use service_manager = windows_service."))
+		}
+		return
+	}
+	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, t.Files.Program(d.Program))
+	startsScript := d.Reach == trace.Wrapper && isInterpreter && len(scripts) > 0
+	_, mentionsFlag := append(scripts, trace.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
+	if startsKubelet && !hasFlag || startsScript && !mentionsFlag {
+		d.Fail(report.SCMUnanswered.
+			Errorf(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
+				"manager and every start fails with error 1053.").
+			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
+	}
+}
+
+func checkStartType(s spec.Spec, d *trace.Definition, service *winsys.Service) {
+	const fix = "Run Set-Service kubelet -StartupType Automatic."
+	at := registryValue(ServiceKey, "Start")
+	switch {
+	case service.Start == winsys.Disabled:
+		d.Fail(report.ServiceDisabled.Errorf(at, "The service is Disabled, so nothing can start it.").Fixf(fix))
+	case service.Start == winsys.Manual && s.StartAtBoot:
+		d.Note(report.ServiceDisabled.
+			Warnf(at, "The service starts manually, so kubelet stays down after a reboot.").
+			Fixf(fix))
+	}
+}
+
+func checkCommandLength(d *trace.Definition) {
+	length := windowsLength(quote.WindowsArgs(append([]string{d.Program}, flags.Texts(d.Args)...)...))
+	if d.Reach == trace.Kubelet && length > maxCommandLine {
+		d.Fail(report.ServiceBroken.
+			Errorf(d.Origin, "kubelet's command line has %d characters, and Windows starts none of over %d.",
+				length, maxCommandLine).
+			Fixf("Move settings from flags into kubelet's configuration file."))
+	}
+}
+
+// windowsLength counts characters as Windows does, in UTF-16 units.
+func windowsLength(text string) int { return len(utf16.Encode([]rune(text))) }
+
+func checkDependencies(t *target.Target, d *trace.Definition, service *winsys.Service) {
+	at := registryValue(ServiceKey, "DependOnService")
+	for _, name := range service.Dependencies {
+		dependency, err := t.Windows.Service(name)
+		isGroup := strings.HasPrefix(name, "+")
+		switch {
+		case err != nil || isGroup:
+		case dependency == nil:
+			// This is only a warning, because a later step of the build may install it.
+			d.Note(report.RuntimeMissing.
+				Warnf(at, "The service depends on %s, and Windows will not start it until that is installed.", name).
+				Fixf("Install the container runtime, or set runtime_service to its name or to none."))
+		case dependency.Start == winsys.Disabled:
+			doubt(d, at, "whether the disabled service "+name+" is enabled before the start")
+		}
+	}
+}
+
+// checkAccount doubts any account but SYSTEM. The registry does not show whether
+// its password is right, or whether it may log on and read kubelet's files.
+func checkAccount(t *target.Target, d *trace.Definition) error {
+	values, err := t.Windows.Values(ServiceKey)
+	account := values.Get("ObjectName").Text
+	if !slices.ContainsFunc([]string{"", "LocalSystem", `.\LocalSystem`, `NT AUTHORITY\SYSTEM`}, equalFold(account)) {
+		doubt(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
+	}
+	return err
+}
+
+func checkRecovery(t *target.Target, d *trace.Definition) error {
+	recovery, err := t.Windows.Recovery(target.Service)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	if err == nil && !recovery.RestartsForever() {
+		d.Note(report.NoRestartPolicy.
+			Warnf(registryValue(ServiceKey, "FailureActions"),
+				"Windows does not keep restarting kubelet when it fails.").
+			Fixf("Run sc.exe failure kubelet reset= 86400 actions= restart/10000."))
+	}
+	return err
+}
+
+func checkRestartScript(t *target.Target, s spec.Spec, d *trace.Definition) {
+	script := trace.ReadScripts(t, restartScriptPath(t, s))
+	creations := []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"}
+	for _, creation := range creations {
+		if at, found := script.Mention(creation); found {
+			d.Note(report.RestartScript.
+				Warnf(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
+				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", trace.Reinstall))
+			return
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package scm
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+)
+
+const (
+	environmentKey = `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`
+	windowsNTKey   = `SOFTWARE\Microsoft\Windows NT\CurrentVersion`
+	foldersKey     = `SOFTWARE\Microsoft\Windows\CurrentVersion`
+	profilesKey    = windowsNTKey + `\ProfileList`
+	computerKey    = `SYSTEM\CurrentControlSet\Control\ComputerName\ComputerName`
+
+	// maxNesting ends the expansion of a variable that refers to itself.
+	maxNesting = 3
+)
+
+// builtInVariables are not in the environment key. Windows makes them from these other values.
+var builtInVariables = map[string]struct{ key, value, usual string }{
+	"systemroot":         {windowsNTKey, "SystemRoot", `%SystemDrive%\Windows`},
+	"programfiles":       {foldersKey, "ProgramFilesDir", `%SystemDrive%\Program Files`},
+	"programw6432":       {foldersKey, "ProgramW6432Dir", `%SystemDrive%\Program Files`},
+	"programfiles(x86)":  {foldersKey, "ProgramFilesDir (x86)", `%SystemDrive%\Program Files (x86)`},
+	"commonprogramfiles": {foldersKey, "CommonFilesDir", `%SystemDrive%\Program Files\Common Files`},
+	"programdata":        {profilesKey, "ProgramData", `%SystemDrive%\ProgramData`},
+	"allusersprofile":    {profilesKey, "ProgramData", `%SystemDrive%\ProgramData`},
+	"public":             {profilesKey, "Public", `%SystemDrive%\Users\Public`},
+	"computername":       {computerKey, "ComputerName", ""},
+}
+
+// expand replaces %NAME% as Windows does for a service, and leaves unknown names alone.
+// A service gets the machine's environment, so this process's own is never consulted.
+func expand(t *target.Target, text string) string { return expandNested(t, text, maxNesting) }
+
+func expandNested(t *target.Target, text string, nesting int) string {
+	before, rest, _ := strings.Cut(text, "%")
+	name, after, closed := strings.Cut(rest, "%")
+	if !closed || nesting == 0 {
+		return text
+	}
+	value := machineVariable(t, name)
+	if value.Text == "" {
+		// The closing sign may open the next name.
+		return before + "%" + name + expandNested(t, "%"+after, nesting)
+	}
+	if value.Type == winsys.ExpandString {
+		value.Text = expandNested(t, value.Text, nesting-1)
+	}
+	return before + value.Text + expandNested(t, after, nesting)
+}
+
+// machineVariable returns an empty value for a variable that the machine lacks.
+func machineVariable(t *target.Target, name string) winsys.Value {
+	if strings.EqualFold(name, "SystemDrive") {
+		return winsys.Value{Type: winsys.String, Text: t.Files.Drive}
+	}
+	if builtIn, ok := builtInVariables[strings.ToLower(name)]; ok {
+		values, _ := t.Windows.Values(builtIn.key)
+		return winsys.Value{Type: winsys.ExpandString, Text: cmp.Or(values[builtIn.value].Text, builtIn.usual)}
+	}
+	variables, _ := t.Windows.Values(environmentKey)
+	return variables.Get(name)
+}
+
+// SearchPath returns the folders on the machine's PATH, as a service gets it.
+func SearchPath(t *target.Target) []string {
+	variables, _ := t.Windows.Values(environmentKey)
+	var folders []string
+	for entry := range strings.SplitSeq(expand(t, variables.Get("Path").Text), ";") {
+		if folder := strings.Trim(entry, `"`); t.Files.IsAbs(folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}

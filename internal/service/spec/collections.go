@@ -1,0 +1,183 @@
+package spec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+)
+
+// items takes a list, a list in JSON, or one string that is split as the flags file is.
+func items(value any) ([]any, error) {
+	if list, isList := value.([]any); isList {
+		return list, nil
+	}
+	source, isString := value.(string)
+	if !isString {
+		return nil, errors.New("must be a list of strings, or one string")
+	}
+	var list []any
+	if json.Unmarshal([]byte(source), &list) == nil {
+		return list, nil
+	}
+	split, err := flags.Split(source)
+	for _, word := range split {
+		list = append(list, word)
+	}
+	return list, err
+}
+
+// words returns the items as text, without the null ones.
+func words(value any) ([]string, error) {
+	given, err := items(value)
+	if err != nil {
+		return nil, err
+	}
+	var list []string
+	for i, item := range given {
+		if item == nil {
+			continue
+		}
+		word, err := scalar(item)
+		if err != nil {
+			return nil, fmt.Errorf("item %d %w", i+1, err)
+		}
+		list = append(list, word)
+	}
+	return list, flags.CheckLimits(list)
+}
+
+func arguments(field *[]string) Value {
+	return Value{Shape: List, set: func(value any) error {
+		args, err := words(value)
+		problems := []error{err}
+		for _, flag := range flags.Parse(args) {
+			if flag.Name == "" && flag.Value == "" {
+				// A template variable that is not set leaves an empty argument.
+				continue
+			}
+			problems = append(problems, checkArgument(flag))
+			*field = append(*field, flag.Args...)
+		}
+		return errors.Join(problems...)
+	}}
+}
+
+func checkArgument(flag flags.Flag) error {
+	switch {
+	case flag.Name == "":
+		return fmt.Errorf("%q is not a flag, and kubelet takes nothing else; write --name=value", flag.Value)
+	case strings.ContainsFunc(flag.Name, unicode.IsSpace):
+		return fmt.Errorf("%q has a space in its name; write --name=value", flag)
+	case flag.LacksValue():
+		return fmt.Errorf("--%s needs a value; write --%[1]s=VALUE", flag.Name)
+	}
+	return nil
+}
+
+// requiredFlags takes "--name=value", "--name", either without its dashes, and "--name value".
+func requiredFlags(field *[]string) Value {
+	return Value{Shape: List, set: func(value any) error {
+		list, err := words(value)
+		awaitsValue := false
+		for _, word := range list {
+			name := strings.TrimLeft(word, "-")
+			hasDashes := name != word
+			if awaitsValue && !hasDashes && word != "" {
+				(*field)[len(*field)-1] += "=" + word
+			} else if name != "" {
+				*field = append(*field, "--"+name)
+			}
+			awaitsValue = hasDashes && name != "" && !strings.Contains(word, "=")
+		}
+		return err
+	}}
+}
+
+// environment takes a mapping, or NAME=VALUE words. Its errors never show a value.
+func environment(field *map[string]string) Value {
+	return Value{Shape: Mapping, set: func(value any) error {
+		variables, err := pairs(value)
+		problems := []error{err}
+		*field = map[string]string{}
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			if err := checkVariableName(name); err != nil {
+				problems = append(problems, err)
+				continue
+			}
+			if variables[name] == nil {
+				continue
+			}
+			content, err := scalar(variables[name])
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s %w", name, err))
+			}
+			(*field)[name] = content
+		}
+		return errors.Join(problems...)
+	}}
+}
+
+func checkVariableName(name string) error {
+	if name == "" || unicode.IsDigit(rune(name[0])) || !isMadeOf(name, "_") {
+		return errors.New("a name has more than letters, digits and _, or begins with a digit")
+	}
+	if strings.HasPrefix(name, "KUBELET_") && strings.HasSuffix(name, "_ARGS") {
+		return fmt.Errorf("%s would replace kubelet's arguments; use extra_args", name)
+	}
+	return nil
+}
+
+// pairs takes a mapping, a mapping in JSON, or NAME=VALUE words.
+func pairs(value any) (map[string]any, error) {
+	variables, isMapping := value.(map[string]any)
+	if isMapping {
+		return variables, nil
+	}
+	source, _ := value.(string)
+	if json.Unmarshal([]byte(source), &variables) == nil {
+		return variables, nil
+	}
+	list, err := words(value)
+	variables = map[string]any{}
+	for i, pair := range list {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("item %d is not NAME=VALUE", i+1)
+		}
+		variables[name] = value
+	}
+	return variables, err
+}
+
+// document takes a mapping, YAML or JSON text, or a file's path.
+func document(field *Document, parse func([]byte) (kubeletconfig.Document, error)) Value {
+	return Value{set: func(value any) (err error) {
+		source, isString := value.(string)
+		if isString && IsPath(source) {
+			field.Path = source
+			return nil
+		}
+		data := []byte(source)
+		if !isString {
+			if data, err = json.Marshal(value); err != nil {
+				return err
+			}
+		}
+		field.Document, err = parse(data)
+		return err
+	}}
+}
+
+// IsPath reports whether an option's value is a file's path, and not YAML or JSON text.
+func IsPath(source string) bool {
+	isYAML := strings.Contains(source, "\n") || strings.Contains(source, ": ")
+	isJSON := strings.HasPrefix(strings.TrimSpace(source), "{")
+	return !isYAML && !isJSON
+}

@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+)
+
+// Decode reads JSON-like values into a Spec and into a front's own options, and
+// reports every bad one at once.
+func Decode(operation Operation, managers []string, values map[string]any, own ...Option) (Spec, error) {
+	s := Defaults()
+	options := append(s.Options(operation, managers), own...)
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		at := slices.IndexFunc(options, func(o Option) bool { return o.Name == name })
+		switch {
+		case at < 0:
+			problems = append(problems, unknownOption(name, options))
+		case !IsEmpty(values[name]):
+			if err := options[at].set(values[name]); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", name, err))
+			}
+		}
+	}
+	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
+		problems = append(problems,
+			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))
+	}
+	isUnbooted := s.Root != "" && s.Root != "/"
+	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
+		problems = append(problems, fmt.Errorf(
+			"verify_method: %s needs a booted guest, but root names an unbooted tree; use static", s.VerifyMethod))
+	}
+	return s, errors.Join(problems...)
+}
+
+// IsEmpty reports whether a value means "use the default".
+func IsEmpty(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.TrimSpace(value) == ""
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return len(value) == 0
+	}
+	return value == nil
+}
+
+func unknownOption(name string, options []Option) error {
+	if slices.Contains(names(new(Spec).Options(Install, nil)), name) {
+		return fmt.Errorf("%s: only an install takes this option; "+
+			"to check flags or fields, use require_flags or expected_config", name)
+	}
+	if meant := text.Closest(name, names(options)); meant != "" {
+		//nolint:staticcheck // The message is a question, so it ends with a question mark.
+		return fmt.Errorf("%s: unknown option; did you mean %s?", name, meant)
+	}
+	return fmt.Errorf("%s: unknown option; the options are %s", name, strings.Join(names(options), ", "))
+}
+
+func names(options []Option) []string {
+	list := make([]string, len(options))
+	for i, option := range options {
+		list[i] = option.Name
+	}
+	return list
+}

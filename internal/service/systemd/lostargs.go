@@ -1,0 +1,124 @@
+package systemd
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// This file warns about arguments, other than kubeadm's, that someone meant for kubelet and that it never gets.
+
+// lostExtraArgs finds assignments of KUBELET_EXTRA_ARGS that a later one replaces, or that the command does not use.
+func (l loaded) lostExtraArgs(d trace.Definition) []report.Finding {
+	var found []report.Finding
+	history := l.environment.History[extraArgsVariable]
+	for i, assigned := range history {
+		meant := unit.SplitVariable(assigned.Text)
+		if len(flags.Missing(meant, flags.Texts(d.Args))) == 0 {
+			continue
+		}
+		last := len(history) - 1
+		if i < last {
+			found = append(found, report.ExtraArgsMasked.
+				Warnf(history[last].Origin, "This %s= replaces the one at %s, so kubelet never gets %s.",
+					extraArgsVariable, assigned.Origin, report.Show(meant...)).
+				Fixf("Move those arguments to this line, or delete it."))
+			continue
+		}
+		found = append(found, report.ExtraArgsUnread.
+			Warnf(assigned.Origin, "The command at %s does not pass on $%s, so kubelet never gets %s.",
+				d.Origin, extraArgsVariable, report.Show(meant...)).
+			Fixf("Add $%s to the end of that ExecStart=.", extraArgsVariable))
+	}
+	return found
+}
+
+// unreadExtraArgsFiles finds arguments in the file of another distribution, which this unit does not read.
+func (l loaded) unreadExtraArgsFiles(t *target.Target) []report.Finding {
+	var found []report.Finding
+	for _, name := range extraArgsFiles {
+		content, _ := t.Files.ReadFile(name)
+		line := findExtraArgs(string(content), l.index.Release)
+		if strings.TrimSpace(line.Value) == "" || l.reads(t, name) {
+			continue
+		}
+		at := pos.Origin{File: name, Line: line.Line}
+		found = append(found, report.ExtraArgsUnread.
+			Warnf(at, "The unit never reads this file, so kubelet never gets %s.", line.Value).
+			Fixf("Move the arguments to the file that the unit reads, or add EnvironmentFile=-%s in a drop-in.", name))
+	}
+	return found
+}
+
+// unusedVariables finds kubelet flags in a variable that no command uses, which usually means that it is misnamed.
+func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definition, steps []step) []report.Finding {
+	// The two standard variables have findings of their own.
+	accountedFor := append(l.command(t).Variables(), flags.Variable, extraArgsVariable)
+	given := flags.Meaning(flags.Texts(d.Args))
+	var found []report.Finding
+	for _, name := range slices.Sorted(maps.Keys(l.environment.Values)) {
+		value := l.environment.Values[name]
+		if slices.Contains(accountedFor, name) {
+			continue
+		}
+		lost := kubeletFlagsNotGiven(name, value.Text, given)
+		if len(lost) == 0 || !slices.Contains(d.Inputs, value.File) {
+			continue
+		}
+		if t.Files.Same(value.File, s.FlagsFile) || l.otherCommandUses(name, steps) {
+			continue
+		}
+		found = append(found, report.VariableUnused.
+			Warnf(value.Origin, "Nothing uses %s, so kubelet never gets its %s.", name, strings.Join(lost, ", ")).
+			Fixf("Move the flags to %s, or add $%s to the ExecStart= at %s.", extraArgsVariable, name, d.Origin))
+	}
+	return found
+}
+
+// kubeletFlagsNotGiven lists the kubelet flags in a variable that are not in effect. It returns only their names,
+// because a variable may hold a secret.
+func kubeletFlagsNotGiven(variable, value string, given flags.Settings) []string {
+	var names []string
+	for _, flag := range flags.Parse(unit.SplitVariable(value)) {
+		if !flags.IsKnown(flag.Name) {
+			if !strings.Contains(variable, "KUBELET") {
+				return nil // These are the arguments of another program, which has some flags of the same name.
+			}
+			continue
+		}
+		if !given.Includes(flag) && !slices.Contains(names, "--"+flag.Name) {
+			names = append(names, "--"+flag.Name)
+		}
+	}
+	return names
+}
+
+// otherCommandUses reports whether one of the unit's commands other than kubelet's names a variable.
+func (l loaded) otherCommandUses(variable string, steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return !s.isDependency && s.names(variable) }) ||
+		slices.ContainsFunc(l.LaterCommands, func(command unit.Command) bool { return mentions(command, variable) })
+}
+
+// maskedEdits finds flags that others added to a sound command after our override had copied it.
+func (l loaded) maskedEdits(t *target.Target, d trace.Definition) []report.Finding {
+	if !isOverride(d.Origin.File) || len(l.Replaced) == 0 {
+		return nil
+	}
+	theirs := l.Replaced[len(l.Replaced)-1]
+	masked := flags.Missing(flags.Texts(theirs.Args(l.environment)), flags.Texts(d.Args))
+	if len(masked) == 0 || !l.isSound(t, theirs, d.Program) {
+		return nil
+	}
+	return []report.Finding{report.EditMasked.
+		Warnf(theirs.Origin, "%s holds an older copy of this command, so kubelet never gets %s.",
+			d.Origin.File, report.Show(masked...)).
+		Fixf("To copy it afresh, %s.", trace.Reinstall)}
+}

@@ -1,0 +1,129 @@
+package unit
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// linkFolderSuffixes end the names of the folders whose links add dependencies, such as multi-user.target.wants.
+var linkFolderSuffixes = []string{".wants", ".requires", ".upholds"}
+
+// PullingKeys are the settings by which one unit starts another.
+var PullingKeys = []string{"Wants", "Requires", "BindsTo", "Upholds"}
+
+// bootTargets are reached at every normal boot.
+var bootTargets = []string{
+	"default.target", "multi-user.target", "basic.target", "sysinit.target", "local-fs.target", "paths.target",
+}
+
+// Links lists the links by which other units pull this one in.
+func (x *Index) Links(name string) []string {
+	var links []string
+	for _, dir := range slices.Sorted(maps.Keys(x.subdirs)) {
+		link := path.Join(dir, name)
+		if path.Ext(dir) != ".d" && x.isDependencyLink(link) {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// linked lists the units that have a link in a folder of this name, anywhere on the search path.
+func (x *Index) linked(folder string) []flags.Word {
+	var units []flags.Word
+	for _, dir := range x.dirs {
+		units = append(units, x.linksIn(path.Join(dir, folder))...)
+	}
+	return units
+}
+
+func (x *Index) linksIn(dir string) []flags.Word {
+	if !x.subdirs[dir] {
+		return nil
+	}
+	var units []flags.Word
+	entries, _ := x.files.ReadDir(dir)
+	for _, entry := range entries {
+		link := path.Join(dir, entry.Name)
+		if x.isDependencyLink(link) {
+			units = append(units, flags.Word{Text: entry.Name, Origin: pos.Origin{File: link}})
+		}
+	}
+	return units
+}
+
+// isDependencyLink is false for a link to /dev/null, which cancels a dependency.
+func (x *Index) isDependencyLink(name string) bool {
+	info, err := x.files.Lstat(name)
+	return err == nil && info.Link != "" && info.Link != tree.Null
+}
+
+// survivesReboot is false for a file under /run, which starts empty at each boot.
+func survivesReboot(file string) bool { return !strings.HasPrefix(file, "/run/") }
+
+// StartsAtBoot reports whether a unit is enabled, or is started by a unit that is.
+func (x *Index) StartsAtBoot(name string) bool {
+	if slices.ContainsFunc(x.Links(name), survivesReboot) {
+		return true
+	}
+	id, _ := x.fragment(name)
+	return slices.Contains(x.StartedWith(), id)
+}
+
+// StartedWith lists, by their real names, the units that run once the machine has booted and these have been started.
+func (x *Index) StartedWith(names ...string) []string {
+	pending := slices.Concat(bootTargets, names)
+	for dir := range x.subdirs {
+		if path.Ext(dir) != ".d" && survivesReboot(dir) {
+			pending = append(pending, flags.Texts(x.linksIn(dir))...)
+		}
+	}
+	started := map[string]bool{}
+	for ; len(pending) > 0; pending = pending[1:] {
+		id, _ := x.fragment(pending[0])
+		if !started[id] {
+			started[id] = true
+			pending = append(pending, x.startedBy(id)...)
+		}
+	}
+	return slices.Sorted(maps.Keys(started))
+}
+
+// startedBy lists the units that the settings of one unit start.
+func (x *Index) startedBy(id string) []string {
+	_, fragment := x.fragment(id)
+	if fragment != "" && !x.Usable(id) {
+		return nil
+	}
+	files, _, _ := x.dropIns(id)
+	if fragment != "" {
+		files = slices.Insert(files, 0, fragment)
+	}
+	var names []string
+	// A path unit starts the service of its own name, unless Unit= names another.
+	triggered := strings.TrimSuffix(id, ".path") + ".service"
+	for _, file := range files {
+		if !survivesReboot(file) {
+			continue
+		}
+		content, _ := x.files.ReadFile(file)
+		for _, d := range parseUnitFile(file, string(content)) {
+			if d.section == "Unit" && slices.Contains(PullingKeys, d.key) {
+				names = append(names, strings.Fields(d.value)...)
+			}
+			if d.section == "Path" && d.key == "Unit" {
+				triggered = d.value
+			}
+		}
+	}
+	if fragment != "" && path.Ext(id) == ".path" {
+		names = append(names, triggered)
+	}
+	return names
+}

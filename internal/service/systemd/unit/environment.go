@@ -1,0 +1,151 @@
+package unit
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+)
+
+// Environment holds the variables that a service's commands are expanded with.
+type Environment struct {
+	Values map[string]flags.Word
+	// History lists every assignment of each name in order, so the last one is the one that counts.
+	History map[string][]flags.Word
+	// UnsetAt says where UnsetEnvironment= removed a variable.
+	UnsetAt map[string]pos.Origin
+	// Files lists the environment files that exist, in order.
+	Files []string
+	// UTF16 lists those of the files that are in UTF-16, which systemd cannot read.
+	UTF16 []string
+	// Dropped lists the invalid names that systemd passes over in the files, such as "export X".
+	Dropped []flags.Word
+	// Fault is why the start fails, if a required file cannot be read.
+	Fault flags.Word
+	// FaultFile is the path or pattern of that file.
+	FaultFile string
+}
+
+// LoadEnvironment reads the environment files, as systemd does at each start. Their variables replace those of
+// Environment=, which in turn replace those of the manager's DefaultEnvironment=.
+func (s *Service) LoadEnvironment() (Environment, error) {
+	e := Environment{
+		Values:  map[string]flags.Word{},
+		History: map[string][]flags.Word{},
+		UnsetAt: map[string]pos.Origin{},
+	}
+	for _, variable := range slices.Concat(s.defaultEnvironment(), s.Environment) {
+		e.set(variable.Name, variable.Word)
+	}
+	for _, file := range s.EnvironmentFiles {
+		names, err := s.index.files.Glob(file.Text)
+		if err != nil {
+			return e, err
+		}
+		if len(names) == 0 {
+			e.failIfRequired(file, file.Text+" does not exist")
+		}
+		for _, name := range names {
+			if err := s.readEnvironmentFile(&e, file, name); err != nil {
+				return e, err
+			}
+		}
+	}
+	for _, word := range s.Unset {
+		e.unset(word)
+	}
+	return e, s.checkExpansion(e)
+}
+
+// readEnvironmentFile reads one of the files that an EnvironmentFile= line matches.
+func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name string) error {
+	content, err := s.index.files.ReadFile(name)
+	if isUnopenable(err) {
+		e.failIfRequired(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	e.Files = append(e.Files, name)
+	if text.IsUTF16(content) {
+		e.UTF16 = append(e.UTF16, name)
+	}
+	assignments, err := ParseEnvironmentFile(string(content), s.index.Release)
+	if err != nil {
+		e.failIfRequired(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
+	}
+	for _, assignment := range assignments {
+		at := pos.Origin{File: name, Line: assignment.Line}
+		if IsVariableName(assignment.Name) {
+			e.set(assignment.Name, flags.Word{Text: assignment.Value, Origin: at})
+		} else {
+			e.Dropped = append(e.Dropped, flags.Word{Text: assignment.Name, Origin: at})
+		}
+	}
+	return nil
+}
+
+func (e *Environment) set(name string, value flags.Word) {
+	e.Values[name] = value
+	e.History[name] = append(e.History[name], value)
+}
+
+// unset applies one word of UnsetEnvironment=. The form NAME=VALUE removes the variable only if it has that value.
+func (e *Environment) unset(word flags.Word) {
+	name, value, onlyIfEqual := strings.Cut(word.Text, "=")
+	current, isSet := e.Values[name]
+	if isSet && (!onlyIfEqual || current.Text == value) {
+		delete(e.Values, name)
+		e.UnsetAt[name] = word.Origin
+	}
+}
+
+// failIfRequired records the first problem with a file that is not optional.
+func (e *Environment) failIfRequired(file EnvironmentFile, problem string) {
+	if !file.Optional && e.Fault.Text == "" {
+		e.Fault = flags.Word{Text: problem, Origin: file.Origin}
+		e.FaultFile = file.Text
+	}
+}
+
+// defaultEnvironment reads DefaultEnvironment= from the manager's own configuration.
+func (s *Service) defaultEnvironment() []Variable {
+	// Reading into a copy keeps mistakes in the manager's files out of the service's list of ignored lines.
+	reader := Service{index: s.index, id: s.id, Fragment: s.Fragment}
+	var variables []Variable
+	for _, name := range s.index.managerConfigFiles() {
+		content, _ := s.index.files.ReadFile(name)
+		for _, d := range parseUnitFile(name, string(content)) {
+			if d.section != "Manager" || d.key != "DefaultEnvironment" {
+				continue
+			}
+			if d.value == "" {
+				variables = nil
+			}
+			variables = append(variables, reader.variables(d)...)
+		}
+	}
+	return variables
+}
+
+// managerConfigFiles lists system.conf and its drop-ins, in the order in which they apply.
+func (x *Index) managerConfigFiles() []string {
+	dropIns := map[string]string{}
+	for _, top := range []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"} {
+		names, _ := x.files.Glob(top + "/systemd/system.conf.d/*.conf")
+		for _, name := range names {
+			dropIns[path.Base(name)] = name
+		}
+	}
+	names := []string{"/etc/systemd/system.conf"}
+	for _, base := range slices.Sorted(maps.Keys(dropIns)) {
+		names = append(names, dropIns[base])
+	}
+	return names
+}

@@ -1,0 +1,86 @@
+package unit
+
+import (
+	"errors"
+	"path"
+	"strings"
+	"unicode"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+)
+
+var errSpecifier = errors.New("it has an unknown % specifier; write %% for a percent sign")
+
+// nodeSpecifiers are the letters of the specifiers whose values only the booted node knows, such as %H.
+const nodeSpecifiers = "aAbBcHlmMoqrRvwW"
+
+// fixedSpecifiers have the same value in every system service.
+var fixedSpecifiers = map[byte]string{
+	'%': "%", 'i': "", 'I': "",
+	'C': "/var/cache", 'D': "/usr/share", 'E': "/etc", 'L': "/var/log", 'S': "/var/lib",
+	't': "/run", 'T': "/tmp", 'V': "/var/tmp",
+	'u': "root", 'U': "0", 'g': "root", 'G': "0", 'h': "/root", 's': "/bin/sh",
+}
+
+// expandSpecifiers replaces specifiers such as %n. It leaves those that depend on the booted node as written, and
+// then marks the word as computed.
+func (s *Service) expandSpecifiers(text string, origin pos.Origin) (flags.Word, error) {
+	word := flags.Word{Origin: origin}
+	var out strings.Builder
+	for {
+		before, after, _ := strings.Cut(text, "%")
+		if after == "" {
+			word.Text = out.String() + text
+			return word, nil
+		}
+		letter := after[0]
+		value, known := s.specifier(letter)
+		switch {
+		case known:
+		case isOneOf(letter, nodeSpecifiers):
+			value = "%" + after[:1]
+			word.Computed = true
+		case isAlphanumeric(letter):
+			return word, errSpecifier
+		default:
+			value = "%" + after[:1] // A percent sign before punctuation is ordinary text.
+		}
+		out.WriteString(before + value)
+		text = after[1:]
+	}
+}
+
+func isAlphanumeric(c byte) bool {
+	return c <= unicode.MaxASCII && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)))
+}
+
+// specifier returns the value of a specifier that the files alone decide. systemd.unit(5) lists them.
+func (s *Service) specifier(letter byte) (value string, known bool) {
+	name := strings.TrimSuffix(s.id, ".service")
+	switch letter {
+	case 'n':
+		return s.id, true
+	case 'N', 'p':
+		return name, true
+	case 'P':
+		return strings.ReplaceAll(name, "-", "/"), true
+	case 'f':
+		return "/" + strings.ReplaceAll(name, "-", "/"), true
+	case 'j', 'J':
+		return name[strings.LastIndex(name, "-")+1:], true
+	case 'd':
+		return "/run/credentials/" + s.id, true
+	case 'y':
+		return s.resolvedFragment(), true
+	case 'Y':
+		return path.Dir(s.resolvedFragment()), true
+	}
+	value, known = fixedSpecifiers[letter]
+	return value, known
+}
+
+func (s *Service) resolvedFragment() string {
+	file, _ := s.index.files.Resolve(s.Fragment)
+	return file
+}

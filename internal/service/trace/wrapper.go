@@ -1,0 +1,89 @@
+package trace
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// IsWrapper reports whether a program in kubelet's place is something else, which decides what kubelet gets.
+// The real kubelet is a large compiled program. So every script counts, and so does a small program
+// on a guest that has a large one named like kubelet.
+func IsWrapper(t *target.Target, program string) bool {
+	return isScript(t, program) || len(largerKubelets(t, program)) > 0
+}
+
+// isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.
+func isScript(t *target.Target, program string) bool {
+	if !t.OS.UsesExecve {
+		return hasScriptSuffix(program)
+	}
+	start, err := firstBytes(t, program, len(elfMagic))
+	return err == nil && start != elfMagic
+}
+
+const elfMagic = "\x7fELF"
+
+func firstBytes(t *target.Target, name string, count int) (string, error) {
+	content, err := t.Files.ReadFile(name)
+	if !errors.Is(err, tree.ErrRefused) {
+		return string(content[:min(count, len(content))]), err
+	}
+	// The file is too large to read whole.
+	file, err := t.Files.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err = io.ReadAll(io.LimitReader(file, int64(count)))
+	return string(content), err
+}
+
+// maxWrapperSize is far below the size of any real kubelet.
+const maxWrapperSize = 16 << 20
+
+// largerKubelets lists the real kubelets that a small program may hand over to, beside it or on the search path.
+func largerKubelets(t *target.Target, program string) []string {
+	if info, err := t.Files.Stat(program); err != nil || info.Size > maxWrapperSize {
+		return nil
+	}
+	var found []string
+	for _, dir := range append([]string{t.Files.Dir(program)}, t.SearchPath...) {
+		entries, _ := t.Files.ReadDir(dir)
+		for _, entry := range entries {
+			other := t.Files.Path(dir, entry.Name)
+			isListed := func(listed string) bool { return t.Files.Same(listed, other) }
+			isKubelet := isNamedLikeKubelet(t.Files.Program(other)) && isLargeProgram(t, other)
+			if isKubelet && !slices.ContainsFunc(found, isListed) {
+				found = append(found, other)
+			}
+		}
+	}
+	return found
+}
+
+func isLargeProgram(t *target.Target, name string) bool {
+	info, err := t.Files.Stat(name)
+	return err == nil && info.Size > maxWrapperSize && isCompiled(t, name)
+}
+
+func isCompiled(t *target.Target, name string) bool {
+	// On Windows any file counts as executable, so only the name tells.
+	if !strings.HasSuffix(strings.ToLower(name), t.Files.Executable("")) {
+		return false
+	}
+	return t.Files.IsExecutable(name) && !isScript(t, name)
+}
+
+func isNamedLikeKubelet(name string) bool {
+	return strings.HasPrefix(name, "kubelet") && !strings.HasPrefix(name, version.Program) || name == "hyperkube"
+}
+
+// movedKubelet matches the names that kubelet is given when a script takes its place.
+var movedKubelet = lazy.Regexp(`^kubelet[._-](real|orig|original|bin|v?1\.[0-9.]+)$`)

@@ -1,0 +1,133 @@
+package start
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+)
+
+// Evidence is what a booted machine adds to its files. All of it is optional.
+type Evidence struct {
+	// Run runs the target's kubelet, to ask it questions.
+	Run process.Runner
+	// Validate has that kubelet judge its start. It must be set if Run is.
+	Validate kubelet.Validator
+	// Live is what the live probe saw.
+	Live *canary.Trials
+	// Running is the kubelet that is at work.
+	Running *process.Process
+	// Outage is set if a kubelet should be at work and is not.
+	Outage *Outage
+	// Installing is true if an install is being judged.
+	Installing bool
+	// Redefined means that this run has just changed how kubelet starts.
+	Redefined bool
+}
+
+// Complete adds the command line, the configuration and kubelet's own answers to a Snapshot from Definition.
+func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evidence) {
+	s.Live = evidence.Live
+	s.Outage = evidence.Outage
+	s.Installing = evidence.Installing
+	s.identifyKubelet(ctx, t, evidence)
+	if evidence.Running != nil {
+		s.Process = s.describeProcess(t, evidence.Running)
+		s.Process.Redefined = evidence.Redefined
+	}
+	s.Command = s.nextCommand()
+	if s.Join != nil {
+		s.Command.Args = s.Join.numberArguments(s.Command.Args, s.FlagsFile)
+	}
+	s.Config = s.loadConfig(t)
+	s.askKubelet(ctx, t, evidence)
+	s.inspectMachine(t)
+}
+
+// nextCommand trusts a wrapper's real start first, then the definition, and last the running process.
+func (s *Snapshot) nextCommand() Command {
+	service := s.Service
+	switch {
+	case s.Live != nil && s.Live.OfWrapper && s.Live.First.Worked():
+		before, after := service.Canary.Around(s.Live.First.Argv)
+		argv := slices.Concat(before, after)
+		if own := s.Live.Own; own != nil && own.Worked() {
+			argv = own.Argv
+		}
+		return Command{Known: true, Args: s.trace(argv), AfterFile: after}
+	case service.Today.Reach == trace.Kubelet:
+		_, after := service.Canary.Around(flags.Texts(service.OnCanary.Args))
+		return Command{Known: true, Args: service.Today.Args, AfterFile: after}
+	case s.Process != nil && s.Process.Args != nil:
+		return Command{Known: true, Args: s.Process.Args}
+	}
+	return Command{}
+}
+
+// trace finds the origins of arguments that were observed, and not read from a file.
+func (s *Snapshot) trace(argv []string) []flags.Word {
+	known := map[string]flags.Word{}
+	for _, word := range s.Service.Today.Args {
+		known[word.Text] = flags.Word{Text: word.Text, Origin: word.Origin}
+	}
+	for _, word := range flags.Words(s.FlagsFile.Origin, s.FlagsFile.Meant...) {
+		known[word.Text] = word
+	}
+	words := make([]flags.Word, len(argv))
+	for i, arg := range argv {
+		word, isKnown := known[arg]
+		if !isKnown {
+			// A wrapper must have worked this value out, so it is not baked into the image.
+			word = flags.Word{Text: arg, Origin: s.Service.Today.Origin, Computed: true}
+		}
+		words[i] = word
+	}
+	return words
+}
+
+func (s *Snapshot) describeProcess(t *target.Target, running *process.Process) *Process {
+	described := &Process{PID: running.PID}
+	if running.Args == nil {
+		return described
+	}
+	described.Args = s.trace(running.Args)
+	config, _ := kubeletconfig.Load(t.Files, described.Args) // Only the names of the files matter here.
+	program, _ := t.Files.Resolve(s.Kubelet.Path)
+	if len(s.Service.Kubelets) > 0 && process.IsOutdated(running.PID, program) {
+		described.NewerFile = s.Kubelet.Path
+		return described
+	}
+	for _, name := range slices.Concat([]string{s.FlagsFile.File, program}, s.Service.Today.Inputs, config.Read) {
+		info, err := t.Files.Stat(name)
+		if err == nil && info.Mode.IsRegular() && info.ModTime.After(running.Started) {
+			described.NewerFile = name
+			break
+		}
+	}
+	return described
+}
+
+func (s *Snapshot) loadConfig(t *target.Target) Config {
+	var config Config
+	var err error
+	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.Command.Args)
+	errors.As(err, &config.Unreadable)
+	if dir := s.Command.Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
+		// image-builder's hook makes the folder at each start. It may build the path from parts.
+		earlier := slices.Concat(s.Service.Today.Hooks, s.Service.Today.Dependencies)
+		if _, isMade := earlier.Mention(t.Files.Base(dir)); !isMade {
+			config.MissingDir = dir
+		}
+	}
+	if s.Options.ExpectedConfig.IsSet() {
+		config.Patches = findPatches(t)
+	}
+	return config
+}

@@ -1,0 +1,111 @@
+package start
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// Definition reads the flags file and the service's definition. That is enough to
+// choose a method and to probe. Complete then fills in the rest of the Snapshot.
+func Definition(t *target.Target, m manager.Manager, options spec.Spec) (*Snapshot, error) {
+	s := &Snapshot{OS: t.OS, Paths: t.Files.Style, Options: options, Joined: t.Joined()}
+	var err error
+	if s.FlagsFile, err = readFlagsFile(t, options.FlagsFile); err != nil {
+		return nil, err
+	}
+	// The overlay remembers what it has looked at, so the starts below share that work.
+	model := startModel{t.Overlay().Target, m, options}
+	if s.Service.Today, err = model.today(s.FlagsFile); err != nil {
+		return nil, err
+	}
+	if err := model.tryCanary(&s.Service); err != nil {
+		return nil, err
+	}
+	s.Service.Kubelets = findKubelets(t, s.Service.OnCanary, options)
+	s.FlagsFile.OtherNames = otherNames(model.t, options.FlagsFile, s.Service.Today.Inputs)
+	s.Kubelet.Path = t.Files.Executable("kubelet")
+	if len(s.Service.Kubelets) > 0 {
+		s.Kubelet.Path = s.Service.Kubelets[0]
+	}
+	return s, nil
+}
+
+// startModel works out what a start would do, without making one.
+type startModel struct {
+	t       *target.Target
+	manager manager.Manager
+	options spec.Spec
+}
+
+func (m startModel) with(flagsFile []byte) (trace.Definition, error) {
+	supposed, err := m.t.Supposing(m.options.FlagsFile, flagsFile)
+	if err != nil {
+		return trace.Definition{}, err
+	}
+	return m.manager.Resolve(supposed, m.options)
+}
+
+func (m startModel) today(file FlagsFile) (trace.Definition, error) {
+	if file.Content == nil {
+		// kubeadm writes its file before it starts the service, so the start never sees it missing.
+		return m.with(flags.Format())
+	}
+	return m.manager.Resolve(m.t, m.options)
+}
+
+func (m startModel) tryCanary(service *Service) (err error) {
+	service.Canary = canary.New()
+	service.OnCanary, err = m.with(service.Canary.File(service.Canary.Awkward...))
+	if err != nil || service.OnCanary.Reach == trace.Kubelet && !service.OnCanary.Scripted {
+		return err
+	}
+	if passed := flags.Texts(service.OnCanary.Passed); service.Canary.DeliveredWhole(passed) {
+		service.MangledByManager = canary.Mangled(service.Canary.Awkward, passed)
+	}
+	// An awkward value can stop a script altogether, so a script is judged on the ordinary flags first.
+	ordinary, err := m.with(service.Canary.File())
+	if err != nil || !ordinary.Scripted && !service.OnCanary.Scripted {
+		return err
+	}
+	service.OnCanary = ordinary
+	if ordinary.Reach != trace.Kubelet {
+		return nil
+	}
+	var doubtful *trace.Definition
+	service.Mangled, err = service.Canary.FindMangled(func(flagsFile []byte) (canary.Start, error) {
+		d, err := m.with(flagsFile)
+		switch d.Reach {
+		case trace.Kubelet:
+			return canary.Start{Argv: flags.Texts(d.Args)}, err
+		case trace.Wrapper:
+			// We cannot tell what becomes of this value, so it must not count as mangled.
+			doubtful = &d
+			file, _ := flags.ParseFile(flagsFile)
+			return canary.Start{Argv: file.Args}, err
+		}
+		return canary.Start{}, err
+	})
+	isCondemned := canary.AnyPlain(service.Mangled) || !service.Canary.Delivered(flags.Texts(ordinary.Args))
+	if doubtful != nil && !isCondemned {
+		service.OnCanary = *doubtful
+	}
+	return err
+}
+
+func findKubelets(t *target.Target, d trace.Definition, options spec.Spec) []string {
+	kubelets := slices.Clone(d.Kubelets)
+	if d.Reach != trace.Kubelet {
+		if found, err := kubelet.Find(t, options.KubeletPath, options.InstallPath); err == nil {
+			kubelets = append(kubelets, found)
+		}
+	}
+	// A recorder in a wrapper's place would see the flags before the wrapper could drop them.
+	return slices.DeleteFunc(kubelets, func(program string) bool { return trace.IsWrapper(t, program) })
+}

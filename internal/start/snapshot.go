@@ -1,0 +1,145 @@
+// Package start looks at a Target, and describes kubelet's next start as a Snapshot.
+package start
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// Snapshot is plain data about the next start. The checks see nothing else.
+type Snapshot struct {
+	OS target.OS
+	// Paths spells and compares paths as the target does.
+	Paths   tree.Style
+	Options spec.Spec
+	// Installing is true if an install is being judged, and false for a verify.
+	Installing bool
+	Joined     bool
+	// Final means that nothing later will put a gap right, so that a missing file is an error and not a warning.
+	Final bool
+
+	Service   Service
+	FlagsFile FlagsFile
+	// Live is what the live probe saw, or nil if there was none.
+	Live *canary.Trials
+	// Process is the kubelet that is running, or nil if that was not looked at.
+	Process *Process
+	// Outage is set for a joined node on which no kubelet stays up.
+	Outage *Outage
+
+	Command Command
+	Kubelet Kubelet
+	Config  Config
+	Machine Machine
+	// Join is set if this is the first start of a machine that boots from a template.
+	Join *Join
+}
+
+// Service is the service as its definition describes it.
+type Service struct {
+	// Today is the definition with the target's own flags file.
+	Today trace.Definition
+	// OnCanary is the definition with Canary in the flags file. If it is Scripted, that
+	// file has only the ordinary flags, and Mangled says what becomes of the awkward ones.
+	OnCanary trace.Definition
+	Canary   canary.Canary
+	Mangled  []canary.Awkward
+	// MangledByManager lists the awkward values that are changed before a wrapper gets them as its arguments.
+	MangledByManager []canary.Awkward
+	// Kubelets lists the programs that the service might run, likeliest first.
+	Kubelets []string
+}
+
+// FlagsFile is the target's own kubeadm-flags.env.
+type FlagsFile struct {
+	pos.Origin
+	// Content is nil if there is no such file.
+	Content []byte
+	// Meant lists the arguments that its author meant to give.
+	Meant []string
+	// Malformed says why the file does not parse. Meant is then only a guess.
+	Malformed string
+	// OtherNames lists the links through which the service reads the file.
+	OtherNames []string
+}
+
+// Holds reports whether an argument comes from the flags file.
+func (f FlagsFile) Holds(word flags.Word) bool {
+	return word.File == f.File || slices.Contains(f.OtherNames, word.File)
+}
+
+// Process is a running kubelet.
+type Process struct {
+	PID int
+	// Args is nil if the command line cannot be read.
+	Args []flags.Word
+	// NewerFile names a file that it starts from, or its own program, if that has changed since its start.
+	NewerFile string
+	// Redefined means that this run has just changed how kubelet starts.
+	Redefined bool
+}
+
+// Command is kubelet's command line at the next start.
+type Command struct {
+	// Known is false if a wrapper hides the arguments.
+	Known bool
+	Args  []flags.Word
+	// AfterFile lists the arguments that come after the flags file's, and so can override them.
+	AfterFile []string
+}
+
+// Flags groups the arguments into flags. A flag's Index is its place in Args.
+func (c Command) Flags() []flags.Flag { return flags.Parse(flags.Texts(c.Args)) }
+
+// Value returns the value that one flag has in the end, or "".
+func (c Command) Value(name string) string {
+	return flags.MeaningOf(flags.Texts(c.Args), name).Value(name)
+}
+
+// Settings is what the arguments amount to.
+func (c Command) Settings() flags.Settings { return flags.Meaning(flags.Texts(c.Args)) }
+
+// Kubelet is the program that the command line is held against.
+type Kubelet struct {
+	// Path is the program that the service runs.
+	Path string
+	// Asked is the program that the fields below describe. It differs from Path if
+	// kubelet_path names another, and it is empty if there is no such program.
+	Asked   string
+	Version kubelet.Version
+	// Answer is what the program said of the whole start.
+	Answer ask.Answer
+	// WhyNoAnswer is set if the program can be run here, and yet there is no Answer.
+	WhyNoAnswer string
+	// Rejections are then the flags whose names or syntax it refused.
+	Rejections []kubelet.Rejection
+	// WhyBroken is set if the file is incomplete, or this machine cannot run it at all.
+	WhyBroken string
+	// LacksExecuteBit means that kubelet_path names a file which only its mode keeps from being a program.
+	LacksExecuteBit bool
+	// WhyNotKubelet is set if kubelet_path names some other program, which is then not asked anything.
+	WhyNotKubelet string
+
+	isWrapper, isStamped bool
+}
+
+// Config is kubelet's configuration at the next start.
+type Config struct {
+	kubeletconfig.Node
+	// Unreadable is the file that could not be read, if there is one. Node is then incomplete.
+	Unreadable *kubeletconfig.FileError
+	// MissingDir is the --config-dir, if it does not exist and no hook names it.
+	MissingDir string
+	// Patches are kubeadm's patches that are on the target. They are looked for only with expected_config.
+	Patches []kubeletconfig.Patch
+}

@@ -1,0 +1,157 @@
+package start
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// Swap is the swap space that is on now, or that comes on at boot.
+type Swap struct {
+	// Active names the swap areas in use on a booted machine.
+	Active []string
+	AtBoot []SwapSource
+}
+
+// SwapSource is one thing that turns swap on at boot.
+type SwapSource struct {
+	pos.Origin
+	// Name is the device, file or unit.
+	Name string
+	// Unit is the systemd unit to mask. It is empty for a line of fstab.
+	Unit string
+	// Optional means that the boot may well go on without it.
+	Optional bool
+}
+
+func readSwap(t *target.Target, booted bool) Swap {
+	var swap Swap
+	if booted {
+		// The first line is a heading.
+		for _, line := range strings.Split(readKernelFile(t, "/proc/swaps"), "\n")[1:] {
+			name, _, _ := strings.Cut(line, " ")
+			swap.Active = append(swap.Active, name)
+		}
+	}
+	sources := slices.Concat(fstabSwap(t), zramSwap(t), enabledSwapUnits(t))
+	if len(sources) > 0 && !turnsSwapOffAtBoot(t) {
+		swap.AtBoot = sources
+	}
+	return swap
+}
+
+func isMasked(t *target.Target, name string) bool {
+	content, err := t.Files.ReadFile(path.Join(unit.AdminDir, name))
+	return err == nil && len(content) == 0
+}
+
+func fstabSwap(t *target.Target) []SwapSource {
+	if isMasked(t, "swap.target") {
+		return nil
+	}
+	var sources []SwapSource
+	for _, line := range settingLines(t, "/etc/fstab") {
+		// The options may be left out.
+		fields := slices.Concat(strings.Fields(line.Text), []string{"defaults"})
+		if len(fields) < 4 || fields[2] != "swap" {
+			continue
+		}
+		device := devicePath(fields[0])
+		options := strings.Split(fields[3], ",")
+		if slices.Contains(options, "noauto") || isMasked(t, swapUnitName(device)) {
+			continue
+		}
+		isGone := !strings.HasPrefix(device, "/dev/") && !t.Files.Exists(device)
+		isOptional := isGone || slices.Contains(options, "nofail")
+		sources = append(sources, SwapSource{Origin: line.Origin, Name: fields[0], Optional: isOptional})
+	}
+	return sources
+}
+
+// devicePath turns a tag such as UUID=1234 into the link that udev makes for it.
+func devicePath(source string) string {
+	tag, value, isTag := strings.Cut(source, "=")
+	if !isTag {
+		return source
+	}
+	return "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.Trim(value, `"`)
+}
+
+// swapUnitName does what "systemd-escape --path --suffix=swap" does.
+func swapUnitName(device string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:_."
+	var name strings.Builder
+	for i, c := range []byte(strings.Trim(path.Clean(device), "/")) {
+		switch {
+		case c == '/':
+			name.WriteByte('-')
+		case strings.IndexByte(plain, c) < 0, c == '.' && i == 0:
+			fmt.Fprintf(&name, `\x%02x`, c)
+		default:
+			name.WriteByte(c)
+		}
+	}
+	return name.String() + ".swap"
+}
+
+// zramSwap reads the configuration of zram-generator, which Fedora installs by default.
+func zramSwap(t *target.Target) []SwapSource {
+	const generator = "/systemd/system-generators/zram-generator"
+	_, err := t.Files.Lstat("/etc" + generator)
+	isReplaced := err == nil
+	configs := glob(t, "/etc/systemd/zram-generator.conf", "/usr/lib/systemd/zram-generator.conf")
+	if isReplaced || len(configs) == 0 || !t.Files.Exists("/usr/lib"+generator) || isMasked(t, "swap.target") {
+		return nil
+	}
+	files := slices.Concat(configs[:1], glob(t, "/etc/systemd/zram-generator.conf.d/*.conf"))
+	var sources []SwapSource
+	var device string
+	for _, line := range settingLines(t, files...) {
+		key, value, _ := strings.Cut(strings.ReplaceAll(line.Text, " ", ""), "=")
+		isDevice := func(source SwapSource) bool { return source.Name == device }
+		switch {
+		case strings.HasPrefix(key, "[zram"):
+			device = strings.Trim(key, "[]")
+			name := "dev-" + device + ".swap"
+			if !isMasked(t, name) && !slices.ContainsFunc(sources, isDevice) {
+				// Whether the device is made can depend on the node's memory.
+				sources = append(sources, SwapSource{Origin: line.Origin, Name: device, Unit: name, Optional: true})
+			}
+		case key == "mount-point", key == "fs-type" && value != "swap", key == "zram-size" && value == "0":
+			sources = slices.DeleteFunc(sources, isDevice)
+		}
+	}
+	return sources
+}
+
+// enabledSwapUnits finds swap units, and the services with which distributions set swap up.
+func enabledSwapUnits(t *target.Target) []SwapSource {
+	var sources []SwapSource
+	for _, pattern := range []string{"*.swap", "zramswap.service", "zram-config.service", "dphys-swapfile.service"} {
+		for _, link := range glob(t, unit.AdminDir+"/*.wants/"+pattern, unit.AdminDir+"/*.requires/"+pattern) {
+			name := path.Base(link)
+			wantedBy := strings.TrimSuffix(path.Base(path.Dir(link)), path.Ext(path.Dir(link)))
+			if t.Files.Exists(link) && !isMasked(t, name) && !isMasked(t, wantedBy) {
+				source := SwapSource{Origin: pos.Origin{File: link}, Name: name, Unit: name, Optional: true}
+				sources = append(sources, source)
+			}
+		}
+	}
+	return sources
+}
+
+// turnsSwapOffAtBoot looks for the usual places in which administrators run swapoff.
+func turnsSwapOffAtBoot(t *target.Target) bool {
+	files := glob(t, unit.AdminDir+"/*.wants/*.service", "/etc/rc.local", "/etc/local.d/*.start", "/etc/crontab")
+	for _, line := range settingLines(t, files...) {
+		if strings.Contains(line.Text, "swapoff") && !strings.HasPrefix(line.Text, "ExecStop") {
+			return true
+		}
+	}
+	return anyContains(kernelCommandLines(t), "systemd.swap=0")
+}

@@ -1,0 +1,79 @@
+package start
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
+)
+
+// NoteUnseen records in a Linux image's target what its boot adds, and the image does not show.
+func NoteUnseen(t *target.Target) {
+	if !t.FollowsMounts {
+		doubtEmptyMountPoints(t)
+	}
+	for _, extension := range extensions(t, slices.Concat(systemExtensions, configurationExtensions)) {
+		if !mayChangeKubelet(t, extension) {
+			t.Unchecked = append(t.Unchecked, "what the system extension "+extension+" adds at boot")
+			continue
+		}
+		t.Doubts = append(t.Doubts, target.Doubt{
+			File:       extension,
+			Reason:     "This system extension may add or change the kubelet service at boot.",
+			Fix:        "Verify the booted guest, where systemd has merged it.",
+			Unreadable: true,
+		})
+	}
+}
+
+// doubtEmptyMountPoints finds a folder or a tar file that was made from the root partition alone.
+func doubtEmptyMountPoints(t *target.Target) {
+	entries, _ := mounts.Read(t.Files) // An fstab that we may not read shows no mounts.
+	for _, entry := range entries {
+		if entry.HoldsSystem() && isEmpty(t, entry.Point) {
+			t.Doubts = append(t.Doubts, notMounted(entry))
+		}
+	}
+}
+
+// UnmountedPrograms finds, in a folder or a tar file, the service's programs that a boot may supply with a mount.
+func (s *Snapshot) UnmountedPrograms(t *target.Target) []target.Doubt {
+	var doubts []target.Doubt
+	for _, program := range s.Machine.Mounted {
+		if !t.FollowsMounts && isEmpty(t, program.Mount.Point) {
+			doubts = append(doubts, notMounted(program.Mount))
+		}
+	}
+	return slices.Compact(doubts)
+}
+
+func isEmpty(t *target.Target, folder string) bool {
+	content, err := t.Files.ReadDir(folder)
+	return err == nil && len(content) == 0
+}
+
+func notMounted(entry mounts.Entry) target.Doubt {
+	return target.Doubt{
+		File:       entry.Point,
+		Reason:     "The checks need this folder. It is empty here, and " + entry.File + " mounts it at boot.",
+		Fix:        "Mount " + entry.Device + " there first, or verify the whole disk or the booted guest.",
+		Unreadable: true,
+	}
+}
+
+// MountedProgram is a program of the service, and the mount that it is on after a boot.
+type MountedProgram struct {
+	Path  string
+	Mount mounts.Entry
+}
+
+func (s *Snapshot) mountedPrograms(t *target.Target) []MountedProgram {
+	entries, _ := mounts.Read(t.Files)
+	var programs []MountedProgram
+	for _, program := range s.Service.Today.Chain {
+		if mount, isFound := mounts.Holding(t.Files, entries, program); isFound {
+			programs = append(programs, MountedProgram{program, mount})
+		}
+	}
+	return programs
+}

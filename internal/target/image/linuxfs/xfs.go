@@ -1,0 +1,166 @@
+package linuxfs
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"reflect"
+	"strings"
+
+	"github.com/masahiro331/go-xfs-filesystem/xfs"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+const (
+	// These are file types in folders, sparse inodes, a changed UUID, times after 2038, and wide counts of extents.
+	xfsReadableFeatures = 0b101111
+)
+
+var xfsOtherFeatures = []feature{
+	{1 << 4, "needsrepair"}, {1 << 6, "exchange"}, {1 << 7, "parent"}, {1 << 8, "metadir"},
+}
+
+// XFS opens an XFS file system of version 5.
+func XFS(partition *io.SectionReader) (Volume, error) {
+	var super xfs.SuperBlock
+	if err := binary.Read(io.NewSectionReader(partition, 0, partition.Size()), binary.BigEndian, &super); err != nil {
+		return Volume{}, err
+	}
+	volume := newVolume(super.UUID, super.Fname[:])
+	if err := checkXFSSuperblock(&super, partition); err != nil {
+		return volume, err
+	}
+	logStart := super.BlockToPhysicalOffset(super.Logstart) * int64(super.BlockSize)
+	log := xfsLog{io.NewSectionReader(partition, logStart, int64(super.Logblocks)*int64(super.BlockSize))}
+	isClean, err := log.isClean()
+	if err != nil {
+		return volume, err
+	}
+	if !isClean {
+		volume.WhyStale = "its XFS log has not been replayed"
+	}
+
+	shown := narrowCounts{checkedFolders{partition, &super}, &super}
+	library, err := xfs.NewFS(*io.NewSectionReader(shown, 0, partition.Size()), inodeCache{})
+	if err != nil {
+		return volume, err
+	}
+	root, err := library.ReadDirInfo("/")
+	if err != nil {
+		return volume, err
+	}
+	if !root.IsDir() {
+		return volume, errors.New("the root of its XFS file system is not a folder")
+	}
+	volume.Files, err = newSource(&xfsReader{library, &super, partition}, root)
+	return volume, err
+}
+
+func checkXFSSuperblock(super *xfs.SuperBlock, partition *io.SectionReader) error {
+	const versionMask = 0xf
+	switch {
+	case super.Versionnum&versionMask == 4:
+		return format.Refusal{What: "XFS of version 4", WayForward: format.MountIt}
+	case !hasXFSChecksum(partition, 0, int(super.Sectsize), xfsSuperblockSumAt) || super.BlockSize == 0:
+		return errors.New("the XFS superblock has a wrong checksum")
+	case super.Dblocks > uint64(partition.Size())/uint64(super.BlockSize):
+		return errors.New("the XFS file system is larger than the space that it is in")
+	case super.Logstart == 0 || super.Rblocks != 0:
+		return format.Refusal{What: "XFS that spans several devices", WayForward: format.MountIt}
+	}
+	return checkFeatures(format.XFS, super.FeaturesIncompat, xfsReadableFeatures, xfsOtherFeatures)
+}
+
+// narrowCounts shows the library each inode with its count of extents in the old place. The feature
+// nrext64, which is the default from xfsprogs 6.5, moves that count, and every file would read as zeros.
+type narrowCounts struct {
+	partition io.ReaderAt
+	super     *xfs.SuperBlock
+}
+
+func (n narrowCounts) ReadAt(buffer []byte, offset int64) (int, error) {
+	const wideCountAt, oldCountAt, flagsAt, numberAt, hasWideCount = 24, 76, 120, 152, 1 << 4
+	count, err := n.partition.ReadAt(buffer, offset)
+	isInode := count >= numberAt+8 && string(buffer[:2]) == "IN" &&
+		n.super.InodeAbsOffset(binary.BigEndian.Uint64(buffer[numberAt:])) == uint64(offset)
+	if isInode && binary.BigEndian.Uint64(buffer[flagsAt:])&hasWideCount != 0 {
+		binary.BigEndian.PutUint32(buffer[oldCountAt:], uint32(binary.BigEndian.Uint64(buffer[wideCountAt:])))
+	}
+	return count, err
+}
+
+type xfsReader struct {
+	library   *xfs.FileSystem
+	super     *xfs.SuperBlock
+	partition *io.SectionReader
+}
+
+// inodeOf checks a file's inode and returns it. The library has read it but does not export it,
+// so a test holds the names of the fields that we look at.
+func (r *xfsReader) inodeOf(info fs.FileInfo) (reflect.Value, error) {
+	inode := reflect.ValueOf(info).FieldByName("inode").Elem()
+	offset := r.super.InodeAbsOffset(inode.FieldByName("inodeCore").FieldByName("Ino").Uint())
+	if !hasXFSChecksum(r.partition, int64(offset), int(r.super.Inodesize), xfsInodeSumAt) {
+		return inode, errors.New("its inode has a wrong checksum")
+	}
+	return inode, nil
+}
+
+func (r *xfsReader) list(folder string, info fs.FileInfo) ([]fs.DirEntry, error) {
+	if _, err := r.inodeOf(info); err != nil {
+		return nil, err
+	}
+	return r.library.ReadDir(folder)
+}
+
+func (r *xfsReader) link(info fs.FileInfo) (string, error) {
+	inode, err := r.inodeOf(info)
+	if err != nil {
+		return "", err
+	}
+	link := inode.FieldByName("symlinkString")
+	if link.IsNil() {
+		return "", format.Refusal{What: "a link that is too long for its XFS inode", WayForward: format.MountIt}
+	}
+	return link.Elem().FieldByName("Name").String(), nil
+}
+
+func (r *xfsReader) open(name string, info fs.FileInfo) (tree.File, error) {
+	if _, err := r.inodeOf(info); err != nil {
+		return nil, err
+	}
+	stream := &rewinding{open: func() (io.Reader, error) {
+		file, err := r.library.Open(strings.TrimPrefix(name, "/"))
+		return file, failure(name, err)
+	}}
+	return tree.FileOf(io.NewSectionReader(stream, 0, info.Size())), nil
+}
+
+// rewinding gives ReadAt to a file that can only be read in order. To go back, it opens the file again.
+type rewinding struct {
+	open     func() (io.Reader, error)
+	stream   io.Reader
+	position int64
+}
+
+func (r *rewinding) ReadAt(buffer []byte, offset int64) (int, error) {
+	if r.stream == nil || offset < r.position {
+		stream, err := r.open()
+		if err != nil {
+			return 0, err
+		}
+		r.stream = stream
+		r.position = 0
+	}
+	skipped, err := io.CopyN(io.Discard, r.stream, offset-r.position)
+	r.position += skipped
+	if err != nil {
+		return 0, err
+	}
+	count, err := io.ReadFull(r.stream, buffer)
+	r.position += int64(count)
+	return count, err
+}

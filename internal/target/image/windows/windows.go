@@ -1,0 +1,141 @@
+// Package windows makes a target of a Windows system drive that is not booted. Its files come from a folder, an
+// archive or an NTFS volume, and its services from the SYSTEM hive. Nothing is run or written.
+//
+// A Source that enters or leaves this package takes paths with slashes, from the top of the drive: /Windows/System32.
+package windows
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+const (
+	hivePath        = `C:\Windows\System32\config\SYSTEM`
+	hibernationPath = `C:\hiberfil.sys`
+
+	shutDownFix = "Boot the image, shut it down fully with sysprep /shutdown or shutdown /s /t 0, and capture it again."
+)
+
+// IsSystemDrive reports whether the files are those of a drive that Windows boots from.
+func IsSystemDrive(source tree.Source) bool {
+	files := tree.FromSource(style, newDrive(source, ""))
+	info, err := files.Stat(hivePath)
+	if err != nil && !tree.IsAbsent(err) {
+		// The hive may be there, and Open will say why it cannot be read.
+		return files.Exists(`C:\Windows\System32`)
+	}
+	return err == nil && info.Mode.IsRegular()
+}
+
+// Open returns the system drive as a target that can only be read. host is where the image is on this machine.
+//
+// A part that cannot be read adds to the target's Doubts, or sets its Damage, when something asks for it.
+func Open(source tree.Source, host string) (*target.Writable, error) {
+	files := newDrive(source, host)
+	w := target.Image(target.Windows, files, host)
+	system, err := readHive(w.Files, hivePath)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := newRegistry(system)
+	if err != nil {
+		return nil, err
+	}
+	w.Windows = settings
+
+	if volume, isVolume := source.(*volume); isVolume {
+		w.Doubts = append(w.Doubts, volume.doubts...)
+	}
+	if system.isDirty {
+		w.Doubts = append(w.Doubts, target.Doubt{
+			File:   hivePath,
+			Reason: "The SYSTEM hive is dirty: its latest changes are only in its logs, which Windows replays at boot.",
+			Fix:    shutDownFix,
+		})
+	}
+	// Many checks take a file that they cannot read for one that is not there, so the verdict must not rest on them.
+	files.onFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
+	settings.onFailure = files.onFailure
+	if isHibernated(w.Files) {
+		w.Doubts = append(w.Doubts, target.Doubt{
+			File:   hibernationPath,
+			Reason: "Windows is hibernated or was shut down with Fast Startup, so the drive may lack its latest changes.",
+			Fix:    shutDownFix,
+		})
+	}
+
+	w.Unchecked = []string{"who can write to kubelet's files, because access rights are not read from an image"}
+	setSearchPath(w.Target)
+	return w, nil
+}
+
+// setSearchPath takes the folders of the machine's PATH that are on this drive.
+func setSearchPath(t *target.Target) {
+	for _, folder := range scm.SearchPath(t) {
+		if isOnSystemDrive(folder) {
+			t.SearchPath = append(t.SearchPath, folder)
+		} else {
+			t.Unchecked = append(t.Unchecked, "the programs in "+folder+", which is on PATH but not on this drive")
+		}
+	}
+}
+
+func isHibernated(files *tree.Tree) bool {
+	file, err := files.Open(hibernationPath)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	// Windows keeps the file after it has resumed, and only changes this signature.
+	signature, _ := io.ReadAll(io.LimitReader(file, 4))
+	return strings.EqualFold(string(signature), "hibr")
+}
+
+// unreadable is the error for a part of a sound image that we have no means to read.
+type unreadable struct {
+	// why completes "It cannot be read:". fix is a whole sentence.
+	why, fix string
+}
+
+func (u unreadable) Error() string { return u.why }
+
+// noteFailure records a failed read in the target.
+func noteFailure(t *target.Target, name string, err error) {
+	cause, isUnreadable := errors.AsType[unreadable](err)
+	refusal, isRefused := errors.AsType[format.Refusal](err)
+	switch {
+	case isRefused:
+		cause = unreadable{"it is " + refusal.What, "To verify this image, " + refusal.WayForward + "."}
+	case errors.Is(err, fs.ErrPermission):
+		cause = unreadable{"this user may not read it", "Mount the drive so that you may, or set root to the disk image."}
+	case !isUnreadable:
+		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, err))
+		return
+	}
+	if slices.ContainsFunc(t.Doubts, func(known target.Doubt) bool { return strings.EqualFold(known.File, name) }) {
+		return
+	}
+	t.Doubts = append(t.Doubts, target.Doubt{
+		File:       name,
+		Reason:     fmt.Sprintf("The checks need this, and it cannot be read: %s.", cause.why),
+		Fix:        cause.fix,
+		Unreadable: true,
+	})
+}
+
+// catchPanic turns a library's panic over damaged data into an error. It must be deferred.
+func catchPanic(err *error, damaged func(format string, args ...any) error) {
+	if cause := recover(); cause != nil {
+		*err = damaged("%v", cause)
+	}
+}

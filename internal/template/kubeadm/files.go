@@ -1,0 +1,237 @@
+package kubeadm
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// File is a file that the machine would have. Its content may be secret.
+type File struct {
+	Path string
+	// Content is the whole file. Where the template appends, it begins with what the image has.
+	Content []byte
+	Mode    fs.FileMode
+	// Unknown marks a file of which some or all comes from a Secret, or cannot be decoded. Content has the rest.
+	Unknown bool
+	// Origin is where the template names the file.
+	Origin Origin
+	spans  []span
+}
+
+// OriginOf tells where a line of the content was written, counting from 1. For line 0 it returns the file's Origin.
+func (f File) OriginOf(line int) Origin {
+	for _, s := range slices.Backward(f.spans) {
+		if line > s.linesBefore {
+			return s.locate(line - s.linesBefore)
+		}
+	}
+	return f.Origin
+}
+
+// span is a run of lines that were written in one place.
+type span struct {
+	linesBefore int
+	origin      Origin
+	// lineByLine is false where many lines come from one, as in a quoted or encoded string.
+	lineByLine bool
+}
+
+func spanOf(content *value) span {
+	return span{origin: Origin{File: content.origin.File, Line: content.textLine}, lineByLine: content.literal}
+}
+
+func (s span) locate(line int) Origin {
+	if s.lineByLine && line > 0 {
+		s.origin.Line += line - 1
+	}
+	return s.origin
+}
+
+// fileEntry is an item of a template's files.
+type fileEntry struct {
+	path, content    string
+	mode             fs.FileMode
+	origin           Origin
+	span             span
+	appends, unknown bool
+	// verbatim marks encoded content, in which neither clusterctl nor cloud-init sees a placeholder.
+	verbatim bool
+}
+
+func (r *reader) readFiles(object *Object) error {
+	items := object.notes.field(object.spec, "files", list).list()
+	if len(items) > maxItems {
+		return tooMany(object.spec.at("files"), "files", maxItems)
+	}
+	for _, item := range items {
+		if object.notes.expect(item, mapping, "An item of files") == nil {
+			continue
+		}
+		entry := readFileEntry(item, &object.notes)
+		r.text += len(entry.content)
+		if len(entry.content) > MaxSize || r.text > maxText {
+			return fmt.Errorf("%s: the files are too large once they are unpacked", item.origin)
+		}
+		if entry.path == "" {
+			object.notes.add(FieldInvalid, item.origin, "This item of files needs a path.")
+			continue
+		}
+		object.files = append(object.files, entry)
+	}
+	return nil
+}
+
+func readFileEntry(item *value, notes *notes) fileEntry {
+	entry := fileEntry{
+		path:    item.str("path"),
+		mode:    0o644,
+		origin:  item.at("path"),
+		appends: item.isTrue("append"),
+		unknown: !item.get("contentFrom").is(null) || item.get("append").isUnknown(),
+	}
+	if mode, err := strconv.ParseUint(item.str("permissions"), 8, 12); err == nil {
+		entry.mode = fs.FileMode(mode).Perm()
+	} else if item.get("permissions").isUnknown() {
+		// The file may well be a program, and calling it unfit to run could be a false alarm.
+		entry.mode = 0o755
+	}
+	content := notes.field(item, "content", scalar)
+	if content == nil {
+		return entry
+	}
+	entry.span = spanOf(content)
+	encoding := item.str("encoding")
+	if encoding == "" {
+		entry.content = content.text
+		// A lone placeholder stands for the whole content.
+		whole := strings.TrimSpace(content.text)
+		entry.unknown = entry.unknown || whole != "" && placeholder().FindString(whole) == whole
+		return entry
+	}
+	entry.span.lineByLine = false
+	entry.verbatim = item.str("contentFormat") != "Template"
+	decoded, err := decodeContent(content.text, encoding)
+	if err == nil {
+		entry.content = decoded
+		return entry
+	}
+	entry.unknown = true
+	if !content.isUnknown() && !HasUnknown(encoding) {
+		notes.addFor(entry.path, FieldInvalid, item.at("encoding"),
+			"The content of %s does not fit its encoding, which must be base64, gzip or gzip+base64.", entry.path)
+	}
+	return entry
+}
+
+func decodeContent(content, encoding string) (string, error) {
+	if !slices.Contains([]string{"base64", "gzip", "gzip+base64"}, encoding) {
+		return "", errors.ErrUnsupported
+	}
+	var reader io.Reader = strings.NewReader(content)
+	if strings.HasSuffix(encoding, "base64") {
+		reader = base64.NewDecoder(base64.StdEncoding, strings.NewReader(strings.Join(strings.Fields(content), "")))
+	}
+	if strings.HasPrefix(encoding, "gzip") {
+		var err error
+		if reader, err = gzip.NewReader(reader); err != nil {
+			return "", err
+		}
+	}
+	decoded, err := io.ReadAll(io.LimitReader(reader, MaxSize+1))
+	return string(decoded), err
+}
+
+// keyOf returns the same text for all spellings of a path.
+func (m Machine) keyOf(path string) string {
+	if m.OS == Windows {
+		return strings.ToLower(m.style().Path(path))
+	}
+	return m.style().Path(path)
+}
+
+// writeFiles gives one File for each path of the template.
+func (p *predictor) writeFiles() {
+	p.fileAt = map[string]int{}
+	for _, entry := range p.object.files {
+		path := p.machine.style().Path(p.hidden.hide(entry.path))
+		position, written := p.fileAt[p.machine.keyOf(path)]
+		if !written {
+			position = len(p.Files)
+			p.fileAt[p.machine.keyOf(path)] = position
+			p.Files = append(p.Files, File{Path: path})
+		}
+		file := &p.Files[position]
+		if !entry.appends {
+			*file = File{Path: path}
+		} else if !written && p.machine.Image != nil {
+			content, err := p.machine.Image.ReadFile(path)
+			file.Content = slices.Clone(content)
+			file.Unknown = err != nil && !tree.IsAbsent(err)
+			file.spans = []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
+		}
+		content := entry.content
+		if !entry.verbatim {
+			// No shell reads a configuration, so a ${VAR} in one can only be a placeholder.
+			content = p.hidden.hideInFile(content, p.object.unrendered || entry.isConfiguration())
+		}
+		if content != "" {
+			entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
+			file.spans = append(file.spans, entry.span)
+			file.Content = append(file.Content, content...)
+		}
+		file.Mode = entry.mode
+		file.Origin = entry.origin
+		file.Unknown = file.Unknown || entry.unknown
+	}
+}
+
+func (p *predictor) templateFile(path string) (File, bool) {
+	position, found := p.fileAt[p.machine.keyOf(path)]
+	if !found {
+		return File{}, false
+	}
+	return p.Files[position], true
+}
+
+var kubeProxyKind = lazy.Regexp(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyConfiguration\b`)
+
+// noteKubeProxyFiles finds a KubeProxyConfiguration that nothing uses. A command or another file that names its file
+// may add it to kubeadm's configuration, or hand it to kube-proxy.
+func (p *predictor) noteKubeProxyFiles() {
+	for _, file := range p.Files {
+		content := string(file.Content)
+		if !strings.Contains(content, "KubeProxyConfiguration") {
+			continue
+		}
+		match := kubeProxyKind().FindStringIndex(content)
+		if match != nil && !p.isMentioned(file) && !strings.HasPrefix(content, "#!") {
+			line := strings.Count(content[:match[0]], "\n") + 1
+			p.notes.addFor(file.Path, KubeProxyIgnored, file.OriginOf(line), kubeProxyMessage)
+		}
+	}
+}
+
+// isMentioned reports whether a command, an argument or another file of the template names the file.
+func (p *predictor) isMentioned(file File) bool {
+	name := p.AsWritten(p.machine.style().Base(file.Path))
+	names := func(v *value) bool { return strings.Contains(v.text, name) }
+	for _, key := range p.object.spec.keys() {
+		if key != "files" && p.object.spec.get(key).holds(names) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.object.files, func(other fileEntry) bool {
+		return other.origin != file.Origin && strings.Contains(other.content, name)
+	})
+}

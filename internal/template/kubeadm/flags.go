@@ -1,0 +1,168 @@
+package kubeadm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+)
+
+// ClusterAPITaint is the taint that Cluster API gives to every worker.
+const ClusterAPITaint = "node.cluster.x-k8s.io/uninitialized:NoSchedule"
+
+// Argument is one item of the flags file. A space in its value splits it when the service starts.
+type Argument struct {
+	Name, Value string
+	// Origin is the field that the argument comes from. It is zero for a default of kubeadm.
+	Origin Origin
+	// Extra marks an item of kubeletExtraArgs.
+	Extra bool
+}
+
+func (a Argument) String() string { return "--" + a.Name + "=" + a.Value }
+
+func (p *predictor) writeFlags() {
+	extra := p.extraArguments()
+	defaults := slices.DeleteFunc(p.defaultArguments(extra), func(argument Argument) bool {
+		_, replaced := lastNamed(extra, argument.Name)
+		return replaced
+	})
+	p.Arguments = slices.Concat(defaults, extra)
+	sorted := p.Arguments
+	if p.machine.Minor >= firstKeepingOrder {
+		sorted = sorted[:len(defaults)]
+	}
+	slices.SortStableFunc(sorted, func(a, b Argument) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value))
+	})
+	words := make([]string, len(p.Arguments))
+	for i, argument := range p.Arguments {
+		words[i] = argument.String()
+	}
+	p.addKubeadmFile("kubeadm-flags.env", fmt.Sprintf("KUBELET_KUBEADM_ARGS=%q\n", strings.Join(words, " ")), nil)
+}
+
+func lastNamed(arguments []Argument, name string) (Argument, bool) {
+	for _, argument := range slices.Backward(arguments) {
+		if argument.Name == name {
+			return argument, true
+		}
+	}
+	return Argument{}, false
+}
+
+func (p *predictor) extraArguments() []Argument {
+	given := p.registration.get("kubeletExtraArgs")
+	switch p.object.apiVersion {
+	case "v1beta1", "v1beta3":
+		p.notes.expect(given, mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
+	case "v1beta2", "v1beta4":
+		p.notes.expect(given, list, "In "+p.object.apiVersion+", kubeletExtraArgs")
+	}
+	var arguments []Argument
+	add := func(name string, content *value, origin Origin) {
+		if !content.is(null) && (!content.is(scalar) || content.typed != nil) {
+			p.notes.add(FieldInvalid, origin, "The value of %s must be a string. Put it in quotes.", name)
+		}
+		arguments = append(arguments, Argument{p.hidden.hide(name), p.hidden.hide(content.str()), origin, true})
+	}
+	for _, name := range given.keys() {
+		add(name, given.get(name), given.at(name))
+	}
+	seen := map[string]bool{}
+	for _, item := range given.list() {
+		if p.notes.expect(item, mapping, "An item of kubeletExtraArgs") == nil {
+			continue
+		}
+		name := item.str("name")
+		if name == "" {
+			p.notes.add(FieldInvalid, item.origin, "This item of kubeletExtraArgs needs a name.")
+			continue
+		}
+		if seen[name] && p.object.apiVersion == "v1beta2" {
+			p.notes.add(FieldInvalid, item.origin, "Cluster API allows %s only once in kubeletExtraArgs.", name)
+		}
+		seen[name] = true
+		add(name, item.get("value"), item.at("name"))
+	}
+	return arguments
+}
+
+func (p *predictor) defaultArguments(extra []Argument) []Argument {
+	var arguments []Argument
+	add := func(name, content string, origin Origin) {
+		arguments = append(arguments, Argument{Name: name, Value: content, Origin: origin})
+	}
+	if !p.usesInstanceConfig() {
+		add("container-runtime-endpoint", p.criSocket(), p.registration.at("criSocket"))
+	}
+	if p.machine.Minor < firstWithoutPauseFlag {
+		repository := p.hidden.hide(cmp.Or(p.object.cluster.str("imageRepository"), "registry.k8s.io"))
+		add("pod-infra-container-image", repository+"/pause:"+pauseVersion(p.machine.Minor),
+			p.object.cluster.at("imageRepository"))
+	}
+	name := strings.ToLower(strings.TrimSpace(p.hidden.hide(p.registration.str("name"))))
+	if name != "" && name != strings.ToLower(p.machine.Hostname) {
+		add("hostname-override", name, p.registration.at("name"))
+	}
+	if taints := p.taintsForFlag(extra); len(taints) > 0 {
+		origin := cmp.Or(p.registration.at("taints"), p.object.Origin)
+		add("register-with-taints", strings.Join(taints, ","), origin)
+	}
+	return arguments
+}
+
+var nodeName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
+
+// noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
+func (p *predictor) noteNodeName() {
+	const longest = 253
+	written := p.registration.str("name")
+	name := strings.ToLower(strings.TrimSpace(written))
+	// Flatcar's templates have a marker such as @@HOSTNAME@@ here, which they replace with sed.
+	isReplaced := slices.ContainsFunc(p.Commands, func(command Command) bool {
+		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
+	})
+	if name != "" && !HasUnknown(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
+		p.notes.add(NameInvalid, p.registration.at("name"), "kubeadm refuses this node name. It may have up to %d "+
+			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
+	}
+}
+
+func pauseVersion(minor int) string {
+	switch {
+	case minor >= 34:
+		return "3.10.1"
+	case minor >= 31:
+		return "3.10"
+	}
+	return "3.9"
+}
+
+// usesInstanceConfig reports whether the runtime's endpoint goes into the configuration instead of a flag.
+func (p *predictor) usesInstanceConfig() bool {
+	minor := p.machine.Minor
+	gate := p.object.cluster.get("featureGates", "NodeLocalCRISocket")
+	if gate != nil && gate.typed != nil && minor >= firstWithInstanceGate && minor < firstWithoutInstanceGate {
+		return gate.isTrue()
+	}
+	return minor >= firstWithInstanceConfig
+}
+
+var urlScheme = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+
+func (p *predictor) criSocket() string {
+	scheme := "unix://"
+	containerd := "/var/run/containerd/containerd.sock"
+	if p.machine.OS == Windows {
+		scheme = "npipe://"
+		containerd = "//./pipe/containerd-containerd"
+	}
+	socket := p.hidden.hide(cmp.Or(p.registration.str("criSocket"), p.machine.CRISocket, containerd))
+	if urlScheme().MatchString(socket) || strings.HasPrefix(socket, "unknown") && HasUnknown(socket) {
+		return socket
+	}
+	return scheme + socket
+}

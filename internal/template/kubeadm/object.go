@@ -1,0 +1,130 @@
+// Package kubeadm turns Cluster API objects and kubeadm's own configuration into the files that a join would write.
+// Read finds the objects, Select picks those for an image, and Object.Predict works out the files. Nothing is run or
+// written, and no error or note quotes the content of a file or a command.
+package kubeadm
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+)
+
+// Origin is a file and a line. The zero Origin marks what kubeadm supplies by itself.
+type Origin = pos.Origin
+
+// OS is an operating system. It is empty if it cannot be told.
+type OS string
+
+// The operating systems.
+const (
+	Linux   OS = "linux"
+	Windows OS = "windows"
+)
+
+// Role is the part that a machine plays when it boots.
+type Role string
+
+// The roles.
+const (
+	Worker            Role = "worker"
+	FirstControlPlane Role = "first control plane"
+	LaterControlPlane Role = "later control plane"
+)
+
+// Version is a Kubernetes version as written, which may be a placeholder. It is empty if no object gives one.
+type Version struct {
+	Text   string
+	Origin Origin
+}
+
+// ClassPatch is a patch of a ClusterClass, which the cluster applies and we do not.
+type ClassPatch struct {
+	Class, Name string
+	Origin      Origin
+}
+
+// Object is a Cluster API object or a kubeadm configuration from which machines boot.
+type Object struct {
+	// Name is as written. kubeadm's own configuration has no name, and takes that of its source.
+	Name, Namespace, Kind string
+	Origin                Origin
+	Roles                 []Role
+	OS                    OS
+	// Version is what the machines should run. OtherVersions holds those of further pools that share the object.
+	Version       Version
+	OtherVersions []Version
+	// ControlPlaneVersion is the version of the cluster's control plane, if the input has it.
+	ControlPlaneVersion Version
+	// ClassPatches lists the patches that could change the prediction.
+	ClassPatches []ClassPatch
+
+	apiVersion string
+	// spec has the form of a KubeadmConfig's spec, also for kubeadm's own configuration.
+	spec *value
+	// written is all that the user wrote, with whatever is outside spec by mistake.
+	written *value
+	// cluster is the ClusterConfiguration, network the Cluster's clusterNetwork, and base the KubeletConfiguration.
+	cluster, network, base *value
+	// clusterName is the Cluster that the object belongs to, if the input says so.
+	clusterName string
+	// unrendered marks an object that clusterctl has yet to process.
+	unrendered bool
+	files      []fileEntry
+	notes      notes
+}
+
+func (o *Object) isClusterAPI() bool { return strings.HasPrefix(o.Kind, "Kubeadm") }
+
+// Select returns the objects whose names match one of the shell patterns, or all of them if there is no pattern.
+// Those for another operating system are returned apart. It is an error if a pattern matches nothing, or if no object
+// is left.
+func Select(objects []Object, patterns []string, os OS) (used, otherOS []Object, err error) {
+	wanted := make([]bool, len(objects))
+	for _, pattern := range patterns {
+		found := false
+		for i, object := range objects {
+			matches, err := path.Match(pattern, object.Name)
+			if err != nil && pattern != object.Name {
+				return nil, nil, fmt.Errorf("%q is not a valid pattern; use *, ? and [a-z] as in a shell", pattern)
+			}
+			if matches || pattern == object.Name {
+				wanted[i] = true
+				found = true
+			}
+		}
+		if !found {
+			return nil, nil, fmt.Errorf("no object's name matches %q; the names are %s", pattern, namesOf(objects))
+		}
+	}
+	for i, object := range objects {
+		switch {
+		case len(patterns) > 0 && !wanted[i]:
+		case object.OS != "" && os != "" && object.OS != os:
+			otherOS = append(otherOS, object)
+		default:
+			used = append(used, object)
+		}
+	}
+	if len(used) == 0 {
+		return nil, otherOS, fmt.Errorf("no object is for a %s image; these are for another operating system: %s",
+			os, namesOf(otherOS))
+	}
+	return used, otherOS, nil
+}
+
+func namesOf(objects []Object) string {
+	const most = 10
+	var names []string
+	for _, object := range objects {
+		if len(names) == most {
+			return strings.Join(names, ", ") + " and more"
+		}
+		if !slices.Contains(names, object.Name) {
+			names = append(names, object.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

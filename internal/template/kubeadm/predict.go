@@ -1,0 +1,131 @@
+package kubeadm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// Image is the part of a *tree.Tree that a prediction reads, for patches and for files to append to.
+type Image interface {
+	Lstat(name string) (tree.Info, error)
+	ReadDir(name string) ([]tree.Entry, error)
+	ReadFile(name string) ([]byte, error)
+}
+
+// Machine is what boots from an Object.
+type Machine struct {
+	// Role is one of the object's Roles.
+	Role Role
+	// Minor is the 34 of kubeadm 1.34. If it is 0, the newest rules apply.
+	Minor int
+	OS    OS
+	// Image may be nil, for an image with no files.
+	Image Image
+	// Drive is the system drive on Windows. The default is "C:".
+	Drive string
+	// Hostname is empty if it is not known.
+	Hostname string
+	// CRISocket is the runtime that kubeadm would detect if the object names none. The default is containerd's.
+	CRISocket string
+	// SystemdResolved says that systemd-resolved runs, which makes kubeadm set resolvConf.
+	SystemdResolved bool
+}
+
+func (m Machine) style() tree.Style {
+	if m.OS == Windows {
+		return tree.Style{Drive: cmp.Or(m.Drive, "C:")}
+	}
+	return tree.Style{}
+}
+
+// Prediction is what a machine has at kubelet's first start. Its files, arguments and paths have a plain word in place
+// of each placeholder. HasUnknown recognises those words, and AsWritten turns them back.
+type Prediction struct {
+	// Files are the template's, and KubeadmFiles are written after them: the flags file, config.yaml, and in some
+	// versions instance-config.yaml.
+	Files, KubeadmFiles []File
+	// Arguments are those of the flags file, in its order.
+	Arguments []Argument
+	// Fields are the fields of config.yaml that come from the input or a patch, and not from kubeadm.
+	Fields []Field
+	// APITaints and APILabels are what kubeadm gives a control plane's Node after it has registered.
+	APITaints []string
+	APILabels map[string]string
+	Commands  []Command
+	// BringsKubelet is where the template installs kubelet at boot through Ignition or a system extension, or nil.
+	BringsKubelet *Origin
+	// Swap is where the template leaves swap on for kubelet's first start, or nil.
+	Swap  *Swap
+	Notes []Note
+
+	hidden standIns
+}
+
+// AsWritten puts the placeholders back into a text that was derived from the prediction.
+func (p *Prediction) AsWritten(text string) string { return p.hidden.restore(text, unchanged) }
+
+type predictor struct {
+	Prediction
+	object  *Object
+	machine Machine
+	notes   notes
+	// section is the Init or JoinConfiguration, and registration its nodeRegistration.
+	section, registration *value
+	// fileAt has the position in Files of each path.
+	fileAt map[string]int
+	// imageEntries counts what the image has in the folder of patches, and below it.
+	imageEntries int
+	// folders lists where a command may be running, and functions has the names that the commands define. Both carry
+	// over from one command to the next, because cloud-init runs them in one shell.
+	folders   []string
+	functions map[string]bool
+}
+
+// The releases of kubeadm that changed what it reads or writes.
+const (
+	firstWithV1beta4         = 31
+	firstWithInstanceGate    = 32
+	firstWithInstanceConfig  = 34
+	firstWithoutPauseFlag    = 35
+	firstWithoutInstanceGate = 36
+	firstKeepingOrder        = 36
+)
+
+// Predict works out what the machine would have at kubelet's first start. If a note stops the join, the rest of the
+// prediction is what the machine would have without that fault.
+func (o *Object) Predict(machine Machine) *Prediction {
+	machine.Minor = cmp.Or(machine.Minor, firstKeepingOrder)
+	machine.Role = cmp.Or(machine.Role, o.Roles[0])
+	machine.OS = cmp.Or(machine.OS, o.OS, Linux)
+	p := predictor{object: o, machine: machine, notes: slices.Clone(o.notes)}
+	p.section = p.notes.field(o.spec, sectionFor(machine.Role), mapping)
+	p.registration = p.notes.field(p.section, "nodeRegistration", mapping)
+	if o.apiVersion == "v1beta4" && machine.Minor < firstWithV1beta4 {
+		p.notes.add(APIVersionRefused, p.section.at("apiVersion"),
+			"kubeadm 1.%d cannot read v1beta4, which came with 1.31. Write this as v1beta3.", machine.Minor)
+	}
+	p.writeFiles()
+	p.writeFlags()
+	p.writeConfig()
+	p.classifyCommands()
+	p.noteNodeName()
+	p.findSwap()
+	p.noteKubeProxyFiles()
+	for _, note := range p.notes {
+		note.Message = p.AsWritten(note.Message)
+		p.Notes = append(p.Notes, note)
+	}
+	return &p.Prediction
+}
+
+func (p *predictor) addKubeadmFile(name, content string, spans []span) {
+	p.KubeadmFiles = append(p.KubeadmFiles, File{
+		Path:    p.machine.style().Path("/var/lib/kubelet", name),
+		Content: []byte(content),
+		Mode:    0o644,
+		Origin:  p.object.Origin,
+		spans:   spans,
+	})
+}

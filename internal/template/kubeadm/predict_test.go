@@ -1,0 +1,235 @@
+package kubeadm
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+func predict(t *testing.T, input string, machine Machine) *Prediction {
+	t.Helper()
+	return read(t, input)[0].Predict(machine)
+}
+
+func imageWith(t *testing.T, files map[string]string) Image {
+	image, writer := tree.NewWritable(tree.Style{}, t.TempDir())
+	for name, content := range files {
+		require.NoError(t, writer.MkdirAll(tree.Style{}.Dir(name)))
+		require.NoError(t, writer.WriteFile(name, []byte(content), 0o644))
+	}
+	return image
+}
+
+func registration(fields string) string {
+	return workers("joinConfiguration:\n  nodeRegistration:\n    " + strings.ReplaceAll(fields, "\n", "\n    "))
+}
+
+func withPatch(name, content string) string {
+	return workers("joinConfiguration: {patches: {directory: /p}}\nfiles:\n- path: /p/" + name +
+		"\n  content: |\n    " + strings.ReplaceAll(content, "\n", "\n    "))
+}
+
+func TestArguments(t *testing.T) {
+	const taint = "--register-with-taints=" + ClusterAPITaint + "@2"
+	for name, c := range map[string]struct {
+		input   string
+		machine Machine
+		want    []string
+	}{
+		"defaults of 1.30 on Windows": {workers(""), Machine{Minor: 30, OS: Windows}, []string{
+			"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd@0",
+			"--pod-infra-container-image=registry.k8s.io/pause:3.9@0", taint,
+		}},
+		"sorted": {registration("name: Node\nkubeletExtraArgs:\n  v: '2'\n  a: ''"), Machine{Minor: 35}, []string{
+			"--a=@10", "--hostname-override=node@7", taint, "--v=2@9",
+		}},
+		"defaults first from 1.36": {registration("kubeletExtraArgs: {a: b}"), Machine{}, []string{taint, "--a=b@7"}},
+		"the host's own name":      {registration("name: node"), Machine{Hostname: "Node"}, []string{taint}},
+		"taints": {registration("taints: [{key: a, value: b, effect: NoExecute}]"), Machine{}, []string{
+			"--register-with-taints=a=b:NoExecute," + ClusterAPITaint + "@7",
+		}},
+		"placeholders": {
+			registration("name: {{ ds.Name }}\n" +
+				"kubeletExtraArgs: {a: \"{{ x[\\\"y\\\"] }}\", b: ${B:=a: b}, c: unknown0value}"),
+			Machine{},
+			[]string{"--hostname-override={{ ds.Name }}@7", taint, `--a={{ x["y"] }}@8`, "--b=${B:=a: b}@8",
+				"--c=unknown0value@8"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			prediction := predict(t, c.input, c.machine)
+			var got []string
+			for _, argument := range prediction.Arguments {
+				got = append(got, fmt.Sprintf("%s@%d", prediction.AsWritten(argument.String()), argument.Origin.Line))
+			}
+			assert.Equal(t, c.want, got)
+			assert.Len(t, strings.Fields(string(prediction.KubeadmFiles[0].Content)), len(c.want))
+		})
+	}
+}
+
+func TestControlPlaneTaints(t *testing.T) {
+	input := named("KubeadmControlPlane", "cp",
+		"spec: {kubeadmConfigSpec: {joinConfiguration: {nodeRegistration: {taints: []}}}}")
+	first := predict(t, input, Machine{Role: FirstControlPlane})
+	assert.Empty(t, first.Arguments)
+	assert.Equal(t, []string{"node-role.kubernetes.io/control-plane:NoSchedule"}, first.APITaints)
+	assert.Empty(t, predict(t, input, Machine{Role: LaterControlPlane}).APITaints)
+}
+
+func TestWorkerInheritsFromItsCluster(t *testing.T) {
+	worker := read(t, pools)[1]
+	assert.Equal(t, "v1.34.1", worker.ControlPlaneVersion.Text)
+	files := worker.Predict(Machine{Minor: 34}).KubeadmFiles
+	assert.Equal(t, `C:\var\lib\kubelet\kubeadm-flags.env`, files[0].Path)
+	assert.Contains(t, string(files[0].Content), "example.com/pause:3.10.1")
+	for _, line := range []string{
+		`clusterDNS: ["172.20.0.10"]`, `resolvConf: ""`, `staticPodPath: "C:\\etc\\kubernetes\\manifests"`,
+	} {
+		assert.Contains(t, string(files[1].Content), line+"\n")
+	}
+}
+
+func TestWorkerFindsItsControlPlaneWithoutTheCluster(t *testing.T) {
+	const label = ", labels: {cluster.x-k8s.io/cluster-name: c}"
+	input := named("KubeadmConfig", "w"+label, "") + named("KubeadmControlPlane", "cp"+label, "spec: {version: v1.33.0}")
+	assert.Equal(t, "v1.33.0", read(t, input)[0].ControlPlaneVersion.Text)
+}
+
+func TestAHugeFolderOfPatchesIsNotRead(t *testing.T) {
+	files := map[string]string{}
+	for i := range maxItems + 1 {
+		files[fmt.Sprint("/", i)] = ""
+	}
+	input := workers("joinConfiguration: {patches: {directory: /}}")
+	notes := predict(t, input, Machine{Image: imageWith(t, files)}).Notes
+	require.Len(t, notes, 1)
+	assert.Equal(t, Incomplete, notes[0].Kind)
+}
+
+func TestFiles(t *testing.T) {
+	prediction := predict(t, workers(`files:
+- path: /a
+  append: true
+  permissions: "0600"
+  content: |
+    two {{ a b }}
+    three ${KEPT}
+- {path: //a, append: true, permissions: "0700", encoding: base64, content: Zm91cgpmaXZl}
+- {path: /b, content: replaced}
+- {path: /b, encoding: gzip+base64, content: `+packed("{{ raw }}")+`}
+- {path: /c, contentFrom: {secret: {name: s}}}
+- {path: /d, encoding: base64, content: ${D}}`), Machine{Image: imageWith(t, map[string]string{"/a": "one\n"})})
+	var got []string
+	for _, file := range prediction.Files {
+		got = append(got, fmt.Sprint(file.Path, " ", file.Unknown, " ", string(file.Content)))
+	}
+	assert.Equal(t, []string{
+		"/a false one\ntwo unknown0value\nthree ${KEPT}\nfour\nfive", "/b false {{ raw }}", "/c true ", "/d true ",
+	}, got)
+	assert.Equal(t, fs.FileMode(0o700), prediction.Files[0].Mode)
+	for line, want := range []string{"in.yaml:12", "/a:1", "in.yaml:10", "in.yaml:11", "in.yaml:12", "in.yaml:12"} {
+		assert.Equal(t, want, prediction.Files[0].OriginOf(line).String())
+	}
+	assert.Empty(t, prediction.Notes)
+}
+
+func TestConfig(t *testing.T) {
+	input := withPatch("kubeletconfiguration1.yaml", "maxPods: 2\nevictionHard:\n  a: 1%\n  b: ${B}\nport: {{ p }}") +
+		"---\nkind: ConfigMap\nmetadata: {name: kubelet-config}\ndata:\n  kubelet: |\n" +
+		"    maxPods: 9\n    podsPerCore: 3"
+	image := imageWith(t, map[string]string{"/p/kubeletconfiguration0+merge.json": `{"maxPods": 1, "failSwapOn": no}`})
+	prediction := predict(t, input, Machine{Minor: 34, Image: image, SystemdResolved: true})
+	at := func(line int) Origin { return Origin{File: "in.yaml", Line: line} }
+	assert.Equal(t, []Field{
+		{"evictionHard.a", at(11), true, false}, {"evictionHard.b", at(12), true, true},
+		{"failSwapOn", Origin{File: "/p/kubeletconfiguration0+merge.json", Line: 1}, true, false},
+		{"maxPods", at(9), true, false}, {"podsPerCore", at(20), false, false}, {"port", at(13), true, true},
+	}, prediction.Fields)
+
+	config := prediction.KubeadmFiles[1]
+	before, _, found := strings.Cut(string(config.Content), "maxPods: 2\n")
+	require.True(t, found)
+	assert.Equal(t, at(9), config.OriginOf(strings.Count(before, "\n")+1))
+	assert.False(t, HasUnknown(string(config.Content)))
+	assert.Contains(t, string(config.Content), "failSwapOn: false\n")
+	assert.Contains(t, string(config.Content), `resolvConf: "/run/systemd/resolve/resolv.conf"`)
+}
+
+func TestNotes(t *testing.T) {
+	const (
+		gpu       = "taints: [{key: gpu, effect: NoSchedule}]\n"
+		proxyFile = "files: [{path: /proxy.yaml, content: 'kind: KubeProxyConfiguration'}]"
+		proxy     = "\n---\nkind: KubeProxyConfiguration"
+		patch     = "kubeletconfiguration.yaml"
+		jsonPatch = "kubeletconfiguration+json.yaml"
+	)
+	for name, c := range map[string]struct{ input, want string }{
+		"a typical pool": {workers(typical), ""},
+		"discarded taints": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'a:NoSchedule'}"),
+			"cluster-api-taint-discarded@8 taints-discarded@8",
+		},
+		"repeated taints": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'gpu=:NoSchedule," + ClusterAPITaint + "'}"),
+			"",
+		},
+		"taints that a placeholder may repeat": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: '${T}," + ClusterAPITaint + "'}"),
+			"taints-in-doubt@8",
+		},
+		"taints that it cannot": {
+			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'a=${A}:NoSchedule," + ClusterAPITaint + "'}"),
+			"taints-discarded@8",
+		},
+		"a misspelt field":    {registration("kubeletExtraArg: {v: '2'}"), "field-ignored@7"},
+		"misplaced arguments": {workers("joinConfiguration: {kubeletExtraArgs: {}}"), "field-ignored@5"},
+		"a worker's arguments for init": {
+			workers("initConfiguration: {nodeRegistration: {kubeletExtraArgs: {}}}"), "field-ignored@5",
+		},
+		"a number as an argument": {registration("kubeletExtraArgs: {v: 2}"), "field-invalid@7"},
+		"a list in v1beta1":       {registration("kubeletExtraArgs: [{name: v}]"), "field-invalid@7"},
+		"an unknown list":         {registration("taints: ${TAINTS}"), "incomplete@7"},
+		"unknown lines":           {registration("name: a\n{{- if .b }}\ntaints: []\n${MORE}"), "incomplete@8"},
+		"a bad encoding": {
+			workers("files: [{path: /a, encoding: base64, content: SECRET!}]"), "field-invalid@5",
+		},
+		"a .yml patch":         {withPatch("kubeletconfiguration.yml", "a: b"), "patch-ignored@7"},
+		"an unknown target":    {withPatch("kubelet.yaml", "a: b"), "patch-ignored@7"},
+		"another target":       {withPatch("etcd.yaml", "a: b"), ""},
+		"no patches.directory": {workers("files: [{path: /p/" + patch + "}]"), "patch-ignored@5"},
+		"a missing folder": {
+			workers("joinConfiguration: {patches: {directory: /p}}"), "patch-folder-missing@5",
+		},
+		"an unknown folder":        {workers("joinConfiguration: {patches: {directory: ${P}}}"), "incomplete@5"},
+		"a bad type of patch":      {withPatch("kubeletconfiguration+x.yaml", "a: b"), "patch-invalid@7"},
+		"a malformed patch":        {withPatch(patch, "a: *SECRET"), "patch-invalid@7"},
+		"a list as a merge patch":  {withPatch(patch, "- SECRET"), "patch-invalid@9"},
+		"an empty merge patch":     {withPatch("kubeletconfiguration+merge.yaml", "# a\n---\nb: c"), "patch-invalid@7"},
+		"markers in a merge patch": {withPatch("kubeletconfiguration+merge.yaml", "---\nb: c\n---"), ""},
+		"an unknown patch":         {withPatch(patch, "${PATCH}"), "incomplete@7"},
+		"a missing path":           {withPatch(jsonPatch, "- {op: remove, path: /SECRET}"), "patch-invalid@9"},
+		"v1beta4 on 1.30": {
+			"apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration", "api-version-refused@1",
+		},
+		"kube-proxy in a file":   {workers(proxyFile), "kube-proxy-ignored@5"},
+		"kube-proxy appended":    {workers(proxyFile + "\npreKubeadmCommands: [cat /proxy.yaml >>/a]"), ""},
+		"kube-proxy beside join": {workers("") + proxy, "kube-proxy-ignored@8"},
+		"kube-proxy beside init": {"apiVersion: kubeadm.k8s.io/v1beta3\nkind: InitConfiguration" + proxy, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, note := range predict(t, c.input, Machine{Minor: 30, Image: imageWith(t, nil)}).Notes {
+				got = append(got, fmt.Sprintf("%s@%d", note.Kind, note.Origin.Line))
+				assert.NotContains(t, note.Message, "SECRET")
+			}
+			assert.ElementsMatch(t, strings.Fields(c.want), got)
+		})
+	}
+}
