@@ -119,8 +119,7 @@ func TestWhoMayImportAPackage(t *testing.T) {
 		{"only the registry knows OpenRC", "internal/service/openrc", []string{"internal/service/registry"}},
 		{"only the registry knows nssm", "internal/service/nssm", []string{"internal/service/registry"}},
 		{"only the registry knows winservice", "internal/service/winservice", []string{"internal/service/registry"}},
-		{"only the full command sums up fleets", "internal/report/fleet", []string{"cmd/kubeletsvc", "internal/front/console"}},
-		{"only the full command has help and completion", "internal/front/console", []string{"cmd/kubeletsvc"}},
+		{"only the full command sums up fleets", "internal/report/fleet", []string{"internal/front/full"}},
 		{"only tests use the test kit", "internal/base/testkit", nil},
 	} {
 		t.Run(rule.name, func(t *testing.T) {

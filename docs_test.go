@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/full"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner"
@@ -92,7 +93,7 @@ func TestTheReportsInTheREADMEAreReal(t *testing.T) {
 	var statuses []int
 	for _, example := range commandAndReport.FindAllStringSubmatch(read(t, "README.md"), -1) {
 		var printed strings.Builder
-		statuses = append(statuses, cli.Run(strings.Fields(example[1]), &printed, &printed))
+		statuses = append(statuses, full.Run(strings.Fields(example[1]), cli.Streams{Out: &printed, Err: &printed}))
 		assert.Equal(t, printed.String(), example[2], example[1])
 		assert.LessOrEqual(t, strings.Count(printed.String(), "\n"), 24)
 	}

@@ -5,10 +5,12 @@ package main
 import (
 	"os"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 )
 
 func main() {
-	os.Exit(agent.Run(os.Args[1:], os.Stdout, os.Stderr, cli.Extras{}))
+	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	os.Exit(agent.Run(cli.Program{Engine: engine.Run}, os.Args[1:], streams))
 }

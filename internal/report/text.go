@@ -22,8 +22,7 @@ const (
 func (r Result) Text(colour bool) string {
 	page := textPage{colour: colour}
 	if r.Error != "" {
-		lines := mapped(strings.Split(r.Error, "\n"), Printable)
-		page.line("%s %s", page.paint(red, "error:"), strings.Join(lines, "\n"))
+		page.line("%s %s", page.paint(red, "error:"), PrintableLines(r.Error))
 	} else {
 		style := map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()]
 		page.line("%s", page.paint(style, r.headline()))
@@ -194,6 +193,13 @@ func Printable(s string) string {
 		}
 	}
 	return out.String()
+}
+
+// PrintableLines is Printable for a text that may have several lines.
+func PrintableLines(s string) string {
+	return strings.Join(mapped(strings.Split(strings.TrimRight(s, "\n"), "\n"), func(line string) string {
+		return Printable(strings.ReplaceAll(line, "\t", "  "))
+	}), "\n")
 }
 
 func mapped(items []string, f func(string) string) []string {

@@ -3,22 +3,19 @@
 package agent
 
 import (
-	"io"
-
 	ansiblemodule "github.com/kubeletsvc/packer-plugin-kubelet/ansible-module"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/probe"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 )
 
 // Run does the job, and returns the exit status. The arguments come without the program's name.
-// The agent has no extras.
-func Run(args []string, stdout, stderr io.Writer, extras cli.Extras) int {
+func Run(program cli.Program, args []string, streams cli.Streams) int {
 	// The recorder comes first, because its arguments are meant for kubelet and could look like anything.
-	if status, isRecorder := probe.Record(args, stdout, stderr); isRecorder {
+	if status, isRecorder := probe.Record(args, streams.Out, streams.Err); isRecorder {
 		return status
 	}
 	if task, isModule := ansiblemodule.ReadTask(args); isModule {
-		return task.Run(stdout, extras.Engine())
+		return task.Run(streams.Out, program.Engine)
 	}
-	return extras.Run(args, stdout, stderr)
+	return program.Run(args, streams)
 }

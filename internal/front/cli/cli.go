@@ -1,4 +1,4 @@
-// Package cli is the guest program's command line.
+// Package cli is the command line of both programs.
 package cli
 
 import (
@@ -7,94 +7,148 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
-const usage = `kubeletsvc installs the kubelet service, and proves that kubeadm's flags reach kubelet.
+const about = `kubeletsvc installs the kubelet service, and answers three questions about a machine or an image:
+do kubeadm's flags reach kubelet, will kubelet start, and does the image fit a Cluster API template?
 
-Usage:
-  kubeletsvc install [options]   install or repair the service, then verify it
-  kubeletsvc verify [options]    verify the service, whoever installed it
-  kubeletsvc remove [options]    take away what install added
-  kubeletsvc flags FILE          print a flags file's arguments as JSON
-%s  kubeletsvc version
+Exit status: 0 passed, 1 not wired or an error finding, 2 could not run, 3 unknown.`
 
-"kubeletsvc install --help" lists the options.
-Exit status: 0 wired, 1 not wired or an error finding, 2 could not run, 3 unknown.
-`
+// Program is the agent, or the full program.
+type Program struct {
+	// Engine performs the operations.
+	Engine engine.Runner
+	// Operations and Commands are those that the program has beyond the agent's.
+	Operations []Operation
+	Commands   []*cobra.Command
+}
 
-// Run performs one of the agent's commands and returns its exit status.
-func Run(args []string, stdout, stderr io.Writer) int { return Extras{}.Run(args, stdout, stderr) }
+// Streams are a program's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
 
-// Run performs one command, of the agent or of the extras, and returns its exit status.
-func (e Extras) Run(args []string, stdout, stderr io.Writer) int {
+// ExitStatus is what a command returns when it has printed its outcome itself.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
+// Run performs one command and returns its exit status. The arguments come without the program's name.
+func (p Program) Run(args []string, streams Streams) int {
+	// On Windows cobra would list every process, to see whether Explorer started us, and kubelet would wait for that.
+	cobra.MousetrapHelpText = ""
+
+	root := p.root(args)
+	root.SetArgs(args)
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.Err)
 	if len(args) == 0 {
-		fmt.Fprintf(stderr, usage, e.usageLines())
+		fmt.Fprint(streams.Err, about+"\n\n"+root.UsageString())
 		return report.ExitCouldNotRun
 	}
-	if e.Guide != nil {
-		if status, isAnswered := e.Guide(args, stdout, stderr); isAnswered {
-			return status
-		}
+	err := root.Execute()
+	if status, isPrinted := errors.AsType[ExitStatus](err); isPrinted || err == nil {
+		return int(status)
 	}
-	var status int
-	var err error
-	command := args[0]
-	rest := args[1:]
-	for _, extra := range e.Commands {
-		if extra.Name == command {
-			return extra.Run(rest, stdout, stderr)
-		}
+	printError(streams.Err, err.Error())
+	return report.ExitCouldNotRun
+}
+
+func (p Program) root(args []string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           version.Program,
+		Long:          about,
+		Example:       verifyExamples,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// Cobra's own --version needs text/template, which keeps the linker from dropping unused methods.
+		Run: printVersion,
 	}
-	switch command {
-	case string(spec.Install), string(spec.Verify), string(spec.Remove):
-		return operate(e.Engine(), spec.Operation(command), rest, stdout, stderr)
-	case "flags":
-		err = withOne(rest, "a flags file", func(path string) error { return printFlags(path, stdout) })
-	case launcher.Command:
-		err = withOne(rest, "a settings file", func(path string) (err error) {
-			status, err = launcher.Run(path)
+	root.Flags().Bool("version", false, "print the version")
+	root.SetFlagErrorFunc(explainFlagError)
+	for _, operation := range append(operations(), p.Operations...) {
+		root.AddCommand(operation.command(p.Engine, args))
+	}
+	root.AddCommand(flagsCommand(), launchCommand(), logCommand())
+	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: printVersion})
+	root.AddCommand(p.Commands...)
+	return root
+}
+
+func printError(stderr io.Writer, message string) {
+	fmt.Fprintln(stderr, "kubeletsvc:", report.PrintableLines(message))
+}
+
+func printVersion(command *cobra.Command, _ []string) {
+	fmt.Fprintf(command.OutOrStdout(), "kubeletsvc %s (%s)\n", version.Number, version.Signature)
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New("this command takes one argument: " + what)
+		}
+		return nil
+	}
+}
+
+func flagsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "flags FILE",
+		Short:   "Print a flags file's arguments as JSON",
+		Example: "  kubeletsvc flags /var/lib/kubelet/kubeadm-flags.env",
+		Args:    oneArgument("a flags file"),
+		RunE: func(command *cobra.Command, args []string) error {
+			content, err := spec.ReadInput(args[0])
+			if err != nil {
+				return err
+			}
+			file, err := flags.ParseFile(content)
+			if err != nil {
+				return fmt.Errorf("%s: %w", args[0], err)
+			}
+			_, err = command.OutOrStdout().Write(report.ASCIIJSON(file.Args))
 			return err
-		})
-	case launcher.LogCommand:
-		err = withOne(rest, "a log policy", launcher.CopyLog)
-	case "version", "--version":
-		fmt.Fprintf(stdout, "kubeletsvc %s (%s)\n", version.Number, version.Signature)
-	case "help", "--help", "-h":
-		fmt.Fprintf(stdout, usage, e.usageLines())
-	default:
-		err = fmt.Errorf("unknown command %q; the commands are install, verify, remove, flags%s and version",
-			command, e.names())
+		},
 	}
-	if err != nil {
-		fmt.Fprintln(stderr, "kubeletsvc:", err)
-		return report.ExitCouldNotRun
-	}
-	return status
 }
 
-func withOne(args []string, what string, use func(string) error) error {
-	if len(args) != 1 {
-		return errors.New("this command takes one argument: " + what)
+// launchCommand is what a service manager runs to start kubelet.
+func launchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                launcher.Command,
+		Hidden:             true,
+		DisableFlagParsing: true,
+		Args:               oneArgument("a settings file"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			status, err := launcher.Run(args[0])
+			if err != nil {
+				return err
+			}
+			return ExitStatus(status)
+		},
 	}
-	return use(args[0])
 }
 
-func printFlags(path string, stdout io.Writer) error {
-	content, err := spec.ReadInput(path)
-	if err != nil {
-		return err
+// logCommand is what the launcher runs to keep kubelet's log.
+func logCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                launcher.LogCommand,
+		Hidden:             true,
+		DisableFlagParsing: true,
+		Args:               oneArgument("a log policy"),
+		RunE:               func(_ *cobra.Command, args []string) error { return launcher.CopyLog(args[0]) },
 	}
-	file, err := flags.ParseFile(content)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	_, err = stdout.Write(report.ASCIIJSON(file.Args))
-	return err
 }
 
 func wantsColour(w io.Writer) bool {

@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 )
 
 func run(args ...string) (status int, stdout, stderr string) {
 	var out, errs strings.Builder
-	status = Run(args, &out, &errs)
+	status = Program{Engine: engine.Run}.Run(args, Streams{In: os.Stdin, Out: &out, Err: &errs})
 	return status, out.String(), errs.String()
 }
 
@@ -44,12 +45,12 @@ func TestOperations(t *testing.T) {
 }
 
 func TestARelativeKubeletPathNeedsThereToBeNoRoot(t *testing.T) {
-	c := &command{}
+	c := &call{}
 	c.Operation = "verify"
-	require.NoError(t, c.parse([]string{"--kubelet-path=./kubelet"}))
+	require.NoError(t, c.decode(map[string]any{"kubelet_path": "./kubelet"}))
 	folder, _ := os.Getwd()
 	assert.Equal(t, filepath.Join(folder, "kubelet"), c.Spec.KubeletPath)
-	assert.ErrorContains(t, c.parse([]string{"--kubelet-path=./kubelet", "--root=/image"}), "not an absolute path")
+	assert.ErrorContains(t, c.decode(map[string]any{"kubelet_path": "./kubelet", "root": "/image"}), "not an absolute path")
 }
 
 func TestFlags(t *testing.T) {
@@ -63,13 +64,22 @@ func TestFlags(t *testing.T) {
 
 func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
 	for cause, args := range map[string][]string{
-		"Usage":                 {},
-		"unknown command":       {"instal"},
-		"not defined: --bogus":  {"verify", "--bogus"},
-		"unexpected argument":   {"install", "now"},
-		"not one of text":       {"verify", "--format=yaml"},
-		"root must be a folder": {"verify", "--root=/no/such/folder"},
-		"takes one argument":    {"flags"},
+		"Usage":                            {},
+		"unknown command":                  {"instal"},
+		"unknown option --bogus; see":      {"verify", "--bogus"},
+		"--stirct; did you mean --strict?": {"verify", "--stirct"},
+		"-root; did you mean --root?":      {"verify", "-root=x"},
+		"needs an argument: --root":        {"verify", "--root"},
+		"only an install takes":            {"verify", "--extra-args=--v=2"},
+		"needs the full program":           {"verify", "--root=cli.go"},
+		"--root takes one value":           {"verify", "--root=a", "--root=b"},
+		"--options takes one value":        {"verify", "--options=a", "--options=b"},
+		"--strict takes one value":         {"verify", "--strict", "--strict=false"},
+		"--kubelet-config takes one value": {"install", "--root=a", "--kubelet-config=a: 1", "--kubelet-config=b: 2"},
+		"unexpected argument":              {"install", "now"},
+		"not one of text":                  {"verify", "--format=yaml"},
+		"root must be a folder":            {"verify", "--root=/no/such/folder"},
+		"takes one argument":               {"flags"},
 	} {
 		status, _, stderr := run(args...)
 		assert.Equal(t, 2, status, cause)
@@ -98,5 +108,35 @@ func TestAReportNeverReplacesAnInput(t *testing.T) {
 		assert.Equal(t, 2, status, option)
 		assert.Contains(t, stderr, "would be lost", option)
 		assert.Equal(t, files, testkit.ReadTree(t, dir), option)
+	}
+}
+
+func TestEachReportFileIsWritten(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	run("verify", "--root=absent", "--root=absent", "--report-file=a b.xml", "--report-file=c.sarif")
+	written := testkit.ReadTree(t, dir)
+	assert.Contains(t, written["/a b.xml"], "root must be a folder")
+	assert.Contains(t, written["/c.sarif"], "root must be a folder")
+}
+
+func TestStandardErrorHasNoEscapeCodes(t *testing.T) {
+	const clearScreen = "\x1b[2J"
+	for _, args := range [][]string{
+		{"verify", "--format=json", "--options", clearScreen},
+		{"verify", "--options", clearScreen},
+		{"verify", "--" + clearScreen},
+		{"flags", clearScreen},
+	} {
+		_, _, stderr := run(args...)
+		assert.Contains(t, stderr, `\x1b[2J`, args)
+		assert.NotContains(t, stderr, "\x1b", args)
+	}
+}
+
+func TestVersion(t *testing.T) {
+	for _, word := range []string{"version", "--version"} {
+		_, stdout, _ := run(word)
+		assert.Regexp(t, `^kubeletsvc \d`, stdout)
 	}
 }

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -21,14 +20,92 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// command is install, verify or remove.
-type command struct {
-	engine.Request
-	format, optionsFile, reportFile string
-	isVerbose                       bool
+// Operation is a command that runs the engine and prints its result.
+type Operation struct {
+	Name spec.Operation
+	// Short and Example are for the help.
+	Short, Example string
+	// Arguments shows the words after the command's name, as in "FILE...", and ArgumentsOption is the list option
+	// that they are added to. Without them the command takes only options.
+	Arguments, ArgumentsOption string
 }
 
-func (c *command) ownOptions() []spec.Option {
+const verifyExamples = `  # This machine, with a real start of the service if it has not joined yet
+  sudo kubeletsvc verify
+
+  # A finished disk, against the template that will boot it
+  kubeletsvc verify --root node.qcow2 --kubeadm-config cluster.yaml
+
+  # Would this node start on the next kubelet?
+  sudo kubeletsvc verify --kubelet-path /tmp/kubelet`
+
+const installExamples = `  # See what would change
+  sudo kubeletsvc install --extra-args=--max-pods=50 --dry-run
+
+  # Bake a configuration field into an unbooted tree
+  kubeletsvc install --root image --kubelet-config 'shutdownGracePeriod: 30s'`
+
+func operations() []Operation {
+	return []Operation{
+		{Name: spec.Install, Short: "Install or repair the service, then verify it", Example: installExamples},
+		{Name: spec.Verify, Short: "Verify the service, whoever installed it", Example: verifyExamples},
+		{Name: spec.Remove, Short: "Take away what install added", Example: "  sudo kubeletsvc remove --dry-run"},
+	}
+}
+
+// command is given the whole command line, to read it again after a mistake.
+func (o Operation) command(run engine.Runner, commandLine []string) *cobra.Command {
+	command := &cobra.Command{Use: strings.TrimSpace(string(o.Name) + " " + o.Arguments), Short: o.Short, Example: o.Example}
+	if o.Arguments == "" {
+		command.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	c := &call{Request: engine.Request{Operation: o.Name, Agent: process.OwnProgram}, format: "text"}
+	options := append(c.Spec.Options(o.Name, registry.Names()), c.ownOptions()...)
+	// Install's other options are accepted unseen, so that Decode can explain why they do not apply.
+	unseen := slices.DeleteFunc(c.Spec.Options(spec.Install, nil), func(other spec.Option) bool {
+		return slices.ContainsFunc(options, func(option spec.Option) bool { return option.Name == other.Name })
+	})
+	options = append(options, unseen...)
+	given := AddFlags(command, options...)
+	for _, option := range unseen {
+		command.Flag(flagName(option)).Hidden = true
+	}
+
+	perform := func(mistake error) error {
+		values, repeated := given.Values(options...)
+		invalid := c.decode(values)
+		return c.perform(command, run, cmp.Or(mistake, repeated, invalid))
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if o.ArgumentsOption != "" {
+			given[o.ArgumentsOption] = append(args, given[o.ArgumentsOption]...)
+		} else if len(args) > 0 {
+			return perform(fmt.Errorf("unexpected argument %q; write options as --name=value, and see %s --help",
+				args[0], command.CommandPath()))
+		}
+		return perform(nil)
+	}
+	// The options after a mistake still count, so that the failure is printed in the format
+	// that was asked for, and an earlier run's pass does not stay in the report file.
+	command.SetFlagErrorFunc(func(_ *cobra.Command, mistake error) error {
+		clear(given)
+		command.Flags().ParseErrorsAllowlist.UnknownFlags = true
+		isMalformed := func(word string) bool { return strings.HasPrefix(word, "---") }
+		_ = command.Flags().Parse(slices.DeleteFunc(slices.Clone(commandLine), isMalformed))
+		return perform(explainFlagError(command, mistake))
+	})
+	return command
+}
+
+// call is one run of an operation.
+type call struct {
+	engine.Request
+	format, optionsFile string
+	reportFiles         []string
+	isVerbose           bool
+}
+
+func (c *call) ownOptions() []spec.Option {
 	options := []spec.Option{
 		{Name: "format", Help: "how to print the result", Value: spec.Choice(&c.format, report.Formats...)},
 		{
@@ -39,11 +116,11 @@ func (c *command) ownOptions() []spec.Option {
 		{
 			Name:  "report_file",
 			Help:  "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
-			Value: spec.Text(&c.reportFile),
+			Value: spec.Texts(&c.reportFiles),
 		},
 		{Name: "verbose", Help: "name each file that is read and each command that is run", Value: spec.Bool(&c.isVerbose)},
 	}
-	if c.Operation != spec.Verify {
+	if c.Operation == spec.Install || c.Operation == spec.Remove {
 		options = append(options, spec.Option{
 			Name:  "dry_run",
 			Help:  "show what would change, and change nothing",
@@ -53,73 +130,9 @@ func (c *command) ownOptions() []spec.Option {
 	return options
 }
 
-// Options describes all that an operation takes on the command line.
-func Options(operation spec.Operation) []spec.Option {
-	c := &command{Request: engine.Request{Operation: operation}}
-	return append(c.Spec.Options(operation, registry.Names()), c.ownOptions()...)
-}
-
-func operate(run engine.Runner, operation spec.Operation, args []string, stdout, stderr io.Writer) int {
-	c := &command{Request: engine.Request{Operation: operation, Agent: process.OwnProgram}, format: "text"}
-	c.Stdin = os.Stdin
-	var result report.Result
-	switch err := c.parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		c.printHelp(stdout)
-		return report.ExitOK
-	case err != nil:
-		result = report.Failure(err)
-	default:
-		ctx, stop := process.UntilInterrupted()
-		defer stop()
-		if c.isVerbose {
-			c.Verbose = stderr
-		}
-		result = run(ctx, c.Request)
-	}
-	if c.reportFile != "" {
-		if err := os.WriteFile(c.reportFile, result.Render(report.FormatOf(c.reportFile), false), 0o644); err != nil {
-			result.Error = strings.TrimSpace(result.Error + "\nreport_file: " + err.Error())
-		}
-	}
-	if result.Error != "" && c.format == "text" {
-		stdout = stderr
-	} else if result.Error != "" {
-		fmt.Fprintln(stderr, "kubeletsvc:", result.Error)
-	}
-	_, _ = stdout.Write(result.Render(c.format, wantsColour(stdout)))
-	return result.ExitStatus()
-}
-
-func (c *command) parse(args []string) error {
-	given := map[string]any{}
-	set := flag.NewFlagSet("kubeletsvc", flag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	// Every operation accepts install's options here, so that Decode can explain why one does not apply.
-	for _, option := range append(new(spec.Spec).Options(spec.Install, nil), c.ownOptions()...) {
-		collect := func(value string) error {
-			given[option.Name] = collected(option, given[option.Name], value)
-			// The format takes effect at once, so that an error in a later option is printed in it.
-			if option.Name == "format" && slices.Contains(report.Formats, value) {
-				c.format = value
-			}
-			return nil
-		}
-		name := strings.ReplaceAll(option.Name, "_", "-")
-		if option.Shape == spec.Switch {
-			set.BoolFunc(name, "", collect)
-		} else {
-			set.Func(name, "", collect)
-		}
-	}
-	mistake := c.parseAll(set, args)
-	if errors.Is(mistake, flag.ErrHelp) {
-		return mistake
-	}
-	values, err := readOptions(given["options"])
-	if err != nil {
-		mistake = cmp.Or(mistake, fmt.Errorf("options: %w", err))
-	}
+// decode takes in the command line's values, and those of the options file that they do not override.
+func (c *call) decode(given map[string]any) error {
+	values, unreadable := readOptions(given["options"])
 	// With a root the path is one inside it, where the working folder means nothing.
 	if path, _ := given["kubelet_path"].(string); path != "" && given["root"] == nil && values["root"] == nil {
 		given["kubelet_path"] = fromWorkingFolder(path)
@@ -129,38 +142,47 @@ func (c *command) parse(args []string) error {
 			given[name] = value
 		}
 	}
+	var invalid error
 	c.Options = given
-	c.Spec, err = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
-	if refusal := spec.CheckReportFile(c.reportFile, given); refusal != nil {
-		c.reportFile = ""
-		return refusal
-	}
-	return cmp.Or(mistake, err)
+	c.Spec, invalid = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
+	problems := []error{unreadable, invalid}
+	c.reportFiles = slices.DeleteFunc(c.reportFiles, func(path string) bool {
+		refusal := spec.CheckReportFile(path, given)
+		problems = append(problems, refusal)
+		return refusal != nil
+	})
+	return errors.Join(problems...)
 }
 
-// parseAll returns the first mistake. It reads on after one, so that the failure
-// reaches the report file and an earlier run's pass does not stay there.
-func (c *command) parseAll(set *flag.FlagSet, args []string) error {
-	var mistake error
-	for len(args) > 0 {
-		err := set.Parse(args)
-		rest := set.Args()
-		switch {
-		case errors.Is(err, flag.ErrHelp):
-			return cmp.Or(mistake, err)
-		case err != nil:
-			err = fmt.Errorf("%s; see kubeletsvc %s --help", strings.Replace(err.Error(), ": -", ": --", 1), c.Operation)
-		case len(rest) > 0:
-			err = fmt.Errorf("unexpected argument %q; write options as --name=value, and see kubeletsvc %s --help",
-				rest[0], c.Operation)
+// perform runs the engine, unless the command line has a mistake, and prints the result.
+func (c *call) perform(command *cobra.Command, run engine.Runner, mistake error) error {
+	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	var result report.Result
+	if mistake != nil {
+		result = report.Failure(mistake)
+	} else {
+		ctx, stop := process.UntilInterrupted()
+		defer stop()
+		c.Stdin = command.InOrStdin()
+		if c.isVerbose {
+			c.Verbose = stderr
 		}
-		mistake = cmp.Or(mistake, err)
-		if len(rest) == len(args) {
-			rest = rest[1:] // The flag package stops at a word that it cannot read.
-		}
-		args = rest
+		result = run(ctx, c.Request)
 	}
-	return mistake
+	for _, path := range c.reportFiles {
+		if err := os.WriteFile(path, result.Render(report.FormatOf(path), false), 0o644); err != nil {
+			result.Error = strings.TrimSpace(result.Error + "\nreport_file: " + err.Error())
+		}
+	}
+	if result.Error != "" && c.format == "text" {
+		stdout = stderr
+	} else if result.Error != "" {
+		printError(stderr, result.Error)
+	}
+	if _, err := stdout.Write(result.Render(c.format, wantsColour(stdout))); err != nil {
+		return fmt.Errorf("cannot print the result: %w", err)
+	}
+	return ExitStatus(result.ExitStatus())
 }
 
 // fromWorkingFolder makes a relative path absolute. Where it cannot, the option's own check refuses the path.
@@ -172,29 +194,6 @@ func fromWorkingFolder(path string) string {
 	return absolute
 }
 
-// collected adds one occurrence of an option to the earlier ones. Each
-// occurrence of a list is one item, unless it plainly holds several flags.
-func collected(option spec.Option, earlier any, value string) any {
-	if option.Shape != spec.List && option.Shape != spec.Mapping {
-		return value
-	}
-	list, _ := earlier.([]any)
-	items := []string{value}
-	name, _, _ := strings.Cut(value, "=")
-	holdsSeveralFlags := strings.Contains(value, " --") || strings.Contains(name, " ")
-	if option.Shape == spec.List && !option.Whole && holdsSeveralFlags {
-		if split, err := flags.Split(value); err == nil {
-			items = split
-		}
-	}
-	for _, item := range items {
-		if item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 func readOptions(path any) (map[string]any, error) {
 	values := map[string]any{}
 	name, _ := path.(string)
@@ -203,28 +202,11 @@ func readOptions(path any) (map[string]any, error) {
 	}
 	source, err := spec.ReadOptions(name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("options: %w", err)
 	}
 	if err := json.Unmarshal([]byte(source), &values); err != nil {
-		return nil, fmt.Errorf("%s must hold one JSON object of options: %w", name, err)
+		return nil, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
 	}
 	spec.EraseCarried(name, values)
 	return values, nil
-}
-
-func (c *command) printHelp(w io.Writer) {
-	fmt.Fprintf(w, "Usage: kubeletsvc %s [options]\n\n", c.Operation)
-	for _, option := range Options(c.Operation) {
-		form := "=VALUE"
-		help := option.Help
-		switch {
-		case option.Shape == spec.Switch:
-			form = "[=BOOL]"
-		case option.Shape != spec.Scalar:
-			help += " (repeatable)"
-		case option.Choices != nil:
-			help += ": " + strings.Join(option.Choices, ", ")
-		}
-		fmt.Fprintf(w, "  %-28s %s\n", "--"+strings.ReplaceAll(option.Name, "_", "-")+form, help)
-	}
 }

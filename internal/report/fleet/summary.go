@@ -1,5 +1,4 @@
-// Package fleet sums up the results of many hosts or images. It is the command kubeletsvc report, and is not part
-// of the agent.
+// Package fleet sums up the results of many hosts or images. It is not part of the agent.
 package fleet
 
 import (

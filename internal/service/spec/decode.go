@@ -14,7 +14,21 @@ import (
 // reports every bad one at once.
 func Decode(operation Operation, managers []string, values map[string]any, own ...Option) (Spec, error) {
 	s := Defaults()
-	options := append(s.Options(operation, managers), own...)
+	problems := []error{Set(append(s.Options(operation, managers), own...), values)}
+	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
+		problems = append(problems,
+			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))
+	}
+	isUnbooted := s.Root != "" && s.Root != "/"
+	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
+		problems = append(problems, fmt.Errorf(
+			"verify_method: %s needs a booted guest, but root names an unbooted tree; use static", s.VerifyMethod))
+	}
+	return s, errors.Join(problems...)
+}
+
+// Set reads JSON-like values into the options of their names, and reports every bad one at once.
+func Set(options []Option, values map[string]any) error {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		at := slices.IndexFunc(options, func(o Option) bool { return o.Name == name })
@@ -27,16 +41,7 @@ func Decode(operation Operation, managers []string, values map[string]any, own .
 			}
 		}
 	}
-	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
-		problems = append(problems,
-			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))
-	}
-	isUnbooted := s.Root != "" && s.Root != "/"
-	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
-		problems = append(problems, fmt.Errorf(
-			"verify_method: %s needs a booted guest, but root names an unbooted tree; use static", s.VerifyMethod))
-	}
-	return s, errors.Join(problems...)
+	return errors.Join(problems...)
 }
 
 // IsEmpty reports whether a value means "use the default".

@@ -71,6 +71,17 @@ func Text(field *string) Value {
 	})
 }
 
+// Texts is one line, or a list of them.
+func Texts(field *[]string) Value {
+	return Value{Shape: List, Whole: true, set: func(value any) (err error) {
+		if _, isList := value.([]any); !isList {
+			value = []any{value}
+		}
+		*field, err = words(value)
+		return err
+	}}
+}
+
 // Choice is one of a few words.
 func Choice(field *string, choices ...string) Value {
 	value := scalarValue(func(s string) error {

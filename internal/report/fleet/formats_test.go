@@ -12,19 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/junit"
 )
 
 type junitFile struct {
 	Suite junit.Suite `xml:"testsuite"`
-}
-
-func run(args ...string) (stdout, stderr string, status int) {
-	var out, errs strings.Builder
-	status = Run(args, &out, &errs)
-	return out.String(), errs.String(), status
 }
 
 func contentOf(t *testing.T, path string) string {
@@ -34,40 +27,10 @@ func contentOf(t *testing.T, path string) string {
 }
 
 func TestTheSummaryInTheManualIsReal(t *testing.T) {
-	printed, _, status := run("testdata/fleet")
-	assert.Equal(t, report.ExitCouldNotRun, status)
+	summary := Summarise(Read([]string{"testdata/fleet"}))
+	printed := string(summary.Render("text", false))
+	assert.Equal(t, report.ExitCouldNotRun, summary.ExitStatus)
 	assert.Contains(t, contentOf(t, "../../../docs/fleets.md"), "```text\n"+printed+"```")
-}
-
-func TestBadCommandLines(t *testing.T) {
-	inFolder(t, testkit.Tree{"a.json": resultOf("a"), "b.json": resultOf("b")})
-	for commandLine, want := range map[string]string{
-		"":                             "there is nothing to sum up",
-		"--format=sarif .":             `"sarif" is not one of text, json, junit, markdown`,
-		". --colour":                   "not defined: -colour; see kubeletsvc report --help",
-		"--report-file=x.sarif .":      "a summary has no sarif form",
-		"--report-file a.json b.json":  "a.json holds a result",
-		"--report-file=no/folder.md .": "cannot write the summary",
-	} {
-		_, stderr, status := run(strings.Fields(commandLine)...)
-		assert.Equal(t, report.ExitCouldNotRun, status, commandLine)
-		assert.Contains(t, stderr, want)
-	}
-	assert.Equal(t, resultOf("a"), contentOf(t, "a.json"))
-}
-
-func TestReportFilesCanBeKeptBesideTheResults(t *testing.T) {
-	inFolder(t, testkit.Tree{"a.json": resultOf("a")})
-	files := map[string]string{"json": "s.json", "junit": "s.xml", "markdown": "s.md", "text": "s.txt"}
-	for format, file := range files {
-		for range 2 {
-			printed, _, status := run(".", "--format", format, "--report-file", file)
-			assert.Zero(t, status, printed)
-			assert.Equal(t, printed, contentOf(t, file))
-		}
-	}
-	assert.Contains(t, contentOf(t, "s.txt"), "passed: 1 of 1 passed\n")
-	assert.NotContains(t, contentOf(t, "s.json"), "null", "scripts loop over the lists")
 }
 
 func TestJUnitHasACaseForEachHost(t *testing.T) {

@@ -1,4 +1,4 @@
-package console
+package full
 
 import (
 	"os/exec"
@@ -13,31 +13,38 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
-func answer(t *testing.T, args ...string) string {
-	t.Helper()
-	var stdout, stderr strings.Builder
-	require.Zero(t, cli.Extras{Guide: Guide}.Run(args, &stdout, &stderr), stderr.String())
-	return stdout.String()
+func run(args ...string) (stdout, stderr string, status int) {
+	var out, errs strings.Builder
+	status = Run(args, cli.Streams{Out: &out, Err: &errs})
+	return out.String(), errs.String(), status
 }
 
-func TestHelpHasExamplesAndEveryOption(t *testing.T) {
+func answer(t *testing.T, args ...string) string {
+	t.Helper()
+	stdout, stderr, status := run(args...)
+	require.Zero(t, status, stderr)
+	return stdout
+}
+
+func TestHelpHasEveryOption(t *testing.T) {
 	assert.Contains(t, answer(t, "--help"), "Examples:")
-	assert.Contains(t, answer(t, "report", "--help"), "--report-file")
 	for _, operation := range []spec.Operation{spec.Install, spec.Verify, spec.Remove} {
 		help := answer(t, string(operation), "-h")
 		assert.Equal(t, help, answer(t, "help", string(operation)))
-		assert.Contains(t, help, "kubeletsvc "+string(operation)+" --")
-		for _, option := range cli.Options(operation) {
+		for _, option := range new(spec.Spec).Options(operation, nil) {
 			assert.Contains(t, help, "--"+strings.ReplaceAll(option.Name, "_", "-")+" ")
 		}
 	}
+	assert.NotContains(t, answer(t, "verify", "--help"), "--extra-args")
 }
 
 func TestExamplesUseOnlyTheirCommandsOptions(t *testing.T) {
-	option := regexp.MustCompile(` --([a-z-]+)`)
-	for _, command := range describeCommands().Commands() {
-		for _, match := range option.FindAllStringSubmatch(command.Example, -1) {
-			assert.NotNil(t, command.Flags().Lookup(match[1]), "%s --%s", command.Name(), match[1])
+	for _, command := range []string{"install", "verify", "remove", "report"} {
+		examples, options, _ := strings.Cut(answer(t, command, "--help"), "\nFlags:")
+		used := regexp.MustCompile(` --[a-z-]+`).FindAllString(examples, -1)
+		assert.NotEmpty(t, used, command)
+		for _, option := range used {
+			assert.Contains(t, options, option+" ", command)
 		}
 	}
 }
@@ -63,13 +70,4 @@ func TestBashAcceptsTheCompletionScript(t *testing.T) {
 	output, err := shell.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	assert.Contains(t, string(output), "__start_kubeletsvc")
-}
-
-func TestRealWorkIsLeftAlone(t *testing.T) {
-	for _, args := range [][]string{
-		{"verify"}, {"install", "--extra-args", "--help"}, {"launch", "--help"}, {"instal", "--help"},
-	} {
-		_, isAnswered := Guide(args, nil, nil)
-		assert.False(t, isAnswered, args)
-	}
 }
