@@ -10,12 +10,12 @@ import (
 	sdkversion "github.com/hashicorp/packer-plugin-sdk/version"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner"
 )
 
 func main() {
-	image.ServeIfReader()
+	isolate.ServeIfReader()
 	plugins := plugin.NewSet()
 	plugins.RegisterProvisioner(plugin.DEFAULT_NAME, provisioner.NewInstall())
 	plugins.RegisterProvisioner("verify", provisioner.NewVerify())

@@ -11,6 +11,7 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -97,7 +98,7 @@ func (c *diskCheck) run(ctx context.Context, ui packersdk.Ui, artifact packersdk
 		c.request.Spec.Root = disk
 	}
 	ui.Sayf("Running kubeletsvc verify on %s", c.request.Spec.Root)
-	return image.Runner(nil)(ctx, c.request)
+	return isolate.Runner(nil)(ctx, c.request)
 }
 
 // diskOf picks the one disk among an artifact's files, which may also be checksums, manifests and firmware variables.

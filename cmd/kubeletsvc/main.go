@@ -7,10 +7,10 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/full"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 )
 
 func main() {
-	image.ServeIfReader()
+	isolate.ServeIfReader()
 	os.Exit(full.Run(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 )
 
 // Swap is the swap space that is on now, or that comes on at boot.
@@ -55,20 +56,14 @@ func fstabSwap(t *target.Target) []SwapSource {
 		return nil
 	}
 	var sources []SwapSource
-	for _, line := range settingLines(t, "/etc/fstab") {
-		// The options may be left out.
-		fields := slices.Concat(strings.Fields(line.Text), []string{"defaults"})
-		if len(fields) < 4 || fields[2] != "swap" {
-			continue
-		}
-		device := devicePath(fields[0])
-		options := strings.Split(fields[3], ",")
-		if slices.Contains(options, "noauto") || isMasked(t, swapUnitName(device)) {
+	entries, _ := mounts.Fstab(t.Files) // An fstab that we may not read shows no swap.
+	for _, entry := range entries {
+		device := devicePath(entry.Device)
+		if !entry.IsSwap() || entry.IsManual || isMasked(t, swapUnitName(device)) {
 			continue
 		}
 		isGone := !strings.HasPrefix(device, "/dev/") && !t.Files.Exists(device)
-		isOptional := isGone || slices.Contains(options, "nofail")
-		sources = append(sources, SwapSource{Origin: line.Origin, Name: fields[0], Optional: isOptional})
+		sources = append(sources, SwapSource{Origin: entry.Origin, Name: entry.Device, Optional: isGone || entry.IsOptional})
 	}
 	return sources
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 )
 
 // Run does the job that the arguments ask for, and returns the exit status.
@@ -19,7 +19,7 @@ func Run(args []string, streams cli.Streams) int {
 		progress = streams.Err
 	}
 	program := cli.Program{
-		Engine:   image.Runner(progress),
+		Engine:   isolate.Runner(progress),
 		Commands: []*cobra.Command{reportCommand()},
 	}
 	return agent.Run(program, args, streams)

@@ -3,42 +3,29 @@ package openrc
 import (
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/accounts"
 )
 
 // findAccount looks up "user" or "user:group". OpenRC needs an entry even for a number.
 func (r *run) findAccount(account string) shell.Status {
 	user, group, hasGroup := strings.Cut(account, ":")
-	if status := r.findEntry("user", "/etc/passwd", user); status != shell.Success || !hasGroup {
+	if status := r.findEntry(accounts.Users, user); status != shell.Success || !hasGroup {
 		return status
 	}
-	return r.findEntry("group", "/etc/group", group)
+	return r.findEntry(accounts.Groups, group)
 }
 
-// remoteAccounts matches a line of nsswitch.conf that takes users or groups from a directory service.
-var remoteAccounts = lazy.Regexp(`(?m)^(passwd|group):.*\b(db|extrausers|ldap|nis|sss|winbind)\b`)
-
-func (r *run) findEntry(kind, file, name string) shell.Status {
-	if isRoot(name) {
+func (r *run) findEntry(kind accounts.Kind, name string) shell.Status {
+	for _, file := range []string{kind.File(), accounts.NameServices} {
+		info, _ := r.t.Files.Stat(file)
+		r.sh.Charge(int(info.Size))
+	}
+	switch {
+	case name != "" && kind.Has(r.t.Files, name):
 		return shell.Success
-	}
-	if name == "" {
+	case name == "" || kind.HasOtherSource(r.t.Files):
 		return shell.Unsure
 	}
-	content, _ := r.t.Files.ReadFile(file)
-	r.sh.Charge(len(content))
-	for line := range strings.Lines(string(content)) {
-		if fields := strings.Split(line, ":"); len(fields) > 2 && (fields[0] == name || fields[2] == name) {
-			return shell.Success
-		}
-	}
-	sources, _ := r.t.Files.ReadFile("/etc/nsswitch.conf")
-	r.sh.Charge(len(sources))
-	if remoteAccounts().Match(sources) {
-		return shell.Unsure
-	}
-	return r.sh.Fail("there is no %s %q", kind, name)
+	return r.sh.Fail("there is no %s %q", kind.Noun, name)
 }
-
-func isRoot(name string) bool { return name == "root" || name == "0" }

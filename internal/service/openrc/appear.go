@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 )
 
 // mayAppear reports whether something may create a missing path before kubelet starts.
@@ -53,13 +54,6 @@ func (r *run) textOfBoot() trace.Scripts {
 
 // mountSupplies reports whether a path is on a file system that is mounted at boot.
 func (r *run) mountSupplies(name string) bool {
-	content, _ := r.t.Files.ReadFile("/etc/fstab")
-	for line := range strings.Lines(string(content)) {
-		fields := strings.Fields(line)
-		isEntry := len(fields) > 1 && !strings.HasPrefix(fields[0], "#")
-		if isEntry && fields[1] != "/" && r.t.Files.IsWithin(name, fields[1]) {
-			return true
-		}
-	}
-	return false
+	holdsIt := func(point string) bool { return r.t.Files.IsWithin(name, point) }
+	return slices.ContainsFunc(mounts.FstabPoints(r.t.Files), holdsIt)
 }

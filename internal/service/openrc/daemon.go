@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/accounts"
 )
 
 // OpenRC starts a daemon through one of these two programs.
@@ -168,11 +169,11 @@ func (r *run) checkOption(name, value string) shell.Status {
 		}
 		return r.sh.Create(value, shell.Regular)
 	case "group":
-		return r.findEntry("group", "/etc/group", value)
+		return r.findEntry(accounts.Groups, value)
 	case "user":
 		status := r.findAccount(value)
 		// Another user than root may be unable to open the log, the launcher's settings or kubelet itself.
-		if user, _, _ := strings.Cut(value, ":"); status == shell.Success && !isRoot(user) {
+		if user, _, _ := strings.Cut(value, ":"); status == shell.Success && !accounts.IsRoot(user) {
 			return shell.Unsure
 		}
 		return status

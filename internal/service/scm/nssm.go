@@ -40,7 +40,7 @@ func readNSSM(t *target.Target) (nssmSettings, error) {
 	text := func(name string) string {
 		value := values.Get(name)
 		if value.Type == winsys.ExpandString {
-			return expand(t, value.Text)
+			return t.ExpandVariables(value.Text)
 		}
 		return value.Text
 	}

@@ -22,17 +22,17 @@ func (p PathEntry) Name() string { return p.Dir }
 
 // matcher returns a test for whether an entry of PATH names our folder.
 func (p PathEntry) matcher(t *target.Target) func(entry string) bool {
-	return func(entry string) bool { return entry != "" && t.Files.Equal(expand(t, entry), p.Dir) }
+	return func(entry string) bool { return entry != "" && t.Files.Equal(t.ExpandVariables(entry), p.Dir) }
 }
 
 func (p PathEntry) Observe(t *target.Target) (plan.Item, error) {
-	variables, err := t.Windows.Values(environmentKey)
+	variables, err := t.Windows.Values(target.EnvironmentKey)
 	entries := strings.Split(variables.Get("Path").Text, ";")
 	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(t))}, err
 }
 
 func (p PathEntry) Apply(_ context.Context, w *target.Writable) error {
-	variables, err := w.Windows.Values(environmentKey)
+	variables, err := w.Windows.Values(target.EnvironmentKey)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (p PathEntry) Apply(_ context.Context, w *target.Writable) error {
 		variables = winsys.Values{}
 	}
 	variables[name] = winsys.Value{Type: winsys.ExpandString, Text: strings.Join(entries, ";")}
-	return w.Configure.SetValues(environmentKey, variables)
+	return w.Configure.SetValues(target.EnvironmentKey, variables)
 }
 
 func (p PathEntry) Describe() string {

@@ -134,7 +134,8 @@ func TestVariablesComeFromTheMachine(t *testing.T) {
 	g := machine(t)
 	variables := expandable(map[string]string{"Kube": `%SystemDrive%\k`, "LOOP": "%LOOP%"})
 	variables["PLAIN"] = winsys.Value{Type: winsys.String, Text: "%Kube%"}
-	require.NoError(t, settingsOf(g).SetValues(environmentKey, variables))
+	require.NoError(t, settingsOf(g).SetValues(target.EnvironmentKey, variables))
+	const windowsNTKey = `SOFTWARE\Microsoft\Windows NT\CurrentVersion`
 	require.NoError(t, settingsOf(g).SetValues(windowsNTKey, expandable(map[string]string{"SystemRoot": `C:\WINNT`})))
 	for text, want := range map[string]string{
 		`%KUBE%\kubelet`:    `C:\k\kubelet`,
@@ -145,7 +146,7 @@ func TestVariablesComeFromTheMachine(t *testing.T) {
 		`%LOOP%`:            `%LOOP%`,
 		`a<5%,b<10% %KUBE%`: `a<5%,b<10% C:\k`,
 	} {
-		assert.Equal(t, want, expand(g, text), text)
+		assert.Equal(t, want, g.ExpandVariables(text), text)
 	}
 }
 

@@ -8,27 +8,15 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-)
-
-// accountKind says where users, or groups, are defined.
-type accountKind struct {
-	// noun is "user" or "group".
-	noun string
-	// database names both the file under /etc and the line of nsswitch.conf.
-	database string
-}
-
-var (
-	users  = accountKind{noun: "user", database: "passwd"}
-	groups = accountKind{noun: "group", database: "group"}
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/accounts"
 )
 
 // checkAccounts checks that the unit's user and groups exist, and that the user may run kubelet.
 func (c *startCheck) checkAccounts() {
-	c.requireAccount(users, c.Settings["User"])
-	c.requireAccount(groups, c.Settings["Group"])
+	c.requireAccount(accounts.Users, c.Settings["User"])
+	c.requireAccount(accounts.Groups, c.Settings["Group"])
 	for _, group := range c.Lists["SupplementaryGroups"] {
-		c.requireAccount(groups, group)
+		c.requireAccount(accounts.Groups, group)
 	}
 	if c.runsAsRoot() {
 		return
@@ -42,11 +30,9 @@ func (c *startCheck) checkAccounts() {
 	}
 }
 
-func isRoot(account string) bool { return account == "root" || account == "0" }
-
 func (l loaded) runsAsRoot() bool {
 	user := l.Settings["User"].Text
-	return user == "" || isRoot(user)
+	return user == "" || accounts.IsRoot(user)
 }
 
 // anyoneMayExecute reports whether a path and all folders above it have the execute permission for other users.
@@ -63,28 +49,16 @@ func (c *startCheck) anyoneMayExecute(name string) bool {
 	return true
 }
 
-func (c *startCheck) requireAccount(kind accountKind, account flags.Word) {
-	if account.Text == "" || isRoot(account.Text) || c.accountExists(kind, account.Text) {
+func (c *startCheck) requireAccount(kind accounts.Kind, account flags.Word) {
+	if account.Text == "" || kind.Has(c.t.Files, account.Text) {
 		return
 	}
 	if c.accountMayAppear(kind, account.Text) {
-		c.doubt(account.Origin, "the %s %s, missing from /etc/%s so far", kind.noun, account.Text, kind.database)
+		c.doubt(account.Origin, "the %s %s, missing from %s so far", kind.Noun, account.Text, kind.File())
 		return
 	}
-	c.fail(account.Origin, fmt.Sprintf("there is no %s %s", kind.noun, account.Text),
-		fmt.Sprintf("Create the %s, or remove it from this line.", kind.noun))
-}
-
-// accountExists looks for a name or a number in /etc/passwd or /etc/group.
-func (c *startCheck) accountExists(kind accountKind, account string) bool {
-	content, _ := c.t.Files.ReadFile("/etc/" + kind.database)
-	for line := range strings.Lines(string(content)) {
-		fields := strings.Split(strings.TrimSpace(line), ":")
-		if len(fields) > 2 && (fields[0] == account || fields[2] == account) {
-			return true
-		}
-	}
-	return false
+	c.fail(account.Origin, fmt.Sprintf("there is no %s %s", kind.Noun, account.Text),
+		fmt.Sprintf("Create the %s, or remove it from this line.", kind.Noun))
 }
 
 var plainAccountName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
@@ -93,13 +67,13 @@ var plainAccountName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 var accountTools = []string{"useradd", "adduser", "groupadd", "addgroup", "/etc/passwd", "/etc/group"}
 
 // accountMayAppear reports whether systemd may find an account at the start, though /etc does not list it now.
-func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
+func (c *startCheck) accountMayAppear(kind accounts.Kind, name string) bool {
 	switch {
 	case !plainAccountName().MatchString(name):
 		return true // Releases differ in what they make of numbers and odd names.
 	case name == "nobody" || name == "nogroup" || isOn(c.Settings["DynamicUser"].Text):
 		return true // systemd makes up these accounts itself.
-	case !c.t.Files.Exists("/etc/"+kind.database) || c.hasOtherAccountSource(kind) || c.anythingMayAppear():
+	case !c.t.Files.Exists(kind.File()) || kind.HasOtherSource(c.t.Files) || c.anythingMayAppear():
 		return true
 	}
 	for _, fields := range c.configLines("sysusers.d") {
@@ -108,30 +82,11 @@ func (c *startCheck) accountMayAppear(kind accountKind, name string) bool {
 		}
 	}
 	for _, dir := range []string{"/etc/userdb", "/run/userdb", "/usr/lib/userdb"} {
-		if c.t.Files.Exists(path.Join(dir, name+"."+kind.noun)) {
+		if c.t.Files.Exists(path.Join(dir, name+"."+kind.Noun)) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(c.servicesBeforeStart(), func(other otherService) bool {
 		return other.names(name) && slices.ContainsFunc(accountTools, other.names)
 	})
-}
-
-// hasOtherAccountSource reports whether nsswitch.conf names a source of accounts that we cannot read, such as LDAP.
-func (c *startCheck) hasOtherAccountSource(kind accountKind) bool {
-	content, _ := c.t.Files.ReadFile("/etc/nsswitch.conf")
-	for line := range strings.Lines(string(content)) {
-		line, _, _ = strings.Cut(line, "#")
-		database, sources, _ := strings.Cut(line, ":")
-		if strings.TrimSpace(database) != kind.database {
-			continue
-		}
-		for source := range strings.FieldsSeq(sources) {
-			isAction := strings.Contains(source, "=") // An example is [NOTFOUND=return].
-			if !isAction && source != "files" && source != "systemd" {
-				return true
-			}
-		}
-	}
-	return false
 }

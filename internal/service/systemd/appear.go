@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 )
 
 // This file answers one question: may something that the image lacks be there by the time that kubelet starts? If so,
@@ -100,9 +101,8 @@ func (c *startCheck) tmpfilesCreates(name string) bool {
 
 // mountSupplies reports whether a path is on a file system that is mounted at boot, or leads to one.
 func (c *startCheck) mountSupplies(name string) bool {
-	for _, fields := range c.fieldsOf("/etc/fstab") {
-		mountPoint := fields[1]
-		if mountPoint != "/" && (c.t.Files.IsWithin(name, mountPoint) || c.t.Files.IsWithin(mountPoint, name)) {
+	for _, point := range mounts.FstabPoints(c.t.Files) {
+		if c.t.Files.IsWithin(name, point) || c.t.Files.IsWithin(point, name) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"debug/elf"
 	"path"
 	"slices"
 	"strings"
@@ -114,7 +115,7 @@ func readFirstLine(t *target.Target, program string, fromShell bool) (interprete
 	const kernelsBuffer = 256
 	start, err := firstBytes(t, program, kernelsBuffer)
 	isBinary := strings.Contains(start, "\x00") && !text.IsUTF16([]byte(start))
-	if err != nil || isBinary || strings.HasPrefix(start, elfMagic) {
+	if err != nil || isBinary || strings.HasPrefix(start, elf.ELFMAG) {
 		return nil, ""
 	}
 	line, _, _ := strings.Cut(start, "\n")

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"debug/elf"
 	"errors"
 	"io"
 	"slices"
@@ -24,11 +25,9 @@ func isScript(t *target.Target, program string) bool {
 	if !t.OS.UsesExecve {
 		return hasScriptSuffix(program)
 	}
-	start, err := firstBytes(t, program, len(elfMagic))
-	return err == nil && start != elfMagic
+	start, err := firstBytes(t, program, len(elf.ELFMAG))
+	return err == nil && start != elf.ELFMAG
 }
-
-const elfMagic = "\x7fELF"
 
 func firstBytes(t *target.Target, name string, count int) (string, error) {
 	content, err := t.Files.ReadFile(name)

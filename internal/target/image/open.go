@@ -1,6 +1,10 @@
+// Package image opens a disk image, a tar file or a mounted Windows drive as a target. It mounts nothing, runs
+// nothing from the image, and opens it only for reading. The agent never links it.
 package image
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path"
 	"slices"
@@ -14,22 +18,43 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// opened is an image that is ready to be verified.
-type opened struct {
-	target *target.Writable
+// Image is an open image.
+type Image struct {
+	// Target can only be verified.
+	Target *target.Writable
 	close  func() error
 }
 
-// open knows an image by its content, whatever its name.
-func open(name string, progress func(bytes int64)) (*opened, error) {
-	image := &opened{close: func() error { return nil }}
+// Close releases the image's files. Nothing was written, so nothing can be lost.
+func (o *Image) Close() { _ = o.close() }
+
+// Open knows an image by its content, whatever its name. progress hears how many bytes each read from it gave.
+func Open(name string, progress func(bytes int64)) (*Image, error) {
+	image, err := open(name, progress)
+	if _, isRefused := errors.AsType[format.Refusal](err); isRefused {
+		return nil, fmt.Errorf("root: %s: %w", name, err)
+	}
+	if err != nil {
+		return nil, Damaged(name, err)
+	}
+	return image, nil
+}
+
+// Damaged is the error for an image that is not as its maker wrote it.
+func Damaged(name string, cause error) error {
+	return fmt.Errorf("root: %s is damaged or cut short: %w; compare its checksum with the original's, or build it again",
+		name, cause)
+}
+
+func open(name string, progress func(bytes int64)) (*Image, error) {
+	image := &Image{close: func() error { return nil }}
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		image.target, err = windows.Open(tree.Folder(name), name)
+		image.Target, err = windows.Open(tree.Folder(name), name)
 		return image, err
 	}
 	kind, err := format.Of(file)
@@ -42,12 +67,12 @@ func open(name string, progress func(bytes int64)) (*opened, error) {
 		err = image.openDisk(name, progress)
 	}
 	if err != nil {
-		_ = image.close()
+		image.Close()
 	}
 	return image, err
 }
 
-func (o *opened) openArchive(name string, progress func(bytes int64)) error {
+func (o *Image) openArchive(name string, progress func(bytes int64)) error {
 	files, err := archive.Open(name, progress)
 	if err != nil {
 		return err
@@ -55,10 +80,10 @@ func (o *opened) openArchive(name string, progress func(bytes int64)) error {
 	o.close = files.Close
 	switch {
 	case windows.IsSystemDrive(files):
-		o.target, err = windows.Open(files, name)
+		o.Target, err = windows.Open(files, name)
 		return err
 	case has(files, "/etc") || has(files, "/usr"):
-		o.target = linuxTarget(files, name)
+		o.Target = linuxTarget(files, name)
 		return nil
 	}
 	return refuseArchive(files)
@@ -97,7 +122,7 @@ func refuseArchive(files tree.Source) error {
 	}
 }
 
-func (o *opened) openDisk(name string, progress func(bytes int64)) error {
+func (o *Image) openDisk(name string, progress func(bytes int64)) error {
 	whole, err := disk.Open(name, progress)
 	if err != nil {
 		return err
@@ -116,12 +141,12 @@ func (o *opened) openDisk(name string, progress func(bytes int64)) error {
 		return err
 	}
 	if root.format == format.NTFS {
-		o.target, err = windows.Open(root.Files, name)
+		o.Target, err = windows.Open(root.Files, name)
 		return err
 	}
 	files := &mounted{}
-	o.target = linuxTarget(files, name)
-	o.target.FollowsMounts = true
-	files.doubts = &o.target.Doubts
+	o.Target = linuxTarget(files, name)
+	o.Target.FollowsMounts = true
+	files.doubts = &o.Target.Doubts
 	return files.mountAll(root, volumes)
 }

@@ -38,7 +38,7 @@ func (t *trouble) note(name string, err error) error {
 		part.path = name
 	}
 	if !isUnread {
-		t.target.Damage = cmp.Or(t.target.Damage, damaged(t.target.Root, err))
+		t.target.Damage = cmp.Or(t.target.Damage, Damaged(t.target.Root, err))
 		return err
 	}
 	doubt := target.Doubt{

@@ -4,18 +4,14 @@ package mounts
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
-const fstab = "/etc/fstab"
-
-// Entry puts stored files somewhere below the root at boot.
+// Entry is a line of fstab, or a mount unit.
 type Entry struct {
 	pos.Origin
 	// Device is the folder to show, in a bind mount.
@@ -23,6 +19,8 @@ type Entry struct {
 	IsBind                    bool
 	// IsOptional means that the boot goes on if the device is not there.
 	IsOptional bool
+	// IsManual means that the boot leaves it alone, as with noauto.
+	IsManual bool
 	// IsConditional means that systemd mounts it only if some condition holds.
 	IsConditional bool
 	// IsNoExec means that no program on it can be run.
@@ -31,37 +29,52 @@ type Entry struct {
 
 // These file systems start empty or are made by the kernel, so the image has nothing to show of them.
 var typesWithoutFiles = []string{
-	"swap", "tmpfs", "ramfs", "proc", "sysfs", "devpts", "devtmpfs", "debugfs", "tracefs", "securityfs", "configfs",
+	"tmpfs", "ramfs", "proc", "sysfs", "devpts", "devtmpfs", "debugfs", "tracefs", "securityfs", "configfs",
 	"cgroup", "cgroup2", "bpf", "hugetlbfs", "mqueue", "efivarfs", "binfmt_misc",
 }
 
-// Read lists the mounts.
-func Read(files *tree.Tree) ([]Entry, error) {
-	content, err := files.ReadFile(fstab)
-	if err != nil && !tree.IsAbsent(err) {
+// AtBoot lists what a boot mounts below the root, including what starts empty, as a tmpfs does.
+func AtBoot(files *tree.Tree) ([]Entry, error) {
+	entries, err := Fstab(files)
+	if err != nil {
 		return nil, err
 	}
-	entries := parseFstab(string(content))
+	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.IsManual })
 	for _, fromUnit := range enabledUnits(files) {
 		at := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Point == fromUnit.Point })
 		// For systemd, fstab comes after the administrator's units and before those of packages.
 		if at < 0 {
 			entries = append(entries, fromUnit)
-		} else if path.Dir(fromUnit.File) == unit.AdminDir {
+		} else if path.Dir(fromUnit.File) == unitfile.AdminDir {
 			entries[at] = fromUnit
 		}
 	}
 	return slices.DeleteFunc(entries, func(entry Entry) bool {
-		return !path.IsAbs(entry.Point) || entry.Point == "/" || slices.Contains(typesWithoutFiles, entry.FileSystem)
+		return !path.IsAbs(entry.Point) || entry.Point == "/" || entry.IsSwap()
 	}), nil
 }
 
-func newEntry(at pos.Origin, device, point, fileSystem string, options []string) Entry {
+// Read lists those mounts of a boot that show stored files.
+func Read(files *tree.Tree) ([]Entry, error) {
+	entries, err := AtBoot(files)
+	startsEmpty := func(entry Entry) bool { return slices.Contains(typesWithoutFiles, entry.FileSystem) }
+	return slices.DeleteFunc(entries, startsEmpty), err
+}
+
+// IsSwap reports whether the entry turns swap on, and so mounts nothing.
+func (e Entry) IsSwap() bool { return e.FileSystem == "swap" }
+
+func newEntry(at pos.Origin, device, point, fileSystem, optionList string) Entry {
 	entry := Entry{Origin: at, Device: device, Point: path.Clean(point), FileSystem: fileSystem}
+	options := strings.Split(optionList, ",")
 	for _, option := range options {
 		switch option {
 		case "bind", "rbind":
 			entry.IsBind = true
+		case "noauto":
+			entry.IsManual = !slices.Contains(options, "x-systemd.automount")
+		case "auto":
+			entry.IsManual = false
 		case "nofail":
 			entry.IsOptional = true
 		case "noexec", "user", "users":
@@ -71,34 +84,6 @@ func newEntry(at pos.Origin, device, point, fileSystem string, options []string)
 		}
 	}
 	return entry
-}
-
-func parseFstab(content string) []Entry {
-	var entries []Entry
-	for i, line := range strings.Split(content, "\n") {
-		fields := strings.Fields(line)
-		if len(fields) < 2 || strings.HasPrefix(fields[0], "#") {
-			continue
-		}
-		fields = append(fields, "auto", "defaults")
-		options := strings.Split(fields[3], ",")
-		if slices.Contains(options, "noauto") && !slices.Contains(options, "x-systemd.automount") {
-			continue
-		}
-		at := pos.Origin{File: fstab, Line: i + 1}
-		entries = append(entries, newEntry(at, unescape(fields[0]), unescape(fields[1]), fields[2], options))
-	}
-	return entries
-}
-
-var escapedByte = lazy.Regexp(`\\([0-3][0-7]{2}|x[[:xdigit:]]{2})`)
-
-// unescape undoes fstab's \040 and udev's \x20.
-func unescape(field string) string {
-	return escapedByte().ReplaceAllStringFunc(field, func(escape string) string {
-		value, _, _, _ := strconv.UnquoteChar(escape, 0) // The pattern admits only valid escapes.
-		return string([]byte{byte(value)})
-	})
 }
 
 // HoldsSystem reports whether the mount point is one that no installed system leaves empty.

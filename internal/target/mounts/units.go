@@ -7,18 +7,18 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // enabledUnits leaves out a unit that cannot be read, which systemd could not load either.
 func enabledUnits(files *tree.Tree) []Entry {
-	wanted, _ := files.Glob(unit.AdminDir + "/*.wants/*.mount")
-	required, _ := files.Glob(unit.AdminDir + "/*.requires/*.mount")
+	wanted, _ := files.Glob(unitfile.AdminDir + "/*.wants/*.mount")
+	required, _ := files.Glob(unitfile.AdminDir + "/*.requires/*.mount")
 	var entries []Entry
 	for _, link := range slices.Concat(wanted, required) {
 		// A file of the same name in the administrator's folder replaces or masks the one that is linked.
-		own := path.Join(unit.AdminDir, path.Base(link))
+		own := path.Join(unitfile.AdminDir, path.Base(link))
 		file := own
 		if _, err := files.Lstat(own); err != nil {
 			file = link
@@ -28,9 +28,9 @@ func enabledUnits(files *tree.Tree) []Entry {
 			continue
 		}
 		text := string(content) + readDropIns(files, own+".d")
-		settings := unit.Section(text, "Mount")
-		options := strings.Split(settings["Options"], ",")
-		entry := newEntry(pos.Origin{File: file}, settings["What"], settings["Where"], settings["Type"], options)
+		settings := unitfile.Section(text, "Mount")
+		entry := newEntry(pos.Origin{File: file}, settings["What"], settings["Where"], settings["Type"], settings["Options"])
+		entry.IsManual = false // The option noauto means nothing in a unit.
 		entry.IsOptional = entry.IsOptional || slices.Contains(wanted, link)
 		entry.IsConditional = hasCondition(text)
 		entries = append(entries, entry)
@@ -52,6 +52,6 @@ func readDropIns(files *tree.Tree, folder string) string {
 }
 
 func hasCondition(text string) bool {
-	keys := slices.Collect(maps.Keys(unit.Section(text, "Unit")))
+	keys := slices.Collect(maps.Keys(unitfile.Section(text, "Unit")))
 	return slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, "Condition") })
 }

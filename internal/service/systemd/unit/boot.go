@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // linkFolderSuffixes end the names of the folders whose links add dependencies, such as multi-user.target.wants.
@@ -113,12 +114,12 @@ func (x *Index) startedBy(id string) []string {
 			continue
 		}
 		content, _ := x.files.ReadFile(file)
-		for _, d := range parseUnitFile(file, string(content)) {
-			if d.section == "Unit" && slices.Contains(PullingKeys, d.key) {
-				names = append(names, strings.Fields(d.value)...)
+		for _, d := range unitfile.Parse(file, string(content)) {
+			if d.Section == "Unit" && slices.Contains(PullingKeys, d.Key) {
+				names = append(names, strings.Fields(d.Value)...)
 			}
-			if d.section == "Path" && d.key == "Unit" {
-				triggered = d.value
+			if d.Section == "Path" && d.Key == "Unit" {
+				triggered = d.Value
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // Command is one command of an Exec setting, before variables are expanded.
@@ -35,8 +36,8 @@ func (c Command) IsPrivileged() bool { return strings.Contains(c.Prefixes, "+") 
 
 // appendCommands parses an Exec setting, which may hold several commands with ";" between them. An error ends the
 // reading of the file.
-func (s *Service) appendCommands(commands []Command, d directive) ([]Command, error) {
-	rest := d.value
+func (s *Service) appendCommands(commands []Command, d unitfile.Directive) ([]Command, error) {
+	rest := d.Value
 	for rest != "" {
 		first, afterFirst, err := commandWords.next(rest)
 		if err != nil {
@@ -48,7 +49,7 @@ func (s *Service) appendCommands(commands []Command, d directive) ([]Command, er
 			continue
 		}
 		prefixes, program := cutPrefixes(first)
-		command := Command{Origin: d.Origin, Key: d.key, Prefixes: prefixes}
+		command := Command{Origin: d.Origin, Key: d.Key, Prefixes: prefixes}
 		rest, err = s.readCommand(&command, program, rest)
 		if err != nil && command.MayFail() {
 			s.ignoreRest(d, err)
@@ -124,7 +125,7 @@ func (s *Service) readCommand(command *Command, programText, rest string) (strin
 }
 
 func isProgramName(name string) bool {
-	if name == "" || name == "." || name == ".." || !isSafe(name) || strings.HasSuffix(name, "/") {
+	if name == "" || name == "." || name == ".." || !unitfile.IsSafe(name) || strings.HasSuffix(name, "/") {
 		return false
 	}
 	return path.IsAbs(name) || !strings.Contains(name, "/")

@@ -3,10 +3,9 @@ package unit
 import (
 	"errors"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // Assignment is one variable in an environment file.
@@ -45,7 +44,7 @@ func ParseEnvironmentFile(content string, release int) ([]Assignment, error) {
 		if !found {
 			continue
 		}
-		if !isClean(assignment.Name) || !isClean(assignment.Value) {
+		if !unitfile.IsClean(assignment.Name) || !unitfile.IsClean(assignment.Value) {
 			return nil, errors.New("it is not valid UTF-8")
 		}
 		line += strings.Count(content[countedTo:assignment.Start], "\n")
@@ -153,12 +152,6 @@ func (s *envScanner) readDoubleQuoted(value *strings.Builder) {
 		}
 	}
 	s.take()
-}
-
-// isClean reports whether systemd takes text for valid UTF-8. Unlike Go, it refuses Unicode's noncharacters.
-func isClean(s string) bool {
-	isNoncharacter := func(r rune) bool { return unicode.Is(unicode.Noncharacter_Code_Point, r) }
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, isNoncharacter)
 }
 
 var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)

@@ -10,6 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // Environment holds the variables that a service's commands are expanded with.
@@ -121,11 +122,11 @@ func (s *Service) defaultEnvironment() []Variable {
 	var variables []Variable
 	for _, name := range s.index.managerConfigFiles() {
 		content, _ := s.index.files.ReadFile(name)
-		for _, d := range parseUnitFile(name, string(content)) {
-			if d.section != "Manager" || d.key != "DefaultEnvironment" {
+		for _, d := range unitfile.Parse(name, string(content)) {
+			if d.Section != "Manager" || d.Key != "DefaultEnvironment" {
 				continue
 			}
-			if d.value == "" {
+			if d.Value == "" {
 				variables = nil
 			}
 			variables = append(variables, reader.variables(d)...)

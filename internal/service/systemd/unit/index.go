@@ -11,10 +11,11 @@ import (
 	"syscall"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // AdminDir is the administrator's folder of units, which has priority over the folders of packages.
-const AdminDir = "/etc/systemd/system"
+const AdminDir = unitfile.AdminDir
 
 // searchPath lists the folders in which systemd looks for units, in order of priority.
 var searchPath = []string{

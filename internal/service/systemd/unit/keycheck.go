@@ -6,26 +6,27 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // sections are the sections of a service's files.
 var sections = []string{"Service", "Unit", "Install"}
 
 // checkKey reports whether systemd may act on a line. If it does not, or probably does not, the reason is recorded.
-func (s *Service) checkKey(d directive) bool {
+func (s *Service) checkKey(d unitfile.Directive) bool {
 	switch {
-	case strings.HasPrefix(d.section, "X-") || strings.HasPrefix(d.key, "X-"):
+	case strings.HasPrefix(d.Section, "X-") || strings.HasPrefix(d.Key, "X-"):
 		return false // Such names are reserved for other tools.
-	case d.key == "":
+	case d.Key == "":
 		s.ignore(d.Origin, `systemd ignores this line, because it is not of the form Key=Value.`,
 			"Delete it, or end the line above in a backslash if this one continues it.")
 		return false
-	case s.index.knowsKey(d.section, d.key):
+	case s.index.knowsKey(d.Section, d.Key):
 		return true
 	}
 	for _, section := range sections {
-		if s.index.knowsKey(section, d.key) {
-			s.ignore(d.Origin, fmt.Sprintf("systemd ignores this %s=, because it is not under [%s].", d.key, section),
+		if s.index.knowsKey(section, d.Key) {
+			s.ignore(d.Origin, fmt.Sprintf("systemd ignores this %s=, because it is not under [%s].", d.Key, section),
 				fmt.Sprintf("Move it under a line that reads [%s].", section))
 			return false
 		}
@@ -34,15 +35,15 @@ func (s *Service) checkKey(d directive) bool {
 }
 
 // checkUnlistedKey judges a key that is in none of our lists. It may be a mistake, or newer than the lists.
-func (s *Service) checkUnlistedKey(d directive) bool {
+func (s *Service) checkUnlistedKey(d unitfile.Directive) bool {
 	const problem = "systemd ignores this line, because it has no setting of that name."
 	if meant := closestKey(d); meant != "" {
 		s.ignore(d.Origin, problem, "Write "+meant+"= if you mean that setting, or delete the line.")
 		return false
 	}
 	release := s.index.Release
-	looksLikeKey := IsVariableName(d.key) && !strings.Contains(d.key, "_") && d.key[0] >= 'A' && d.key[0] <= 'Z'
-	mayBeNew := looksLikeKey && slices.Contains(sections, d.section) && (release == 0 || release > listedRelease)
+	looksLikeKey := IsVariableName(d.Key) && !strings.Contains(d.Key, "_") && d.Key[0] >= 'A' && d.Key[0] <= 'Z'
+	mayBeNew := looksLikeKey && slices.Contains(sections, d.Section) && (release == 0 || release > listedRelease)
 	if !mayBeNew {
 		s.ignore(d.Origin, problem, "Delete it, or end the line above in a backslash if this one continues it.")
 	} else if release == 0 {
@@ -53,12 +54,12 @@ func (s *Service) checkUnlistedKey(d directive) bool {
 }
 
 // closestKey returns the setting that a key is probably a misspelling of, or "".
-func closestKey(d directive) string {
+func closestKey(d unitfile.Directive) string {
 	const longestKey = 50 // The limit keeps the comparison quick on a file of junk.
-	if len(d.key) > longestKey {
+	if len(d.Key) > longestKey {
 		return ""
 	}
-	return text.Closest(d.key, listedKeys[d.section])
+	return text.Closest(d.Key, listedKeys[d.Section])
 }
 
 // knowsKey reports whether this tree's systemd has a setting, as far as our lists tell.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
 // QuoteSetting writes one word of Environment=, or the program of ExecStart=.
@@ -16,7 +17,7 @@ func QuoteSetting(word string) string {
 			out.WriteString("%%")
 		case c == '"' || c == '\\':
 			out.Write([]byte{'\\', c})
-		case isControl(rune(c)), word == ";": // systemd 219 ends a command at a semicolon even in quotes.
+		case unitfile.IsControl(rune(c)), word == ";": // systemd 219 ends a command at a semicolon even in quotes.
 			fmt.Fprintf(&out, `\x%02x`, c)
 		default:
 			out.WriteByte(c)

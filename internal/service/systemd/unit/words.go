@@ -134,3 +134,5 @@ func SplitVariable(value string) []string {
 	words, _ := variableWords.split(value)
 	return words
 }
+
+func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -81,7 +80,7 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 
 // setSearchPath takes the folders of the machine's PATH that are on this drive.
 func setSearchPath(t *target.Target) {
-	for _, folder := range scm.SearchPath(t) {
+	for _, folder := range t.FoldersOnPath() {
 		if isOnSystemDrive(folder) {
 			t.SearchPath = append(t.SearchPath, folder)
 		} else {

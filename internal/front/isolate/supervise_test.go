@@ -1,4 +1,4 @@
-package image
+package isolate
 
 import (
 	"bytes"

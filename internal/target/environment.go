@@ -1,19 +1,20 @@
-package scm
+package target
 
 import (
 	"cmp"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 const (
-	environmentKey = `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`
-	windowsNTKey   = `SOFTWARE\Microsoft\Windows NT\CurrentVersion`
-	foldersKey     = `SOFTWARE\Microsoft\Windows\CurrentVersion`
-	profilesKey    = windowsNTKey + `\ProfileList`
-	computerKey    = `SYSTEM\CurrentControlSet\Control\ComputerName\ComputerName`
+	// EnvironmentKey holds the variables of a Windows machine.
+	EnvironmentKey = `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`
+
+	windowsNTKey = `SOFTWARE\Microsoft\Windows NT\CurrentVersion`
+	foldersKey   = `SOFTWARE\Microsoft\Windows\CurrentVersion`
+	profilesKey  = windowsNTKey + `\ProfileList`
+	computerKey  = `SYSTEM\CurrentControlSet\Control\ComputerName\ComputerName`
 
 	// maxNesting ends the expansion of a variable that refers to itself.
 	maxNesting = 3
@@ -32,11 +33,11 @@ var builtInVariables = map[string]struct{ key, value, usual string }{
 	"computername":       {computerKey, "ComputerName", ""},
 }
 
-// expand replaces %NAME% as Windows does for a service, and leaves unknown names alone.
+// ExpandVariables replaces %NAME% as Windows does for a service, and leaves unknown names alone.
 // A service gets the machine's environment, so this process's own is never consulted.
-func expand(t *target.Target, text string) string { return expandNested(t, text, maxNesting) }
+func (t *Target) ExpandVariables(text string) string { return expandNested(t, text, maxNesting) }
 
-func expandNested(t *target.Target, text string, nesting int) string {
+func expandNested(t *Target, text string, nesting int) string {
 	before, rest, _ := strings.Cut(text, "%")
 	name, after, closed := strings.Cut(rest, "%")
 	if !closed || nesting == 0 {
@@ -54,7 +55,7 @@ func expandNested(t *target.Target, text string, nesting int) string {
 }
 
 // machineVariable returns an empty value for a variable that the machine lacks.
-func machineVariable(t *target.Target, name string) winsys.Value {
+func machineVariable(t *Target, name string) winsys.Value {
 	if strings.EqualFold(name, "SystemDrive") {
 		return winsys.Value{Type: winsys.String, Text: t.Files.Drive}
 	}
@@ -62,15 +63,15 @@ func machineVariable(t *target.Target, name string) winsys.Value {
 		values, _ := t.Windows.Values(builtIn.key)
 		return winsys.Value{Type: winsys.ExpandString, Text: cmp.Or(values[builtIn.value].Text, builtIn.usual)}
 	}
-	variables, _ := t.Windows.Values(environmentKey)
+	variables, _ := t.Windows.Values(EnvironmentKey)
 	return variables.Get(name)
 }
 
-// SearchPath returns the folders on the machine's PATH, as a service gets it.
-func SearchPath(t *target.Target) []string {
-	variables, _ := t.Windows.Values(environmentKey)
+// FoldersOnPath returns the folders on a Windows machine's PATH, as a service gets it.
+func (t *Target) FoldersOnPath() []string {
+	variables, _ := t.Windows.Values(EnvironmentKey)
 	var folders []string
-	for entry := range strings.SplitSeq(expand(t, variables.Get("Path").Text), ";") {
+	for entry := range strings.SplitSeq(t.ExpandVariables(variables.Get("Path").Text), ";") {
 		if folder := strings.Trim(entry, `"`); t.Files.IsAbs(folder) {
 			folders = append(folders, folder)
 		}

@@ -1,4 +1,4 @@
-package image
+package isolate
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
 )
 
 const (
@@ -79,7 +80,7 @@ func (s supervisor) run(ctx context.Context, work job) (report.Result, error) {
 			case ctx.Err() != nil:
 				return report.Result{}, fmt.Errorf("interrupted (%w)", context.Cause(ctx))
 			case !isOpen:
-				return report.Result{}, damaged(work.Path, errors.New("reading it ended in a crash"))
+				return report.Result{}, image.Damaged(work.Path, errors.New("reading it ended in a crash"))
 			case received.Verbose != "":
 				fmt.Fprint(s.verbose, received.Verbose)
 			default:
@@ -94,7 +95,7 @@ func (s supervisor) run(ctx context.Context, work job) (report.Result, error) {
 			}
 		}
 	}
-	return report.Result{}, damaged(work.Path, fmt.Errorf("reading it made no progress for %s", s.patience))
+	return report.Result{}, image.Damaged(work.Path, fmt.Errorf("reading it made no progress for %s", s.patience))
 }
 
 // startReader starts a reader that lives no longer than ctx, and returns its messages.

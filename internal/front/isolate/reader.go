@@ -1,4 +1,4 @@
-package image
+package isolate
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
 )
 
 const (
@@ -73,7 +74,7 @@ func watch(work job, verify verifier, out outbox) report.Result {
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- failure(work.Path, fmt.Errorf("reading it ended in a crash: %v", cause))
+				done <- failure(work.Path, image.Damaged(work.Path, fmt.Errorf("reading it ended in a crash: %v", cause)))
 			}
 		}()
 		done <- verify(work, func(bytes int64) { bytesRead.Add(bytes) }, verbose)
@@ -91,7 +92,8 @@ func watch(work job, verify verifier, out outbox) report.Result {
 			out.send(message{BytesRead: now})
 		}
 	}
-	return failure(work.Path, fmt.Errorf("reading it took more than %d MiB of memory", maxMemory>>20))
+	tooLarge := fmt.Errorf("reading it took more than %d MiB of memory", maxMemory>>20)
+	return failure(work.Path, image.Damaged(work.Path, tooLarge))
 }
 
 func memoryInUse() uint64 {

@@ -1,0 +1,73 @@
+package image
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/windows"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// Recognises reports whether a file looks like a disk or an archive, even one that would be refused.
+func Recognises(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	kind, _ := format.Of(file)
+	return kind != format.Unknown
+}
+
+// Locate reports whether root is something that only this package can open, and returns its real path.
+func Locate(root string) (path string, isImage bool) {
+	if root == "" || root == "/" {
+		return "", false
+	}
+	// A shell's <(command) is a link that leads to no path.
+	if info, err := os.Stat(root); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return root, true
+	}
+	path, err := filepath.Abs(root)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil || path == "/" {
+		return "", false
+	}
+	info, err := os.Stat(path)
+	return path, err == nil && (!info.IsDir() || windows.IsSystemDrive(tree.Folder(path)))
+}
+
+// CheckIsNoOutputFolder refuses a builder's output folder, which holds a disk and not a system's files.
+func CheckIsNoOutputFolder(root string) error {
+	if root == "" || has(tree.Folder(root), "/etc") || has(tree.Folder(root), "/usr") {
+		return nil
+	}
+	entries, _ := os.ReadDir(root) // The engine reports a folder that cannot be read.
+	for _, entry := range entries {
+		if name := filepath.Join(root, entry.Name()); entry.Type().IsRegular() && Recognises(name) {
+			return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file", root, name)
+		}
+	}
+	return nil
+}
+
+// CheckReadable refuses a file that we may not open, or cannot read out of order.
+func CheckReadable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0 {
+		return fmt.Errorf("%s is a pipe or the like, but an image is read out of order; save it as a file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
