@@ -62,14 +62,14 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 		start.NoteUnseen(w.Target)
 	}
 	if request.Verbose != nil {
-		// w stays the original, because that is where reading an image leaves its doubts.
+		// w stays the original, because that is where reading an image leaves its blind spots.
 		ctx, r.w = logVerbosely(ctx, w, request.Verbose)
 	}
 	result, err := r.perform(ctx)
 	if w.Damage != nil {
 		err = w.Damage
-	} else if hasUnreadable(w.Doubts) && ctx.Err() == nil {
-		err = nil // The doubt says more than the error that followed from it.
+	} else if hasUnreadable(w.BlindSpots) && ctx.Err() == nil {
+		err = nil // The blind spot says more than the error that followed from it.
 	}
 	if w.OS == target.Windows && w.Write == nil {
 		sayWhereToRun(result.Findings)
@@ -86,7 +86,7 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
 	}
 	if err == nil {
-		withDoubts(&result, slices.Concat(w.Doubts, r.doubts))
+		withBlindSpots(&result, slices.Concat(w.BlindSpots, r.blindSpots))
 	}
 	result.SchemaVersion = report.SchemaVersion
 	result.Host = w.Host
@@ -114,8 +114,8 @@ type run struct {
 	templates templates
 	// notes are findings about the run itself, which are reported whatever its outcome.
 	notes []report.Finding
-	// doubts are those that only the service's definition reveals.
-	doubts []target.Doubt
+	// blindSpots are those that only the service's definition reveals.
+	blindSpots []target.BlindSpot
 	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.
 	hasOldJournal bool
 }

@@ -57,7 +57,7 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 	}
 	snapshot.Complete(ctx, sub.target, evidence)
 	if r.Operation == spec.Verify && sub.target.Root != "" {
-		r.doubts = snapshot.UnmountedPrograms(sub.target)
+		r.blindSpots = snapshot.UnmountedPrograms(sub.target)
 	}
 	result := resultOf(snapshot)
 	check.HideCredentials(snapshot, &result)

@@ -10,14 +10,14 @@ import (
 // NoteUnseen records in a Linux image's target what its boot adds, and the image does not show.
 func NoteUnseen(t *target.Target) {
 	if !t.FollowsMounts {
-		doubtEmptyMountPoints(t)
+		noteEmptyMountPoints(t)
 	}
 	for _, extension := range extensions(t, slices.Concat(systemExtensions, configurationExtensions)) {
 		if !mayChangeKubelet(t, extension) {
 			t.Unchecked = append(t.Unchecked, "what the system extension "+extension+" adds at boot")
 			continue
 		}
-		t.Doubts = append(t.Doubts, target.Doubt{
+		t.BlindSpots = append(t.BlindSpots, target.BlindSpot{
 			File:       extension,
 			Reason:     "This system extension may add or change the kubelet service at boot.",
 			Fix:        "Verify the booted guest, where systemd has merged it.",
@@ -26,25 +26,25 @@ func NoteUnseen(t *target.Target) {
 	}
 }
 
-// doubtEmptyMountPoints finds a folder or a tar file that was made from the root partition alone.
-func doubtEmptyMountPoints(t *target.Target) {
+// noteEmptyMountPoints finds a folder or a tar file that was made from the root partition alone.
+func noteEmptyMountPoints(t *target.Target) {
 	entries, _ := mounts.Read(t.Files) // An fstab that we may not read shows no mounts.
 	for _, entry := range entries {
 		if entry.HoldsSystem() && isEmpty(t, entry.Point) {
-			t.Doubts = append(t.Doubts, notMounted(entry))
+			t.BlindSpots = append(t.BlindSpots, notMounted(entry))
 		}
 	}
 }
 
 // UnmountedPrograms finds, in a folder or a tar file, the service's programs that a boot may supply with a mount.
-func (s *Snapshot) UnmountedPrograms(t *target.Target) []target.Doubt {
-	var doubts []target.Doubt
+func (s *Snapshot) UnmountedPrograms(t *target.Target) []target.BlindSpot {
+	var blindSpots []target.BlindSpot
 	for _, program := range s.Machine.Mounted {
 		if !t.FollowsMounts && isEmpty(t, program.Mount.Point) {
-			doubts = append(doubts, notMounted(program.Mount))
+			blindSpots = append(blindSpots, notMounted(program.Mount))
 		}
 	}
-	return slices.Compact(doubts)
+	return slices.Compact(blindSpots)
 }
 
 func isEmpty(t *target.Target, folder string) bool {
@@ -52,8 +52,8 @@ func isEmpty(t *target.Target, folder string) bool {
 	return err == nil && len(content) == 0
 }
 
-func notMounted(entry mounts.Entry) target.Doubt {
-	return target.Doubt{
+func notMounted(entry mounts.Entry) target.BlindSpot {
+	return target.BlindSpot{
 		File:       entry.Point,
 		Reason:     "The checks need this folder. It is empty here, and " + entry.File + " mounts it at boot.",
 		Fix:        "Mount " + entry.Device + " there first, or verify the whole disk or the booted guest.",

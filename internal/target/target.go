@@ -31,17 +31,17 @@ type Target struct {
 	SearchPath []string
 	// StateDir holds the journal and the ledger. Only administrators can write there.
 	StateDir string
-	// Doubts are reasons why a boot may find something else than we read. Any one makes the verdict unknown.
-	Doubts []Doubt
+	// BlindSpots are reasons why a boot may find something else than we read. Any one makes the verdict unknown.
+	BlindSpots []BlindSpot
 	// Damage is set once a read has found the image damaged. It ends the run, even if a check passed over it.
 	Damage error
 	// Unchecked lists what only the booted guest could show. Each completes "Not checked:".
 	Unchecked []string
 }
 
-// Doubt says why an image may be stale, as it is with a journal that has not been replayed.
-type Doubt struct {
-	// File is the image's file or mount point that is in doubt.
+// BlindSpot is a part of an image that we cannot see as a boot would, such as a journal that has not been replayed.
+type BlindSpot struct {
+	// File is the image's file or mount point.
 	File string
 	// Reason and Fix are whole sentences.
 	Reason, Fix string

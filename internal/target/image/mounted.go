@@ -18,8 +18,8 @@ import (
 type mounted struct {
 	// mounts is in the order of mounting, so the last one that covers a path is the one that shows.
 	mounts []mount
-	// doubts gains an entry when a stale volume is first read.
-	doubts *[]target.Doubt
+	// blindSpots gains an entry when a stale volume is first read.
+	blindSpots *[]target.BlindSpot
 }
 
 type mount struct {
@@ -54,7 +54,7 @@ func (m *mounted) mountAll(root *volume, volumes []*volume) error {
 			m.mounts = slices.Insert(m.mounts, 1, mount{point, &volume{err: unlisted}, "/"})
 		}
 	}
-	*m.doubts = append(*m.doubts, doubtRoot(root, entries, volumes)...)
+	*m.blindSpots = append(*m.blindSpots, rivalSystems(root, entries, volumes)...)
 	return nil
 }
 
@@ -139,19 +139,19 @@ func (m *mounted) enter(name string) (tree.Source, string, error) {
 		return nil, "", holder.volume.err
 	}
 	if holder.volume.WhyStale != "" {
-		m.doubt(holder)
+		m.noteStale(holder)
 	}
 	return holder.volume.Files, inside, nil
 }
 
-func (m *mounted) doubt(stale mount) {
-	doubt := target.Doubt{
+func (m *mounted) noteStale(stale mount) {
+	spot := target.BlindSpot{
 		File:   stale.point,
 		Reason: fmt.Sprintf("A boot may find other files in %s, because %s.", stale.volume.partition, stale.volume.WhyStale),
 		Fix:    "Shut the guest down fully before its disk is captured, or check and mount a copy of the image once.",
 	}
-	if !slices.Contains(*m.doubts, doubt) {
-		*m.doubts = append(*m.doubts, doubt)
+	if !slices.Contains(*m.blindSpots, spot) {
+		*m.blindSpots = append(*m.blindSpots, spot)
 	}
 }
 

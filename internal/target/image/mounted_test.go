@@ -30,7 +30,7 @@ func labelled(t *testing.T, label string, files testkit.Tree) *volume {
 func mountedTarget(t *testing.T, volumes ...*volume) *target.Writable {
 	files := &mounted{}
 	w := linuxTarget(files, "disk")
-	files.doubts = &w.Doubts
+	files.blindSpots = &w.BlindSpots
 	require.NoError(t, files.mountAll(volumes[0], volumes))
 	return w
 }
@@ -55,11 +55,11 @@ func TestFilesAreWhereABootPutsThem(t *testing.T) {
 	names, err := w.Files.Glob("/var/*")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"/var/lib", "/var/opt", "/var/store"}, names)
-	assert.Empty(t, w.Doubts)
+	assert.Empty(t, w.BlindSpots)
 	assert.NoError(t, w.Damage)
 }
 
-func TestAVolumeIsInDoubtOnlyOnceItIsRead(t *testing.T) {
+func TestAVolumeIsInBlindSpotOnlyOnceItIsRead(t *testing.T) {
 	stale := labelled(t, "srv", testkit.Tree{"/file": ""})
 	stale.WhyStale = "it is stale"
 	w := mountedTarget(t, labelled(t, "root", testkit.Tree{"/etc/fstab": "LABEL=srv /srv\n/dev/sdb1 /data"}), stale)
@@ -68,14 +68,14 @@ func TestAVolumeIsInDoubtOnlyOnceItIsRead(t *testing.T) {
 	require.NoError(t, err)
 	_, isMounted := mounts.Holding(w.Files, entries, "/usr/bin/kubelet")
 	assert.False(t, isMounted)
-	assert.Empty(t, w.Doubts)
+	assert.Empty(t, w.BlindSpots)
 
 	assert.True(t, w.Files.Exists("/srv/file"))
 	assert.False(t, w.Files.Exists("/data/file"))
-	require.Len(t, w.Doubts, 2)
-	assert.False(t, w.Doubts[0].Unreadable)
-	assert.True(t, w.Doubts[1].Unreadable)
-	assert.Equal(t, "/data", w.Doubts[1].File)
+	require.Len(t, w.BlindSpots, 2)
+	assert.False(t, w.BlindSpots[0].Unreadable)
+	assert.True(t, w.BlindSpots[1].Unreadable)
+	assert.Equal(t, "/data", w.BlindSpots[1].File)
 }
 
 func TestMountUnitsAreFollowed(t *testing.T) {
@@ -91,16 +91,16 @@ func TestMountUnitsAreFollowed(t *testing.T) {
 	assert.Equal(t, "shown", string(content))
 }
 
-func TestAnOptionalDataDiskIsInDoubtOnlyIfItHidesFiles(t *testing.T) {
+func TestAnOptionalDataDiskIsInBlindSpotOnlyIfItHidesFiles(t *testing.T) {
 	files := testkit.Tree{"/etc/fstab": "/dev/sdb /var/lib/kubelet ext4 nofail", "/var/lib/kubelet/.keep": ""}
 	w := mountedTarget(t, labelled(t, "root", files))
 	assert.False(t, w.Files.Exists("/var/lib/kubelet/config.yaml"))
-	assert.Empty(t, w.Doubts)
+	assert.Empty(t, w.BlindSpots)
 
 	files["/var/lib/kubelet/config.yaml"] = ""
 	w = mountedTarget(t, labelled(t, "root", files))
 	assert.False(t, w.Files.Exists("/var/lib/kubelet/config.yaml"))
-	assert.Len(t, w.Doubts, 1)
+	assert.Len(t, w.BlindSpots, 1)
 }
 
 func TestTheFstabOfASeparateEtcIsFollowedToo(t *testing.T) {
@@ -122,8 +122,8 @@ func TestAnEtcThatIsOutOfReachIsNotTakenToBeEmpty(t *testing.T) {
 	for _, root := range []*volume{unlisted, onAnotherDisk} {
 		w := mountedTarget(t, root, labelled(t, "etc", testkit.Tree{"/file": ""}))
 		assert.False(t, w.Files.Exists("/etc/file"))
-		require.Len(t, w.Doubts, 1)
-		assert.Equal(t, "/etc", w.Doubts[0].File)
+		require.Len(t, w.BlindSpots, 1)
+		assert.Equal(t, "/etc", w.BlindSpots[0].File)
 	}
 }
 
@@ -136,9 +136,9 @@ func TestAnUnreadablePartitionMayBeTheSystemThatBoots(t *testing.T) {
 	lvm := unreadable("LVM", "", 10*rootSize)
 	twin := unreadable(format.Ext4, "b", rootSize)
 	for _, c := range []struct {
-		name, fstab string
-		other       *volume
-		isInDoubt   bool
+		name, fstab   string
+		other         *volume
+		isInBlindSpot bool
 	}{
 		{"a rescue system beside LVM", "LABEL=root / ext4\nUUID=AB-CD /boot/efi vfat", lvm, true},
 		{"a copy of a root that is on LVM", "/dev/vg/root / ext4", lvm, true},
@@ -150,6 +150,6 @@ func TestAnUnreadablePartitionMayBeTheSystemThatBoots(t *testing.T) {
 	} {
 		root := labelled(t, "root", testkit.Tree{"/etc/fstab": c.fstab})
 		root.partition.SectionReader = io.NewSectionReader(nil, 0, rootSize)
-		assert.Equal(t, c.isInDoubt, len(mountedTarget(t, root, c.other).Doubts) > 0, c.name)
+		assert.Equal(t, c.isInBlindSpot, len(mountedTarget(t, root, c.other).BlindSpots) > 0, c.name)
 	}
 }

@@ -147,6 +147,6 @@ func (o *Image) openDisk(name string, progress func(bytes int64)) error {
 	files := &mounted{}
 	o.Target = linuxTarget(files, name)
 	o.Target.FollowsMounts = true
-	files.doubts = &o.Target.Doubts
+	files.blindSpots = &o.Target.BlindSpots
 	return files.mountAll(root, volumes)
 }

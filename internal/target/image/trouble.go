@@ -41,14 +41,14 @@ func (t *trouble) note(name string, err error) error {
 		t.target.Damage = cmp.Or(t.target.Damage, Damaged(t.target.Root, err))
 		return err
 	}
-	doubt := target.Doubt{
+	spot := target.BlindSpot{
 		File:       part.path,
 		Reason:     "The checks need this, and kubeletsvc cannot read " + part.What + ".",
 		Fix:        "To verify this image, " + part.WayForward + ".",
 		Unreadable: true,
 	}
-	if !slices.Contains(t.target.Doubts, doubt) {
-		t.target.Doubts = append(t.target.Doubts, doubt)
+	if !slices.Contains(t.target.BlindSpots, spot) {
+		t.target.BlindSpots = append(t.target.BlindSpots, spot)
 	}
 	return err
 }

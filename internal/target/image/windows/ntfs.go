@@ -40,8 +40,8 @@ const uncompactFix = "In the image's build run compact /u /exe on this file, or 
 // volume is the Source for an NTFS file system. Names match without regard to case, and short names match too.
 type volume struct {
 	context *ntfs.NTFSContext
-	// doubts say why the volume may not be what Windows will make of it.
-	doubts []target.Doubt
+	// blindSpots say why the volume may not be what Windows will make of it.
+	blindSpots []target.BlindSpot
 	// listings remembers folders by their record, because the library reads a whole index to find one name.
 	listings map[int64][]indexEntry
 }
@@ -64,7 +64,7 @@ func NTFS(partition io.ReaderAt, size int64) (source tree.Source, err error) {
 		return nil, damagedVolume("it is larger than its partition, which may have been cut short")
 	}
 	v := &volume{context: context, listings: map[int64][]indexEntry{}}
-	if v.doubts, err = v.findDoubts(); err != nil {
+	if v.blindSpots, err = v.findBlindSpots(); err != nil {
 		return nil, err
 	}
 	if _, err := v.ReadDir("/"); err != nil {

@@ -63,7 +63,7 @@ const residentContent = 24
 func TestAVolumeThatWindowsWrote(t *testing.T) {
 	source, err := openVolume(realVolume(t))
 	require.NoError(t, err)
-	assert.Empty(t, source.(*volume).doubts)
+	assert.Empty(t, source.(*volume).blindSpots)
 	assert.False(t, IsSystemDrive(source))
 
 	entries, err := source.ReadDir("/")
@@ -117,13 +117,13 @@ func TestAVolumeThatWasNotDismounted(t *testing.T) {
 			c.change(content)
 			source, err := openVolume(content)
 			require.NoError(t, err)
-			doubts := source.(*volume).doubts
+			blindSpots := source.(*volume).blindSpots
 			if c.want == "" {
-				assert.Empty(t, doubts)
+				assert.Empty(t, blindSpots)
 				return
 			}
-			require.Len(t, doubts, 1)
-			assert.Contains(t, doubts[0].Reason, c.want)
+			require.Len(t, blindSpots, 1)
+			assert.Contains(t, blindSpots[0].Reason, c.want)
 		})
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// findDoubts looks for the two signs that Windows did not dismount the volume.
-func (v *volume) findDoubts() ([]target.Doubt, error) {
+// findBlindSpots looks for the two signs that Windows did not dismount the volume.
+func (v *volume) findBlindSpots() ([]target.BlindSpot, error) {
 	isDirty, err := v.isMarkedDirty()
 	if err != nil {
 		return nil, err
@@ -19,16 +19,16 @@ func (v *volume) findDoubts() ([]target.Doubt, error) {
 	if err != nil {
 		return nil, err
 	}
-	doubt := target.Doubt{File: `C:\`, Fix: shutDownFix}
+	spot := target.BlindSpot{File: `C:\`, Fix: shutDownFix}
 	switch {
 	case isDirty:
-		doubt.Reason = "The NTFS volume is marked dirty, so chkdsk may change it at boot."
+		spot.Reason = "The NTFS volume is marked dirty, so chkdsk may change it at boot."
 	case isOpen:
-		doubt.Reason = "The NTFS volume was not shut down cleanly, and its journal has not been replayed."
+		spot.Reason = "The NTFS volume was not shut down cleanly, and its journal has not been replayed."
 	default:
 		return nil, nil
 	}
-	return []target.Doubt{doubt}, nil
+	return []target.BlindSpot{spot}, nil
 }
 
 func (v *volume) isMarkedDirty() (bool, error) {

@@ -38,7 +38,7 @@ func IsSystemDrive(source tree.Source) bool {
 
 // Open returns the system drive as a target that can only be read. host is where the image is on this machine.
 //
-// A part that cannot be read adds to the target's Doubts, or sets its Damage, when something asks for it.
+// A part that cannot be read adds to the target's BlindSpots, or sets its Damage, when something asks for it.
 func Open(source tree.Source, host string) (*target.Writable, error) {
 	files := newDrive(source, host)
 	w := target.Image(target.Windows, files, host)
@@ -53,10 +53,10 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 	w.Windows = settings
 
 	if volume, isVolume := source.(*volume); isVolume {
-		w.Doubts = append(w.Doubts, volume.doubts...)
+		w.BlindSpots = append(w.BlindSpots, volume.blindSpots...)
 	}
 	if system.isDirty {
-		w.Doubts = append(w.Doubts, target.Doubt{
+		w.BlindSpots = append(w.BlindSpots, target.BlindSpot{
 			File:   hivePath,
 			Reason: "The SYSTEM hive is dirty: its latest changes are only in its logs, which Windows replays at boot.",
 			Fix:    shutDownFix,
@@ -66,7 +66,7 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 	files.onFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
 	settings.onFailure = files.onFailure
 	if isHibernated(w.Files) {
-		w.Doubts = append(w.Doubts, target.Doubt{
+		w.BlindSpots = append(w.BlindSpots, target.BlindSpot{
 			File:   hibernationPath,
 			Reason: "Windows is hibernated or was shut down with Fast Startup, so the drive may lack its latest changes.",
 			Fix:    shutDownFix,
@@ -121,10 +121,11 @@ func noteFailure(t *target.Target, name string, err error) {
 		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, err))
 		return
 	}
-	if slices.ContainsFunc(t.Doubts, func(known target.Doubt) bool { return strings.EqualFold(known.File, name) }) {
+	isThisFile := func(known target.BlindSpot) bool { return strings.EqualFold(known.File, name) }
+	if slices.ContainsFunc(t.BlindSpots, isThisFile) {
 		return
 	}
-	t.Doubts = append(t.Doubts, target.Doubt{
+	t.BlindSpots = append(t.BlindSpots, target.BlindSpot{
 		File:       name,
 		Reason:     fmt.Sprintf("The checks need this, and it cannot be read: %s.", cause.why),
 		Fix:        cause.fix,

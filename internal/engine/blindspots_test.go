@@ -12,14 +12,14 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-func TestADoubtMakesAnyVerdictUnknown(t *testing.T) {
+func TestABlindSpotMakesAnyVerdictUnknown(t *testing.T) {
 	root := t.TempDir()
 	require.NoError(t, os.CopyFS(root, os.DirFS("../../examples/demo/image")))
 	w := target.Folder(target.Linux, root)
 	request := Request{Operation: spec.Verify, Spec: spec.Defaults()}
 	require.Equal(t, report.ExitFailed, RunOn(t.Context(), w, request).ExitStatus())
 
-	w.Doubts = []target.Doubt{{File: "/", Reason: "The journal is not replayed.", Fix: "Replay it."}}
+	w.BlindSpots = []target.BlindSpot{{File: "/", Reason: "The journal is not replayed.", Fix: "Replay it."}}
 	result := RunOn(t.Context(), w, request)
 	assert.Equal(t, report.ExitUnknown, result.ExitStatus())
 	assert.Equal(t, report.ImageStale, result.Findings[0].Code)

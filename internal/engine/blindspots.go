@@ -9,9 +9,10 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// withDoubts takes all certainty out of the result for an image that may be stale. What was found stays, as warnings.
-func withDoubts(result *report.Result, doubts []target.Doubt) {
-	if len(doubts) == 0 {
+// withBlindSpots takes all certainty out of the result for an image that may be stale.
+// What was found stays, as warnings.
+func withBlindSpots(result *report.Result, blindSpots []target.BlindSpot) {
+	if len(blindSpots) == 0 {
 		return
 	}
 	result.Verdict = report.Unknown
@@ -24,15 +25,15 @@ func withDoubts(result *report.Result, doubts []target.Doubt) {
 	}
 	found := result.Findings
 	result.Findings = nil
-	for _, doubt := range doubts {
+	for _, spot := range blindSpots {
 		code := report.ImageStale
-		if doubt.Unreadable {
+		if spot.Unreadable {
 			code = report.ImageUnreadable
 		}
-		result.Add(code.Warnf(pos.Origin{File: doubt.File}, "%s", doubt.Reason).Fixf("%s", doubt.Fix))
+		result.Add(code.Warnf(pos.Origin{File: spot.File}, "%s", spot.Reason).Fixf("%s", spot.Fix))
 	}
 	// Any other finding may only say that the unreadable part is missing.
-	if hasUnreadable(doubts) {
+	if hasUnreadable(blindSpots) {
 		return
 	}
 	for _, finding := range found {
@@ -40,8 +41,8 @@ func withDoubts(result *report.Result, doubts []target.Doubt) {
 	}
 }
 
-func hasUnreadable(doubts []target.Doubt) bool {
-	return slices.ContainsFunc(doubts, func(doubt target.Doubt) bool { return doubt.Unreadable })
+func hasUnreadable(blindSpots []target.BlindSpot) bool {
+	return slices.ContainsFunc(blindSpots, func(spot target.BlindSpot) bool { return spot.Unreadable })
 }
 
 // sayWhereToRun keeps a user from running a fix for a Windows image on the machine that only holds the image.
