@@ -63,10 +63,8 @@ func explain(s *start.Snapshot, difference kubeletconfig.Difference) string {
 	case s.Paths.Base(source.File) == kubeletconfig.DropInName:
 		return "kubelet_config sets it"
 	}
-	for _, patch := range s.Config.Patches {
-		if patch.Explains(s.Config.Effective, difference.Path) {
-			return "kubeadm's patch " + patch.File + " sets it"
-		}
+	if file := s.Options.ExpectedConfig.PatchBehind(s.Config.Effective, difference.Path, s.Config.Patches); file != "" {
+		return "kubeadm's patch " + file + " sets it"
 	}
 	return ""
 }

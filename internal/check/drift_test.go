@@ -7,7 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -64,7 +66,9 @@ func TestDriftIsExplainedOrReported(t *testing.T) {
 			s.Options.ExpectedConfig.Document, err = kubeletconfig.Parse([]byte(c.expected))
 			require.NoError(t, err)
 			s.Options.IgnoreFindings = []string{c.ignored}
-			s.Config.Patches = []kubeletconfig.Patch{kubeletconfig.ParsePatch("/p.yaml", []byte(c.patch))}
+			documents, err := yamltree.Parse(c.patch, yamltree.InFile("/p.yaml"))
+			require.NoError(t, err)
+			s.Config.Patches = []patch.File{{Path: "/p.yaml", Type: patch.Merge, Documents: documents}}
 
 			assert.Equal(t, c.want, machineSummary(configDrift(s)))
 			rows := Drift(s)

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -18,17 +19,19 @@ var (
 	}
 )
 
-func findPatches(t *target.Target) []kubeletconfig.Patch {
-	isPatch := regexp.MustCompile(`^kubeletconfiguration[^/]*\.(json|yaml)$`)
-	var patches []kubeletconfig.Patch
+func findPatches(t *target.Target) []patch.File {
+	var patches []patch.File
 	for _, dir := range patchFolders(t) {
 		entries, _ := t.Files.ReadDir(dir) // A patch that cannot be read explains nothing.
 		for _, entry := range entries {
-			if isPatch.MatchString(entry.Name) {
-				name := t.Files.Path(dir, entry.Name)
-				content, _ := t.Files.ReadFile(name)
-				patches = append(patches, kubeletconfig.ParsePatch(name, content))
+			name := patch.ParseName(entry.Name)
+			if !name.IsForKubelet() {
+				continue
 			}
+			file := patch.File{Path: t.Files.Path(dir, entry.Name), Type: name.Type}
+			content, _ := t.Files.ReadFile(file.Path)
+			file.Documents, _ = yamltree.Parse(string(content), yamltree.InFile(file.Path))
+			patches = append(patches, file)
 		}
 	}
 	return patches

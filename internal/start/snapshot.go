@@ -10,6 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -141,5 +142,5 @@ type Config struct {
 	// MissingDir is the --config-dir, if it does not exist and no hook names it.
 	MissingDir string
 	// Patches are kubeadm's patches that are on the target. They are looked for only with expected_config.
-	Patches []kubeletconfig.Patch
+	Patches []patch.File
 }

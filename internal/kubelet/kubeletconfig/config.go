@@ -33,7 +33,7 @@ func (d Document) Flatten(file string) Config {
 func (c Config) patch(d Document, file, prefix string, values map[string]any) {
 	for name, value := range values {
 		path := prefix + name
-		origin := pos.Origin{File: file, Line: d.Lines[path]}
+		origin := pos.Origin{File: file, Line: d.line(path)}
 		switch value := value.(type) {
 		case map[string]any:
 			c.patch(d, file, path+".", value)

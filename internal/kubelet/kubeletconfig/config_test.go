@@ -56,8 +56,8 @@ func TestRefusals(t *testing.T) {
 		"registerWithTaints: [{value: 1.30}]":               "must be in quotes",
 		"- a":                                               "not a mapping",
 		"a: [":                                              "not valid YAML",
-		"a: " + strings.Repeat("[", 40) + strings.Repeat("]", 40): "over the limit",
-		bomb: "over the limit",
+		"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200): "the limit is 100 levels",
+		bomb: "the limit is 1000000 values",
 	} {
 		_, err := ParseDropIn([]byte(source))
 		assert.ErrorContains(t, err, cause, source)

@@ -1,9 +1,9 @@
 package kubeletconfig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
@@ -34,8 +33,7 @@ func (e *FileError) Unwrap() error { return e.Err }
 // read decodes a file as kubelet does, which is stricter than Parse in some ways and more forgiving in others.
 func (n *Node) read(file File, isDropIn bool) Document {
 	n.Read = append(n.Read, file.Path)
-	reader := nodeReader{lines: map[string]int{}, asKubelet: true}
-	fields, err := reader.firstDocument(file.Content)
+	root, err := firstDocument(file.Content)
 	if err != nil {
 		n.Faults = append(n.Faults, &FileError{File: file.Path, Err: err, Unparsed: true})
 		return Document{}
@@ -43,62 +41,56 @@ func (n *Node) read(file File, isDropIn bool) Document {
 	fault := func(line int, field, message string) {
 		n.Faults = append(n.Faults, &FileError{File: file.Path, Line: line, Field: field, Err: errors.New(message)})
 	}
-	hasHeader := fields["kind"] == kind && fields["apiVersion"] == apiVersion
+	hasHeader := root.Str("kind") == kind && root.Str("apiVersion") == apiVersion
+	if key, repeated := root.FirstRepeated(); isDropIn && repeated != nil {
+		fault(repeated.Origin.Line, "", "a drop-in may not repeat the key "+key)
+	}
 	if isDropIn && n.Sources.release() < 32 {
-		hasHeader = fields["kind"] != nil
-		readAsInternalType(fields, reader.lines)
+		hasHeader = !root.Get("kind").Is(yamltree.Null)
+		root = asInternalType(root)
 	}
 	if !hasHeader {
-		fault(reader.lines["apiVersion"], "", "it must have \"apiVersion: "+apiVersion+"\" and \"kind: "+kind+"\"")
+		fault(root.At("apiVersion").Line, "", "it must have \"apiVersion: "+apiVersion+"\" and \"kind: "+kind+"\"")
 	}
-	if isDropIn && reader.repeated != nil {
-		fault(reader.repeated.Line, "", "a drop-in may not repeat the key "+reader.repeated.Value)
-	}
-	delete(fields, "kind")
-	delete(fields, "apiVersion")
+	document := Document{Fields: fieldsOf(root), Tree: root}
 	checker := typeChecker{minor: n.Sources.release(), isDropIn: isDropIn, report: func(path, wanted string) {
 		field, _, _ := strings.Cut(path, "[")
-		fault(reader.lines[field], field, path+" must be "+wanted)
+		fault(document.line(field), field, path+" must be "+wanted)
 	}}
-	checker.mapping(fields, "")
-	return Document{Fields: fields, Lines: reader.lines}
+	checker.mapping(document.Fields, "")
+	return document
 }
 
-// readAsInternalType adapts a drop-in for a kubelet up to 1.31, which decodes it into its internal type. That type
+// asInternalType adapts a drop-in for a kubelet up to 1.31, which decodes it into its internal type. That type
 // ignores the case of a name, and has another name for resolvConf.
-func readAsInternalType(fields map[string]any, lines map[string]int) {
+func asInternalType(dropIn *yamltree.Node) *yamltree.Node {
 	known := tables.Fields().Names(31)
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
+	adapted := dropIn.Editable()
+	for _, name := range dropIn.Keys() {
 		at := slices.IndexFunc(known, func(field string) bool { return strings.EqualFold(field, name) })
-		if at >= 0 && fields[known[at]] == nil && known[at] != name {
-			fields[known[at]] = fields[name]
-			lines[known[at]] = lines[name]
-			delete(fields, name)
+		if at >= 0 && adapted.Get(known[at]).Is(yamltree.Null) && known[at] != name {
+			adapted.Fields[known[at]] = dropIn.Get(name)
+			delete(adapted.Fields, name)
 		}
 	}
-	delete(fields, "resolvConf")
+	delete(adapted.Fields, "resolvConf")
+	return adapted
 }
 
 // firstDocument reads the only document of a file that kubelet looks at.
-func (r *nodeReader) firstDocument(content []byte) (map[string]any, error) {
+func firstDocument(content []byte) (*yamltree.Node, error) {
 	source, err := text.Decode(content)
 	if err != nil {
 		return nil, err
 	}
-	var node yaml.Node
-	err = yaml.NewDecoder(strings.NewReader(source)).Decode(&node)
-	if errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("it holds no %s", kind)
+	documents, err := yamltree.Parse(source, yamltree.InFile(""))
+	switch {
+	case len(documents) == 0:
+		return nil, cmp.Or(err, fmt.Errorf("it holds no %s", kind))
+	case !documents[0].Is(yamltree.Mapping):
+		return nil, errNotMapping
 	}
-	if err != nil {
-		return nil, fmt.Errorf("it is not valid YAML or JSON: %w", err)
-	}
-	value, err := r.read(node.Content[0], "", 0)
-	fields, isMapping := value.(map[string]any)
-	if err == nil && !isMapping {
-		err = errors.New("it is not a mapping of field names to values")
-	}
-	return fields, err
+	return documents[0], nil
 }
 
 // typeChecker reports and removes the values of the wrong type.

@@ -5,22 +5,14 @@ package kubeletconfig
 import (
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 )
 
-// Limits, far above real use.
-const (
-	MaxSize  = 1 << 20
-	MaxDepth = 32
-	maxNodes = 100_000 // counted through aliases
-)
+// MaxSize is far above real use.
+const MaxSize = 1 << 20
 
 const (
 	kind       = "KubeletConfiguration"
@@ -32,8 +24,8 @@ const (
 type Document struct {
 	// Fields holds maps, lists, strings, bools, numbers and nils.
 	Fields map[string]any
-	// Lines has the line of each field, by its dotted path.
-	Lines map[string]int
+	// Tree is the document as it was written, with its lines.
+	Tree *yamltree.Node
 	// Complete marks kubeadm's ConfigMap, in which a field that is left out has its default.
 	Complete bool
 	// OtherKinds lists the documents beside it that are something else.
@@ -60,143 +52,77 @@ func Parse(data []byte) (Document, error) {
 }
 
 func (d *Document) search(source string) error {
-	decoder := yaml.NewDecoder(strings.NewReader(source))
-	for {
-		var node yaml.Node
-		err := decoder.Decode(&node)
-		if errors.Is(err, io.EOF) {
-			return nil
+	documents, err := yamltree.Parse(source, yamltree.InFile(""))
+	for _, document := range documents {
+		if key, field := document.FirstRepeated(); field != nil {
+			return fmt.Errorf("line %d: %q is a repeated key; write each field once", field.Origin.Line, key)
 		}
-		if err != nil {
-			return fmt.Errorf("it is not valid YAML or JSON: %w", err)
-		}
-		reader := nodeReader{lines: map[string]int{}}
-		value, err := reader.read(node.Content[0], "", 0)
-		if err == nil && value != nil {
-			err = d.consider(value, reader.lines)
-		}
-		if err != nil {
+		if err := d.consider(document); err != nil {
 			return err
 		}
 	}
+	return err
 }
 
-func (d *Document) consider(value any, lines map[string]int) error {
-	object, ok := value.(map[string]any)
-	if !ok {
-		return errors.New("it is not a mapping of field names to values")
-	}
-	switch object["kind"] {
-	case kind, nil:
-		if d.Fields != nil {
-			return fmt.Errorf("it holds more than one %s; merge them into one", kind)
-		}
-		version, hasVersion := object["apiVersion"]
-		if hasVersion && !strings.HasPrefix(fmt.Sprint(version), "kubelet.config.k8s.io/") {
-			return fmt.Errorf("its apiVersion is %v; write %s", version, apiVersion)
-		}
-		delete(object, "kind")
-		delete(object, "apiVersion")
-		d.Fields = object
-		d.Lines = lines
-	case "List":
-		items, _ := object["items"].([]any)
-		for _, item := range items {
-			if err := d.consider(item, nil); err != nil {
+var errNotMapping = errors.New("it is not a mapping of field names to values")
+
+func (d *Document) consider(object *yamltree.Node) error {
+	inner := object.Get("data", "kubelet")
+	switch written := object.Str("kind"); {
+	case object.Is(yamltree.Null):
+	case !object.Is(yamltree.Mapping):
+		return errNotMapping
+	case written == kind || written == "":
+		return d.take(object)
+	case written == "List":
+		for _, item := range object.List("items") {
+			if err := d.consider(item); err != nil {
 				return err
 			}
 		}
-	case "ConfigMap":
-		data, _ := object["data"].(map[string]any)
-		if inner, ok := data["kubelet"].(string); ok && !d.Complete {
-			d.Complete = true
-			return d.search(inner)
-		}
-		fallthrough
+	case written == "ConfigMap" && inner.Is(yamltree.Scalar) && !d.Complete:
+		d.Complete = true
+		return d.search(inner.Text)
 	default:
-		d.OtherKinds = append(d.OtherKinds, fmt.Sprint(object["kind"]))
+		d.OtherKinds = append(d.OtherKinds, written)
 	}
 	return nil
 }
 
-// nodeReader turns YAML into plain values within the limits, and notes lines.
-type nodeReader struct {
-	lines map[string]int
-	nodes int
-	// asKubelet reads YAML 1.1, as kubelet does. It allows merge keys, and only notes a repeated key.
-	asKubelet bool
-	repeated  *yaml.Node
+func (d *Document) take(object *yamltree.Node) error {
+	if d.Fields != nil {
+		return fmt.Errorf("it holds more than one %s; merge them into one", kind)
+	}
+	if version := object.Get("apiVersion"); version != nil && !strings.HasPrefix(version.Text, "kubelet.config.k8s.io/") {
+		return fmt.Errorf("its apiVersion is %s; write %s", version.Text, apiVersion)
+	}
+	// A word such as "no" stays text until the type of its field is known, because it may be the value of a taint.
+	object.Holds(func(node *yamltree.Node) bool {
+		if truth, isBoolean := node.Typed.(bool); isBoolean && !strings.EqualFold(node.Text, fmt.Sprint(truth)) {
+			node.Typed = nil
+		}
+		return false
+	})
+	d.Tree = object
+	d.Fields = fieldsOf(object)
+	return nil
 }
 
-func (r *nodeReader) read(node *yaml.Node, path string, depth int) (any, error) {
-	r.nodes++
-	if depth > MaxDepth || r.nodes > maxNodes {
-		return nil, fmt.Errorf("line %d: it is over the limit of %d levels or %d values",
-			node.Line, MaxDepth, maxNodes)
-	}
-	switch node.Kind {
-	case yaml.AliasNode:
-		return r.read(node.Alias, path, depth+1)
-	case yaml.MappingNode:
-		return r.readMapping(node, path, depth)
-	case yaml.SequenceNode:
-		list := make([]any, len(node.Content))
-		for i, item := range node.Content {
-			var err error
-			if list[i], err = r.read(item, path+"[]", depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
-	}
-	if on, isBool := text.Bool(node.Value); isBool && r.asKubelet && node.Style == 0 && isYAML11Bool(node.Value) {
-		return on, nil
-	}
-	var scalar any = node.Value
-	if tag := node.ShortTag(); tag == "!!null" || tag == "!!bool" || tag == "!!int" || tag == "!!float" {
-		if err := node.Decode(&scalar); err != nil {
-			return nil, fmt.Errorf("line %d: %w", node.Line, err)
-		}
-	}
-	return scalar, nil
+func fieldsOf(document *yamltree.Node) map[string]any {
+	fields, _ := document.Plain().(map[string]any)
+	delete(fields, "kind")
+	delete(fields, "apiVersion")
+	return fields
 }
 
-func (r *nodeReader) readMapping(node *yaml.Node, path string, depth int) (any, error) {
-	object := map[string]any{}
-	for i := 0; i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		_, repeated := object[key.Value]
-		isMerge := key.ShortTag() == "!!merge"
-		if (repeated || isMerge) && !r.asKubelet {
-			return nil, fmt.Errorf("line %d: %q is a repeated or merge key; write each field once", key.Line, key.Value)
-		}
-		if isMerge {
-			if err := r.merge(object, node.Content[i+1], path, depth); err != nil {
-				return nil, err
-			}
-			continue
-		}
-		if repeated {
-			r.repeated = key
-		}
-		field := strings.TrimPrefix(path+"."+key.Value, ".")
-		r.lines[field] = key.Line
-		var err error
-		if object[key.Value], err = r.read(node.Content[i+1], field, depth+1); err != nil {
-			return nil, err
-		}
+// line returns the line of a field by its dotted path, or 0.
+func (d Document) line(path string) int {
+	node := d.Tree
+	// A key of a map may have dots of its own, as in evictionHard.memory.available.
+	for node != nil && node.Get(path) == nil {
+		var step string
+		step, path, _ = strings.Cut(path, ".")
+		node = node.Get(step)
 	}
-	return object, nil
-}
-
-// merge copies in the keys of the mapping that a "<<" key refers to.
-func (r *nodeReader) merge(object map[string]any, node *yaml.Node, path string, depth int) error {
-	value, err := r.read(node, path, depth+1)
-	merged, _ := value.(map[string]any)
-	maps.Copy(object, merged)
-	return err
-}
-
-func isYAML11Bool(word string) bool {
-	return slices.Contains(strings.Fields("y Y yes Yes YES on On ON n N no No NO off Off OFF"), word)
+	return node.At(path).Line
 }

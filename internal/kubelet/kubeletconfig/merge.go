@@ -145,7 +145,7 @@ func (n *Node) readDropIns(into Config) {
 		document := n.read(file, true)
 		// kubelet checks types after the merge, so a later drop-in can replace a value of the wrong type.
 		kept := slices.DeleteFunc(slices.Clone(n.Faults[ofMain:earlier]), func(fault *FileError) bool {
-			return fault.Field != "" && document.Lines[fault.Field] != 0
+			return fault.Field != "" && document.line(fault.Field) != 0
 		})
 		n.Faults = slices.Replace(n.Faults, ofMain, earlier, kept...)
 		into.patch(document, file.Path, "", document.Fields)

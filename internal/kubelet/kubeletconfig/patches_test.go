@@ -1,13 +1,20 @@
 package kubeletconfig
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 )
 
 func TestWhatAPatchExplains(t *testing.T) {
 	node := flatten(t, "maxPods: 60\nsyncFrequency: 1m30s\nclusterDNS: [a, b]\nevictionHard: {memory.available: 1Gi}")
+	cluster, err := Parse([]byte("maxPods: 50\npodsPerCore: 3\nclusterDNS: [a]\nkubeReserved: {cpu: 1}"))
+	require.NoError(t, err)
 	for name, c := range map[string]struct {
 		patch, field string
 		want         bool
@@ -29,6 +36,11 @@ func TestWhatAPatchExplains(t *testing.T) {
 		"an empty file":      {"", "maxPods", false},
 		"a file that is bad": {"maxPods: [", "maxPods", false},
 	} {
-		assert.Equal(t, c.want, ParsePatch("patch", []byte(c.patch)).Explains(node, c.field), name)
+		file := patch.File{Path: "file", Type: patch.Strategic}
+		if strings.HasPrefix(c.patch, "[") {
+			file.Type = patch.JSON
+		}
+		file.Documents, _ = yamltree.Parse(c.patch, yamltree.InFile(""))
+		assert.Equal(t, c.want, cluster.PatchBehind(node, c.field, []patch.File{file}) == "file", name)
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // Effect is a set of things that a command may change.
@@ -112,18 +114,18 @@ func (p *predictor) classifyCommands() {
 	p.folders = []string{"/"}
 	p.functions = map[string]bool{}
 	for _, name := range commandLists {
-		commands := p.object.spec.get(name)
-		items := commands.list()
-		if commands.isUnknown() {
-			items = []*value{commands}
+		commands := p.object.spec.Get(name)
+		items := commands.List()
+		if placeholder.Is(commands) {
+			items = []*yamltree.Node{commands}
 		} else {
-			p.notes.expect(commands, list, name)
+			p.notes.expect(commands, yamltree.List, name)
 		}
 		for _, item := range items {
 			c := classifier{predictor: p, scripts: scripts}
-			c.Command = Command{List: name, Origin: item.origin, style: p.machine.style()}
-			if item.is(scalar) {
-				c.script(p.hidden.hideInFile(item.text, p.object.unrendered), p.machine.OS == Windows)
+			c.Command = Command{List: name, Origin: item.Origin, style: p.machine.style()}
+			if item.Is(yamltree.Scalar) {
+				c.script(p.hidden.HideInFile(item.Text, p.object.unrendered), p.machine.OS == Windows)
 			} else {
 				c.Effects = ChangesAnything
 			}
@@ -140,13 +142,13 @@ func (p *predictor) classifyIgnition() {
 			p.BringsKubelet = &file.Origin
 		}
 	}
-	config := p.object.spec.get("ignition", "containerLinuxConfig", "additionalConfig")
+	config := p.object.spec.Get("ignition", "containerLinuxConfig", "additionalConfig")
 	originOf := func(pattern lazy.Pattern) *Origin {
-		match := pattern().FindStringIndex(config.str())
+		match := pattern().FindStringIndex(config.Str())
 		if match == nil {
 			return nil
 		}
-		origin := spanOf(config).locate(strings.Count(config.text[:match[0]], "\n") + 1)
+		origin := spanOf(config).locate(strings.Count(config.Text[:match[0]], "\n") + 1)
 		return &origin
 	}
 	add := func(origin *Origin, effects Effect) {

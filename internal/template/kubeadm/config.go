@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // Field is a field of config.yaml. A list is one field.
@@ -60,39 +62,39 @@ syncFrequency: 0s
 volumeStatsAggPeriod: 0s
 `
 
-var parsedDefaults = sync.OnceValue(func() *value {
-	documents, _ := new(parser).parse(defaultConfig, func(int) Origin { return Origin{} })
-	return documents[0].value
+var parsedDefaults = sync.OnceValue(func() *yamltree.Node {
+	documents, _ := yamltree.Parse(defaultConfig, func(int) Origin { return Origin{} })
+	return documents[0]
 })
 
-func (p *predictor) defaults() *value {
+func (p *predictor) defaults() *yamltree.Node {
 	config := parsedDefaults()
 	if p.machine.Minor >= 29 {
-		config = config.with(newString("0s", Origin{}), "imageMaximumGCAge")
+		config = config.With(yamltree.NewString("0s", Origin{}), "imageMaximumGCAge")
 	}
 	if p.machine.Minor >= 30 {
-		config = config.with(newString("0", Origin{}), "logging", "options", "text", "infoBufferSize")
+		config = config.With(yamltree.NewString("0", Origin{}), "logging", "options", "text", "infoBufferSize")
 	}
 	if p.machine.Minor >= 32 {
-		config = config.with(&value{shape: mapping, fields: map[string]*value{}}, "crashLoopBackOff")
+		config = config.With(yamltree.NewMapping(Origin{}), "crashLoopBackOff")
 	}
-	networking := p.object.cluster.get("networking")
-	if domain := firstOf(networking.get("dnsDomain"), p.object.network.get("serviceDomain")); domain.str() != "" {
-		config = config.with(domain, "clusterDomain")
+	networking := p.object.cluster.Get("networking")
+	if domain := yamltree.FirstOf(networking.Get("dnsDomain"), p.object.network.Get("serviceDomain")); domain.Str() != "" {
+		config = config.With(domain, "clusterDomain")
 	}
-	subnets := append([]*value{networking.get("serviceSubnet")}, p.object.network.list("services", "cidrBlocks")...)
-	if address := dnsAddress(firstOf(subnets...)); address != nil {
-		config = config.with(&value{shape: list, origin: address.origin, items: []*value{address}}, "clusterDNS")
+	subnets := append([]*yamltree.Node{networking.Get("serviceSubnet")}, p.object.network.List("services", "cidrBlocks")...)
+	if address := dnsAddress(yamltree.FirstOf(subnets...)); address != nil {
+		config = config.With(yamltree.NewList(address.Origin, address), "clusterDNS")
 	}
 	return config
 }
 
 // dnsAddress returns the tenth address of the first service subnet, or nil.
-func dnsAddress(subnets *value) *value {
-	if subnets.isUnknown() {
+func dnsAddress(subnets *yamltree.Node) *yamltree.Node {
+	if placeholder.Is(subnets) {
 		return subnets
 	}
-	first, _, _ := strings.Cut(subnets.str(), ",")
+	first, _, _ := strings.Cut(subnets.Str(), ",")
 	prefix, err := netip.ParsePrefix(strings.TrimSpace(first))
 	if err != nil {
 		return nil
@@ -101,54 +103,54 @@ func dnsAddress(subnets *value) *value {
 	for range 10 {
 		address = address.Next()
 	}
-	return newString(address.String(), subnets.origin)
+	return yamltree.NewString(address.String(), subnets.Origin)
 }
 
 // overDefaults lays the cluster's configuration over kubeadm's defaults, which also replace empty values.
-func overDefaults(defaults, given *value) *value {
-	isEmpty := given.is(null) || given.is(scalar) && given.text == "" || given.is(list) && len(given.items) == 0
+func overDefaults(defaults, given *yamltree.Node) *yamltree.Node {
+	isEmpty := given.Is(yamltree.Null) || given.Is(yamltree.Scalar) && given.Text == "" || given.Is(yamltree.List) && len(given.Items) == 0
 	if isEmpty && defaults != nil {
 		return defaults
 	}
-	if !given.is(mapping) {
+	if !given.Is(yamltree.Mapping) {
 		return given
 	}
-	merged := defaults.editable()
-	for key, field := range given.fields {
-		if !field.is(null) {
-			merged.fields[key] = overDefaults(defaults.get(key), field)
+	merged := defaults.Editable()
+	for key, field := range given.Fields {
+		if !field.Is(yamltree.Null) {
+			merged.Fields[key] = overDefaults(defaults.Get(key), field)
 		}
 	}
 	return merged
 }
 
 // baseConfig returns the configuration that kubeadm applies the patches to.
-func (p *predictor) baseConfig() *value {
+func (p *predictor) baseConfig() *yamltree.Node {
 	defaults := p.defaults()
 	config := overDefaults(defaults, p.object.base)
 	// kubeadm turns rotation on whatever the cluster says.
-	config = config.with(defaults.get("rotateCertificates"), "rotateCertificates")
+	config = config.With(defaults.Get("rotateCertificates"), "rotateCertificates")
 	if p.machine.OS != Windows {
-		if p.machine.SystemdResolved && config.get("resolvConf") == nil {
-			return config.with(newString("/run/systemd/resolve/resolv.conf", Origin{}), "resolvConf")
+		if p.machine.SystemdResolved && config.Get("resolvConf") == nil {
+			return config.With(yamltree.NewString("/run/systemd/resolve/resolv.conf", Origin{}), "resolvConf")
 		}
 		return config
 	}
 	for _, path := range [][]string{{"staticPodPath"}, {"authentication", "x509", "clientCAFile"}} {
-		if file := config.str(path...); strings.HasPrefix(file, "/") {
-			config = config.with(newString(p.machine.style().Path(file), config.at(path...)), path...)
+		if file := config.Str(path...); strings.HasPrefix(file, "/") {
+			config = config.With(yamltree.NewString(p.machine.style().Path(file), config.At(path...)), path...)
 		}
 	}
-	return config.with(newString("", Origin{}), "resolvConf")
+	return config.With(yamltree.NewString("", Origin{}), "resolvConf")
 }
 
 func (p *predictor) writeConfig() {
 	base := p.baseConfig()
 	config := p.applyPatches(base)
 	if p.usesInstanceConfig() {
-		endpoint := newString(p.criSocket(), p.registration.at("criSocket"))
-		config = config.with(endpoint, "containerRuntimeEndpoint")
-		base = base.with(endpoint, "containerRuntimeEndpoint")
+		endpoint := yamltree.NewString(p.criSocket(), p.registration.At("criSocket"))
+		config = config.With(endpoint, "containerRuntimeEndpoint")
+		base = base.With(endpoint, "containerRuntimeEndpoint")
 	}
 	writer := configWriter{object: p.object.Origin}
 	writer.write(config, base, "", "")
@@ -170,48 +172,48 @@ type configWriter struct {
 
 var plainKey = lazy.Regexp(`^[A-Za-z][\w./-]{5,}$|^kind$`)
 
-func (w *configWriter) write(config, base *value, prefix, indent string) {
-	for _, key := range config.keys() {
-		field := config.get(key)
+func (w *configWriter) write(config, base *yamltree.Node, prefix, indent string) {
+	for _, key := range config.Keys() {
+		field := config.Get(key)
 		hasKnownField := false
-		for name, child := range field.fields {
+		for name, child := range field.Fields {
 			hasKnownField = hasKnownField || !isLeftOut(name, child)
 		}
-		if !hasKnownField && field.origin != (Origin{}) || isLeftOut(key, field) {
-			w.addFields(prefix+key, field, base.get(key), HasUnknown(key))
+		if !hasKnownField && field.Origin != (Origin{}) || isLeftOut(key, field) {
+			w.addFields(prefix+key, field, base.Get(key), placeholder.In(key))
 		}
 		switch {
 		case isLeftOut(key, field):
 		case hasKnownField:
-			w.line(indent, key, "", field.origin)
-			w.write(field, base.get(key), prefix+key+".", indent+"  ")
+			w.line(indent, key, "", field.Origin)
+			w.write(field, base.Get(key), prefix+key+".", indent+"  ")
 		default:
-			encoded, _ := json.Marshal(field.plain())
-			w.line(indent, key, " "+string(encoded), field.origin)
+			encoded, _ := json.Marshal(field.Plain())
+			w.line(indent, key, " "+string(encoded), field.Origin)
 		}
 	}
 }
 
 // isLeftOut reports whether nothing of a field is known.
-func isLeftOut(key string, field *value) bool {
-	if HasUnknown(key) {
+func isLeftOut(key string, field *yamltree.Node) bool {
+	if placeholder.In(key) {
 		return true
 	}
-	for name, child := range field.fields {
+	for name, child := range field.Fields {
 		if !isLeftOut(name, child) {
 			return false
 		}
 	}
-	return len(field.fields) > 0 || field.holds((*value).isUnknown)
+	return len(field.Fields) > 0 || field.Holds(placeholder.Is)
 }
 
-func (w *configWriter) addFields(path string, field, base *value, unknown bool) {
-	if len(field.fields) == 0 {
-		unknown = unknown || field.holds((*value).isUnknown)
-		w.fields = append(w.fields, Field{Path: path, Origin: field.origin, Patched: field != base, Unknown: unknown})
+func (w *configWriter) addFields(path string, field, base *yamltree.Node, unknown bool) {
+	if len(field.Fields) == 0 {
+		unknown = unknown || field.Holds(placeholder.Is)
+		w.fields = append(w.fields, Field{Path: path, Origin: field.Origin, Patched: field != base, Unknown: unknown})
 	}
-	for _, key := range field.keys() {
-		w.addFields(path+"."+key, field.get(key), base.get(key), unknown || HasUnknown(key))
+	for _, key := range field.Keys() {
+		w.addFields(path+"."+key, field.Get(key), base.Get(key), unknown || placeholder.In(key))
 	}
 }
 

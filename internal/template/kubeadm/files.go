@@ -13,7 +13,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // File is a file that the machine would have. Its content may be secret.
@@ -47,8 +49,8 @@ type span struct {
 	lineByLine bool
 }
 
-func spanOf(content *value) span {
-	return span{origin: Origin{File: content.origin.File, Line: content.textLine}, lineByLine: content.literal}
+func spanOf(content *yamltree.Node) span {
+	return span{origin: Origin{File: content.Origin.File, Line: content.TextLine}, lineByLine: content.Literal}
 }
 
 func (s span) locate(line int) Origin {
@@ -70,21 +72,21 @@ type fileEntry struct {
 }
 
 func (r *reader) readFiles(object *Object) error {
-	items := object.notes.field(object.spec, "files", list).list()
+	items := object.notes.field(object.spec, "files", yamltree.List).List()
 	if len(items) > maxItems {
-		return tooMany(object.spec.at("files"), "files", maxItems)
+		return tooMany(object.spec.At("files"), "files", maxItems)
 	}
 	for _, item := range items {
-		if object.notes.expect(item, mapping, "An item of files") == nil {
+		if object.notes.expect(item, yamltree.Mapping, "An item of files") == nil {
 			continue
 		}
 		entry := readFileEntry(item, &object.notes)
-		r.text += len(entry.content)
-		if len(entry.content) > MaxSize || r.text > maxText {
-			return fmt.Errorf("%s: the files are too large once they are unpacked", item.origin)
+		r.unpacked += len(entry.content)
+		if len(entry.content) > MaxSize || r.unpacked > yamltree.MaxText {
+			return fmt.Errorf("%s: the files are too large once they are unpacked", item.Origin)
 		}
 		if entry.path == "" {
-			object.notes.add(FieldInvalid, item.origin, "This item of files needs a path.")
+			object.notes.add(FieldInvalid, item.Origin, "This item of files needs a path.")
 			continue
 		}
 		object.files = append(object.files, entry)
@@ -92,43 +94,43 @@ func (r *reader) readFiles(object *Object) error {
 	return nil
 }
 
-func readFileEntry(item *value, notes *notes) fileEntry {
+func readFileEntry(item *yamltree.Node, notes *notes) fileEntry {
 	entry := fileEntry{
-		path:    item.str("path"),
+		path:    item.Str("path"),
 		mode:    0o644,
-		origin:  item.at("path"),
-		appends: item.isTrue("append"),
-		unknown: !item.get("contentFrom").is(null) || item.get("append").isUnknown(),
+		origin:  item.At("path"),
+		appends: item.IsTrue("append"),
+		unknown: !item.Get("contentFrom").Is(yamltree.Null) || placeholder.Is(item.Get("append")),
 	}
-	if mode, err := strconv.ParseUint(item.str("permissions"), 8, 12); err == nil {
+	if mode, err := strconv.ParseUint(item.Str("permissions"), 8, 12); err == nil {
 		entry.mode = fs.FileMode(mode).Perm()
-	} else if item.get("permissions").isUnknown() {
+	} else if placeholder.Is(item.Get("permissions")) {
 		// The file may well be a program, and calling it unfit to run could be a false alarm.
 		entry.mode = 0o755
 	}
-	content := notes.field(item, "content", scalar)
+	content := notes.field(item, "content", yamltree.Scalar)
 	if content == nil {
 		return entry
 	}
 	entry.span = spanOf(content)
-	encoding := item.str("encoding")
+	encoding := item.Str("encoding")
 	if encoding == "" {
-		entry.content = content.text
+		entry.content = content.Text
 		// A lone placeholder stands for the whole content.
-		whole := strings.TrimSpace(content.text)
-		entry.unknown = entry.unknown || whole != "" && placeholder().FindString(whole) == whole
+		whole := strings.TrimSpace(content.Text)
+		entry.unknown = entry.unknown || placeholder.IsWhole(whole)
 		return entry
 	}
 	entry.span.lineByLine = false
-	entry.verbatim = item.str("contentFormat") != "Template"
-	decoded, err := decodeContent(content.text, encoding)
+	entry.verbatim = item.Str("contentFormat") != "Template"
+	decoded, err := decodeContent(content.Text, encoding)
 	if err == nil {
 		entry.content = decoded
 		return entry
 	}
 	entry.unknown = true
-	if !content.isUnknown() && !HasUnknown(encoding) {
-		notes.addFor(entry.path, FieldInvalid, item.at("encoding"),
+	if !placeholder.Is(content) && !placeholder.In(encoding) {
+		notes.addFor(entry.path, FieldInvalid, item.At("encoding"),
 			"The content of %s does not fit its encoding, which must be base64, gzip or gzip+base64.", entry.path)
 	}
 	return entry
@@ -164,7 +166,7 @@ func (m Machine) keyOf(path string) string {
 func (p *predictor) writeFiles() {
 	p.fileAt = map[string]int{}
 	for _, entry := range p.object.files {
-		path := p.machine.style().Path(p.hidden.hide(entry.path))
+		path := p.machine.style().Path(p.hidden.Hide(entry.path))
 		position, written := p.fileAt[p.machine.keyOf(path)]
 		if !written {
 			position = len(p.Files)
@@ -183,7 +185,7 @@ func (p *predictor) writeFiles() {
 		content := entry.content
 		if !entry.verbatim {
 			// No shell reads a configuration, so a ${VAR} in one can only be a placeholder.
-			content = p.hidden.hideInFile(content, p.object.unrendered || entry.isConfiguration())
+			content = p.hidden.HideInFile(content, p.object.unrendered || entry.isConfiguration())
 		}
 		if content != "" {
 			entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
@@ -225,9 +227,9 @@ func (p *predictor) noteKubeProxyFiles() {
 // isMentioned reports whether a command, an argument or another file of the template names the file.
 func (p *predictor) isMentioned(file File) bool {
 	name := p.AsWritten(p.machine.style().Base(file.Path))
-	names := func(v *value) bool { return strings.Contains(v.text, name) }
-	for _, key := range p.object.spec.keys() {
-		if key != "files" && p.object.spec.get(key).holds(names) {
+	names := func(v *yamltree.Node) bool { return strings.Contains(v.Text, name) }
+	for _, key := range p.object.spec.Keys() {
+		if key != "files" && p.object.spec.Get(key).Holds(names) {
 			return true
 		}
 	}

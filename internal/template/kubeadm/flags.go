@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // ClusterAPITaint is the taint that Cluster API gives to every worker.
@@ -54,38 +56,38 @@ func lastNamed(arguments []Argument, name string) (Argument, bool) {
 }
 
 func (p *predictor) extraArguments() []Argument {
-	given := p.registration.get("kubeletExtraArgs")
+	given := p.registration.Get("kubeletExtraArgs")
 	switch p.object.apiVersion {
 	case "v1beta1", "v1beta3":
-		p.notes.expect(given, mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
+		p.notes.expect(given, yamltree.Mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
 	case "v1beta2", "v1beta4":
-		p.notes.expect(given, list, "In "+p.object.apiVersion+", kubeletExtraArgs")
+		p.notes.expect(given, yamltree.List, "In "+p.object.apiVersion+", kubeletExtraArgs")
 	}
 	var arguments []Argument
-	add := func(name string, content *value, origin Origin) {
-		if !content.is(null) && (!content.is(scalar) || content.typed != nil) {
+	add := func(name string, content *yamltree.Node, origin Origin) {
+		if !content.Is(yamltree.Null) && (!content.Is(yamltree.Scalar) || content.Typed != nil) {
 			p.notes.add(FieldInvalid, origin, "The value of %s must be a string. Put it in quotes.", name)
 		}
-		arguments = append(arguments, Argument{p.hidden.hide(name), p.hidden.hide(content.str()), origin, true})
+		arguments = append(arguments, Argument{p.hidden.Hide(name), p.hidden.Hide(content.Str()), origin, true})
 	}
-	for _, name := range given.keys() {
-		add(name, given.get(name), given.at(name))
+	for _, name := range given.Keys() {
+		add(name, given.Get(name), given.At(name))
 	}
 	seen := map[string]bool{}
-	for _, item := range given.list() {
-		if p.notes.expect(item, mapping, "An item of kubeletExtraArgs") == nil {
+	for _, item := range given.List() {
+		if p.notes.expect(item, yamltree.Mapping, "An item of kubeletExtraArgs") == nil {
 			continue
 		}
-		name := item.str("name")
+		name := item.Str("name")
 		if name == "" {
-			p.notes.add(FieldInvalid, item.origin, "This item of kubeletExtraArgs needs a name.")
+			p.notes.add(FieldInvalid, item.Origin, "This item of kubeletExtraArgs needs a name.")
 			continue
 		}
 		if seen[name] && p.object.apiVersion == "v1beta2" {
-			p.notes.add(FieldInvalid, item.origin, "Cluster API allows %s only once in kubeletExtraArgs.", name)
+			p.notes.add(FieldInvalid, item.Origin, "Cluster API allows %s only once in kubeletExtraArgs.", name)
 		}
 		seen[name] = true
-		add(name, item.get("value"), item.at("name"))
+		add(name, item.Get("value"), item.At("name"))
 	}
 	return arguments
 }
@@ -96,19 +98,19 @@ func (p *predictor) defaultArguments(extra []Argument) []Argument {
 		arguments = append(arguments, Argument{Name: name, Value: content, Origin: origin})
 	}
 	if !p.usesInstanceConfig() {
-		add("container-runtime-endpoint", p.criSocket(), p.registration.at("criSocket"))
+		add("container-runtime-endpoint", p.criSocket(), p.registration.At("criSocket"))
 	}
 	if p.machine.Minor < firstWithoutPauseFlag {
-		repository := p.hidden.hide(cmp.Or(p.object.cluster.str("imageRepository"), "registry.k8s.io"))
+		repository := p.hidden.Hide(cmp.Or(p.object.cluster.Str("imageRepository"), "registry.k8s.io"))
 		add("pod-infra-container-image", repository+"/pause:"+pauseVersion(p.machine.Minor),
-			p.object.cluster.at("imageRepository"))
+			p.object.cluster.At("imageRepository"))
 	}
-	name := strings.ToLower(strings.TrimSpace(p.hidden.hide(p.registration.str("name"))))
+	name := strings.ToLower(strings.TrimSpace(p.hidden.Hide(p.registration.Str("name"))))
 	if name != "" && name != strings.ToLower(p.machine.Hostname) {
-		add("hostname-override", name, p.registration.at("name"))
+		add("hostname-override", name, p.registration.At("name"))
 	}
 	if taints := p.taintsForFlag(extra); len(taints) > 0 {
-		origin := cmp.Or(p.registration.at("taints"), p.object.Origin)
+		origin := cmp.Or(p.registration.At("taints"), p.object.Origin)
 		add("register-with-taints", strings.Join(taints, ","), origin)
 	}
 	return arguments
@@ -119,14 +121,14 @@ var nodeName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*
 // noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
 func (p *predictor) noteNodeName() {
 	const longest = 253
-	written := p.registration.str("name")
+	written := p.registration.Str("name")
 	name := strings.ToLower(strings.TrimSpace(written))
 	// Flatcar's templates have a marker such as @@HOSTNAME@@ here, which they replace with sed.
 	isReplaced := slices.ContainsFunc(p.Commands, func(command Command) bool {
 		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
 	})
-	if name != "" && !HasUnknown(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
-		p.notes.add(NameInvalid, p.registration.at("name"), "kubeadm refuses this node name. It may have up to %d "+
+	if name != "" && !placeholder.In(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
+		p.notes.add(NameInvalid, p.registration.At("name"), "kubeadm refuses this node name. It may have up to %d "+
 			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
 	}
 }
@@ -144,9 +146,9 @@ func pauseVersion(minor int) string {
 // usesInstanceConfig reports whether the runtime's endpoint goes into the configuration instead of a flag.
 func (p *predictor) usesInstanceConfig() bool {
 	minor := p.machine.Minor
-	gate := p.object.cluster.get("featureGates", "NodeLocalCRISocket")
-	if gate != nil && gate.typed != nil && minor >= firstWithInstanceGate && minor < firstWithoutInstanceGate {
-		return gate.isTrue()
+	gate := p.object.cluster.Get("featureGates", "NodeLocalCRISocket")
+	if gate != nil && gate.Typed != nil && minor >= firstWithInstanceGate && minor < firstWithoutInstanceGate {
+		return gate.IsTrue()
 	}
 	return minor >= firstWithInstanceConfig
 }
@@ -160,8 +162,8 @@ func (p *predictor) criSocket() string {
 		scheme = "npipe://"
 		containerd = "//./pipe/containerd-containerd"
 	}
-	socket := p.hidden.hide(cmp.Or(p.registration.str("criSocket"), p.machine.CRISocket, containerd))
-	if urlScheme().MatchString(socket) || strings.HasPrefix(socket, "unknown") && HasUnknown(socket) {
+	socket := p.hidden.Hide(cmp.Or(p.registration.Str("criSocket"), p.machine.CRISocket, containerd))
+	if urlScheme().MatchString(socket) || strings.HasPrefix(socket, "unknown") && placeholder.In(socket) {
 		return socket
 	}
 	return scheme + socket

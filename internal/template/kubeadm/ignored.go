@@ -1,6 +1,11 @@
 package kubeadm
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
 
 var registrationFields = []string{
 	"name", "criSocket", "taints", "kubeletExtraArgs", "ignorePreflightErrors", "imagePullPolicy", "imagePullSerial",
@@ -9,28 +14,28 @@ var registrationFields = []string{
 // noteIgnoredFields finds the settings for kubelet that are misspelt or misplaced. The prediction lacks them, as the
 // machine would, and without a note it would look sound.
 func (o *Object) noteIgnoredFields() {
-	var inPlace []*value
+	var inPlace []*yamltree.Node
 	for _, section := range []string{"initConfiguration", "joinConfiguration"} {
-		registration := o.spec.get(section, "nodeRegistration")
-		inPlace = append(inPlace, registration.get("kubeletExtraArgs"))
-		for _, name := range registration.keys() {
-			if !slices.Contains(registrationFields, name) && !HasUnknown(name) {
-				o.notes.add(FieldIgnored, registration.at(name), "nodeRegistration has no field %s.", name)
+		registration := o.spec.Get(section, "nodeRegistration")
+		inPlace = append(inPlace, registration.Get("kubeletExtraArgs"))
+		for _, name := range registration.Keys() {
+			if !slices.Contains(registrationFields, name) && !placeholder.In(name) {
+				o.notes.add(FieldIgnored, registration.At(name), "nodeRegistration has no field %s.", name)
 				break
 			}
 		}
 	}
-	for _, arguments := range o.written.findAll("kubeletExtraArgs") {
-		if !slices.Contains(inPlace, arguments) {
-			o.notes.add(FieldIgnored, arguments.origin, "kubeletExtraArgs is not read here. "+
-				"It belongs in the nodeRegistration of a joinConfiguration or an initConfiguration.")
-			break
-		}
+	_, misplaced := o.written.FirstField(func(key string, field *yamltree.Node) bool {
+		return key == "kubeletExtraArgs" && !slices.Contains(inPlace, field)
+	})
+	if misplaced != nil {
+		o.notes.add(FieldIgnored, misplaced.Origin, "kubeletExtraArgs is not read here. "+
+			"It belongs in the nodeRegistration of a joinConfiguration or an initConfiguration.")
 	}
 	forInit := inPlace[0]
 	forJoin := inPlace[1]
-	if o.Roles[0] == Worker && !forInit.is(null) && forJoin.is(null) {
-		o.notes.add(FieldIgnored, forInit.origin,
+	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {
+		o.notes.add(FieldIgnored, forInit.Origin,
 			"A worker does not read initConfiguration, so it needs these kubeletExtraArgs in joinConfiguration.")
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 )
 
 // Every object is inspected like a whole image, and every item in it may give a finding. These limits keep that quick.
@@ -16,7 +19,7 @@ const (
 	// maxArguments counts each word of kubeletExtraArgs, because a space splits a value.
 	maxArguments    = 300
 	maxConfigFiles  = 100
-	maxConfigValues = 2000
+	maxConfigValues = patch.MaxValues
 	// maxClassItems applies to the pools and to the patches of a ClusterClass.
 	maxClassItems = 200
 )
@@ -31,13 +34,13 @@ func (r *reader) checkLimits() error {
 		return tooMany(r.objects[maxObjects].Origin, "objects", maxObjects)
 	}
 	for _, base := range r.byKind["KubeletConfiguration"] {
-		if base.hasMoreValuesThan(maxConfigValues) {
-			return tooMany(base.origin, "values in this configuration", maxConfigValues)
+		if base.HasMoreValuesThan(maxConfigValues) {
+			return tooMany(base.Origin, "values in this configuration", maxConfigValues)
 		}
 	}
 	for _, class := range r.byKind["ClusterClass"] {
-		if max(len(poolsOf(class.value)), len(class.list("spec", "patches"))) > maxClassItems {
-			return tooMany(class.origin, "pools or patches", maxClassItems)
+		if max(len(poolsOf(class.Node)), len(class.List("spec", "patches"))) > maxClassItems {
+			return tooMany(class.Origin, "pools or patches", maxClassItems)
 		}
 	}
 	for _, object := range r.objects {
@@ -53,30 +56,30 @@ func (r *reader) checkLimits() error {
 
 func (o *Object) checkLists() error {
 	for _, name := range commandLists {
-		if len(o.spec.list(name)) > maxItems {
-			return tooMany(o.spec.at(name), "commands", maxItems)
+		if len(o.spec.List(name)) > maxItems {
+			return tooMany(o.spec.At(name), "commands", maxItems)
 		}
 	}
 	for _, role := range []Role{FirstControlPlane, Worker} {
-		registration := o.spec.get(sectionFor(role), "nodeRegistration")
-		if len(registration.list("taints")) > maxItems {
-			return tooMany(registration.at("taints"), "taints", maxItems)
+		registration := o.spec.Get(sectionFor(role), "nodeRegistration")
+		if len(registration.List("taints")) > maxItems {
+			return tooMany(registration.At("taints"), "taints", maxItems)
 		}
-		if countWords(registration.get("kubeletExtraArgs")) > maxArguments {
-			return tooMany(registration.at("kubeletExtraArgs"), "words in kubeletExtraArgs", maxArguments)
+		if countWords(registration.Get("kubeletExtraArgs")) > maxArguments {
+			return tooMany(registration.At("kubeletExtraArgs"), "words in kubeletExtraArgs", maxArguments)
 		}
 	}
 	return nil
 }
 
 // countWords counts the words that kubeletExtraArgs gives, whether it is a mapping or a list.
-func countWords(arguments *value) int {
+func countWords(arguments *yamltree.Node) int {
 	var values []string
-	for _, name := range arguments.keys() {
-		values = append(values, arguments.str(name))
+	for _, name := range arguments.Keys() {
+		values = append(values, arguments.Str(name))
 	}
-	for _, item := range arguments.list() {
-		values = append(values, item.str("value"))
+	for _, item := range arguments.List() {
+		values = append(values, item.Str("value"))
 	}
 	return len(values) + strings.Count(strings.Join(values, ""), " ")
 }
@@ -105,6 +108,6 @@ func (o *Object) checkConfigFiles() error {
 func (e fileEntry) isConfiguration() bool {
 	isInContent := func(kind string) bool { return strings.Contains(e.content, "kind: "+kind) }
 	kinds := []string{"KubeletConfiguration", "CredentialProviderConfig", "KubeProxyConfiguration"}
-	isPatch := strings.HasPrefix(path.Base(strings.ReplaceAll(e.path, `\`, "/")), kubeletTarget)
+	isPatch := strings.HasPrefix(path.Base(strings.ReplaceAll(e.path, `\`, "/")), patch.Kubelet)
 	return isPatch || slices.ContainsFunc(kinds, isInContent) && !strings.HasPrefix(e.content, "#!")
 }

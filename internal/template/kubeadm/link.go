@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // address names an object. With a source, it names the one in that source.
@@ -33,19 +36,19 @@ func (x index[T]) find(a address) T {
 	return x[a]
 }
 
-func addressOf(doc *value) address {
-	return address{doc.origin.File, doc.str("metadata", "namespace"), doc.str("kind"), doc.str("metadata", "name")}
+func addressOf(doc *yamltree.Node) address {
+	return address{doc.Origin.File, doc.Str("metadata", "namespace"), doc.Str("kind"), doc.Str("metadata", "name")}
 }
 
-func referredTo(from, ref *value) address {
-	namespace := cmp.Or(ref.str("namespace"), from.str("metadata", "namespace"))
-	return address{from.origin.File, namespace, ref.str("kind"), ref.str("name")}
+func referredTo(from, ref *yamltree.Node) address {
+	namespace := cmp.Or(ref.Str("namespace"), from.Str("metadata", "namespace"))
+	return address{from.Origin.File, namespace, ref.Str("kind"), ref.Str("name")}
 }
 
 // linker fills in what other objects say about each Object.
 type linker struct {
 	objects   index[*Object]
-	documents index[*value]
+	documents index[*yamltree.Node]
 	// controlPlanes has each control plane by the address of its Cluster.
 	controlPlanes index[*Object]
 	// classOf has the control plane in the ClusterClass of a worker's template.
@@ -54,7 +57,7 @@ type linker struct {
 
 func (r *reader) link() error {
 	l := linker{
-		objects: index[*Object]{}, documents: index[*value]{},
+		objects: index[*Object]{}, documents: index[*yamltree.Node]{},
 		controlPlanes: index[*Object]{}, classOf: map[*Object]*Object{},
 	}
 	for _, object := range r.objects {
@@ -65,21 +68,21 @@ func (r *reader) link() error {
 		}
 	}
 	for _, doc := range r.all {
-		l.documents.add(addressOf(doc.value), doc.value)
+		l.documents.add(addressOf(doc.Node), doc.Node)
 	}
 	for _, pool := range slices.Concat(r.byKind["MachineDeployment"], r.byKind["MachinePool"], r.byKind["MachineSet"]) {
-		l.linkMachine(pool.value, pool.get("spec", "template", "spec"))
+		l.linkMachine(pool.Node, pool.Get("spec", "template", "spec"))
 	}
 	for _, machine := range r.byKind["Machine"] {
-		l.linkMachine(machine.value, machine.get("spec"))
+		l.linkMachine(machine.Node, machine.Get("spec"))
 	}
-	clustersOfClass := map[*value][]*value{}
+	clustersOfClass := map[*yamltree.Node][]*yamltree.Node{}
 	for _, cluster := range r.byKind["Cluster"] {
-		class := l.linkCluster(cluster.value)
-		clustersOfClass[class] = append(clustersOfClass[class], cluster.value)
+		class := l.linkCluster(cluster.Node)
+		clustersOfClass[class] = append(clustersOfClass[class], cluster.Node)
 	}
 	for _, class := range r.byKind["ClusterClass"] {
-		l.linkClass(class.value, clustersOfClass[class.value])
+		l.linkClass(class.Node, clustersOfClass[class.Node])
 	}
 	r.linkKubeadmDocuments()
 	for _, object := range r.objects {
@@ -93,68 +96,70 @@ func (o *Object) clusterAddress() address {
 	return address{o.Origin.File, o.Namespace, "Cluster", o.clusterName}
 }
 
-func (o *Object) addVersion(version *value) {
+func (o *Object) addVersion(version *yamltree.Node) {
 	const mostOtherVersions = 20
-	if version.str() == "" || version.text == o.Version.Text {
+	if version.Str() == "" || version.Text == o.Version.Text {
 		return
 	}
-	o.unrendered = o.unrendered || variable().MatchString(version.text)
-	isSame := func(other Version) bool { return other.Text == version.text }
+	o.unrendered = o.unrendered || placeholder.HasVariable(version.Text)
+	isSame := func(other Version) bool { return other.Text == version.Text }
 	if o.Version.Text == "" {
-		o.Version = Version{version.text, version.origin}
+		o.Version = Version{version.Text, version.Origin}
 	} else if len(o.OtherVersions) < mostOtherVersions && !slices.ContainsFunc(o.OtherVersions, isSame) {
-		o.OtherVersions = append(o.OtherVersions, Version{version.text, version.origin})
+		o.OtherVersions = append(o.OtherVersions, Version{version.Text, version.Origin})
 	}
 }
 
-func (l *linker) linkMachine(owner, machine *value) {
-	object := l.objects.find(referredTo(owner, machine.get("bootstrap", "configRef")))
+func (l *linker) linkMachine(owner, machine *yamltree.Node) {
+	object := l.objects.find(referredTo(owner, machine.Get("bootstrap", "configRef")))
 	if object == nil {
 		return
 	}
-	if owner.str("kind") == "Machine" && hasControlPlaneLabel(owner) {
+	if owner.Str("kind") == "Machine" && hasControlPlaneLabel(owner) {
 		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
 	}
-	object.addVersion(machine.get("version"))
-	object.clusterName = cmp.Or(owner.str("spec", "clusterName"), machine.str("clusterName"), object.clusterName)
-	object.OS = cmp.Or(object.OS, osFromMachine(l.documents.find(referredTo(owner, machine.get("infrastructureRef")))))
+	object.addVersion(machine.Get("version"))
+	object.clusterName = cmp.Or(owner.Str("spec", "clusterName"), machine.Str("clusterName"), object.clusterName)
+	object.OS = cmp.Or(object.OS, osFromMachine(l.documents.find(referredTo(owner, machine.Get("infrastructureRef")))))
 }
 
 // linkCluster returns the Cluster's ClusterClass, or nil.
-func (l *linker) linkCluster(cluster *value) *value {
-	controlPlane := l.objects.find(referredTo(cluster, cluster.get("spec", "controlPlaneRef")))
+func (l *linker) linkCluster(cluster *yamltree.Node) *yamltree.Node {
+	controlPlane := l.objects.find(referredTo(cluster, cluster.Get("spec", "controlPlaneRef")))
 	if controlPlane != nil {
-		controlPlane.network = cluster.get("spec", "clusterNetwork")
+		controlPlane.network = cluster.Get("spec", "clusterNetwork")
 		l.controlPlanes.add(addressOf(cluster), controlPlane)
 	}
-	topology := cluster.get("spec", "topology")
-	class := referredTo(cluster, topology.get("classRef"))
+	topology := cluster.Get("spec", "topology")
+	class := referredTo(cluster, topology.Get("classRef"))
 	class.kind = "ClusterClass"
-	class.name = cmp.Or(class.name, topology.str("class"))
-	class.namespace = cmp.Or(topology.str("classNamespace"), class.namespace)
+	class.name = cmp.Or(class.name, topology.Str("class"))
+	class.namespace = cmp.Or(topology.Str("classNamespace"), class.namespace)
 	return l.documents.find(class)
 }
 
 // templateRef returns a ClusterClass's reference to a template, in the form of v1beta1 or of v1beta2.
-func templateRef(holder *value) *value { return firstOf(holder.get("ref"), holder.get("templateRef")) }
-
-func poolsOf(class *value) []*value {
-	workers := class.get("spec", "workers")
-	return slices.Concat(workers.list("machineDeployments"), workers.list("machinePools"))
+func templateRef(holder *yamltree.Node) *yamltree.Node {
+	return yamltree.FirstOf(holder.Get("ref"), holder.Get("templateRef"))
 }
 
-func (l *linker) linkClass(class *value, clusters []*value) {
-	linkTemplate := func(holder *value, poolClass string) *Object {
+func poolsOf(class *yamltree.Node) []*yamltree.Node {
+	workers := class.Get("spec", "workers")
+	return slices.Concat(workers.List("machineDeployments"), workers.List("machinePools"))
+}
+
+func (l *linker) linkClass(class *yamltree.Node, clusters []*yamltree.Node) {
+	linkTemplate := func(holder *yamltree.Node, poolClass string) *Object {
 		object := l.objects.find(referredTo(class, templateRef(holder)))
 		if object == nil {
 			return nil
 		}
 		for _, cluster := range clusters {
-			object.addVersion(cluster.get("spec", "topology", "version"))
-			object.network = cluster.get("spec", "clusterNetwork")
+			object.addVersion(cluster.Get("spec", "topology", "version"))
+			object.network = cluster.Get("spec", "clusterNetwork")
 		}
-		for _, patch := range class.list("spec", "patches") {
-			found := ClassPatch{class.str("metadata", "name"), patch.str("name"), patch.origin}
+		for _, patch := range class.List("spec", "patches") {
+			found := ClassPatch{class.Str("metadata", "name"), patch.Str("name"), patch.Origin}
 			isWanted := len(object.ClassPatches) < maxClassItems && !slices.Contains(object.ClassPatches, found)
 			if isWanted && couldChange(patch, object.Kind, poolClass) {
 				object.ClassPatches = append(object.ClassPatches, found)
@@ -162,11 +167,11 @@ func (l *linker) linkClass(class *value, clusters []*value) {
 		}
 		return object
 	}
-	controlPlane := linkTemplate(class.get("spec", "controlPlane"), "")
+	controlPlane := linkTemplate(class.Get("spec", "controlPlane"), "")
 	for _, pool := range poolsOf(class) {
-		templates := firstOf(pool.get("template"), pool)
-		if object := linkTemplate(templates.get("bootstrap"), pool.str("class")); object != nil {
-			machine := l.documents.find(referredTo(class, templateRef(templates.get("infrastructure"))))
+		templates := yamltree.FirstOf(pool.Get("template"), pool)
+		if object := linkTemplate(templates.Get("bootstrap"), pool.Str("class")); object != nil {
+			machine := l.documents.find(referredTo(class, templateRef(templates.Get("infrastructure"))))
 			object.OS = cmp.Or(object.OS, osFromMachine(machine))
 			l.classOf[object] = controlPlane
 		}
@@ -177,17 +182,17 @@ func (l *linker) linkClass(class *value, clusters []*value) {
 var besideKubelet = lazy.Regexp(`^/spec/template/spec/(kubeadmConfigSpec/)?` +
 	`(users|ntp|verbosity|clusterConfiguration/(apiServer|controllerManager|scheduler|etcd|dns))(/|$)`)
 
-func couldChange(patch *value, kind, poolClass string) bool {
-	if !patch.get("external").is(null) {
+func couldChange(patch *yamltree.Node, kind, poolClass string) bool {
+	if !patch.Get("external").Is(yamltree.Null) {
 		return true
 	}
-	for _, definition := range patch.list("definitions") {
-		selector := definition.get("selector")
-		if selector.str("kind") != kind || poolClass != "" && !selectsPool(selector.get("matchResources"), poolClass) {
+	for _, definition := range patch.List("definitions") {
+		selector := definition.Get("selector")
+		if selector.Str("kind") != kind || poolClass != "" && !selectsPool(selector.Get("matchResources"), poolClass) {
 			continue
 		}
-		for _, operation := range definition.list("jsonPatches") {
-			if !besideKubelet().MatchString(operation.str("path")) {
+		for _, operation := range definition.List("jsonPatches") {
+			if !besideKubelet().MatchString(operation.Str("path")) {
 				return true
 			}
 		}
@@ -195,11 +200,11 @@ func couldChange(patch *value, kind, poolClass string) bool {
 	return false
 }
 
-func selectsPool(match *value, poolClass string) bool {
-	names := slices.Concat(match.list("machineDeploymentClass", "names"), match.list("machinePoolClass", "names"))
-	return slices.ContainsFunc(names, func(name *value) bool {
-		prefix, suffix, isPattern := strings.Cut(name.text, "*")
-		return name.text == poolClass ||
+func selectsPool(match *yamltree.Node, poolClass string) bool {
+	names := slices.Concat(match.List("machineDeploymentClass", "names"), match.List("machinePoolClass", "names"))
+	return slices.ContainsFunc(names, func(name *yamltree.Node) bool {
+		prefix, suffix, isPattern := strings.Cut(name.Text, "*")
+		return name.Text == poolClass ||
 			isPattern && strings.HasPrefix(poolClass, prefix) && strings.HasSuffix(poolClass, suffix)
 	})
 }
@@ -214,21 +219,21 @@ func (l *linker) inherit(object *Object) {
 		controlPlane = object
 	}
 	if controlPlane != nil {
-		object.cluster = controlPlane.spec.get("clusterConfiguration")
+		object.cluster = controlPlane.spec.Get("clusterConfiguration")
 		object.network = controlPlane.network
 		object.ControlPlaneVersion = controlPlane.Version
 	}
 }
 
 // nearest returns a function that finds the document in a source, or else the only one of all.
-func nearest(documents []document) func(source string) *value {
-	bySource := map[string]*value{}
+func nearest(documents []manifest.Document) func(source string) *yamltree.Node {
+	bySource := map[string]*yamltree.Node{}
 	for _, doc := range documents {
-		bySource[doc.origin.File] = doc.value
+		bySource[doc.Origin.File] = doc.Node
 	}
-	return func(source string) *value {
+	return func(source string) *yamltree.Node {
 		if len(documents) == 1 {
-			return documents[0].value
+			return documents[0].Node
 		}
 		return bySource[source]
 	}
@@ -240,16 +245,16 @@ func (r *reader) linkKubeadmDocuments() {
 	proxyFor := nearest(r.byKind["KubeProxyConfiguration"])
 	isForInit := map[string]bool{}
 	for _, doc := range slices.Concat(r.byKind["InitConfiguration"], r.byKind["ClusterConfiguration"]) {
-		isForInit[doc.origin.File] = true
+		isForInit[doc.Origin.File] = true
 	}
 	for _, object := range r.objects {
 		if !object.isClusterAPI() {
 			object.cluster = clusterFor(object.Origin.File)
-			object.addVersion(object.cluster.get("kubernetesVersion"))
+			object.addVersion(object.cluster.Get("kubernetesVersion"))
 			object.ControlPlaneVersion = object.Version
 		}
-		if proxy := proxyFor(object.Origin.File); proxy != nil && !isForInit[proxy.origin.File] {
-			object.notes.add(KubeProxyIgnored, proxy.at("kind"), kubeProxyMessage)
+		if proxy := proxyFor(object.Origin.File); proxy != nil && !isForInit[proxy.Origin.File] {
+			object.notes.add(KubeProxyIgnored, proxy.At("kind"), kubeProxyMessage)
 		}
 	}
 }
@@ -263,27 +268,27 @@ func (r *reader) linkBase() error {
 	if len(bases) == 0 {
 		return nil
 	}
-	differ := func(a, b *value) bool { return !reflect.DeepEqual(a.plain(), b.plain()) }
-	ambiguous := func(a, b *value) error {
-		return fmt.Errorf("%s and %s are different KubeletConfigurations; give only the cluster's", a.origin, b.origin)
+	differ := func(a, b *yamltree.Node) bool { return !reflect.DeepEqual(a.Plain(), b.Plain()) }
+	ambiguous := func(a, b *yamltree.Node) error {
+		return fmt.Errorf("%s and %s are different KubeletConfigurations; give only the cluster's", a.Origin, b.Origin)
 	}
-	bySource := map[string]*value{}
-	var rival *value
+	bySource := map[string]*yamltree.Node{}
+	var rival *yamltree.Node
 	for _, base := range bases {
-		if earlier := bySource[base.origin.File]; earlier != nil && differ(earlier, base.value) {
-			return ambiguous(earlier, base.value)
+		if earlier := bySource[base.Origin.File]; earlier != nil && differ(earlier, base.Node) {
+			return ambiguous(earlier, base.Node)
 		}
-		bySource[base.origin.File] = base.value
-		if rival == nil && differ(bases[0].value, base.value) {
-			rival = base.value
+		bySource[base.Origin.File] = base.Node
+		if rival == nil && differ(bases[0].Node, base.Node) {
+			rival = base.Node
 		}
 	}
 	for _, object := range r.objects {
 		object.base = bySource[object.Origin.File]
 		if object.base == nil && rival != nil {
-			return ambiguous(bases[0].value, rival)
+			return ambiguous(bases[0].Node, rival)
 		}
-		object.base = cmp.Or(object.base, bases[0].value)
+		object.base = cmp.Or(object.base, bases[0].Node)
 	}
 	return nil
 }

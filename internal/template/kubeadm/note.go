@@ -1,6 +1,11 @@
 package kubeadm
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
 
 // NoteKind names something that only kubeadm's side of a join shows.
 type NoteKind string
@@ -58,20 +63,22 @@ func (n *notes) addFor(path string, kind NoteKind, origin Origin, format string,
 }
 
 // expect returns the value if it has the shape. Otherwise it returns nil, with a note unless the value is missing.
-func (n *notes) expect(v *value, wanted shape, name string) *value {
+func (n *notes) expect(v *yamltree.Node, wanted yamltree.Shape, name string) *yamltree.Node {
 	switch {
-	case v.is(wanted):
+	case v.Is(wanted):
 		return v
-	case v.isUnknown():
-		n.add(Incomplete, v.origin, "%s is filled in later, so the prediction leaves it out.", name)
-	case !v.is(null):
-		shapes := map[shape]string{scalar: "a string", list: "a list", mapping: "a mapping"}
-		n.add(FieldInvalid, v.origin, "%s must be %s.", name, shapes[wanted])
+	case placeholder.Is(v):
+		n.add(Incomplete, v.Origin, "%s is filled in later, so the prediction leaves it out.", name)
+	case !v.Is(yamltree.Null):
+		shapes := map[yamltree.Shape]string{
+			yamltree.Scalar: "a string", yamltree.List: "a list", yamltree.Mapping: "a mapping",
+		}
+		n.add(FieldInvalid, v.Origin, "%s must be %s.", name, shapes[wanted])
 	}
 	return nil
 }
 
 // field is expect for a field of a mapping.
-func (n *notes) field(parent *value, name string, wanted shape) *value {
-	return n.expect(parent.get(name), wanted, name)
+func (n *notes) field(parent *yamltree.Node, name string, wanted yamltree.Shape) *yamltree.Node {
+	return n.expect(parent.Get(name), wanted, name)
 }

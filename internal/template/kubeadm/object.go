@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 )
 
 // Origin is a file and a line. The zero Origin marks what kubeadm supplies by itself.
@@ -63,11 +64,11 @@ type Object struct {
 
 	apiVersion string
 	// spec has the form of a KubeadmConfig's spec, also for kubeadm's own configuration.
-	spec *value
+	spec *yamltree.Node
 	// written is all that the user wrote, with whatever is outside spec by mistake.
-	written *value
+	written *yamltree.Node
 	// cluster is the ClusterConfiguration, network the Cluster's clusterNetwork, and base the KubeletConfiguration.
-	cluster, network, base *value
+	cluster, network, base *yamltree.Node
 	// clusterName is the Cluster that the object belongs to, if the input says so.
 	clusterName string
 	// unrendered marks an object that clusterctl has yet to process.

@@ -5,31 +5,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-const kubeletTarget = "kubeletconfiguration"
-
-// patchName splits a file's name into the target, the plus sign and the type of patch.
-var patchName = lazy.Regexp(`^(etcd|kube-apiserver|kube-controller-manager|kube-scheduler|corednsdeployment|` +
-	kubeletTarget + `)[^.+]*(\+)?(json|merge|strategic)?`)
-
-func (p *predictor) applyPatches(config *value) *value {
-	directory := p.notes.field(p.notes.field(p.section, "patches", mapping), "directory", scalar)
+func (p *predictor) applyPatches(config *yamltree.Node) *yamltree.Node {
+	directory := p.notes.field(p.notes.field(p.section, "patches", yamltree.Mapping), "directory", yamltree.Scalar)
 	var files []File
-	if directory.str() != "" {
+	if directory.Str() != "" {
 		files = p.patchFiles(directory)
 	}
 	isRead := map[string]bool{}
-	var limits parser
+	var limits manifest.Parser
 	for _, file := range files {
 		isRead[file.Path] = true
 		config = p.applyPatchFile(config, file, &limits)
 	}
 	for _, file := range p.Files {
 		name := p.machine.style().Base(file.Path)
-		isStray := !isRead[file.Path] && strings.HasPrefix(name, kubeletTarget)
+		isStray := !isRead[file.Path] && strings.HasPrefix(name, patch.Kubelet)
 		if isStray && !p.isFolderUnknown() && !p.isMentioned(file) {
 			p.notes.addFor(file.Path, PatchIgnored, file.Origin,
 				"kubeadm ignores %s, because %s.patches.directory does not name its folder.",
@@ -40,19 +37,19 @@ func (p *predictor) applyPatches(config *value) *value {
 }
 
 func (p *predictor) isFolderUnknown() bool {
-	return p.object.spec.get(sectionFor(p.machine.Role)).isUnknown() ||
-		p.section.get("patches").holds((*value).isUnknown)
+	return placeholder.Is(p.object.spec.Get(sectionFor(p.machine.Role))) ||
+		p.section.Get("patches").Holds(placeholder.Is)
 }
 
 // patchFiles returns the files below the folder, from the template and from the image, in kubeadm's order.
-func (p *predictor) patchFiles(directory *value) []File {
+func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 	style := p.machine.style()
-	folder := style.Path(p.hidden.hide(directory.text))
+	folder := style.Path(p.hidden.Hide(directory.Text))
 	found := map[string]File{}
 	exists := p.addImagePatches(found, folder, directory)
 	if p.imageEntries > maxItems {
 		clear(found)
-		p.notes.addFor(folder, Incomplete, directory.origin,
+		p.notes.addFor(folder, Incomplete, directory.Origin,
 			"The image has over %d files in %s, so its patches are left out.", maxItems, folder)
 	}
 	for _, file := range p.Files {
@@ -63,10 +60,10 @@ func (p *predictor) patchFiles(directory *value) []File {
 	}
 	switch {
 	case exists:
-	case HasUnknown(folder):
-		p.notes.add(Incomplete, directory.origin, "The folder of patches is filled in later, so they are left out.")
+	case placeholder.In(folder):
+		p.notes.add(Incomplete, directory.Origin, "The folder of patches is filled in later, so they are left out.")
 	default:
-		p.notes.addFor(folder, PatchFolderMissing, directory.origin,
+		p.notes.addFor(folder, PatchFolderMissing, directory.Origin,
 			"kubeadm stops, because neither the image nor the template's files have the folder of patches %s.", folder)
 	}
 	// kubeadm walks the folder, so a subfolder sorts by its own name alone.
@@ -77,7 +74,7 @@ func (p *predictor) patchFiles(directory *value) []File {
 }
 
 // addImagePatches reports whether the image has the folder.
-func (p *predictor) addImagePatches(found map[string]File, folder string, directory *value) bool {
+func (p *predictor) addImagePatches(found map[string]File, folder string, directory *yamltree.Node) bool {
 	image := p.machine.Image
 	if image == nil {
 		return false
@@ -86,15 +83,15 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 	if tree.IsAbsent(err) {
 		return false
 	}
-	isFollowedLink := info.Link != "" && strings.HasSuffix(directory.text, "/")
+	isFollowedLink := info.Link != "" && strings.HasSuffix(directory.Text, "/")
 	if err == nil && !info.Mode.IsDir() && !isFollowedLink {
-		p.notes.addFor(folder, PatchInvalid, directory.origin,
+		p.notes.addFor(folder, PatchInvalid, directory.Origin,
 			"kubeadm stops, because patches.directory must name a folder, and %s is a file or a link.", folder)
 		return true
 	}
 	entries, err := image.ReadDir(folder)
 	if err != nil {
-		p.notes.addFor(folder, Incomplete, directory.origin, "%s cannot be read, so its patches are left out.", folder)
+		p.notes.addFor(folder, Incomplete, directory.Origin, "%s cannot be read, so its patches are left out.", folder)
 	}
 	for _, entry := range entries {
 		p.imageEntries++
@@ -108,7 +105,7 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 		}
 		file := File{Path: path, Origin: Origin{File: path}}
 		file.spans = []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
-		if patchName().MatchString(entry.Name) {
+		if patch.ParseName(entry.Name).Target != "" {
 			file.Content, err = image.ReadFile(path)
 			file.Unknown = err != nil
 		}
@@ -118,75 +115,66 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 }
 
 // applyPatchFile returns the configuration unchanged if the file is not a valid patch for kubelet.
-func (p *predictor) applyPatchFile(config *value, file File, limits *parser) *value {
-	note := func(kind NoteKind, origin Origin, format string) *value {
+func (p *predictor) applyPatchFile(config *yamltree.Node, file File, limits *manifest.Parser) *yamltree.Node {
+	note := func(kind NoteKind, origin Origin, format string) *yamltree.Node {
 		p.notes.addFor(file.Path, kind, origin, format, file.Path)
 		return config
 	}
-	name := p.machine.style().Base(file.Path)
-	parts := patchName().FindStringSubmatch(name)
-	hasExtension := strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".json")
+	base := p.machine.style().Base(file.Path)
+	name := patch.ParseName(base)
 	switch {
-	case HasUnknown(name) && (parts == nil || !hasExtension):
+	case placeholder.In(base) && (name.Target == "" || !name.HasExtension):
 		return note(Incomplete, file.Origin, "The name of the patch %s is filled in later, so it is left out.")
-	case !hasExtension:
+	case !name.HasExtension:
 		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not end in .yaml or .json.")
-	case parts == nil:
+	case name.Target == "":
 		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not begin with a target. "+
-			"The target for kubelet is "+kubeletTarget+".")
-	case parts[2] == "+" && parts[3] == "":
+			"The target for kubelet is "+patch.Kubelet+".")
+	case name.Type == "":
 		return note(PatchInvalid, file.Origin,
 			"kubeadm stops, because the + in %s is not followed by strategic, merge or json.")
-	case file.Unknown && parts[1] == kubeletTarget:
+	case file.Unknown && name.IsForKubelet():
 		return note(Incomplete, file.Origin, "The content of the patch %s is not known, so it is left out.")
 	case file.Unknown:
 		return config
 	}
-	documents, err := limits.parse(string(file.Content), file.OriginOf)
+	documents, err := limits.Parse(string(file.Content), file.OriginOf)
 	if err != nil {
 		return note(PatchInvalid, file.Origin, "kubeadm stops, because the patch %s is not valid YAML or JSON.")
 	}
-	if parts[1] != kubeletTarget {
+	if !name.IsForKubelet() {
 		return config
 	}
-	if parts[3] == "merge" && hasEmptyDocument(string(file.Content)) {
+	if name.Type == patch.Merge && patch.HasEmptyDocument(string(file.Content)) {
 		return note(PatchInvalid, file.Origin, "kubeadm stops, because the merge patch %s has a document with no "+
 			"fields, such as a comment before ---. Remove that document.")
 	}
-	if limits.documents > maxItems {
+	if len(documents) > maxItems {
 		return note(Incomplete, file.Origin, "There are too many patches, so %s is left out.")
 	}
-	patched := config
+	known := patch.File{Type: name.Type}
 	for _, doc := range documents {
-		if doc.isUnknown() || len(doc.gaps) > 0 {
-			note(Incomplete, doc.origin, "A part of the patch %s is filled in later, so that part is left out.")
+		if placeholder.Is(doc.Node) || len(doc.Omitted) > 0 {
+			note(Incomplete, doc.Origin, "A part of the patch %s is filled in later, so that part is left out.")
 		}
-		if doc.isUnknown() {
-			continue
-		}
-		var fault *patchFault
-		patched, fault = applyPatch(patched, doc.value, parts[3])
-		if fault != nil && fault.unknown {
-			return note(Incomplete, fault.origin, "A part of the patch %s is filled in later, so it is left out.")
-		}
-		if fault != nil {
-			return note(PatchInvalid, fault.origin, "kubeadm stops, because it cannot apply %s: "+fault.reason+".")
+		if !placeholder.Is(doc.Node) {
+			known.Documents = append(known.Documents, doc.Node)
 		}
 	}
-	return patched
+	patched, failure := known.Apply(config)
+	switch {
+	case failure == nil:
+		return patched
+	case failure.TooLarge:
+		return note(Incomplete, failure.Part.Origin, "The patch %s is too large, so it is left out.")
+	case dependsOnPlaceholder(failure.Part):
+		return note(Incomplete, failure.Part.Origin, "A part of the patch %s is filled in later, so it is left out.")
+	}
+	return note(PatchInvalid, failure.Part.Origin, "kubeadm stops, because it cannot apply %s: "+failure.Reason+".")
 }
 
-var commentOrMarker = lazy.Regexp(`(?m)^(---|[ \t]*#).*$`)
-
-// hasEmptyDocument reports whether kubeadm would find a document that has some text but no value.
-func hasEmptyDocument(content string) bool {
-	for i, part := range splitDocuments(content) {
-		if i > 0 {
-			_, part, _ = strings.Cut(part, "\n")
-		}
-		if strings.TrimSpace(part) != "" && strings.TrimSpace(commentOrMarker().ReplaceAllString(part, "")) == "" {
-			return true
-		}
-	}
-	return false
+// dependsOnPlaceholder reports whether a part of a patch that fails now might succeed once it is filled in.
+func dependsOnPlaceholder(part *yamltree.Node) bool {
+	isOpenTest := part.Str("op") == "test" && part.Get("value").Holds(placeholder.Is)
+	return isOpenTest || placeholder.Is(part) || placeholder.In(part.Str("op")+part.Str("path"))
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // Image is the part of a *tree.Tree that a prediction reads, for patches and for files to append to.
@@ -60,11 +62,11 @@ type Prediction struct {
 	Swap  *Swap
 	Notes []Note
 
-	hidden standIns
+	hidden placeholder.StandIns
 }
 
 // AsWritten puts the placeholders back into a text that was derived from the prediction.
-func (p *Prediction) AsWritten(text string) string { return p.hidden.restore(text, unchanged) }
+func (p *Prediction) AsWritten(text string) string { return p.hidden.AsWritten(text) }
 
 type predictor struct {
 	Prediction
@@ -72,7 +74,7 @@ type predictor struct {
 	machine Machine
 	notes   notes
 	// section is the Init or JoinConfiguration, and registration its nodeRegistration.
-	section, registration *value
+	section, registration *yamltree.Node
 	// fileAt has the position in Files of each path.
 	fileAt map[string]int
 	// imageEntries counts what the image has in the folder of patches, and below it.
@@ -100,10 +102,10 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	machine.Role = cmp.Or(machine.Role, o.Roles[0])
 	machine.OS = cmp.Or(machine.OS, o.OS, Linux)
 	p := predictor{object: o, machine: machine, notes: slices.Clone(o.notes)}
-	p.section = p.notes.field(o.spec, sectionFor(machine.Role), mapping)
-	p.registration = p.notes.field(p.section, "nodeRegistration", mapping)
+	p.section = p.notes.field(o.spec, sectionFor(machine.Role), yamltree.Mapping)
+	p.registration = p.notes.field(p.section, "nodeRegistration", yamltree.Mapping)
 	if o.apiVersion == "v1beta4" && machine.Minor < firstWithV1beta4 {
-		p.notes.add(APIVersionRefused, p.section.at("apiVersion"),
+		p.notes.add(APIVersionRefused, p.section.At("apiVersion"),
 			"kubeadm 1.%d cannot read v1beta4, which came with 1.31. Write this as v1beta3.", machine.Minor)
 	}
 	p.writeFiles()

@@ -6,14 +6,22 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-// Source is a file or a text. Its Name is the File of every Origin in it.
-type Source struct {
-	Name    string
-	Content []byte
-}
+// Source is a file or a text.
+type Source = manifest.Source
+
+// MaxSize is the limit in bytes on all sources together.
+const MaxSize = manifest.MaxSize
+
+// Load is manifest.Load.
+var Load = manifest.Load
+
+// HasUnknown is placeholder.In.
+func HasUnknown(text string) bool { return placeholder.In(text) }
 
 // specPaths says where each kind of Cluster API object has its KubeadmConfig spec.
 var specPaths = map[string][]string{
@@ -25,13 +33,8 @@ var specPaths = map[string][]string{
 
 // Read returns the objects of the sources in their order. It is an error if there is none.
 func Read(sources ...Source) ([]Object, error) {
-	r := reader{byKind: map[string][]document{}}
-	size := 0
+	r := reader{byKind: map[string][]manifest.Document{}}
 	for _, source := range sources {
-		size += len(source.Content)
-		if size > MaxSize {
-			return nil, tooLarge(source.Name)
-		}
 		if err := r.addSource(source); err != nil {
 			return nil, err
 		}
@@ -53,10 +56,6 @@ func Read(sources ...Source) ([]Object, error) {
 	return objects, nil
 }
 
-func tooLarge(name string) error {
-	return fmt.Errorf("%s is too large: the limit for all input together is %d MiB", name, MaxSize>>20)
-}
-
 func noObject(sources []Source) error {
 	subject := "the input"
 	if len(sources) == 1 {
@@ -68,26 +67,21 @@ func noObject(sources []Source) error {
 }
 
 type reader struct {
-	parser
-	objects []*Object
+	parser manifest.Parser
+	// unpacked counts the bytes of the files once they are decoded.
+	unpacked int
+	objects  []*Object
 	// all has every document, and byKind has them by their kind.
-	all    []document
-	byKind map[string][]document
+	all    []manifest.Document
+	byKind map[string][]manifest.Document
 }
 
 func (r *reader) addSource(source Source) error {
-	content, err := text.Decode(source.Content)
-	if err != nil {
-		return fmt.Errorf("%s: %w", source.Name, err)
-	}
-	documents, err := r.parse(content, func(line int) Origin { return Origin{File: source.Name, Line: line} })
+	documents, err := r.parser.Objects(source)
 	if err != nil {
 		return err
 	}
 	for _, doc := range documents {
-		if field := fieldWithOddSpace(doc.value); field != nil {
-			return oddSpaceError(field.origin)
-		}
 		if err := r.addDocument(doc); err != nil {
 			return err
 		}
@@ -95,102 +89,94 @@ func (r *reader) addSource(source Source) error {
 	return nil
 }
 
-func (r *reader) addDocument(doc document) error {
-	kind := doc.str("kind")
-	if doc.is(list) || strings.HasSuffix(kind, "List") {
-		for _, item := range slices.Concat(doc.items, doc.list("items")) {
-			if err := r.addDocument(document{item, doc.gaps}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+func (r *reader) addDocument(doc manifest.Document) error {
+	kind := doc.Str("kind")
 	r.all = append(r.all, doc)
 	r.byKind[kind] = append(r.byKind[kind], doc)
-	group, _, _ := strings.Cut(doc.str("apiVersion"), "/")
+	group, _, _ := strings.Cut(doc.Str("apiVersion"), "/")
 	switch {
-	case kind == "ConfigMap" && strings.HasPrefix(doc.str("metadata", "name"), "kubelet-config"):
-		return r.addConfigMap(doc.get("data", "kubelet"))
+	case kind == "ConfigMap" && strings.HasPrefix(doc.Str("metadata", "name"), "kubelet-config"):
+		return r.addConfigMap(doc.Get("data", "kubelet"))
 	case specPaths[kind] != nil:
 		return r.addClusterAPIObject(doc)
 	case (kind == "InitConfiguration" || kind == "JoinConfiguration") && (group == "kubeadm.k8s.io" || group == ""):
 		return r.addKubeadmObject(doc)
 	}
-	return nil
+	return checkKind(doc.Node)
 }
 
-func (r *reader) addConfigMap(content *value) error {
-	if !content.is(scalar) {
+func (r *reader) addConfigMap(content *yamltree.Node) error {
+	if !content.Is(yamltree.Scalar) {
 		return nil
 	}
-	documents, err := r.parse(content.text, spanOf(content).locate)
+	documents, err := r.parser.Parse(content.Text, content.LineOfText)
 	for _, doc := range documents {
-		if doc.is(mapping) {
+		if doc.Is(yamltree.Mapping) {
 			r.byKind["KubeletConfiguration"] = append(r.byKind["KubeletConfiguration"], doc)
 		}
 	}
 	return err
 }
 
-func (r *reader) newObject(doc document, knownVersions ...string) (*Object, error) {
-	_, version, _ := strings.Cut(doc.str("apiVersion"), "/")
-	object := &Object{Kind: doc.str("kind"), Origin: doc.at("kind"), apiVersion: version}
-	if !slices.Contains(knownVersions, version) && !doc.get("apiVersion").isUnknown() {
+func (r *reader) newObject(doc manifest.Document, knownVersions ...string) (*Object, error) {
+	_, version, _ := strings.Cut(doc.Str("apiVersion"), "/")
+	object := &Object{Kind: doc.Str("kind"), Origin: doc.At("kind"), apiVersion: version}
+	if !slices.Contains(knownVersions, version) && !placeholder.Is(doc.Get("apiVersion")) {
 		return nil, fmt.Errorf("%s: the apiVersion of this %s must end in %s", object.Origin, object.Kind,
 			strings.Join(knownVersions, " or "))
 	}
-	if len(doc.gaps) > 0 {
-		object.notes.add(Incomplete, doc.gaps[0],
+	if len(doc.Omitted) > 0 {
+		object.notes.add(Incomplete, doc.Omitted[0],
 			"Lines that hold only a placeholder are filled in later, so the prediction leaves them out.")
 	}
 	r.objects = append(r.objects, object)
 	return object, nil
 }
 
-func (r *reader) addKubeadmObject(doc document) error {
+func (r *reader) addKubeadmObject(doc manifest.Document) error {
 	object, err := r.newObject(doc, "v1beta3", "v1beta4")
 	if err != nil {
 		return err
 	}
-	object.Name = doc.origin.File
+	object.Name = doc.Origin.File
 	role := FirstControlPlane
 	if object.Kind == "JoinConfiguration" {
 		role = Worker
-		if !doc.get("controlPlane").is(null) {
+		if !doc.Get("controlPlane").Is(yamltree.Null) {
 			role = LaterControlPlane
 		}
 	}
 	object.Roles = []Role{role}
-	object.written = doc.value
-	object.spec = object.spec.with(doc.value, sectionFor(role))
+	object.written = doc.Node
+	object.spec = object.spec.With(doc.Node, sectionFor(role))
 	return nil
 }
 
-func (r *reader) addClusterAPIObject(doc document) error {
+func (r *reader) addClusterAPIObject(doc manifest.Document) error {
 	object, err := r.newObject(doc, "v1beta1", "v1beta2")
 	if err != nil {
 		return err
 	}
-	metadata := doc.get("metadata")
-	object.Name = cmp.Or(metadata.str("name"), metadata.str("generateName"), doc.origin.File)
-	object.Namespace = metadata.str("namespace")
-	object.clusterName = metadata.str("labels", "cluster.x-k8s.io/cluster-name")
-	object.unrendered = variable().MatchString(object.Name + object.Namespace)
-	object.written = doc.get("spec")
-	object.spec = doc.value
+	metadata := doc.Get("metadata")
+	object.Name = cmp.Or(metadata.Str("name"), metadata.Str("generateName"), doc.Origin.File)
+	object.Namespace = metadata.Str("namespace")
+	object.clusterName = metadata.Str("labels", "cluster.x-k8s.io/cluster-name")
+	object.unrendered = placeholder.HasVariable(object.Name + object.Namespace)
+	object.written = doc.Get("spec")
+	object.spec = doc.Node
 	for _, name := range specPaths[object.Kind] {
-		object.spec = object.notes.field(object.spec, name, mapping)
+		object.spec = object.notes.field(object.spec, name, yamltree.Mapping)
 	}
 	object.Roles = []Role{Worker}
-	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") || hasControlPlaneLabel(doc.value) {
+	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") || hasControlPlaneLabel(doc.Node) {
 		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
-		object.addVersion(doc.get("spec", "version"))
+		object.addVersion(doc.Get("spec", "version"))
 	}
 	return r.readFiles(object)
 }
 
-func hasControlPlaneLabel(doc *value) bool {
-	return doc.get("metadata", "labels", "cluster.x-k8s.io/control-plane") != nil
+func hasControlPlaneLabel(doc *yamltree.Node) bool {
+	return doc.Get("metadata", "labels", "cluster.x-k8s.io/control-plane") != nil
 }
 
 func sectionFor(role Role) string {

@@ -6,13 +6,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 )
 
 // workers returns a KubeadmConfig in which the given spec begins on line 5.
@@ -28,7 +30,7 @@ func named(kind, name, rest string) string {
 
 func read(t testing.TB, input string) []Object {
 	t.Helper()
-	objects, err := Read(Source{"in.yaml", []byte(input)})
+	objects, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
 	require.NoError(t, err)
 	return objects
 }
@@ -130,7 +132,7 @@ func TestReadRefuses(t *testing.T) {
 		"malformed":         {"a: b\n---\nc: d\ne: SECRET: f", "in.yaml:4: this is not valid YAML"},
 		"an unknown alias":  {"password: *SECRET", "in.yaml:1: this is not valid YAML"},
 		"huge":              {strings.Repeat("#", MaxSize+1), "is 16 MiB"},
-		"many values":       {strings.Repeat("a,", maxValues+1), "1000000 lines and values"},
+		"many values":       {strings.Repeat("a,", yamltree.MaxValues+1), "1000000 lines and values"},
 		"deep":              {strings.Repeat("[", 200) + strings.Repeat("]", 200), "nested too deeply"},
 		"very deep":         {strings.Repeat("[", 100_000), "nested too deeply"},
 		"an alias loop":     {"a: &a [*a]", "nested too deeply"},
@@ -142,15 +144,20 @@ func TestReadRefuses(t *testing.T) {
 		"many arguments":    {registration("kubeletExtraArgs: " + many(maxArguments)), "too many words"},
 		"many words":        {registration("kubeletExtraArgs: {v: '" + many(maxArguments) + "'}"), "too many words"},
 		"a huge base":       {workers("") + base + many(maxConfigValues), "too many values"},
-		"a huge patch":      {withPatch(kubeletTarget, strings.Repeat("a: b\n", maxConfigValues+1)), "too many fields"},
+		"a huge patch":      {withPatch(patch.Kubelet, strings.Repeat("a: b\n", maxConfigValues+1)), "too many fields"},
 		"a huge class": {
 			workers("") + named("ClusterClass", "c", "spec: {patches: "+many(maxClassItems)+"}"), "too many pools",
 		},
 		"an old version": {"apiVersion: x/v1alpha4\nkind: KubeadmConfig", "must end in v1beta1 or v1beta2"},
-		"two bases":      {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
+		"a misspelt kind": {
+			workers("") + "---\napiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeAdmConfig",
+			"in.yaml:8: bootstrap.cluster.x-k8s.io has no kind KubeAdmConfig; write KubeadmConfig",
+		},
+		"no kind":   {workers("") + "---\napiVersion: cluster.x-k8s.io/v1beta1\nKind: Cluster", "has no kind"},
+		"two bases": {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := Read(Source{"in.yaml", []byte(c.input)})
+			_, err := Read(Source{Name: "in.yaml", Content: []byte(c.input)})
 			require.ErrorContains(t, err, c.want)
 			assert.NotContains(t, err.Error(), "SECRET")
 		})
@@ -180,36 +187,6 @@ func TestSelect(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, []string{c.used, c.other}, []string{namesOf(used), namesOf(other)})
 		})
-	}
-}
-
-func TestLoad(t *testing.T) {
-	dir := t.TempDir()
-	for _, name := range []string{"a.yaml", "notes.txt", "sub/b.json", ".git/c.yaml"} {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o644))
-	}
-	sources, err := Load([]string{dir, "-", "a: b\n"}, strings.NewReader("piped"))
-	require.NoError(t, err)
-	assert.Equal(t, []Source{
-		{filepath.Join(dir, "a.yaml"), []byte("a.yaml")}, {filepath.Join(dir, "sub/b.json"), []byte("sub/b.json")},
-		{"stdin", []byte("piped")}, {"kubeadm_config[2]", []byte("a: b\n")},
-	}, sources)
-
-	_, err = Load([]string{t.TempDir()}, nil)
-	assert.ErrorContains(t, err, "has no .yaml")
-	_, err = Load([]string{filepath.Join(dir, "missing")}, nil)
-	assert.ErrorIs(t, err, os.ErrNotExist)
-	_, err = Load([]string{"-"}, bytes.NewReader(make([]byte, MaxSize+1)))
-	assert.ErrorContains(t, err, "too large")
-}
-
-func TestHasUnknown(t *testing.T) {
-	for text, want := range map[string]bool{
-		"a${B}": true, "${A:=${B}}": true, `{{ ds["a"] }}`: true, "--a=unknown3value": true,
-		"$A": false, "{a}": false, "unknown": false, "${": false,
-	} {
-		assert.Equal(t, want, HasUnknown(text), text)
 	}
 }
 
@@ -250,7 +227,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		objects, err := Read(Source{"in.yaml", []byte(input)})
+		objects, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
 		require.Equal(t, err != nil, len(objects) == 0)
 		for _, object := range objects {
 			for _, system := range []OS{Linux, Windows} {

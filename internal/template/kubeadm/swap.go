@@ -3,6 +3,8 @@ package kubeadm
 import (
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 )
 
 // Swap is a place where a template turns swap on.
@@ -33,16 +35,16 @@ func (c *classifier) changeSwap(change swapChange) {
 // findSwap follows cloud-init's order: bootCommands, mounts, and then preKubeadmCommands.
 func (p *predictor) findSwap() {
 	p.followSwapIn("bootCommands")
-	isFormatted := slices.ContainsFunc(p.object.spec.list("diskSetup", "filesystems"), func(entry *value) bool {
-		return entry.str("filesystem") == "swap"
+	isFormatted := slices.ContainsFunc(p.object.spec.List("diskSetup", "filesystems"), func(entry *yamltree.Node) bool {
+		return entry.Str("filesystem") == "swap"
 	})
-	for _, mount := range p.object.spec.list("mounts") {
+	for _, mount := range p.object.spec.List("mounts") {
 		// The items are the fields of a line of fstab.
-		fields := mount.list()
-		isSwap := len(fields) > 2 && fields[2].str() == "swap"
-		isManual := len(fields) > 3 && strings.Contains(fields[3].str(), "noauto")
+		fields := mount.List()
+		isSwap := len(fields) > 2 && fields[2].Str() == "swap"
+		isManual := len(fields) > 3 && strings.Contains(fields[3].Str(), "noauto")
 		if isSwap && !isManual && p.Swap == nil {
-			p.Swap = &Swap{Origin: mount.origin, Certain: isFormatted}
+			p.Swap = &Swap{Origin: mount.Origin, Certain: isFormatted}
 		}
 	}
 	p.followSwapIn("preKubeadmCommands")

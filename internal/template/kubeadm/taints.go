@@ -3,6 +3,9 @@ package kubeadm
 import (
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
@@ -13,7 +16,7 @@ func (p *predictor) taintsForFlag(extra []Argument) []string {
 	if p.machine.Role != Worker {
 		p.APITaints = taints
 		// An empty list means no taint, and a missing one means the default.
-		if p.registration.get("taints").is(null) {
+		if p.registration.Get("taints").Is(yamltree.Null) {
 			p.APITaints = []string{controlPlaneLabel + ":NoSchedule"}
 		}
 		p.APILabels = map[string]string{
@@ -39,21 +42,21 @@ func isClusterAPITaint(taint string) bool {
 
 func (p *predictor) declaredTaints() []string {
 	var taints []string
-	for _, item := range p.notes.field(p.registration, "taints", list).list() {
-		if p.notes.expect(item, mapping, "An item of taints") == nil {
+	for _, item := range p.notes.field(p.registration, "taints", yamltree.List).List() {
+		if p.notes.expect(item, yamltree.Mapping, "An item of taints") == nil {
 			continue
 		}
-		taint := item.str("key")
-		if content := item.get("value"); content.str() != "" {
-			taint += "=" + content.text
-			if content.typed != nil {
-				p.notes.add(FieldInvalid, content.origin, "The value of a taint must be a string. Put it in quotes.")
+		taint := item.Str("key")
+		if content := item.Get("value"); content.Str() != "" {
+			taint += "=" + content.Text
+			if content.Typed != nil {
+				p.notes.add(FieldInvalid, content.Origin, "The value of a taint must be a string. Put it in quotes.")
 			}
 		}
-		if item.str("value") != "" || item.str("effect") != "" {
-			taint += ":" + item.str("effect")
+		if item.Str("value") != "" || item.Str("effect") != "" {
+			taint += ":" + item.Str("effect")
 		}
-		taints = append(taints, p.hidden.hide(taint))
+		taints = append(taints, p.hidden.Hide(taint))
 	}
 	return taints
 }
@@ -61,12 +64,12 @@ func (p *predictor) declaredTaints() []string {
 // mayBeAmong reports whether a list of taints could have the taint once the placeholders of both are filled in.
 func mayBeAmong(taint, list string) bool {
 	keyOf := func(taint string) string { return taint[:strings.IndexAny(taint+":", "=:")] }
-	if HasUnknown(keyOf(taint)) {
+	if placeholder.In(keyOf(taint)) {
 		return true
 	}
-	isPartlyKnown := HasUnknown(taint)
+	isPartlyKnown := placeholder.In(taint)
 	for other := range strings.SplitSeq(list, ",") {
-		if HasUnknown(keyOf(other)) || keyOf(other) == keyOf(taint) && (isPartlyKnown || HasUnknown(other)) {
+		if placeholder.In(keyOf(other)) || keyOf(other) == keyOf(taint) && (isPartlyKnown || placeholder.In(other)) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 func (c *classifier) isComputed(word string) bool {
@@ -58,7 +59,7 @@ func below(folder, relative string) string {
 	return path.Join(folder, relative)
 }
 
-var computedPart = lazy.Regexp(`[\x00$%*?[{]|` + standInPattern)
+var computedPart = lazy.Regexp(`[\x00$%*?[{]|` + placeholder.StandInPattern)
 
 // knownStart returns what comes before a word's first variable, placeholder or wildcard.
 func knownStart(word string) string { return computedPart().Split(word, 2)[0] }

@@ -1,4 +1,4 @@
-package kubeadm
+package manifest
 
 import (
 	"testing"
@@ -20,11 +20,16 @@ func TestSpacesInATemplate(t *testing.T) {
 		"  a: |\n    b\n    \tc\n    \u00a0d\n":  "",
 		"  users: [ ${ KEYS } ]\n":               "",
 	} {
-		_, err := Read(Source{Name: "in", Content: []byte(header + body)})
+		_, err := new(Parser).Objects(Source{Name: "in", Content: []byte(header + body)})
 		if want == "" {
 			assert.NoError(t, err, "%q", body)
 		} else {
 			assert.ErrorContains(t, err, want, "%q", body)
 		}
 	}
+}
+
+func TestObjectsJoinedWithoutAMarker(t *testing.T) {
+	_, err := new(Parser).Objects(Source{Name: "in", Content: []byte("kind: A\nspec: {}\nkind: A\nspec: {}\n")})
+	assert.EqualError(t, err, "in:3: this object would replace the one at line 1; put a line with --- between them")
 }
