@@ -1,0 +1,124 @@
+// Package secret recognises credentials in text, for the reports and the profiles that must not hold them.
+package secret
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+)
+
+// Hidden stands in the place of a secret.
+const Hidden = "(hidden)"
+
+// Hide puts Hidden in the place of each credential in a text.
+func Hide(text string) string {
+	return replace(text, func(string) string { return Hidden })
+}
+
+// HideInFile is Hide for a file that will be parsed again. It keeps the lines, quotes, punctuation and references
+// to variables, and puts a plain word such as hidden1 in the place of each word of a credential.
+func HideInFile(content string) string {
+	return replace(content, func(credential string) string {
+		// The words are numbered, because a mapping may not have two keys alike.
+		count := 0
+		return wordOrVariable().ReplaceAllStringFunc(credential, func(word string) string {
+			if word[0] == '$' || word[0] == '\\' {
+				return word
+			}
+			count++
+			return fmt.Sprint("hidden", count)
+		})
+	})
+}
+
+var wordOrVariable = lazy.Regexp(`\$\{?[A-Z_]+\b|\\.|[\pL\pN][\pL\pN_+/.-]*`)
+
+// IsField reports whether a field of kubelet's configuration, by its dotted path, holds credentials.
+func IsField(path string) bool { return strings.HasPrefix(path, "staticPodURLHeader") }
+
+// A kind is one way in which credentials are written.
+type kind struct {
+	// hints are in lower case, and every match has one. They spare nearly all texts the pattern, which is slow.
+	hints []string
+	// pattern has the credential in whichever of its groups matches.
+	pattern func() *regexp.Regexp
+}
+
+const (
+	headerFlag = `-manifest.?url.?headers?`
+	// name is how the name of a variable, a flag or a key ends if its value is a credential.
+	name = `(?:password|passwd|passphrase|_pass|_pwd|secret|token|credentials?|[_"]auth|key-data|` +
+		`(?:api|access|secret|private|account|certificate|license).?key(?:_id)?)`
+	value = `(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s"']*[^\s"',;\\]))`
+)
+
+var nameHints = []string{"pass", "pwd", "secret", "token", "credential", "auth", "key"}
+
+var kinds = []kind{
+	// A header may hold spaces, so it goes on to the next flag, variable or operator. Misspelt flags count too.
+	{[]string{"header"}, lazy.Regexp(`(?i)` + headerFlag + `(?:=|[ \t]+)["']?` +
+		`((?:\S*[^\s"',\\])(?:["',\\]*[ \t]+(?:[^\s$;|&>"',\\-]|["',-]?[^\s$"',\\-])(?:\S*[^\s"',\\])?)*)`)},
+	{[]string{"header"}, lazy.Regexp(`staticPodURLHeader["']?:\s*\{((?:"[^"\n]*"|[^}])+)\}`)},
+	{[]string{"header"}, lazy.Regexp(`(?m)^staticPodURLHeader:.*\n[ \t]+(.*(?:\n[ \t].*)*)`)},
+	// A URL's password, or its user if that is all there is, and its query.
+	{[]string{"://"}, lazy.Regexp(`://(?:[^/:@\s]*:([^\s"']+)|([^/:\s"']+))@`)},
+	{[]string{"://"}, lazy.Regexp(`://[^?\s"']*\?([^\s"']*[^\s"'.,:])`)},
+	{[]string{"proxy="}, lazy.Regexp(`(?i)proxy=["']?[^\s/:@"']+:([^\s/"'][^\s"']*)@`)},
+	{nameHints, lazy.Regexp(`(?i)` + name + `(?:"[ \t]*:[ \t]*|[ \t]+=[ \t]*|=)` + value)},
+	{nameHints, lazy.Regexp(`(?im)(?:^[ \t-]*[\w.-]*` + name + `:|--[\w-]*` + name + `)[ \t]+` + value)},
+	{[]string{"bearer ", "basic "}, lazy.Regexp(`(?i)authorization: *(?:bearer|basic) +([^\s"']+)`)},
+	{[]string{"private key"}, lazy.Regexp(`(?s)PRIVATE KEY-----\s*(\w.*?)\s*(?:-----END|$)`)},
+}
+
+// isHarmless knows the values that a name such as CSINodeExpandSecret or GOOGLE_CREDENTIALS has without being secret.
+var isHarmless = lazy.Regexp(`^(?:(?i:true|false)(?:,.*)?|\$\{?[A-Za-z_:]+\}?|\$\(.*|--.*|[|>]-?|` +
+	`(?:[A-Za-z]:)?[/\\](?:etc|var|run|opt|usr|root|home)[/\\].*)$`)
+
+func replace(text string, standIn func(credential string) string) string {
+	lower := strings.ToLower(text)
+	for _, k := range kinds {
+		if !slices.ContainsFunc(k.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			continue
+		}
+		var out strings.Builder
+		done := 0
+		for _, match := range k.pattern().FindAllStringSubmatchIndex(text, -1) {
+			for group := range slices.Chunk(match[2:], 2) {
+				start, end := group[0], group[1]
+				if start >= 0 && !isHarmless().MatchString(text[start:end]) {
+					out.WriteString(text[done:start] + standIn(text[start:end]))
+					done = end
+				}
+			}
+		}
+		text = out.String() + text[done:]
+	}
+	return text
+}
+
+var (
+	isHeaderFlag = lazy.Regexp(`(?i)` + headerFlag + `(=|\s|$)`)
+	isFlag       = lazy.Regexp(`^--[a-z][a-z_-]*(=|$)`)
+)
+
+// Among returns those of kubelet's arguments that are a credential although nothing in them shows it: the words
+// after the flag in --manifest-url-header=Authorization: Bearer x.
+func Among(args []string) []string {
+	var words []string
+	inHeader := false
+	for _, arg := range args {
+		switch {
+		case strings.Contains(strings.ToLower(arg), "header") && isHeaderFlag().MatchString(arg):
+			inHeader = true
+		case !inHeader || arg == "":
+		case isFlag().MatchString(arg):
+			inHeader = false
+		default:
+			words = append(words, arg)
+		}
+	}
+	return words
+}
