@@ -2,13 +2,20 @@ package kubelet
 
 import (
 	"bytes"
+	"io"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // WhyNotKubelet says what shows that a program is something else, or returns "". It does not run the program.
 func WhyNotKubelet(t *target.Target, program string) string {
+	why, _ := t.Files.Examine(program, tree.Question{Name: "not kubelet", Answer: whyNotKubelet})
+	return why
+}
+
+func whyNotKubelet(content *io.SectionReader) string {
 	const (
 		// Go's linker names the main package at the start of the build information, after a marker that ends so.
 		marker      = "\xe6\xd6\x18\xe6path\t"
@@ -17,7 +24,7 @@ func WhyNotKubelet(t *target.Target, program string) string {
 	)
 	var mainPackage string
 	var wasRead, hasKubeletsFlag bool
-	t.Files.Search(program, limit, longestText, func(window []byte) bool {
+	tree.Search(content, limit, longestText, func(window []byte) bool {
 		wasRead = true
 		hasKubeletsFlag = hasKubeletsFlag || bytes.Contains(window, []byte("exit-on-lock-contention"))
 		_, information, _ := bytes.Cut(window, []byte(marker))
@@ -32,7 +39,7 @@ func WhyNotKubelet(t *target.Target, program string) string {
 		return ""
 	case strings.Contains(mainPackage, "/"):
 		return "it is " + mainPackage
-	case hasKubeletsFlag || StampedVersion(t, program) != "":
+	case hasKubeletsFlag || findStamp(content) != "":
 		return ""
 	}
 	return "it is another program, a script, or a download that is cut short"

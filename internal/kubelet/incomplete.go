@@ -1,27 +1,24 @@
 package kubelet
 
 import (
+	"io"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/program"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // WhyIncomplete says what shows that a program's download broke off, or returns "". It does not run the program.
 func WhyIncomplete(t *target.Target, name string) string {
-	info, err := t.Files.Stat(name)
-	if err != nil {
-		return ""
-	}
 	// A file that cannot be opened may keep its content elsewhere, so its size proves nothing.
-	file, err := t.Files.Open(name)
-	if err != nil {
+	why, _ := t.Files.Examine(name, tree.Question{Name: "incomplete", Answer: func(content *io.SectionReader) string {
+		switch {
+		case content.Size() == 0:
+			return "the file is empty"
+		case program.ReadHeader(content).LeastSize > uint64(content.Size()):
+			return "the file is cut short"
+		}
 		return ""
-	}
-	defer file.Close()
-	switch {
-	case info.Size == 0:
-		return "the file is empty"
-	case program.ReadHeader(file).LeastSize > uint64(info.Size):
-		return "the file is cut short"
-	}
-	return ""
+	}})
+	return why
 }

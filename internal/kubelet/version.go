@@ -3,12 +3,14 @@ package kubelet
 import (
 	"bytes"
 	"context"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // Version is as in v1.34.3. It is empty if it is not known.
@@ -32,10 +34,18 @@ func PrintedVersion(ctx context.Context, run process.Runner, program string) Ver
 
 // StampedVersion finds the version that a Kubernetes build links into its programs, without running them.
 func StampedVersion(t *target.Target, program string) Version {
+	version, _ := t.Files.Examine(program, VersionStamp)
+	return Version(version)
+}
+
+// VersionStamp asks a program's file for that version.
+var VersionStamp = tree.Question{Name: "version", Answer: findStamp}
+
+func findStamp(content *io.SectionReader) string {
 	const longestText, limit = 64, 1 << 30
 	stamp := regexp.MustCompile(`^\x00(` + versionPattern + `)\x00`)
-	var version Version
-	t.Files.Search(program, limit, longestText, func(window []byte) bool {
+	var version string
+	tree.Search(content, limit, longestText, func(window []byte) bool {
 		// A plain search for the prefix is many times faster than the pattern on 100 MB.
 		for at := 1; at < len(window); at++ {
 			distance := bytes.Index(window[at:], []byte("v1."))
@@ -47,7 +57,7 @@ func StampedVersion(t *target.Target, program string) Version {
 				continue
 			}
 			if match := stamp.FindSubmatch(window[at-1 : min(at+longestText, len(window))]); match != nil {
-				version = Version(match[1])
+				version = string(match[1])
 				return true
 			}
 		}

@@ -1,15 +1,14 @@
 package trace
 
 import (
-	"debug/elf"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // Requirements is what a command on Linux takes in order to begin at all.
@@ -112,14 +111,11 @@ func scriptArgument(argv []string) string {
 // readFirstLine returns the words that the kernel takes from a script's #! line, or else what is wrong with that line.
 // It returns neither for a compiled program.
 func readFirstLine(t *target.Target, program string, fromShell bool) (interpreter []string, flaw string) {
-	const kernelsBuffer = 256
-	start, err := firstBytes(t, program, kernelsBuffer)
-	isBinary := strings.Contains(start, "\x00") && !text.IsUTF16([]byte(start))
-	if err != nil || isBinary || strings.HasPrefix(start, elf.ELFMAG) {
+	beginning, err := t.Files.Examine(program, tree.Beginning)
+	if err != nil || beginning == tree.BeginsAsELF || beginning == tree.BeginsAsBinary {
 		return nil, ""
 	}
-	line, _, _ := strings.Cut(start, "\n")
-	line, hasMark := strings.CutPrefix(line, "#!")
+	line, hasMark := strings.CutPrefix(beginning, "#!")
 	line = strings.Trim(strings.ReplaceAll(line, "\t", " "), " ")
 	name, argument, _ := strings.Cut(line, " ")
 	argument = strings.TrimLeft(argument, " ")
@@ -128,10 +124,10 @@ func readFirstLine(t *target.Target, program string, fromShell bool) (interprete
 	switch {
 	case (!hasMark || name == "") && fromShell:
 		return nil, ""
-	case start == "":
+	case beginning == tree.BeginsEmpty:
 		return nil, "is empty, and so does not begin with a #! line"
-	case !hasMark && text.Oddity([]byte(start)) != "":
-		return nil, "does not begin with #!, because of its " + text.Oddity([]byte(start))
+	case !hasMark && beginning != tree.BeginsAsText:
+		return nil, "does not begin with #!, because of its " + beginning
 	case !hasMark || name == "":
 		return nil, "does not begin with a #! line"
 	case strings.HasSuffix(name, "\r"), strings.HasSuffix(argument, "\r") && takesOneWord:

@@ -1,9 +1,6 @@
 package trace
 
 import (
-	"debug/elf"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -25,23 +22,8 @@ func isScript(t *target.Target, program string) bool {
 	if !t.OS.UsesExecve {
 		return hasScriptSuffix(program)
 	}
-	start, err := firstBytes(t, program, len(elf.ELFMAG))
-	return err == nil && start != elf.ELFMAG
-}
-
-func firstBytes(t *target.Target, name string, count int) (string, error) {
-	content, err := t.Files.ReadFile(name)
-	if !errors.Is(err, tree.ErrRefused) {
-		return string(content[:min(count, len(content))]), err
-	}
-	// The file is too large to read whole.
-	file, err := t.Files.Open(name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err = io.ReadAll(io.LimitReader(file, int64(count)))
-	return string(content), err
+	beginning, err := t.Files.Examine(program, tree.Beginning)
+	return err == nil && beginning != tree.BeginsAsELF
 }
 
 // maxWrapperSize is far below the size of any real kubelet.

@@ -26,7 +26,7 @@ func (t *Tree) Overlay() (*Tree, *Writer) {
 	return files, &Writer{files, layer}
 }
 
-// overlay is a Source and a Sink.
+// overlay is a Source, an Examiner and a Sink.
 type overlay struct {
 	style Style
 	below Source
@@ -80,6 +80,13 @@ func (o *overlay) Open(resolved string) (File, error) {
 	}
 	o.read[resolved] = content
 	return inMemory(content), nil
+}
+
+func (o *overlay) Examine(resolved string, question Question) (string, error) {
+	if changed := o.changes[o.style.key(resolved)]; changed != nil {
+		return question.Of(changed.content), nil
+	}
+	return examine(o.below, resolved, question)
 }
 
 func (o *overlay) ReadDir(resolved string) ([]Entry, error) {

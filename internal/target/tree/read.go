@@ -50,32 +50,33 @@ func (t *Tree) IsExecutable(name string) bool {
 	return err == nil && info.Mode.IsRegular() && info.Mode&0o111 != 0
 }
 
-// openRegular refuses a folder, and any special file that could hang a reader.
-func (t *Tree) openRegular(name string) (File, Info, error) {
-	resolved, err := t.Resolve(name)
-	if err != nil {
-		return nil, Info{}, err
+// findRegular refuses a folder, and any special file that could hang a reader.
+func (t *Tree) findRegular(name string) (resolved string, info Info, err error) {
+	resolved, err = t.Resolve(name)
+	if err != nil || resolved == Null {
+		return resolved, Info{}, err
 	}
-	if resolved == Null {
-		return inMemory(nil), Info{}, nil
-	}
-	info, err := t.source.Lstat(resolved)
+	info, err = t.source.Lstat(resolved)
 	switch {
 	case err != nil:
-		return nil, info, err
 	case info.Mode.IsDir():
-		return nil, info, &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
+		err = &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
 	case !info.Mode.IsRegular():
-		return nil, info, fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
+		err = fmt.Errorf("%w %s: it is a FIFO, socket or device; put a regular file there", ErrRefused, name)
 	}
-	file, err := t.source.Open(resolved)
-	return file, info, err
+	return resolved, info, err
 }
 
 // Open opens a regular file of any size.
 func (t *Tree) Open(name string) (File, error) {
-	file, _, err := t.openRegular(name)
-	return file, err
+	resolved, _, err := t.findRegular(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case resolved == Null:
+		return inMemory(nil), nil
+	}
+	return t.source.Open(resolved)
 }
 
 // ReadFile reads a text file of up to MaxTextSize.
@@ -84,14 +85,20 @@ func (t *Tree) ReadFile(name string) ([]byte, error) { return t.ReadUpTo(name, M
 // ReadUpTo reads a whole file, or refuses it if it is over the limit. A link to
 // /dev/null reads as empty, in any root.
 func (t *Tree) ReadUpTo(name string, limit int64) ([]byte, error) {
-	file, info, err := t.openRegular(name)
+	resolved, info, err := t.findRegular(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case resolved == Null:
+		return []byte{}, nil
+	case info.Size > limit:
+		return nil, fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
+	}
+	file, err := t.source.Open(resolved)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info.Size > limit {
-		return nil, fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
-	}
 	// Reading no more than the size keeps a file under /proc, which has none, from being endless.
 	content := make([]byte, info.Size)
 	_, err = io.ReadFull(file, content)

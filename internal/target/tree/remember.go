@@ -1,11 +1,19 @@
 package tree
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
-// Remembering returns a view of the tree that looks each path up only once, and lists each folder only once.
-// It is for many inspections of one image, and must not outlive a change to the files.
+// Remembering returns a view of the tree that looks each path up, lists each folder and answers each question
+// only once. It is for many inspections of one image, and must not outlive a change to the files.
 func (t *Tree) Remembering() *Tree {
-	return &Tree{t.Style, &memory{t.source, map[string]answer[Info]{}, map[string]answer[[]Entry]{}}}
+	return &Tree{t.Style, &memory{
+		Source:   t.source,
+		infos:    map[string]answer[Info]{},
+		listings: map[string]answer[[]Entry]{},
+		answers:  map[string]answer[string]{},
+	}}
 }
 
 type answer[T any] struct {
@@ -13,11 +21,12 @@ type answer[T any] struct {
 	err   error
 }
 
-// memory is a Source.
+// memory is a Source and an Examiner.
 type memory struct {
 	Source
 	infos    map[string]answer[Info]
 	listings map[string]answer[[]Entry]
+	answers  map[string]answer[string]
 }
 
 func (m *memory) Lstat(resolved string) (Info, error) {
@@ -29,11 +38,18 @@ func (m *memory) ReadDir(resolved string) ([]Entry, error) {
 	return slices.Clone(entries), err
 }
 
-func recall[T any](answers map[string]answer[T], path string, ask func(string) (T, error)) (T, error) {
-	known, isKnown := answers[path]
-	if !isKnown {
-		known.value, known.err = ask(path)
-		answers[path] = known
+func (m *memory) Examine(resolved string, question Question) (string, error) {
+	return recall(m.answers, question.Name+"\x00"+resolved, func(string) (string, error) {
+		return examine(m.Source, resolved, question)
+	})
+}
+
+func recall[T any](answers map[string]answer[T], key string, ask func(string) (T, error)) (T, error) {
+	known, isKnown := answers[key]
+	// A profile must hear of every request that it cannot answer, so that each inspection learns of its own.
+	if !isKnown || errors.Is(known.err, ErrNotCollected) {
+		known.value, known.err = ask(key)
+		answers[key] = known
 	}
 	return known.value, known.err
 }

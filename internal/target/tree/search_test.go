@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,7 +31,9 @@ func TestSearchSkipsAProgramsCodeButNotItsTexts(t *testing.T) {
 	require.NoError(t, err)
 	files := New(Style{}, "")
 	assert.True(t, files.Contains(self, "a text that only this test has"))
-	files.Search(self, MaxProgramSize, 1, func(first []byte) bool {
+	content, err := os.ReadFile(self)
+	require.NoError(t, err)
+	Search(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), MaxProgramSize, 1, func(first []byte) bool {
 		assert.NotEqual(t, "\x7fELF", string(first[:4]))
 		return true
 	})

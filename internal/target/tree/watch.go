@@ -5,7 +5,7 @@ func (t *Tree) Watching(onRead func(resolved string)) *Tree {
 	return &Tree{t.Style, watcher{t.source, onRead}}
 }
 
-// watcher is a Source.
+// watcher is a Source and an Examiner.
 type watcher struct {
 	Source
 	onRead func(resolved string)
@@ -22,4 +22,9 @@ func (w watcher) ReadDir(resolved string) ([]Entry, error) {
 		w.onRead(resolved)
 	}
 	return entries, err
+}
+
+func (w watcher) Examine(resolved string, question Question) (string, error) {
+	w.onRead(resolved)
+	return examine(w.Source, resolved, question)
 }
