@@ -6,111 +6,128 @@ const machineTopic Topic = "The machine and its files"
 var (
 	FileMissing = machineTopic.add(Rule{
 		Code: "file-missing", Level: Error,
-		Title: "The --config file",
-		Doc: "The `--config` file, the kubeconfig, the client certificate that it names, the client CA, or the " +
-			"serving certificate or key does not exist. The files that kubeadm writes are expected only once the " +
-			"node has joined. Severity: gap.",
+		Title: "A file that kubelet needs does not exist",
+		Doc: "kubelet exits without its `--config` file, kubeconfig, client certificate, client CA, or serving " +
+			"certificate and key. The files that kubeadm writes are expected only once the node has joined. Put the " +
+			"file in the image or in the template's `files`, or correct the path.",
 	})
 	CertificateInvalid = machineTopic.add(Rule{
 		Code: "certificate-invalid", Level: Error,
-		Title: "The client CA",
-		Doc: "The client CA, or the client or serving certificate or its key, is not in its file in PEM form. " +
-			"Severity: gap.",
+		Title: "A certificate or key is not in PEM form",
+		Doc: "The file of the client CA, or of the client or serving certificate or its key, is empty or holds " +
+			"something else. kubelet exits when it loads it. Replace it with the PEM text, which begins with " +
+			"`-----BEGIN`.",
 	})
 	KubeconfigInvalid = machineTopic.add(Rule{
 		Code: "kubeconfig-invalid", Level: Error,
-		Title: "A node's kubeconfig is empty or does not parse",
-		Doc:   "A node's kubeconfig is empty or does not parse, and there is no bootstrap file. Severity: gap.",
+		Title: "The node's kubeconfig is empty or broken",
+		Doc: "kubelet cannot parse its kubeconfig, and there is no bootstrap file from which it could get a new one, " +
+			"so it cannot reach the cluster. Restore the file, or reset the machine and join it again.",
 	})
 	ReservationTooLarge = machineTopic.add(Rule{
 		Code: "reservation-too-large", Level: Error,
-		Title: "More CPUs or memory are reserved than a booted Linux node has",
-		Doc: "More CPUs or memory are reserved than a booted Linux node has. An image is not judged. Severity: " +
-			"gap.",
+		Title: "More is reserved than the machine has",
+		Doc: "The CPUs or memory that are reserved for the system and for Kubernetes exceed what this node has, and " +
+			"kubelet exits. Only a booted Linux node is judged. Reserve less, or use a larger machine.",
 	})
 	ResolverMissing = machineTopic.add(Rule{
 		Code: "resolver-missing", Level: Warning,
-		Title: "resolvConf names a file that does not exist",
-		Doc:   "`resolvConf` names a file that does not exist, so kubelet starts but no pod does.",
+		Title: "The resolvConf file does not exist",
+		Doc: "kubelet starts, but it reads this file for each pod's DNS settings, so no pod does. Name a file that " +
+			"exists, such as `/etc/resolv.conf`, or enable the service that writes this one, which is often " +
+			"systemd-resolved.",
 	})
 	ProviderMissing = machineTopic.add(Rule{
 		Code: "credential-provider-missing", Level: Error,
-		Title: "One of the two flags",
-		Doc:   "One of the two flags, the file, the folder or a provider's program is missing. Severity: gap.",
+		Title: "A part of the image credential provider is missing",
+		Doc: "A credential provider needs both of its flags, its configuration file, its folder, and a program there " +
+			"for each provider. kubelet exits if one is missing. Add that part, or remove both flags.",
 	})
 	ProviderInvalid = machineTopic.add(Rule{
 		Code: "credential-provider-invalid", Level: Error,
 		Title: "kubelet refuses the CredentialProviderConfig",
-		Doc: "kubelet refuses the `CredentialProviderConfig`, as it does without `defaultCacheDuration`. Severity: " +
-			"gap.",
+		Doc: "The file does not parse, or a provider lacks a required field such as `defaultCacheDuration`, or has a " +
+			"value that this release refuses. kubelet exits. Correct the field that the finding names.",
 	})
 	SwapOn = machineTopic.add(Rule{
 		Code: "swap-on", Level: Error,
-		Title: "Swap is on",
-		Doc: "Swap is on, or fstab, a swap unit, zram or a template turns it on at boot, and `failSwapOn` is not " +
-			"false. Severity: gap; warning if only a later boot may turn it on.",
+		Title: "Swap is on, and kubelet does not allow it",
+		Doc: "Swap is on now, or fstab, a swap unit, zram or the template turns it on at boot. kubelet exits at that " +
+			"unless `failSwapOn` is false. Remove the entry or mask the unit, since `swapoff` lasts only until a " +
+			"reboot, or set `failSwapOn: false`.",
 	})
 	CgroupV1 = machineTopic.add(Rule{
 		Code: "cgroup-v1", Level: Error,
 		Title: "The machine uses cgroup v1",
-		Doc: "The machine uses cgroup v1, which kubelet refuses from 1.35 unless `failCgroupV1` is false. " +
-			"Severity: gap; warning for a kernel argument.",
+		Doc: "From 1.35, kubelet refuses to start on cgroup v1. Boot with the kernel argument " +
+			"`systemd.unified_cgroup_hierarchy=1`, or remove the argument that selects v1. Setting `failCgroupV1: " +
+			"false` also lets it start.",
 	})
 	KernelSetting = machineTopic.add(Rule{
 		Code: "kernel-setting", Level: Error,
-		Title: "protectKernelDefaults is set",
-		Doc: "`protectKernelDefaults` is set, and a kernel setting is not as kubelet wants it, now or by " +
-			"`sysctl.d`. Severity: gap; warning if only a later boot may change it.",
+		Title: "A kernel setting conflicts with protectKernelDefaults",
+		Doc: "With `protectKernelDefaults`, kubelet does not set the kernel values that it needs, and exits if one " +
+			"differs. Put the value that the message gives in a file in `/etc/sysctl.d`, or turn the field off.",
 	})
 	RuntimeAbsent = machineTopic.add(Rule{
 		Code: "runtime-absent", Level: Error,
-		Title: "No container runtime is installed",
-		Doc: "No container runtime is installed, its systemd unit is masked or on a booted machine lacks its " +
-			"program, or nothing serves kubelet's runtime or image socket. Severity: gap; warning if an unknown " +
-			"runtime may serve it.",
+		Title: "No container runtime will answer kubelet",
+		Doc: "No runtime is installed, its service cannot start, or nothing serves the socket that kubelet is given. " +
+			"kubeadm's preflight fails, and kubelet exits. Install and enable a runtime such as containerd, or " +
+			"correct `criSocket` or `containerRuntimeEndpoint`.",
 	})
 	CRIDisabled = machineTopic.add(Rule{
 		Code: "cri-disabled", Level: Error,
-		Title: "containerd's configuration",
-		Doc:   "containerd's configuration, or a file that it imports, disables the CRI plugin. Severity: gap.",
+		Title: "containerd's CRI plugin is disabled",
+		Doc: "containerd's configuration, or a file that it imports, lists `cri` in `disabled_plugins`, as Docker's " +
+			"package does. kubelet then has nothing to talk to. Remove that entry, or replace the file with the " +
+			"output of `containerd config default`.",
 	})
 	RuntimeConfigBroken = machineTopic.add(Rule{
 		Code: "runtime-config-broken", Level: Error,
-		Title: "containerd's configuration does not parse",
-		Doc: "containerd's configuration does not parse, or has a missing import, a plugin's short name, an " +
-			"unknown snapshotter or default runtime, `mirrors` beside `config_path`, or in 1.x `systemd_cgroup`. " +
-			"Severity: gap; warning if some containerd may accept it.",
+		Title: "containerd refuses its configuration",
+		Doc: "The file does not parse, imports a missing file, or has a setting at which containerd or its CRI " +
+			"plugin stops, such as an unknown snapshotter or `mirrors` beside `config_path`. kubelet then has no " +
+			"runtime. Correct the setting that the finding names.",
 	})
 	CgroupDriverDiffers = machineTopic.add(Rule{
 		Code: "cgroup-driver-differs", Level: Error,
 		Title: "containerd and kubelet use different cgroup drivers",
-		Doc: "containerd and kubelet use different cgroup drivers. From kubelet 1.31 with containerd 2.0, kubelet " +
-			"takes containerd's, and this is no fault.",
+		Doc: "With different drivers, pods fail to start or are restarted again and again. Set `SystemdCgroup = " +
+			"true` in containerd's runc options, to match kubeadm's default. From kubelet 1.31 with containerd 2.0, " +
+			"kubelet takes containerd's driver, and this is no fault.",
 	})
 	KubeadmMissing = machineTopic.add(Rule{
 		Code: "kubeadm-missing", Level: Error,
-		Title: "A machine that has not joined has no kubeadm beside kubelet or on PATH",
-		Doc: "A machine that has not joined has no kubeadm beside kubelet or on `PATH`. One that is cut short is " +
-			"an error with a template.",
+		Title: "The machine has no kubeadm",
+		Doc: "There is no whole kubeadm beside kubelet or on `PATH`, so this machine cannot join a cluster. In an " +
+			"image alone that is a warning, and with a template that does not install it an error. Install the " +
+			"kubeadm of kubelet's release.",
 	})
 	VersionSkew = machineTopic.add(Rule{
 		Code: "version-skew", Level: Error,
-		Title: "kubelet is of a newer minor release than kubeadm",
-		Doc:   "kubelet is of a newer minor release than kubeadm, or before a join is more than three behind it.",
+		Title: "kubelet's release does not suit kubeadm's",
+		Doc: "kubelet is of a newer minor release than kubeadm, or more than three behind it. kubeadm does not " +
+			"support that, and may write settings that this kubelet refuses. Install both from the same minor " +
+			"release.",
 	})
 	StaleState = machineTopic.add(Rule{
 		Code: "stale-state", Level: Error,
-		Title: "A machine that is not a node has a kubeconfig",
-		Doc:   "A machine that is not a node has a kubeconfig, a certificate or a flags file from an earlier join.",
+		Title: "The image has files from an earlier join",
+		Doc: "The machine is not a node, but has a node's kubeconfig, certificate or flags file. `kubeadm join` " +
+			"refuses to overwrite some of these, and the others give every machine the same identity or flags. " +
+			"Delete the file before the image is captured.",
 	})
 	CheckpointPolicy = machineTopic.add(Rule{
 		Code: "checkpoint-policy", Level: Error,
-		Title: "The CPU or memory manager's checkpoint was saved under another policy",
-		Doc:   "The CPU or memory manager's checkpoint was saved under another policy. Severity: gap.",
+		Title: "A checkpoint was saved under another policy",
+		Doc: "The CPU or memory manager saved its state under another policy than the one now set, and kubelet exits " +
+			"at the difference. Delete the checkpoint file. On a node, drain it first.",
 	})
 	CheckpointCorrupt = machineTopic.add(Rule{
 		Code: "checkpoint-corrupt", Level: Error,
-		Title: "Such a checkpoint is empty or corrupt",
-		Doc:   "Such a checkpoint is empty or corrupt. Severity: gap.",
+		Title: "A checkpoint is empty or corrupt",
+		Doc: "kubelet cannot read the CPU or memory manager's saved state, usually after a full disk or a power cut, " +
+			"and exits. Delete the checkpoint file. On a node, drain it first.",
 	})
 )

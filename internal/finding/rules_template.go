@@ -6,83 +6,101 @@ const templateTopic Topic = "Templates"
 var (
 	TemplateInvalid = templateTopic.add(Rule{
 		Code: "template-invalid", Level: Error,
-		Title: "The cluster",
-		Doc:   "The cluster, cloud-init or this kubeadm refuses a field, such as a number where a string must be.",
+		Title: "The template will be refused",
+		Doc: "The cluster, cloud-init or this kubeadm refuses a field, such as a number where a string must be. No " +
+			"machine joins from this template. Correct the field on the line that the finding names.",
 	})
 	FieldIgnored = templateTopic.add(Rule{
 		Code: "field-ignored", Level: Warning,
-		Title: "A field of nodeRegistration or of a patch is misspelt",
-		Doc: "A field of `nodeRegistration` or of a patch is misspelt, or `kubeletExtraArgs` is where the machine " +
-			"does not read it.",
+		Title: "A field of the template has no effect",
+		Doc: "A field of `nodeRegistration` or of a patch is misspelt, or `kubeletExtraArgs` is where this machine " +
+			"does not read it, as under a worker's `initConfiguration`. The machine joins without the setting. " +
+			"Correct the name, or move the field.",
 	})
 	TaintsDiscarded = templateTopic.add(Rule{
 		Code: "taints-discarded", Level: Error,
-		Title: "The extra argument register-with-taints discards nodeRegistration.taints",
-		Doc: "The extra argument `register-with-taints` discards `nodeRegistration.taints`. Severity: error; " +
-			"warning for Cluster API's own taint, or if a placeholder decides.",
+		Title: "register-with-taints discards the template's taints",
+		Doc: "With this extra argument, kubeadm does not pass `nodeRegistration.taints` to kubelet, so the Node " +
+			"registers without them, and pods may land on it. Put all taints in `nodeRegistration.taints`, and " +
+			"remove the argument.",
 	})
 	PatchInvalid = templateTopic.add(Rule{
 		Code: "patch-invalid", Level: Error,
 		Title: "kubeadm stops at a patch",
-		Doc:   "kubeadm stops at a patch, or its folder does not exist.",
+		Doc: "The patch does not parse or cannot be applied, or the folder in `patches.directory` does not exist. " +
+			"kubeadm fails before it starts kubelet. Correct the patch, or add the folder's files to the template.",
 	})
 	PatchIgnored = templateTopic.add(Rule{
 		Code: "patch-ignored", Level: Warning,
 		Title: "kubeadm passes over a patch",
-		Doc:   "kubeadm passes over a patch, because of its name or its folder.",
+		Doc: "kubeadm applies only the files in `patches.directory` that have names like " +
+			"`kubeletconfiguration0+strategic.yaml`. This one has another name or place, so its settings are lost. " +
+			"Rename or move it, or set `patches.directory`.",
 	})
 	PatchOverridden = templateTopic.add(Rule{
 		Code: "patch-overridden", Level: Error,
-		Title: "A flag",
-		Doc: "A flag, a drop-in or another `--config` replaces a patched field. Severity: error; warning if the " +
-			"template itself does it.",
+		Title: "A patched field is replaced again",
+		Doc: "A flag, a drop-in or another `--config` wins over the field that the template patches, so the patch " +
+			"has no effect. It is an error if the image does that, and a warning if the template itself does. Remove " +
+			"one of the two settings.",
 	})
 	DropInUnread = templateTopic.add(Rule{
 		Code: "drop-in-unread", Level: Warning,
-		Title: "A drop-in of the image or of the template is not among those that kubelet reads",
-		Doc:   "A drop-in of the image or of the template is not among those that kubelet reads.",
+		Title: "kubelet does not read a drop-in",
+		Doc: "kubelet reads only the files that end in `.conf` in the one folder that `--config-dir` names. This " +
+			"drop-in is not among them, so its settings are lost. Rename or move it, and keep the image's and the " +
+			"template's drop-ins in the same folder.",
 	})
 	ClusterVersion = templateTopic.add(Rule{
 		Code: "cluster-version", Level: Error,
-		Title: "The image's kubelet or kubeadm does not suit the version",
-		Doc: "The image's kubelet or kubeadm does not suit the version. Severity: error if kubelet is newer than " +
-			"the control plane or over three releases older, or a control plane's kubeadm is two newer; otherwise " +
-			"warning.",
+		Title: "The image does not suit the cluster's version",
+		Doc: "The image's kubelet or kubeadm is of another release than the template asks for. It is an error " +
+			"outside Kubernetes' rules for version skew, as when kubelet is newer than the control plane. Use an " +
+			"image of that release, or correct `version`.",
 	})
 	CommandUnjudged = templateTopic.add(Rule{
 		Code: "command-unjudged", Level: Warning,
-		Title: "A command may change kubelet's service",
-		Doc:   "A command may change kubelet's service, flags, configuration or programs.",
+		Title: "A command may change kubelet",
+		Doc: "A command of the template touches kubelet's service, flags, configuration or programs, and we cannot " +
+			"work out the result. The prediction may then be wrong. Make the change with `kubeletExtraArgs`, `files` " +
+			"or a patch, or check the command yourself and ignore this finding.",
 	})
 	NSSMMissing = templateTopic.add(Rule{
 		Code: "nssm-missing", Level: Warning,
-		Title: "A command calls nssm",
-		Doc:   "A command calls `nssm`, and the image has none.",
+		Title: "A command calls nssm, and the image has none",
+		Doc: "The command fails at boot, so what it was to set is not set, and the bootstrap may stop there. Use " +
+			"`sc.exe`, as in `sc.exe config kubelet start= auto`, or put nssm in the image.",
 	})
 	KubeProxyIgnored = templateTopic.add(Rule{
 		Code: "kube-proxy-ignored", Level: Warning,
-		Title: "A KubeProxyConfiguration is where it has no effect",
-		Doc:   "A KubeProxyConfiguration is where it has no effect.",
+		Title: "A KubeProxyConfiguration has no effect here",
+		Doc: "Only `kubeadm init` reads this object, and only from its own configuration file. Where it stands, " +
+			"kube-proxy never gets its settings. Move it there, or edit the cluster's `kube-proxy` ConfigMap.",
 	})
 	ClassPatches = templateTopic.add(Rule{
 		Code: "class-patches", Level: Warning,
-		Title: "A patch of the ClusterClass could change the prediction",
-		Doc:   "A patch of the ClusterClass could change the prediction.",
+		Title: "A ClusterClass patch could change the prediction",
+		Doc: "A patch of the class may change this template, and could not be applied here, so the real machine may " +
+			"differ from the one that was judged. Give the Cluster with its variables too, or check the objects that " +
+			"the cluster generates.",
 	})
 	JoinIncomplete = templateTopic.add(Rule{
 		Code: "join-incomplete", Level: Warning,
-		Title: "Something that kubelet's start depends on comes from a Secret",
+		Title: "A part of the template is not known yet",
 		Doc: "Something that kubelet's start depends on comes from a Secret, is filled in later, or cannot be " +
-			"written.",
+			"written, so that part was not checked. Put it in the template as plain content, or fill in the " +
+			"placeholders first.",
 	})
 	JoinUnknown = templateTopic.add(Rule{
 		Code: "join-unknown", Level: Warning,
-		Title: "The template installs kubelet at boot",
-		Doc:   "The template installs kubelet at boot, so the join's verdict is `unknown`.",
+		Title: "The join cannot be predicted",
+		Doc: "The template installs kubelet at boot, so the image does not show what will run, and the join's " +
+			"verdict is `unknown`. Bake kubelet into the image, or run `kubeletsvc verify` on a booted machine.",
 	})
 	PoolLeftOut = templateTopic.add(Rule{
 		Code: "pool-left-out", Level: Warning,
-		Title: "An object is for the other operating system",
-		Doc:   "An object is for the other operating system.",
+		Title: "A pool is for the other operating system",
+		Doc: "The object is for Windows machines and the image is Linux, or the other way round, so it was not " +
+			"checked. Check it against its own image, and pick this image's pools with `kubeadm_config_names`.",
 	})
 )

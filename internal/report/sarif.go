@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 type sarifObject = map[string]any
@@ -41,11 +42,16 @@ func (r Result) sarif() []byte {
 
 // sarifRule has the three texts that GitHub asks of every rule. It shows the short one as an alert's title.
 func sarifRule(code Code) sarifObject {
+	rule := finding.Lookup(finding.Code(code))
+	if rule == nil {
+		return sarifObject{"id": code} // The result is from a newer release.
+	}
 	return sarifObject{
-		"id":               code,
-		"shortDescription": sarifText(string(code)),
-		"fullDescription":  sarifText("The finding " + string(code) + " about a node's kubelet service."),
-		"help":             sarifText("The message has the fix. The manual's docs/findings.md explains the code."),
+		"id":                   code,
+		"shortDescription":     sarifText(rule.Title),
+		"fullDescription":      sarifText(rule.Doc),
+		"help":                 sarifText(rule.Doc),
+		"defaultConfiguration": sarifObject{"level": rule.Level},
 	}
 }
 

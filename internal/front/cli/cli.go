@@ -79,7 +79,7 @@ func (p Program) root(args []string) *cobra.Command {
 	for _, operation := range append(operations(), p.Operations...) {
 		root.AddCommand(operation.command(p.Engine, args))
 	}
-	root.AddCommand(flagsCommand(), launchCommand(), logCommand())
+	root.AddCommand(explainCommand(), flagsCommand(), launchCommand(), logCommand())
 	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: printVersion})
 	root.AddCommand(p.Commands...)
 	return root

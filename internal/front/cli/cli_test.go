@@ -70,6 +70,8 @@ func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
 		"--stirct; did you mean --strict?": {"verify", "--stirct"},
 		"-root; did you mean --root?":      {"verify", "-root=x"},
 		"needs an argument: --root":        {"verify", "--root"},
+		"did you mean flags-lost?":         {"explain", "flag-lost"},
+		"explain lists the codes":          {"explain", "nonsense"},
 		"only an install takes":            {"verify", "--extra-args=--v=2"},
 		"needs the full program":           {"verify", "--root=cli.go"},
 		"--root takes one value":           {"verify", "--root=a", "--root=b"},
@@ -139,4 +141,12 @@ func TestVersion(t *testing.T) {
 		_, stdout, _ := run(word)
 		assert.Regexp(t, `^kubeletsvc \d`, stdout)
 	}
+}
+
+func TestExplain(t *testing.T) {
+	status, stdout, _ := run("explain", "flags-lost")
+	assert.Zero(t, status)
+	assert.Contains(t, stdout, "$KUBELET_KUBEADM_ARGS")
+	_, stdout, _ = run("explain")
+	assert.Regexp(t, `The wiring:\n  flags-lost +kubeadm's flags do not reach kubelet\n`, stdout)
 }
