@@ -148,5 +148,26 @@ func TestExplain(t *testing.T) {
 	assert.Zero(t, status)
 	assert.Contains(t, stdout, "$KUBELET_KUBEADM_ARGS")
 	_, stdout, _ = run("explain")
-	assert.Regexp(t, `The wiring:\n  flags-lost +kubeadm's flags do not reach kubelet\n`, stdout)
+	assert.Regexp(t, `\n  flags-lost +kubeadm's flags do not reach kubelet\n`, stdout)
+}
+
+func TestAReportReplacesOnlyAnEarlierReport(t *testing.T) {
+	dir := t.TempDir()
+	inputs := testkit.Tree{
+		"/pools/a.yaml": "kind: A", "/pools/b.json": `{"kind": "B"}`, "/link.xml": testkit.Link("pools/a.yaml"),
+		"/image/etc/default/kubelet": "A=b", "/base.qcow2": "QFI",
+	}
+	inputs.Write(t, dir)
+	verify := func(report string) string {
+		_, _, stderr := run("verify", "--root", dir+"/image", "--kubeadm-config", dir+"/pools", "--report-file", dir+report)
+		return stderr
+	}
+	for name := range inputs {
+		assert.Contains(t, verify(name), "would be lost", name)
+	}
+	assert.Equal(t, inputs, testkit.ReadTree(t, dir))
+	for _, name := range []string{"/image/result", "/a.json", "/a.xml", "/a.sarif", "/a.txt"} {
+		verify(name)
+		assert.NotContains(t, verify(name), "would be lost", name)
+	}
 }

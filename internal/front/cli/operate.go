@@ -55,7 +55,8 @@ func operations() []Operation {
 
 // command is given the whole command line, to read it again after a mistake.
 func (o Operation) command(run engine.Runner, commandLine []string) *cobra.Command {
-	command := &cobra.Command{Use: strings.TrimSpace(string(o.Name) + " " + o.Arguments), Short: o.Short, Example: o.Example}
+	use := strings.TrimSpace(string(o.Name) + " " + o.Arguments)
+	command := &cobra.Command{Use: use, Short: o.Short, Example: o.Example}
 	if o.Arguments == "" {
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
@@ -118,7 +119,11 @@ func (c *call) ownOptions() []spec.Option {
 			Help:  "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
 			Value: spec.Texts(&c.reportFiles),
 		},
-		{Name: "verbose", Help: "name each file that is read and each command that is run", Value: spec.Bool(&c.isVerbose)},
+		{
+			Name:  "verbose",
+			Help:  "show each command line, and name each file that is read and each command that is run",
+			Value: spec.Bool(&c.isVerbose),
+		},
 	}
 	if c.Operation == spec.Install || c.Operation == spec.Remove {
 		options = append(options, spec.Option{
