@@ -66,11 +66,8 @@ func (s source) compare(system string, members []Member) []Difference {
 	var differences []Difference
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		values := tallies[name].mergedBy(setting{s.kind, name}.meaning)
-		if lacking := values.lacking(compared); len(lacking) > 0 {
-			values[s.absent] = lacking
-		}
-		if len(values) > 1 {
-			differences = append(differences, Difference{OS: system, Kind: s.kind, Name: name, Values: values.groups()})
+		if groups := s.withLacking(values, compared); len(groups) > 1 {
+			differences = append(differences, Difference{OS: system, Kind: s.kind, Name: name, Values: groups})
 		}
 	}
 	return differences
@@ -93,13 +90,22 @@ func (t tally) mergedBy(meaningOf func(string) string) tally {
 	return merged
 }
 
-// lacking returns those of the hosts that have no value.
-func (t tally) lacking(hosts []string) []string {
+// withLacking returns the groups of a setting's values, with one for those of the hosts that have no value.
+func (s source) withLacking(values tally, hosts []string) []Group {
+	const alwaysNamed = 100
 	hasValue := map[string]bool{}
-	for _, holders := range t {
+	for _, holders := range values {
 		for _, host := range holders {
 			hasValue[host] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return hasValue[host] })
+	lacking := len(hosts) - len(hasValue)
+	// If each host has a label of its own, to name the others each time would take memory for hosts times labels.
+	if lacking > max(len(hasValue), alwaysNamed) {
+		return slices.Insert(values.groups(), 0, Group{Value: s.absent, Count: lacking, Hosts: []string{}})
+	}
+	if lacking > 0 {
+		values[s.absent] = slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return hasValue[host] })
+	}
+	return values.groups()
 }

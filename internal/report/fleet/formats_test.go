@@ -110,3 +110,21 @@ func TestTwoHundredNodesFitOnAPage(t *testing.T) {
 	assert.Contains(t, everything, "on node150: Copy 150 was kept.")
 	assert.NotContains(t, everything, abridgedNote)
 }
+
+func TestMarkdownNotifiesNobody(t *testing.T) {
+	markdown := string(Summarise(fleetOf(report.Result{Error: "@name #12 GH-3"})).Render("markdown", false))
+	assert.Contains(t, markdown, "@&#8203;name #&#8203;12 GH-&#8203;3")
+}
+
+func TestASummaryGrowsOnlyAsItsResultsDo(t *testing.T) {
+	size := func(hosts int) int {
+		var members []Member
+		for i := range hosts {
+			members = append(members, Member{Name: fmt.Sprint(i), Result: started(fmt.Sprintf("--node-labels=l%d=a", i))})
+		}
+		summary := Summarise(members)
+		assert.Contains(t, string(summary.Render("text", true)), fmt.Sprintf("(not set) on %d hosts", hosts-1))
+		return len(summary.Render("json", false))
+	}
+	assert.Less(t, size(800), 5*size(200))
+}

@@ -12,6 +12,8 @@ var markup = strings.NewReplacer(
 	"&", "&amp;", "<", "&lt;", ">", "&gt;",
 	`\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
 	"://", `\://`, "www.", `www\.`,
+	// GitHub notifies @name and links #12 however they are escaped, but not across a space of no width.
+	"@", "@&#8203;", "#", "#&#8203;", "GH-", "GH-&#8203;",
 )
 
 func escapeMarkdown(s string) string { return markup.Replace(report.Printable(s)) }

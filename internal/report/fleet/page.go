@@ -144,7 +144,7 @@ func (p *page) reasonRows(s Summary) []row {
 func countHosts(groups []Group) int {
 	count := 0
 	for _, group := range groups {
-		count += len(group.Hosts)
+		count += group.Count
 	}
 	return count
 }
@@ -215,8 +215,8 @@ func (p *page) describeValues(values []Group) []string {
 	var lines []string
 	shown, rest := first(p, values, mostValues)
 	for i, group := range shown {
-		who := fmt.Sprint(len(group.Hosts), " hosts")
-		if i > 0 || len(group.Hosts) <= mostNames || p.showsAll {
+		who := fmt.Sprint(group.Count, " hosts")
+		if len(group.Hosts) > 0 && (i > 0 || group.Count <= mostNames || p.showsAll) {
 			who = p.names(group.Hosts)
 		}
 		lines = append(lines, cmp.Or(group.Value, `""`)+" on "+who)

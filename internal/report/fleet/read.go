@@ -108,10 +108,7 @@ func (r *reader) visitFolder(path string) {
 // visitFile reports whether it took the file into the fleet.
 func (r *reader) visitFile(path string, size int64, isNamed bool) bool {
 	results, err := readFile(path, size)
-	// A folder may hold logs and summaries too. Any name can be a result's, as ansible --tree adds no ending.
-	looksLikeResult := endsInJSON(path) || errors.Is(err, errCutShort)
-	isSomethingElse := errors.Is(err, errSummary) || errors.Is(err, errNoResult) && !looksLikeResult
-	if isSomethingElse && !isNamed {
+	if !isNamed && isNoHost(path, err) {
 		return false
 	}
 	if err != nil {
@@ -121,6 +118,19 @@ func (r *reader) visitFile(path string, size int64, isNamed bool) bool {
 		r.add(path, result)
 	}
 	return true
+}
+
+// isNoHost reports whether a file in a folder plainly stands for no host, given why it could not be read. Any other
+// may be all that a failed ssh has left of a host, under any name, since ansible --tree adds no ending.
+func isNoHost(path string, err error) bool {
+	if !errors.Is(err, errNoResult) || endsInJSON(path) {
+		return errors.Is(err, errSummary)
+	}
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	_, withoutResult := os.Stat(stem + ".json")
+	isOtherFormat := withoutResult == nil && slices.Contains([]string{".xml", ".sarif", ".txt"}, filepath.Ext(path))
+	isForPeople := slices.Contains([]string{".log", ".md"}, filepath.Ext(path)) || filepath.Base(stem) == "summary"
+	return isOtherFormat || isForPeople || errors.Is(err, errTooLarge)
 }
 
 func endsInJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }

@@ -124,6 +124,14 @@ func TestWhichFilesAreReadAndWhatTheirHostsAreCalled(t *testing.T) {
 			paths: []string{"."}, want: []string{"a", "b.json", "c"}, notChecked: 2,
 		},
 		{
+			name: "a host that left no JSON",
+			files: testkit.Tree{
+				"a.json": resultOf("a"), "a.xml": "<testsuites>", "b": "", "c.example.com": "not wired", "d.xml": "<testsuites>",
+				"all.txt": "passed: 1 of 1 passed", "summary.txt": "", "README.md": "Results",
+			},
+			paths: []string{"."}, want: []string{"a", "b", "c.example.com", "d.xml"}, notChecked: 3,
+		},
+		{
 			name: "results among other things",
 			files: testkit.Tree{
 				"a.json": resultOf("a"), "b.out": "Warning: Permanently added\n" + resultOf("b"),
@@ -170,7 +178,7 @@ func TestAReleasedResultIsSummedUp(t *testing.T) {
 	assert.Equal(t, []string{"released"}, summary.States[notWired])
 	assert.Equal(t, "linux", summary.Hosts[0].OS)
 	assert.Equal(t, report.FlagsLost, summary.Findings[0].Code)
-	assert.Equal(t, []Group{{"unknown", []string{"released"}}}, summary.Versions)
+	assert.Equal(t, []Group{{"unknown", 1, []string{"released"}}}, summary.Versions)
 }
 
 func TestADiskImageIsRefusedUnread(t *testing.T) {

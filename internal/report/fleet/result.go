@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,10 @@ var (
 	// errNoResult is wrapped by the error for a file that holds something else, or only a part of a result.
 	errNoResult = errors.New("this is not a result")
 	errSummary  = errors.New("this is a summary; give the results that it was made from")
-	errCutShort = errors.New("it is cut short")
 )
+
+// summaryHeadline is in a summary as text, JUnit or Markdown.
+var summaryHeadline = regexp.MustCompile(`(^|<system-out>|\*\*)[a-z]+: \d+ of \d+ passed`)
 
 const howToSave = "save one with kubeletsvc verify --format json, or with report_file"
 
@@ -44,6 +47,9 @@ func parse(content []byte) ([]report.Result, error) {
 	entries, err := decode(source)
 	if err != nil && mentionsResult(source) {
 		return nil, fmt.Errorf("the result in this file cannot be read: %w; %s", err, howToSave)
+	}
+	if err != nil && summaryHeadline.MatchString(source) {
+		return nil, errSummary
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; %s", errNoResult, err, howToSave)
@@ -97,7 +103,7 @@ func explainJSON(err error) error {
 	var wrongType *json.UnmarshalTypeError
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errCutShort
+		return errors.New("it is cut short")
 	case errors.As(err, &wrongType) && wrongType.Field != "":
 		field := strings.TrimPrefix(wrongType.Field, "Result.")
 		return fmt.Errorf("its field %s cannot be a JSON %s", field, wrongType.Value)

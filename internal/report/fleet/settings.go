@@ -21,7 +21,6 @@ const (
 const (
 	notSet      = "(not set)"
 	perNode     = "(set for each node)"
-	hidden      = "(hidden)"
 	notReported = "(no drift reported)"
 )
 
@@ -44,15 +43,13 @@ var (
 	commonAddresses = []string{"0.0.0.0", "::", "127.0.0.1", "::1"}
 )
 
-// mask replaces a value that must not be compared or shown.
+// mask replaces a value that must not be compared.
 func (s setting) mask(value string) string {
 	switch {
 	case slices.Contains(perNodeSettings, s) && value != "":
 		return perNode
 	case slices.Contains(listenAddresses, s) && !slices.Contains(commonAddresses, value):
 		return perNode
-	case s.name == "--manifest-url-header":
-		return hidden // These headers carry credentials.
 	}
 	return value
 }

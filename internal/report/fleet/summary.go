@@ -44,12 +44,19 @@ type Host struct {
 
 // Group is the hosts that share a value.
 type Group struct {
-	Value string   `json:"value"`
+	Value string `json:"value"`
+	Count int    `json:"count"`
+	// Hosts is empty for the great many that lack a rare setting.
 	Hosts []string `json:"hosts"`
 }
 
 // Summarise sums up the members.
 func Summarise(members []Member) Summary {
+	members = slices.Clone(members)
+	for i := range members {
+		// An earlier release hid less.
+		members[i].Result = members[i].Result.WithoutSecrets()
+	}
 	s := Summary{
 		Kind:          summaryKind,
 		SchemaVersion: summaryVersion,
@@ -114,8 +121,8 @@ func (t tally) add(value, host string) { t[value] = append(t[value], host) }
 func (t tally) groups() []Group {
 	groups := []Group{}
 	for _, value := range slices.Sorted(maps.Keys(t)) {
-		groups = append(groups, Group{Value: value, Hosts: t[value]})
+		groups = append(groups, Group{Value: value, Count: len(t[value]), Hosts: t[value]})
 	}
-	slices.SortStableFunc(groups, func(a, b Group) int { return len(b.Hosts) - len(a.Hosts) })
+	slices.SortStableFunc(groups, func(a, b Group) int { return b.Count - a.Count })
 	return groups
 }

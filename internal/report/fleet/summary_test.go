@@ -102,7 +102,7 @@ func TestEachFindingIsListedOnce(t *testing.T) {
 func TestVersionsLeaveOutHostsThatWereNotChecked(t *testing.T) {
 	summary := Summarise(fleetOf(report.Result{KubeletVersion: "v1.33.1"}, report.Result{KubeletVersion: "v1.34.3"},
 		report.Result{KubeletVersion: "v1.34.3"}, report.Result{Error: "no"}))
-	assert.Equal(t, []Group{{"v1.34.3", []string{"b", "c"}}, {"v1.33.1", []string{"a"}}}, summary.Versions)
+	assert.Equal(t, []Group{{"v1.34.3", 2, []string{"b", "c"}}, {"v1.33.1", 1, []string{"a"}}}, summary.Versions)
 }
 
 func started(commandLine string) report.Result {
@@ -174,7 +174,11 @@ func TestWhatDiffersBetweenHosts(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
 			for _, difference := range Summarise(fleetOf(c.results...)).Differences {
-				got = append(got, fmt.Sprint(difference.Name, " ", difference.Values))
+				var values []string
+				for _, group := range difference.Values {
+					values = append(values, fmt.Sprintf("{%s %v}", group.Value, group.Hosts))
+				}
+				got = append(got, fmt.Sprint(difference.Name, " ", values))
 			}
 			assert.Equal(t, c.want, strings.Join(got, "; "))
 		})
