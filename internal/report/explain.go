@@ -38,6 +38,8 @@ func ListRules() string {
 
 func rulesByTopic() []*finding.Rule {
 	rules := finding.Rules()
-	slices.SortStableFunc(rules, func(a, b *finding.Rule) int { return cmp.Compare(a.Topic, b.Topic) })
+	slices.SortFunc(rules, func(a, b *finding.Rule) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Code, b.Code))
+	})
 	return rules
 }

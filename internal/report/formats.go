@@ -30,6 +30,7 @@ func FormatOf(path string) string {
 
 // Render writes the result in one of Formats. Only text can have colour.
 func (r Result) Render(format string, colour bool) []byte {
+	r = r.WithoutSecrets()
 	switch format {
 	case "json":
 		return ASCIIJSON(r.WithEmptyLists())

@@ -20,6 +20,7 @@ const (
 
 // Text is the result for people.
 func (r Result) Text(colour bool) string {
+	r = r.WithoutSecrets()
 	page := textPage{colour: colour}
 	if r.Error != "" {
 		page.line("%s %s", page.paint(red, "error:"), PrintableLines(r.Error))

@@ -15,13 +15,22 @@ const Hidden = "(hidden)"
 
 // Hide puts Hidden in the place of each credential in a text.
 func Hide(text string) string {
-	return replace(text, func(string) string { return Hidden })
+	return replace(text, kinds, hideWhole)
 }
+
+// HideVariables hides the value of every variable that a script or a unit sets, whatever its name, unless the
+// value is a path, flags or another variable.
+func HideVariables(text string) string { return replace(text, variables, hideWhole) }
+
+var variables = []kind{{[]string{"="}, lazy.Regexp(`(?m)"[A-Z][A-Z0-9_]*=([^-/$"\n][^"\n]*)"|` +
+	`(?:^|[ \t']|Environment=)[A-Z][A-Z0-9_]*=(?:"([^-/$"][^"]*)"|'([^-/$'][^']*)'|([^-/$"'\s]\S*))`)}}
+
+func hideWhole(string) string { return Hidden }
 
 // HideInFile is Hide for a file that will be parsed again. It keeps the lines, quotes, punctuation and references
 // to variables, and puts a plain word such as hidden1 in the place of each word of a credential.
 func HideInFile(content string) string {
-	return replace(content, func(credential string) string {
+	return replace(content, kinds, func(credential string) string {
 		// The words are numbered, because a mapping may not have two keys alike.
 		count := 0
 		return wordOrVariable().ReplaceAllStringFunc(credential, func(word string) string {
@@ -77,7 +86,7 @@ var kinds = []kind{
 var isHarmless = lazy.Regexp(`^(?:(?i:true|false)(?:,.*)?|\$\{?[A-Za-z_:]+\}?|\$\(.*|--.*|[|>]-?|` +
 	`(?:[A-Za-z]:)?[/\\](?:etc|var|run|opt|usr|root|home)[/\\].*)$`)
 
-func replace(text string, standIn func(credential string) string) string {
+func replace(text string, kinds []kind, standIn func(credential string) string) string {
 	lower := strings.ToLower(text)
 	for _, k := range kinds {
 		if !slices.ContainsFunc(k.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
