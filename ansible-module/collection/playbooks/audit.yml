@@ -65,9 +65,8 @@
       delegate_to: localhost
       run_once: true
 
-    - name: Fail unless every host passed
+    # This runs for each host, so that the recap counts a failure against those that did not pass.
+    - name: Fail each host that did not pass
       ansible.builtin.fail:
         msg: "{{ kubeletsvc_summary.lines[0] }}. The results are in {{ kubeletsvc_summary.folder }}."
-      when: kubeletsvc_summary.exit_status != 0
-      delegate_to: localhost
-      run_once: true
+      when: inventory_hostname not in kubeletsvc_summary.passed

@@ -27,10 +27,15 @@ class ActionModule(Action):  # type: ignore[misc]
 
         # The files are named one by one, because the folder may also hold hosts that only an earlier audit had.
         paths = [f"./{name}" for name in files.values()]
-        summary = run_kubeletsvc(["report", "--report-file=summary.md", "--report-file=summary.xml", *paths], folder)
+        outputs = [f"--report-file=summary.{ending}" for ending in ("txt", "md", "xml")]
+        summary = run_kubeletsvc(["report", "--format=json", *outputs, *paths], folder)
         if summary.stderr or not summary.stdout:
             raise AnsibleActionFail(f"The results in {folder} could not be summed up: {summary.stderr}")
-        result.update(lines=summary.stdout.splitlines(), exit_status=summary.returncode, folder=str(folder))
+        result.update(
+            lines=(folder / "summary.txt").read_text(encoding="utf-8").splitlines(),
+            passed=json.loads(summary.stdout)["states"]["passed"],
+            folder=str(folder),
+        )
         return result
 
 
