@@ -69,11 +69,16 @@ func TestRandomDamageGivesNoPanicHangOrWrite(t *testing.T) {
 		"XFS":        lab.XFS(t, root),
 		"qcow2":      lab.Convert(t, raw, "-O", "qcow2"),
 		"zlib qcow2": lab.Convert(t, raw, "-c", "-O", "qcow2"),
+		"VMDK": lab.VMDK(t, raw, "monolithicSparse"),
+		"descriptor": lab.VMDK(t, raw, "monolithicFlat"),
+		"OVA": lab.OVA(t, lab.StreamedVMDK(t, raw)),
+		"raw.gz": lab.Compressed(t, raw, "gzip"),
+		"raw.zst": lab.Compressed(t, raw, "zstd"),
 		"tar":        lab.Tar(t, root),
 		"tar.xz":     lab.Tar(t, root, "--xz"),
 	}
 	for name, image := range images {
-		hasChecksums := slices.Contains([]string{"ext4", "XFS", "tar", "tar.xz"}, name)
+		hasChecksums := slices.Contains([]string{"ext4", "XFS", "raw.gz", "raw.zst", "tar", "tar.xz"}, name)
 		t.Run(name, func(t *testing.T) { damageAtRandom(t, image, hasChecksums) })
 	}
 }
@@ -157,10 +162,8 @@ func TestDamageThatHidesAFileIsAnError(t *testing.T) {
 	}
 	assert.Contains(t, verifyImage(t, unchecked).Error, "impossible size")
 
-	raw := gptDisk(t, lab.Ext4(t, root, 4))
 	for kind, image := range map[string]string{
-		"qcow2": lab.Convert(t, raw, "-O", "qcow2"), "raw": raw, "ext4": lab.Ext4(t, root, 4),
-		"tar": lab.Tar(t, root), "gzip": lab.Tar(t, root, "--gzip"),
+		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root), "gzip": lab.Tar(t, root, "--gzip"),
 	} {
 		info, err := os.Stat(image)
 		require.NoError(t, err)

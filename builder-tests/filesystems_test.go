@@ -27,8 +27,8 @@ func randomBytes(seed byte, count int) []byte {
 	return content
 }
 
-// awkwardFolder has what makes a file system use its less common structures.
-func awkwardFolder(t *testing.T) string {
+// unusualFolder has what makes a file system use its less common structures.
+func unusualFolder(t *testing.T) string {
 	root := t.TempDir()
 	files := testkit.Tree{
 		"/etc/empty": "", "/etc/é\\x2d世": "text", "/opt/large": string(randomBytes(1, 3<<20+7)),
@@ -75,13 +75,10 @@ func requireSameFiles(t *testing.T, root string, files tree.Source) {
 
 func TestEveryFileReadsBackAsItWasWritten(t *testing.T) {
 	t.Parallel()
-	root := awkwardFolder(t)
+	root := unusualFolder(t)
 	check := func(name string, open func(*io.SectionReader) (linuxfs.Volume, error), image string) {
 		t.Run(name, func(t *testing.T) {
-			whole, err := disk.Open(image, func(int64) {})
-			require.NoError(t, err)
-			defer whole.Close()
-			volume, err := open(whole.SectionReader)
+			volume, err := open(openDisk(t, openFile(t, image)).SectionReader)
 			require.NoError(t, err)
 			assert.Empty(t, volume.WhyStale)
 			requireSameFiles(t, root, volume.Files)
@@ -101,7 +98,7 @@ func TestEveryFileReadsBackAsItWasWritten(t *testing.T) {
 	}
 	for _, options := range []string{"--sparse --format=gnu", "--sparse --format=pax", "--gzip"} {
 		t.Run("tar "+options, func(t *testing.T) {
-			files, err := archive.Open(lab.Tar(t, root, strings.Fields(options)...), func(int64) {})
+			files, err := archive.Open(openFile(t, lab.Tar(t, root, strings.Fields(options)...)).SectionReader, func(int64) {})
 			require.NoError(t, err)
 			defer files.Close()
 			requireSameFiles(t, root, files)

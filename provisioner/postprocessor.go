@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hcldec"
@@ -47,7 +46,7 @@ func (p *PostProcessor) Configure(raws ...any) error {
 func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
 	values, err := merge(p.raws, data)
 	if err != nil {
-		return nil, err
+		return &diskCheck{}, err
 	}
 	c := &diskCheck{request: engine.Request{Operation: spec.Verify, Options: values}}
 	c.request.Spec, err = spec.Decode(spec.Verify, registry.Names(), values, c.options()...)
@@ -68,19 +67,30 @@ func (p *PostProcessor) PostProcess(
 	ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact,
 ) (same packersdk.Artifact, keep, mustKeep bool, err error) {
 	c, err := p.decode(generatedData(artifact))
-	if err != nil {
-		return nil, true, true, err
+	if err == nil {
+		err = c.check(ctx, ui, artifact)
 	}
+	if err == nil {
+		err = protectFromDestroy(artifact)
+	}
+	if err == nil {
+		return artifact, true, true, nil
+	}
+	if where := rescue(artifact.Files(), c.request.Spec.Root, c.reportFile); where != "" {
+		err = fmt.Errorf("%w\n%s", err, where)
+	}
+	return nil, true, true, err
+}
+
+// check verifies the artifact's disk and reports the result. It returns an error if that fails the build.
+func (c *diskCheck) check(ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact) error {
 	for _, file := range artifact.Files() {
 		if err := spec.CheckReportFile(c.reportFile, map[string]any{"artifact": file}); err != nil {
-			return nil, true, true, err
+			return err
 		}
 	}
 	result := c.run(ctx, ui, artifact)
-	if err := errors.Join(show(ui, result), writeReport(c.reportFile, result)); err != nil {
-		return nil, true, true, err
-	}
-	return artifact, true, true, nil
+	return errors.Join(show(ui, result), writeReport(c.reportFile, result))
 }
 
 // generatedData returns the build variables, which a legacy template may use.
@@ -103,12 +113,9 @@ func (c *diskCheck) run(ctx context.Context, ui packersdk.Ui, artifact packersdk
 
 // diskOf picks the one disk among an artifact's files, which may also be checksums, manifests and firmware variables.
 func diskOf(files []string) (string, error) {
-	var disks []string
-	for _, name := range files {
-		info, err := os.Stat(name)
-		if err == nil && info.Mode().IsRegular() && (len(files) == 1 || image.Recognises(name)) {
-			disks = append(disks, name)
-		}
+	disks := image.Among(files)
+	if len(files) == 1 && len(regularFiles(files)) == 1 {
+		disks = files // Whatever it is, reading it gives the best message.
 	}
 	switch len(disks) {
 	case 0:

@@ -44,7 +44,7 @@ func (v *volume) isNamed(device string) bool {
 	case "PARTLABEL":
 		return value != "" && value == v.partition.Label
 	}
-	// The image is taken to be the machine's first disk.
+	// The image's first disk is taken to be the machine's first.
 	number := regexp.MustCompile(`^/dev/(?:(?:s|v|h|xv)da|(?:nvme0n1|mmcblk0)p)(\d+)$`).FindStringSubmatch(device)
-	return number != nil && number[1] == strconv.Itoa(v.partition.Number)
+	return number != nil && v.partition.LaterDisk == "" && number[1] == strconv.Itoa(v.partition.Number)
 }

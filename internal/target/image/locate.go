@@ -5,21 +5,33 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/disk"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/windows"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// Recognises reports whether a file looks like a disk or an archive, even one that would be refused.
-func Recognises(name string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
+// Among returns those of the files that look like a disk or an archive, even one that would be refused.
+// A disk that is in several files counts once.
+func Among(names []string) []string {
+	var images, pieces []string
+	for _, name := range names {
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		file, closer, err := disk.OpenFile(name)
+		if err != nil {
+			continue
+		}
+		if kind, _ := format.Of(file); kind.MayHoldSystem() {
+			images = append(images, name)
+		}
+		pieces = append(pieces, disk.Pieces(file)...)
+		_ = closer.Close()
 	}
-	defer file.Close()
-	kind, _ := format.Of(file)
-	return kind != format.Unknown
+	return slices.DeleteFunc(images, func(name string) bool { return slices.Contains(pieces, filepath.Clean(name)) })
 }
 
 // Locate reports whether root is something that only this package can open, and returns its real path.
@@ -48,10 +60,12 @@ func CheckIsNoOutputFolder(root string) error {
 		return nil
 	}
 	entries, _ := os.ReadDir(root) // The engine reports a folder that cannot be read.
+	var names []string
 	for _, entry := range entries {
-		if name := filepath.Join(root, entry.Name()); entry.Type().IsRegular() && Recognises(name) {
-			return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file", root, name)
-		}
+		names = append(names, filepath.Join(root, entry.Name()))
+	}
+	if images := Among(names); len(images) > 0 {
+		return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file", root, images[0])
 	}
 	return nil
 }

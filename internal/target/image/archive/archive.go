@@ -7,25 +7,30 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/unpack"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-const maxMembers = 2_000_000
+const (
+	maxMembers = 2_000_000
+	maxKept    = 8 << 30
+)
 
 // Archive is an open tar file.
 type Archive struct {
-	file        *os.File
+	file        *io.SectionReader
 	compression format.Format
 	progress    func(bytes int64)
 	members     map[string]*member
-	spool       spool
+	spool       unpack.Spool
+	// kept is the size of the members in the spool, disks aside.
+	kept int64
 }
 
 type member struct {
@@ -39,24 +44,23 @@ type member struct {
 }
 
 // Open reads the whole list of files. progress hears how many bytes each read from the tar file gave.
-func Open(name string, progress func(bytes int64)) (*Archive, error) {
-	file, err := os.Open(name)
+func Open(file *io.SectionReader, progress func(bytes int64)) (*Archive, error) {
+	compression, err := format.Of(file)
 	if err != nil {
 		return nil, err
 	}
-	a := &Archive{file: file, progress: progress, members: map[string]*member{"/": newFolder()}}
-	if a.compression, err = format.Of(file); err == nil {
-		err = a.index()
-	}
-	if err != nil {
+	a := &Archive{file: file, compression: compression, progress: progress, members: map[string]*member{"/": newFolder()}}
+	err = a.index()
+	// An OVA lists its own files, so it needs no mark at its end to show that it is whole.
+	if err != nil && !(errors.Is(err, errNoEnd) && a.description() != "") {
 		_ = a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-// Close also removes the temporary file, if there is one.
-func (a *Archive) Close() error { return errors.Join(a.file.Close(), a.spool.close()) }
+// Close removes the temporary file, if there is one.
+func (a *Archive) Close() error { return a.spool.Close() }
 
 func newFolder() *member { return &member{info: tree.Info{Mode: fs.ModeDir | 0o755}} }
 
@@ -96,11 +100,11 @@ func (a *Archive) add(header *tar.Header, position int, input *stream) (err erro
 		}
 	case header.Typeflag == tar.TypeSymlink:
 		added.info.Link = header.Linkname
-	case !info.Mode.IsRegular() || isSparse(header):
-	case a.compression == format.Tar:
+	case !info.Mode.IsRegular():
+	case a.compression == format.Tar && !isSparse(header):
 		added.content = io.NewSectionReader(a.file, input.offset(), info.Size)
 	case isLikelyNeeded(name, info.Size):
-		if added.content, err = a.spool.keep(input.tar, info.Size); err != nil {
+		if added.content, err = a.keep(name, info.Size, input); err != nil {
 			return err
 		}
 	}
@@ -122,7 +126,7 @@ func isLikelyNeeded(name string, size int64) bool {
 	isProgram := strings.HasSuffix(path.Dir(name), "bin") || strings.HasPrefix(path.Base(name), "kube")
 	isHive := strings.HasSuffix(name, "/config/system")
 	isText := size <= tree.MaxTextSize && !strings.HasPrefix(name, "/usr/share/") && !strings.HasPrefix(name, "/windows/")
-	return isProgram || isHive || isText
+	return isProgram || isHive || isText || isNamedLikeDisk(name)
 }
 
 // put does as tar does when it unpacks: a later member replaces an earlier one, missing
@@ -189,20 +193,39 @@ func (a *Archive) ReadDir(name string) ([]tree.Entry, error) {
 
 // Open implements tree.Source.
 func (a *Archive) Open(name string) (tree.File, error) {
+	content, err := a.content(name)
+	if err != nil {
+		return nil, err
+	}
+	return tree.FileOf(content), nil
+}
+
+func (a *Archive) content(name string) (*io.SectionReader, error) {
 	found, err := a.find(name)
 	if err != nil {
 		return nil, err
 	}
 	if found.content == nil {
-		if found.content, err = a.fetch(found); err != nil {
+		if found.content, err = a.fetch(name, found); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return tree.FileOf(io.NewSectionReader(found.content, 0, found.info.Size)), nil
+	return io.NewSectionReader(found.content, 0, found.info.Size), nil
+}
+
+// keep puts the stream's current member in the spool.
+func (a *Archive) keep(name string, size int64, input *stream) (*io.SectionReader, error) {
+	if !isNamedLikeDisk(name) {
+		if size > maxKept-a.kept {
+			return nil, format.Refusal{What: "more than 8 GiB of programs and small files", WayForward: unpackIt}
+		}
+		a.kept += size
+	}
+	return a.spool.Keep(input.tar)
 }
 
 // fetch reads the tar file again as far as one member.
-func (a *Archive) fetch(wanted *member) (*io.SectionReader, error) {
+func (a *Archive) fetch(name string, wanted *member) (*io.SectionReader, error) {
 	input, err := a.openStream()
 	if err != nil {
 		return nil, err
@@ -213,5 +236,5 @@ func (a *Archive) fetch(wanted *member) (*io.SectionReader, error) {
 			return nil, err
 		}
 	}
-	return a.spool.keep(input.tar, wanted.info.Size)
+	return a.keep(name, wanted.info.Size, input)
 }

@@ -4,8 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,9 +43,7 @@ func gzipped(t *testing.T, content []byte) []byte {
 }
 
 func openBytes(t *testing.T, content []byte) (*Archive, error) {
-	name := filepath.Join(t.TempDir(), "archive")
-	require.NoError(t, os.WriteFile(name, content, 0o644))
-	files, err := Open(name, func(int64) {})
+	files, err := Open(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), func(int64) {})
 	if err == nil {
 		t.Cleanup(func() { _ = files.Close() })
 	}

@@ -2,25 +2,15 @@ package archive
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"io"
-	"math"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"github.com/ulikunitz/xz"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/unpack"
 )
 
-const (
-	bufferSize = 256 << 10
-	// maxUnpacked ends a small file that unpacks without end.
-	maxUnpacked = 128 << 30
-)
+const bufferSize = 256 << 10
 
 // stream is one pass through a tar file.
 type stream struct {
@@ -31,9 +21,9 @@ type stream struct {
 }
 
 func (a *Archive) openStream() (*stream, error) {
-	s := &stream{file: io.NewSectionReader(a.file, 0, math.MaxInt64), close: func() {}}
-	s.input = &meter{Reader: s.file, progress: a.progress}
+	s := &stream{file: io.NewSectionReader(a.file, 0, a.file.Size()), close: func() {}}
 	if a.compression == format.Tar {
+		s.input = &meter{Reader: s.file, progress: a.progress}
 		// With Seek, the reader skips the contents of files.
 		s.tar = tar.NewReader(struct {
 			io.Reader
@@ -41,56 +31,17 @@ func (a *Archive) openStream() (*stream, error) {
 		}{s.input, s.file})
 		return s, nil
 	}
-	unpacked, err := s.decompress(a.compression)
+	unpacked, err := unpack.Open(s.file, func(int64) {})
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReaderSize(unpacked, bufferSize)
-	if err := requireTar(buffered); err != nil {
-		s.close()
-		return nil, err
-	}
-	s.input.Reader = buffered
+	s.close = unpacked.Close
+	s.input = &meter{Reader: unpacked, progress: a.progress}
 	s.tar = tar.NewReader(s.input)
 	return s, nil
 }
 
-func (s *stream) decompress(compression format.Format) (io.Reader, error) {
-	packed := bufio.NewReaderSize(s.file, bufferSize)
-	switch compression {
-	case format.Gzip:
-		return gzip.NewReader(packed)
-	case format.Bzip2:
-		return bzip2.NewReader(packed), nil
-	case format.XZ:
-		return xz.NewReader(packed)
-	case format.Zstd:
-		decoder, err := zstd.NewReader(packed)
-		if err == nil {
-			s.close = decoder.Close
-		}
-		return decoder, err
-	}
-	return nil, compression.Refusal()
-}
-
-func requireTar(unpacked *bufio.Reader) error {
-	head, err := unpacked.Peek(format.HeadSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	switch inside := format.OfHead(head); inside {
-	case format.Tar:
-		return nil
-	case format.Unknown:
-		return format.Refusal{What: "compressed data that is damaged or is no tar file", WayForward: format.WhatWorks}
-	default:
-		return format.Refusal{
-			What:       "a compressed file that holds " + string(inside),
-			WayForward: "decompress it, and verify what comes out",
-		}
-	}
-}
+var errNoEnd = errors.New("the tar file lacks its end")
 
 // next returns the next header. It returns nil at the end, and with an error.
 func (s *stream) next() (*tar.Header, error) {
@@ -100,7 +51,7 @@ func (s *stream) next() (*tar.Header, error) {
 	}
 	// The library accepts a tar file that stops between two members, but the files after that point would seem absent.
 	if s.input.ranOut {
-		return nil, errors.New("the tar file lacks its end")
+		return nil, errNoEnd
 	}
 	return nil, s.checkRest()
 }
@@ -132,16 +83,11 @@ func (s *stream) offset() int64 {
 type meter struct {
 	io.Reader
 	progress func(bytes int64)
-	total    int64
 	ranOut   bool
 }
 
 func (m *meter) Read(buffer []byte) (int, error) {
-	if m.total > maxUnpacked {
-		return 0, format.Refusal{What: "more than 128 GiB", WayForward: unpackIt}
-	}
 	count, err := m.Reader.Read(buffer)
-	m.total += int64(count)
 	m.ranOut = count == 0 && err != nil
 	m.progress(int64(count))
 	return count, err

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +27,16 @@ type Partition struct {
 	Number int
 	// UUID and Label are what fstab calls PARTUUID and PARTLABEL.
 	UUID, Label string
+	// LaterDisk names the disk that it is on, if that is not the image's first.
+	LaterDisk string
 }
 
 func (p Partition) String() string {
-	if p.Number == 0 {
-		return "the disk"
+	switch {
+	case p.Number == 0:
+		return cmp.Or(p.LaterDisk, "the disk")
+	case p.LaterDisk != "":
+		return fmt.Sprintf("partition %d of %s", p.Number, p.LaterDisk)
 	}
 	return fmt.Sprint("partition ", p.Number)
 }
@@ -64,6 +70,10 @@ func (d *Disk) gptPartitions() ([]Partition, error) {
 	table, err := gpt.Read(d.from(0), sector, sector)
 	if err != nil {
 		return nil, fmt.Errorf("the partition table: %w", err)
+	}
+	// Linux takes a table for invalid if it describes a larger disk, even where the partitions would fit.
+	if table.LastDataSector() >= uint64(d.Size()/int64(sector)) {
+		return nil, errors.New("the partition table is for a larger disk")
 	}
 	var partitions []Partition
 	for _, entry := range table.Partitions {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
@@ -27,13 +25,7 @@ const (
 	maxBackingFiles    = 16
 )
 
-// chain is the way from the file that the user named to a backing file.
-type chain struct {
-	top   string
-	depth int
-}
-
-func openQcow2(file *os.File, above chain) (layer, error) {
+func (d *Disk) openQcow2(file File, depth int) (layer, error) {
 	var header qcow2.HeaderFieldsV2
 	if err := binary.Read(io.NewSectionReader(file, 0, sectorSize), binary.BigEndian, &header); err != nil {
 		return layer{}, fmt.Errorf("the qcow2 header: %w", err)
@@ -50,7 +42,7 @@ func openQcow2(file *os.File, above chain) (layer, error) {
 	var backing layer
 	if header.BackingFileOffset != 0 {
 		var err error
-		if backing, err = openBacking(file, header, above); err != nil {
+		if backing, err = d.openBacking(file, header, depth); err != nil {
 			return layer{}, err
 		}
 	}
@@ -67,53 +59,42 @@ func openQcow2(file *os.File, above chain) (layer, error) {
 		return layer{}, format.Refusal{What: what, WayForward: format.Convert}
 	case err != nil:
 		return layer{}, err
-	case opened.HeaderFieldsV3 != nil && opened.IncompatibleFeatures&(1<<qcow2.IncompatibleFeaturesCorruptBit) != 0:
+	}
+	var features qcow2.IncompatibleFeatures
+	if opened.HeaderFieldsV3 != nil {
+		features = opened.IncompatibleFeatures
+	}
+	if features&(1<<qcow2.IncompatibleFeaturesCorruptBit) != 0 {
 		return layer{}, errors.New("QEMU has marked it as corrupt")
 	}
-	return layer{ReaderAt: opened, Closer: opened, size: opened.Size(), clusterSize: 1 << header.ClusterBits}, nil
+	hasSubclusters := features&(1<<qcow2.IncompatibleFeaturesExtendedL2EntriesBit) != 0
+	if err := checkQcow2IsWhole(file, header, hasSubclusters); err != nil {
+		return layer{}, err
+	}
+	return layer{ReaderAt: opened, size: opened.Size(), clusterSize: 1 << header.ClusterBits}, nil
 }
 
-// openBacking follows a backing file only inside the image's folder. A stranger's image could otherwise
-// name any file of this machine, and have it quoted in the result.
-func openBacking(file *os.File, header qcow2.HeaderFieldsV2, above chain) (layer, error) {
+func (d *Disk) openBacking(file File, header qcow2.HeaderFieldsV2, depth int) (layer, error) {
 	name := make([]byte, header.BackingFileSize)
 	if _, err := file.ReadAt(name, int64(header.BackingFileOffset)); err != nil {
 		return layer{}, fmt.Errorf("the name of the backing file: %w", err)
 	}
-	if above.depth == maxBackingFiles {
+	if depth == maxBackingFiles {
 		what := fmt.Sprintf("a loop of backing files, or more than %d of them", maxBackingFiles)
 		return layer{}, format.Refusal{What: what, WayForward: format.Convert}
 	}
-	path := string(name)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(file.Name()), path)
+	backing, err := d.openBeside(file, "backing file", string(name))
+	if err != nil {
+		return layer{}, err
 	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil || !isFileWithin(path, filepath.Dir(above.top)) {
-		return layer{}, format.Refusal{
-			What:       fmt.Sprintf("the backing file %q, which is not a file in the image's own folder", name),
-			WayForward: "if you trust the image, " + format.Convert,
-		}
-	}
-	return openLayer(path, chain{above.top, above.depth + 1})
+	return d.layerOf(backing, depth+1)
 }
 
-func isFileWithin(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	if err != nil || !filepath.IsLocal(relative) {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// backingImage is a layer in the form that the library wants. It calls only ReadAt and Close.
+// backingImage is a layer in the form that the library wants. It calls only ReadAt.
 type backingImage struct {
 	image.Image
 	below layer
 }
-
-func (b backingImage) Close() error { return b.below.Close() }
 
 // ReadAt gives io.EOF only past the layer's end, because the library fills what follows an EOF with zeros.
 func (b backingImage) ReadAt(buffer []byte, offset int64) (int, error) {

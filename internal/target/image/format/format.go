@@ -11,19 +11,22 @@ type Format string
 
 // The formats that some code asks about. The others in the table of signatures are only ever refused.
 const (
-	Unknown     Format = "unknown content"
-	Qcow2       Format = "a qcow2 disk"
-	Partitioned Format = "a partition table"
-	Tar         Format = "a tar file"
-	Gzip        Format = "gzip data"
-	Bzip2       Format = "bzip2 data"
-	XZ          Format = "xz data"
-	Zstd        Format = "zstd data"
-	Ext4        Format = "ext4"
-	XFS         Format = "XFS"
-	NTFS        Format = "NTFS"
-	FAT         Format = "FAT"
-	Swap        Format = "swap"
+	Unknown        Format = "unknown content"
+	Qcow2          Format = "a qcow2 disk"
+	VMDK           Format = "a VMDK disk"
+	VMDKDescriptor Format = "a VMDK descriptor"
+	ISO            Format = "an ISO image"
+	Partitioned    Format = "a partition table"
+	Tar            Format = "a tar file"
+	Gzip           Format = "gzip data"
+	Bzip2          Format = "bzip2 data"
+	XZ             Format = "xz data"
+	Zstd           Format = "zstd data"
+	Ext4           Format = "ext4"
+	XFS            Format = "XFS"
+	NTFS           Format = "NTFS"
+	FAT            Format = "FAT"
+	Swap           Format = "swap"
 )
 
 // The ways forward that several refusals share.
@@ -31,7 +34,7 @@ const (
 	Convert   = "convert it with qemu-img convert -O qcow2 IMAGE disk.qcow2, and verify that"
 	MountIt   = "mount it read-only, as with guestmount --ro -i -a IMAGE FOLDER, and set root to that folder"
 	Unlock    = "unlock and mount it read-only, and set root to that folder; or verify the booted guest"
-	WhatWorks = "root takes a folder, a tar file, or a raw, fixed VHD or qcow2 disk with ext4, XFS or NTFS"
+	WhatWorks = "root takes a folder, a tar file, an OVA, or a raw, fixed VHD, qcow2 or VMDK disk with ext4, XFS or NTFS"
 )
 
 // Refusal is the error for something that is whole, but that we do not read.
@@ -52,9 +55,10 @@ var signatures = []struct {
 	{Tar, 257, "ustar", ""},
 	{"a qcow disk of version 1", 0, "QFI\xfb\x00\x00\x00\x01", Convert},
 	{Qcow2, 0, "QFI\xfb", ""},
-	{"a VMDK disk", 0, "KDMV", Convert},
-	{"a VMDK disk", 0, "COWD", Convert},
-	{"a VMDK disk", 0, "# Disk DescriptorFile", Convert},
+	{VMDK, 0, "KDMV", ""},
+	{"a VMDK snapshot from ESXi", 0, "COWD", Convert},
+	{VMDKDescriptor, 0, "# Disk DescriptorFile", ""},
+	{VMDKDescriptor, 0, "\ufeff# Disk DescriptorFile", ""},
 	{"a VHDX disk", 0, "vhdxfile", Convert},
 	{"a dynamic VHD disk", 0, "conectix", Convert},
 	{"a VDI disk", 64, "\x7f\x10\xda\xbe", Convert},
@@ -79,7 +83,7 @@ var signatures = []struct {
 	{"SquashFS", 0, "hsqs", "unpack it with unsquashfs, and set root to that folder"},
 	{FAT, 54, "FAT1", MountIt},
 	{FAT, 82, "FAT32", MountIt},
-	{"an ISO image", 0x8001, "CD001", "verify the disk that it installs"},
+	{ISO, 0x8001, "CD001", "verify the disk that it installs"},
 	{Partitioned, 512, "EFI PART", ""},
 	{Partitioned, 4096, "EFI PART", ""},
 	{"Btrfs", 0x10040, "_BHRfS_M", MountIt},
@@ -114,6 +118,9 @@ func OfHead(head []byte) Format {
 
 // IsCompressed reports whether the format is a compressed stream that we can read.
 func (f Format) IsCompressed() bool { return f == Gzip || f == Bzip2 || f == XZ || f == Zstd }
+
+// MayHoldSystem reports whether a file of this format looks like a disk or an archive, even one that is refused.
+func (f Format) MayHoldSystem() bool { return f != Unknown && f != ISO }
 
 // Refusal says that the format is not read where it was found, and what to do.
 func (f Format) Refusal() Refusal {

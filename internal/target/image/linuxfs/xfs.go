@@ -14,14 +14,11 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-const (
-	// These are file types in folders, sparse inodes, a changed UUID, times after 2038, and wide counts of extents.
-	xfsReadableFeatures = 0b101111
-)
+// These are file types in folders, sparse inodes, a changed UUID, times after 2038 and wide counts of extents; and
+// exchange and parent, which only add to the log and to the extended attributes.
+const xfsReadableFeatures = 0b1110_1111
 
-var xfsOtherFeatures = []feature{
-	{1 << 4, "needsrepair"}, {1 << 6, "exchange"}, {1 << 7, "parent"}, {1 << 8, "metadir"},
-}
+var xfsOtherFeatures = []feature{{1 << 4, "needsrepair"}, {1 << 8, "metadir"}}
 
 // XFS opens an XFS file system of version 5.
 func XFS(partition *io.SectionReader) (Volume, error) {
