@@ -2,6 +2,7 @@ package buildertests
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -190,8 +191,8 @@ func TestASoundFileThatWeDoNotReadIsNotCalledDamaged(t *testing.T) {
 	parent := lab.VMDK(t, ext4, "monolithicSparse")
 	lab.Run(t, "qemu-img", "create", "-f", "vmdk", "-F", "vmdk", "-b", parent, parent+"-child").OK(t)
 	for image, says := range map[string]string{
-		lab.Compressed(t, lab.Tar(t, root), "zstd", "--long=31"): "window.*zstd -d --long=31",
-		lab.Compressed(t, ext4, "xz", "--x86", "--lzma2=preset=0"): "filter.*xz -d",
+		lab.Compressed(t, lab.Tar(t, root), "zstd", "--long=31"):     "window.*zstd -d --long=31",
+		lab.Compressed(t, ext4, "xz", "--x86", "--lzma2=preset=0"):   "filter.*xz -d",
 		lab.Compressed(t, lab.Convert(t, ext4, "-O", "vdi"), "gzip"): "holds a VDI disk; decompress it",
 		parent + "-child": "snapshot.*qemu-img convert",
 		lab.VMDK(t, ext4, "twoGbMaxExtentSparse") + "-s001": "one piece of a disk",

@@ -112,6 +112,12 @@ func TestEveryFormatGivesTheResultOfItsFolder(t *testing.T) {
 		"old qcow2":        lab.Convert(t, raw, "-O", "qcow2", "-o", "compat=0.10,cluster_size=512"),
 		"zstd qcow2":       lab.Convert(t, raw, "-c", "-O", "qcow2", "-o", "compression_type=zstd,cluster_size=2M"),
 		"subclusters":      lab.Convert(t, raw, "-O", "qcow2", "-o", "extended_l2=on"),
+		"sparse VMDK":      lab.VMDK(t, raw, "monolithicSparse"),
+		"flat VMDK":        lab.VMDK(t, raw, "monolithicFlat"),
+		"OVA":              lab.OVA(t, lab.StreamedVMDK(t, raw)),
+		"raw.gz":           lab.Compressed(t, raw, "gzip"),
+		"qcow2.xz":         lab.Compressed(t, base, "xz"),
+		"disk in tar.gz":   lab.Compressed(t, lab.OVA(t, raw), "gzip"),
 		"gzip":             lab.Tar(t, root, "--gzip"),
 		"bzip2":            lab.Tar(t, root, "--bzip2", "--format=pax"),
 		"xz":               lab.Tar(t, root, "--xz"),
@@ -253,22 +259,17 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 	}
 	linked := t.TempDir()
 	require.NoError(t, os.Symlink(ext4, filepath.Join(linked, "base")))
-	lab.Run(t, "gzip", "-k", ext4).OK(t)
 	encrypted := lab.Convert(t, ext4, "-O", "qcow2")
 	lab.Overwrite(t, encrypted, 35, []byte{2})
 	ostree := t.TempDir()
 	lab.Put(t, ostree+"/ostree/deploy/fedora/x", "")
 	const outside = "not a file in the image's own folder.*qemu-img convert"
 	for image, says := range map[string]string{
-		lab.Convert(t, ext4, "-O", "vmdk"):                 "VMDK.*qemu-img convert",
 		lab.Convert(t, ext4, "-O", "vhdx"):                 "VHDX.*qemu-img convert",
 		lab.Convert(t, ext4, "-O", "vpc"):                  "dynamic VHD.*qemu-img convert",
 		lab.Convert(t, ext4, "-O", "vdi"):                  "VDI.*qemu-img convert",
-		tarOf("node.ovf"):                                  "OVA.*qemu-img convert",
-		tarOf("disk.raw"):                                  "disk inside a tar file",
 		tarOf("oci-layout"):                                "container image",
 		tarOf("rootfs/etc/passwd"):                         "no etc, usr or Windows at its top",
-		ext4 + ".gz":                                       "holds ext4; decompress it",
 		encrypted:                                          "encrypted qcow2",
 		overlayOf(t.TempDir(), ext4):                       outside,
 		overlayOf(linked, "base"):                          outside,
@@ -295,44 +296,4 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		assert.Equal(t, report.ExitCouldNotRun, out.Status)
 		assert.Contains(t, out.Stderr, "can only be verified")
 	}
-}
-
-func TestPostProcessorVerifiesTheArtifact(t *testing.T) {
-	t.Parallel()
-	build := func(image, options string) (lab.Output, string) {
-		folder := t.TempDir()
-		lab.Put(t, folder+"/build.pkr.hcl", fmt.Sprintf(`source "file" "disk" {
-				source = %[1]q
-				target = "%[2]s/disk"
-			}
-			build {
-				sources = ["file.disk"]
-				post-processors {
-					post-processor "checksum" { output = "%[2]s/sum" }
-					post-processor "kubelet-verify" {
-						report_file = "%[2]s/result.json"
-						%[3]s
-					}
-					post-processor "manifest" { output = "%[2]s/published.json" }
-				}
-				post-processor "manifest" { output = "%[2]s/kept.json" }
-			}`, image, folder, options))
-		return lab.Installed(t).Run(t, "packer", "build", folder+"/build.pkr.hcl"), folder
-	}
-	wired := lab.Convert(t, lab.Ext4(t, nodeFolder(t, nil), 4), "-c", "-O", "qcow2")
-	out, folder := build(wired, "")
-	assert.Contains(t, out.OK(t), "wired: kubeadm's flags reach kubelet")
-	assert.Equal(t, lab.Get(t, wired), lab.Get(t, folder+"/disk"))
-	assert.Contains(t, lab.Get(t, folder+"/published.json"), folder+"/disk")
-
-	out, folder = build(wired, fmt.Sprintf("kubeadm_config = [%q]", lab.Repo("examples/demo/workers.yaml")))
-	assert.NotZero(t, out.Status, out)
-	assert.Contains(t, out.Stdout, "will not join as written")
-	assert.Contains(t, lab.Get(t, folder+"/result.json"), `"joins"`)
-	assert.NoFileExists(t, folder+"/published.json")
-	assert.FileExists(t, folder+"/disk", "the separate post-processor keeps the disk, as the manual says")
-
-	out, folder = build(wired, `verify_method = "live"`)
-	assert.Contains(t, out.String(), "verify_method: live needs a booted guest")
-	assert.NoFileExists(t, folder+"/disk", "bad options stop the build before it starts")
 }

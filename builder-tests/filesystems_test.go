@@ -16,7 +16,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/archive"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/disk"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/linuxfs"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )

@@ -2,7 +2,6 @@ package buildertests
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"testing"

@@ -1,6 +1,7 @@
 package provisioner
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 

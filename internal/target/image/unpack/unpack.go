@@ -3,6 +3,7 @@ package unpack
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"io"
@@ -22,7 +23,7 @@ const (
 	maxWindow = 512 << 20
 )
 
-// Stream is one pass through a compressed file. Its checksum is known to be right only once it has been read to its end.
+// Stream is one pass through a compressed file. Its checksum is checked when it has been read to its end.
 type Stream struct {
 	// Holds is the format of what comes out.
 	Holds    format.Format
@@ -39,7 +40,7 @@ func Open(file *io.SectionReader, progress func(bytes int64)) (*Stream, error) {
 		return nil, err
 	}
 	s := &Stream{progress: progress, close: func() {}}
-	unpacked, err := s.decompress(compression, bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), bufferSize))
+	unpacked, err := s.decompress(compression, file)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,8 @@ func Open(file *io.SectionReader, progress func(bytes int64)) (*Stream, error) {
 	return s, nil
 }
 
-func (s *Stream) decompress(compression format.Format, packed *bufio.Reader) (io.Reader, error) {
+func (s *Stream) decompress(compression format.Format, file *io.SectionReader) (io.Reader, error) {
+	packed := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), bufferSize)
 	head, _ := packed.Peek(zstd.HeaderMaxSize) // The decompressor reports a file that is too short.
 	switch compression {
 	case format.Gzip:
@@ -64,6 +66,9 @@ func (s *Stream) decompress(compression format.Format, packed *bufio.Reader) (io
 		const blockFlagsAt, moreFiltersMask = 13, 0b11
 		if len(head) > blockFlagsAt && head[blockFlagsAt]&moreFiltersMask != 0 {
 			return nil, format.Refusal{What: "xz data with a filter such as --x86", WayForward: decompressIt("xz -d")}
+		}
+		if !hasXZFooter(file) {
+			return nil, errors.New("the xz data lacks its end")
 		}
 		return xz.NewReader(packed)
 	case format.Zstd:
@@ -79,6 +84,13 @@ func (s *Stream) decompress(compression format.Format, packed *bufio.Reader) (io
 	return nil, compression.Refusal()
 }
 
+// hasXZFooter is needed because the library takes a file that stops between two blocks for a whole one.
+func hasXZFooter(file *io.SectionReader) bool {
+	tail := make([]byte, min(file.Size(), bufferSize))
+	_, err := file.ReadAt(tail, file.Size()-int64(len(tail)))
+	return err == nil && bytes.HasSuffix(bytes.TrimRight(tail, "\x00"), []byte("YZ"))
+}
+
 func decompressIt(command string) string {
 	return "decompress it with " + command + ", and verify what comes out"
 }
@@ -86,7 +98,8 @@ func decompressIt(command string) string {
 // nameLimit keeps a sound file that is too much for us from being called damaged.
 func nameLimit(err error) error {
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return format.Refusal{What: "zstd data with a window of more than 512 MiB", WayForward: decompressIt("zstd -d --long=31")}
+		const what = "zstd data with a window of more than 512 MiB"
+		return format.Refusal{What: what, WayForward: decompressIt("zstd -d --long=31")}
 	}
 	return err
 }

@@ -43,7 +43,9 @@ func TestTheSpoolTakesRoomOnlyForData(t *testing.T) {
 func TestAStreamThatIsCutAnywhereIsAnError(t *testing.T) {
 	for name, compressor := range map[string]func(io.Writer) (io.WriteCloser, error){
 		"gzip": func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil },
-		"xz":   func(w io.Writer) (io.WriteCloser, error) { return xz.WriterConfig{BlockSize: 100_000, DictCap: 4096}.NewWriter(w) },
+		"xz": func(w io.Writer) (io.WriteCloser, error) {
+			return xz.WriterConfig{BlockSize: 100_000, DictCap: 4096}.NewWriter(w)
+		},
 		"zstd": func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w, zstd.WithWindowSize(1<<16)) },
 	} {
 		var packed bytes.Buffer
