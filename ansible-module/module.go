@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -121,7 +122,7 @@ func (t Task) respond(result report.Result) response {
 	if t.isOn("no_log") {
 		return out
 	}
-	for _, warning := range result.With(report.Warning) {
+	for _, warning := range result.With(finding.Warning) {
 		out.Warnings = append(out.Warnings, warning.String())
 	}
 	if t.isOn("diff") {

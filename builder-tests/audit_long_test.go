@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/fleet"
 )
@@ -92,7 +93,7 @@ func TestAuditOfLinuxAndWindowsGuests(t *testing.T) {
 		}, summary.States, "%s Ansible: %s", age, out)
 		assert.Contains(t, summary.Hosts[0].Error, "unreachable: ")
 		assert.Contains(t, summary.Hosts[3].Error, "/no/such/program")
-		assert.Contains(t, out.Stdout, fmt.Sprint("error ", report.RunInterrupted, " (1)"))
+		assert.Contains(t, out.Stdout, fmt.Sprint("error ", finding.RunInterrupted.Code, " (1)"))
 		assert.Contains(t, lab.Get(t, a.folder+"/kubeletsvc-audit/summary.md"), "| Not wired | 1 | broken |")
 
 		// The results of the other hosts are still in the folder, and must not count.
@@ -102,7 +103,7 @@ func TestAuditOfLinuxAndWindowsGuests(t *testing.T) {
 
 	passive := lab.Result(t, broken, "verify", "--verify-method=passive")
 	assert.Equal(t, report.Static, passive.Method)
-	assert.Equal(t, report.Error, requireFinding(t, passive, report.RunInterrupted).Severity)
+	assert.Equal(t, finding.Error, requireFinding(t, passive, finding.RunInterrupted.Code).Severity)
 	assert.Equal(t, report.Static, lab.Result(t, healthy, "verify", "--verify-method=passive").Method)
 	assert.Equal(t, before, listings())
 }

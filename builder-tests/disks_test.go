@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -195,7 +196,7 @@ func TestAPartThatCannotBeReadIsNeverMissing(t *testing.T) {
 			assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
 			assert.Len(t, result.Findings, 1)
 			assert.Regexp(t, `\(\w[\w ]*, static check\)`, result.Summary())
-			assert.Equal(t, "/"+c.folder, requireFinding(t, result, report.ImageUnreadable).File)
+			assert.Equal(t, "/"+c.folder, requireFinding(t, result, finding.ImageUnreadable.Code).File)
 			assert.Contains(t, result.Findings[0].Message, c.says)
 		}
 	}
@@ -209,7 +210,7 @@ func TestARescueSystemDoesNotPassForTheOneThatBoots(t *testing.T) {
 	lab.Overwrite(t, lvm, 512, []byte("LABELONE"))
 	result := verifyImage(t, gptDisk(t, lab.Ext4(t, nodeFolder(t, nil), 4), lvm))
 	assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
-	assert.Contains(t, requireFinding(t, result, report.ImageUnreadable).Message, "partition 2, which has LVM")
+	assert.Contains(t, requireFinding(t, result, finding.ImageUnreadable.Code).Message, "partition 2, which has LVM")
 }
 
 func TestAJournalThatIsNotReplayedGivesUnknown(t *testing.T) {
@@ -218,7 +219,7 @@ func TestAJournalThatIsNotReplayedGivesUnknown(t *testing.T) {
 		t.Helper()
 		result := verifyImage(t, image)
 		assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
-		requireFinding(t, result, report.ImageStale)
+		requireFinding(t, result, finding.ImageStale.Code)
 	}
 	root := nodeFolder(t, nil)
 	ext4 := lab.Ext4(t, root, 4)

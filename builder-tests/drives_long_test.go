@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -31,7 +32,7 @@ func verifyDrive(t *testing.T, root string) report.Result {
 func comparableFindings(result report.Result) []string {
 	var findings []string
 	for _, f := range result.Findings {
-		isAboutRights := slices.Contains([]report.Code{report.PathWritable, report.FlagsFileWritable}, f.Code)
+		isAboutRights := slices.Contains([]finding.Code{finding.PathWritable.Code, finding.FlagsFileWritable.Code}, f.Code)
 		if !isAboutRights && !strings.HasSuffix(f.File, "FailureActions") {
 			findings = append(findings, fmt.Sprint(f.Severity, " ", f.Code, " ", f.Origin(), " ", f.Message))
 		}
@@ -139,7 +140,7 @@ func TestAWindowsDriveIsTheSameInEveryForm(t *testing.T) {
 	root := linkedDrive(t)
 	want := verifyDrive(t, root)
 	require.Equal(t, "v1.34.3", want.KubeletVersion, want.Text(false))
-	requireFinding(t, want, report.FlagsLost)
+	requireFinding(t, want, finding.FlagsLost.Code)
 	require.Contains(t, want.Text(false), "maxPods")
 
 	volume := lab.NTFS(t, root, 64)
@@ -167,7 +168,7 @@ func TestAWindowsDriveIsTheSameInEveryForm(t *testing.T) {
 	lab.Run(t, "ntfsfix", volume).OK(t)
 	dirty := verifyDrive(t, volume)
 	assert.Equal(t, report.ExitUnknown, dirty.ExitStatus())
-	assert.Contains(t, requireFinding(t, dirty, report.ImageStale).Message, "marked dirty")
+	assert.Contains(t, requireFinding(t, dirty, finding.ImageStale.Code).Message, "marked dirty")
 }
 
 // No tool here writes CompactOS files, so each link is given the tag of one.
@@ -184,5 +185,5 @@ func TestACompactOSFileIsUnknownAndNotMissing(t *testing.T) {
 	result := verifyDrive(t, volume)
 	assert.Equal(t, report.ExitUnknown, result.ExitStatus(), result.Text(false))
 	require.Len(t, result.Findings, 1, result.Text(false))
-	assert.Contains(t, requireFinding(t, result, report.ImageUnreadable).Message, "CompactOS")
+	assert.Contains(t, requireFinding(t, result, finding.ImageUnreadable.Code).Message, "CompactOS")
 }

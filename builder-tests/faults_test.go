@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -101,10 +102,10 @@ func TestLeftRecorderIsLoudAndAJoinSinceIsKept(t *testing.T) {
 	assert.NotZero(t, left.Status)
 	assert.Contains(t, left.Stderr, "run kubeletsvc verify")
 	dryRun := lab.Result(t, g, "install", "--dry-run")
-	assert.Equal(t, report.Error, requireFinding(t, dryRun, report.RunInterrupted).Severity)
+	assert.Equal(t, finding.Error, requireFinding(t, dryRun, finding.RunInterrupted.Code).Severity)
 
 	write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
-	requireFinding(t, lab.Result(t, g, "verify", "--verify-method=static"), report.RunInterrupted)
+	requireFinding(t, lab.Result(t, g, "verify", "--verify-method=static"), finding.RunInterrupted.Code)
 	assert.Equal(t, "KUBELET_KUBEADM_ARGS=--v=2\n", lab.Get(t, g.Path(flagsFile)))
 	assert.Contains(t, linux.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -87,7 +88,7 @@ func TestProbeUndoesWhatHooksAndDependenciesDo(t *testing.T) {
 
 	// This hook's text does not show where the file comes from, so the probe cannot put it back there.
 	write(t, g, unitFile, wiredUnit+hook("cd /opt/node; mv seed /etc/kubernetes/")+"\n")
-	assert.Equal(t, "/etc/kubernetes/seed", requireFinding(t, lab.Result(t, g, "verify"), report.FileKept).File)
+	assert.Equal(t, "/etc/kubernetes/seed", requireFinding(t, lab.Result(t, g, "verify"), finding.FileKept.Code).File)
 	assert.Equal(t, "seed", g.Shell(t, "tar -xOPf /var/lib/kubeletsvc/undone-by-probe.tar").OK(t))
 }
 
@@ -139,7 +140,7 @@ func TestAutoIsStaticWhereAProbeIsUnsafe(t *testing.T) {
 			write(t, g, unitFile, unit+c.lines+"\n")
 			g.Shell(t, "systemctl daemon-reload; "+c.begin).OK(t)
 			result := requireWired(t, lab.Result(t, g, "verify"), report.Static)
-			assert.Contains(t, requireFinding(t, result, report.ProbeSkipped).Message, c.why)
+			assert.Contains(t, requireFinding(t, result, finding.ProbeSkipped.Code).Message, c.why)
 			assert.Contains(t, lab.Result(t, g, "verify", "--verify-method=live").Error, c.why)
 			g.Shell(t, c.end).OK(t)
 		})
@@ -173,13 +174,13 @@ func TestKilledProbeLeavesNewerWorkAndSaysSo(t *testing.T) {
 	write(t, g, "/lab/disk/config.yaml", "on the disk")
 	g.Shell(t, "mount --bind /lab/disk /var/lib/kubelet").OK(t)
 
-	hidden := requireFinding(t, lab.Result(t, g, "verify"), report.RunInterrupted)
+	hidden := requireFinding(t, lab.Result(t, g, "verify"), finding.RunInterrupted.Code)
 	assert.Regexp(t, `(?s)Left over.*kubeadm-flags.env: .* the one at /var/lib/kubelet`, hidden.Message)
 	assert.Contains(t, lab.Result(t, g, "install").Error, "rm /var/lib/kubeletsvc/journal.json")
 
 	g.Shell(t, "umount /var/lib/kubelet").OK(t)
 	recovered := lab.Result(t, g, "verify", "--verify-method=static")
-	assert.Equal(t, report.Warning, requireFinding(t, recovered, report.RunInterrupted).Severity)
+	assert.Equal(t, finding.Warning, requireFinding(t, recovered, finding.RunInterrupted.Code).Severity)
 	assert.Equal(t, someFlags, lab.Get(t, g.Path(flagsFile)))
 	assert.Equal(t, "newer work", lab.Get(t, g.Path("/etc/kubernetes/mine")))
 	assert.Equal(t, "on the disk", g.Shell(t, "cat /lab/disk/*").OK(t))
@@ -198,6 +199,6 @@ func TestOpenRCsTroublesBlockNoRun(t *testing.T) {
 	before := g.Listing(t)
 	g.Shell(t, lab.Program+" verify & until [ -e /lab/hooked ]; do sleep 0.05; done; kill -9 $!").OK(t)
 	next := lab.Result(t, g, "verify", "--verify-method=static")
-	require.Equal(t, report.Warning, requireFinding(t, next, report.RunInterrupted).Severity, next.Text(false))
+	require.Equal(t, finding.Warning, requireFinding(t, next, finding.RunInterrupted.Code).Severity, next.Text(false))
 	assert.Equal(t, before, g.Listing(t))
 }

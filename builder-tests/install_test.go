@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -143,8 +144,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	refused("is 1.29", lab.Result(t, g, "install", "--kubelet-path=/lab/old/kubelet", "--kubelet-config={maxPods: 5}"))
 
 	rejected := lab.Result(t, g, "install", "--extra-args=--no-such-flag=1", "--extra-args=--max-pods=many")
-	assert.Len(t, rejected.With(report.Error), 2, rejected.Text(false))
-	assert.Equal(t, "/etc/default/kubelet", requireFinding(t, rejected, report.FlagRejected).File)
+	assert.Len(t, rejected.With(finding.Error), 2, rejected.Text(false))
+	assert.Equal(t, "/etc/default/kubelet", requireFinding(t, rejected, finding.FlagRejected.Code).File)
 	assert.True(t, rejected.RolledBack)
 
 	g.User = "visitor"

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -72,7 +73,7 @@ func TestUnwiredNodeLosesItsFlagsAndIsRepaired(t *testing.T) {
 	pid := g.Shell(t, "pgrep -x kubelet").OK(t)
 	repaired := requireWired(t, lab.Result(t, g, "install"), report.Running)
 	assert.True(t, repaired.RestartRequired)
-	requireFinding(t, repaired, report.NeedsReregistration)
+	requireFinding(t, repaired, finding.NeedsReregistration.Code)
 	assert.Equal(t, pid, g.Shell(t, "pgrep -x kubelet").OK(t))
 	assert.Equal(t, unwiredUnit, lab.Get(t, g.Path(unitFile)), "others' unit is never edited")
 
@@ -97,19 +98,19 @@ func TestVerifyOnAJoinedNode(t *testing.T) {
 	before := state()
 	shadowed := lab.Result(t, g, "verify", expected)
 	assert.Equal(t, report.Running, shadowed.Method)
-	require.Len(t, shadowed.With(report.Error), 1, shadowed.Text(false))
-	finding := requireFinding(t, shadowed, report.ConfigShadowed)
-	assert.Contains(t, finding.Message, "--eviction-hard=memory.available<5%")
+	require.Len(t, shadowed.With(finding.Error), 1, shadowed.Text(false))
+	each := requireFinding(t, shadowed, finding.ConfigShadowed.Code)
+	assert.Contains(t, each.Message, "--eviction-hard=memory.available<5%")
 	assert.Contains(t, lab.Result(t, g, "verify", "--verify-method=live").Error, "has joined")
 	assert.Equal(t, before, state())
 
 	g.Shell(t, `sed -i 's/tier=test/tier=edited/' `+flagsFile).OK(t)
 	edited := requireWired(t, lab.Result(t, g, "verify"), report.Running)
 	assert.True(t, edited.RestartRequired)
-	assert.Contains(t, requireFinding(t, edited, report.ProcessStale).Message, "tier=edited")
+	assert.Contains(t, requireFinding(t, edited, finding.ProcessStale.Code).Message, "tier=edited")
 
 	g.Shell(t, "echo 'maxPods: 42' >> "+configFile).OK(t)
-	drift := requireFinding(t, lab.Result(t, g, "verify", expected), report.ConfigDrift)
+	drift := requireFinding(t, lab.Result(t, g, "verify", expected), finding.ConfigDrift.Code)
 	assert.Equal(t, "maxPods is 42, not the expected unset (110).", drift.Message)
 	assert.Equal(t, configFile, drift.File)
 	assert.Equal(t, strings.Fields(before)[0], g.Shell(t, "pgrep -x kubelet").OK(t))
@@ -128,5 +129,5 @@ func TestProcessLacksFlagsThatTheUnitWouldGive(t *testing.T) {
 
 	result := lab.Result(t, g, "verify")
 	assert.Equal(t, report.NotWired, result.Verdict)
-	requireFinding(t, result, report.ProcessLacksFlags)
+	requireFinding(t, result, finding.ProcessLacksFlags.Code)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -78,11 +79,11 @@ func requireWired(t *testing.T, result report.Result, method report.Method) repo
 	return result
 }
 
-func requireFinding(t *testing.T, result report.Result, code report.Code) report.Finding {
+func requireFinding(t *testing.T, result report.Result, code finding.Code) report.Finding {
 	t.Helper()
-	for _, finding := range result.Findings {
-		if finding.Code == code {
-			return finding
+	for _, each := range result.Findings {
+		if each.Code == code {
+			return each
 		}
 	}
 	require.Failf(t, "no finding "+string(code), "%s", result.Text(false))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -21,7 +22,7 @@ func TestOthersOpenRCScripts(t *testing.T) {
 	write(t, g, "/etc/init.d/kubelet", header+"command_args=\"--max-pods=30\"\n")
 	for _, method := range []string{"static", "live"} {
 		result := lab.Result(t, g, "verify", "--verify-method", method)
-		assert.Equal(t, 4, requireFinding(t, result, report.FlagsLost).Line)
+		assert.Equal(t, 4, requireFinding(t, result, finding.FlagsLost.Code).Line)
 	}
 
 	const sourcing = "[ -e " + flagsFile + " ] && . " + flagsFile + "\n"
@@ -29,7 +30,7 @@ func TestOthersOpenRCScripts(t *testing.T) {
 	for _, method := range []string{"static", "live"} {
 		result := lab.Result(t, g, "verify", "--verify-method", method)
 		assert.Equal(t, report.NotWired, result.Verdict)
-		assert.Contains(t, requireFinding(t, result, report.ValuesMangled).Message, "with: a backslash path, <, $.")
+		assert.Contains(t, requireFinding(t, result, finding.ValuesMangled.Code).Message, "with: a backslash path, <, $.")
 	}
 
 	assert.Equal(t, []string{"--max-pods=30"}, install(t, g).DroppedFlags)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -22,23 +23,23 @@ func TestLiveProbeSeesWhatFilesCannot(t *testing.T) {
 	for _, c := range []struct {
 		name, lines string
 		verdict     report.Verdict
-		code        report.Code
+		code        finding.Code
 	}{
 		{"a hook that empties the variable", "ExecStartPre=/bin/sh -c 'echo KUBELET_KUBEADM_ARGS= > /run/late.env'",
-			report.NotWired, report.FlagsLost},
+			report.NotWired, finding.FlagsLost.Code},
 		{"a hook that empties the file", "ExecStartPre=/bin/truncate -s0 " + flagsFile,
-			report.NotWired, report.FlagsLost},
+			report.NotWired, finding.FlagsLost.Code},
 		{"a hook that fails", "ExecStartPre=/bin/false",
-			report.NotWired, report.StartFailed},
+			report.NotWired, finding.StartFailed.Code},
 		{"a hook that alone is given the flags",
 			"ExecStartPre=/usr/bin/kubelet --version=raw $KUBELET_KUBEADM_ARGS\nExecStart=\nExecStart=/usr/bin/kubelet",
-			report.NotWired, report.FlagsLost},
+			report.NotWired, finding.FlagsLost.Code},
 		{"a wrapper that drops them only at a join",
 			"ExecStart=\nExecStart=/bin/sh -c '[ -f " + target.BootstrapKubeconfig + " ] && set --; " +
 				`exec /usr/bin/kubelet "$$@"' sh $KUBELET_KUBEADM_ARGS`,
-			report.NotWired, report.FlagsLost},
+			report.NotWired, finding.FlagsLost.Code},
 		{"a policy against the recorder", "NoExecPaths=/usr/bin/kubelet",
-			report.Unknown, report.ProbeInconclusive},
+			report.Unknown, finding.ProbeInconclusive.Code},
 	} {
 		write(t, g, unitFile, wiredUnit+c.lines+"\n")
 		write(t, g, flagsFile, someFlags)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -55,11 +57,13 @@ func resultOfNode(i int) report.Result {
 		"--container-runtime-endpoint=unix:///run/containerd/containerd.sock", "--eviction-hard=memory.available<5%",
 		"--hostname-override="+result.Host, "--provider-id=cloud:///"+result.Host,
 		fmt.Sprintf("--node-ip=10.0.%d.%d", i/250, i%250), fmt.Sprintf("--node-labels=zone=z%d,serial=s%d", i%3, i)))
-	result.Add(report.ProcessStale.Warnf(origin, "kubelet (PID %d) is older than what it starts from.", i).
-		Fixf("Restart kubelet."))
+	result.Findings = append(result.Findings, worded(finding.ProcessStale.At(origin, "kubelet (PID %d) is older than what it starts from.", i).
+		Fixf("Restart kubelet.")))
 	if i%10 == 0 {
 		result.Verdict = report.NotWired
-		result.Add(report.FlagsLost.Errorf(origin, "%s loses its flags.", result.Host).Fixf("Run kubeletsvc install."))
+		result.Findings = append(result.Findings, worded(finding.FlagsLost.At(origin, "%s loses its flags.", result.Host).Fixf("Run kubeletsvc install.")))
 	}
 	return result
 }
+
+func worded(f finding.Finding) report.Finding { return report.Describe(judge.Weigh(f)[0]) }

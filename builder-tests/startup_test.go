@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -18,15 +18,15 @@ func TestTheRealKubeletJudgesAnInstall(t *testing.T) {
 	before := g.Listing(t)
 	for _, c := range []struct {
 		name, option string
-		code         report.Code
+		code         finding.Code
 	}{
-		{"a gate that is gone", "--extra-args=--feature-gates=WindowsHostProcessContainers=true", check.GateRejected},
-		{"a field out of range", "--kubelet-config=oomScoreAdj: 5000", check.ConfigRejected},
-		{"a fault that kubelet meets after validating", "--extra-args=--cloud-provider=aws", report.FlagRejected},
+		{"a gate that is gone", "--extra-args=--feature-gates=WindowsHostProcessContainers=true", finding.GateRejected.Code},
+		{"a field out of range", "--kubelet-config=oomScoreAdj: 5000", finding.ConfigRejected.Code},
+		{"a fault that kubelet meets after validating", "--extra-args=--cloud-provider=aws", finding.FlagRejected.Code},
 	} {
 		refused := lab.Result(t, g, "install", "--verify-method=static", c.option)
 		assert.Equal(t, report.Refused, refused.Startup, c.name)
-		assert.Equal(t, report.Error, requireFinding(t, refused, c.code).Severity, c.name)
+		assert.Equal(t, finding.Error, requireFinding(t, refused, c.code).Severity, c.name)
 		assert.True(t, refused.RolledBack, c.name)
 		assert.Equal(t, before, g.Listing(t), c.name)
 	}
@@ -40,11 +40,11 @@ func TestTheRealKubeletJudgesAnInstall(t *testing.T) {
 
 	g.Shell(t, "head -c 30000000 /usr/bin/kubelet >/lab/cut; chmod +x /lab/cut").OK(t)
 	cutShort := lab.Result(t, g, "verify", "--verify-method=static", "--kubelet-path=/lab/cut")
-	assert.Equal(t, "/lab/cut", requireFinding(t, cutShort, report.KubeletMissing).File)
+	assert.Equal(t, "/lab/cut", requireFinding(t, cutShort, finding.KubeletMissing.Code).File)
 	assert.Equal(t, report.Refused, cutShort.Startup)
 	g.Shell(t, "truncate -s 1000000 /lab/cut").OK(t)
 	tooSmall := lab.Result(t, g, "verify", "--verify-method=static", "--kubelet-path=/lab/cut")
-	assert.Contains(t, requireFinding(t, tooSmall, report.KubeletMissing).Message, "cut short")
+	assert.Contains(t, requireFinding(t, tooSmall, finding.KubeletMissing.Code).Message, "cut short")
 }
 
 func TestTheHealthOfANode(t *testing.T) {
@@ -80,7 +80,7 @@ func TestTheHealthOfANode(t *testing.T) {
 		g.Shell(t, "cp -p /usr/bin/kubelet /lab/new; mv /lab/new /usr/bin/kubelet").OK(t)
 		replaced := requireWired(t, lab.Result(t, g, "verify"), report.Running)
 		assert.True(t, replaced.RestartRequired)
-		assert.Equal(t, "/usr/bin/kubelet", requireFinding(t, replaced, report.ProcessStale).File)
+		assert.Equal(t, "/usr/bin/kubelet", requireFinding(t, replaced, finding.ProcessStale.Code).File)
 
 		g.Shell(t, "echo 'not a kubeconfig' > /etc/kubernetes/kubelet.conf; rm -f /etc/kubernetes/bootstrap*").OK(t)
 		g.Service(t, "restart")
@@ -89,8 +89,8 @@ func TestTheHealthOfANode(t *testing.T) {
 			looping = lab.Result(t, g, "verify")
 			return looping.Method != report.Running
 		})
-		down := requireFinding(t, looping, check.KubeletDown)
-		assert.Equal(t, report.Error, down.Severity)
+		down := requireFinding(t, looping, finding.KubeletDown.Code)
+		assert.Equal(t, finding.Error, down.Severity)
 		assert.Contains(t, down.Message, "Its last complaint: failed to run Kubelet")
 		assert.Equal(t, report.Refused, looping.Startup)
 	})

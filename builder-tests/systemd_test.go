@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -87,7 +88,7 @@ func compareWithSystemd(t *testing.T, g *lab.Linux, tree unitTree) report.Verdic
 		assert.Equal(t, argv, static.Argv, about)
 	}
 	if len(tree.triggers) > 0 {
-		assert.NotContains(t, static.Text(false), string(report.ServiceDisabled), about)
+		assert.NotContains(t, static.Text(false), string(finding.ServiceDisabled.Code), about)
 	}
 	return static.Verdict
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -35,7 +35,7 @@ func withPatch(name, content string) string {
 type bootedTemplate struct {
 	spec, imageArgs string
 	// finding is the one that the prediction must have. complaint is what kubelet or kubeadm says if the join fails.
-	finding   report.Code
+	each      finding.Code
 	complaint string
 }
 
@@ -49,17 +49,17 @@ var bootedTemplates = map[string]bootedTemplate{
     - {name: cloud-provider, value: external}
     - {name: provider-id, value: "lab://'{{ local_hostname }}'"}`},
 	"patch":         {spec: withPatch("kubeletconfiguration+merge.yaml", "providerID: lab://patched")},
-	"ignored-patch": {spec: withPatch("kubeletconfiguration.yml", "providerID: lab://x"), finding: check.PatchIgnored},
-	"discarded-taints": {finding: check.TaintsDiscarded, spec: `joinConfiguration:
+	"ignored-patch": {spec: withPatch("kubeletconfiguration.yml", "providerID: lab://x"), each: finding.PatchIgnored.Code},
+	"discarded-taints": {each: finding.TaintsDiscarded.Code, spec: `joinConfiguration:
   nodeRegistration:
     taints: [{key: gpu, effect: NoSchedule}]
     kubeletExtraArgs: [{name: register-with-taints, value: "a=b:NoSchedule"}]`},
 	"image-overrides": {
 		spec:      withArgument("node-labels", "pool=a"),
 		imageArgs: "--register-with-taints=image=yes:NoSchedule --node-labels=image=yes",
-		finding:   report.FlagOverridden,
+		each:      finding.FlagOverridden.Code,
 	},
-	"unwired": {finding: report.FlagsLost, spec: withArgument("node-labels", "pool=a") + `
+	"unwired": {each: finding.FlagsLost.Code, spec: withArgument("node-labels", "pool=a") + `
 files:
 - path: /etc/systemd/system/kubelet.service.d/30-site.conf
   content: |
@@ -68,20 +68,20 @@ files:
     ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf \
       --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf`},
 	"removed-flag": {
-		spec:    withArgument("azure-container-registry-config", "/etc/kubernetes/azure.json"),
-		finding: report.FlagRejected, complaint: "unknown flag: --azure-container-registry-config",
+		spec: withArgument("azure-container-registry-config", "/etc/kubernetes/azure.json"),
+		each: finding.FlagRejected.Code, complaint: "unknown flag: --azure-container-registry-config",
 	},
 	"built-in-cloud": {
-		spec:    withArgument("cloud-provider", "aws"),
-		finding: report.FlagRejected, complaint: "built-in cloud providers are disabled",
+		spec: withArgument("cloud-provider", "aws"),
+		each: finding.FlagRejected.Code, complaint: "built-in cloud providers are disabled",
 	},
 	"missing-file": {
-		spec:    withArgument("client-ca-file", "/etc/kubernetes/none.crt"),
-		finding: check.FileMissing, complaint: "none.crt: no such file",
+		spec: withArgument("client-ca-file", "/etc/kubernetes/none.crt"),
+		each: finding.FileMissing.Code, complaint: "none.crt: no such file",
 	},
 	"bad-patch": {
-		spec:    withPatch("kubeletconfiguration+merge.yaml", "imageGCHighThresholdPercent: 70"),
-		finding: check.ConfigRejected, complaint: "imageGCLowThresholdPercent",
+		spec: withPatch("kubeletconfiguration+merge.yaml", "imageGCHighThresholdPercent: 70"),
+		each: finding.ConfigRejected.Code, complaint: "imageGCLowThresholdPercent",
 	},
 }
 
@@ -204,12 +204,12 @@ func TestTemplatesThroughAnsible(t *testing.T) {
 	lab.Put(t, folder+"/pools/a.yaml", workerConfig(withArgument("network-plugin", "{{ cni }}")+
 		"\nfiles: [{path: /etc/secret, content: hunter2}]"))
 	result, _ := lab.Ansible(t, g, false, lab.Options{"kubeadm_config": []string{folder}, "verify_method": "static"})
-	assert.Equal(t, folder+"/pools/a.yaml:5", requireFinding(t, result, report.FlagRejected).Origin().String())
+	assert.Equal(t, folder+"/pools/a.yaml:5", requireFinding(t, result, finding.FlagRejected.Code).Origin().String())
 
 	text := workerConfig(withArgument("network-plugin", "cni"))
 	withSecret := "kind: Secret\nthis would not parse: [\n---\n" + text
 	result, _ = lab.Ansible(t, g, false, lab.Options{"kubeadm_config": []string{withSecret}, "verify_method": "static"})
-	assert.Equal(t, "kubeadm_config[0]:8", requireFinding(t, result, report.FlagRejected).Origin().String())
+	assert.Equal(t, "kubeadm_config[0]:8", requireFinding(t, result, finding.FlagRejected.Code).Origin().String())
 
 	role := "- import_role: {name: kubeletsvc.node.verify}\n  vars: {kubeletsvc_kubeadm_config: " + folder + "}"
 	out := lab.Play(t, g.AnsibleVars(), role, "-vvvv", "--diff", "-e", "kubeletsvc_verify_method=static")

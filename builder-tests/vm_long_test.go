@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -102,7 +102,7 @@ func survivesPowerCuts(t *testing.T, vm *lab.VM) {
 
 	cutPowerWhen(t, vm, "remove", staticInstall, "test -e "+unitFile+".d/10-kubeadm.conf")
 	require.NotEqual(t, original, listing(t, vm), "half an install has reached the disk")
-	requireFinding(t, vm.Result(t, staticVerify), report.RunInterrupted)
+	requireFinding(t, vm.Result(t, staticVerify), finding.RunInterrupted.Code)
 	assert.Equal(t, original, listing(t, vm), "after a cut during an install")
 
 	// An install that has reported success must last, even if the machine is never shut down.
@@ -120,7 +120,7 @@ func survivesPowerCuts(t *testing.T, vm *lab.VM) {
 	assert.Contains(t, vm.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.", "no recorder outlasts the boot")
 	require.Contains(t, vm.Shell(t, "cat "+flagsFile).OK(t), target.ProbeMark, "the canary has reached the disk")
 	recovered := requireWired(t, vm.Result(t, staticVerify), report.Static)
-	requireFinding(t, recovered, report.RunInterrupted)
+	requireFinding(t, recovered, finding.RunInterrupted.Code)
 	assert.Equal(t, installed, listing(t, vm), "after a cut during a probe")
 
 	assert.Zero(t, vm.Result(t, "remove").ExitStatus())
@@ -131,10 +131,10 @@ func survivesPowerCuts(t *testing.T, vm *lab.VM) {
 func predictsKernelFaults(t *testing.T, vm *lab.VM) {
 	verify := func() report.Result { return vm.Result(t, staticVerify) }
 	// requireRefusal checks that the real kubelet stops with a complaint, and that we say so.
-	requireRefusal := func(code report.Code, complaint string) report.Result {
+	requireRefusal := func(code finding.Code, complaint string) report.Result {
 		vm.AwaitLog(t, complaint)
 		result := verify()
-		require.Equal(t, report.Error, requireFinding(t, result, code).Severity, result.Text(false))
+		require.Equal(t, finding.Error, requireFinding(t, result, code).Severity, result.Text(false))
 		require.Equal(t, report.Refused, result.Startup)
 		return result
 	}
@@ -148,12 +148,12 @@ func predictsKernelFaults(t *testing.T, vm *lab.VM) {
 	strict := withPatch("kubeletconfiguration.yaml", "{protectKernelDefaults: true, failSwapOn: true, failCgroupV1: true}")
 	vm.Put(t, "/root/workers.yaml", workerConfig(strict))
 	require.Empty(t, vm.Result(t, "install --verify-method=static").Findings)
-	requireFinding(t, vm.Result(t, staticVerify+" --kubeadm-config=/root/workers.yaml"), check.KernelSetting)
+	requireFinding(t, vm.Result(t, staticVerify+" --kubeadm-config=/root/workers.yaml"), finding.KernelSetting.Code)
 	vm.StartJoin(t, strict)
 	var advice []string
-	for _, finding := range requireRefusal(check.KernelSetting, "invalid kernel flag").Findings {
-		if finding.Code == check.KernelSetting {
-			advice = append(advice, regexp.MustCompile(`\S+ = \d+`).FindString(finding.Fix))
+	for _, each := range requireRefusal(finding.KernelSetting.Code, "invalid kernel flag").Findings {
+		if each.Code == finding.KernelSetting.Code {
+			advice = append(advice, regexp.MustCompile(`\S+ = \d+`).FindString(each.Fix))
 		}
 	}
 	vm.Put(t, "/etc/sysctl.d/kubelet.conf", strings.Join(advice, "\n")+"\n")
@@ -166,14 +166,14 @@ func predictsKernelFaults(t *testing.T, vm *lab.VM) {
 		sed -i 's/^GRUB_CMDLINE_LINUX="/&systemd.unified_cgroup_hierarchy=0 /' /etc/default/grub
 		update-grub`).OK(t)
 	predicted := verify()
-	assert.Equal(t, "/etc/fstab", requireFinding(t, predicted, check.SwapOn).File)
-	assert.Equal(t, "/etc/default/grub", requireFinding(t, predicted, check.CgroupV1).File)
+	assert.Equal(t, "/etc/fstab", requireFinding(t, predicted, finding.SwapOn.Code).File)
+	assert.Equal(t, "/etc/default/grub", requireFinding(t, predicted, finding.CgroupV1.Code).File)
 	vm.Reboot(t)
-	requireRefusal(check.CgroupV1, "cgroup v1")
+	requireRefusal(finding.CgroupV1.Code, "cgroup v1")
 
 	// This is the advice for those who must stay on cgroup v1. It lets kubelet go on to its check of swap.
 	vm.Shell(t, "sed -i '/^failCgroupV1/s/true/false/' "+configFile).OK(t)
-	requireRefusal(check.SwapOn, "running with swap on")
+	requireRefusal(finding.SwapOn.Code, "running with swap on")
 	vm.Shell(t, "swapoff -a; sed -i /swap/d /etc/fstab").OK(t)
 	requireHealth()
 

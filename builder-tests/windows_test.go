@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -130,8 +131,8 @@ func TestFixedBinPathIsCaughtRepairedSwitchedAndRestored(t *testing.T) {
 	require.Equal(t, report.NotWired, caught.Verdict, caught.Text(false))
 	assert.Equal(t, report.Live, caught.Method)
 	assert.Contains(t, out.Stdout, "binPath is a fixed command line that never reads")
-	assert.Contains(t, requireFinding(t, caught, report.FlagsLost).Fix, "repair it in place")
-	requireFinding(t, caught, report.RestartScript)
+	assert.Contains(t, requireFinding(t, caught, finding.FlagsLost.Code).Fix, "repair it in place")
+	requireFinding(t, caught, finding.RestartScript.Code)
 	assert.Equal(t, original, g.Listing(t))
 
 	repaired, _ := lab.Packer(t, g, true, fast)
@@ -163,7 +164,7 @@ func TestPowerShellScriptUnderNSSM(t *testing.T) {
 	assert.Equal(t, report.ExitUnknown, lab.Result(t, g, "verify", "--verify-method=static").ExitStatus())
 
 	live := requireWired(t, lab.Result(t, g, "verify"), report.Live)
-	mangled := requireFinding(t, live, report.ValuesMangled)
+	mangled := requireFinding(t, live, finding.ValuesMangled.Code)
 	assert.Equal(t, "The service delivers simple flags, but mangles values with: a quoted space, a backslash path.",
 		mangled.Message)
 	assert.Equal(t, `C:\k\StartKubelet.ps1:1`, mangled.Origin().String())
@@ -180,7 +181,7 @@ func TestWindowsServicesThatCannotWork(t *testing.T) {
 		for _, method := range []string{"static", "live"} {
 			result := lab.Result(t, g, "verify", "--verify-method", method)
 			assert.Equal(t, report.NotWired, result.Verdict, "%s, %s", binPath, method)
-			requireFinding(t, result, report.SCMUnanswered)
+			requireFinding(t, result, finding.SCMUnanswered.Code)
 		}
 	}
 	before := g.Listing(t)

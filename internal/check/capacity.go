@@ -7,21 +7,18 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// ReservationTooLarge is the code for reserving what the node does not have.
-const ReservationTooLarge report.Code = "reservation-too-large"
-
 // reservations holds what is reserved against the size of a booted node.
-func reservations(s *start.Snapshot) []report.Finding {
+func reservations(s *start.Start) []finding.Finding {
 	capacity := s.Machine.Capacity
-	var findings []report.Finding
+	var findings []finding.Finding
 	add := func(at pos.Origin, format string, args ...any) {
-		finding := ReservationTooLarge.Warnf(at, format, args...).Fixf("Reserve only what this node has.")
-		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(at.File)))
+		fault := finding.ReservationTooLarge.At(at, format, args...).Fixf("Reserve only what this node has.")
+		findings = append(findings, fault.Stopping().Pending())
 	}
 	online := cpuList(capacity.CPUs)
 	isOffline := func(cpu int) bool { return !slices.Contains(online, cpu) }
@@ -45,7 +42,7 @@ func reservations(s *start.Snapshot) []report.Finding {
 }
 
 // reserved adds up the fields that are set to a quantity, and says where the largest is.
-func reserved(s *start.Snapshot, fields ...string) (sum float64, at pos.Origin) {
+func reserved(s *start.Start, fields ...string) (sum float64, at pos.Origin) {
 	var largest float64
 	for _, field := range fields {
 		setting, isSet := s.Config.Effective[field]

@@ -1,26 +1,27 @@
-// Package check turns a Snapshot into findings. Each check is a small function in
-// a file named for its subject, and has a line in the list below.
+// Package check finds what is wrong with a start. Each check is in a file named for its subject, reads its own
+// facts from the start's read-only target, and has a line in the list below.
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 type check struct {
-	run func(s *start.Snapshot) []report.Finding
+	run func(s *start.Start) []finding.Finding
 	// needsCommand skips the check where a wrapper hides kubelet's arguments.
 	needsCommand bool
 	// only limits the check to one operating system.
 	only *target.OS
-	// needsJoin marks a check of what only an image and a template together show.
-	needsJoin bool
 }
 
 var checks = []check{
 	{run: kubeletPath},
 	{run: brokenKubelet},
+	{run: newerKubelet},
 	{run: noExecMount, only: &target.Linux},
 	{run: outage},
 	{run: lineBreaks, needsCommand: true},
@@ -47,25 +48,13 @@ var checks = []check{
 	{run: kubeadmProgram},
 	{run: staleState},
 	{run: checkpoints, needsCommand: true, only: &target.Linux},
-	{run: joinNotes, needsJoin: true},
-	{run: partlyKnownLists, needsJoin: true, needsCommand: true},
-	{run: clusterVersion, needsJoin: true},
-	{run: overriddenPatches, needsJoin: true, needsCommand: true},
-	{run: unknownFields, needsJoin: true},
-	{run: templateSwap, needsJoin: true, needsCommand: true, only: &target.Linux},
-	{run: unreadDropIns, needsJoin: true, needsCommand: true},
-	{run: joinCommands, needsJoin: true},
-	{run: nssmCalls, needsJoin: true, only: &target.Windows},
 }
 
 // All runs every check that applies.
-func All(s *start.Snapshot) []report.Finding {
-	var findings []report.Finding
+func All(s *start.Start) []finding.Finding {
+	var findings []finding.Finding
 	for _, c := range checks {
 		if c.needsCommand && !s.Command.Known || c.only != nil && *c.only != s.OS {
-			continue
-		}
-		if c.needsJoin && s.Join == nil {
 			continue
 		}
 		findings = append(findings, c.run(s)...)
@@ -73,4 +62,9 @@ func All(s *start.Snapshot) []report.Finding {
 	return findings
 }
 
-func one(finding report.Finding) []report.Finding { return []report.Finding{finding} }
+// Arguments runs only the checks of what kubelet makes of its flags and configuration.
+func Arguments(s *start.Start) []finding.Finding {
+	return slices.Concat(argumentSyntax(s), refusals(s))
+}
+
+func one(fault finding.Finding) []finding.Finding { return []finding.Finding{fault} }

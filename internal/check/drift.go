@@ -5,18 +5,30 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
+// Difference is one field in which a node differs from the expected configuration.
+type Difference struct {
+	Field, Expected, Actual string
+	File                    string
+	Line                    int
+	// Flag is the flag that shadows the field, if one does.
+	Flag         string
+	NodeSpecific bool
+	// Explanation says why the difference is no fault, if it is not.
+	Explanation string
+}
+
 // Drift lists the fields in which the configuration differs from the option expected_config.
-func Drift(s *start.Snapshot) []report.Drift {
-	var rows []report.Drift
+func Drift(s *start.Start) []Difference {
+	var rows []Difference
 	for _, difference := range differences(s) {
-		rows = append(rows, report.Drift{
+		rows = append(rows, Difference{
 			Field:        difference.Path,
 			Expected:     difference.Expected,
 			Actual:       difference.Actual,
@@ -31,7 +43,7 @@ func Drift(s *start.Snapshot) []report.Drift {
 }
 
 // differences leaves out the defaults of fields that a partial expected_config does not mention.
-func differences(s *start.Snapshot) []kubeletconfig.Difference {
+func differences(s *start.Start) []kubeletconfig.Difference {
 	expected := s.Options.ExpectedConfig
 	if !expected.IsSet() || !s.Command.Known || s.Config.Unreadable != nil {
 		return nil
@@ -41,12 +53,12 @@ func differences(s *start.Snapshot) []kubeletconfig.Difference {
 	})
 }
 
-func isNodeSpecific(s *start.Snapshot, field string) bool {
+func isNodeSpecific(s *start.Start, field string) bool {
 	return kubeletconfig.IsNodeSpecific(field) || s.OS == target.Windows && kubeletconfig.IsWindowsSpecific(field)
 }
 
 // explain says why a difference is no drift, or returns "".
-func explain(s *start.Snapshot, difference kubeletconfig.Difference) string {
+func explain(s *start.Start, difference kubeletconfig.Difference) string {
 	source := difference.Source
 	// kubeadm writes 0s for a duration that nobody has set.
 	isStated := difference.Stated && difference.Expected != "0s"
@@ -70,8 +82,8 @@ func explain(s *start.Snapshot, difference kubeletconfig.Difference) string {
 }
 
 // configDrift holds the configuration against the option expected_config.
-func configDrift(s *start.Snapshot) []report.Finding {
-	var findings []report.Finding
+func configDrift(s *start.Start) []finding.Finding {
+	var findings []finding.Finding
 	var unstated []string
 	for _, difference := range differences(s) {
 		switch {
@@ -79,31 +91,32 @@ func configDrift(s *start.Snapshot) []report.Finding {
 		case !difference.Stated && !s.Options.ExpectedConfig.Complete:
 			unstated = append(unstated, difference.Path)
 		default:
-			findings = append(findings, driftOf(s, difference))
+			findings = append(findings, driftOf(s, difference).About(finding.Field(difference.Path)))
 		}
 	}
 	if len(unstated) > 0 {
-		findings = append(findings, report.ConfigDrift.Warnf(pos.Origin{},
+		findings = append(findings, finding.ConfigDrift.At(pos.Origin{},
 			"The node also sets fields that expected_config leaves out: %s.",
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(unstated))), ", ")).
-			Fixf("Add them to expected_config to hold the node to them."))
+			Possible().Fixf("Add them to expected_config to hold the node to them."))
 	}
 	return findings
 }
 
-func driftOf(s *start.Snapshot, difference kubeletconfig.Difference) report.Finding {
+func driftOf(s *start.Start, difference kubeletconfig.Difference) finding.Finding {
 	source := difference.Source
 	differs := difference.Path + " is " + difference.Actual + ", not the expected " + difference.Expected
 	switch {
 	case source.Legacy:
-		return report.ConfigDrift.Errorf(s.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
-			Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), trace.Reinstall)
+		return finding.ConfigDrift.At(s.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
+			Observed().Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), trace.Reinstall)
 	case source.Flag != "":
 		// Nearly every Cluster API template passes --v, which changes nothing but the log.
-		return report.ConfigShadowed.Warnf(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).
-			ErrorIf(difference.Path != "logging.verbosity").Fixf("Remove the flag, or change expected_config.")
+		return finding.ConfigShadowed.At(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).
+			Observed().HarmlessIf(difference.Path == "logging.verbosity").
+			Fixf("Remove the flag, or change expected_config.")
 	}
-	return report.ConfigDrift.Errorf(source.Origin, "%s.", differs).
+	return finding.ConfigDrift.At(source.Origin, "%s.", differs).Observed().
 		Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet. "+
 			"If it is meant to differ, add config-drift:%s to ignore_findings.", difference.Path)
 }

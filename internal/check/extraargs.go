@@ -1,13 +1,14 @@
 package check
 
 import (
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // extraArgs makes sure that an install's own extra_args reach kubelet.
-func extraArgs(s *start.Snapshot) []report.Finding {
+func extraArgs(s *start.Start) []finding.Finding {
 	type setting struct{ name, value string }
 	given := map[setting]bool{}
 	for _, flag := range s.Command.Flags() {
@@ -23,7 +24,8 @@ func extraArgs(s *start.Snapshot) []report.Finding {
 	if len(lost) == 0 {
 		return nil
 	}
-	return one(report.ExtraArgsLost.Errorf(s.Service.Today.Origin,
-		"kubelet does not get these of extra_args: %s.", report.Some(lost)).
+	return one(finding.ExtraArgsLost.At(s.Service.Today.Origin,
+		"kubelet does not get these of extra_args: %s.", text.Some(lost)).
+		About(finding.AnyFlag).
 		Fixf("Look for a later file or line that replaces them, or for an open quote or a final backslash before them."))
 }

@@ -2,49 +2,46 @@ package check
 
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// The codes for the kubeadm program.
-const (
-	KubeadmMissing report.Code = "kubeadm-missing"
-	VersionSkew    report.Code = "version-skew"
-)
+// MaxKubeletLag is how many minor releases kubelet may be behind kubeadm.
+const MaxKubeletLag = 3
 
-// maxKubeletLag is how many minor releases kubelet may be behind kubeadm.
-const maxKubeletLag = 3
-
-func kubeadmProgram(s *start.Snapshot) []report.Finding {
+func kubeadmProgram(s *start.Start) []finding.Finding {
 	kubeadm := s.Machine.Kubeadm
+	isNode := s.Joined && !s.Predicted
+	program := finding.Program("kubeadm")
 	if kubeadm.Missing {
 		isHidden := s.Machine.HasExtensions || kubeadm.PathUnknown
-		if s.Joined || s.Kubelet.Version == "" || isHidden {
+		if isNode || s.Kubelet.Version == "" || isHidden {
 			return nil
 		}
-		return one(KubeadmMissing.Warnf(pos.Origin{File: s.Kubelet.Path},
+		return one(finding.KubeadmMissing.At(pos.Origin{File: s.Kubelet.Path},
 			"There is no kubeadm beside kubelet or on PATH, so this machine cannot join a cluster.").
-			Fixf("Install kubeadm %s.", s.Kubelet.Version))
+			Lacking(program).Pending().Fixf("Install kubeadm %s.", s.Kubelet.Version))
 	}
-	if kubeadm.WhyIncomplete != "" && !s.Joined {
-		return one(gap(s, KubeadmMissing.Warnf(pos.Origin{File: kubeadm.Path},
+	if kubeadm.WhyIncomplete != "" && !isNode {
+		return one(finding.KubeadmMissing.At(pos.Origin{File: kubeadm.Path},
 			"This kubeadm cannot be run, because %s.", kubeadm.WhyIncomplete).
-			Fixf("Download it again, and compare its checksum.")))
+			About(program).Fixf("Download it again, and compare its checksum.").Pending())
 	}
 	// Before an upgrade, kubelet_path names a kubelet that is meant to be newer.
 	if kubeadm.Version == "" || s.Kubelet.Asked != s.Kubelet.Path {
 		return nil
 	}
-	describe := func(consequence string) report.Finding {
-		return VersionSkew.Warnf(pos.Origin{File: kubeadm.Path},
+	describe := func(consequence string) finding.Finding {
+		return finding.VersionSkew.At(pos.Origin{File: kubeadm.Path},
 			"kubelet is %s and kubeadm is %s. %s", s.Kubelet.Version, kubeadm.Version, consequence).
+			About(program, finding.Program("kubelet")).
 			Fixf("Install both from one minor release, and hold their packages at it.")
 	}
 	switch lag := kubeadm.Version.Minor() - s.Kubelet.Version.Minor(); {
 	case lag < 0:
-		return one(describe("kubeadm does not support a newer kubelet, and may write flags that it refuses."))
-	case lag > maxKubeletLag && !s.Joined:
-		return one(gap(s, describe("kubeadm refuses to join with a kubelet that is so much older.")))
+		return one(describe("kubeadm does not support a newer kubelet, and may write flags that it refuses.").Possible())
+	case lag > MaxKubeletLag && !isNode:
+		return one(describe("kubeadm refuses to join with a kubelet that is so much older.").Pending())
 	}
 	return nil
 }

@@ -7,41 +7,35 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// The codes for image credential providers.
-const (
-	ProviderMissing report.Code = "credential-provider-missing"
-	ProviderInvalid report.Code = "credential-provider-invalid"
-)
-
 // credentialProviders finds what kubelet would stop at when it registers the image credential providers.
-func credentialProviders(s *start.Snapshot) []report.Finding {
+func credentialProviders(s *start.Start) []finding.Finding {
 	p := s.Machine.Providers
 	if p.Config.Path == "" && p.Folder.Path == "" {
 		return nil
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, pair := range [][2]start.NamedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
 		file, other := pair[0], pair[1]
 		if file.Path == "" {
-			finding := ProviderMissing.Warnf(other.Origin,
+			found := finding.ProviderMissing.At(other.Origin,
 				"%s is given without %s, and kubelet stops unless it has both.", other.Setting, file.Setting).
-				Fixf("Give both flags, or neither.")
-			findings = append(findings, gap(s, finding.Stopping()))
+				Lacking(subjectOf(file)).Fixf("Give both flags, or neither.")
+			findings = append(findings, found.Stopping().Pending())
 		} else if isMissing(s, file) {
-			findings = append(findings, missingFile(s, ProviderMissing, file))
+			findings = append(findings, missingFile(s, finding.ProviderMissing, file))
 		}
 	}
 	for _, fault := range providerFaults(p, s.Kubelet.Version.Minor()) {
-		finding := ProviderInvalid.Warnf(fault.Origin,
+		found := finding.ProviderInvalid.At(fault.Origin,
 			"kubelet refuses its credential providers, because %s.", fault.Text).
 			Fixf("Correct the CredentialProviderConfig.")
-		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(fault.File)))
+		findings = append(findings, found.Stopping().Pending())
 	}
 	for _, document := range p.Documents {
 		for _, provider := range document.Providers {
@@ -50,18 +44,19 @@ func credentialProviders(s *start.Snapshot) []report.Finding {
 			if provider.MissingProgram == "" {
 				continue
 			}
-			finding := ProviderMissing.Warnf(pos.Origin{File: document.File, Line: provider.Line},
+			found := finding.ProviderMissing.At(pos.Origin{File: document.File, Line: provider.Line},
 				"The credential provider %s has no executable program at %s, and kubelet stops without it.",
 				provider.Name, provider.MissingProgram).
+				Lacking(finding.File(provider.MissingProgram)).
 				Fixf("Install the program there, or remove the provider.")
-			findings = append(findings, gap(s, finding.Stopping(), provider.Name, p.Folder.Path))
+			findings = append(findings, found.Stopping().Pending())
 		}
 	}
 	return findings
 }
 
 // unknownProviderFields finds the misspelt fields, which kubelet ignored before 1.32.
-func unknownProviderFields(s *start.Snapshot, file string, provider start.Provider) []report.Finding {
+func unknownProviderFields(s *start.Start, file string, provider start.Provider) []finding.Finding {
 	minor := s.Kubelet.Version.Minor()
 	known := []string{"name", "apiVersion", "matchImages", "defaultCacheDuration", "args", "env"}
 	if minor >= 33 {
@@ -72,13 +67,13 @@ func unknownProviderFields(s *start.Snapshot, file string, provider start.Provid
 	if minor < 32 || len(unknown) == 0 {
 		return nil
 	}
-	finding := ProviderInvalid.Warnf(pos.Origin{File: file, Line: provider.Line},
+	found := finding.ProviderInvalid.At(pos.Origin{File: file, Line: provider.Line},
 		"The credential provider %s has %s, and kubelet stops at a field that it does not know.",
 		provider.Name, strings.Join(unknown, ", ")).Fixf("Keep to %s.", strings.Join(known, ", ")).Stopping()
 	if minor > tables.NewestComplete {
-		return one(finding) // This release may have added the field.
+		return one(found.Possible()) // This release may have added the field.
 	}
-	return one(gap(s, finding, s.Paths.Base(file)))
+	return one(found.Pending())
 }
 
 // providerFaults gives each reason for which kubelet would refuse the files, with its place.

@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // tokenAttributes judges how a credential provider asks for a service account's token, which it can from 1.33.
-func tokenAttributes(s *start.Snapshot, file string, provider start.Provider) []report.Finding {
+func tokenAttributes(s *start.Start, file string, provider start.Provider) []finding.Finding {
 	const gate = "KubeletServiceAccountTokenForCredentialProviders"
 	minor := s.Kubelet.Version.Minor()
 	if provider.TokenAttributes == nil || minor < 33 {
@@ -23,12 +23,12 @@ func tokenAttributes(s *start.Snapshot, file string, provider start.Provider) []
 	if hasGate && !s.Config.Effective.Gate(gate, minor) && !s.Machine.AwaitsConfig {
 		needs = append(needs, "the feature gate "+gate)
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, need := range needs {
-		finding := ProviderInvalid.Warnf(pos.Origin{File: file, Line: provider.Line},
+		fault := finding.ProviderInvalid.At(pos.Origin{File: file, Line: provider.Line},
 			"kubelet refuses the credential provider %s, because its tokenAttributes need %s.", provider.Name, need).
 			Fixf("Correct the CredentialProviderConfig.")
-		findings = append(findings, gap(s, finding.Stopping(), s.Paths.Base(file)))
+		findings = append(findings, fault.Stopping().Pending())
 	}
 	return findings
 }

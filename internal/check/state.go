@@ -4,29 +4,22 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// The codes for what an earlier kubelet or kubeadm has left.
-const (
-	StaleState        report.Code = "stale-state"
-	CheckpointPolicy  report.Code = "checkpoint-policy"
-	CheckpointCorrupt report.Code = "checkpoint-corrupt"
-)
-
 // staleState finds a node's files on a machine that is no node.
-func staleState(s *start.Snapshot) []report.Finding {
-	if s.Final || s.Process != nil {
+func staleState(s *start.Start) []finding.Finding {
+	if s.IsFinal || s.Process != nil {
 		return nil
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	add := func(file, message string) {
-		findings = append(findings, StaleState.Warnf(pos.Origin{File: file}, "%s", message).
-			Fixf("Delete it before the image is captured, unless it is there on purpose."))
+		findings = append(findings, finding.StaleState.At(pos.Origin{File: file}, "%s", message).
+			Possible().Fixf("Delete it before the image is captured, unless it is there on purpose."))
 	}
 	for _, file := range s.Machine.State.JoinFiles {
-		add(file, "This machine is not a node, yet it has this file of one, and kubeadm join refuses to overwrite it.")
+		findings = append(findings, LeftoverOfJoin(file))
 	}
 	for _, file := range s.Machine.State.Certificates {
 		add(file, "An earlier kubelet left this certificate, which all nodes from this image would share.")
@@ -38,29 +31,36 @@ func staleState(s *start.Snapshot) []report.Finding {
 	return findings
 }
 
+// LeftoverOfJoin is the finding for a kubeconfig or a CA certificate on a machine that is yet to join.
+func LeftoverOfJoin(file string) finding.Finding {
+	return finding.StaleState.At(pos.Origin{File: file},
+		"This machine is not a node, yet it has this file of one, and kubeadm join refuses to overwrite it.").
+		Pending().Fixf("Delete it before the image is captured.")
+}
+
 // checkpoints finds the state of a resource manager that is corrupt, or was saved under another policy.
-func checkpoints(s *start.Snapshot) []report.Finding {
+func checkpoints(s *start.Start) []finding.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, saved := range s.Machine.State.Checkpoints {
 		if saved.Corrupt {
-			finding := CheckpointCorrupt.Warnf(pos.Origin{File: saved.File},
+			fault := finding.CheckpointCorrupt.At(pos.Origin{File: saved.File},
 				"This checkpoint is empty or corrupt, and kubelet stops when it cannot restore it.").
 				Fixf("Delete the file. On a node, drain it first.")
-			findings = append(findings, gap(s, finding.Stopping(), "_manager_state"))
+			findings = append(findings, fault.Stopping().Pending())
 			continue
 		}
 		policy := s.Config.Effective.Meaning(saved.Field)
 		if strings.EqualFold(policy, saved.Policy) {
 			continue
 		}
-		finding := CheckpointPolicy.Warnf(pos.Origin{File: saved.File},
+		fault := finding.CheckpointPolicy.At(pos.Origin{File: saved.File},
 			"This checkpoint was saved under the policy %s, but %s is %s, and kubelet stops at the difference.",
 			saved.Policy, saved.Field, policy).
 			Fixf("Delete the file. On a node, drain it first.")
-		findings = append(findings, gap(s, finding.Stopping(), "_manager_state"))
+		findings = append(findings, fault.Stopping().Pending())
 	}
 	return findings
 }

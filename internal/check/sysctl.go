@@ -2,36 +2,34 @@ package check
 
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// KernelSetting means that protectKernelDefaults is set, and the kernel has other values than kubelet wants.
-const KernelSetting report.Code = "kernel-setting"
-
-func kernelSettings(s *start.Snapshot) []report.Finding {
-	var findings []report.Finding
+func kernelSettings(s *start.Start) []finding.Finding {
+	var findings []finding.Finding
 	for _, setting := range s.Machine.Sysctls {
-		describe := func(at pos.Origin, state string) report.Finding {
-			return KernelSetting.Warnf(at,
+		describe := func(at pos.Origin, state string) finding.Finding {
+			return finding.KernelSetting.At(at,
 				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.",
 				setting.Name, state, setting.Wanted).
+				About(finding.Setting(setting.Name)).
 				Fixf("Set %s = %s in /etc/sysctl.d, and run sysctl --system.", setting.Name, setting.Wanted).Stopping()
 		}
 		protection := s.Config.Effective["protectKernelDefaults"].Origin
 		atBoot := setting.AtBoot
 		switch {
 		case setting.Now != "" && setting.Now != setting.Wanted:
-			findings = append(findings, gap(s, describe(protection, "is "+setting.Now), "sysctl", "/proc/sys"))
+			findings = append(findings, describe(protection, "is "+setting.Now).Pending())
 		case atBoot.Text == "" || atBoot.Text == setting.Wanted:
 		case atBoot.File == "":
 			// This is never certain, because a program such as tuned may set it.
-			findings = append(findings, describe(protection, "is not set at boot"))
+			findings = append(findings, describe(protection, "is not set at boot").Possible())
 		case s.Machine.Booted:
-			findings = append(findings, describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot"))
+			findings = append(findings, describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot").Possible())
 		default:
-			finding := describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot")
-			findings = append(findings, gap(s, finding, "sysctl", "/proc/sys"))
+			fault := describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot")
+			findings = append(findings, fault.Pending())
 		}
 	}
 	return findings

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
@@ -12,7 +13,7 @@ import (
 const lastStrictMinor = 30
 
 // windowsFlags finds the Linux defaults that a Windows kubelet cannot honour.
-func windowsFlags(s *start.Snapshot) []report.Finding {
+func windowsFlags(s *start.Start) []finding.Finding {
 	if s.Config.Unreadable != nil {
 		return nil
 	}
@@ -35,10 +36,9 @@ func windowsFlags(s *start.Snapshot) []report.Finding {
 	minor := s.Kubelet.Version.Minor()
 	isStrict := minor != 0 && minor <= lastStrictMinor
 	isFatal := enforces && !usesCgroups || isStrict && (usesCgroups || enforces)
-	finding := report.WindowsFlagMissing.Warnf(s.Service.Today.Origin,
-		"A Windows kubelet needs %s.", report.Show(missing...)).Fixf("Add that to the service's command line.")
-	if isFatal {
-		finding = finding.ErrorIf(true).Stopping()
-	}
-	return one(finding)
+	fault := finding.WindowsFlagMissing.At(s.Service.Today.Origin,
+		"A Windows kubelet needs %s.", text.Show(missing...)).Fixf("Add that to the service's command line.")
+	fault.StopsKubelet = isFatal
+	fault = fault.Lacking(finding.Field("cgroupsPerQOS"), finding.Field("enforceNodeAllocatable"))
+	return one(fault.HarmlessIf(!isFatal))
 }

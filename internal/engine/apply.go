@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 )
@@ -38,11 +39,11 @@ func (r *run) describe(p *plan.Plan) []report.Change {
 	var changes []report.Change
 	for _, change := range p.Changes {
 		if !strings.HasPrefix(change.Want.Name(), r.w.StateDir) {
-			changes = append(changes, change.Report())
+			changes = append(changes, report.Change(change.Describe()))
 		}
 	}
 	for _, item := range p.Unsupported {
-		r.notes = append(r.notes, report.SettingUnsupported.Warnf(pos.Origin{},
+		r.notes = append(r.notes, finding.SettingUnsupported.At(pos.Origin{},
 			"This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
 			Fixf("Set it up by other means if the node needs it."))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -22,10 +23,10 @@ func TestABlindSpotMakesAnyVerdictUnknown(t *testing.T) {
 	w.BlindSpots = []target.BlindSpot{{File: "/", Reason: "The journal is not replayed.", Fix: "Replay it."}}
 	result := RunOn(t.Context(), w, request)
 	assert.Equal(t, report.ExitUnknown, result.ExitStatus())
-	assert.Equal(t, report.ImageStale, result.Findings[0].Code)
+	assert.Equal(t, finding.ImageStale.Code, result.Findings[0].Code)
 	assert.Greater(t, len(result.Findings), 1, "what was found stays")
 	assert.Empty(t, result.Startup)
 
-	request.Spec.IgnoreFindings = []string{string(report.ImageStale)}
+	request.Spec.IgnoreFindings = []string{string(finding.ImageStale.Code)}
 	assert.Equal(t, report.ExitUnknown, RunOn(t.Context(), w, request).ExitStatus())
 }

@@ -11,7 +11,8 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
@@ -32,6 +33,8 @@ type Request struct {
 	Agent manager.Agent
 	// Stdin is what "-" means in kubeadm_config. It may be nil.
 	Stdin io.Reader
+	// ReadTemplates reads kubeadm_config. It is nil in a program that has no code for templates.
+	ReadTemplates func(spec.Spec, target.OS, io.Reader) (Templates, error)
 	// Verbose is told of each file that is read and each command that is run. It may be nil.
 	Verbose io.Writer
 }
@@ -68,11 +71,8 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	result, err := r.perform(ctx)
 	if w.Damage != nil {
 		err = w.Damage
-	} else if hasUnreadable(w.BlindSpots) && ctx.Err() == nil {
+	} else if judge.HasUnreadable(w.BlindSpots) && ctx.Err() == nil {
 		err = nil // The blind spot says more than the error that followed from it.
-	}
-	if w.OS == target.Windows && w.Write == nil {
-		sayWhereToRun(result.Findings)
 	}
 	if errors.Is(err, fs.ErrPermission) && onlyReadsAnImage {
 		err = fmt.Errorf("%w; run as a user who can read the image", err)
@@ -83,37 +83,46 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 		err = fmt.Errorf("interrupted (%w); everything is as it was before this run", context.Cause(ctx))
 	}
 	if err != nil {
-		result = report.Result{Verdict: report.Unknown, Error: err.Error(), RolledBack: result.RolledBack}
-	}
-	if err == nil {
-		withBlindSpots(&result, slices.Concat(w.BlindSpots, r.blindSpots))
+		result = report.Result{Error: err.Error(), RolledBack: result.RolledBack}
+		r.judged = judge.Judgement{Verdict: judge.Unknown}
+	} else if spots := slices.Concat(w.BlindSpots, r.blindSpots); len(spots) > 0 {
+		result.Method = report.Static
+		r.judged = r.judged.WithBlindSpots(spots)
 	}
 	result.SchemaVersion = report.SchemaVersion
 	result.Host = w.Host
 	result.OS = w.OS.Name
 	result.DryRun = request.DryRun
-	r.applyPolicy(&result)
+	r.conclude(&result)
 	return result
 }
 
-// applyPolicy adds the run's own notes to a result, and applies ignore_findings and strict.
-func (r *run) applyPolicy(result *report.Result) {
-	result.Add(r.notes...)
-	result.Add(check.UnknownCodes(r.Spec)...)
-	result.Findings = slices.DeleteFunc(result.Findings, func(finding report.Finding) bool {
-		return slices.Contains(r.Spec.IgnoreFindings, string(finding.Code))
-	})
+// conclude gives a result the judgement and the run's own notes, under ignore_findings and strict.
+func (r *run) conclude(result *report.Result, more ...finding.Finding) {
+	judged := r.judged.With(slices.Concat(more, r.notes)...).Ignoring(r.Spec, r.w.Files.Style)
+	if r.w.OS == target.Windows && r.w.Write == nil {
+		// A Windows command changes the registry of the machine that it runs on, which here only holds the image.
+		for i, f := range judged.Findings {
+			if f.Rule.Topic == finding.FlagsLost.Topic || f.Rule.Topic == finding.ServiceMissing.Topic {
+				judged.Findings[i].Fix = f.Fix.Then("Do that in the image's build or in the booted guest, not on this machine.")
+			}
+		}
+	}
+	result.SetJudgement(judged)
 	// A removal cannot be taken back once its warnings are known, so they never fail it.
 	result.Strict = r.Spec.Strict && r.Operation != spec.Remove
 }
 
 type run struct {
 	Request
-	w         *target.Writable
-	journal   *plan.Journal
-	templates templates
+	w       *target.Writable
+	journal *plan.Journal
+	// templates is nil without kubeadm_config.
+	templates Templates
+	// judged is what the verification concluded.
+	judged judge.Judgement
 	// notes are findings about the run itself, which are reported whatever its outcome.
-	notes []report.Finding
+	notes []finding.Finding
 	// blindSpots are those that only the service's definition reveals.
 	blindSpots []target.BlindSpot
 	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -111,7 +112,7 @@ func (i image) snapshot() map[string]string {
 	return files
 }
 
-func finding(t *testing.T, result report.Result, code report.Code) report.Finding {
+func each(t *testing.T, result report.Result, code finding.Code) report.Finding {
 	t.Helper()
 	for _, found := range result.Findings {
 		if found.Code == code {

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
@@ -32,15 +34,16 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 	result, err := r.applyAndVerify(ctx, p, subject{target: r.w.Target, manager: m, redefined: redefined})
 	// Under strict these warnings can fail the run, so they come before the decision.
 	changes := r.describe(p)
-	judged := result
-	judged.Findings = slices.Clone(result.Findings)
+	var losses []finding.Finding
 	if len(changes) > 0 {
-		lost.addTo(&judged)
+		losses = lost.findings()
 	}
-	r.applyPolicy(&judged)
-	passed := err == nil && judged.ExitStatus() == report.ExitOK
-	if passed || r.DryRun || r.Spec.Strict {
-		result = judged
+	trial := result
+	r.conclude(&trial, losses...)
+	passed := err == nil && trial.ExitStatus() == report.ExitOK
+	if len(losses) > 0 && (passed || r.DryRun || r.Spec.Strict) {
+		r.notes = append(losses, r.notes...)
+		result.DroppedFlags = flags.Texts(lost.flags)
 	}
 	if passed {
 		err = r.journal.Commit()

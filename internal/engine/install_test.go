@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -104,7 +105,7 @@ func TestEditedFilesOutliveAnOptionAndARemoval(t *testing.T) {
 	assert.False(t, flags.Meaning(i.install(nil).Argv).Has("config-dir"))
 
 	i.write(unitFile, wiredUnit)
-	finding(t, i.succeed(spec.Remove, nil), report.FileKept)
+	each(t, i.succeed(spec.Remove, nil), finding.FileKept.Code)
 	assert.Equal(t, wiredUnit, i.snapshot()[unitFile])
 	assert.Contains(t, i.snapshot()[kubeadmDropIn], "# mine")
 }
@@ -130,7 +131,7 @@ func TestTakeoverListsDroppedFlags(t *testing.T) {
 	})
 	result := i.install(options{"extra_args": "--v=2"})
 	assert.Equal(t, []string{"--max-pods=5"}, result.DroppedFlags)
-	finding(t, result, report.FlagsDropped)
+	each(t, result, finding.FlagsDropped.Code)
 }
 
 func TestAFailedVerdictUndoesTheInstall(t *testing.T) {
@@ -173,9 +174,9 @@ func TestKubeletConfigWarnings(t *testing.T) {
 		"kubelet_config": "{address: 10.0.0.5, maxPod: 5, port: 1}",
 		"extra_args":     "--port=2",
 	})
-	finding(t, result, report.ConfigNodeSpecific)
-	assert.Contains(t, finding(t, result, report.ConfigUnknownField).Fix, "maxPods")
-	assert.Contains(t, finding(t, result, report.ConfigShadowed).Message, "--port=2")
+	each(t, result, finding.ConfigNodeSpecific.Code)
+	assert.Contains(t, each(t, result, finding.ConfigUnknownField.Code).Fix, "maxPods")
+	assert.Contains(t, each(t, result, finding.ConfigShadowed.Code).Message, "--port=2")
 }
 
 func TestEnvironmentValuesStayOutOfResults(t *testing.T) {
@@ -204,7 +205,7 @@ func TestReleasedFormatsOpen(t *testing.T) {
 		state + "extra-args.json": `{"version":1,"file":"` + extraFile + `","args":["--v=2"],
 			"original_line":"","created_file":true}`,
 	})
-	finding(t, i.succeed(spec.Remove, nil), report.RunInterrupted)
+	each(t, i.succeed(spec.Remove, nil), finding.RunInterrupted.Code)
 	assert.Subset(t, i.snapshot(), map[string]string{unitFile: "theirs", extraFile: "KUBELET_EXTRA_ARGS=--port=1\n"})
 	assert.NotContains(t, i.snapshot(), "/half-done")
 

@@ -19,7 +19,7 @@ const (
 )
 
 // workingKubelet returns the kubelet that is running and staying up, or nil.
-func (r *run) workingKubelet(ctx context.Context, sub subject, s *start.Snapshot) (*process.Process, error) {
+func (r *run) workingKubelet(ctx context.Context, sub subject, s *start.Start) (*process.Process, error) {
 	running, err := kubelet.Working(ctx, sub.target, s.Kubelet.Path)
 	if err != nil || !s.Joined || running != nil && time.Since(running.Started) > suspectProvingAge {
 		return running, err

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -18,7 +19,7 @@ func TestExtraArgsFromOthersEnvironmentAreNotFrozen(t *testing.T) {
 	assert.False(t, i.install(ours).Changed)
 
 	i.write(dropIn, theirs+"--v=3")
-	finding(t, i.verify(nil), report.ExtraArgsMasked)
+	each(t, i.verify(nil), finding.ExtraArgsMasked.Code)
 	assert.Subset(t, i.install(ours).Argv, []string{"--v=3", "--max-pods=50"})
 	assert.NotContains(t, i.install(nil).Argv, "--max-pods=50")
 }
@@ -35,7 +36,7 @@ func TestAnEditThatOurOverrideMasksIsReported(t *testing.T) {
 	assert.Empty(t, i.install(ours).Findings)
 
 	i.write(unitFile, strings.TrimSpace(wiredUnit)+" --v=3")
-	assert.Contains(t, finding(t, i.verify(nil), report.EditMasked).Message, "never gets --v=3.")
+	assert.Contains(t, each(t, i.verify(nil), finding.EditMasked.Code).Message, "never gets --v=3.")
 	again := i.install(ours)
 	assert.Contains(t, again.Argv, "--v=3")
 	assert.Empty(t, again.Findings)
@@ -55,7 +56,7 @@ func TestWiringUnderRunIsMadeToLast(t *testing.T) {
 		unitFile: "[Service]\nExecStart=/usr/bin/kubelet",
 		runtime:  "[Service]\nExecStart=\n" + wiredUnit,
 	})
-	assert.Equal(t, runtime, finding(t, i.verify(nil), report.WiringVolatile).File)
+	assert.Equal(t, runtime, each(t, i.verify(nil), finding.WiringVolatile.Code).File)
 	assert.Empty(t, i.install(nil).Findings)
 	assert.False(t, i.install(nil).Changed)
 	assert.NoError(t, i.Write.Remove(runtime))
@@ -65,7 +66,7 @@ func TestWiringUnderRunIsMadeToLast(t *testing.T) {
 func TestFlagsInOpenRCsConfDAreReported(t *testing.T) {
 	const settings = "# --port=1\ncommand_args=\"--v=2 --hostname-override=$(hostname)\""
 	i := linuxImage(t, openRC, testkit.Tree{"/etc/conf.d/kubelet": settings})
-	unread := finding(t, i.install(options{"extra_args": "--v=2"}), report.ExtraArgsUnread)
+	unread := each(t, i.install(options{"extra_args": "--v=2"}), finding.ExtraArgsUnread.Code)
 	assert.Equal(t, "/etc/conf.d/kubelet:2", unread.Origin().String())
 	assert.Contains(t, unread.Message, "never gets --hostname-override=$(hostname).")
 }

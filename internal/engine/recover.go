@@ -5,7 +5,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
@@ -21,7 +21,7 @@ func (r *run) recoverKilledRun(ctx context.Context) error {
 			if r.w.Root != "" {
 				fix = "Build the image again, or run kubeletsvc install or remove on it; either undoes that first."
 			}
-			r.notes = append(r.notes, report.RunInterrupted.Errorf(at,
+			r.notes = append(r.notes, finding.RunInterrupted.At(at,
 				"An earlier run was interrupted, and what it changed is still in place.").Fixf("%s", fix))
 		}
 		return nil
@@ -32,7 +32,7 @@ func (r *run) recoverKilledRun(ctx context.Context) error {
 	if err != nil && r.Operation == spec.Verify {
 		// A verify can still say what the service does now, without a probe.
 		r.hasOldJournal = true
-		r.notes = append(r.notes, report.RunInterrupted.Errorf(at, "An earlier run was interrupted: %v", err).
+		r.notes = append(r.notes, finding.RunInterrupted.At(at, "An earlier run was interrupted: %v", err).
 			Fixf("Remove the cause and run again, or give up with %s.", r.w.DeleteCommand(at.File)))
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/state"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -65,7 +66,7 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 	originals, err := ledger.Originals(t, func(changed plan.Item) (keep bool) {
 		at := pos.Origin{File: changed.Name()}
 		if ledger.IsForeign(t, changed) {
-			r.notes = append(r.notes, report.FileKept.Warnf(at,
+			r.notes = append(r.notes, finding.FileKept.At(at,
 				"This %s has been changed since the install, so it was left as it is.", changed.Kind()).
 				Fixf("Delete it if it is no longer needed."))
 			return true
@@ -73,7 +74,7 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 		if file, isFile := changed.(plan.File); isFile && !file.Absent {
 			aside := file.SetAside(t)
 			copies = append(copies, aside)
-			r.notes = append(r.notes, report.FileKept.Warnf(at,
+			r.notes = append(r.notes, finding.FileKept.At(at,
 				"This file of ours has been edited since the install, so it is kept as %s.", aside.Path).
 				Fixf("Carry over the changes that are still needed, and delete the copy."))
 		}

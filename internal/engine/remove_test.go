@@ -8,7 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
@@ -31,7 +31,7 @@ func TestAnEditedFileOfOursIsSetAside(t *testing.T) {
 		edited := i.snapshot()[name] + "# mine\n"
 		i.write(name, edited)
 
-		assert.Contains(t, finding(t, i.succeed(spec.Remove, nil), report.FileKept).Message, name+plan.EditedSuffix)
+		assert.Contains(t, each(t, i.succeed(spec.Remove, nil), finding.FileKept.Code).Message, name+plan.EditedSuffix)
 		assert.Equal(t, want, i.snapshot()[name])
 		assert.Subset(t, i.snapshot(), map[string]string{
 			name + plan.EditedSuffix:       "from an earlier removal",
@@ -45,7 +45,7 @@ func TestOthersFileStaysWhateverItNames(t *testing.T) {
 	i := linuxImage(t, openRC, testkit.Tree{initScript: packageScript})
 	i.install(nil)
 	i.write(initScript, newer)
-	finding(t, i.succeed(spec.Remove, nil), report.FileKept)
+	each(t, i.succeed(spec.Remove, nil), finding.FileKept.Code)
 	assert.Equal(t, newer, i.snapshot()[initScript])
 }
 

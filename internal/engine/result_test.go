@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -69,10 +70,10 @@ func TestAnInstallWhoseExtraArgsAreLostIsUndone(t *testing.T) {
 	})
 	before := i.snapshot()
 	result := i.run(spec.Install, options{"extra_args": "--max-pods=5"}, false)
-	assert.Contains(t, finding(t, result, report.ExtraArgsLost).Message, "extra_args: --max-pods=5.")
+	assert.Contains(t, each(t, result, finding.ExtraArgsLost.Code).Message, "extra_args: --max-pods=5.")
 	assert.Equal(t, report.ExitFailed, result.ExitStatus())
 	assert.Equal(t, before, i.snapshot())
-	assert.Empty(t, i.install(nil).With(report.Error))
+	assert.Empty(t, i.install(nil).With(finding.Error))
 }
 
 func TestVerifyNeverIgnoresKubeletPath(t *testing.T) {
@@ -81,9 +82,9 @@ func TestVerifyNeverIgnoresKubeletPath(t *testing.T) {
 	assert.Empty(t, i.verify(options{"kubelet_path": "/usr/bin/kubelet"}).Findings)
 
 	other := i.verify(options{"kubelet_path": "/opt/kubelet"})
-	assert.Equal(t, report.Warning, finding(t, other, report.KubeletPathUnused).Severity)
+	assert.Equal(t, finding.Warning, each(t, other, finding.KubeletPathUnused.Code).Severity)
 	assert.Equal(t, "v1.33.1", other.KubeletVersion)
-	assert.Equal(t, "/gone", finding(t, i.verify(options{"kubelet_path": "/gone"}), report.KubeletMissing).File)
+	assert.Equal(t, "/gone", each(t, i.verify(options{"kubelet_path": "/gone"}), finding.KubeletMissing.Code).File)
 }
 
 func TestTheCheckBeforeAnUpgrade(t *testing.T) {
@@ -104,7 +105,7 @@ func TestTheCheckBeforeAnUpgrade(t *testing.T) {
 		"kubeadm": "cmd/kubeadm", "ls": "another program", "script": "a script", "download": "chmod +x",
 	} {
 		result := i.verify(options{"kubelet_path": "/opt/" + name})
-		assert.Contains(t, finding(t, result, report.KubeletMissing).String(), says)
+		assert.Contains(t, each(t, result, finding.KubeletMissing.Code).String(), says)
 		assert.Equal(t, report.ExitFailed, result.ExitStatus())
 	}
 }
@@ -115,6 +116,6 @@ func TestALineBreakInABinPathReachesKubelet(t *testing.T) {
 	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", service))
 	result := i.verify(nil)
 	assert.Equal(t, []string{"--windows-service", "--v=2\r\n--port=1"}, result.Argv)
-	assert.Equal(t, report.Error, finding(t, result, report.LineBreak).Severity)
+	assert.Equal(t, finding.Error, each(t, result, finding.LineBreak.Code).Severity)
 	assert.Contains(t, result.Text(false), `  --v=2\r\n--port=1`)
 }

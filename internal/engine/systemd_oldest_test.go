@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -124,16 +125,16 @@ func TestWeWriteOnlyWhatSystemd219Reads(t *testing.T) {
 func TestAnOlderSystemdIgnoresALaterKindOfOutput(t *testing.T) {
 	for _, c := range []struct {
 		release, kind string
-		want          report.Code
+		want          finding.Code
 	}{
-		{"239", "append", report.LineIgnored},
-		{"240", "append", report.ServiceBroken},
-		{"247", "truncate", report.LineIgnored},
-		{"248", "truncate", report.ServiceBroken},
+		{"239", "append", finding.LineIgnored.Code},
+		{"240", "append", finding.ServiceBroken.Code},
+		{"247", "truncate", finding.LineIgnored.Code},
+		{"248", "truncate", finding.ServiceBroken.Code},
 	} {
 		library := testkit.Tree{"/usr/lib/systemd/libsystemd-shared-" + c.release + ".so": ""}
 		result := soundImage(t, library, serviceLines("StandardOutput="+c.kind+":/gone/log")).verify(nil)
-		finding(t, result, c.want)
-		assert.Equal(t, c.want == report.LineIgnored, result.Verdict == report.Wired, result.Text(false))
+		each(t, result, c.want)
+		assert.Equal(t, c.want == finding.LineIgnored.Code, result.Verdict == report.Wired, result.Text(false))
 	}
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
@@ -41,24 +42,25 @@ func (r *run) findLosses(m manager.Manager, pristine, planned *plan.Plan) (losse
 	return lost, errors.Join(errBefore, errAfter)
 }
 
-func (l losses) addTo(result *report.Result) {
+func (l losses) findings() []finding.Finding {
+	var findings []finding.Finding
 	if len(l.flags) > 0 {
-		result.DroppedFlags = flags.Texts(l.flags)
 		fix := "Put those that are still needed in extra_args."
 		if slices.ContainsFunc(l.flags, differsByNode) {
 			fix = "Put those that are the same on every node in extra_args, which is fixed text. " +
 				"Pass a node's own values through kubeadm's kubeletExtraArgs."
 		}
-		result.Add(report.FlagsDropped.
-			Warnf(l.flags[0].Origin, "The old service passed %s, and the new one does not.",
-				report.Show(result.DroppedFlags...)).
+		findings = append(findings, finding.FlagsDropped.
+			At(l.flags[0].Origin, "The old service passed %s, and the new one does not.",
+				text.Show(flags.Texts(l.flags)...)).
 			Fixf("%s", fix))
 	}
 	if len(l.variables) > 0 {
-		result.Add(report.EnvironmentDropped.
-			Warnf(pos.Origin{}, "The old service set %s, and the new one does not.", report.Show(l.variables...)).
+		findings = append(findings, finding.EnvironmentDropped.
+			At(pos.Origin{}, "The old service set %s, and the new one does not.", text.Show(l.variables...)).
 			Fixf("Put those that are still needed in environment."))
 	}
+	return findings
 }
 
 // differsByNode reports whether a flag would be wrong if it were baked into an image.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -30,7 +31,7 @@ func entryOf(kind, state string) string { return `{"kind":"` + kind + `","state"
 
 func TestVerifyOfAnImageReportsAJournalAndWritesNothing(t *testing.T) {
 	i := linuxImage(t, testkit.Tree{unitFile: wiredUnit})
-	assert.Empty(t, i.verify(nil).With(report.Error))
+	assert.Empty(t, i.verify(nil).With(finding.Error))
 
 	i.write(journalFile, journalOf(entryOf("file", `{"path":"`+unitFile+`","absent":true}`)))
 	i.write("/var/lib/kubeletsvc/.journal.json.kubeletsvc-new", "a killed write's draft")
@@ -43,8 +44,8 @@ func TestVerifyOfAnImageReportsAJournalAndWritesNothing(t *testing.T) {
 
 	result := i.verify(nil)
 	assert.Equal(t, report.Wired, result.Verdict)
-	interrupted := finding(t, result, report.RunInterrupted)
-	assert.Equal(t, report.Error, interrupted.Severity)
+	interrupted := each(t, result, finding.RunInterrupted.Code)
+	assert.Equal(t, finding.Error, interrupted.Severity)
 	assert.Equal(t, journalFile, interrupted.File)
 	assert.Equal(t, before, testkit.ReadTree(t, i.Root))
 	for name := range i.snapshot() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
@@ -55,7 +55,7 @@ func (l *verboseLog) ran(command []string) {
 // print leaves out a line that repeats the last, as the commands of a wait do.
 func (l *verboseLog) print(line string) {
 	if line != l.lastLine {
-		fmt.Fprintln(l.out, "kubeletsvc:", report.Printable(line))
+		fmt.Fprintln(l.out, "kubeletsvc:", text.Printable(line))
 	}
 	l.lastLine = line
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/probe"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -27,46 +29,47 @@ type subject struct {
 	redefined bool
 }
 
-// verify inspects the target, probes it if the method calls for that, and runs the checks.
+// verify describes the target's next start, probes it if the method calls for that, and judges it.
 func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
-	snapshot, err := start.Definition(sub.target, sub.manager, r.Spec)
+	s, err := start.Build(ctx, start.Input{
+		Target: sub.target, Manager: sub.manager, Options: r.Spec, Installing: r.Operation == spec.Install,
+		Observe: func(s *start.Start) (start.Evidence, error) { return r.observe(ctx, sub, s) },
+	})
 	if err != nil {
 		return report.Result{}, err
 	}
-	evidence := start.Evidence{
-		Run:        r.w.Run,
-		Validate:   kubelet.Validate,
-		Installing: r.Operation == spec.Install,
-		Redefined:  sub.redefined,
+	if r.Operation == spec.Verify && sub.target.Root != "" {
+		r.blindSpots = s.UnmountedPrograms(sub.target)
 	}
-	method, running, err := r.chooseMethod(ctx, sub, snapshot)
+	r.judged = judge.Start(s)
+	result := resultOf(s, r.judged)
+	if r.templates != nil {
+		if r.judged, err = r.templates.Judge(ctx, s, r.judged); err != nil {
+			return report.Result{}, err
+		}
+	}
+	// After an interrupt, kubelet's answers are missing from the start.
+	return result, context.Cause(ctx)
+}
+
+// observe gathers what a booted machine adds to its files.
+func (r *run) observe(ctx context.Context, sub subject, s *start.Start) (start.Evidence, error) {
+	evidence := start.Evidence{Run: r.w.Run, Validate: kubelet.Validate, Redefined: sub.redefined}
+	method, running, err := r.chooseMethod(ctx, sub, s)
 	if err != nil {
-		return report.Result{}, err
+		return evidence, err
 	}
 	evidence.Running = running
 	if method == report.Live {
-		if evidence.Live, err = r.probe(ctx, sub.manager, snapshot); err != nil {
-			return report.Result{}, err
+		if evidence.Live, err = r.probe(ctx, sub.manager, s); err != nil {
+			return evidence, err
 		}
 	}
-	shouldBeWorking := snapshot.Joined && r.askedMethod() != report.Static && manager.Runs(sub.manager, sub.target)
+	shouldBeWorking := s.Joined && r.askedMethod() != report.Static && manager.Runs(sub.manager, sub.target)
 	if shouldBeWorking && running == nil {
-		if evidence.Outage, err = snapshot.DescribeOutage(ctx, sub.target, sub.manager.Control(r.w)); err != nil {
-			return report.Result{}, err
-		}
+		evidence.Outage, err = s.DescribeOutage(ctx, sub.target, sub.manager.Control(r.w))
 	}
-	snapshot.Complete(ctx, sub.target, evidence)
-	if r.Operation == spec.Verify && sub.target.Root != "" {
-		r.blindSpots = snapshot.UnmountedPrograms(sub.target)
-	}
-	result := resultOf(snapshot)
-	check.HideCredentials(snapshot, &result)
-	result.Unchecked = sub.target.Unchecked
-	if err := r.addJoins(ctx, sub, snapshot, &result); err != nil {
-		return report.Result{}, err
-	}
-	// After an interrupt, kubelet's answers are missing from the snapshot.
-	return result, context.Cause(ctx)
+	return evidence, err
 }
 
 // askedMethod is verify_method, except that a dry run never probes.
@@ -80,7 +83,7 @@ func (r *run) askedMethod() report.Method {
 }
 
 func (r *run) chooseMethod(
-	ctx context.Context, sub subject, s *start.Snapshot,
+	ctx context.Context, sub subject, s *start.Start,
 ) (report.Method, *process.Process, error) {
 	asked := r.askedMethod()
 	if asked == report.Static {
@@ -111,7 +114,7 @@ func (r *run) chooseMethod(
 	return report.Live, nil, nil
 }
 
-func (r *run) whyNotLive(sub subject, s *start.Snapshot, running *process.Process) string {
+func (r *run) whyNotLive(sub subject, s *start.Start, running *process.Process) string {
 	switch {
 	case !manager.Runs(sub.manager, sub.target):
 		return sub.manager.Name() + " is not running this guest, as in a chroot or an image tree; use static"
@@ -128,7 +131,7 @@ func (r *run) whyNotLive(sub subject, s *start.Snapshot, running *process.Proces
 }
 
 // probe returns nil if a probe would be unsafe and the method is ours to choose.
-func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Snapshot) (*canary.Trials, error) {
+func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Start) (*canary.Trials, error) {
 	recorder, err := r.Agent()
 	if err != nil {
 		return nil, err
@@ -150,29 +153,25 @@ func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Snapshot) (
 	case r.askedMethod() == report.Live:
 		return nil, fmt.Errorf("verify_method: live is impossible: %w; use static", unsafe)
 	}
-	r.notes = append(r.notes, report.ProbeSkipped.Warnf(s.Service.Today.Origin,
+	r.notes = append(r.notes, finding.ProbeSkipped.At(s.Service.Today.Origin,
 		"The check is static, because %s.", unsafe).Fixf("Set verify_method to static to say that this is enough."))
 	return nil, nil
 }
 
-// resultOf runs the checks on a snapshot, and puts their answers together.
-func resultOf(s *start.Snapshot) report.Result {
-	wiring := check.JudgeWiring(s)
+// resultOf describes a start. The verdict and the findings are added last, once the run has made its own.
+func resultOf(s *start.Start, judged judge.Judgement) report.Result {
 	result := report.Result{
-		Verdict:         wiring.Verdict,
-		RestartRequired: wiring.RestartRequired,
+		RestartRequired: judged.RestartRequired,
+		Unchecked:       s.Target.Unchecked,
 		Method:          report.Static,
 		ServiceManager:  s.Service.Today.Manager,
 		KubeletVersion:  string(s.Kubelet.Version),
 		FlagsFile:       s.Options.FlagsFile,
-		Drift:           check.Drift(s),
 	}
-	result.Add(check.OfDefinition(s)...)
-	result.Add(wiring.Findings...)
-	result.Add(check.All(s)...)
-	check.WarnAgainstRestart(result.Findings)
-	result.Startup = check.Startup(s, result.Findings)
-	if why := s.Kubelet.WhyNoAnswer; why != "" && result.Startup == report.NoKnownFault {
+	for _, row := range check.Drift(s) {
+		result.Drift = append(result.Drift, report.Drift(row))
+	}
+	if why := s.Kubelet.WhyNoAnswer; why != "" && judged.Startup == judge.NoKnownFault {
 		result.StartupNote = "kubelet itself did not validate the start, because " + why + "."
 	}
 	result.StartupNote = strings.TrimSpace(check.UpgradeNote(s) + " " + result.StartupNote)

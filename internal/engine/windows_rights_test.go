@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
@@ -63,10 +64,10 @@ func (i image) openToAllUsers() {
 }
 
 // writablePaths maps each path that a result calls writable to its code.
-func writablePaths(result report.Result) map[string]report.Code {
-	paths := map[string]report.Code{}
+func writablePaths(result report.Result) map[string]finding.Code {
+	paths := map[string]finding.Code{}
 	for _, found := range result.Findings {
-		if found.Code == report.PathWritable || found.Code == report.FlagsFileWritable {
+		if found.Code == finding.PathWritable.Code || found.Code == finding.FlagsFileWritable.Code {
 			paths[found.File] = found.Code
 		}
 	}
@@ -95,11 +96,11 @@ func TestVerifyNamesEachWritablePath(t *testing.T) {
 	for path := range azureScopes {
 		restricted := must(i.Windows.ACL(path))
 		require.NoError(t, i.Windows.SetACL(path, azureACL))
-		want := report.PathWritable
+		want := finding.PathWritable.Code
 		if path == kubeletDir {
-			want = report.FlagsFileWritable
+			want = finding.FlagsFileWritable.Code
 		}
-		assert.Equal(t, map[string]report.Code{path: want}, writablePaths(i.verify(nil)))
+		assert.Equal(t, map[string]finding.Code{path: want}, writablePaths(i.verify(nil)))
 		require.NoError(t, i.Windows.SetACL(path, restricted))
 	}
 }
@@ -110,10 +111,10 @@ func TestVerifyWarnsOfFoldersThatKubeadmHasYetToMake(t *testing.T) {
 	require.NoError(t, i.Windows.SetACL(`C:\k`, winsys.AdministratorsOnly()))
 	direct := &winsys.Service{BinPath: `C:\k\kubelet --windows-service`}
 	require.NoError(t, i.Windows.SetService(t.Context(), "kubelet", direct))
-	assert.Equal(t, map[string]report.Code{
-		`C:\etc\kubernetes`:      report.PathWritable,
-		`C:\var\lib\kubelet\pki`: report.PathWritable,
-		kubeletDir:               report.FlagsFileWritable,
+	assert.Equal(t, map[string]finding.Code{
+		`C:\etc\kubernetes`:      finding.PathWritable.Code,
+		`C:\var\lib\kubelet\pki`: finding.PathWritable.Code,
+		kubeletDir:               finding.FlagsFileWritable.Code,
 	}, writablePaths(i.verify(nil)))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -81,9 +82,9 @@ func TestOthersNSSMServiceComesBackWhole(t *testing.T) {
 
 	result := i.install(nil)
 	assert.Equal(t, []string{"--node-ip=$ip"}, result.DroppedFlags)
-	assert.Contains(t, finding(t, result, report.FlagsDropped).Fix, "a node's own values through kubeadm's")
+	assert.Contains(t, each(t, result, finding.FlagsDropped.Code).Fix, "a node's own values through kubeadm's")
 	assert.Equal(t, "The old service set P, and the new one does not.",
-		finding(t, result, report.EnvironmentDropped).Message)
+		each(t, result, finding.EnvironmentDropped.Code).Message)
 	assert.NotContains(t, string(result.Render("json", false)), "hunter2")
 	assert.Equal(t, []string{"hns", "containerd"}, must(i.Windows.Service("kubelet")).Dependencies)
 	edited := *must(i.Windows.Service("kubelet"))
@@ -118,24 +119,24 @@ func TestEachWindowsFinding(t *testing.T) {
 		Dependencies: []string{"docker"},
 	}))
 	result := i.verify(nil)
-	for code, severity := range map[report.Code]report.Severity{
-		report.FlagsLost:          report.Error,
-		report.WindowsFlagMissing: report.Error,
-		report.BakedHostname:      report.Warning,
-		report.ServiceDisabled:    report.Warning,
-		report.RuntimeMissing:     report.Warning,
-		report.NoRestartPolicy:    report.Warning,
-		report.FlagsFileWritable:  report.Warning,
-		report.RestartScript:      report.Warning,
+	for code, severity := range map[finding.Code]finding.Severity{
+		finding.FlagsLost.Code:          finding.Error,
+		finding.WindowsFlagMissing.Code: finding.Error,
+		finding.BakedHostname.Code:      finding.Warning,
+		finding.ServiceDisabled.Code:    finding.Warning,
+		finding.RuntimeMissing.Code:     finding.Warning,
+		finding.NoRestartPolicy.Code:    finding.Warning,
+		finding.FlagsFileWritable.Code:  finding.Warning,
+		finding.RestartScript.Code:      finding.Warning,
 	} {
-		assert.Equal(t, severity, finding(t, result, code).Severity, code)
+		assert.Equal(t, severity, each(t, result, code).Severity, code)
 	}
-	assert.Equal(t, 2, finding(t, result, report.RestartScript).Line)
+	assert.Equal(t, 2, each(t, result, finding.RestartScript.Code).Line)
 
 	i.install(nil)
 	assert.Equal(t, report.NotWired, i.verify(options{"flags_file": `D:\flags.env`}).Verdict)
 	i.write("/c/var/lib/kubelet/kubeadm-flags.env", `KUBELET_KUBEADM_ARGS="--v`)
-	finding(t, i.verify(nil), report.FlagsFileUnreadable)
+	each(t, i.verify(nil), finding.FlagsFileUnreadable.Code)
 	i.write("/c/k/kubeletsvc.exe", "MZ\x00 another program")
 	assert.Equal(t, report.Unknown, i.verify(nil).Verdict)
 }
@@ -156,7 +157,7 @@ func (withoutFirewall) HasFirewallRule(string) (bool, error) { return false, err
 func TestAnUnsupportedSettingIsAWarningAndNoDrift(t *testing.T) {
 	i := windowsImage(t, nil)
 	i.Target.Windows = withoutFirewall{i.Windows}
-	finding(t, i.install(nil), report.SettingUnsupported)
+	each(t, i.install(nil), finding.SettingUnsupported.Code)
 	assert.False(t, i.install(nil).Changed)
 }
 
@@ -199,6 +200,6 @@ func TestNSSMStartsKubeletOnTheSystemDrive(t *testing.T) {
 	// This is what the first release wrote.
 	parameters["AppDirectory"] = winsys.Value{Type: winsys.ExpandString, Text: `D:\k`}
 	require.NoError(t, i.Windows.SetValues(scm.ParametersKey, parameters))
-	assert.Contains(t, finding(t, i.verify(nil), report.RootDriveMoved).Message, "on drive D:")
+	assert.Contains(t, each(t, i.verify(nil), finding.RootDriveMoved.Code).Message, "on drive D:")
 	assert.Empty(t, i.install(onD).Findings)
 }

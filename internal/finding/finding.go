@@ -17,8 +17,8 @@ type Finding struct {
 	Subjects     []Subject
 	Message, Fix Text
 	Certainty    Certainty
-	// IsAbsence means that the fault is that the Subjects do not exist.
-	IsAbsence bool
+	// Absent lists the things that do not exist or are not set, and any of which may put the fault right.
+	Absent []Subject
 	// StopsKubelet marks a fault that keeps kubelet from starting. If it is an error, the startup is refused.
 	StopsKubelet bool
 	// InTemplate means that At is in a template, and not in a file of the machine.
@@ -72,9 +72,9 @@ func (f Finding) About(subjects ...Subject) Finding {
 	return f
 }
 
-// Lacking is About for things that should exist and do not.
+// Lacking says which things should exist or be set, and are not.
 func (f Finding) Lacking(subjects ...Subject) Finding {
-	f.IsAbsence = true
+	f.Absent = slices.Concat(f.Absent, subjects)
 	return f.About(subjects...)
 }
 
@@ -117,10 +117,14 @@ func (f Finding) with(certainty Certainty) Finding {
 // Concerns returns the Subjects, and those that follow from the finding's rule and place.
 func (f Finding) Concerns() []Subject {
 	subjects := slices.Concat(f.Subjects, f.Rule.Subjects)
-	if f.At.File != "" && !f.InTemplate {
-		subjects = append(subjects, File(f.At.File), Line(f.At))
+	if f.At.File == "" || f.InTemplate {
+		return subjects
 	}
-	return subjects
+	// Many flags share a line, so a fault in one of them does not depend on the rest of it.
+	if !slices.ContainsFunc(subjects, func(subject Subject) bool { return subject.Kind == FlagKind }) {
+		subjects = append(subjects, Line(f.At))
+	}
+	return append(subjects, File(f.At.File))
 }
 
 // ID is the same for two findings of one fault, however each is worded and weighed.
@@ -128,3 +132,8 @@ type ID string
 
 // ID identifies the fault.
 func (f Finding) ID() ID { return ID(fmt.Sprintf("%s %q %q", f.Rule.Code, f.At, f.Subjects)) }
+
+// Equal reports whether two findings say the same of one fault.
+func (f Finding) Equal(other Finding) bool {
+	return f.Rule == other.Rule && f.At == other.At && f.Message.Equal(other.Message)
+}

@@ -98,4 +98,11 @@ var (
 			"value. Add it to `extra_args` or to the template. kubeadm's own flags exist only after a join, or with " +
 			"`kubeadm_config`.",
 	})
+	KubeletNewer = commandTopic.add(Rule{
+		Code: "kubelet-newer", Level: Warning,
+		Title: "kubelet is newer than any release that kubeletsvc knows",
+		Doc: "Its flags and configuration were judged by the rules of the newest release that kubeletsvc knows. " +
+			"A newer kubelet may have removed a flag or a feature gate, and then does not start. Use a newer " +
+			"kubeletsvc, or verify a booted guest, where kubelet itself is asked.",
+	})
 )

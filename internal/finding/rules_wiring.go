@@ -5,7 +5,7 @@ const wiringTopic Topic = "The wiring"
 // The rules about the wiring.
 var (
 	FlagsLost = wiringTopic.add(Rule{
-		Code: "flags-lost", Level: Error, Subjects: []Subject{KubeletService},
+		Code: "flags-lost", Level: Error, Subjects: []Subject{KubeletService, AnyFlag},
 		Title: "kubeadm's flags do not reach kubelet",
 		Doc: "kubeadm passes a node's labels, taints, provider ID and `kubeletExtraArgs` to kubelet through the file " +
 			"`kubeadm-flags.env`. This service does not put that file's flags on kubelet's command line, so the node " +

@@ -31,6 +31,7 @@ func Flag(name string) Subject { return Subject{FlagKind, name} }
 func Field(path string) Subject { return Subject{FieldKind, path} }
 
 // Value is a word within a flag or a field, such as a label or a feature gate.
+// It covers every subject that has the word in its name.
 func Value(text string) Subject { return Subject{ValueKind, text} }
 
 // File is a file, or a folder and all that is in it. A bare name is a file whose folder is not known.
@@ -49,8 +50,8 @@ func Program(name string) Subject { return Subject{ProgramKind, name} }
 func Setting(name string) Subject { return Subject{SettingKind, name} }
 
 var (
-	// Everything covers every subject of every kind.
-	Everything = Subject{}
+	// AnyFlag covers every flag.
+	AnyFlag = Flag("")
 	// AnyFile covers every file. In Supplies it covers programs and services too, since they are files.
 	AnyFile = File("")
 	// KubeletService is the service that this is all about.

@@ -36,3 +36,6 @@ func (t Text) Render() string {
 	}
 	return rendered
 }
+
+// Equal reports whether two texts have the same words.
+func (t Text) Equal(other Text) bool { return t.Render() == other.Render() }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/junit"
 )
 
@@ -82,12 +83,12 @@ func (r Result) junit() []byte {
 		verdict.Failure = &junit.Problem{Message: r.headline(), Detail: r.Summary()}
 	}
 	suite.Cases = append(suite.Cases, verdict)
-	for _, finding := range r.Findings {
-		testCase := junit.Case{Class: name, Name: string(finding.Code), File: finding.File, Line: finding.Line}
-		if finding.Severity == Error || r.Strict {
-			testCase.Failure = &junit.Problem{Message: finding.Message, Detail: finding.String()}
+	for _, each := range r.Findings {
+		testCase := junit.Case{Class: name, Name: string(each.Code), File: each.File, Line: each.Line}
+		if each.Severity == finding.Error || r.Strict {
+			testCase.Failure = &junit.Problem{Message: each.Message, Detail: each.String()}
 		} else {
-			testCase.Output = finding.String()
+			testCase.Output = each.String()
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}

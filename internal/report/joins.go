@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 )
 
 // Join is the prediction for one object of kubeadm_config.
@@ -55,9 +56,9 @@ func (r Result) joinsClause() string {
 	case r.Startup == Refused:
 		return r.startupClause()
 	case len(failed) > 0:
-		return "; will not join as written: " + Some(failed)
+		return "; will not join as written: " + text.Some(failed)
 	case len(unknown) > 0:
-		return "; cannot be predicted: " + Some(unknown)
+		return "; cannot be predicted: " + text.Some(unknown)
 	case len(r.Joins) == 1:
 		return "; no known fault in 1 pool"
 	}
@@ -84,7 +85,7 @@ func (p *textPage) joins(r Result) {
 			state = p.paint(yellow, "unknown")
 		}
 		where := join.Kind + " " + pos.Origin{File: join.File, Line: join.Line}.String()
-		p.line("\nPool %s: %s  %s", Printable(join.Name), state, p.paint(faint, Printable(where)))
+		p.line("\nPool %s: %s  %s", text.Printable(join.Name), state, p.paint(faint, text.Printable(where)))
 		first := describeNode(join.Node, imageArgs)
 		for _, line := range first {
 			p.line("  %s", line)
@@ -112,7 +113,7 @@ func describeNode(node Node, imageArgs []string) []string {
 	var lines []string
 	add := func(title string, items ...string) {
 		if strings.Join(items, "") != "" {
-			lines = append(lines, fmt.Sprintf("%-13s%s", title, Show(items...)))
+			lines = append(lines, fmt.Sprintf("%-13s%s", title, text.Show(items...)))
 		}
 	}
 	add("Added flags:", added...)

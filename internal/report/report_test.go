@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 )
 
 const hostile = "é <a> & \"]]>\x1b[2J\nwired: 😀"
@@ -22,14 +24,14 @@ func failing() Result {
 		Argv:      []string{hostile},
 		Arguments: []Argument{{Value: hostile}},
 	}
-	result.Add(NoRestartPolicy.Warnf(pos.Origin{}, "warned"))
-	result.Add(FlagsLost.Errorf(pos.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix"))
+	result.Findings = append(result.Findings, worded(finding.FlagsLost.At(pos.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix")))
+	result.Findings = append(result.Findings, worded(finding.NoRestartPolicy.At(pos.Origin{}, "warned")))
 	return result
 }
 
 func TestExitStatus(t *testing.T) {
-	fatal := []Finding{{Severity: Error}}
-	assert.Equal(t, 0, Result{Verdict: Wired, Findings: []Finding{{Severity: Warning}}}.ExitStatus())
+	fatal := []Finding{{Severity: finding.Error}}
+	assert.Equal(t, 0, Result{Verdict: Wired, Findings: []Finding{{Severity: finding.Warning}}}.ExitStatus())
 	assert.Equal(t, 1, Result{Verdict: Wired, Findings: fatal}.ExitStatus())
 	assert.Equal(t, 1, Result{Verdict: NotWired}.ExitStatus())
 	assert.Equal(t, 1, Result{Verdict: Unknown, Findings: fatal}.ExitStatus())
@@ -71,3 +73,5 @@ func TestJUnit(t *testing.T) {
 	assert.Empty(t, parsed.Suite.Cases[2].Failure, "a warning passes")
 	assert.Contains(t, string(Failure(errors.New("no")).Render("junit", false)), `errors="1"`)
 }
+
+func worded(f finding.Finding) Finding { return Describe(judge.Weigh(f)[0]) }

@@ -7,30 +7,27 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
 
-// Verdict says whether kubeadm's flags reach kubelet at its next start.
-type Verdict string
-
-// The verdicts.
-const (
-	Wired    Verdict = "wired"
-	NotWired Verdict = "not_wired"
-	Unknown  Verdict = "unknown"
+// Verdict says whether kubeadm's flags reach kubelet, and Startup whether kubelet will accept what reaches it.
+type (
+	Verdict = judge.Verdict
+	Startup = judge.Startup
 )
 
-// Startup says whether kubelet will accept what reaches it. It is empty if the command line is unknown.
-type Startup string
-
-// The values of Startup.
+// The values of the fields verdict and startup.
 const (
-	// Accepted means that the real kubelet validated the start, and our rules agree.
-	Accepted Startup = "accepted"
-	// NoKnownFault means that nothing shows that kubelet would stop.
-	NoKnownFault Startup = "no_known_fault"
-	// Refused means that an error finding shows that kubelet would stop.
-	Refused Startup = "refused"
+	Wired    = judge.Wired
+	NotWired = judge.NotWired
+	Unknown  = judge.Unknown
+
+	Accepted     = judge.Accepted
+	NoKnownFault = judge.NoKnownFault
+	Refused      = judge.Refused
 )
 
 // Method is how a verdict was reached.
@@ -124,23 +121,14 @@ type Change struct {
 	IsLink bool `json:"is_link,omitempty"`
 }
 
-// Severity is "error" or "warning".
-type Severity string
-
-// The severities.
-const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-)
-
-// Finding is one thing that is wrong, where it is, and what to do.
+// Finding is a finding in words.
 type Finding struct {
-	Severity Severity `json:"severity"`
-	Code     Code     `json:"code"`
-	Message  string   `json:"message"`
-	File     string   `json:"file"`
-	Line     int      `json:"line"`
-	Fix      string   `json:"fix"`
+	Severity finding.Severity `json:"severity"`
+	Code     finding.Code     `json:"code"`
+	Message  string           `json:"message"`
+	File     string           `json:"file"`
+	Line     int              `json:"line"`
+	Fix      string           `json:"fix"`
 	// Join names the join that the finding belongs to, if it belongs to one.
 	Join string `json:"join,omitempty"`
 	// JoinNumber is that join's place in Joins, counting from 1, because objects in different files can share a name.
@@ -149,37 +137,6 @@ type Finding struct {
 	InTemplate bool `json:"in_template,omitempty"`
 	// StopsKubelet marks a fault that keeps kubelet from starting. If it is an error, the startup is refused.
 	StopsKubelet bool `json:"-"`
-}
-
-// Errorf starts a finding that fails the run.
-func (c Code) Errorf(at pos.Origin, format string, args ...any) Finding {
-	return Finding{Severity: Error, Code: c, Message: fmt.Sprintf(format, args...), File: at.File, Line: at.Line}
-}
-
-// Warnf starts a finding that does not fail the run.
-func (c Code) Warnf(at pos.Origin, format string, args ...any) Finding {
-	return c.Errorf(at, format, args...).ErrorIf(false)
-}
-
-// ErrorIf makes the finding an error or a warning.
-func (f Finding) ErrorIf(fatal bool) Finding {
-	f.Severity = Warning
-	if fatal {
-		f.Severity = Error
-	}
-	return f
-}
-
-// Stopping marks the finding as one that keeps kubelet from starting.
-func (f Finding) Stopping() Finding {
-	f.StopsKubelet = true
-	return f
-}
-
-// Fixf completes a finding with its remedy.
-func (f Finding) Fixf(format string, args ...any) Finding {
-	f.Fix = fmt.Sprintf(format, args...)
-	return f
 }
 
 // Origin is the place to blame.
@@ -194,26 +151,12 @@ func (f Finding) String() string {
 	if f.Join != "" {
 		where += " in " + f.Join
 	}
-	return Printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
+	return text.Printable(fmt.Sprintf("%s%s: %s Fix: %s", f.Code, where, f.Message, f.Fix))
 }
 
 // Failure is the result of a run that could not be done.
 func Failure(err error) Result {
 	return Result{SchemaVersion: SchemaVersion, Verdict: Unknown, Error: err.Error()}
-}
-
-// Add keeps errors ahead of warnings, and drops repeats.
-func (r *Result) Add(findings ...Finding) {
-	for _, finding := range findings {
-		if slices.Contains(r.Findings, finding) {
-			continue
-		}
-		at := len(r.Findings)
-		if finding.Severity == Error {
-			at = len(r.With(Error))
-		}
-		r.Findings = slices.Insert(r.Findings, at, finding)
-	}
 }
 
 // SetCommandLine fills in the command line, with the origin of each argument.
@@ -230,7 +173,7 @@ func (r *Result) SetCommandLine(kubelet string, args []flags.Word) {
 }
 
 // With returns the findings of one severity.
-func (r Result) With(severity Severity) []Finding {
+func (r Result) With(severity finding.Severity) []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != severity })
 }
 
@@ -239,7 +182,7 @@ func (r Result) ExitStatus() int {
 	switch {
 	case r.Error != "":
 		return ExitCouldNotRun
-	case r.Verdict == NotWired || r.hasJoin(NotWired) || len(r.With(Error)) > 0:
+	case r.Verdict == NotWired || r.hasJoin(NotWired) || len(r.With(finding.Error)) > 0:
 		return ExitFailed
 	case r.Verdict == Unknown || r.hasJoin(Unknown):
 		return ExitUnknown
@@ -255,12 +198,12 @@ func (r Result) Summary() string {
 		return r.Error
 	}
 	summary := r.headline()
-	explaining := r.With(Error)
+	explaining := r.With(finding.Error)
 	if r.ExitStatus() == ExitUnknown || r.Strict {
 		explaining = r.Findings
 	}
-	for _, finding := range explaining {
-		summary += "\n" + finding.String()
+	for _, each := range explaining {
+		summary += "\n" + each.String()
 	}
 	return summary
 }
@@ -290,7 +233,7 @@ func (r Result) headline() string {
 		return "wired: kubeadm's flags reach kubelet " + how
 	case r.Verdict == Wired && r.ExitStatus() == ExitUnknown:
 		return "unknown: the image is wired, but a template may change that " + how
-	case r.Verdict == Wired && len(r.With(Error)) == 0 && !r.hasJoin(NotWired):
+	case r.Verdict == Wired && len(r.With(finding.Error)) == 0 && !r.hasJoin(NotWired):
 		return "wired, but with warnings under strict " + how
 	case r.Verdict == Wired:
 		return "wired, but with errors " + how

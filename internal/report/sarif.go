@@ -16,18 +16,18 @@ type sarifObject = map[string]any
 func (r Result) sarif() []byte {
 	results := []sarifObject{}
 	rules := []sarifObject{}
-	hasRule := map[Code]bool{}
-	for _, finding := range r.Findings {
-		if !hasRule[finding.Code] {
-			hasRule[finding.Code] = true
-			rules = append(rules, sarifRule(finding.Code))
+	hasRule := map[finding.Code]bool{}
+	for _, each := range r.Findings {
+		if !hasRule[each.Code] {
+			hasRule[each.Code] = true
+			rules = append(rules, sarifRule(each.Code))
 		}
-		results = append(results, r.sarifResult(finding))
+		results = append(results, r.sarifResult(each))
 	}
 	driver := sarifObject{"name": version.Program, "version": version.Number, "rules": rules}
 	invocation := sarifObject{"executionSuccessful": r.Error == "", "exitCode": r.ExitStatus()}
 	if r.Error != "" {
-		invocation["toolExecutionNotifications"] = []sarifObject{{"level": Error, "message": sarifText(r.Error)}}
+		invocation["toolExecutionNotifications"] = []sarifObject{{"level": finding.Error, "message": sarifText(r.Error)}}
 	}
 	return ASCIIJSON(sarifObject{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -41,8 +41,8 @@ func (r Result) sarif() []byte {
 }
 
 // sarifRule has the three texts that GitHub asks of every rule. It shows the short one as an alert's title.
-func sarifRule(code Code) sarifObject {
-	rule := finding.Lookup(finding.Code(code))
+func sarifRule(code finding.Code) sarifObject {
+	rule := finding.Lookup(code)
 	if rule == nil {
 		return sarifObject{"id": code} // The result is from a newer release.
 	}
@@ -56,22 +56,22 @@ func sarifRule(code Code) sarifObject {
 }
 
 // sarifResult puts a join's finding about the image on the join's object, because a repository lacks the image's files.
-func (r Result) sarifResult(finding Finding) sarifObject {
-	message := finding.Message + " Fix: " + finding.Fix
-	path := finding.File
-	line := finding.Line
+func (r Result) sarifResult(each Finding) sarifObject {
+	message := each.Message + " Fix: " + each.Fix
+	path := each.File
+	line := each.Line
 	switch {
-	case finding.InTemplate:
-	case finding.JoinNumber > 0 && finding.JoinNumber <= len(r.Joins):
-		if finding.File != "" {
-			message = "In the image, at " + finding.Origin().String() + ": " + message
+	case each.InTemplate:
+	case each.JoinNumber > 0 && each.JoinNumber <= len(r.Joins):
+		if each.File != "" {
+			message = "In the image, at " + each.Origin().String() + ": " + message
 		}
-		join := r.Joins[finding.JoinNumber-1]
+		join := r.Joins[each.JoinNumber-1]
 		path = join.File
 		line = join.Line
 	default:
 		// Host is the image's path or the machine's name. It also stands in where a finding has no file.
-		path = filepath.Join(r.Host, strings.ReplaceAll(finding.File, `\`, "/"))
+		path = filepath.Join(r.Host, strings.ReplaceAll(each.File, `\`, "/"))
 	}
 	// GitHub needs a file and a line for every result.
 	location := sarifObject{
@@ -79,8 +79,8 @@ func (r Result) sarifResult(finding Finding) sarifObject {
 		"region":           sarifObject{"startLine": max(line, 1)},
 	}
 	return sarifObject{
-		"ruleId":    finding.Code,
-		"level":     finding.Severity,
+		"ruleId":    each.Code,
+		"level":     each.Severity,
 		"message":   sarifText(message),
 		"locations": []sarifObject{{"physicalLocation": location}},
 	}

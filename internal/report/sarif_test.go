@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 func TestSARIFHasWhatGitHubNeeds(t *testing.T) {
@@ -14,10 +16,10 @@ func TestSARIFHasWhatGitHubNeeds(t *testing.T) {
 		Host:  "image",
 		Joins: []Join{{Name: "w", File: "dev/w.yaml", Line: 2}, {Name: "w", File: "prod/w.yaml", Line: 3}},
 		Findings: []Finding{
-			{Code: FlagsLost, File: "/etc/a b", Line: 4, Message: "{{ a[0] }}"},
-			{Code: FlagsLost},
-			{Code: FlagsLost, File: "/etc/a", Join: "w", JoinNumber: 1},
-			{Code: FlagsLost, File: "/elsewhere/w.yaml", Line: 5, InTemplate: true},
+			{Code: finding.FlagsLost.Code, File: "/etc/a b", Line: 4, Message: "{{ a[0] }}"},
+			{Code: finding.FlagsLost.Code},
+			{Code: finding.FlagsLost.Code, File: "/etc/a", Join: "w", JoinNumber: 1},
+			{Code: finding.FlagsLost.Code, File: "/elsewhere/w.yaml", Line: 5, InTemplate: true},
 		},
 	}
 	type message struct{ Text string }

@@ -3,12 +3,12 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 const (
@@ -29,20 +29,20 @@ func (r Result) Text(colour bool) string {
 		page.line("%s", page.paint(style, r.headline()))
 	}
 	if r.StartupNote != "" {
-		page.line("%s", Printable(r.StartupNote))
+		page.line("%s", text.Printable(r.StartupNote))
 	}
 	for _, unchecked := range r.Unchecked {
-		page.line("Not checked: %s.", Printable(unchecked))
+		page.line("Not checked: %s.", text.Printable(unchecked))
 	}
 	page.changes(r)
-	for _, finding := range r.Findings {
-		page.finding(finding)
+	for _, each := range r.Findings {
+		page.finding(each)
 	}
 	page.drift(r.Drift)
 	page.commandLine(r)
 	page.joins(r)
 	// That finding explains why a restart alone is not enough.
-	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == NeedsReregistration })
+	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == finding.NeedsReregistration.Code })
 	mayStop := r.Startup == Refused || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.StopsKubelet })
 	if r.RestartRequired && mayStop {
 		page.line("\nCorrect the findings before you restart kubelet, or it may not come back.")
@@ -80,24 +80,24 @@ func (p *textPage) changes(r Result) {
 		if change.IsLink {
 			kind = "link"
 		}
-		p.line("  %s %s %s", change.Action, kind, Printable(change.Name))
+		p.line("  %s %s %s", change.Action, kind, text.Printable(change.Name))
 	}
 }
 
 func (p *textPage) finding(f Finding) {
-	style := map[Severity]string{Error: red, Warning: yellow}[f.Severity]
+	style := map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}[f.Severity]
 	title := p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))
 	if f.Join != "" {
-		title += " in " + Printable(f.Join)
+		title += " in " + text.Printable(f.Join)
 	}
-	p.line("\n%s", strings.TrimSpace(title+"  "+Printable(f.Origin().String())))
+	p.line("\n%s", strings.TrimSpace(title+"  "+text.Printable(f.Origin().String())))
 	p.paragraph(f.Message)
 	p.paragraph("Fix: " + f.Fix)
 }
 
 func (p *textPage) paragraph(s string) {
 	line := " "
-	for word := range strings.SplitSeq(Printable(s), " ") {
+	for word := range strings.SplitSeq(text.Printable(s), " ") {
 		if len(line) > 1 && len(line)+len(word) >= lineWidth {
 			p.line("%s", line)
 			line = " "
@@ -134,7 +134,7 @@ func (p *textPage) differences(title string, rows []Drift) {
 			difference += "; " + row.Explanation
 		}
 		source := strings.TrimSpace(row.Flag + " " + pos.Origin{File: row.File, Line: row.Line}.String())
-		p.line("  %s  %s", Printable(difference), p.paint(faint, Printable(source)))
+		p.line("  %s  %s", text.Printable(difference), p.paint(faint, text.Printable(source)))
 	}
 }
 
@@ -142,65 +142,26 @@ func (p *textPage) commandLine(r Result) {
 	if r.Kubelet == "" {
 		return
 	}
-	p.line("\nCommand line: %s", Printable(r.Kubelet))
+	p.line("\nCommand line: %s", text.Printable(r.Kubelet))
 	width := 0
 	for _, argument := range r.Arguments {
-		if length := utf8.RuneCountInString(Show(argument.Value)); length <= argumentColumn {
+		if length := utf8.RuneCountInString(text.Show(argument.Value)); length <= argumentColumn {
 			width = max(width, length)
 		}
 	}
 	for _, argument := range r.Arguments {
 		origin := pos.Origin{File: argument.File, Line: argument.Line}
-		shown := Show(argument.Value)
+		shown := text.Show(argument.Value)
 		// A long argument gets a line of its own, so that every origin starts in the same column.
 		if utf8.RuneCountInString(shown) > width {
 			p.line("  %s", shown)
 			shown = ""
 		}
-		p.line("  %-*s  %s", width, shown, p.paint(faint, Printable(origin.String())))
+		p.line("  %-*s  %s", width, shown, p.paint(faint, text.Printable(origin.String())))
 		if argument.OverriddenBy != "" {
-			p.line("    %s %s", p.paint(yellow, "overridden by"), Printable(argument.OverriddenBy))
+			p.line("    %s %s", p.paint(yellow, "overridden by"), text.Printable(argument.OverriddenBy))
 		}
 	}
-}
-
-// Show writes arguments so that a reader can tell where each begins and ends.
-func Show(args ...string) string {
-	return strings.Join(mapped(args, func(arg string) string {
-		if arg == "" || strings.Contains(arg, " ") {
-			return "'" + Printable(arg) + "'"
-		}
-		return Printable(arg)
-	}), " ")
-}
-
-// Some is Show for a list that may be long. It shows the first few, and counts the rest.
-func Some(args []string) string {
-	const most = 4
-	if len(args) > most {
-		return fmt.Sprintf("%s and %d more", Show(args[:most]...), len(args)-most)
-	}
-	return Show(args...)
-}
-
-// Printable keeps an image's text from steering the terminal or forging a line.
-func Printable(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
-
-// PrintableLines is Printable for a text that may have several lines.
-func PrintableLines(s string) string {
-	return strings.Join(mapped(strings.Split(strings.TrimRight(s, "\n"), "\n"), func(line string) string {
-		return Printable(strings.ReplaceAll(line, "\t", "  "))
-	}), "\n")
 }
 
 func mapped(items []string, f func(string) string) []string {
@@ -209,4 +170,12 @@ func mapped(items []string, f func(string) string) []string {
 		out[i] = f(item)
 	}
 	return out
+}
+
+
+// PrintableLines is Printable for a text that may have several lines.
+func PrintableLines(s string) string {
+	return strings.Join(mapped(strings.Split(strings.TrimRight(s, "\n"), "\n"), func(line string) string {
+		return text.Printable(strings.ReplaceAll(line, "\t", "  "))
+	}), "\n")
 }

@@ -62,7 +62,7 @@ const (
 	criImages = "io.containerd.cri.v1.images"
 )
 
-func (s *Snapshot) readContainerd(t *target.Target) Containerd {
+func (s *Start) readContainerd(t *target.Target) Containerd {
 	main := containerdConfigPath(t)
 	if main == "" {
 		return Containerd{}
@@ -141,7 +141,7 @@ func containerdSocket(t *target.Target, files []containerdFile) flags.Word {
 }
 
 // CgroupDriver is the driver that kubelet is configured with, or "" if that is not known yet.
-func (s *Snapshot) CgroupDriver() string {
+func (s *Start) CgroupDriver() string {
 	const field = "cgroupDriver"
 	if _, isSet := s.Config.Effective[field]; isSet || !s.Machine.AwaitsConfig {
 		return s.Config.Effective.Meaning(field)

@@ -201,13 +201,13 @@ func criFaults(files []containerdFile, isVersion1 bool) []ContainerdFault {
 	if cri.hasMirrors && cri.configPath.Text != "" {
 		add(cri.configPath.Origin, "the registry has both mirrors and config_path")
 	}
-	if cri.snapshotter.Text != "" && !hasSnapshotter(files, cri.snapshotter.Text) {
+	if cri.snapshotter.Text != "" && !hasStartter(files, cri.snapshotter.Text) {
 		add(cri.snapshotter.Origin, "the snapshotter %q is neither built in nor among proxy_plugins", cri.snapshotter.Text)
 	}
 	return faults
 }
 
-func hasSnapshotter(files []containerdFile, name string) bool {
+func hasStartter(files []containerdFile, name string) bool {
 	const builtIn = "overlayfs native btrfs zfs devmapper aufs blockfile erofs windows windows-lcow cimfs blockcim"
 	return slices.Contains(strings.Fields(builtIn), name) || slices.ContainsFunc(files, func(f containerdFile) bool {
 		// A build with a snapshotter of its own has a section for it.

@@ -18,12 +18,12 @@ type Credentials struct {
 	Serving []NamedFile
 }
 
-func (s *Snapshot) readCredentials(t *target.Target) Credentials {
+func (s *Start) readCredentials(t *target.Target) Credentials {
 	var found Credentials
 	found.Serving = s.readSelfSigned(t)
 	name := s.Machine.File(KubeconfigFlag).Path
 	// A predicted join has only stand-ins for its credentials.
-	if !s.Final || s.Join != nil || !t.Files.IsAbs(name) {
+	if !s.IsFinal || s.Predicted || !t.Files.IsAbs(name) {
 		return found
 	}
 	content, err := t.Files.ReadFile(name)
@@ -46,7 +46,7 @@ func (s *Snapshot) readCredentials(t *target.Target) Credentials {
 	return found
 }
 
-func (s *Snapshot) readSelfSigned(t *target.Target) []NamedFile {
+func (s *Start) readSelfSigned(t *target.Target) []NamedFile {
 	config := s.Config.Effective
 	hasOther := config.Text(TLSCertField)+config.Text(TLSKeyField) != "" || config.Meaning("serverTLSBootstrap") == "true"
 	if hasOther || config.Meaning("enableServer") == "false" || s.Config.Unreadable != nil {

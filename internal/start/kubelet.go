@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
@@ -12,7 +13,7 @@ import (
 )
 
 // identifyKubelet chooses the program to hold the command line against, and finds its version.
-func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
+func (s *Start) identifyKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
 	program := s.Kubelet.Path
 	if named := s.Options.KubeletPath; named != "" && !t.Files.Same(named, program) {
 		program = named
@@ -21,7 +22,7 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 		s.Kubelet.LacksExecuteBit = kubelet.LacksExecuteBit(t, program)
 		return
 	}
-	if !evidence.Installing && s.isForeignToService(t, program) {
+	if !s.Installing && s.isForeignToService(t, program) {
 		s.Kubelet.WhyNotKubelet = kubelet.WhyNotKubelet(t, program)
 	}
 	if s.Kubelet.WhyNotKubelet != "" {
@@ -37,15 +38,38 @@ func (s *Snapshot) identifyKubelet(ctx context.Context, t *target.Target, eviden
 	if s.Kubelet.isWrapper {
 		return
 	}
-	s.Kubelet.Version = s.stampedVersion(t, program)
+	s.Kubelet.Version = s.VersionOf(program)
 	s.Kubelet.isStamped = s.Kubelet.Version != ""
 	if !s.Kubelet.isStamped && evidence.Run != nil {
 		s.Kubelet.Version = kubelet.PrintedVersion(ctx, evidence.Run, program)
+		s.versions[s.identify(program)] = s.Kubelet.Version
 	}
 }
 
+// programID tells a program of the image from one that a template writes in its place.
+type programID struct {
+	path     string
+	size     int64
+	modified time.Time
+}
+
+func (s *Start) identify(program string) programID {
+	info, _ := s.Target.Files.Stat(program)
+	return programID{program, info.Size, info.ModTime}
+}
+
+// VersionOf returns the release of a Kubernetes program, or "". The image and all its joins search a program only
+// once, because it is about 100 MB long.
+func (s *Start) VersionOf(program string) kubelet.Version {
+	id := s.identify(program)
+	if _, isKnown := s.versions[id]; !isKnown {
+		s.versions[id] = kubelet.StampedVersion(s.Target, program)
+	}
+	return s.versions[id]
+}
+
 // isForeignToService reports whether the service is known not to run a program, as its kubelet or as a wrapper.
-func (s *Snapshot) isForeignToService(t *target.Target, program string) bool {
+func (s *Start) isForeignToService(t *target.Target, program string) bool {
 	service := s.Service.Today
 	own := append([]string{s.Kubelet.Path, service.Program}, service.Inputs...)
 	isOwn := slices.ContainsFunc(own, func(name string) bool { return t.Files.Same(name, program) })
@@ -54,7 +78,7 @@ func (s *Snapshot) isForeignToService(t *target.Target, program string) bool {
 
 // askKubelet has the real kubelet validate the start. Where that is not known to be
 // safe, kubelet is only asked about the flags' names and syntax.
-func (s *Snapshot) askKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
+func (s *Start) askKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
 	if evidence.Run == nil || s.Kubelet.Asked == "" || s.Kubelet.WhyBroken != "" || !s.Command.Known {
 		return
 	}

@@ -50,12 +50,12 @@ type Kubeadm struct {
 }
 
 // inspectMachine only reads. A file that it may not read counts as unknown, and never as a fault.
-func (s *Snapshot) inspectMachine(t *target.Target) {
+func (s *Start) inspectMachine(t *target.Target) {
 	m := &s.Machine
 	m.State = s.readState(t)
-	s.Final = s.Final || s.Joined && !m.State.OnlyCredentials
+	s.IsFinal = s.Predicted || s.Joined && !m.State.OnlyCredentials
 	// A container that builds an image has the build host's kernel, which says nothing about the node.
-	m.Booted = t.Booted && (s.Final || !isContainer(t))
+	m.Booted = t.Booted && (s.IsFinal || !isContainer(t))
 	config := s.Command.Value("config")
 	m.AwaitsConfig = t.Files.Same(config, t.Files.Path(target.ConfigFile)) && isAbsent(t, config)
 	m.HasExtensions = !t.Booted && len(extensions(t, systemExtensions)) > 0
@@ -69,7 +69,7 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 		m.Swap = readSwap(t, m.Booted)
 		m.Cgroups = readCgroups(t, m.Booted)
 		// The machine that builds an image is not the size of the nodes that boot from it.
-		if m.Booted && s.Final && s.Join == nil {
+		if m.Booted && s.IsFinal && !s.Predicted {
 			m.Capacity = readCapacity(t)
 		}
 		if s.Config.Effective.Meaning("protectKernelDefaults") == "true" {
@@ -78,13 +78,13 @@ func (s *Snapshot) inspectMachine(t *target.Target) {
 	}
 }
 
-func (s *Snapshot) findKubeadm(t *target.Target) Kubeadm {
+func (s *Start) findKubeadm(t *target.Target) Kubeadm {
 	found := Kubeadm{Path: t.FindProgram("kubeadm", t.Files.Dir(s.Kubelet.Path), s.Options.InstallPath)}
 	found.Missing = found.Path == ""
 	found.PathUnknown = len(t.SearchPath) == 0
 	if !found.Missing && s.Kubelet.Version != "" {
 		found.WhyIncomplete = kubelet.WhyIncomplete(t, found.Path)
-		found.Version = s.stampedVersion(t, found.Path)
+		found.Version = s.VersionOf(found.Path)
 	}
 	return found
 }

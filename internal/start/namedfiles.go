@@ -68,7 +68,7 @@ func PEMKind(field string) string {
 	return "CERTIFICATE"
 }
 
-func (s *Snapshot) readNamedFiles(t *target.Target) []NamedFile {
+func (s *Start) readNamedFiles(t *target.Target) []NamedFile {
 	var files []NamedFile
 	for _, flag := range []string{ConfigFlag, KubeconfigFlag, BootstrapFlag} {
 		files = append(files, s.fileOfFlag(t, flag))
@@ -88,7 +88,7 @@ func lacksPEM(t *target.Target, file NamedFile) bool {
 	return err == nil && t.Files.IsAbs(file.Path) && !bytes.Contains(content, []byte(PEMKind(file.Setting)+"-----"))
 }
 
-func (s *Snapshot) fileOfFlag(t *target.Target, setting string) NamedFile {
+func (s *Start) fileOfFlag(t *target.Target, setting string) NamedFile {
 	file := NamedFile{Setting: setting}
 	for _, flag := range s.Command.Flags() {
 		if "--"+flag.Name != setting {
@@ -103,7 +103,7 @@ func (s *Snapshot) fileOfFlag(t *target.Target, setting string) NamedFile {
 	return file
 }
 
-func (s *Snapshot) fileOfField(t *target.Target, field string) NamedFile {
+func (s *Start) fileOfField(t *target.Target, field string) NamedFile {
 	setting := s.Config.Effective[field]
 	name, _ := setting.Value.(string)
 	if setting.Flag != "" {

@@ -20,7 +20,7 @@ type Outage struct {
 }
 
 // DescribeOutage asks the manager about the service, and reads the end of kubelet's log.
-func (s *Snapshot) DescribeOutage(ctx context.Context, t *target.Target, observer manager.Observer) (*Outage, error) {
+func (s *Start) DescribeOutage(ctx context.Context, t *target.Target, observer manager.Observer) (*Outage, error) {
 	status, err := observer.Status(ctx, target.Service)
 	outage := &Outage{Retrying: status.Active, Failed: status.Failure != ""}
 	for _, log := range s.Service.Today.Logs {

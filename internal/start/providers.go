@@ -84,7 +84,7 @@ func isVariable(value any) bool {
 	return value == nil || isMapping && isText(variable["name"]) && isText(variable["value"])
 }
 
-func (s *Snapshot) readProviders(t *target.Target) Providers {
+func (s *Start) readProviders(t *target.Target) Providers {
 	p := Providers{
 		Config: s.fileOfFlag(t, "--image-credential-provider-config"),
 		Folder: s.fileOfFlag(t, "--image-credential-provider-bin-dir"),

@@ -41,12 +41,12 @@ var knownRuntimes = []knownRuntime{
 	{"cri-dockerd", "cri-docker", "/run/cri-dockerd.sock", "cri-dockerd"},
 }
 
-func (s *Snapshot) readRuntime(t *target.Target) Runtime {
+func (s *Start) readRuntime(t *target.Target) Runtime {
 	const field = "containerRuntimeEndpoint"
 	var runtime Runtime
 	setting, isSet := s.Config.Effective[field]
 	// From 1.34 kubeadm merges the endpoint into the main file, so a node's default is kubelet's own.
-	if isSet || s.Final && !s.Machine.AwaitsConfig && t.OS == target.Linux {
+	if isSet || s.IsFinal && !s.Machine.AwaitsConfig && t.OS == target.Linux {
 		runtime.Endpoint = flags.Word{Text: s.Config.Effective.Meaning(field), Origin: setting.Origin}
 	}
 	socket := socketOf(runtime.Endpoint.Text)
@@ -98,7 +98,7 @@ func isMoved(t *target.Target, kubelets, containerds string) bool {
 	return !anyContains(settingLines(t, makers...), strings.TrimPrefix(kubelets, "/run"))
 }
 
-func (s *Snapshot) unservedImages(t *target.Target, runtime Runtime) flags.Word {
+func (s *Start) unservedImages(t *target.Target, runtime Runtime) flags.Word {
 	const field = "imageServiceEndpoint"
 	endpoint := flags.Word{Text: s.Config.Effective.Text(field), Origin: s.Config.Effective[field].Origin}
 	socket := socketOf(endpoint.Text)
@@ -113,7 +113,7 @@ func (s *Snapshot) unservedImages(t *target.Target, runtime Runtime) flags.Word 
 }
 
 // runtimeObstacle finds a systemd unit of the runtime that is masked, or that runs a program which is not there.
-func (s *Snapshot) runtimeObstacle(t *target.Target, program string) flags.Word {
+func (s *Start) runtimeObstacle(t *target.Target, program string) flags.Word {
 	service := strings.TrimSuffix(s.Options.Runtime(), ".service")
 	// Under another runtime_service, some other unit may run the same program.
 	if s.Service.Today.Manager != "systemd" || program == "" || service != program {
@@ -203,4 +203,18 @@ func isServed(t *target.Target, endpoint, owner string) bool {
 	files = slices.DeleteFunc(files, func(name string) bool { return strings.Contains(name, target.Service) })
 	// A unit may write /run as %t.
 	return anyContains(settingLines(t, files...), strings.TrimPrefix(socket, "/run"))
+}
+
+// DetectedSocket returns the socket that kubeadm would find by itself, or "" for its default.
+func (s *Start) DetectedSocket() string {
+	for _, known := range knownRuntimes {
+		switch {
+		case !slices.Equal(s.Machine.Runtime.Installed, []string{known.program}):
+		case s.OS == target.Linux:
+			return "/var" + known.socket
+		case known.pipe != "":
+			return "//./pipe/" + known.pipe
+		}
+	}
+	return ""
 }

@@ -12,21 +12,21 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// Definition reads the flags file and the service's definition. That is enough to
-// choose a method and to probe. Complete then fills in the rest of the Snapshot.
-func Definition(t *target.Target, m manager.Manager, options spec.Spec) (*Snapshot, error) {
-	s := &Snapshot{OS: t.OS, Paths: t.Files.Style, Options: options, Joined: t.Joined()}
-	var err error
+// readService reads the flags file and the service's definition. That is enough to choose a method and to probe.
+func (s *Start) readService(tried canary.Canary) (err error) {
+	t := s.Target
+	options := s.Options
+	s.Service.Canary = tried
 	if s.FlagsFile, err = readFlagsFile(t, options.FlagsFile); err != nil {
-		return nil, err
+		return err
 	}
 	// The overlay remembers what it has looked at, so the starts below share that work.
-	model := startModel{t.Overlay().Target, m, options}
+	model := startModel{t.Overlay().Target, s.Manager, options}
 	if s.Service.Today, err = model.today(s.FlagsFile); err != nil {
-		return nil, err
+		return err
 	}
 	if err := model.tryCanary(&s.Service); err != nil {
-		return nil, err
+		return err
 	}
 	s.Service.Kubelets = findKubelets(t, s.Service.OnCanary, options)
 	s.FlagsFile.OtherNames = otherNames(model.t, options.FlagsFile, s.Service.Today.Inputs)
@@ -34,7 +34,7 @@ func Definition(t *target.Target, m manager.Manager, options spec.Spec) (*Snapsh
 	if len(s.Service.Kubelets) > 0 {
 		s.Kubelet.Path = s.Service.Kubelets[0]
 	}
-	return s, nil
+	return nil
 }
 
 // startModel works out what a start would do, without making one.
@@ -61,7 +61,6 @@ func (m startModel) today(file FlagsFile) (trace.Definition, error) {
 }
 
 func (m startModel) tryCanary(service *Service) (err error) {
-	service.Canary = canary.New()
 	service.OnCanary, err = m.with(service.Canary.File(service.Canary.Awkward...))
 	if err != nil || service.OnCanary.Reach == trace.Kubelet && !service.OnCanary.Scripted {
 		return err
@@ -78,7 +77,7 @@ func (m startModel) tryCanary(service *Service) (err error) {
 	if ordinary.Reach != trace.Kubelet {
 		return nil
 	}
-	var doubtful *trace.Definition
+	var undecided *trace.Definition
 	service.Mangled, err = service.Canary.FindMangled(func(flagsFile []byte) (canary.Start, error) {
 		d, err := m.with(flagsFile)
 		switch d.Reach {
@@ -86,15 +85,15 @@ func (m startModel) tryCanary(service *Service) (err error) {
 			return canary.Start{Argv: flags.Texts(d.Args)}, err
 		case trace.Wrapper:
 			// We cannot tell what becomes of this value, so it must not count as mangled.
-			doubtful = &d
+			undecided = &d
 			file, _ := flags.ParseFile(flagsFile)
 			return canary.Start{Argv: file.Args}, err
 		}
 		return canary.Start{}, err
 	})
-	isCondemned := canary.AnyPlain(service.Mangled) || !service.Canary.Delivered(flags.Texts(ordinary.Args))
-	if doubtful != nil && !isCondemned {
-		service.OnCanary = *doubtful
+	isBrokenAnyway := canary.AnyPlain(service.Mangled) || !service.Canary.Delivered(flags.Texts(ordinary.Args))
+	if undecided != nil && !isBrokenAnyway {
+		service.OnCanary = *undecided
 	}
 	return err
 }

@@ -34,7 +34,7 @@ type Checkpoint struct {
 	Corrupt bool
 }
 
-func (s *Snapshot) readState(t *target.Target) State {
+func (s *Start) readState(t *target.Target) State {
 	settings := s.Command.Settings()
 	config := cmp.Or(settings.Value("config"), target.ConfigFile)
 	certDir := cmp.Or(settings.Value("cert-dir"), "/var/lib/kubelet/pki")

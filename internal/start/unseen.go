@@ -37,7 +37,7 @@ func noteEmptyMountPoints(t *target.Target) {
 }
 
 // UnmountedPrograms finds, in a folder or a tar file, the service's programs that a boot may supply with a mount.
-func (s *Snapshot) UnmountedPrograms(t *target.Target) []target.BlindSpot {
+func (s *Start) UnmountedPrograms(t *target.Target) []target.BlindSpot {
 	var blindSpots []target.BlindSpot
 	for _, program := range s.Machine.Mounted {
 		if !t.FollowsMounts && isEmpty(t, program.Mount.Point) {
@@ -67,7 +67,7 @@ type MountedProgram struct {
 	Mount mounts.Entry
 }
 
-func (s *Snapshot) mountedPrograms(t *target.Target) []MountedProgram {
+func (s *Start) mountedPrograms(t *target.Target) []MountedProgram {
 	entries, _ := mounts.Read(t.Files)
 	var programs []MountedProgram
 	for _, program := range s.Service.Today.Chain {

@@ -5,7 +5,7 @@ package plan
 import (
 	"context"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -49,9 +49,9 @@ type Cautious interface {
 
 // Note is an error from an undo step that has done all that it safely can. The
 // journal passes the finding on to the user, and does not try the step again.
-type Note struct{ report.Finding }
+type Note struct{ finding.Finding }
 
-func (n Note) Error() string { return n.Message }
+func (n Note) Error() string { return n.Rule.Title }
 
 // SameThing reports whether two items are states of one thing.
 func SameThing(a, b Item) bool { return a.Kind() == b.Kind() && tree.SameName(a.Name(), b.Name()) }

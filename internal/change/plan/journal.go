@@ -10,7 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -20,7 +20,7 @@ const journalVersion = 2
 // making it. While its file exists, a run is under way or was killed.
 type Journal struct {
 	// Notes collects what undo steps have to tell the user.
-	Notes []report.Finding
+	Notes []finding.Finding
 
 	w      *target.Writable
 	steps  []step

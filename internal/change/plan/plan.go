@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -16,9 +15,16 @@ type Change struct {
 	Before, Want Item
 }
 
-// Report describes the change for a result.
-func (c Change) Report() report.Change {
-	change := report.Change{
+// Description is a Change in words.
+type Description struct {
+	// Action is create, update or remove.
+	Action, Kind, Name, Before, After string
+	IsLink                            bool
+}
+
+// Describe puts the change into words.
+func (c Change) Describe() Description {
+	change := Description{
 		Action: "update",
 		Kind:   c.Want.Kind(),
 		Name:   c.Want.Name(),

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -37,7 +36,7 @@ func TestAPlanListsOnlyDifferencesAndWritesNothing(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		want Item
-		plan []report.Change
+		plan []Description
 	}{
 		{name: "a file that is right", want: textFile("/same", "a")},
 		{name: "a file that means the same", want: sameInOtherWords},
@@ -45,29 +44,29 @@ func TestAPlanListsOnlyDifferencesAndWritesNothing(t *testing.T) {
 		{name: "a folder that is not empty stays", want: Dir{Path: "/", Absent: true}},
 		{
 			name: "other content", want: textFile("/same", "b"),
-			plan: []report.Change{{Action: "update", Kind: "file", Name: "/same", Before: "a", After: "b"}},
+			plan: []Description{{Action: "update", Kind: "file", Name: "/same", Before: "a", After: "b"}},
 		},
 		{
 			name: "a secret", want: File{Path: "/same", Content: []byte("b"), Mode: 0o600, Secret: true},
-			plan: []report.Change{{Action: "update", Kind: "file", Name: "/same", Before: "(hidden)\n", After: "(hidden)\n"}},
+			plan: []Description{{Action: "update", Kind: "file", Name: "/same", Before: "(hidden)\n", After: "(hidden)\n"}},
 		},
 		{
 			name: "a file in a new folder", want: textFile("/d/f", "b"),
-			plan: []report.Change{
+			plan: []Description{
 				{Action: "create", Kind: "folder", Name: "/d", After: "folder\n"},
 				{Action: "create", Kind: "file", Name: "/d/f", After: "b"},
 			},
 		},
 		{
 			name: "a link that goes", want: File{Path: "/link", Absent: true},
-			plan: []report.Change{{Action: "remove", Kind: "file", Name: "/link", Before: "link to same\n", IsLink: true}},
+			plan: []Description{{Action: "remove", Kind: "file", Name: "/link", Before: "link to same\n", IsLink: true}},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := imageWith(t, files)
-			var planned []report.Change
+			var planned []Description
 			for _, change := range planFor(t, w, c.want).Changes {
-				planned = append(planned, change.Report())
+				planned = append(planned, change.Describe())
 			}
 			assert.Equal(t, c.plan, planned)
 			assert.Equal(t, files, testkit.ReadTree(t, w.Root))

@@ -7,13 +7,13 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // Recover undoes what a killed run left, as far as that destroys no newer work.
 // It returns nothing if there was no such run, and otherwise findings that say what it did.
-func Recover(ctx context.Context, w *target.Writable) ([]report.Finding, error) {
+func Recover(ctx context.Context, w *target.Writable) ([]finding.Finding, error) {
 	j, err := loadJournal(w)
 	if err != nil {
 		return nil, err
@@ -26,13 +26,13 @@ func Recover(ctx context.Context, w *target.Writable) ([]report.Finding, error) 
 		return nil, nil
 	}
 
-	outcome := report.RunInterrupted.Warnf(at, "An earlier run was interrupted, and what it changed has now been undone.").
-		Fixf("Nothing more is needed.")
+	outcome := finding.RunInterrupted.At(at, "An earlier run was interrupted, and what it changed has now been undone.").
+		Possible().Fixf("Nothing more is needed.")
 	joinedSince := w.Joined() && !j.joined
 	if joinedSince && j.dropLastingSteps() {
-		outcome = report.RunInterrupted.Warnf(at, "An earlier run was interrupted, and this node has joined since. "+
+		outcome = finding.RunInterrupted.At(at, "An earlier run was interrupted, and this node has joined since. "+
 			"The node may depend on what that run changed, so it was kept.").
-			Fixf("Run the same command again to finish its work.")
+			Possible().Fixf("Run the same command again to finish its work.")
 	}
 	j.spareEdits()
 	j.BeCautious(0, joinedSince)
@@ -96,7 +96,7 @@ func (j *Journal) spareEdits() {
 		case !isEdited:
 			kept = append(kept, s)
 		case s.applied != "":
-			j.Notes = append(j.Notes, report.FileKept.Warnf(pos.Origin{File: actual.Name()},
+			j.Notes = append(j.Notes, finding.FileKept.At(pos.Origin{File: actual.Name()},
 				"This %s was changed after a run was interrupted, so it was left as it is.", actual.Kind()).
 				Fixf("Check whether it still holds a change of that run's which you do not want."))
 		default:
@@ -135,7 +135,7 @@ func (j *Journal) copyPossibleEdit(actual Item) []step {
 		return nil
 	}
 	aside := file.SetAside(j.w.Target)
-	j.Notes = append(j.Notes, report.FileKept.Warnf(pos.Origin{File: file.Path},
+	j.Notes = append(j.Notes, finding.FileKept.At(pos.Origin{File: file.Path},
 		"This file may have been edited after a run was interrupted, so a copy is kept as %s.", aside.Path).
 		Fixf("Carry over the changes that are still needed, and delete the copy."))
 	return []step{{undo: aside}}

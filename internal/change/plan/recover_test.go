@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -22,9 +22,9 @@ func recoverOn(t *testing.T, w *target.Writable) []string {
 	findings, err := Recover(t.Context(), w)
 	require.NoError(t, err)
 	var notes []string
-	for _, finding := range findings {
-		assert.Equal(t, report.Warning, finding.Severity)
-		notes = append(notes, strings.TrimSuffix(string(finding.Code)+" "+finding.File, " "+JournalPath(w.Target)))
+	for _, each := range findings {
+		assert.Equal(t, finding.Warning, each.Severity)
+		notes = append(notes, strings.TrimSuffix(string(each.Rule.Code)+" "+each.At.File, " "+JournalPath(w.Target)))
 	}
 	return notes
 }

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -197,7 +198,7 @@ func (b *backup) list(t *target.Target) (listing, error) {
 }
 
 // restoreAll undoes every difference. It returns a finding if it had to keep a copy of something.
-func (b *backup) restoreAll(w *target.Writable, before listing) (*report.Finding, error) {
+func (b *backup) restoreAll(w *target.Writable, before listing) (*finding.Finding, error) {
 	if !slices.Equal(b.relatedMounts(w.Target), b.mounts) {
 		return nil, errors.New("the file systems that hold them are no longer the same; mount them as they were")
 	}
@@ -250,20 +251,20 @@ func (s backupStep) reportDifferences(w *target.Writable, before listing) error 
 	}
 
 	names := slices.Sorted(maps.Keys(changed))
-	finding := report.FileKept.Warnf(pos.Origin{File: names[0]},
-		"These changed during or after an interrupted probe, and were left as they are: %s.", report.Some(names)).
+	fault := finding.FileKept.At(pos.Origin{File: names[0]},
+		"These changed during or after an interrupted probe, and were left as they are: %s.", text.Some(names)).
 		Fixf("Undo any change that a hook of the service made, since it may suit only this machine.")
 	if !hasLostContent {
 		err = w.Write.Remove(archivePath(w.Target))
 	} else {
 		kept := freeArchivePath(w.Target, "before-probe")
-		finding.Fix += " The earlier files are in the tar file " + kept + "."
+		fault.Fix = fault.Fix.Then("The earlier files are in the tar file %s.", kept)
 		err = w.Write.Rename(archivePath(w.Target), kept)
 	}
 	if err != nil {
 		return err
 	}
-	return plan.Note{Finding: finding}
+	return plan.Note{Finding: fault}
 }
 
 // listing maps paths to files, folders and links.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -125,11 +125,11 @@ func TestAKilledProbesBackupOnlyReportsDifferences(t *testing.T) {
 			require.NoError(t, err)
 
 			keptFile := ""
-			if findings[0].Code == report.FileKept {
-				keptFile = findings[0].File
+			if findings[0].Rule.Code == finding.FileKept.Code {
+				keptFile = findings[0].At.File
 			}
 			assert.Equal(t, c.keptFile, keptFile)
-			assert.Equal(t, c.keepsArchive, strings.Contains(findings[0].Fix, keptArchive))
+			assert.Equal(t, c.keepsArchive, strings.Contains(findings[0].Fix.Render(), keptArchive))
 			assert.Equal(t, c.keepsArchive, w.Files.Exists(keptArchive))
 			want := maps.Clone(kubeletsFiles)
 			maps.Copy(want, c.since)

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -16,7 +17,7 @@ const clockSlack = 2 * time.Second
 
 // rescue keeps a copy of what was moved in, or was written by somebody other than a hook, before that is undone.
 // It returns a finding that says so, or nil if there are no such files.
-func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Finding, error) {
+func (b *backup) rescue(w *target.Writable, before, now listing) (*finding.Finding, error) {
 	linked := b.linkedFromHooksPaths(w.Target, before)
 	isHooksWork := func(name string) bool { return linked[name] || b.isNamedByHooks(w.Target, name) }
 	rescued := listing{}
@@ -45,11 +46,11 @@ func (b *backup) rescue(w *target.Writable, before, now listing) (*report.Findin
 	}
 	kept := freeArchivePath(w.Target, "undone-by-probe")
 	names := rescued.names()
-	finding := report.FileKept.Warnf(pos.Origin{File: names[0]},
+	fault := finding.FileKept.At(pos.Origin{File: names[0]},
 		"The probe put kubelet's files back as they were, which undid what was moved or written meanwhile: %s.",
-		report.Some(names)).
+		text.Some(names)).
 		Fixf("Copy what you need from the tar file %s, and delete it. Use verify_method = static to avoid this.", kept)
-	return &finding, w.Write.WriteFile(kept, archive, 0o600)
+	return &fault, w.Write.WriteFile(kept, archive, 0o600)
 }
 
 // linkedFromHooksPaths returns the files that a hook reaches through a link.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 func TestWhatAProbeUndoesOfOthersWorkIsKept(t *testing.T) {
@@ -40,7 +40,7 @@ func TestWhatAProbeUndoesOfOthersWorkIsKept(t *testing.T) {
 			}
 			assert.Contains(t, string(content), c.kept)
 			require.Len(t, journal.Notes, 1)
-			assert.Equal(t, report.FileKept, journal.Notes[0].Code)
+			assert.Equal(t, finding.FileKept.Code, journal.Notes[0].Rule.Code)
 			assert.False(t, w.Files.Exists(plan.JournalPath(w.Target)))
 		})
 	}

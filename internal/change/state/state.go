@@ -7,7 +7,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -70,7 +70,7 @@ func (s Service) Apply(ctx context.Context, w *target.Writable) error {
 	if err == nil || !s.lastTry {
 		return err
 	}
-	return plan.Note{Finding: report.RunInterrupted.Warnf(pos.Origin{},
+	return plan.Note{Finding: finding.RunInterrupted.At(pos.Origin{},
 		"An interrupted run started %s, which could not be stopped again: %v.", s.Service, err).
-		Fixf("Run %s.", control.ForcedStop(s.Service))}
+		Possible().Fixf("Run %s.", control.ForcedStop(s.Service))}
 }

@@ -62,6 +62,7 @@ type history interface {
 func explainUnknown(fault *Fault, table history, name, described string, minor int) {
 	removedIn := table.RemovedIn(name)
 	addedIn := table.AddedIn(name)
+	fault.Name = name
 	fault.UnknownName = true
 	fault.otherRelease = removedIn > tables.Oldest || addedIn != 0
 	switch {

@@ -34,6 +34,8 @@ type Fault struct {
 	Origin       pos.Origin
 	// Flags and Fields name what is involved, with the likeliest culprit first. A flag's name has no dashes.
 	Flags, Fields []string
+	// Name is the feature gate, or the flag that kubelet lacks, if the fault is in one.
+	Name string
 	// Certain is false if a join could put it right, or if the tables may lack a name that this release has.
 	Certain bool
 	// Late marks a fault that kubelet meets only after its validation, so asking the real kubelet cannot show it.
@@ -58,11 +60,11 @@ func Check(sources kubeletconfig.Sources) []Fault {
 	sources.Minor = tables.Oldest
 	inOldest := map[string]bool{}
 	for _, fault := range checkRelease(sources) {
-		inOldest[fault.key()] = true
+		inOldest[fault.Key()] = true
 	}
 	sources.Minor = tables.Newest
 	faults := slices.DeleteFunc(checkRelease(sources), func(fault Fault) bool {
-		return !inOldest[fault.key()] || fault.otherRelease
+		return !inOldest[fault.Key()] || fault.otherRelease
 	})
 	for i, fault := range faults {
 		faults[i].Message = strings.Replace(fault.Message, fmt.Sprintf(", and this one is 1.%d", tables.Newest), "", 1)
@@ -70,7 +72,18 @@ func Check(sources kubeletconfig.Sources) []Fault {
 	return faults
 }
 
-func (f Fault) key() string { return fmt.Sprint(f.Subject, f.Origin, f.Flags, f.Fields) }
+// InEveryRelease returns the keys of the faults that do not depend on kubelet's release.
+func InEveryRelease(sources kubeletconfig.Sources) map[string]bool {
+	sources.Minor = 0
+	keys := map[string]bool{}
+	for _, fault := range Check(sources) {
+		keys[fault.Key()] = true
+	}
+	return keys
+}
+
+// Key is the same for one fault in different releases.
+func (f Fault) Key() string { return fmt.Sprint(f.Subject, f.Origin, f.Flags, f.Fields, f.Name) }
 
 func checkRelease(sources kubeletconfig.Sources) []Fault {
 	s := newStart(sources)

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 // Finding is one code at one severity, with all who have it.
 type Finding struct {
-	Severity report.Severity `json:"severity"`
-	Code     report.Code     `json:"code"`
-	Hosts    []string        `json:"hosts"`
+	Severity finding.Severity `json:"severity"`
+	Code     finding.Code     `json:"code"`
+	Hosts    []string         `json:"hosts"`
 	// Cases has each place and wording of the finding, the commonest first.
 	Cases []Case `json:"cases"`
 }
@@ -34,8 +35,8 @@ var processID = regexp.MustCompile(` \(PID \d+\)`)
 // findingsOf puts errors first, and then the findings that most hosts have.
 func findingsOf(members []Member) []Finding {
 	type kind struct {
-		severity report.Severity
-		code     report.Code
+		severity finding.Severity
+		code     finding.Code
 	}
 	findings := []Finding{}
 	findingAt := map[kind]int{}
@@ -48,20 +49,20 @@ func findingsOf(members []Member) []Finding {
 				findingAt[key] = len(findings)
 				findings = append(findings, Finding{Severity: found.Severity, Code: found.Code})
 			}
-			finding := &findings[findingAt[key]]
-			finding.Hosts = appendOnce(finding.Hosts, member.Name)
+			each := &findings[findingAt[key]]
+			each.Hosts = appendOnce(each.Hosts, member.Name)
 
 			if _, isKnown := caseAt[found]; !isKnown {
-				caseAt[found] = len(finding.Cases)
-				finding.Cases = append(finding.Cases,
+				caseAt[found] = len(each.Cases)
+				each.Cases = append(each.Cases,
 					Case{Message: found.Message, File: found.File, Line: found.Line, Fix: found.Fix, Join: found.Join})
 			}
-			alike := &finding.Cases[caseAt[found]]
+			alike := &each.Cases[caseAt[found]]
 			alike.Hosts = appendOnce(alike.Hosts, member.Name)
 		}
 	}
-	for _, finding := range findings {
-		slices.SortStableFunc(finding.Cases, func(a, b Case) int { return len(b.Hosts) - len(a.Hosts) })
+	for _, each := range findings {
+		slices.SortStableFunc(each.Cases, func(a, b Case) int { return len(b.Hosts) - len(a.Hosts) })
 	}
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report/junit"
 )
@@ -53,7 +55,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	everywhere := report.Result{
 		OS: odd, KubeletVersion: odd, Verdict: report.NotWired, Argv: []string{"--v=" + odd},
 		Config:   map[string]string{odd: odd},
-		Findings: []report.Finding{{Severity: report.Error, Code: odd, Message: odd, File: odd, Fix: odd, Join: odd}},
+		Findings: []report.Finding{{Severity: finding.Error, Code: odd, Message: odd, File: odd, Fix: odd, Join: odd}},
 	}
 	summary := Summarise([]Member{
 		{Name: odd, Result: everywhere},
@@ -61,9 +63,9 @@ func TestUsersTextStaysText(t *testing.T) {
 		{Name: "c", Result: report.Result{Error: odd}},
 	})
 
-	text := string(summary.Render("text", false))
-	assert.NotContains(t, text, "\x1b")
-	assert.NotContains(t, text, "\npassed")
+	page := string(summary.Render("text", false))
+	assert.NotContains(t, page, "\x1b")
+	assert.NotContains(t, page, "\npassed")
 
 	markdown := string(summary.Render("markdown", false))
 	assert.Contains(t, markdown, "| Not wired | 1 | "+escaped+" |\n")
@@ -81,14 +83,14 @@ func TestUsersTextStaysText(t *testing.T) {
 
 	var fromXML junitFile
 	require.NoError(t, xml.Unmarshal(summary.Render("junit", false), &fromXML))
-	assert.Equal(t, report.Printable(odd), fromXML.Suite.Cases[0].Name)
+	assert.Equal(t, text.Printable(odd), fromXML.Suite.Cases[0].Name)
 }
 
 func TestTwoHundredNodesFitOnAPage(t *testing.T) {
 	var members []Member
 	for i := range 200 {
 		result := started(fmt.Sprintf("--node-ip=10.0.0.%d --node-labels=rack=r%d --v=2", i, i/4))
-		result.Add(report.FileKept.Warnf(pos.Origin{}, "Copy %d was kept.", i).Fixf("Look at it."))
+		result.Findings = append(result.Findings, worded(finding.FileKept.At(pos.Origin{}, "Copy %d was kept.", i).Fixf("Look at it.")))
 		if i == 77 {
 			result.Argv = append(result.Argv, "--v=9")
 		}

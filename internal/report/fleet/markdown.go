@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 )
 
 // markup is all that has a meaning inside a table's cell, with GitHub's formulas and bare web addresses.
@@ -16,7 +16,7 @@ var markup = strings.NewReplacer(
 	"@", "@&#8203;", "#", "#&#8203;", "GH-", "GH-&#8203;",
 )
 
-func escapeMarkdown(s string) string { return markup.Replace(report.Printable(s)) }
+func escapeMarkdown(s string) string { return markup.Replace(text.Printable(s)) }
 
 func (p *page) markdown() string {
 	var out strings.Builder

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -177,7 +178,7 @@ func TestAReleasedResultIsSummedUp(t *testing.T) {
 	assert.Equal(t, report.ExitFailed, summary.ExitStatus)
 	assert.Equal(t, []string{"released"}, summary.States[notWired])
 	assert.Equal(t, "linux", summary.Hosts[0].OS)
-	assert.Equal(t, report.FlagsLost, summary.Findings[0].Code)
+	assert.Equal(t, finding.FlagsLost.Code, summary.Findings[0].Code)
 	assert.Equal(t, []Group{{"unknown", 1, []string{"released"}}}, summary.Versions)
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -165,9 +166,9 @@ func (s saved) unknownWord() string {
 			return fmt.Sprintf("verdict %q", verdict)
 		}
 	}
-	for _, finding := range s.Findings {
-		if finding.Severity != report.Error && finding.Severity != report.Warning {
-			return fmt.Sprintf("severity %q", finding.Severity)
+	for _, each := range s.Findings {
+		if each.Severity != finding.Error && each.Severity != finding.Warning {
+			return fmt.Sprintf("severity %q", each.Severity)
 		}
 	}
 	return ""

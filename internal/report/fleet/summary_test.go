@@ -9,12 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 var (
-	anError  = report.FlagsLost.Errorf(pos.Origin{File: "/unit", Line: 3}, "Lost.").Fixf("Add it.")
-	aWarning = report.ServiceDisabled.Warnf(pos.Origin{}, "Disabled.").Fixf("Enable it.")
+	anError  = worded(finding.FlagsLost.At(pos.Origin{File: "/unit", Line: 3}, "Lost.").Fixf("Add it."))
+	aWarning = worded(finding.ServiceDisabled.At(pos.Origin{}, "Disabled.").Possible().Fixf("Enable it."))
 )
 
 // fleetOf names the results a, b, c and so on.
@@ -79,21 +81,21 @@ func TestTheWorstStatusWins(t *testing.T) {
 
 func TestEachFindingIsListedOnce(t *testing.T) {
 	stale := func(pid int) report.Finding {
-		return report.ProcessStale.Warnf(pos.Origin{}, "kubelet (PID %d) is old.", pid)
+		return worded(finding.ProcessStale.At(pos.Origin{}, "kubelet (PID %d) is old.", pid))
 	}
 	elsewhere := anError
 	elsewhere.File = "/other"
 	summary := Summarise(fleetOf(
 		wiredWith(elsewhere, anError, stale(1)), wiredWith(anError, stale(2)), wiredWith(stale(3), aWarning)))
 	assert.Equal(t, []Finding{
-		{report.Error, report.FlagsLost, []string{"a", "b"}, []Case{
+		{finding.Error, finding.FlagsLost.Code, []string{"a", "b"}, []Case{
 			{Message: "Lost.", File: "/unit", Line: 3, Fix: "Add it.", Hosts: []string{"a", "b"}},
 			{Message: "Lost.", File: "/other", Line: 3, Fix: "Add it.", Hosts: []string{"a"}},
 		}},
-		{report.Warning, report.ProcessStale, []string{"a", "b", "c"}, []Case{
+		{finding.Warning, finding.ProcessStale.Code, []string{"a", "b", "c"}, []Case{
 			{Message: "kubelet is old.", Hosts: []string{"a", "b", "c"}},
 		}},
-		{report.Warning, report.ServiceDisabled, []string{"c"}, []Case{
+		{finding.Warning, finding.ServiceDisabled.Code, []string{"c"}, []Case{
 			{Message: "Disabled.", Fix: "Enable it.", Hosts: []string{"c"}},
 		}},
 	}, summary.Findings)
@@ -184,3 +186,5 @@ func TestWhatDiffersBetweenHosts(t *testing.T) {
 		})
 	}
 }
+
+func worded(f finding.Finding) report.Finding { return report.Describe(judge.Weigh(f)[0]) }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 )
 
 const lineWidth = 100
@@ -13,7 +13,7 @@ func (p *page) text() string {
 	var out strings.Builder
 	fmt.Fprintln(&out, p.headline)
 	for _, section := range p.sections {
-		fmt.Fprintf(&out, "\n%s:\n", report.Printable(section.title))
+		fmt.Fprintf(&out, "\n%s:\n", text.Printable(section.title))
 		for _, row := range section.rows {
 			subject := row.subject
 			if row.hosts > 0 {
@@ -33,7 +33,7 @@ func (p *page) text() string {
 
 // wrap writes a paragraph, and indents the lines after its first a little further.
 func wrap(out *strings.Builder, indent, paragraph string) {
-	words := strings.Split(report.Printable(paragraph), " ")
+	words := strings.Split(text.Printable(paragraph), " ")
 	line := indent + words[0]
 	for _, word := range words[1:] {
 		if len(line)+len(word) >= lineWidth {

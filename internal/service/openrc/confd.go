@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -30,7 +31,7 @@ func noteIgnoredFlags(d *trace.Definition, settings trace.Scripts) {
 		return
 	}
 	const message = "The init script takes no arguments from this file, so kubelet never gets %s."
-	d.Note(report.ExtraArgsUnread.Warnf(lost[0].Origin, message, report.Show(flags.Texts(lost)...)).
+	d.Note(finding.ExtraArgsUnread.At(lost[0].Origin, message, text.Show(flags.Texts(lost)...)).
 		Fixf("Move them to extra_args."))
 }
 
@@ -43,8 +44,8 @@ func noteCarriageReturns(d *trace.Definition, scripts trace.Scripts) {
 			continue
 		}
 		at := pos.Origin{File: script.File, Line: index + 1}
-		d.Note(report.FileMisread.
-			Warnf(at, "The file has CRLF line ends, and the shell takes each carriage return for part of a word.").
+		d.Note(finding.FileMisread.
+			At(at, "The file has CRLF line ends, and the shell takes each carriage return for part of a word.").
 			Fixf("Save it with LF line ends."))
 	}
 }

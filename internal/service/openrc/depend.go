@@ -7,8 +7,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
@@ -52,22 +52,23 @@ func (r *run) services(kind string) []flags.Word {
 
 func (r *run) checkDependencies(d *trace.Definition) {
 	if needed, found := r.firstMissing(r.services("need")); found && r.isRuntime(needed) {
-		d.Fail(missingRuntime(needed).ErrorIf(true))
+		d.Fail(missingRuntime(needed))
 	} else if found {
-		d.Fail(report.ServiceBroken.
-			Errorf(needed.Origin, "The service needs %q, which no init script provides.", needed.Text).
+		d.Fail(finding.ServiceBroken.
+			At(needed.Origin, "The service needs %q, which no init script provides.", needed.Text).
 			Fixf("Install that service, or correct the name."))
 	}
 	// A script may want several runtimes, so that it works with whichever is installed.
 	runtimes := slices.DeleteFunc(r.services("want"), func(service flags.Word) bool { return !r.isRuntime(service) })
 	if len(runtimes) > 0 && !slices.ContainsFunc(runtimes, r.hasScript) {
-		d.Note(missingRuntime(runtimes[0]))
+		d.Note(missingRuntime(runtimes[0]).Possible())
 	}
 }
 
-func missingRuntime(service flags.Word) report.Finding {
-	return report.RuntimeMissing.
-		Warnf(service.Origin, "The service depends on %s, which has no init script.", service.Text).
+func missingRuntime(service flags.Word) finding.Finding {
+	return finding.RuntimeMissing.
+		At(service.Origin, "The service depends on %s, which has no init script.", service.Text).
+		Lacking(finding.Service(service.Text)).
 		Fixf("Install the container runtime, or set runtime_service to its name.")
 }
 

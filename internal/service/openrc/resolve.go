@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -28,7 +28,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	firstLine, _, _ := strings.Cut(script.Text, "\n")
 	if !t.Files.IsExecutable(scriptPath) || strings.HasSuffix(firstLine, "\r") || !strings.HasPrefix(firstLine, "#!") {
 		const message = "The init script cannot be run: it must be executable, begin with #! and have LF line ends."
-		d.Fail(report.ServiceBroken.Errorf(d.Origin, message).Fixf("Correct it, or %s.", trace.Reinstall))
+		d.Fail(finding.ServiceBroken.At(d.Origin, message).Fixf("Correct it, or %s.", trace.Reinstall))
 		return d, nil
 	}
 	settings, err := readSettings(t)
@@ -87,19 +87,19 @@ func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 		return nil
 	}
 	d.Scripted = true
-	d.Fail(report.ServiceBroken.
-		Errorf(cmp.Or(r.obstacle.Origin, d.Origin), "OpenRC cannot start the service, because %s.", r.obstacle.Text).
+	d.Fail(finding.ServiceBroken.
+		At(cmp.Or(r.obstacle.Origin, d.Origin), "OpenRC cannot start the service, because %s.", r.obstacle.Text).
 		Fixf("Correct that line, or supply what it names."))
 	return nil
 }
 
-func blame(s spec.Spec, scripts trace.Scripts, command pos.Origin) report.Finding {
+func blame(s spec.Spec, scripts trace.Scripts, command pos.Origin) finding.Finding {
 	if at, found := scripts.Mention(path.Base(s.FlagsFile)); found {
-		return report.FlagsLost.
-			Errorf(at, "The script names %s, but its flags do not come through to kubelet.", s.FlagsFile).
+		return finding.FlagsLost.
+			At(at, "The script names %s, but its flags do not come through to kubelet.", s.FlagsFile).
 			Fixf("To have the launcher read the file instead, %s.", trace.Reinstall)
 	}
-	return report.FlagsLost.Errorf(command, "The script starts kubelet without reading %s.", s.FlagsFile).
+	return finding.FlagsLost.At(command, "The script starts kubelet without reading %s.", s.FlagsFile).
 		Fixf("To have the launcher read it at each start, %s.", trace.Reinstall)
 }
 
@@ -112,13 +112,13 @@ func (r *run) logs() []string {
 func (r *run) checkPolicy(d *trace.Definition) {
 	at := pos.Origin{File: scriptPath}
 	if links, _ := r.t.Files.Glob("/etc/runlevels/*/" + target.Service); len(links) == 0 && r.s.StartAtBoot {
-		d.Note(report.ServiceDisabled.Warnf(at, "The service is in no runlevel, so kubelet stays down after a reboot.").
-			Fixf("Run rc-update add kubelet default."))
+		d.Note(finding.ServiceDisabled.At(at, "The service is in no runlevel, so kubelet stays down after a reboot.").
+			Possible().Fixf("Run rc-update add kubelet default."))
 	}
 	supervisor := r.setting("supervisor").Text
 	givesUp := supervisor == "" || supervisor == superviseDaemon && r.setting("respawn_max").Text != "0"
 	if givesUp && r.isLoaded {
-		d.Note(report.NoRestartPolicy.Warnf(at, "OpenRC does not keep restarting kubelet when it fails.").
+		d.Note(finding.NoRestartPolicy.At(at, "OpenRC does not keep restarting kubelet when it fails.").
 			Fixf("Set supervisor=supervise-daemon, respawn_max=0 and respawn_delay=5."))
 	}
 }

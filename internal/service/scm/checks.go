@@ -8,8 +8,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -36,8 +36,8 @@ func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, a
 	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
 	if d.Manager == UnderNSSM {
 		if startsKubelet && hasFlag {
-			d.Fail(report.SCMUnanswered.
-				Errorf(d.Origin, "nssm has answered the service control manager already, "+
+			d.Fail(finding.SCMUnanswered.
+				At(d.Origin, "nssm has answered the service control manager already, "+
 					"so a kubelet with --windows-service exits at once.").
 				Fixf("Remove --windows-service, or use service_manager = windows_service."))
 		}
@@ -47,8 +47,8 @@ func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, a
 	startsScript := d.Reach == trace.Wrapper && isInterpreter && len(scripts) > 0
 	_, mentionsFlag := append(scripts, trace.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
 	if startsKubelet && !hasFlag || startsScript && !mentionsFlag {
-		d.Fail(report.SCMUnanswered.
-			Errorf(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
+		d.Fail(finding.SCMUnanswered.
+			At(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
 				"manager and every start fails with error 1053.").
 			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
 	}
@@ -59,19 +59,19 @@ func checkStartType(s spec.Spec, d *trace.Definition, service *winsys.Service) {
 	at := registryValue(ServiceKey, "Start")
 	switch {
 	case service.Start == winsys.Disabled:
-		d.Fail(report.ServiceDisabled.Errorf(at, "The service is Disabled, so nothing can start it.").Fixf(fix))
+		d.Fail(finding.ServiceDisabled.At(at, "The service is Disabled, so nothing can start it.").Fixf(fix))
 	case service.Start == winsys.Manual && s.StartAtBoot:
-		d.Note(report.ServiceDisabled.
-			Warnf(at, "The service starts manually, so kubelet stays down after a reboot.").
-			Fixf(fix))
+		d.Note(finding.ServiceDisabled.
+			At(at, "The service starts manually, so kubelet stays down after a reboot.").
+			Possible().Fixf(fix))
 	}
 }
 
 func checkCommandLength(d *trace.Definition) {
 	length := windowsLength(quote.WindowsArgs(append([]string{d.Program}, flags.Texts(d.Args)...)...))
 	if d.Reach == trace.Kubelet && length > maxCommandLine {
-		d.Fail(report.ServiceBroken.
-			Errorf(d.Origin, "kubelet's command line has %d characters, and Windows starts none of over %d.",
+		d.Fail(finding.ServiceBroken.
+			At(d.Origin, "kubelet's command line has %d characters, and Windows starts none of over %d.",
 				length, maxCommandLine).
 			Fixf("Move settings from flags into kubelet's configuration file."))
 	}
@@ -89,9 +89,9 @@ func checkDependencies(t *target.Target, d *trace.Definition, service *winsys.Se
 		case err != nil || isGroup:
 		case dependency == nil:
 			// This is only a warning, because a later step of the build may install it.
-			d.Note(report.RuntimeMissing.
-				Warnf(at, "The service depends on %s, and Windows will not start it until that is installed.", name).
-				Fixf("Install the container runtime, or set runtime_service to its name or to none."))
+			d.Note(finding.RuntimeMissing.
+				At(at, "The service depends on %s, and Windows will not start it until that is installed.", name).
+				Possible().Fixf("Install the container runtime, or set runtime_service to its name or to none."))
 		case dependency.Start == winsys.Disabled:
 			doubt(d, at, "whether the disabled service "+name+" is enabled before the start")
 		}
@@ -115,8 +115,8 @@ func checkRecovery(t *target.Target, d *trace.Definition) error {
 		return nil
 	}
 	if err == nil && !recovery.RestartsForever() {
-		d.Note(report.NoRestartPolicy.
-			Warnf(registryValue(ServiceKey, "FailureActions"),
+		d.Note(finding.NoRestartPolicy.
+			At(registryValue(ServiceKey, "FailureActions"),
 				"Windows does not keep restarting kubelet when it fails.").
 			Fixf("Run sc.exe failure kubelet reset= 86400 actions= restart/10000."))
 	}
@@ -128,8 +128,8 @@ func checkRestartScript(t *target.Target, s spec.Spec, d *trace.Definition) {
 	creations := []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"}
 	for _, creation := range creations {
 		if at, found := script.Mention(creation); found {
-			d.Note(report.RestartScript.
-				Warnf(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
+			d.Note(finding.RestartScript.
+				At(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
 				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", trace.Reinstall))
 			return
 		}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
@@ -78,13 +78,13 @@ func (n nssmSettings) check(t *target.Target, d *trace.Definition) {
 	n.checkDrive(t, d)
 	n.checkStreams(t, d)
 	if length := windowsLength(n.parameters); length > maxNSSMParameters {
-		d.Fail(report.ServiceBroken.
-			Errorf(d.Origin, "AppParameters has %d characters, and nssm reads at most %d.", length, maxNSSMParameters).
+		d.Fail(finding.ServiceBroken.
+			At(d.Origin, "AppParameters has %d characters, and nssm reads at most %d.", length, maxNSSMParameters).
 			Fixf("Move settings into kubelet's configuration file, or %s.", trace.Reinstall))
 	}
 	if n.onExit != "" && !strings.EqualFold(n.onExit, "Restart") {
-		d.Note(report.NoRestartPolicy.
-			Warnf(pos.Origin{File: `HKLM\` + AppExitKey}, "nssm does not restart kubelet when it exits.").
+		d.Note(finding.NoRestartPolicy.
+			At(pos.Origin{File: `HKLM\` + AppExitKey}, "nssm does not restart kubelet when it exits.").
 			Fixf("Run nssm set kubelet AppExit Default Restart."))
 	}
 }
@@ -97,8 +97,8 @@ func (n nssmSettings) checkDirectory(t *target.Target, d *trace.Definition) {
 	case !t.Files.IsAbs(n.directory) || strings.HasPrefix(n.directory, `\\`) || strings.Contains(n.directory, "%"):
 		doubt(d, at, fmt.Sprintf("whether nssm finds its working folder %s", n.directory))
 	default:
-		d.Fail(report.ServiceBroken.
-			Errorf(at, "nssm starts kubelet in %s, but there is no such folder.", n.directory).
+		d.Fail(finding.ServiceBroken.
+			At(at, "nssm starts kubelet in %s, but there is no such folder.", n.directory).
 			Fixf("Create the folder, or %s.", trace.Reinstall))
 	}
 }
@@ -114,8 +114,8 @@ func (n nssmSettings) checkDrive(t *target.Target, d *trace.Definition) {
 	if drive == "" || strings.EqualFold(drive, t.Files.Drive) || driveOf(rootDir) != "" {
 		return
 	}
-	d.Note(report.RootDriveMoved.
-		Warnf(registryValue(ParametersKey, "AppDirectory"),
+	d.Note(finding.RootDriveMoved.
+		At(registryValue(ParametersKey, "AppDirectory"),
 			"nssm starts kubelet on drive %s, so kubelet's root folder, "+
 				"which has no drive, moves there. Volume mounts still look for it on %s.", drive, t.Files.Drive).
 		Fixf(`Run nssm set kubelet AppDirectory %s\, or %s.`, t.Files.Drive, trace.Reinstall))

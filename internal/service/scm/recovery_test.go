@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
@@ -44,14 +44,14 @@ func TestUndoingAKilledRunKeepsAServiceThatWasEditedSince(t *testing.T) {
 	for _, c := range []struct {
 		name                string
 		before, since, want *winsys.Service
-		firstFinding        report.Code
+		firstFinding        finding.Code
 	}{
-		{"a new service is removed", nil, ours, nil, report.RunInterrupted},
-		{"a changed service is put back", older, ours, older, report.RunInterrupted},
-		{"another case is no edit", older, &winsys.Service{BinPath: `c:\K\Ours.exe`}, older, report.RunInterrupted},
-		{"an edit of a new service is kept", nil, edited, edited, report.FileKept},
-		{"an edit of a changed service is kept", older, edited, edited, report.FileKept},
-		{"a deletion is kept", older, nil, nil, report.FileKept},
+		{"a new service is removed", nil, ours, nil, finding.RunInterrupted.Code},
+		{"a changed service is put back", older, ours, older, finding.RunInterrupted.Code},
+		{"another case is no edit", older, &winsys.Service{BinPath: `c:\K\Ours.exe`}, older, finding.RunInterrupted.Code},
+		{"an edit of a new service is kept", nil, edited, edited, finding.FileKept.Code},
+		{"an edit of a changed service is kept", older, edited, edited, finding.FileKept.Code},
+		{"a deletion is kept", older, nil, nil, finding.FileKept.Code},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w, settings := windowsInMemory(t)
@@ -63,7 +63,7 @@ func TestUndoingAKilledRunKeepsAServiceThatWasEditedSince(t *testing.T) {
 
 			findings, err := plan.Recover(t.Context(), w)
 			require.NoError(t, err)
-			assert.Equal(t, c.firstFinding, findings[0].Code)
+			assert.Equal(t, c.firstFinding, findings[0].Rule.Code)
 			service, err := settings.Service(target.Service)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, service)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -68,18 +68,18 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 }
 
 // blame explains why the flags file would not arrive through a service that is not ours.
-func blame(t *target.Target, s spec.Spec, d trace.Definition, scripts trace.Scripts) report.Finding {
+func blame(t *target.Target, s spec.Spec, d trace.Definition, scripts trace.Scripts) finding.Finding {
 	setting := "binPath"
 	if d.Manager == UnderNSSM {
 		setting = "AppParameters"
 	}
-	cause := report.FlagsLost.Errorf(d.Origin, "The service's %s is a fixed command line that never reads %s, "+
+	cause := finding.FlagsLost.At(d.Origin, "The service's %s is a fixed command line that never reads %s, "+
 		"so kubeadm's flags (Cluster API's kubeletExtraArgs) are lost.", setting, s.FlagsFile)
 	if at, found := scripts.Mention(t.Files.Base(s.FlagsFile)); found {
-		cause = report.FlagsLost.Errorf(at,
+		cause = finding.FlagsLost.At(at,
 			"The script names %s, but its flags do not come through to kubelet.", s.FlagsFile)
 	} else if len(scripts) > 0 {
-		cause = report.FlagsLost.Errorf(scripts[0].Origin, "The script starts kubelet without reading %s.", s.FlagsFile)
+		cause = finding.FlagsLost.At(scripts[0].Origin, "The script starts kubelet without reading %s.", s.FlagsFile)
 	}
 	return cause.Fixf("To repair it in place with a launcher that reads the file at each start, %s.", trace.Reinstall)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -45,14 +45,14 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		name, binPath, account, dependency string
 		nssm                               texts
 		want                               trace.Reach
-		wantCode                           report.Code
+		wantCode                           finding.Code
 		wantDoubt                          string
 	}{
 		{name: "nothing", binPath: direct, account: "LocalSystem", want: trace.Kubelet},
 		{name: "a line at the limit", binPath: direct + " --v=" + strings.Repeat("1", 32727), want: trace.Kubelet},
 		{
 			name: "a line over the limit", binPath: direct + " --v=" + strings.Repeat("1", 32728),
-			want: trace.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: finding.ServiceBroken.Code,
 		},
 		{
 			name: "another account", binPath: direct, account: `.\kube`,
@@ -68,7 +68,7 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		},
 		{
 			name: "no working folder", binPath: nssm, nssm: texts{"AppDirectory": `C:\gone`},
-			want: trace.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: finding.ServiceBroken.Code,
 		},
 		{
 			name: "a working folder that we cannot place", binPath: nssm, nssm: texts{"AppDirectory": `%HOME%`},
@@ -84,11 +84,11 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		},
 		{
 			name: "too much for nssm", binPath: nssm, nssm: texts{"AppParameters": strings.Repeat("x", 16383)},
-			want: trace.Nothing, wantCode: report.ServiceBroken,
+			want: trace.Nothing, wantCode: finding.ServiceBroken.Code,
 		},
 		{
 			name: "another drive", binPath: nssm, nssm: texts{"AppDirectory": `D:\k`},
-			want: trace.Kubelet, wantCode: report.RootDriveMoved,
+			want: trace.Kubelet, wantCode: finding.RootDriveMoved.Code,
 		},
 		{
 			name: "another drive and a root with its own", binPath: nssm,
@@ -110,9 +110,9 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, c.want, d.Reach)
 			assert.Equal(t, c.wantDoubt, d.Doubt)
-			var codes report.Code
-			for _, finding := range d.Findings {
-				codes += finding.Code
+			var codes finding.Code
+			for _, each := range d.Findings {
+				codes += each.Rule.Code
 			}
 			assert.Equal(t, c.wantCode, codes)
 		})

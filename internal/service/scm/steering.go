@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -118,15 +118,15 @@ func checkRights(t *target.Target, s spec.Spec, d *trace.Definition, programs []
 		if writers == "" {
 			continue
 		}
-		code := report.PathWritable
+		code := finding.PathWritable
 		if t.Files.Equal(steering.path, s.FlagsFile) || t.Files.Equal(steering.path, t.Files.Dir(s.FlagsFile)) {
-			code = report.FlagsFileWritable
+			code = finding.FlagsFileWritable
 		} else if slices.ContainsFunc(reported, func(dir string) bool { return t.Files.IsWithin(steering.path, dir) }) {
 			continue // One finding for a folder stands for all that is in it.
 		}
 		reported = append(reported, steering.path)
 		d.Note(code.
-			Warnf(pos.Origin{File: steering.path}, "%s can write here, now or once it is created, "+
+			At(pos.Origin{File: steering.path}, "%s can write here, now or once it is created, "+
 				"without being an administrator, and so can steer a SYSTEM process.", writers).
 			Fixf("Take that right away with icacls, or %s.", trace.Reinstall))
 	}

@@ -9,15 +9,16 @@ import (
 // driftPrefix begins an entry of ignore_findings that names one configuration field.
 const driftPrefix = "config-drift:"
 
-// findingCodes takes codes, and config-drift:FIELD, in a list or parted by spaces or commas.
+// findingCodes takes codes, and CODE:SUBJECT, in a list or parted by spaces or commas.
 func findingCodes(field *[]string) Value {
 	return Value{Shape: List, set: func(value any) error {
 		list, err := words(value)
 		for _, entry := range strings.Fields(strings.ReplaceAll(strings.Join(list, " "), ",", " ")) {
-			isCode := strings.Trim(entry, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" && !strings.Contains(entry, ":")
-			namesField := strings.HasPrefix(entry, driftPrefix) && entry != driftPrefix
-			if !isCode && !namesField {
-				return fmt.Errorf("%q is neither a finding's code, such as service-disabled, nor %sFIELD", entry, driftPrefix)
+			code, subject, hasSubject := strings.Cut(entry, ":")
+			isCode := code != "" && strings.Trim(code, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+			if !isCode || hasSubject && subject == "" {
+				return fmt.Errorf("%q is neither a finding's code, such as service-disabled, "+
+					"nor a code and a subject, such as flag-rejected:--foo", entry)
 			}
 			*field = append(*field, entry)
 		}

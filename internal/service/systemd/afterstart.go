@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
@@ -23,7 +23,7 @@ func (c *startCheck) checkLaterHooks(d *trace.Definition) {
 		case c.usesOwnSearchPath(hook):
 		case obstacle != "":
 			const message = "systemd kills kubelet as soon as it has started, because %s must run next and %s."
-			d.Kill(report.ServiceBroken.Errorf(hook.Origin, message, hook.Program, obstacle).Fixf("%s", correctTheHook))
+			d.Kill(finding.ServiceBroken.At(hook.Origin, message, hook.Program, obstacle).Fixf("%s", correctTheHook))
 		case doubt != "":
 			d.MayKill(hook.Origin, doubt, correctTheHook)
 		case slices.Contains(testPrograms, path.Base(hook.Program)) || c.isCertainToFail(hook):
@@ -64,10 +64,10 @@ func (c *startCheck) checkType(d *trace.Definition, reachesKubelet bool) {
 		}
 		if timesOut {
 			const message = "Under Type=%s systemd never counts kubelet as started, and kills it at the start timeout."
-			d.Kill(report.ServiceBroken.Errorf(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
+			d.Kill(finding.ServiceBroken.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
 		} else {
 			const message = "Under Type=%s systemd never counts kubelet as started, so systemctl restart does not return."
-			d.Note(report.StartHangs.Warnf(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
+			d.Note(finding.StartHangs.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
 		}
 	}
 }

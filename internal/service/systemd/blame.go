@@ -8,8 +8,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -17,11 +17,11 @@ import (
 )
 
 // lost starts a finding that says why kubeadm's flags do not arrive.
-var lost = report.FlagsLost.Errorf
+var lost = finding.FlagsLost.At
 
 // blame follows the flags from their file to the variable and on to the command, and names the first line at which
 // they would be lost. The caller reports the finding only if they are lost.
-func (l loaded) blame(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
+func (l loaded) blame(t *target.Target, s spec.Spec, command unit.Command) finding.Finding {
 	if !l.reads(t, s.FlagsFile) {
 		return l.blameUnreadFile(t, s, command)
 	}
@@ -75,7 +75,7 @@ func (c *startCheck) wouldPassFlags(d *trace.Definition) bool {
 }
 
 // blameCommand explains how a command loses the flags, though their variable is set.
-func (l loaded) blameCommand(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
+func (l loaded) blameCommand(t *target.Target, s spec.Spec, command unit.Command) finding.Finding {
 	at := command.Origin
 	switch {
 	case !command.Expands():
@@ -101,7 +101,7 @@ func (l loaded) blameCommand(t *target.Target, s spec.Spec, command unit.Command
 }
 
 // blameUnreadFile explains why the unit does not read the flags file.
-func (l loaded) blameUnreadFile(t *target.Target, s spec.Spec, command unit.Command) report.Finding {
+func (l loaded) blameUnreadFile(t *target.Target, s spec.Spec, command unit.Command) finding.Finding {
 	rightLine := "EnvironmentFile=-" + s.FlagsFile
 	fileName := path.Base(s.FlagsFile)
 	for _, file := range slices.Backward(l.DroppedFiles) {
@@ -133,7 +133,7 @@ func (l loaded) blameUnreadFile(t *target.Target, s spec.Spec, command unit.Comm
 }
 
 // blameUnreadLine explains why a line that names the flags file has no effect.
-func blameUnreadLine(unread unit.Unread, at pos.Origin) report.Finding {
+func blameUnreadLine(unread unit.Unread, at pos.Origin) finding.Finding {
 	const subject = "The line that would read kubeadm's flags"
 	switch unread.Why {
 	case unit.Hidden:

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -17,8 +18,8 @@ import (
 // This file warns about arguments, other than kubeadm's, that someone meant for kubelet and that it never gets.
 
 // lostExtraArgs finds assignments of KUBELET_EXTRA_ARGS that a later one replaces, or that the command does not use.
-func (l loaded) lostExtraArgs(d trace.Definition) []report.Finding {
-	var found []report.Finding
+func (l loaded) lostExtraArgs(d trace.Definition) []finding.Finding {
+	var found []finding.Finding
 	history := l.environment.History[extraArgsVariable]
 	for i, assigned := range history {
 		meant := unit.SplitVariable(assigned.Text)
@@ -27,23 +28,23 @@ func (l loaded) lostExtraArgs(d trace.Definition) []report.Finding {
 		}
 		last := len(history) - 1
 		if i < last {
-			found = append(found, report.ExtraArgsMasked.
-				Warnf(history[last].Origin, "This %s= replaces the one at %s, so kubelet never gets %s.",
-					extraArgsVariable, assigned.Origin, report.Show(meant...)).
+			found = append(found, finding.ExtraArgsMasked.
+				At(history[last].Origin, "This %s= replaces the one at %s, so kubelet never gets %s.",
+					extraArgsVariable, assigned.Origin, text.Show(meant...)).
 				Fixf("Move those arguments to this line, or delete it."))
 			continue
 		}
-		found = append(found, report.ExtraArgsUnread.
-			Warnf(assigned.Origin, "The command at %s does not pass on $%s, so kubelet never gets %s.",
-				d.Origin, extraArgsVariable, report.Show(meant...)).
+		found = append(found, finding.ExtraArgsUnread.
+			At(assigned.Origin, "The command at %s does not pass on $%s, so kubelet never gets %s.",
+				d.Origin, extraArgsVariable, text.Show(meant...)).
 			Fixf("Add $%s to the end of that ExecStart=.", extraArgsVariable))
 	}
 	return found
 }
 
 // unreadExtraArgsFiles finds arguments in the file of another distribution, which this unit does not read.
-func (l loaded) unreadExtraArgsFiles(t *target.Target) []report.Finding {
-	var found []report.Finding
+func (l loaded) unreadExtraArgsFiles(t *target.Target) []finding.Finding {
+	var found []finding.Finding
 	for _, name := range extraArgsFiles {
 		content, _ := t.Files.ReadFile(name)
 		line := findExtraArgs(string(content), l.index.Release)
@@ -51,19 +52,19 @@ func (l loaded) unreadExtraArgsFiles(t *target.Target) []report.Finding {
 			continue
 		}
 		at := pos.Origin{File: name, Line: line.Line}
-		found = append(found, report.ExtraArgsUnread.
-			Warnf(at, "The unit never reads this file, so kubelet never gets %s.", line.Value).
+		found = append(found, finding.ExtraArgsUnread.
+			At(at, "The unit never reads this file, so kubelet never gets %s.", line.Value).
 			Fixf("Move the arguments to the file that the unit reads, or add EnvironmentFile=-%s in a drop-in.", name))
 	}
 	return found
 }
 
 // unusedVariables finds kubelet flags in a variable that no command uses, which usually means that it is misnamed.
-func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definition, steps []step) []report.Finding {
+func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definition, steps []step) []finding.Finding {
 	// The two standard variables have findings of their own.
 	accountedFor := append(l.command(t).Variables(), flags.Variable, extraArgsVariable)
 	given := flags.Meaning(flags.Texts(d.Args))
-	var found []report.Finding
+	var found []finding.Finding
 	for _, name := range slices.Sorted(maps.Keys(l.environment.Values)) {
 		value := l.environment.Values[name]
 		if slices.Contains(accountedFor, name) {
@@ -76,8 +77,8 @@ func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definitio
 		if t.Files.Same(value.File, s.FlagsFile) || l.otherCommandUses(name, steps) {
 			continue
 		}
-		found = append(found, report.VariableUnused.
-			Warnf(value.Origin, "Nothing uses %s, so kubelet never gets its %s.", name, strings.Join(lost, ", ")).
+		found = append(found, finding.VariableUnused.
+			At(value.Origin, "Nothing uses %s, so kubelet never gets its %s.", name, strings.Join(lost, ", ")).
 			Fixf("Move the flags to %s, or add $%s to the ExecStart= at %s.", extraArgsVariable, name, d.Origin))
 	}
 	return found
@@ -108,7 +109,7 @@ func (l loaded) otherCommandUses(variable string, steps []step) bool {
 }
 
 // maskedEdits finds flags that others added to a sound command after our override had copied it.
-func (l loaded) maskedEdits(t *target.Target, d trace.Definition) []report.Finding {
+func (l loaded) maskedEdits(t *target.Target, d trace.Definition) []finding.Finding {
 	if !isOverride(d.Origin.File) || len(l.Replaced) == 0 {
 		return nil
 	}
@@ -117,8 +118,8 @@ func (l loaded) maskedEdits(t *target.Target, d trace.Definition) []report.Findi
 	if len(masked) == 0 || !l.isSound(t, theirs, d.Program) {
 		return nil
 	}
-	return []report.Finding{report.EditMasked.
-		Warnf(theirs.Origin, "%s holds an older copy of this command, so kubelet never gets %s.",
-			d.Origin.File, report.Show(masked...)).
+	return []finding.Finding{finding.EditMasked.
+		At(theirs.Origin, "%s holds an older copy of this command, so kubelet never gets %s.",
+			d.Origin.File, text.Show(masked...)).
 		Fixf("To copy it afresh, %s.", trace.Reinstall)}
 }

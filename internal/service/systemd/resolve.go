@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -18,7 +18,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	}
 	d := trace.Definition{Manager: m.Name(), Exists: true, Origin: pos.Origin{File: l.Fragment}}
 	if l.Masked {
-		d.Fail(report.ServiceMasked.Errorf(d.Origin, "The unit is masked, so nothing can start it.").
+		d.Fail(finding.ServiceMasked.At(d.Origin, "The unit is masked, so nothing can start it.").
 			Fixf("Run systemctl unmask kubelet, or %s.", trace.Reinstall))
 		return d, nil
 	}

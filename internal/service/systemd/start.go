@@ -3,10 +3,11 @@ package systemd
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -30,7 +31,7 @@ type startCheck struct {
 	// otherServices caches the result of servicesBeforeStart.
 	otherServices []otherService
 
-	obstacles []report.Finding
+	obstacles []finding.Finding
 	// suspects are the steps that may change whether the flags arrive.
 	suspects []step
 	// doubts name what the start depends on, each in a phrase such as "a condition".
@@ -60,7 +61,7 @@ func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *st
 
 // fail records that the start is certain to fail.
 func (c *startCheck) fail(at pos.Origin, reason, fix string) {
-	obstacle := report.ServiceBroken.Errorf(at, "The start fails, because %s.", reason).Fixf("%s", fix)
+	obstacle := finding.ServiceBroken.At(at, "The start fails, because %s.", reason).Fixf("%s", fix)
 	c.obstacles = append(c.obstacles, obstacle)
 }
 
@@ -72,12 +73,12 @@ func (c *startCheck) doubt(at pos.Origin, format string, args ...any) {
 func (c *startCheck) checkUnit() {
 	if c.Fault.Text != "" {
 		c.obstacles = append(c.obstacles,
-			report.ServiceBroken.Errorf(c.Fault.Origin, "systemd refuses to load the unit: %s.", c.Fault.Text).
+			finding.ServiceBroken.At(c.Fault.Origin, "systemd refuses to load the unit: %s.", c.Fault.Text).
 				Fixf("Correct that line, or %s.", trace.Reinstall))
 	}
 	if setting := c.UnitSettings["RefuseManualStart"]; isTrue(setting.Text) {
 		c.obstacles = append(c.obstacles,
-			report.ServiceBroken.Errorf(setting.Origin, "systemd will not let kubeadm restart the unit.").
+			finding.ServiceBroken.At(setting.Origin, "systemd will not let kubeadm restart the unit.").
 				Fixf("Remove RefuseManualStart=."))
 	}
 	if setting := c.UnitSettings["StopWhenUnneeded"]; isTrue(setting.Text) {
@@ -116,7 +117,8 @@ func (c *startCheck) checkDependencies() {
 	for _, needed := range c.listed("Requires", "BindsTo", "Requisite") {
 		if !c.index.Usable(needed.Text) {
 			const message = "The unit requires %s, which is missing or masked, so it cannot start."
-			c.obstacles = append(c.obstacles, report.RuntimeMissing.Errorf(needed.Origin, message, needed.Text).
+			c.obstacles = append(c.obstacles, finding.RuntimeMissing.At(needed.Origin, message, needed.Text).
+				Lacking(finding.Service(strings.TrimSuffix(needed.Text, ".service"))).
 				Fixf("Install or unmask %s, or correct the name.", needed.Text))
 		}
 		if slices.Contains(conflicts, needed.Text) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -16,13 +16,13 @@ import (
 )
 
 // volatileWiring warns if the flags arrive only through files that a reboot deletes.
-func (l loaded) volatileWiring(t *target.Target, s spec.Spec) []report.Finding {
+func (l loaded) volatileWiring(t *target.Target, s spec.Spec) []finding.Finding {
 	_, file := l.withoutVolatileWiring(t, s)
 	if file == "" {
 		return nil
 	}
-	return []report.Finding{report.WiringVolatile.
-		Warnf(pos.Origin{File: file}, "The flags arrive only through this file, which a reboot deletes.").
+	return []finding.Finding{finding.WiringVolatile.
+		At(pos.Origin{File: file}, "The flags arrive only through this file, which a reboot deletes.").
 		Fixf("Move it to %s, or %s.", unit.AdminDir, trace.Reinstall)}
 }
 
@@ -34,16 +34,16 @@ func (c *startCheck) isNeededButVolatile(file unit.EnvironmentFile) bool {
 }
 
 // volatileEnvironment warns of such a file if nothing is seen to write it again. A live probe cannot notice that.
-func (c *startCheck) volatileEnvironment() []report.Finding {
-	var found []report.Finding
+func (c *startCheck) volatileEnvironment() []finding.Finding {
+	var found []finding.Finding
 	for _, file := range c.EnvironmentFiles {
 		writesIt := func(other otherService) bool { return other.names(path.Base(file.Text)) }
 		if !c.isNeededButVolatile(file) || c.tmpfilesCreates(file.Text) ||
 			slices.ContainsFunc(c.servicesBeforeStart(), writesIt) {
 			continue
 		}
-		found = append(found, report.WiringVolatile.
-			Warnf(file.Origin, "The unit needs %s, which is in a folder that a reboot may empty.", file.Text).
+		found = append(found, finding.WiringVolatile.
+			At(file.Origin, "The unit needs %s, which is in a folder that a reboot may empty.", file.Text).
 			Fixf("Move the file to /etc, unless something writes it at each boot."))
 	}
 	return found

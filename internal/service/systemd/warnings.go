@@ -5,31 +5,31 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // policyFindings warns where kubelet would not come up by itself, or not stay up.
-func (l loaded) policyFindings(s spec.Spec) []report.Finding {
-	var found []report.Finding
+func (l loaded) policyFindings(s spec.Spec) []finding.Finding {
+	var found []finding.Finding
 	at := pos.Origin{File: l.Fragment}
 	if s.StartAtBoot && !l.index.StartsAtBoot(unitName) {
-		found = append(found, report.ServiceDisabled.
-			Warnf(at, "The unit is not enabled, so kubelet stays down after a reboot.").
-			Fixf("Run systemctl enable kubelet."))
+		found = append(found, finding.ServiceDisabled.
+			At(at, "The unit is not enabled, so kubelet stays down after a reboot.").
+			Possible().Fixf("Run systemctl enable kubelet."))
 	}
 	if !l.restarts() {
-		found = append(found, report.NoRestartPolicy.
-			Warnf(at, "Nothing restarts kubelet when it fails.").
+		found = append(found, finding.NoRestartPolicy.
+			At(at, "Nothing restarts kubelet when it fails.").
 			Fixf("Set Restart=always under [Service]."))
 	}
 	for _, wanted := range l.Lists["Wants"] {
 		if wanted.Text == runtimeUnit(s) && !l.index.Usable(wanted.Text) {
-			found = append(found, report.RuntimeMissing.
-				Warnf(wanted.Origin, "The unit starts after %s, which is missing or masked.", wanted.Text).
-				Fixf("Install the container runtime, or set runtime_service to its name."))
+			found = append(found, finding.RuntimeMissing.
+				At(wanted.Origin, "The unit starts after %s, which is missing or masked.", wanted.Text).
+				Possible().Fixf("Install the container runtime, or set runtime_service to its name."))
 		}
 	}
 	return found
@@ -39,8 +39,8 @@ func (l loaded) policyFindings(s spec.Spec) []report.Finding {
 const maxIgnoredLines = 20
 
 // ignoredLines warns once about each line of the unit and its drop-ins that systemd ignores.
-func (l loaded) ignoredLines() []report.Finding {
-	var found []report.Finding
+func (l loaded) ignoredLines() []finding.Finding {
+	var found []finding.Finding
 	var previous pos.Origin
 	for _, line := range l.Ignored {
 		// A file in UTF-16 gets one warning from misreadFiles instead.
@@ -48,27 +48,27 @@ func (l loaded) ignoredLines() []report.Finding {
 			continue
 		}
 		previous = line.Origin
-		found = append(found, report.LineIgnored.Warnf(line.Origin, "%s", line.Problem).Fixf("%s", line.Fix))
+		found = append(found, finding.LineIgnored.At(line.Origin, "%s", line.Problem).Fixf("%s", line.Fix))
 	}
 	return found[:min(len(found), maxIgnoredLines)]
 }
 
 // misreadFiles finds what systemd passes over because of how a file was saved. It leaves out the flags file, which
 // has findings of its own.
-func (l loaded) misreadFiles(t *target.Target, s spec.Spec) []report.Finding {
-	var found []report.Finding
+func (l loaded) misreadFiles(t *target.Target, s spec.Spec) []finding.Finding {
+	var found []finding.Finding
 	for _, name := range l.environment.Dropped {
 		variable, culprit := cutNamePrefix(name.Text)
 		if unit.IsVariableName(variable) && !t.Files.Same(name.File, s.FlagsFile) {
-			found = append(found, report.FileMisread.
-				Warnf(name.Origin, "systemd does not set %s, because of %s before it.", variable, culprit).
+			found = append(found, finding.FileMisread.
+				At(name.Origin, "systemd does not set %s, because of %s before it.", variable, culprit).
 				Fixf("Remove %s.", culprit))
 		}
 	}
 	for _, file := range slices.Concat(l.UTF16, l.environment.UTF16) {
 		if !t.Files.Same(file, s.FlagsFile) {
-			found = append(found, report.FileMisread.
-				Warnf(pos.Origin{File: file}, "systemd cannot read this file, because it is in UTF-16.").
+			found = append(found, finding.FileMisread.
+				At(pos.Origin{File: file}, "systemd cannot read this file, because it is in UTF-16.").
 				Fixf("Save it as UTF-8."))
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -27,7 +27,8 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 		d.Args = args
 		d.Fail(kubeletMissing(t, d.Origin, "service", program))
 	case !t.Files.IsExecutable(program) && t.Files.IsAbs(program):
-		d.Fail(report.ServiceBroken.Errorf(d.Origin, missing, program).Fixf("Put it back, or %s.", Reinstall))
+		d.Fail(finding.ServiceBroken.At(d.Origin, missing, program).Lacking(finding.File(program)).
+			Fixf("Put it back, or %s.", Reinstall))
 	case len(args) == 2 && args[0].Text == launcher.Command && isOurProgram(t, program):
 		return d.followLauncher(t, s, args[1].Text)
 	case name == "kube-log-runner" && len(afterLogRunnerFlags(args)) > 0:
@@ -92,7 +93,7 @@ func (d *Definition) checkLauncherLimits(t *target.Target) {
 	}
 	argv := append(flags.Words(d.Origin, d.Program), d.Args...)
 	if err := shell.CheckExecLimits(argv, d.Environment); err != nil {
-		d.Fail(report.ServiceBroken.Errorf(d.Origin, "The launcher cannot start kubelet, because %v.", err).
+		d.Fail(finding.ServiceBroken.At(d.Origin, "The launcher cannot start kubelet, because %v.", err).
 			Fixf("Shorten it, or move settings to kubelet's configuration file."))
 	}
 }
@@ -153,11 +154,12 @@ func (d *Definition) noteLogRunnerFile(runnerFlags []flags.Word) {
 }
 
 // kubeletMissing explains why the service or the launcher cannot run its kubelet.
-func kubeletMissing(t *target.Target, at pos.Origin, runner, program string) report.Finding {
+func kubeletMissing(t *target.Target, at pos.Origin, runner, program string) finding.Finding {
 	if info, err := t.Files.Stat(program); err == nil && info.Mode.IsRegular() {
-		return report.KubeletMissing.Errorf(at, "The %s runs %s, which is not executable.", runner, program).
+		return finding.KubeletMissing.At(at, "The %s runs %s, which is not executable.", runner, program).
 			Fixf("Run chmod +x on it.")
 	}
-	return report.KubeletMissing.Errorf(at, "The %s runs %s, but there is no such program.", runner, program).
+	return finding.KubeletMissing.At(at, "The %s runs %s, but there is no such program.", runner, program).
+		Lacking(finding.File(program), finding.Program("kubelet")).
 		Fixf("Put kubelet there, or set kubelet_path and %s.", Reinstall)
 }

@@ -4,8 +4,8 @@ package trace
 
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 // Reach is how far a definition can be followed.
@@ -67,34 +67,34 @@ type Definition struct {
 	// Killed means that the manager runs kubelet, but then fails the start. A live probe does not wait for that.
 	Killed bool
 	// KillDoubts say why it might do so.
-	KillDoubts []report.Finding
+	KillDoubts []finding.Finding
 	// Launcher reports whether the service runs our launcher.
 	Launcher bool
 	// Cause explains why the flags file does not arrive, should that be so.
-	Cause    report.Finding
-	Findings []report.Finding
+	Cause    finding.Finding
+	Findings []finding.Finding
 }
 
 // Fail records why nothing would start.
-func (d *Definition) Fail(finding report.Finding) {
+func (d *Definition) Fail(fault finding.Finding) {
 	d.Reach = Nothing
-	d.Note(finding)
+	d.Note(fault)
 }
 
 // Kill records why the manager would end kubelet soon after running it.
-func (d *Definition) Kill(finding report.Finding) {
+func (d *Definition) Kill(fault finding.Finding) {
 	d.Killed = true
-	d.Fail(finding)
+	d.Fail(fault)
 }
 
 // MayKill records something on which it depends whether the manager lets kubelet go on running.
 func (d *Definition) MayKill(at pos.Origin, phrase, fix string) {
-	d.KillDoubts = append(d.KillDoubts, report.WrapperOpaque.
-		Warnf(at, "Whether %s lets kubelet go on running depends on %s.", d.Manager, phrase).Fixf("%s", fix))
+	d.KillDoubts = append(d.KillDoubts, finding.WrapperOpaque.
+		At(at, "Whether %s lets kubelet go on running depends on %s.", d.Manager, phrase).Fixf("%s", fix))
 }
 
 // Note adds findings.
-func (d *Definition) Note(findings ...report.Finding) { d.Findings = append(d.Findings, findings...) }
+func (d *Definition) Note(findings ...finding.Finding) { d.Findings = append(d.Findings, findings...) }
 
 // Reinstall is the fix that always works.
 const Reinstall = "run kubeletsvc install (the kubelet provisioner, or the kubelet_service module)"
@@ -102,8 +102,8 @@ const Reinstall = "run kubeletsvc install (the kubelet provisioner, or the kubel
 // Missing is the definition on a target with no kubelet service.
 func Missing(manager string) Definition {
 	d := Definition{Manager: manager}
-	d.Fail(report.ServiceMissing.Errorf(pos.Origin{},
+	d.Fail(finding.ServiceMissing.At(pos.Origin{},
 		"There is no service named kubelet, so kubeadm has nothing to start.").
-		Fixf("To create it, %s.", Reinstall))
+		Lacking(finding.KubeletService).Fixf("To create it, %s.", Reinstall))
 	return d
 }

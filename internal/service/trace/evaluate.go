@@ -10,8 +10,9 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -92,7 +93,7 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 	followed.Scripted = true
 	followed.NoteJoinFiles(t, Scripts{{Text: call.script.Text}})
 	followed.NoteUnusedFlags(s, sh)
-	if sh.Launch != nil && followed.Cause == d.Cause && d.givesFlags(t, s, sh, args) {
+	if sh.Launch != nil && followed.Cause.Equal(d.Cause) && d.givesFlags(t, s, sh, args) {
 		followed.Cause = blameLaunch(s, sh.Launch)
 	}
 	*d = followed
@@ -100,14 +101,14 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 }
 
 // blameLaunch explains how a script that has the flags would lose them.
-func blameLaunch(s spec.Spec, launch *shell.Launch) report.Finding {
+func blameLaunch(s spec.Spec, launch *shell.Launch) finding.Finding {
 	if launch.CutAt.File != "" {
-		return report.FlagsLost.
-			Errorf(launch.CutAt, "This comment ends the command, so the lines after it are not kubelet's arguments.").
+		return finding.FlagsLost.
+			At(launch.CutAt, "This comment ends the command, so the lines after it are not kubelet's arguments.").
 			Fixf("Delete the comment, or move it above the command.")
 	}
-	return report.FlagsLost.
-		Errorf(launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
+	return finding.FlagsLost.
+		At(launch.At, "The script has the flags from %s, but does not pass them on.", s.FlagsFile).
 		Fixf(`Add "$@" or $%s to this command, or %s.`, flags.Variable, Reinstall)
 }
 
@@ -122,14 +123,14 @@ func (d *Definition) givesFlags(t *target.Target, s spec.Spec, sh *shell.Shell, 
 	return slices.ContainsFunc(names, func(name string) bool { return t.Files.Same(name, s.FlagsFile) })
 }
 
-func endsEarly(sh *shell.Shell, status shell.Status, script pos.Origin) report.Finding {
+func endsEarly(sh *shell.Shell, status shell.Status, script pos.Origin) finding.Finding {
 	const fix = "Correct the script, or %s."
 	if status == shell.Failure && sh.Fault.Text != "" {
-		return report.ServiceBroken.
-			Errorf(sh.Fault.Origin, "The script stops before it starts kubelet, because %s.", sh.Fault.Text).
+		return finding.ServiceBroken.
+			At(sh.Fault.Origin, "The script stops before it starts kubelet, because %s.", sh.Fault.Text).
 			Fixf(fix, Reinstall)
 	}
-	return report.ServiceBroken.Errorf(cmp.Or(sh.At(), script), "The script ends without starting kubelet.").
+	return finding.ServiceBroken.At(cmp.Or(sh.At(), script), "The script ends without starting kubelet.").
 		Fixf(fix, Reinstall)
 }
 
@@ -186,8 +187,8 @@ func (d *Definition) NoteUnusedFlags(s spec.Spec, sh *shell.Shell) {
 			continue
 		}
 		const message = "Nothing uses this value of %s, so kubelet never gets %s."
-		d.Note(report.VariableUnused.
-			Warnf(assignment.Origin, message, assignment.Name, report.Show(flags.Texts(lost)...)).
+		d.Note(finding.VariableUnused.
+			At(assignment.Origin, message, assignment.Name, text.Show(flags.Texts(lost)...)).
 			Fixf("Put the flags in a variable that the command uses, or in extra_args."))
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -25,8 +25,8 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 		settings, err = launcher.ParseSettings(content)
 	}
 	if err != nil {
-		d.Fail(report.ServiceBroken.
-			Errorf(pos.Origin{File: settingsPath}, "The launcher cannot use its settings: %v.", err).
+		d.Fail(finding.ServiceBroken.
+			At(pos.Origin{File: settingsPath}, "The launcher cannot use its settings: %v.", err).
 			Fixf("To write them again, %s.", Reinstall))
 		return nil
 	}
@@ -35,14 +35,14 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 	}
 	d.Inputs = append(d.Inputs, settings.FlagsFile)
 	d.Logs = append(d.Logs, settings.Log.Path)
-	d.Cause = report.FlagsLost.
-		Errorf(originOf("flags_file"), "The launcher reads %s, not %s.", settings.FlagsFile, s.FlagsFile).
+	d.Cause = finding.FlagsLost.
+		At(originOf("flags_file"), "The launcher reads %s, not %s.", settings.FlagsFile, s.FlagsFile).
 		Fixf("Use the same flags_file as the install did, or %s.", Reinstall)
 
 	file, err := readLauncherFlags(t, settings.FlagsFile)
 	if err != nil {
-		d.Fail(report.FlagsFileUnreadable.
-			Errorf(pos.Origin{File: settings.FlagsFile},
+		d.Fail(finding.FlagsFileUnreadable.
+			At(pos.Origin{File: settings.FlagsFile},
 				"The launcher will not start kubelet on this file: %v.", err).
 			Fixf("Correct the file, or have kubeadm write it again."))
 		return nil

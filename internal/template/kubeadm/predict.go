@@ -62,11 +62,15 @@ type Prediction struct {
 	Swap  *Swap
 	Notes []Note
 
-	hidden placeholder.StandIns
+	hidden           placeholder.StandIns
+	ignoredPreflight *yamltree.Node
 }
 
 // AsWritten puts the placeholders back into a text that was derived from the prediction.
 func (p *Prediction) AsWritten(text string) string { return p.hidden.AsWritten(text) }
+
+// StandIns lists the words that take the place of placeholders.
+func (p *Prediction) StandIns() []string { return p.hidden.Words() }
 
 type predictor struct {
 	Prediction
@@ -108,6 +112,7 @@ func (o *Object) Predict(machine Machine) *Prediction {
 		p.notes.add(APIVersionRefused, p.section.At("apiVersion"),
 			"kubeadm 1.%d cannot read v1beta4, which came with 1.31. Write this as v1beta3.", machine.Minor)
 	}
+	p.ignoredPreflight = p.registration.Get("ignorePreflightErrors")
 	p.writeFiles()
 	p.writeFlags()
 	p.writeConfig()

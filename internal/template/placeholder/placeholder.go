@@ -2,6 +2,8 @@
 package placeholder
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -111,3 +113,6 @@ var onlyStandIns = lazy.Regexp(`^[ \t]*(?:` + StandInPattern + `[ \t]*)+$`)
 
 // IsOnlyStandIns reports whether a line holds stand-ins and nothing else.
 func IsOnlyStandIns(line string) bool { return onlyStandIns().MatchString(line) }
+
+// Words lists the stand-ins that have been given out.
+func (s *StandIns) Words() []string { return slices.Sorted(maps.Values(s.words)) }

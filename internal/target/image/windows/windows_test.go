@@ -12,8 +12,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -81,10 +81,10 @@ func verify(t *testing.T, source tree.Source, options map[string]any) report.Res
 	return engine.RunOn(t.Context(), w, engine.Request{Operation: spec.Verify, Spec: s})
 }
 
-func codesOf(result report.Result) []report.Code {
-	var codes []report.Code
-	for _, finding := range result.Findings {
-		codes = append(codes, finding.Code)
+func codesOf(result report.Result) []finding.Code {
+	var codes []finding.Code
+	for _, each := range result.Findings {
+		codes = append(codes, each.Code)
 	}
 	return codes
 }
@@ -115,55 +115,55 @@ func TestWhatAnImageShows(t *testing.T) {
 		header    func(hive []byte)
 		files     testkit.Tree
 		want      report.Verdict
-		wantCodes []report.Code
+		wantCodes []finding.Code
 		wantText  string
 	}{
 		{
 			name: "a fixed command line", service: winsys.Values{"ImagePath": text(fixed)},
-			want: report.NotWired, wantCodes: []report.Code{report.FlagsLost},
+			want: report.NotWired, wantCodes: []finding.Code{finding.FlagsLost.Code},
 		},
 		{
 			name: "no service", keys: keys{serviceKey: nil},
-			want: report.NotWired, wantCodes: []report.Code{report.ServiceMissing},
+			want: report.NotWired, wantCodes: []finding.Code{finding.ServiceMissing.Code},
 		},
 		{
 			name: "no recovery", service: winsys.Values{"FailureActions": binaryValue(0, 0, 0, 0, 0)},
-			want: report.Wired, wantCodes: []report.Code{report.NoRestartPolicy}, wantText: "in the booted guest",
+			want: report.Wired, wantCodes: []finding.Code{finding.NoRestartPolicy.Code}, wantText: "in the booted guest",
 		},
 		{
 			name: "a missing dependency", service: winsys.Values{"DependOnService": list("docker")},
-			want: report.Wired, wantCodes: []report.Code{report.RuntimeMissing},
+			want: report.Wired, wantCodes: []finding.Code{finding.RuntimeMissing.Code},
 		},
 		{
 			name: "nssm", keys: nssmKeys, files: testkit.Tree{"/K/kubeletsvc.json": launcherSettings()},
-			want: report.Wired, wantCodes: []report.Code{report.NoRestartPolicy}, wantText: "nssm does not restart",
+			want: report.Wired, wantCodes: []finding.Code{finding.NoRestartPolicy.Code}, wantText: "nssm does not restart",
 		},
 		{
 			name: "kubeadm is not on PATH",
 			keys: keys{environmentKey: {"KUBE": text(`C:\k`), "PATH": text(`C:\Windows;D:\bin`)}},
-			want: report.Wired, wantCodes: []report.Code{check.KubeadmMissing}, wantText: `the programs in D:\bin`,
+			want: report.Wired, wantCodes: []finding.Code{finding.KubeadmMissing.Code}, wantText: `the programs in D:\bin`,
 		},
 		{
 			name: "unequal sequence numbers", header: func(hive []byte) { hive[4]++; seal(hive) },
-			want: report.Unknown, wantCodes: []report.Code{report.ImageStale}, wantText: "hive is dirty",
+			want: report.Unknown, wantCodes: []finding.Code{finding.ImageStale.Code}, wantText: "hive is dirty",
 		},
 		{
 			name: "a bad checksum", header: func(hive []byte) { hive[508]++ },
-			want: report.Unknown, wantCodes: []report.Code{report.ImageStale}, wantText: "hive is dirty",
+			want: report.Unknown, wantCodes: []finding.Code{finding.ImageStale.Code}, wantText: "hive is dirty",
 		},
 		{
 			name: "hibernated", files: testkit.Tree{"/hiberfil.sys": "HIBR"},
-			want: report.Unknown, wantCodes: []report.Code{report.ImageStale}, wantText: "hibernated",
+			want: report.Unknown, wantCodes: []finding.Code{finding.ImageStale.Code}, wantText: "hibernated",
 		},
 		{name: "resumed", files: testkit.Tree{"/hiberfil.sys": "WAKE"}, want: report.Wired},
 		{
 			name: "a kubelet that cannot be read", files: testkit.Tree{"/K/Kubelet.exe": testkit.Link(`D:\kubelet.exe`)},
-			want: report.Unknown, wantCodes: []report.Code{report.ImageUnreadable}, wantText: "not on the system drive",
+			want: report.Unknown, wantCodes: []finding.Code{finding.ImageUnreadable.Code}, wantText: "not on the system drive",
 		},
 		{
 			name:  "settings that cannot be read",
 			files: testkit.Tree{"/K/kubeletsvc.json": testkit.Link("unsupported reparse point")},
-			want:  report.Unknown, wantCodes: []report.Code{report.ImageUnreadable}, wantText: "compact /u",
+			want:  report.Unknown, wantCodes: []finding.Code{finding.ImageUnreadable.Code}, wantText: "compact /u",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

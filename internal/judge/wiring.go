@@ -1,63 +1,61 @@
-package check
+package judge
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
-// Wiring answers whether kubeadm's flags reach kubelet.
-type Wiring struct {
-	Verdict report.Verdict
-	// Findings explain the verdict.
-	Findings []report.Finding
-	// RestartRequired means that the running kubelet is not what the next start would give.
-	RestartRequired bool
+// wiringResult answers whether kubeadm's flags reach kubelet.
+type wiringResult struct {
+	verdict Verdict
+	// findings explain the verdict.
+	findings []finding.Finding
+	// restartRequired means that the running kubelet is not what the next start would give.
+	restartRequired bool
 }
 
-// JudgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
-func JudgeWiring(s *start.Snapshot) Wiring {
+// judgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
+func judgeWiring(s *start.Start) wiringResult {
 	wiring := judgeDefinition(s)
 	if s.Live != nil {
 		wiring = judgeLive(s)
 	}
-	if doubts := s.Service.OnCanary.KillDoubts; len(doubts) > 0 {
-		wiring = wiring.and(unknown(doubts...))
+	if causes := s.Service.OnCanary.KillDoubts; len(causes) > 0 {
+		wiring = wiring.and(unknown(causes...))
 	}
 	if s.Process != nil {
-		wiring = wiring.and(judgeProcess(s, wiring.Verdict))
+		wiring = wiring.and(judgeProcess(s, wiring.verdict))
 	}
 	return wiring
 }
 
-func wired(findings ...report.Finding) Wiring {
-	return Wiring{Verdict: report.Wired, Findings: findings}
+func wired(findings ...finding.Finding) wiringResult {
+	return wiringResult{verdict: Wired, findings: findings}
 }
-func notWired(findings ...report.Finding) Wiring {
-	return Wiring{Verdict: report.NotWired, Findings: findings}
+func notWired(findings ...finding.Finding) wiringResult {
+	return wiringResult{verdict: NotWired, findings: findings}
 }
-func unknown(findings ...report.Finding) Wiring {
-	return Wiring{Verdict: report.Unknown, Findings: findings}
+func unknown(findings ...finding.Finding) wiringResult {
+	return wiringResult{verdict: Unknown, findings: findings}
 }
 
 // and combines two judgements. The worse verdict wins.
-func (w Wiring) and(other Wiring) Wiring {
-	if w.Verdict == report.Wired || other.Verdict == report.NotWired {
-		w.Verdict = other.Verdict
-	}
-	w.Findings = append(w.Findings, other.Findings...)
-	w.RestartRequired = w.RestartRequired || other.RestartRequired
+func (w wiringResult) and(other wiringResult) wiringResult {
+	w.verdict = w.verdict.worse(other.verdict)
+	w.findings = append(w.findings, other.findings...)
+	w.restartRequired = w.restartRequired || other.restartRequired
 	return w
 }
 
 // judgeDefinition goes by the files alone.
-func judgeDefinition(s *start.Snapshot) Wiring {
+func judgeDefinition(s *start.Start) wiringResult {
 	service := s.Service
 	switch {
 	case service.Today.Reach == trace.Nothing || service.OnCanary.Reach == trace.Nothing:
@@ -74,8 +72,8 @@ func judgeDefinition(s *start.Snapshot) Wiring {
 	return wiring.and(judgeFlagsFile(s))
 }
 
-func opaque(d trace.Definition) Wiring {
-	return unknown(report.WrapperOpaque.Warnf(d.Origin,
+func opaque(d trace.Definition) wiringResult {
+	return unknown(finding.WrapperOpaque.At(d.Origin,
 		"What kubelet gets depends on %s, which cannot be judged without running it.",
 		cmp.Or(d.Doubt, "a script or a program")).
 		Fixf("Verify with verify_method = live on the booted image, or %s.", trace.Reinstall))
@@ -93,7 +91,7 @@ func definitionDelivers(service start.Service) bool {
 }
 
 // judgeDelivered judges a start in which the canary's ordinary flags arrived.
-func judgeDelivered(service start.Service, argv []string, mangled []canary.Awkward) Wiring {
+func judgeDelivered(service start.Service, argv []string, mangled []canary.Awkward) wiringResult {
 	wiring := wired()
 	if service.Canary.Swallowed(argv) {
 		wiring = notWired() // The check of the arguments' syntax names the one that does it.
@@ -109,14 +107,14 @@ func judgeDelivered(service start.Service, argv []string, mangled []canary.Awkwa
 	for i, value := range mangled {
 		labels[i] = value.Label
 	}
-	finding := report.ValuesMangled.Warnf(service.OnCanary.Cause.Origin(),
+	fault := finding.ValuesMangled.At(service.OnCanary.Cause.At,
 		"The service delivers simple flags, but mangles values with: %s.", strings.Join(labels, ", ")).
 		Fixf("Keep such values out of kubeletExtraArgs, or %s.", trace.Reinstall)
 	// A flag such as --eviction-hard=memory.available<5% is plain, and a wired service must deliver it.
 	if canary.AnyPlain(mangled) {
-		finding = finding.ErrorIf(true).Fixf("Ordinary flags have such values, so the script must pass them on unchanged. "+
+		fault = fault.Fixf("Ordinary flags have such values, so the script must pass them on unchanged. "+
 			"To have the launcher or systemd do that, %s.", trace.Reinstall)
-		return wiring.and(notWired(finding))
+		return wiring.and(notWired(fault))
 	}
-	return wiring.and(wired(finding))
+	return wiring.and(wired(fault.Possible()))
 }

@@ -1,23 +1,23 @@
-package check
+package judge
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeFlagsFile holds today's command line against today's file, on a service that does deliver the canary.
-func judgeFlagsFile(s *start.Snapshot) Wiring {
+func judgeFlagsFile(s *start.Start) wiringResult {
 	file := s.FlagsFile
 	lost := flags.Missing(file.Meant, flags.Texts(s.Command.Args))
-	var finding report.Finding
+	var fault finding.Finding
 	switch {
 	case file.Malformed != "":
-		finding = report.FlagsFileUnreadable.Warnf(file.Origin, "The flags file is malformed: %s.", file.Malformed).
+		fault = finding.FlagsFileUnreadable.At(file.Origin, "The flags file is malformed: %s.", file.Malformed).
 			Fixf("Correct the file, or have kubeadm write it again.")
 	case len(lost) > 0:
 		verb := "do"
@@ -25,15 +25,18 @@ func judgeFlagsFile(s *start.Snapshot) Wiring {
 			verb = "does"
 		}
 		cause, fix := likelyCause(file, lost)
-		finding = report.FlagsFileMangled.Warnf(file.Origin, "%s %s not reach kubelet as written, because of %s.",
-			report.Some(lost), verb, cause).Fixf("%s", fix)
+		fault = finding.FlagsFileMangled.At(file.Origin, "%s %s not reach kubelet as written, because of %s.",
+			text.Some(lost), verb, cause).Fixf("%s", fix)
 	default:
 		return wired()
 	}
 	if slices.ContainsFunc(lost, flags.IsPlain) {
-		return notWired(finding.ErrorIf(true))
+		return notWired(fault.About(finding.AnyFlag))
 	}
-	return wired(finding)
+	if s.Predicted && file.Malformed == "" {
+		return wired() // The join blames each argument of the template.
+	}
+	return wired(fault.Possible())
 }
 
 // likelyCause names what in the file most likely trips its reader.

@@ -1,20 +1,21 @@
-package check
+package judge
 
 import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeProcess holds the running kubelet against the files. It can only make the
 // verdict worse, because a process with today's flags may have them baked in.
-func judgeProcess(s *start.Snapshot, byDefinition report.Verdict) Wiring {
+func judgeProcess(s *start.Start, byDefinition Verdict) wiringResult {
 	running := s.Process
 	if running.Args == nil {
-		return unknown(report.ProbeInconclusive.Warnf(pos.Origin{},
+		return unknown(finding.ProbeInconclusive.At(pos.Origin{},
 			"The command line of kubelet (PID %d) cannot be read.", running.PID).Fixf("Run as an administrator."))
 	}
 	absent := flags.Missing(s.FlagsFile.Meant, flags.Texts(running.Args))
@@ -23,21 +24,22 @@ func judgeProcess(s *start.Snapshot, byDefinition report.Verdict) Wiring {
 	wiring := wired()
 	switch {
 	case running.NewerFile != "" || running.Redefined:
-		stale := report.ProcessStale.Warnf(pos.Origin{File: running.NewerFile},
+		stale := finding.ProcessStale.At(pos.Origin{File: running.NewerFile},
 			"kubelet (PID %d) is older than what it starts from.", running.PID).Fixf("Restart kubelet.")
 		if len(absent) > 0 && len(atRegistration(absent)) == len(absent) && s.Joined {
-			stale.Fix = "Register the Node again, as a restart alone does not bring those flags into effect."
+			stale = stale.Fixf("Register the Node again, as a restart alone does not bring those flags into effect.")
 		}
 		if len(absent) > 0 {
-			stale.Message += " It lacks " + report.Show(absent...) + "."
+			stale.Message = stale.Message.Then("It lacks %s.", text.Show(absent...))
 		}
 		wiring = wired(stale)
-		wiring.RestartRequired = true
-	case len(absent) > 0 && byDefinition != report.NotWired:
-		wiring = notWired(report.ProcessLacksFlags.Errorf(s.Service.Today.Origin,
-			"kubelet (PID %d) started after the flags file was written, yet lacks %s.", running.PID, report.Show(absent...)).
+		wiring.restartRequired = true
+	case len(absent) > 0 && byDefinition != NotWired:
+		wiring = notWired(finding.ProcessLacksFlags.At(s.Service.Today.Origin,
+			"kubelet (PID %d) started after the flags file was written, yet lacks %s.", running.PID, text.Show(absent...)).
+			Observed().
 			Fixf("Reload the service manager and restart kubelet. If they are still missing, the service drops them."))
-		wiring.RestartRequired = byDefinition == report.Wired
+		wiring.restartRequired = byDefinition == Wired
 	}
 	return wiring.and(wired(lostAtRegistration(s, absent)...))
 }
@@ -54,12 +56,14 @@ func atRegistration(args []string) []string {
 }
 
 // lostAtRegistration names the absent flags that a restart will not bring into effect.
-func lostAtRegistration(s *start.Snapshot, absent []string) []report.Finding {
+func lostAtRegistration(s *start.Start, absent []string) []finding.Finding {
 	lost := atRegistration(absent)
 	if len(lost) == 0 || !s.Joined {
 		return nil
 	}
-	return one(report.NeedsReregistration.Warnf(s.FlagsFile.Origin,
+	return one(finding.NeedsReregistration.At(s.FlagsFile.Origin,
 		"A restart will not give the Node what %s would set, since that applies only when it first registers.",
-		report.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet."))
+		text.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet."))
 }
+
+func one(f finding.Finding) []finding.Finding { return []finding.Finding{f} }

@@ -1,45 +1,41 @@
-package check
+package join
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
-// PatchOverridden means that kubeadm applies a patch, and kubelet does not end up with its value.
-const PatchOverridden report.Code = "patch-overridden"
-
 // overriddenPatches never shows a value, because it comes from a file of the template.
-func overriddenPatches(s *start.Snapshot) []report.Finding {
-	if s.Config.Unreadable != nil {
+func overriddenPatches(m *machine) []finding.Finding {
+	if m.start.Config.Unreadable != nil {
 		return nil
 	}
-	var findings []report.Finding
-	main := s.Config.Sources.Main
-	for _, field := range s.Join.Fields {
-		if !field.Patched || !isInTemplate(s, field.Origin) {
+	var findings []finding.Finding
+	main := m.start.Config.Sources.Main
+	for _, field := range m.Fields {
+		if !field.Patched || !m.sources[field.Origin.File] {
 			continue
 		}
-		if main == nil || !s.Paths.Equal(main.Path, target.ConfigFile) {
-			return one(PatchOverridden.Errorf(field.Origin,
+		if main == nil || !m.start.Paths.Equal(main.Path, target.ConfigFile) {
+			return one(finding.PatchOverridden.At(field.Origin,
 				"This patch has no effect, because kubelet's --config is not the file that kubeadm patches.").
-				Fixf("Start kubelet with --config=%s, or put the fields in its own file.",
-					s.Paths.Path(target.ConfigFile)))
+				About(finding.Flag("config")).Fixf("Start kubelet with --config=%s, or put the fields in its own file.",
+				m.start.Paths.Path(target.ConfigFile)))
 		}
-		winner, isOverridden := overrider(s.Config.Node, field)
+		winner, isOverridden := overrider(m.start.Config.Node, field)
 		if !isOverridden {
 			continue
 		}
-		_, isTemplatesFile := s.Join.TemplateFile(winner.File)
-		isImages := !isTemplatesFile && winner.File != s.FlagsFile.File
-		findings = append(findings, PatchOverridden.Warnf(field.Origin,
-			"The patch sets %s, but %s (%s) overrides it.", field.Path, nameOf(winner), blame(s, winner.Origin)).
-			ErrorIf(isImages && !field.Unknown).Fixf("Set it in one place."))
+		_, isTemplatesFile := m.templateFile(winner.File)
+		isImages := !isTemplatesFile && winner.File != m.start.FlagsFile.File
+		findings = append(findings, finding.PatchOverridden.At(field.Origin,
+			"The patch sets %s, but %s (%s) overrides it.", field.Path, nameOf(winner), m.blame(winner.Origin)).
+			About(finding.File(winner.File)).CertainIf(isImages && !field.Unknown).Fixf("Set it in one place."))
 	}
 	return findings
 }

@@ -1,12 +1,9 @@
 package start
 
 import (
-	"context"
 	"errors"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -14,45 +11,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
-// Evidence is what a booted machine adds to its files. All of it is optional.
-type Evidence struct {
-	// Run runs the target's kubelet, to ask it questions.
-	Run process.Runner
-	// Validate has that kubelet judge its start. It must be set if Run is.
-	Validate kubelet.Validator
-	// Live is what the live probe saw.
-	Live *canary.Trials
-	// Running is the kubelet that is at work.
-	Running *process.Process
-	// Outage is set if a kubelet should be at work and is not.
-	Outage *Outage
-	// Installing is true if an install is being judged.
-	Installing bool
-	// Redefined means that this run has just changed how kubelet starts.
-	Redefined bool
-}
-
-// Complete adds the command line, the configuration and kubelet's own answers to a Snapshot from Definition.
-func (s *Snapshot) Complete(ctx context.Context, t *target.Target, evidence Evidence) {
-	s.Live = evidence.Live
-	s.Outage = evidence.Outage
-	s.Installing = evidence.Installing
-	s.identifyKubelet(ctx, t, evidence)
-	if evidence.Running != nil {
-		s.Process = s.describeProcess(t, evidence.Running)
-		s.Process.Redefined = evidence.Redefined
-	}
-	s.Command = s.nextCommand()
-	if s.Join != nil {
-		s.Command.Args = s.Join.numberArguments(s.Command.Args, s.FlagsFile)
-	}
-	s.Config = s.loadConfig(t)
-	s.askKubelet(ctx, t, evidence)
-	s.inspectMachine(t)
-}
-
 // nextCommand trusts a wrapper's real start first, then the definition, and last the running process.
-func (s *Snapshot) nextCommand() Command {
+func (s *Start) nextCommand() Command {
 	service := s.Service
 	switch {
 	case s.Live != nil && s.Live.OfWrapper && s.Live.First.Worked():
@@ -72,7 +32,7 @@ func (s *Snapshot) nextCommand() Command {
 }
 
 // trace finds the origins of arguments that were observed, and not read from a file.
-func (s *Snapshot) trace(argv []string) []flags.Word {
+func (s *Start) trace(argv []string) []flags.Word {
 	known := map[string]flags.Word{}
 	for _, word := range s.Service.Today.Args {
 		known[word.Text] = flags.Word{Text: word.Text, Origin: word.Origin}
@@ -92,7 +52,7 @@ func (s *Snapshot) trace(argv []string) []flags.Word {
 	return words
 }
 
-func (s *Snapshot) describeProcess(t *target.Target, running *process.Process) *Process {
+func (s *Start) describeProcess(t *target.Target, running *process.Process) *Process {
 	described := &Process{PID: running.PID}
 	if running.Args == nil {
 		return described
@@ -114,7 +74,7 @@ func (s *Snapshot) describeProcess(t *target.Target, running *process.Process) *
 	return described
 }
 
-func (s *Snapshot) loadConfig(t *target.Target) Config {
+func (s *Start) loadConfig(t *target.Target) Config {
 	var config Config
 	var err error
 	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.Command.Args)

@@ -1,18 +1,19 @@
-package check
+package judge
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // judgeLive goes by what the recorder was given.
-func judgeLive(s *start.Snapshot) Wiring {
+func judgeLive(s *start.Start) wiringResult {
 	live := s.Live
 	switch {
 	case s.Service.OnCanary.Killed:
@@ -29,46 +30,46 @@ func judgeLive(s *start.Snapshot) Wiring {
 	return judgeCommand(s)
 }
 
-// OfDefinition returns what the manager found in the definition, less the failures
+// ofDefinition returns what the manager found in the definition, less the failures
 // of a script that we predicted and its real starts have disproved.
-func OfDefinition(s *start.Snapshot) []report.Finding {
+func ofDefinition(s *start.Start) []finding.Finding {
 	findings := slices.Clone(s.Service.Today.Findings)
 	live := s.Live
 	if live == nil || !live.OfWrapper || !live.First.Worked() || live.Own != nil && !live.Own.Worked() {
 		return findings
 	}
-	return slices.DeleteFunc(findings, func(f report.Finding) bool { return f.Code == report.ServiceBroken })
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Rule == finding.ServiceBroken })
 }
 
 // inconclusive falls back on the definition, but only if the definition is not wired.
-func inconclusive(s *start.Snapshot, why, fix string) Wiring {
-	if byDefinition := judgeDefinition(s); byDefinition.Verdict == report.NotWired {
+func inconclusive(s *start.Start, why, fix string) wiringResult {
+	if byDefinition := judgeDefinition(s); byDefinition.verdict == NotWired {
 		return byDefinition
 	}
-	return unknown(report.ProbeInconclusive.Warnf(s.Service.OnCanary.Origin, "The live probe learnt nothing: %s.", why).
+	return unknown(finding.ProbeInconclusive.At(s.Service.OnCanary.Origin, "The live probe learnt nothing: %s.", why).
 		Fixf("%s", fix))
 }
 
-func judgeFailedStart(s *start.Snapshot, start canary.Start) Wiring {
+func judgeFailedStart(s *start.Start, trial canary.Start) wiringResult {
 	definition := s.Service.OnCanary
-	failure := strings.TrimSuffix(start.Failure, ".")
+	failure := strings.TrimSuffix(trial.Failure, ".")
 	switch {
 	case failure == "":
 		return inconclusive(s, "the service did not run "+s.Kubelet.Path+" in time",
 			"If it runs another kubelet, set kubelet_path. Otherwise check what it waits for.")
 	case definition.Reach == trace.Nothing:
 		return notWired(definition.Findings...)
-	case s.OS.KubeletAnswersWith != "" && start.Argv != nil && !flags.Meaning(start.Argv).Has(s.OS.KubeletAnswersWith):
-		return notWired(report.SCMUnanswered.Errorf(definition.Origin, "kubelet is started without --windows-service "+
+	case s.OS.KubeletAnswersWith != "" && trial.Argv != nil && !flags.Meaning(trial.Argv).Has(s.OS.KubeletAnswersWith):
+		return notWired(finding.SCMUnanswered.At(definition.Origin, "kubelet is started without --windows-service "+
 			"and nothing else answers the service control manager, so the start fails: %s.", failure).
-			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
+			Observed().Fixf("Pass --windows-service, or %s.", trace.Reinstall))
 	}
-	return notWired(report.StartFailed.Errorf(definition.Origin, "The service failed to start: %s.", failure).
-		Fixf("Check its log, its dependencies and what it runs before kubelet."))
+	return notWired(finding.StartFailed.At(definition.Origin, "The service failed to start: %s.", failure).
+		Observed().Fixf("Check its log, its dependencies and what it runs before kubelet."))
 }
 
 // judgeCommand compares one start with what the definition says.
-func judgeCommand(s *start.Snapshot) Wiring {
+func judgeCommand(s *start.Start) wiringResult {
 	definition := s.Service.OnCanary
 	argv := s.Live.First.Argv
 	delivered := s.Service.Canary.DeliveredWhole(argv)
@@ -76,17 +77,17 @@ func judgeCommand(s *start.Snapshot) Wiring {
 	case delivered == definitionDelivers(s.Service):
 		return judgeDefinition(s)
 	case delivered:
-		return unknown(report.ProbeInconclusive.Warnf(definition.Origin,
+		return unknown(finding.ProbeInconclusive.At(definition.Origin,
 			"The flags arrived, but the definition on disk says that they should not.").
 			Fixf("Look for settings that will not outlast a reboot, or %s.", trace.Reinstall)).
 			and(unknown(definition.Findings...))
 	}
-	return notWired(report.FlagsLost.Errorf(definition.Origin,
-		"The definition passes the flags on, but kubelet was started with: %s.", report.Show(argv...)).
-		Fixf("Look for something that runs before kubelet and changes its files."))
+	return notWired(finding.FlagsLost.At(definition.Origin,
+		"The definition passes the flags on, but kubelet was started with: %s.", text.Show(argv...)).
+		Observed().Fixf("Look for something that runs before kubelet and changes its files."))
 }
 
-func judgeWrapper(s *start.Snapshot) Wiring {
+func judgeWrapper(s *start.Start) wiringResult {
 	live := s.Live
 	if !s.Service.Canary.Delivered(live.First.Argv) {
 		return notWired(s.Service.OnCanary.Cause)

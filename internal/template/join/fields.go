@@ -1,41 +1,40 @@
-package check
+package join
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // unknownFields finds what a patch or the cluster's base sets in vain. kubeadm and kubelet only log a warning.
-func unknownFields(s *start.Snapshot) []report.Finding {
-	var findings []report.Finding
+func unknownFields(m *machine) []finding.Finding {
+	var findings []finding.Finding
 	var known, reported []string
-	for _, field := range s.Join.Fields {
+	for _, field := range m.Fields {
 		isHeader := field.Path == "apiVersion" || field.Path == "kind"
-		if isHeader || !isInTemplate(s, field.Origin) || kubeadm.HasUnknown(field.Path) {
+		if isHeader || !m.sources[field.Origin.File] || placeholder.In(field.Path) {
 			continue
 		}
 		if known == nil {
-			known = tables.Fields().Names(cmp.Or(s.Kubelet.Version.Minor(), tables.Newest))
+			known = tables.Fields().Names(cmp.Or(m.start.Kubelet.Version.Minor(), tables.Newest))
 		}
 		path := unknownPart(field.Path, known)
 		if path == "" || slices.Contains(reported, path) {
 			continue
 		}
 		reported = append(reported, path)
-		finding := FieldIgnored.Warnf(field.Origin,
+		fault := finding.FieldIgnored.At(field.Origin,
 			"This kubelet's configuration has no field %s that we know of, so the setting would be ignored.", path).
-			Fixf("Correct its name or its place, or remove it.")
+			About(finding.Field(path)).Fixf("Correct its name or its place, or remove it.")
 		if suggestion := kubeletconfig.Suggest(path); suggestion != "" {
-			finding = finding.Fixf("Write %s, if that is what was meant.", suggestion)
+			fault = fault.Fixf("Write %s, if that is what was meant.", suggestion)
 		}
-		findings = append(findings, finding)
+		findings = append(findings, fault)
 	}
 	return findings
 }

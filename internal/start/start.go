@@ -1,33 +1,40 @@
-// Package start looks at a Target, and describes kubelet's next start as a Snapshot.
+// Package start describes kubelet's next start on a target: its service, command line and configuration.
 package start
 
 import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// Snapshot is plain data about the next start. The checks see nothing else.
-type Snapshot struct {
-	OS target.OS
+// Start is kubelet's next start. Build makes it, and it does not change after that.
+type Start struct {
+	// Target is where a check reads its own facts.
+	Target  *target.Target
+	Manager manager.Manager
+	OS      target.OS
 	// Paths spells and compares paths as the target does.
 	Paths   tree.Style
 	Options spec.Spec
 	// Installing is true if an install is being judged, and false for a verify.
 	Installing bool
 	Joined     bool
-	// Final means that nothing later will put a gap right, so that a missing file is an error and not a warning.
-	Final bool
+	// Predicted is true for the first start of a machine that boots from a template.
+	Predicted bool
+	// IsFinal is true on a node and in a prediction, where no later step will create a missing file.
+	IsFinal bool
 
 	Service   Service
 	FlagsFile FlagsFile
@@ -42,8 +49,10 @@ type Snapshot struct {
 	Kubelet Kubelet
 	Config  Config
 	Machine Machine
-	// Join is set if this is the first start of a machine that boots from a template.
-	Join *Join
+	// Unknowns lists what comes before the start, and cannot be worked out.
+	Unknowns []finding.Unknown
+
+	versions map[programID]kubelet.Version
 }
 
 // Service is the service as its definition describes it.

@@ -1,0 +1,48 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// WithBlindSpots takes all certainty out of the judgement of an image that a boot may find otherwise than we read it.
+// What was found stays, as warnings.
+func (j Judgement) WithBlindSpots(spots []target.BlindSpot) Judgement {
+	if len(spots) == 0 {
+		return j
+	}
+	j = j.changeFindings(func(findings []finding.Finding) []finding.Finding {
+		if HasUnreadable(spots) {
+			return nil // Any finding may only say that the unreadable part is missing.
+		}
+		for i, f := range findings {
+			findings[i] = lowered(f, nil)
+		}
+		return findings
+	})
+	j.Verdict = Unknown
+	j.Startup = ""
+	for i := range j.Joins {
+		j.Joins[i].Verdict = Unknown
+		j.Joins[i].Startup = ""
+	}
+
+	var reasons []finding.Finding
+	for _, spot := range spots {
+		rule := finding.ImageStale
+		if spot.Unreadable {
+			rule = finding.ImageUnreadable
+		}
+		reasons = append(reasons, rule.At(pos.Origin{File: spot.File}, "%s", spot.Reason).Fixf("%s", spot.Fix))
+	}
+	j.Findings = distinct(slices.Concat(Weigh(reasons...), j.Findings))
+	return j
+}
+
+// HasUnreadable reports whether a check asked for a part of the image that cannot be read.
+func HasUnreadable(spots []target.BlindSpot) bool {
+	return slices.ContainsFunc(spots, func(spot target.BlindSpot) bool { return spot.Unreadable })
+}

@@ -1,0 +1,100 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
+
+// firstArgumentLine is the line that the first argument of the flags file is said to be on. kubeadm writes them all on
+// line 1. Giving each a line of its own lets a finding about one be traced to the template.
+const firstArgumentLine = 2
+
+// argumentAt returns the argument that a line of the flags file stands for, or a zero one.
+func (m *machine) argumentAt(line int) kubeadm.Argument {
+	index := line - firstArgumentLine
+	if index < 0 || index >= len(m.Arguments) {
+		return kubeadm.Argument{}
+	}
+	return m.Arguments[index]
+}
+
+// traceArguments gives kubeadm's arguments their lines, and marks the values that are filled in later.
+func (m *machine) traceArguments(args []flags.Word, file start.FlagsFile) []flags.Word {
+	// A space splits an argument, and the later pieces belong to the same one as the first.
+	lineOf := map[string]int{}
+	for i, argument := range m.Arguments {
+		firstPiece, _, _ := strings.Cut(argument.String(), " ")
+		lineOf[firstPiece] = firstArgumentLine + i
+		lineOf[argument.String()] = firstArgumentLine + i
+	}
+	traced := slices.Clone(args)
+	line := 1
+	for i, word := range args {
+		traced[i].Computed = word.Computed || placeholder.In(word.Text)
+		if file.Holds(word) {
+			line = cmp.Or(lineOf[word.Text], line)
+			traced[i].Line = line
+		}
+	}
+	return traced
+}
+
+// mangledArguments finds the arguments that are changed on their way to kubelet. kubeadm writes the flags file, so all
+// that the user can correct is the argument.
+func mangledArguments(m *machine) []finding.Finding {
+	received := flags.Texts(m.start.Command.Args)
+	lost := flags.Missing(m.start.FlagsFile.Meant, received)
+	if slices.ContainsFunc(lost, flags.IsPlain) {
+		return nil // That is a fault of the wiring.
+	}
+	var findings []finding.Finding
+	for _, argument := range m.Arguments {
+		// Templates such as OpenStack's put single quotes around a placeholder, and rely on systemd to remove them.
+		isOnlyUnquoted := slices.Contains(received, strings.ReplaceAll(argument.String(), "'", ""))
+		isPiece := func(piece string) bool { return strings.Contains(argument.String(), piece) }
+		if slices.ContainsFunc(lost, isPiece) && !isOnlyUnquoted {
+			findings = append(findings, finding.FlagsFileMangled.
+				At(argument.Origin, "The value of --%s does not reach kubelet as written.", argument.Name).
+				About(finding.Flag(argument.Name)).Possible().
+				Fixf("Avoid quotes, backslashes and dollar signs in it, or set its field with a patch."))
+		}
+	}
+	return findings
+}
+
+// overriddenArguments finds the arguments that the template asks for and does not get.
+func overriddenArguments(m *machine) []finding.Finding {
+	args := m.start.Command.Args
+	parsed := m.start.Command.Flags()
+	winners := flags.Overrides(parsed)
+	var findings []finding.Finding
+	for _, flag := range parsed {
+		winner, isOverridden := winners[flag.Index]
+		if !isOverridden || !m.start.FlagsFile.Holds(args[flag.Index]) {
+			continue
+		}
+		lost := args[flag.Index]
+		won := args[winner.Index]
+		argument := m.argumentAt(lost.Line)
+		// Images often repeat these defaults of kubeadm. kubelet ignores the first, and both names are the host's.
+		isRepeat := flag.Name == "pod-infra-container-image" || flag.Name == "hostname-override" && won.Computed
+		isSameSocket := flag.Name == "container-runtime-endpoint" &&
+			strings.Replace(flag.Value, "/var/run/", "/run/", 1) == strings.Replace(winner.Value, "/var/run/", "/run/", 1)
+		if isSameSocket || !argument.Extra && (isRepeat || argument.Origin.File == "") {
+			continue
+		}
+		mayBeEqual := won.Computed || lost.Computed && !flags.BelongsToNode(flag.Name) && flag.Name != "hostname-override"
+		findings = append(findings, finding.FlagOverridden.
+			At(won.Origin, "%s comes later and overrides the template's %s (%s).", winner, flag, argument.Origin).
+			About(finding.Flag(flag.Name)).CertainIf(!mayBeEqual && !m.start.FlagsFile.Holds(won)).
+			Fixf("Remove it, or merge the two in the template."))
+	}
+	return findings
+}

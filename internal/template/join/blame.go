@@ -1,0 +1,74 @@
+package join
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// blame turns a place in a file that a join writes into the place in the template that it comes from.
+func (m *machine) blame(at pos.Origin) pos.Origin {
+	if m.start.FlagsFile.Holds(flags.Word{Origin: at}) {
+		argument := m.argumentAt(at.Line)
+		return cmp.Or(argument.Origin, m.object.Origin)
+	}
+	for _, file := range m.KubeadmFiles {
+		if at.File != "" && m.start.Paths.Equal(file.Path, at.File) {
+			return file.OriginOf(at.Line)
+		}
+	}
+	if file, isTemplates := m.templateFile(at.File); isTemplates {
+		return file.OriginOf(at.Line)
+	}
+	return at
+}
+
+// safeToShow lists the findings that show no more of a file than kubelet's arguments, paths, and the names of fields.
+var safeToShow = []*finding.Rule{
+	finding.FlagsLost, finding.FlagRejected, finding.FlagOverridden, finding.BakedNodeFlag, finding.StrayWord,
+	finding.EmptyArgument, finding.FlagLacksValue, finding.JoinedFlags, finding.LiteralQuotes, finding.RequiredFlagMissing,
+	finding.WindowsFlagMissing, finding.ServiceMasked, finding.KubeletMissing, finding.ExtraArgsLost, finding.ValuesMangled,
+	finding.GateRejected, finding.ConfigRejected, finding.FileMissing, finding.ResolverMissing, finding.CertificateInvalid, finding.ProviderMissing, finding.DropInUnread,
+	finding.RuntimeAbsent, finding.CRIDisabled, finding.CgroupDriverDiffers, finding.SwapOn, finding.KernelSetting,
+}
+
+var quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
+
+// present gives a finding the template's place and its own words.
+func (m *machine) present(f finding.Finding) finding.Finding {
+	_, isTemplates := m.templateFile(f.At.File)
+	if isTemplates || m.start.Paths.Equal(f.At.File, target.ConfigFile) {
+		f = withoutContent(f)
+	}
+	f.At = m.blame(f.At)
+	f.InTemplate = m.sources[f.At.File]
+	f.Message = f.Message.Edited(m.AsWritten)
+	f.Fix = f.Fix.Edited(m.AsWritten)
+	return f
+}
+
+// withoutContent keeps a finding about a file of the template from quoting that file.
+func withoutContent(f finding.Finding) finding.Finding {
+	if !slices.Contains(safeToShow, f.Rule) {
+		f.Message = finding.Textf(
+			"The fault is in what the template writes to %s. It is not quoted, because files may hold secrets.", f.At.File)
+		return f.Fixf("Run kubeletsvc explain %s, and correct the file.", f.Rule.Code)
+	}
+	withoutQuotes := func(text string) string { return quoted().ReplaceAllStringFunc(text, hideQuoted) }
+	f.Message = f.Message.Edited(withoutQuotes)
+	f.Fix = f.Fix.Edited(withoutQuotes)
+	return f
+}
+
+// hideQuoted keeps only the header that a message tells the user to write.
+func hideQuoted(text string) string {
+	if text == `"apiVersion: kubelet.config.k8s.io/v1beta1"` || text == `"kind: KubeletConfiguration"` {
+		return text
+	}
+	return "(hidden)"
+}

@@ -1,0 +1,85 @@
+// Package join lays a template over an image, and judges the machines that would boot from the two.
+// Nothing is run, and the image's programs are not read again.
+package join
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+)
+
+// Templates are the objects of the option kubeadm_config.
+type Templates struct {
+	// sources names the files that they were read from.
+	sources map[string]bool
+	// used are the objects that boot from this image, and otherOS those that are left out.
+	used, otherOS []kubeadm.Object
+}
+
+// Read loads the templates that the options name, and picks the objects for an operating system.
+func Read(options spec.Spec, os target.OS, stdin io.Reader) (*Templates, error) {
+	sources, err := options.KubeadmConfig.Load(stdin)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := kubeadm.Read(sources...)
+	if err != nil {
+		return nil, err
+	}
+	t := &Templates{sources: map[string]bool{}}
+	for _, source := range sources {
+		t.sources[source.Name] = true
+	}
+	t.used, t.otherOS, err = kubeadm.Select(objects, options.KubeadmConfigNames, kubeadm.OS(os.Name))
+	return t, err
+}
+
+// maxFindings ends a run that would be slow, and whose report nobody could read.
+const maxFindings = 20_000
+
+// Judge adds a join for each object to the judgement of an image.
+func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.Judgement) (judge.Judgement, error) {
+	shared := *image.Target
+	shared.Files = shared.Files.Remembering()
+	var joins []judge.Join
+	total := 0
+	for i := range t.used {
+		object := &t.used[i]
+		join := judge.Join{Name: object.Name, Kind: object.Kind, At: object.Origin}
+		for _, role := range object.Roles {
+			m := &machine{object: object, role: role, image: image, sources: t.sources}
+			if err := cmp.Or(m.boot(ctx, &shared), context.Cause(ctx)); err != nil {
+				return judged, fmt.Errorf("predicting the join of %s (%s): %w", object.Name, object.Origin, err)
+			}
+			join.Add(m.judge())
+		}
+		joins = append(joins, join)
+		total += len(join.Findings)
+		if total > maxFindings {
+			return judged, fmt.Errorf("kubeadm_config has over %d findings; pick fewer objects with kubeadm_config_names",
+				maxFindings)
+		}
+	}
+	return judged.WithJoins(image, joins).With(leftOut(t.otherOS)...), nil
+}
+
+// leftOut notes the objects that are for another operating system than the image's.
+func leftOut(objects []kubeadm.Object) []finding.Finding {
+	var findings []finding.Finding
+	for _, object := range objects {
+		found := finding.PoolLeftOut.At(object.Origin, "%s is for %s machines, so it is left out.", object.Name, object.OS).
+			About(finding.Value(object.Name)).
+			Fixf("Check it against their image. To silence this, pick the other pools with kubeadm_config_names.")
+		found.InTemplate = true
+		findings = append(findings, found)
+	}
+	return findings
+}

@@ -1,0 +1,63 @@
+package join
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
+
+// clusterVersion applies Kubernetes' version skew policy.
+func clusterVersion(m *machine) []finding.Finding {
+	object := m.object
+	controlPlane := object.ControlPlaneVersion
+	if m.role != kubeadm.Worker {
+		controlPlane = object.Version
+	}
+	const fix = "Use an image with Kubernetes 1.%d, or correct the version."
+	cluster := knownVersion(controlPlane)
+	kubeletMinor := m.start.Kubelet.Version.Minor()
+	kubeadmMinor := m.start.Machine.Kubeadm.Version.Minor()
+	describe := func(fault string) finding.Finding {
+		return finding.ClusterVersion.At(controlPlane.Origin,
+			"The control plane is %s, and the image's %s.", cluster, fault).
+			About(finding.Program("kubelet"), finding.Program("kubeadm")).Fixf(fix, cluster.Minor())
+	}
+	switch {
+	case kubeletMinor == 0:
+		return nil
+	case cluster == "":
+	case kubeletMinor > cluster.Minor():
+		return one(describe("kubelet " + string(m.start.Kubelet.Version) + " must not be newer"))
+	case kubeletMinor < cluster.Minor()-check.MaxKubeletLag:
+		return one(describe("kubelet " + string(m.start.Kubelet.Version) + " is over three minor releases older"))
+	case kubeadmMinor > cluster.Minor()+1:
+		found := describe("kubeadm " + string(m.start.Machine.Kubeadm.Version) + " is over one minor release newer")
+		return one(found.CertainIf(m.role != kubeadm.Worker))
+	case kubeadmMinor != 0 && kubeadmMinor < cluster.Minor() && m.role != kubeadm.Worker:
+		found := describe("kubeadm " + string(m.start.Machine.Kubeadm.Version) + " is too old to support it")
+		return one(found.Possible())
+	}
+	var findings []finding.Finding
+	for _, written := range slices.Concat([]kubeadm.Version{object.Version}, object.OtherVersions) {
+		if wanted := knownVersion(written); wanted != "" && wanted.Minor() != kubeletMinor {
+			findings = append(findings, finding.ClusterVersion.At(written.Origin,
+				"These machines are meant to run %s, but the image's kubelet is %s.", wanted, m.start.Kubelet.Version).
+				Possible().Fixf(fix, wanted.Minor()))
+		}
+	}
+	return findings
+}
+
+// knownVersion returns "" for a version that is missing or is filled in later.
+func knownVersion(written kubeadm.Version) kubelet.Version {
+	version := kubelet.Version("v" + strings.TrimPrefix(written.Text, "v"))
+	if placeholder.In(written.Text) || version.Minor() == 0 {
+		return ""
+	}
+	return version
+}
