@@ -33,10 +33,10 @@ func logVerbosely(ctx context.Context, w *target.Writable, out io.Writer) (conte
 }
 
 // read logs a file only once, because the service is resolved several times.
-func (l *verboseLog) read(name string) {
+func (l *verboseLog) read(name string, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if !l.wasRead[name] {
+	if err == nil && !l.wasRead[name] {
 		l.wasRead[name] = true
 		l.print("read " + name)
 	}

@@ -77,8 +77,10 @@ var kinds = []kind{
 	{[]string{"://"}, lazy.Regexp(`://[^?\s"']*\?([^\s"']*[^\s"'.,:])`)},
 	{[]string{"proxy="}, lazy.Regexp(`(?i)proxy=["']?[^\s/:@"']+:([^\s/"'][^\s"']*)@`)},
 	{nameHints, lazy.Regexp(`(?i)` + name + `(?:"[ \t]*:[ \t]*|[ \t]+=[ \t]*|=)` + value)},
-	{nameHints, lazy.Regexp(`(?im)(?:^[ \t-]*[\w.-]*` + name + `:|--[\w-]*` + name + `)[ \t]+` + value)},
+	{nameHints, lazy.Regexp(`(?im)(?:(?:^[ \t-]*|["'])[\w.-]*` + name + `:|--[\w-]*` + name + `)[ \t]+` + value)},
 	{[]string{"bearer ", "basic "}, lazy.Regexp(`(?i)authorization: *(?:bearer|basic) +([^\s"']+)`)},
+	// A command substitution stands in an argument as it is written, with any login of its program.
+	{[]string{"$("}, lazy.Regexp(`\$\([^()\n]* (?:-[pu]|--user) +["']?([^\s"')+-][^\s"')]*)`)},
 	{[]string{"private key"}, lazy.Regexp(`(?s)PRIVATE KEY-----\s*(\w.*?)\s*(?:-----END|$)`)},
 }
 

@@ -29,6 +29,7 @@ func TestCredentialsAreHidden(t *testing.T) {
 		`{"aadClientSecret": "<hunter2>", "auth": "<hunter2>"}`,
 		"user:\n  token: <hunter2>\n  client-key-data: <hunter2>\n",
 		"kubeadm join --token <hunter2> --v 2",
+		"--node-ip=$(curl -u <user:hunter2> -H 'X-Api-Key: <hunter2>' host)",
 		"curl -H 'Authorization: Bearer <hunter2>'",
 		"-----BEGIN EC PRIVATE KEY-----\n<hunter2\nhunter2>\n-----END EC PRIVATE KEY-----\n",
 	} {
@@ -56,7 +57,7 @@ func TestOrdinarySettingsAreLeftAlone(t *testing.T) {
 		"GOOGLE_APPLICATION_CREDENTIALS=/etc/gcp.json TOKEN=$TOKEN A_TOKEN=$(cat x) EMPTY_TOKEN= B=1",
 		"configMapAndSecretChangeDetectionStrategy: Watch\nstaticPodURLHeader: {}\nport: 1",
 		"It comes from a Secret: look there. Set the token to a new one.",
-		"HTTP_PROXY=http://proxy:3128",
+		"HTTP_PROXY=http://proxy:3128 $(uname -p) $(date -u +%s)",
 	} {
 		assert.Equal(t, text, Hide(text))
 		assert.Equal(t, text, HideInFile(text))

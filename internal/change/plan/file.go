@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -103,6 +104,7 @@ func (f File) IsForeign(_ *target.Target, own OwnFiles) bool {
 }
 
 func (f File) Describe() string {
+	const readableByAll = 0o004
 	switch {
 	case f.Absent:
 		return ""
@@ -110,8 +112,8 @@ func (f File) Describe() string {
 		return "link to " + f.Link + "\n"
 	case f.Redact != nil:
 		return f.Redact(f.Content)
-	case f.Secret:
-		return "(hidden)\n"
+	case f.Secret || f.Mode != 0 && f.Mode&readableByAll == 0:
+		return secret.Hidden + "\n"
 	case len(f.Content) == 0:
 		return "(empty)\n"
 	case len(f.Content) > tree.MaxTextSize || !utf8.Valid(f.Content) || bytes.IndexByte(f.Content, 0) >= 0:
