@@ -58,8 +58,10 @@ setup:
 	scripts/lab-test.sh --set-up
 	scripts/tools.sh linters >/dev/null
 
-demo: build
-	$(call with-tools,packer) go run ./examples/demo
+# The demo's guest is this machine, so it needs one agent. Without inlining and debug data, compiling is much quicker.
+demo:
+	$(call go-build,,bin/demo/,-gcflags='all=-l -dwarf=false' . ./cmd/kubeletsvc-agent ./examples/demo)
+	$(call with-tools,packer) bin/demo/demo
 
 test: test-unit
 	scripts/lab-test.sh -timeout 30m
@@ -75,8 +77,10 @@ test-windows: export KUBELETSVC_WINDOWS_HOST ?= $(WINDOWS_HOST)
 test-windows: build
 	$(call with-tools,packer) scripts/windows-test.sh $(VERSION)
 
+# BENCH is a pattern for the groups of rows to measure, as in make bench BENCH='static|ova'.
+BENCH ?= .
 bench: build
-	scripts/lab-test.sh -tags bench -timeout 120m -run '^TestSpeed'
+	scripts/lab-test.sh -tags bench -timeout 120m -run '^TestSpeed$$/($(BENCH))'
 
 FUZZTIME ?= 5m
 fuzz:

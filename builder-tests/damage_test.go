@@ -163,7 +163,8 @@ func TestDamageThatHidesAFileIsAnError(t *testing.T) {
 	assert.Contains(t, verifyImage(t, unchecked).Error, "impossible size")
 
 	for kind, image := range map[string]string{
-		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root), "tar": lab.Tar(t, root), "gzip": lab.Tar(t, root, "--gzip"),
+		"ext4": lab.Ext4(t, root, 4), "XFS": lab.XFS(t, root),
+		"tar": lab.Tar(t, root), "gzip": lab.Tar(t, root, "--gzip"),
 	} {
 		info, err := os.Stat(image)
 		require.NoError(t, err)

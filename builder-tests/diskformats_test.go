@@ -87,7 +87,6 @@ func TestEveryFormatReadsBackAsQemuConvertsIt(t *testing.T) {
 		})
 	}
 	t.Run("OVA", func(t *testing.T) {
-		t.Parallel()
 		files, err := archive.Open(openFile(t, lab.OVA(t, vmdks["stream, footer"])).SectionReader, func(int64) {})
 		require.NoError(t, err)
 		disks, err := files.Disks()
@@ -177,7 +176,7 @@ func TestADescriptorCannotLeadOutsideItsFolder(t *testing.T) {
 	for _, extent := range []string{outside, relative, "link", "absent", "."} {
 		assert.Contains(t, verifyImage(t, descriptorOf(extent)).Error, "not a file in the image's own folder", extent)
 	}
-	assert.Contains(t, verifyImage(t, lab.OVA(t, descriptorOf(outside))).Error, "a disk in an archive that has the extent")
+	assert.Contains(t, verifyImage(t, lab.OVA(t, descriptorOf(outside))).Error, "in an archive that has the extent")
 
 	folder := t.TempDir()
 	lab.Put(t, folder+"/node.ovf", fmt.Sprintf(`<Envelope><References><File href=%q/></References></Envelope>`, outside))

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/linuxfs"
 )
 
 func TestRandomDamageToAWindowsDisk(t *testing.T) {
@@ -42,4 +43,14 @@ func TestAWindowsHostReadsLinuxImages(t *testing.T) {
 		result.Host = ""
 		assert.Equal(t, expected, result, name)
 	}
+}
+
+func TestXFSWithTheNewestDefaults(t *testing.T) {
+	t.Parallel()
+	root := unusualFolder(t)
+	image := lab.NewerXFS(t, root, "-i", "exchange=1", "-n", "parent=1")
+	volume, err := linuxfs.XFS(openDisk(t, openFile(t, image)).SectionReader)
+	require.NoError(t, err)
+	assert.Empty(t, volume.WhyStale)
+	requireSameFiles(t, root, volume.Files)
 }

@@ -97,7 +97,8 @@ func TestEveryFileReadsBackAsItWasWritten(t *testing.T) {
 	}
 	for _, options := range []string{"--sparse --format=gnu", "--sparse --format=pax", "--gzip"} {
 		t.Run("tar "+options, func(t *testing.T) {
-			files, err := archive.Open(openFile(t, lab.Tar(t, root, strings.Fields(options)...)).SectionReader, func(int64) {})
+			file := openFile(t, lab.Tar(t, root, strings.Fields(options)...))
+			files, err := archive.Open(file.SectionReader, func(int64) {})
 			require.NoError(t, err)
 			defer files.Close()
 			requireSameFiles(t, root, files)

@@ -61,6 +61,7 @@ func TestAPassingChainEndsAsItWouldWithoutThePostProcessor(t *testing.T) {
 func TestAFailingPostProcessorSaysWhereTheDiskIs(t *testing.T) {
 	t.Parallel()
 	wired := lab.Ext4(t, nodeFolder(t, nil), 4)
+	faultyTemplate := fmt.Sprintf("kubeadm_config = [%q]", lab.Repo("examples/demo/workers.yaml"))
 	const chain = `post-processors {
 			post-processor "kubelet-verify" {
 				report_file = "result.json"
@@ -70,7 +71,7 @@ func TestAFailingPostProcessorSaysWhereTheDiskIs(t *testing.T) {
 		}`
 	withEachPacker(t, func(t *testing.T, packer string) {
 		for image, options := range map[string]string{
-			wired:                              fmt.Sprintf("kubeadm_config = [%q]", lab.Repo("examples/demo/workers.yaml")),
+			wired:                              faultyTemplate,
 			lab.Convert(t, wired, "-O", "vdi"): "",
 		} {
 			out, folder := buildDisk(t, packer, image, fmt.Sprintf(chain, options))

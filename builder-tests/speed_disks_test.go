@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,31 +18,49 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 )
 
-// TestSpeedOfDisks prints the rows for disk images. It needs about 45 GB of disk.
-func TestSpeedOfDisks(t *testing.T) {
-	lab.Require(t)
-	small, large := filledDisk(t, 2), filledDisk(t, 20)
-	verify := func(image string) contender {
-		return func() time.Duration {
-			return timed(func() { lab.Run(t, lab.Repo("bin/kubeletsvc"), "verify", "--root", image).OK(t) })
-		}
+func verifying(t *testing.T, image string) contender {
+	require.Equal(t, "v1.34.3", verifyImage(t, image).KubeletVersion)
+	return func() time.Duration {
+		return timed(func() { lab.Run(t, lab.Repo("bin/kubeletsvc"), "verify", "--root", image).OK(t) })
 	}
-	convert := func() time.Duration {
-		raw := filepath.Join(t.TempDir(), "raw")
-		defer os.Remove(raw)
-		return timed(func() { lab.Run(t, "qemu-img", "convert", "-O", "raw", small, raw).OK(t) })
+}
+
+// unpacking times a script that makes a raw disk of the image $1 in an empty folder.
+func unpacking(t *testing.T, script, image string) contender {
+	return func() time.Duration {
+		folder := t.TempDir()
+		defer os.RemoveAll(folder)
+		return timed(func() { lab.Command{Args: []string{"sh", "-ec", script, "sh", image}, Dir: folder}.Run(t).OK(t) })
 	}
-	require.Equal(t, "v1.34.3", verifyImage(t, small).KubeletVersion)
-	times := medians(5, convert, verify(small), verify(large))
-	peakBytes := peakMemory(t, lab.Repo("bin/kubeletsvc"), "verify", "--root", small)
+}
+
+func memoryRow(t *testing.T, image string) row {
+	peakBytes := peakMemory(t, lab.Repo("bin/kubeletsvc"), "verify", "--root", image)
+	return row{work: "Its memory", ours: fmt.Sprint(peakBytes/1e6, " MB"), target: "under 150 MB", met: peakBytes < 150e6}
+}
+
+// measureQcow2 needs about 45 GB of disk.
+func measureQcow2(t *testing.T) []row {
+	small, large := filledDisk(t, 2, "-c", "-O", "qcow2"), filledDisk(t, 20, "-c", "-O", "qcow2")
+	times := medians(5, unpacking(t, `qemu-img convert -O raw "$1" raw`, small), verifying(t, small), verifying(t, large))
 	growth := ratio(times[2], times[1])
-	fmt.Printf("\n%s\n%s\n%s\n\n",
+	return []row{
 		fasterRow("Verify a compressed qcow2 of 2 GB, against qemu-img convert", times[0], times[1], 10),
-		row{work: "Its memory", ours: fmt.Sprint(peakBytes/1e6, " MB"), target: "under 150 MB", met: peakBytes < 150e6},
-		row{
+		memoryRow(t, small),
+		{
 			work: "The same with ten times the data", baseline: milliseconds(times[1]), ours: milliseconds(times[2]),
 			figure: fmt.Sprintf("%.2f times", growth), target: "under 1.5 times", met: growth < 1.5,
-		})
+		},
+	}
+}
+
+func measureOVA(t *testing.T) []row {
+	ova := lab.OVA(t, filledDisk(t, 2, "-O", "vmdk", "-o", "subformat=streamOptimized"))
+	times := medians(5, unpacking(t, `tar -xf "$1"; qemu-img convert -O raw *.vmdk raw`, ova), verifying(t, ova))
+	return []row{
+		fasterRow("Verify an OVA of 2 GB, against unpacking and converting it", times[0], times[1], 10),
+		memoryRow(t, ova),
+	}
 }
 
 // peakMemory returns twice the peak of a verify's larger process, which is more than its two can have used together.
@@ -55,9 +74,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`
 	return 2 * kibibytes << 10
 }
 
-// filledDisk returns a compressed qcow2 with the real kubelet and kubeadm. Its first 2 GB of other files are pieces
-// of a program. The rest, which qemu-img is not timed on, is text that is quick to compress.
-func filledDisk(t *testing.T, gigabytes int) string {
+// filledDisk returns a disk with the real kubelet and kubeadm, which qemu-img has converted with the options. Its first
+// 2 GB of other files are pieces of a program. The rest, which qemu-img is not timed on, is quick to compress.
+func filledDisk(t *testing.T, gigabytes int, options ...string) string {
+	lab.Require(t)
 	const fileSize = 1_000_000
 	root := nodeFolder(t, nil)
 	for _, program := range []string{"kubelet", "kubeadm"} {
@@ -80,7 +100,7 @@ func filledDisk(t *testing.T, gigabytes int) string {
 	defer os.Remove(raw)
 	// Compressing can outlast the lab's limit for a command.
 	image := filepath.Join(t.TempDir(), "image")
-	output, err := exec.Command("qemu-img", "convert", "-c", "-O", "qcow2", raw, image).CombinedOutput()
+	output, err := exec.Command("qemu-img", slices.Concat([]string{"convert", raw, image}, options)...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return image
 }

@@ -18,8 +18,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
-// TestSpeedOfReport prints one more row for the table of make bench. It needs no lab.
-func TestSpeedOfReport(t *testing.T) {
+func measureReport(t *testing.T) []row {
 	const (
 		hosts  = 5000
 		target = 2 * time.Second
@@ -34,8 +33,7 @@ func TestSpeedOfReport(t *testing.T) {
 			require.Contains(t, out.Stdout, "failed: 4500 of 5000 passed, 500 failed\n")
 		})
 	})[0]
-	fmt.Printf("\n%s\n\n",
-		row{work: "Report on 5,000 results", ours: milliseconds(took), target: "under 2 s", met: took < target})
+	return []row{{work: "Report on 5,000 results", ours: milliseconds(took), target: "under 2 s", met: took < target}}
 }
 
 // resultOfNode is as large as a joined node's result. Every node has values of its own, and every tenth is unwired.

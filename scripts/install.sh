@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the built plugin and the collection for the current user. usage: install.sh VERSION
+# Installs the built plugin and the collection for the current user. usage: install.sh VERSION [PLUGIN]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,7 +11,7 @@ else plugins=${XDG_CONFIG_HOME:-$HOME/.config}/packer/plugins
 fi
 plugin=$plugins/github.com/kubeletsvc/kubelet/packer-plugin-kubelet_v$1_x5.0_$(go env GOHOSTOS)_$(go env GOHOSTARCH)
 mkdir -p "$(dirname "$plugin")"
-install -m 755 bin/packer-plugin-kubelet "$plugin"
+install -m 755 "${2:-bin/packer-plugin-kubelet}" "$plugin"
 printf %s "$(scripts/sha256.sh <"$plugin" | cut -d' ' -f1)" >"${plugin}_SHA256SUM"
 echo "Installed $plugin"
 

@@ -33,11 +33,25 @@ func Ext4(t testing.TB, folder string, mebibytes int64, options ...string) strin
 // XFS returns the smallest file system that mkfs.xfs makes, with a folder's files. The options go to mkfs.xfs.
 func XFS(t testing.TB, folder string, options ...string) string {
 	t.Helper()
+	return makeXFS(t, []string{"mkfs.xfs"}, folder, options)
+}
+
+// NewerXFS is XFS with Debian 13's mkfs.xfs, which only the long tests have.
+func NewerXFS(t testing.TB, folder string, options ...string) string {
+	t.Helper()
+	usr := filepath.Join(Dir, "rootfs/xfsprogs/usr")
+	libraries := usr + "/lib/x86_64-linux-gnu"
+	mkfs := []string{libraries + "/ld-linux-x86-64.so.2", "--library-path", libraries, usr + "/sbin/mkfs.xfs"}
+	return makeXFS(t, mkfs, folder, options)
+}
+
+func makeXFS(t testing.TB, mkfs []string, folder string, options []string) string {
+	t.Helper()
 	Require(t)
 	prototype := filepath.Join(t.TempDir(), "prototype")
 	Put(t, prototype, "unused\n0 0\nd--755 0 0\n"+xfsPrototype(t, folder))
 	path := BlankFile(t, 300<<20)
-	Run(t, slices.Concat([]string{"mkfs.xfs", "-q", "-p", prototype}, options, []string{path})...).OK(t)
+	Run(t, slices.Concat(mkfs, []string{"-q", "-p", prototype}, options, []string{path})...).OK(t)
 	return path
 }
 

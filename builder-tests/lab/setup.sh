@@ -100,6 +100,9 @@ part_vm_plugin() { "$here/vm.sh" plugin "$lab/vm_plugin"; }
 # Go 1.26 programs do not start on bookworm's Wine 8.
 part_wine() { bootstrap trixie wine wine64; }
 
+# Bookworm's mkfs.xfs cannot make the features that are the default from 6.18.
+part_xfsprogs() { mmdebstrap --quiet --mode=root --variant=extract --include=xfsprogs trixie "$lab/rootfs/xfsprogs"; }
+
 part_pwsh() { conda pwsh --platform win-64 --no-deps powershell=7.5.4; }
 part_kube() { conda kube etcd kubernetes-{node,server,client}=1.34.3; }
 part_old_kube() { conda old_kube --no-deps kubernetes-node=1.29.4; }
@@ -169,6 +172,6 @@ build wine pwsh kube old_kube old_packer debs nssm
 wait $guests
 if [ -n "${KUBELETSVC_LONG:-}" ]; then
   "$here/vm.sh" qemu
-  build systemd247 systemd257 openrc_busybox qemu vm vm_plugin
+  build systemd247 systemd257 openrc_busybox qemu vm vm_plugin xfsprogs
 fi
 [ -z "${KUBELETSVC_IMAGE_BUILDER:-}" ] || build systemd_cloud collections

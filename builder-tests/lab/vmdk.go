@@ -23,7 +23,8 @@ func VMDK(t testing.TB, raw, subformat string) string {
 func Compressed(t testing.TB, file string, command ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "image")
-	Run(t, slices.Concat([]string{"sh", "-c", `in=$1 out=$2; shift 2; "$@" <"$in" >"$out"`, "sh", file, path}, command)...).OK(t)
+	const script = `in=$1 out=$2; shift 2; "$@" <"$in" >"$out"`
+	Run(t, slices.Concat([]string{"sh", "-c", script, "sh", file, path}, command)...).OK(t)
 	return path
 }
 

@@ -12,11 +12,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/examples/demo/sshd"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 )
+
+// built is where make demo puts the plugin and this machine's agent.
+const built = "bin/demo"
 
 func main() {
 	if err := run(); err != nil {
@@ -48,6 +50,7 @@ func run() error {
 		"PACKER_PLUGIN_PATH="+scratch+"/plugins",
 		"PACKER_CONFIG_DIR="+scratch,
 		"ANSIBLE_COLLECTIONS_PATH="+scratch,
+		"PKR_VAR_guest_binary="+built+"/kubeletsvc-agent",
 		"PKR_VAR_image="+image,
 		"PKR_VAR_password="+password,
 		fmt.Sprint("PKR_VAR_port=", listener.Addr().(*net.TCPAddr).Port))
@@ -56,12 +59,7 @@ func run() error {
 		cmd.Env = environment
 		return cmd
 	}
-	if runtime.GOOS != "linux" {
-		// This machine is the guest, and the plugin has no build for it.
-		environment = append(environment, "PKR_VAR_guest_binary="+scratch+"/kubeletsvc")
-		err = command("go", "build", "-o", scratch+"/kubeletsvc", "./cmd/kubeletsvc").Run()
-	}
-	if err := errors.Join(err, command("scripts/install.sh", version.Number).Run()); err != nil {
+	if err := command("scripts/install.sh", version.Number, built+"/packer-plugin-kubelet").Run(); err != nil {
 		return fmt.Errorf("installing the plugin in %s: %w", scratch, err)
 	}
 	build := func(name, title string) error {

@@ -65,7 +65,8 @@ func CheckIsNoOutputFolder(root string) error {
 		names = append(names, filepath.Join(root, entry.Name()))
 	}
 	if images := Among(names); len(images) > 0 {
-		return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file", root, images[0])
+		return fmt.Errorf("root: %s has no etc or usr, but it holds the image %s; set root to that file",
+			root, images[0])
 	}
 	return nil
 }

@@ -49,7 +49,8 @@ func Open(file *io.SectionReader, progress func(bytes int64)) (*Archive, error) 
 	if err != nil {
 		return nil, err
 	}
-	a := &Archive{file: file, compression: compression, progress: progress, members: map[string]*member{"/": newFolder()}}
+	a := &Archive{file: file, compression: compression, progress: progress}
+	a.members = map[string]*member{"/": newFolder()}
 	err = a.index()
 	// An OVA lists its own files, so it needs no mark at its end to show that it is whole.
 	if err != nil && !(errors.Is(err, errNoEnd) && a.description() != "") {

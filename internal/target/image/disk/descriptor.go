@@ -41,7 +41,8 @@ func parseDescriptor(descriptor io.Reader) ([]extent, error) {
 		match := extentLine().FindStringSubmatch(line)
 		switch {
 		case match != nil:
-			extents = append(extents, extent{kind: match[2], file: match[3], size: inBytes(match[1]), offset: inBytes(match[4])})
+			listed := extent{kind: match[2], file: match[3], size: inBytes(match[1]), offset: inBytes(match[4])}
+			extents = append(extents, listed)
 		case parentLine().MatchString(line):
 			return nil, format.Refusal{What: "a VMDK snapshot or linked clone", WayForward: format.Convert}
 		case line != "" && !strings.ContainsAny(line, "#="):

@@ -110,7 +110,8 @@ func readVMDKHeader(file File) (header vmdkHeader, err error) {
 }
 
 func (v *sparseVMDK) layer() layer {
-	return layer{ReaderAt: v, size: int64(v.header.Capacity) * sectorSize, clusterSize: int64(v.header.GrainSize) * sectorSize}
+	size := int64(v.header.Capacity) * sectorSize
+	return layer{ReaderAt: v, size: size, clusterSize: int64(v.header.GrainSize) * sectorSize}
 }
 
 // checkIsWhole requires that the grain which is stored last lies within the file, whether or not a check reads it.
