@@ -80,7 +80,7 @@ var kinds = []kind{
 	{nameHints, lazy.Regexp(`(?im)(?:(?:^[ \t-]*|["'])[\w.-]*` + name + `:|--[\w-]*` + name + `)[ \t]+` + value)},
 	{[]string{"bearer ", "basic "}, lazy.Regexp(`(?i)authorization: *(?:bearer|basic) +([^\s"']+)`)},
 	// A command substitution stands in an argument as it is written, with any login of its program.
-	{[]string{"$("}, lazy.Regexp(`\$\([^()\n]* (?:-[pu]|--user) +["']?([^\s"')+-][^\s"')]*)`)},
+	{[]string{"$("}, lazy.Regexp(`\$\([^()\n]* (?:-[pu]|--user) +["']?([^\s"'()+-][^\s"')]*)`)},
 	{[]string{"private key"}, lazy.Regexp(`(?s)PRIVATE KEY-----\s*(\w.*?)\s*(?:-----END|$)`)},
 }
 
