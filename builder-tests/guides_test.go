@@ -95,7 +95,7 @@ func TestGuideToPullRequests(t *testing.T) {
 	reader := openGuide(t, "pull-requests")
 	assert.Contains(t, reader.runNext(t).OK(t), "-o bin/kubeletsvc ")
 	assert.Equal(t, report.ExitFailed, reader.runNext(t).Status)
-	assert.Contains(t, reader.runNext(t).OK(t), "Labels:      pool=gpu")
+	assert.Contains(t, reader.runNext(t).OK(t), "labels: pool=gpu")
 
 	workflowStep := regexp.MustCompile(`run: (.*)`).FindStringSubmatch(reader.take(t, "yaml"))
 	require.NotNil(t, workflowStep)

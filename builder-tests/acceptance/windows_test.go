@@ -139,7 +139,7 @@ func (h host) checkMachineVariables(t *testing.T) {
 	defer setBinPath(usual)
 	h.run(t, `[Environment]::SetEnvironmentVariable('KUBE_DIR', 'C:\k', 'Machine')`)
 	defer h.run(t, `[Environment]::SetEnvironmentVariable('KUBE_DIR', $null, 'Machine')`)
-	verified := h.run(t, `$env:KUBE_DIR = 'C:\elsewhere'; `+verify+` --verify-method=static`)
+	verified := h.run(t, `$env:KUBE_DIR = 'C:\elsewhere'; `+verify+` --verify-method=static --verbose`)
 	assert.Contains(t, verified, `Command line: C:\k\kubelet.exe`)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/probe"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -42,6 +43,10 @@ func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
 		r.blindSpots = s.UnmountedPrograms(sub.target)
 	}
 	r.judged = judge.Start(s)
+	files := text.NewFiles(sub.target.Files.ReadFile)
+	for i, f := range r.judged.Findings {
+		r.judged.Findings[i].Source = files.Line(f.At.File, f.At.Line)
+	}
 	result := resultOf(s, r.judged)
 	if r.templates != nil {
 		if r.judged, err = r.templates.Judge(ctx, s, r.judged); err != nil {

@@ -23,6 +23,9 @@ type Finding struct {
 	StopsKubelet bool
 	// InTemplate means that At is in a template, and not in a file of the machine.
 	InTemplate bool
+	// Source is the line that At names, and GeneratedFrom the file from which Helm or kustomize made its template.
+	// A check leaves both empty.
+	Source, GeneratedFrom string
 
 	// Severity is written only by package judge, and so is LoweredBy, which says why an error became a warning.
 	Severity  Severity

@@ -40,7 +40,7 @@ func (r Result) Render(format string, colour bool) []byte {
 	case "sarif":
 		return r.sarif()
 	}
-	return []byte(r.Text(colour))
+	return []byte(r.text(&textPage{colour: colour}))
 }
 
 // WithEmptyLists makes JSON show an empty list as [] and not as null, so that scripts can loop over it.
@@ -74,7 +74,7 @@ func ASCIIJSON(value any) []byte {
 // junit has one case for the verdict and one for each finding. Warnings pass, except under strict.
 func (r Result) junit() []byte {
 	const name = "kubeletsvc"
-	suite := junit.Suite{Name: name, Output: r.Text(false)}
+	suite := junit.Suite{Name: name, Output: r.text(&textPage{})}
 	verdict := junit.Case{Class: name, Name: "wired"}
 	switch {
 	case r.Error != "":

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
@@ -37,6 +38,14 @@ type Node struct {
 	ProviderID string   `json:"provider_id"`
 }
 
+// joinOf returns the join that a finding belongs to, or nil.
+func (r Result) joinOf(f Finding) *Join {
+	if f.JoinNumber < 1 || f.JoinNumber > len(r.Joins) {
+		return nil
+	}
+	return &r.Joins[f.JoinNumber-1]
+}
+
 func (r Result) hasJoin(verdict Verdict) bool {
 	return slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Verdict == verdict })
 }
@@ -59,66 +68,84 @@ func (r Result) joinsClause() string {
 		return "; will not join as written: " + text.Some(failed)
 	case len(unknown) > 0:
 		return "; cannot be predicted: " + text.Some(unknown)
-	case len(r.Joins) == 1:
-		return "; no known fault in 1 pool"
 	}
-	return fmt.Sprintf("; no known fault in %d pools", len(r.Joins))
+	return "; no known fault in " + counted(len(r.Joins), "pool")
 }
 
+// joins has a row for each pool, with what its machines register as.
 func (p *textPage) joins(r Result) {
-	var imageArgs []string
-	for _, argument := range r.Arguments {
-		if argument.File != r.FlagsFile {
-			imageArgs = append(imageArgs, argument.Value)
-		}
+	if len(r.Joins) == 0 {
+		return
+	}
+	p.line("\nPools:")
+	width := 0
+	for _, join := range r.Joins {
+		width = max(width, utf8.RuneCountInString(text.Printable(join.Name)))
 	}
 	for _, join := range r.Joins {
-		state := p.paint(green, "no known fault")
-		switch {
-		case join.Verdict == NotWired:
-			state = p.paint(red, "not wired")
-		case join.Startup == Refused:
-			state = p.paint(red, "kubelet will not start")
-		case join.Failed:
-			state = p.paint(red, "has errors")
-		case join.Verdict == Unknown:
-			state = p.paint(yellow, "unknown")
-		}
-		where := join.Kind + " " + pos.Origin{File: join.File, Line: join.Line}.String()
-		p.line("\nPool %s: %s  %s", text.Printable(join.Name), state, p.paint(faint, text.Printable(where)))
-		first := describeNode(join.Node, imageArgs)
-		for _, line := range first {
-			p.line("  %s", line)
-		}
-		if join.Later == nil {
+		row := fmt.Sprintf("  %-*s  %s", width, text.Printable(join.Name), p.paint(join.state()))
+		if !p.isVerbose {
+			p.line("%s", row+join.registration())
 			continue
 		}
-		if later := describeNode(*join.Later, imageArgs); !slices.Equal(later, first) {
-			p.line("  Machines after the first:")
-			for _, line := range later {
-				p.line("    %s", line)
-			}
+		where := join.Kind + " " + pos.Origin{File: join.File, Line: join.Line}.String()
+		p.line("%s  %s", row, p.paint(faint, text.Printable(where)))
+		first := join.details(r)
+		p.WriteString(first)
+		if join.Later != nil && join.Later.details(r) != first {
+			p.line("    Machines after the first:")
+			p.WriteString(join.Later.details(r))
 		}
 	}
 }
 
-// describeNode leaves out the image's own arguments, which are shown above.
-func describeNode(node Node, imageArgs []string) []string {
-	var labels []string
-	for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-		labels = append(labels, key+"="+node.Labels[key])
+func (j Join) state() (style, words string) {
+	switch {
+	case j.Verdict == NotWired:
+		return red, "not wired"
+	case j.Startup == Refused:
+		return red, "kubelet will not start"
+	case j.Failed:
+		return red, "has errors"
+	case j.Verdict == Unknown:
+		return yellow, "unknown"
 	}
-	isImages := func(arg string) bool { return slices.Contains(imageArgs, arg) }
-	added := slices.DeleteFunc(slices.Clone(node.Argv), isImages)
-	var lines []string
+	return green, "no known fault"
+}
+
+func (n Node) labelList() []string {
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
+		labels = append(labels, key+"="+n.Labels[key])
+	}
+	return labels
+}
+
+func (n Node) registration() string {
+	row := ""
+	if len(n.Labels) > 0 {
+		row += "  labels: " + text.Some(n.labelList())
+	}
+	if len(n.Taints) > 0 {
+		row += "  taints: " + text.Some(n.Taints)
+	}
+	return row
+}
+
+// details leaves out the image's own arguments, which are shown above.
+func (n Node) details(r Result) string {
+	isImages := func(arg string) bool {
+		return slices.ContainsFunc(r.Arguments, func(a Argument) bool { return a.Value == arg && a.File != r.FlagsFile })
+	}
+	var lines strings.Builder
 	add := func(title string, items ...string) {
 		if strings.Join(items, "") != "" {
-			lines = append(lines, fmt.Sprintf("%-13s%s", title, text.Show(items...)))
+			fmt.Fprintf(&lines, "    %-13s%s\n", title, text.Show(items...))
 		}
 	}
-	add("Added flags:", added...)
-	add("Labels:", labels...)
-	add("Taints:", node.Taints...)
-	add("Provider ID:", node.ProviderID)
-	return lines
+	add("Added flags:", slices.DeleteFunc(slices.Clone(n.Argv), isImages)...)
+	add("Labels:", n.labelList()...)
+	add("Taints:", n.Taints...)
+	add("Provider ID:", n.ProviderID)
+	return lines.String()
 }

@@ -37,10 +37,30 @@ func Describe(f finding.Finding) Finding {
 	} else if by != nil {
 		message = message.Then("It is only a warning, because %s may put this right.", by.What)
 	}
+	// A whole JSON document may be on one line.
+	const longestSource = 1000
+	if len(f.Source) > longestSource {
+		f.Source = ""
+	}
 	return Finding{
+		Subject: subjectOf(f), Source: f.Source, GeneratedFrom: f.GeneratedFrom,
 		Severity: f.Severity, Code: f.Rule.Code, Message: message.Render(), Fix: f.Fix.Render(),
 		File: f.At.File, Line: f.At.Line, InTemplate: f.InTemplate, StopsKubelet: f.StopsKubelet,
 	}
+}
+
+// subjectOf passes over a value, which may be a secret.
+func subjectOf(f finding.Finding) string {
+	for _, subject := range f.Subjects {
+		switch {
+		case subject.Name == "" || subject.Kind == finding.ValueKind || subject.Kind == finding.LineKind:
+		case subject.Kind == finding.FlagKind:
+			return "--" + subject.Name
+		default:
+			return subject.Name
+		}
+	}
+	return ""
 }
 
 func describeJoin(join judge.Join) Join {

@@ -129,6 +129,11 @@ type Finding struct {
 	File     string           `json:"file"`
 	Line     int              `json:"line"`
 	Fix      string           `json:"fix"`
+	// Subject is the flag, field, file, service or program that the fault is in, as ignore_findings takes it.
+	Subject string `json:"subject,omitempty"`
+	// Source is the line that is blamed. GeneratedFrom is the file from which a piped template was made.
+	Source        string `json:"source,omitempty"`
+	GeneratedFrom string `json:"generated_from,omitempty"`
 	// Join names the join that the finding belongs to, if it belongs to one.
 	Join string `json:"join,omitempty"`
 	// JoinNumber is that join's place in Joins, counting from 1, because objects in different files can share a name.
@@ -194,6 +199,7 @@ func (r Result) ExitStatus() int {
 
 // Summary says why a run failed, or that it did not.
 func (r Result) Summary() string {
+	r = r.WithoutSecrets()
 	if r.Error != "" {
 		return r.Error
 	}

@@ -16,13 +16,14 @@ type sarifObject = map[string]any
 func (r Result) sarif() []byte {
 	results := []sarifObject{}
 	rules := []sarifObject{}
+	var files repository
 	hasRule := map[finding.Code]bool{}
 	for _, each := range r.Findings {
 		if !hasRule[each.Code] {
 			hasRule[each.Code] = true
 			rules = append(rules, sarifRule(each.Code))
 		}
-		results = append(results, r.sarifResult(each))
+		results = append(results, r.sarifResult(each, &files))
 	}
 	driver := sarifObject{"name": version.Program, "version": version.Number, "rules": rules}
 	invocation := sarifObject{"executionSuccessful": r.Error == "", "exitCode": r.ExitStatus()}
@@ -56,22 +57,26 @@ func sarifRule(code finding.Code) sarifObject {
 }
 
 // sarifResult puts a join's finding about the image on the join's object, because a repository lacks the image's files.
-func (r Result) sarifResult(each Finding) sarifObject {
+func (r Result) sarifResult(each Finding, files *repository) sarifObject {
 	message := each.Message + " Fix: " + each.Fix
 	path := each.File
 	line := each.Line
-	switch {
+	source := each.Source
+	switch join := r.joinOf(each); {
 	case each.InTemplate:
-	case each.JoinNumber > 0 && each.JoinNumber <= len(r.Joins):
+	case join != nil:
 		if each.File != "" {
 			message = "In the image, at " + each.Origin().String() + ": " + message
 		}
-		join := r.Joins[each.JoinNumber-1]
+		source = "kind: " + join.Kind
 		path = join.File
 		line = join.Line
 	default:
 		// Host is the image's path or the machine's name. It also stands in where a finding has no file.
 		path = filepath.Join(r.Host, strings.ReplaceAll(each.File, `\`, "/"))
+	}
+	if each.GeneratedFrom != "" {
+		path, line = files.place(each.GeneratedFrom, source)
 	}
 	// GitHub needs a file and a line for every result.
 	location := sarifObject{

@@ -22,7 +22,9 @@ func (r Result) WithoutSecrets() Result {
 	// The longest come first, so that hiding one does not leave a part of another.
 	slices.SortFunc(h.words, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	h.words = slices.Compact(h.words)
+	original := r.Findings
 	h.visit(reflect.ValueOf(&r).Elem())
+	r.hideInSources(original)
 	for i, change := range r.Changes {
 		r.Changes[i].Before = secret.HideVariables(change.Before)
 		r.Changes[i].After = secret.HideVariables(change.After)

@@ -37,6 +37,7 @@ func TestNoFieldOfAResultLeaks(t *testing.T) {
 		assert.Contains(t, rendered, "user:(hidden)@host", format)
 		assert.NotContains(t, rendered, "hunter2", format)
 	}
+	assert.NotContains(t, result.Summary(), "hunter2")
 	assert.Equal(t, original, result, "rendering changes nothing")
 }
 

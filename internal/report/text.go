@@ -19,9 +19,14 @@ const (
 )
 
 // Text is the result for people.
-func (r Result) Text(colour bool) string {
-	r = r.WithoutSecrets()
-	page := textPage{colour: colour}
+func (r Result) Text(colour bool) string { return r.WithoutSecrets().text(&textPage{colour: colour}) }
+
+// VerboseText is Text with every command line.
+func (r Result) VerboseText(colour bool) string {
+	return r.WithoutSecrets().text(&textPage{colour: colour, isVerbose: true})
+}
+
+func (r Result) text(page *textPage) string {
 	if r.Error != "" {
 		page.line("%s %s", page.paint(red, "error:"), PrintableLines(r.Error))
 	} else {
@@ -34,27 +39,30 @@ func (r Result) Text(colour bool) string {
 	for _, unchecked := range r.Unchecked {
 		page.line("Not checked: %s.", text.Printable(unchecked))
 	}
-	page.changes(r)
 	for _, each := range r.Findings {
 		page.finding(each)
 	}
 	page.drift(r.Drift)
-	page.commandLine(r)
-	page.joins(r)
-	// That finding explains why a restart alone is not enough.
-	mustRegister := slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == finding.NeedsReregistration.Code })
-	mayStop := r.Startup == Refused || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.StopsKubelet })
-	if r.RestartRequired && mayStop {
-		page.line("\nCorrect the findings before you restart kubelet, or it may not come back.")
-	} else if r.RestartRequired && !mustRegister {
-		page.line("\nRestart kubelet for this to take effect.")
+	if page.isVerbose || slices.ContainsFunc(r.Findings, isAboutCommandLine) {
+		page.commandLine(r)
 	}
+	page.joins(r)
+	page.changes(r)
+	page.restart(r)
+	page.counts(r)
 	return page.String()
+}
+
+// isAboutCommandLine leaves out a join's findings, because the line that is shown is the image's.
+func isAboutCommandLine(f Finding) bool {
+	rule := finding.Lookup(f.Code)
+	lacksFlags := []*finding.Rule{finding.FlagsLost, finding.ExtraArgsLost, finding.ProcessLacksFlags}
+	return f.Join == "" && rule != nil && (rule.Topic == finding.FlagRejected.Topic || slices.Contains(lacksFlags, rule))
 }
 
 type textPage struct {
 	strings.Builder
-	colour bool
+	colour, isVerbose bool
 }
 
 func (p *textPage) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
@@ -84,27 +92,71 @@ func (p *textPage) changes(r Result) {
 	}
 }
 
+func (p *textPage) restart(r Result) {
+	// That finding explains why a restart alone is not enough.
+	explainsMore := func(f Finding) bool { return f.Code == finding.NeedsReregistration.Code }
+	mayStop := r.Startup == Refused || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.StopsKubelet })
+	if r.RestartRequired && mayStop {
+		p.line("\nCorrect the findings before you restart kubelet, or it may not come back.")
+	} else if r.RestartRequired && !slices.ContainsFunc(r.Findings, explainsMore) {
+		p.line("\nRestart kubelet for this to take effect.")
+	}
+}
+
+func (p *textPage) counts(r Result) {
+	if len(r.Findings) > 0 {
+		p.line("\n%s, %s. To learn more, run: kubeletsvc explain %s", counted(len(r.With(finding.Error)), "error"),
+			counted(len(r.With(finding.Warning)), "warning"), text.Printable(string(r.Findings[0].Code)))
+	}
+}
+
+func counted(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func styleOf(severity finding.Severity) string {
+	if severity == finding.Error {
+		return red
+	}
+	return yellow
+}
+
 func (p *textPage) finding(f Finding) {
-	style := map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}[f.Severity]
-	title := p.paint(style, fmt.Sprintf("%s %s", f.Severity, f.Code))
+	title := p.paint(styleOf(f.Severity), fmt.Sprintf("%s %s", f.Severity, f.Code))
 	if f.Join != "" {
 		title += " in " + text.Printable(f.Join)
 	}
-	p.line("\n%s", strings.TrimSpace(title+"  "+text.Printable(f.Origin().String())))
+	where := f.Origin().String()
+	if f.InTemplate && f.GeneratedFrom != "" {
+		where += ", from " + f.GeneratedFrom
+	}
+	p.line("\n%s", strings.TrimSpace(title+"  "+text.Printable(where)))
+	if f.Source != "" {
+		p.source(f)
+	}
 	p.paragraph(f.Message)
 	p.paragraph("Fix: " + f.Fix)
 }
 
-func (p *textPage) paragraph(s string) {
-	line := " "
-	for word := range strings.SplitSeq(text.Printable(s), " ") {
-		if len(line) > 1 && len(line)+len(word) >= lineWidth {
-			p.line("%s", line)
-			line = " "
+func (p *textPage) paragraph(s string) { p.WriteString(Wrap("  ", "  ", s)) }
+
+// Wrap lays a paragraph out in printable lines. The first has one indentation, and the others another.
+func Wrap(first, others, paragraph string) string {
+	var out strings.Builder
+	words := strings.Split(text.Printable(paragraph), " ")
+	line := first + words[0]
+	for _, word := range words[1:] {
+		if len(line)+len(word) < lineWidth {
+			line += " " + word
+			continue
 		}
-		line += " " + word
+		out.WriteString(line + "\n")
+		line = others + word
 	}
-	p.line("%s", line)
+	return out.String() + line + "\n"
 }
 
 func (p *textPage) drift(rows []Drift) {
@@ -164,18 +216,11 @@ func (p *textPage) commandLine(r Result) {
 	}
 }
 
-func mapped(items []string, f func(string) string) []string {
-	out := make([]string, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
-}
-
-
 // PrintableLines is Printable for a text that may have several lines.
 func PrintableLines(s string) string {
-	return strings.Join(mapped(strings.Split(strings.TrimRight(s, "\n"), "\n"), func(line string) string {
-		return text.Printable(strings.ReplaceAll(line, "\t", "  "))
-	}), "\n")
+	lines := strings.Split(strings.TrimRight(s, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = text.Printable(strings.ReplaceAll(line, "\t", "  "))
+	}
+	return strings.Join(lines, "\n")
 }

@@ -184,7 +184,11 @@ func (c *call) perform(command *cobra.Command, run engine.Runner, mistake error)
 	} else if result.Error != "" {
 		printError(stderr, result.Error)
 	}
-	if _, err := stdout.Write(result.Render(c.format, wantsColour(stdout))); err != nil {
+	printed := result.Render(c.format, wantsColour(stdout))
+	if c.isVerbose && c.format == "text" {
+		printed = []byte(result.VerboseText(wantsColour(stdout)))
+	}
+	if _, err := stdout.Write(printed); err != nil {
 		return fmt.Errorf("cannot print the result: %w", err)
 	}
 	return ExitStatus(result.ExitStatus())

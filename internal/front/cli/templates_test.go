@@ -22,6 +22,7 @@ func TestTemplatesFromFilesFoldersAndStandardInput(t *testing.T) {
 	testkit.Tree{
 		"/image/usr/bin/kubelet":    testkit.Kubelet("v1.34.3"),
 		"/image/usr/bin/systemctl":  "#!",
+		"/image/usr/bin/kubeadm":    testkit.Kubelet("v1.34.3"),
 		"/image/usr/bin/containerd": testkit.Program,
 		"/my pool.yaml":             poolWith("a", "network-plugin: cni"),
 		"/pools/b.yaml":             poolWith("b", "v: '2'"),
@@ -38,8 +39,7 @@ func TestTemplatesFromFilesFoldersAndStandardInput(t *testing.T) {
 		"--kubeadm-config", dir+"/my pool.yaml", "--kubeadm-config=pools", "--kubeadm-config", "-")
 	assert.Equal(t, 1, status)
 	assert.Contains(t, strings.Split(stdout, "\n")[0], "will not join as written: a b")
-	assert.Contains(t, stdout, "Pool c: no known fault  KubeadmConfig stdin:")
-	assert.Contains(t, stdout, "Labels:      pool=c\n")
+	assert.Contains(t, stdout, "  c  no known fault  labels: pool=c")
 
 	content, err := os.ReadFile("out.sarif")
 	require.NoError(t, err)

@@ -5,9 +5,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
-
-const lineWidth = 100
 
 func (p *page) text() string {
 	var out strings.Builder
@@ -19,9 +18,9 @@ func (p *page) text() string {
 			if row.hosts > 0 {
 				subject += fmt.Sprintf(" (%d)", row.hosts)
 			}
-			wrap(&out, "  ", subject)
+			out.WriteString(report.Wrap("  ", "    ", subject))
 			for _, detail := range row.details {
-				wrap(&out, "    ", detail)
+				out.WriteString(report.Wrap("    ", "      ", detail))
 			}
 		}
 	}
@@ -29,18 +28,4 @@ func (p *page) text() string {
 		fmt.Fprintf(&out, "\n%s\n", abridgedNote)
 	}
 	return out.String()
-}
-
-// wrap writes a paragraph, and indents the lines after its first a little further.
-func wrap(out *strings.Builder, indent, paragraph string) {
-	words := strings.Split(text.Printable(paragraph), " ")
-	line := indent + words[0]
-	for _, word := range words[1:] {
-		if len(line)+len(word) >= lineWidth {
-			fmt.Fprintln(out, line)
-			line = indent + " "
-		}
-		line += " " + word
-	}
-	fmt.Fprintln(out, line)
 }

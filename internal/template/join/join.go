@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -20,6 +21,7 @@ import (
 type Templates struct {
 	// sources names the files that they were read from.
 	sources map[string]bool
+	files   text.Files
 	// used are the objects that boot from this image, and otherOS those that are left out.
 	used, otherOS []kubeadm.Object
 }
@@ -35,9 +37,12 @@ func Read(options spec.Spec, os target.OS, stdin io.Reader) (*Templates, error) 
 		return nil, err
 	}
 	t := &Templates{sources: map[string]bool{}}
+	contents := map[string][]byte{}
 	for _, source := range sources {
 		t.sources[source.Name] = true
+		contents[source.Name] = source.Content
 	}
+	t.files = text.NewFiles(func(name string) ([]byte, error) { return contents[name], nil })
 	t.used, t.otherOS, err = kubeadm.Select(objects, options.KubeadmConfigNames, kubeadm.OS(os.Name))
 	return t, err
 }
@@ -49,6 +54,7 @@ const maxFindings = 20_000
 func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.Judgement) (judge.Judgement, error) {
 	shared := *image.Target
 	shared.Files = shared.Files.Remembering()
+	imageFiles := text.NewFiles(shared.Files.ReadFile)
 	var joins []judge.Join
 	total := 0
 	for i := range t.used {
@@ -61,6 +67,7 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 			}
 			join.Add(m.judge())
 		}
+		quote(join.Findings, join.At, t.files, imageFiles)
 		joins = append(joins, join)
 		total += len(join.Findings)
 		if total > maxFindings {
