@@ -1,0 +1,154 @@
+package class
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
+)
+
+// variable is one that a class defines.
+type variable struct {
+	name       string
+	isRequired bool
+	// written is the variable's OpenAPI schema, and schema is the same when it is ready to check a value.
+	written *yamltree.Node
+	schema  schema.Schema
+}
+
+func (c *clusterClass) readVariables() {
+	for _, item := range c.List("spec", "variables") {
+		written := item.Get("schema", "openAPIV3Schema")
+		c.variables = append(c.variables, variable{item.Str("name"), item.IsTrue("required"), written, schema.New(written)})
+	}
+}
+
+func (c *clusterClass) defines(name string) bool {
+	return name == "builtin" || slices.ContainsFunc(c.variables, func(v variable) bool { return v.name == name })
+}
+
+// hasOtherVariables reports whether a Runtime Extension defines variables too, which we cannot see.
+func (c *clusterClass) hasOtherVariables() bool {
+	return slices.ContainsFunc(c.List("spec", "patches"), func(patch *yamltree.Node) bool {
+		return patch.Get("external", "discoverVariablesExtension") != nil
+	})
+}
+
+var variableSteps = strings.NewReplacer("[", ".", "]", "")
+
+// variablePath cuts a path such as a.b[0].c into its steps.
+func variablePath(written string) yamltree.Pointer {
+	return strings.Split(variableSteps.Replace(written), ".")
+}
+
+// setVariables gives each variable its value for the pool. An override replaces the whole of the Cluster's value.
+func (p *patcher) setVariables() {
+	given := p.Cluster.Get("spec", "topology", "variables")
+	p.data.Variables = yamltree.NewMapping(given.At())
+	p.data.Switches = map[*yamltree.Node]bool{}
+	p.setGiven(given.List())
+	isPartlyKnown := p.Cluster == nil || placeholder.Is(given) ||
+		slices.ContainsFunc(given.List(), func(item *yamltree.Node) bool { return placeholder.In(item.Text + item.Str("name")) })
+	for _, v := range p.class.variables {
+		switch byDefault := v.written.Get("default"); {
+		case p.data.Variables.Get(v.name) != nil:
+		case !byDefault.Is(yamltree.Null):
+			p.data.Variables.Fields[v.name] = p.withDefaults(byDefault, v.written)
+		case v.isRequired && isPartlyKnown:
+			p.data.Variables.Fields[v.name] = p.unknownVariable(v)
+		case v.isRequired:
+			p.add(schema.Refusal(p.Cluster.At("spec", "topology"), "the ClusterClass requires the variable %s.", v.name).
+				Fixf("Add it to spec.topology.variables.").About(named(v.name)))
+		}
+	}
+	p.setGiven(p.topology.List("variables", "overrides"))
+	p.data.Variables.Fields["builtin"] = p.builtins()
+}
+
+func (p *patcher) setGiven(items []*yamltree.Node) {
+	for _, item := range items {
+		name := item.Str("name")
+		at := slices.IndexFunc(p.class.variables, func(v variable) bool { return v.name == name })
+		if at < 0 {
+			if name != "" && !placeholder.In(name) && !p.class.hasOtherVariables() {
+				p.add(schema.Refusal(item.At("name"), "the ClusterClass has no variable %s.", name).
+					Fixf("Correct its name, or remove it.").About(named(name)))
+			}
+			continue
+		}
+		v := p.class.variables[at]
+		value := yamltree.FirstOf(item.Get("value"), v.written.Get("default"), &yamltree.Node{Origin: item.Origin})
+		value = p.withDefaults(value, v.written)
+		p.add(v.schema.Check(name, value)...)
+		p.data.Variables.Fields[name] = value
+	}
+}
+
+func (p *patcher) unknownVariable(v variable) *yamltree.Node {
+	return p.withDefaults(yamltree.NewString("${"+v.name+"}", v.written.At()), v.written)
+}
+
+// withDefaults fills in the defaults below a value. They apply only where their parent exists.
+func (p *patcher) withDefaults(value, definition *yamltree.Node) *yamltree.Node {
+	p.class.operations++
+	switch {
+	case definition == nil || p.class.operations > maxOperations:
+	case value.Is(yamltree.List):
+		filled := yamltree.NewList(value.Origin)
+		for _, item := range value.Items {
+			filled.Items = append(filled.Items, p.withDefaults(item, definition.Get("items")))
+		}
+		return filled
+	case value.Is(yamltree.Mapping):
+		filled := value.Editable()
+		properties := definition.Get("properties")
+		for _, name := range properties.Keys() {
+			if byDefault := properties.Get(name, "default"); byDefault != nil && filled.Get(name).Is(yamltree.Null) {
+				filled.Fields[name] = byDefault
+			}
+		}
+		for name, field := range filled.Fields {
+			filled.Fields[name] = p.withDefaults(field,
+				yamltree.FirstOf(properties.Get(name), definition.Get("additionalProperties")))
+		}
+		return filled
+	case definition.Str("type") != "string" && placeholder.IsWhole(value.Text):
+		return p.shaped(value, definition)
+	}
+	return value
+}
+
+// defaultValue matches a ${VAR:=default}.
+var defaultValue = lazy.Regexp(`^\$\{ *\w+ *:?[=-]([^$]*)\}$`)
+
+// shaped turns a placeholder into the value that it has by default, or else into a value of its type that has
+// placeholders inside. A template can then take that apart as it would the real one.
+func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
+	if match := defaultValue().FindStringSubmatch(value.Text); match != nil {
+		if documents, _ := yamltree.Parse(match[1], func(int) pos.Origin { return value.Origin }); len(documents) == 1 {
+			return p.withDefaults(documents[0], definition)
+		}
+	}
+	part := func() *yamltree.Node { return yamltree.NewString(p.class.renderer.NewPlaceholder(), value.Origin) }
+	switch definition.Str("type") {
+	case "boolean":
+		p.data.Switches[value] = true
+	case "array":
+		p.Undecided = true
+		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition)
+	case "object":
+		p.Undecided = true
+		fields := yamltree.NewMapping(value.Origin)
+		for _, name := range definition.List("required") {
+			if definition.Get("properties", name.Text, "default") == nil {
+				fields.Fields[name.Text] = part()
+			}
+		}
+		return p.withDefaults(fields, definition)
+	}
+	return value
+}

@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"cmp"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
+
+// Index finds the objects of an input by their kind, or by a reference.
+type Index struct {
+	byKind    map[string][]Document
+	byAddress map[address]Document
+}
+
+// address names an object. An empty source stands for any, and so does the namespace anyNamespace.
+type address struct{ source, namespace, kind, name string }
+
+const anyNamespace = "*"
+
+// namespaceOf returns "" for a namespace that is left to clusterctl or kubectl, and so fits any other.
+func namespaceOf(written string) string {
+	if placeholder.In(written) {
+		return ""
+	}
+	return written
+}
+
+// Add adds an object.
+func (x *Index) Add(object Document) {
+	if x.byKind == nil {
+		x.byKind = map[string][]Document{}
+		x.byAddress = map[address]Document{}
+	}
+	kind := object.Str("kind")
+	x.byKind[kind] = append(x.byKind[kind], object)
+	for _, source := range []string{object.At().File, ""} {
+		for _, namespace := range []string{namespaceOf(object.Str("metadata", "namespace")), anyNamespace} {
+			x.byAddress[address{source, namespace, kind, object.Str("metadata", "name")}] = object
+		}
+	}
+}
+
+// OfKind returns the objects of some kinds.
+func (x *Index) OfKind(kinds ...string) []Document {
+	var objects []Document
+	for _, kind := range kinds {
+		objects = append(objects, x.byKind[kind]...)
+	}
+	return objects
+}
+
+// Find returns the object that a reference in another object names. Its Node is nil if the input has none.
+// The source of the reference is preferred, because the files of a folder often use the same names.
+func (x *Index) Find(from, reference *yamltree.Node) Document {
+	namespace := namespaceOf(cmp.Or(reference.Str("namespace"), from.Str("metadata", "namespace")))
+	fallback := ""
+	if namespace == "" {
+		fallback = anyNamespace
+	}
+	for _, source := range []string{from.At().File, ""} {
+		for _, namespace := range []string{namespace, fallback} {
+			if object, found := x.byAddress[address{source, namespace, reference.Str("kind"), reference.Str("name")}]; found {
+				return object
+			}
+		}
+	}
+	return Document{}
+}
+
+// Missing reports a reference to something that the input lacks, and that a prediction would need.
+func Missing(reference *yamltree.Node) finding.Finding {
+	kind := reference.Str("kind")
+	name := reference.Str("name")
+	fault := finding.TemplateMissing.At(reference.At("name"),
+		"The input has no %s named %s, so the machines that boot from it are not checked.", kind, name).
+		Fixf("Correct the name, or add its file to kubeadm_config.").About(finding.Value(name))
+	fault.InTemplate = true
+	return fault
+}
