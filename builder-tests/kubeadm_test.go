@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
@@ -32,15 +33,15 @@ func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 		about := fmt.Sprintf("seed %d, kubeadm 1.%d %s\n%s%s", seed, c.minor, c.verb, c.config, c.patches)
 		files, out := lab.KubeadmDryRun(t, c.minor, c.verb, c.file)
 
-		objects, err := prediction.Read(prediction.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
+		input, err := prediction.Read(prediction.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
 		require.NoError(t, err, about)
-		predicted := objects[0].Predict(prediction.Machine{
+		predicted := input.Objects[0].Predict(prediction.Machine{
 			Minor: c.minor, Hostname: hostname, Image: tree.New(tree.Style{}, ""),
 		})
-		stops := slices.ContainsFunc(predicted.Notes, prediction.Note.StopsJoin)
+		stops := slices.ContainsFunc(predicted.Findings, func(f finding.Finding) bool { return f.StopsKubelet })
 		if stops || out.Status != 0 {
 			refused++
-			assert.Equal(t, out.Status != 0, stops, "%s%v\n%s", about, predicted.Notes, out)
+			assert.Equal(t, out.Status != 0, stops, "%s%v\n%s", about, predicted.Findings, out)
 			continue
 		}
 		for _, file := range predicted.KubeadmFiles {

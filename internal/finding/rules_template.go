@@ -13,8 +13,8 @@ var (
 	FieldIgnored = templateTopic.add(Rule{
 		Code: "field-ignored", Level: Warning,
 		Title: "A field of the template has no effect",
-		Doc: "A field of `nodeRegistration` or of a patch is misspelt, or `kubeletExtraArgs` is where this machine " +
-			"does not read it, as under a worker's `initConfiguration`. The machine joins without the setting. " +
+		Doc: "Cluster API or kubelet does not have this field, it is written twice, or it is where this machine does " +
+			"not read it, as under a worker's `initConfiguration`. The setting is lost, or kubectl refuses the object. " +
 			"Correct the name, or move the field.",
 	})
 	TaintsDiscarded = templateTopic.add(Rule{
@@ -79,10 +79,9 @@ var (
 	})
 	ClassPatches = templateTopic.add(Rule{
 		Code: "class-patches", Level: Warning,
-		Title: "A ClusterClass patch could change the prediction",
-		Doc: "A patch of the class may change this template, and could not be applied here, so the real machine may " +
-			"differ from the one that was judged. Give the Cluster with its variables too, or check the objects that " +
-			"the cluster generates.",
+		Title: "A patch of the ClusterClass is left out",
+		Doc: "An external patch calls a Runtime Extension, which only the cluster can do, so the real machine may differ " +
+			"from the one that was judged. Check the objects that the cluster generates too.",
 	})
 	JoinIncomplete = templateTopic.add(Rule{
 		Code: "join-incomplete", Level: Warning,

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -24,6 +25,8 @@ type Templates struct {
 	files   text.Files
 	// used are the objects that boot from this image, and otherOS those that are left out.
 	used, otherOS []kubeadm.Object
+	// findings are about the input as a whole.
+	findings []finding.Finding
 }
 
 // Read loads the templates that the options name, and picks the objects for an operating system.
@@ -32,18 +35,18 @@ func Read(options spec.Spec, os target.OS, stdin io.Reader) (*Templates, error) 
 	if err != nil {
 		return nil, err
 	}
-	objects, err := kubeadm.Read(sources...)
+	input, err := kubeadm.Read(sources...)
 	if err != nil {
 		return nil, err
 	}
-	t := &Templates{sources: map[string]bool{}}
+	t := &Templates{sources: map[string]bool{}, findings: input.Findings}
 	contents := map[string][]byte{}
 	for _, source := range sources {
 		t.sources[source.Name] = true
 		contents[source.Name] = source.Content
 	}
 	t.files = text.NewFiles(func(name string) ([]byte, error) { return contents[name], nil })
-	t.used, t.otherOS, err = kubeadm.Select(objects, options.KubeadmConfigNames, kubeadm.OS(os.Name))
+	t.used, t.otherOS, err = kubeadm.Select(input.Objects, options.KubeadmConfigNames, kubeadm.OS(os.Name))
 	return t, err
 }
 
@@ -75,7 +78,7 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 				maxFindings)
 		}
 	}
-	return judged.WithJoins(image, joins).With(leftOut(t.otherOS)...), nil
+	return judged.WithJoins(image, joins).With(slices.Concat(t.findings, leftOut(t.otherOS))...), nil
 }
 
 // leftOut notes the objects that are for another operating system than the image's.

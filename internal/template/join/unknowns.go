@@ -29,21 +29,21 @@ func (m *machine) unknownValues() []finding.Unknown {
 			unknowns = append(unknowns, m.unknownFile(file))
 		}
 	}
-	for _, note := range m.Notes {
-		if note.Kind != kubeadm.Incomplete {
+	for _, found := range m.Findings {
+		later := finding.Unknown{At: found.At, What: "what is filled in later"}
+		switch {
+		case found.Rule == finding.ClassPatches:
+			later.What = "a patch of the ClusterClass"
+			later.Supplies = []finding.Subject{finding.AnyFile}
+		case found.Rule != finding.JoinIncomplete:
 			continue
-		}
-		later := finding.Unknown{At: note.Origin, What: "what is filled in later", Supplies: []finding.Subject{anyField}}
-		if note.Path == "" {
-			later.Supplies = append(later.Supplies, finding.AnyFile, finding.AnyFlag)
+		case len(found.Subjects) > 0:
+			// It is about one of kubeadm's patches.
+			later.Supplies = []finding.Subject{anyField}
+		default:
+			later.Supplies = []finding.Subject{anyField, finding.AnyFile, finding.AnyFlag}
 		}
 		unknowns = append(unknowns, later)
-	}
-	for _, patch := range m.object.ClassPatches {
-		unknowns = append(unknowns, finding.Unknown{
-			At: patch.Origin, What: "a patch of the ClusterClass " + patch.Class,
-			Supplies: []finding.Subject{finding.AnyFile},
-		})
 	}
 	return append(unknowns, placeholders)
 }

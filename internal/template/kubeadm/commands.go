@@ -119,7 +119,7 @@ func (p *predictor) classifyCommands() {
 		if placeholder.Is(commands) {
 			items = []*yamltree.Node{commands}
 		} else {
-			p.notes.expect(commands, yamltree.List, name)
+			p.findings.expect(commands, yamltree.List, name)
 		}
 		for _, item := range items {
 			c := classifier{predictor: p, scripts: scripts}

@@ -71,30 +71,30 @@ type fileEntry struct {
 	verbatim bool
 }
 
-func (r *reader) readFiles(object *Object) error {
-	items := object.notes.field(object.spec, "files", yamltree.List).List()
+// readFiles adds the size of the decoded files to unpacked, which is limited.
+func (o *Object) readFiles(unpacked *int) error {
+	o.files = nil
+	items := o.findings.field(o.spec, "files", yamltree.List).List()
 	if len(items) > maxItems {
-		return tooMany(object.spec.At("files"), "files", maxItems)
+		return tooMany(o.spec.At("files"), "files", maxItems)
 	}
 	for _, item := range items {
-		if object.notes.expect(item, yamltree.Mapping, "An item of files") == nil {
+		if o.findings.expect(item, yamltree.Mapping, "An item of files") == nil {
 			continue
 		}
-		entry := readFileEntry(item, &object.notes)
-		r.unpacked += len(entry.content)
-		if len(entry.content) > MaxSize || r.unpacked > yamltree.MaxText {
+		entry := readFileEntry(item, &o.findings)
+		*unpacked += len(entry.content)
+		if len(entry.content) > MaxSize || *unpacked > yamltree.MaxText {
 			return fmt.Errorf("%s: the files are too large once they are unpacked", item.Origin)
 		}
-		if entry.path == "" {
-			object.notes.add(FieldInvalid, item.Origin, "This item of files needs a path.")
-			continue
+		if entry.path != "" {
+			o.files = append(o.files, entry)
 		}
-		object.files = append(object.files, entry)
 	}
 	return nil
 }
 
-func readFileEntry(item *yamltree.Node, notes *notes) fileEntry {
+func readFileEntry(item *yamltree.Node, findings *findings) fileEntry {
 	entry := fileEntry{
 		path:    item.Str("path"),
 		mode:    0o644,
@@ -108,7 +108,7 @@ func readFileEntry(item *yamltree.Node, notes *notes) fileEntry {
 		// The file may well be a program, and calling it unfit to run could be a false alarm.
 		entry.mode = 0o755
 	}
-	content := notes.field(item, "content", yamltree.Scalar)
+	content := findings.field(item, "content", yamltree.Scalar)
 	if content == nil {
 		return entry
 	}
@@ -129,9 +129,9 @@ func readFileEntry(item *yamltree.Node, notes *notes) fileEntry {
 		return entry
 	}
 	entry.unknown = true
-	if !placeholder.Is(content) && !placeholder.In(encoding) {
-		notes.addFor(entry.path, FieldInvalid, item.At("encoding"),
-			"The content of %s does not fit its encoding, which must be base64, gzip or gzip+base64.", entry.path)
+	// The schema has refused an encoding that does not exist.
+	if !placeholder.Is(content) && !errors.Is(err, errors.ErrUnsupported) {
+		findings.add(invalid(item.At("encoding"), "The content of %s does not fit its encoding.", entry.path))
 	}
 	return entry
 }
@@ -219,7 +219,7 @@ func (p *predictor) noteKubeProxyFiles() {
 		match := kubeProxyKind().FindStringIndex(content)
 		if match != nil && !p.isMentioned(file) && !strings.HasPrefix(content, "#!") {
 			line := strings.Count(content[:match[0]], "\n") + 1
-			p.notes.addFor(file.Path, KubeProxyIgnored, file.OriginOf(line), kubeProxyMessage)
+			p.findings.add(kubeProxyIgnored(file.OriginOf(line)))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -59,34 +60,29 @@ func (p *predictor) extraArguments() []Argument {
 	given := p.registration.Get("kubeletExtraArgs")
 	switch p.object.apiVersion {
 	case "v1beta1", "v1beta3":
-		p.notes.expect(given, yamltree.Mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
+		p.findings.expect(given, yamltree.Mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
 	case "v1beta2", "v1beta4":
-		p.notes.expect(given, yamltree.List, "In "+p.object.apiVersion+", kubeletExtraArgs")
+		p.findings.expect(given, yamltree.List, "In "+p.object.apiVersion+", kubeletExtraArgs")
 	}
 	var arguments []Argument
 	add := func(name string, content *yamltree.Node, origin Origin) {
 		if !content.Is(yamltree.Null) && (!content.Is(yamltree.Scalar) || content.Typed != nil) {
-			p.notes.add(FieldInvalid, origin, "The value of %s must be a string. Put it in quotes.", name)
+			p.findings.malformed(origin, "The value of %s must be a string. Put it in quotes.", name)
 		}
 		arguments = append(arguments, Argument{p.hidden.Hide(name), p.hidden.Hide(content.Str()), origin, true})
 	}
 	for _, name := range given.Keys() {
 		add(name, given.Get(name), given.At(name))
 	}
-	seen := map[string]bool{}
 	for _, item := range given.List() {
-		if p.notes.expect(item, yamltree.Mapping, "An item of kubeletExtraArgs") == nil {
+		if p.findings.expect(item, yamltree.Mapping, "An item of kubeletExtraArgs") == nil {
 			continue
 		}
 		name := item.Str("name")
 		if name == "" {
-			p.notes.add(FieldInvalid, item.Origin, "This item of kubeletExtraArgs needs a name.")
+			p.findings.malformed(item.Origin, "This item of kubeletExtraArgs needs a name.")
 			continue
 		}
-		if seen[name] && p.object.apiVersion == "v1beta2" {
-			p.notes.add(FieldInvalid, item.Origin, "Cluster API allows %s only once in kubeletExtraArgs.", name)
-		}
-		seen[name] = true
 		add(name, item.Get("value"), item.At("name"))
 	}
 	return arguments
@@ -128,8 +124,9 @@ func (p *predictor) noteNodeName() {
 		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
 	})
 	if name != "" && !placeholder.In(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
-		p.notes.add(NameInvalid, p.registration.At("name"), "kubeadm refuses this node name. It may have up to %d "+
-			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest)
+		p.findings.add(invalid(p.registration.At("name"), "kubeadm refuses this node name. It may have up to %d "+
+			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest).
+			About(finding.Flag("hostname-override")).Fixf("Correct the name, or leave it out to use the host's."))
 	}
 }
 

@@ -4,38 +4,51 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
+
+const correctItsPlace = "Correct its name or its place, or remove it."
+
+// findIgnoredParts finds the parts of a document that the prediction lacks. Without a finding it would look sound.
+func (o *Object) findIgnoredParts(doc manifest.Document) {
+	if len(doc.Omitted) > 0 {
+		o.findings.add(incomplete(doc.Omitted[0],
+			"Lines that hold only a placeholder are filled in later, so the prediction leaves them out."))
+	}
+	if key, field := doc.FirstRepeated(); field != nil {
+		o.findings.add(finding.FieldIgnored.At(field.Replaces.Origin, "%s is written again at line %d, so this one is lost.",
+			key, field.Origin.Line).Fixf("Join the two."))
+	}
+	forInit := o.spec.Get("initConfiguration", "nodeRegistration", "kubeletExtraArgs")
+	forJoin := o.spec.Get("joinConfiguration", "nodeRegistration", "kubeletExtraArgs")
+	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {
+		o.findings.add(finding.FieldIgnored.At(forInit.Origin,
+			"A worker does not read initConfiguration, so it needs these kubeletExtraArgs in joinConfiguration.").
+			Fixf(correctItsPlace))
+	}
+}
 
 var registrationFields = []string{
 	"name", "criSocket", "taints", "kubeletExtraArgs", "ignorePreflightErrors", "imagePullPolicy", "imagePullSerial",
 }
 
-// noteIgnoredFields finds the settings for kubelet that are misspelt or misplaced. The prediction lacks them, as the
-// machine would, and without a note it would look sound.
-func (o *Object) noteIgnoredFields() {
-	var inPlace []*yamltree.Node
-	for _, section := range []string{"initConfiguration", "joinConfiguration"} {
-		registration := o.spec.Get(section, "nodeRegistration")
-		inPlace = append(inPlace, registration.Get("kubeletExtraArgs"))
-		for _, name := range registration.Keys() {
-			if !slices.Contains(registrationFields, name) && !placeholder.In(name) {
-				o.notes.add(FieldIgnored, registration.At(name), "nodeRegistration has no field %s.", name)
-				break
-			}
+// findIgnoredFields finds the settings for kubelet that are misspelt or misplaced in kubeadm's own configuration.
+func (o *Object) findIgnoredFields(doc *yamltree.Node) {
+	registration := doc.Get("nodeRegistration")
+	for _, name := range registration.Keys() {
+		if !slices.Contains(registrationFields, name) && !placeholder.In(name) {
+			o.findings.add(finding.FieldIgnored.At(registration.At(name), "nodeRegistration has no field %s.", name).
+				Fixf(correctItsPlace))
+			break
 		}
 	}
-	_, misplaced := o.written.FirstField(func(key string, field *yamltree.Node) bool {
-		return key == "kubeletExtraArgs" && !slices.Contains(inPlace, field)
+	_, misplaced := doc.FirstField(func(key string, field *yamltree.Node) bool {
+		return key == "kubeletExtraArgs" && field != registration.Get(key)
 	})
 	if misplaced != nil {
-		o.notes.add(FieldIgnored, misplaced.Origin, "kubeletExtraArgs is not read here. "+
-			"It belongs in the nodeRegistration of a joinConfiguration or an initConfiguration.")
-	}
-	forInit := inPlace[0]
-	forJoin := inPlace[1]
-	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {
-		o.notes.add(FieldIgnored, forInit.Origin,
-			"A worker does not read initConfiguration, so it needs these kubeletExtraArgs in joinConfiguration.")
+		o.findings.add(finding.FieldIgnored.At(misplaced.Origin, "kubeletExtraArgs is not read here.").
+			Fixf("Move it into nodeRegistration."))
 	}
 }

@@ -20,8 +20,6 @@ const (
 	maxArguments    = 300
 	maxConfigFiles  = 100
 	maxConfigValues = patch.MaxValues
-	// maxClassItems applies to the pools and to the patches of a ClusterClass.
-	maxClassItems = 200
 )
 
 func tooMany(origin Origin, what string, limit int) error {
@@ -33,28 +31,20 @@ func (r *reader) checkLimits() error {
 	if len(r.objects) > maxObjects {
 		return tooMany(r.objects[maxObjects].Origin, "objects", maxObjects)
 	}
-	for _, base := range r.byKind["KubeletConfiguration"] {
+	for _, base := range r.bases {
 		if base.HasMoreValuesThan(maxConfigValues) {
 			return tooMany(base.Origin, "values in this configuration", maxConfigValues)
 		}
 	}
-	for _, class := range r.byKind["ClusterClass"] {
-		if max(len(poolsOf(class.Node)), len(class.List("spec", "patches"))) > maxClassItems {
-			return tooMany(class.Origin, "pools or patches", maxClassItems)
-		}
-	}
 	for _, object := range r.objects {
-		if err := object.checkLists(); err != nil {
-			return err
-		}
-		if err := object.checkConfigFiles(); err != nil {
+		if err := object.checkLimits(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *Object) checkLists() error {
+func (o *Object) checkLimits() error {
 	for _, name := range commandLists {
 		if len(o.spec.List(name)) > maxItems {
 			return tooMany(o.spec.At(name), "commands", maxItems)
@@ -69,7 +59,7 @@ func (o *Object) checkLists() error {
 			return tooMany(registration.At("kubeletExtraArgs"), "words in kubeletExtraArgs", maxArguments)
 		}
 	}
-	return nil
+	return o.checkConfigFiles()
 }
 
 // countWords counts the words that kubeletExtraArgs gives, whether it is a mapping or a list.

@@ -5,95 +5,43 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
-// address names an object. With a source, it names the one in that source.
-type address struct{ source, namespace, kind, name string }
-
-// index finds things by their address. It prefers the source of the reference, because the files of a folder often
-// use the same names.
-type index[T any] map[address]T
-
-func (x index[T]) add(a address, thing T) {
-	a.namespace = cmp.Or(a.namespace, "default")
-	x[a] = thing
-	a.source = ""
-	x[a] = thing
-}
-
-func (x index[T]) find(a address) T {
-	a.namespace = cmp.Or(a.namespace, "default")
-	if thing, found := x[a]; found {
-		return thing
-	}
-	a.source = ""
-	return x[a]
-}
-
-func addressOf(doc *yamltree.Node) address {
-	return address{doc.Origin.File, doc.Str("metadata", "namespace"), doc.Str("kind"), doc.Str("metadata", "name")}
-}
-
-func referredTo(from, ref *yamltree.Node) address {
-	namespace := cmp.Or(ref.Str("namespace"), from.Str("metadata", "namespace"))
-	return address{from.Origin.File, namespace, ref.Str("kind"), ref.Str("name")}
-}
-
-// linker fills in what other objects say about each Object.
-type linker struct {
-	objects   index[*Object]
-	documents index[*yamltree.Node]
-	// controlPlanes has each control plane by the address of its Cluster.
-	controlPlanes index[*Object]
-	// classOf has the control plane in the ClusterClass of a worker's template.
-	classOf map[*Object]*Object
-}
-
+// link fills in what other objects say about each Object.
 func (r *reader) link() error {
-	l := linker{
-		objects: index[*Object]{}, documents: index[*yamltree.Node]{},
-		controlPlanes: index[*Object]{}, classOf: map[*Object]*Object{},
+	for _, pool := range r.index.OfKind("MachineDeployment", "MachinePool", "MachineSet") {
+		r.linkMachine(pool.Node, pool.Get("spec", "template", "spec"))
 	}
-	for _, object := range r.objects {
-		l.objects.add(address{object.Origin.File, object.Namespace, object.Kind, object.Name}, object)
-		// What kubectl prints often lacks the Cluster, but then the control plane has its name in a label.
-		if object.Kind == "KubeadmControlPlane" && object.clusterName != "" {
-			l.controlPlanes.add(object.clusterAddress(), object)
-		}
+	for _, machine := range r.index.OfKind("Machine") {
+		r.linkMachine(machine.Node, machine.Get("spec"))
 	}
-	for _, doc := range r.all {
-		l.documents.add(addressOf(doc.Node), doc.Node)
-	}
-	for _, pool := range slices.Concat(r.byKind["MachineDeployment"], r.byKind["MachinePool"], r.byKind["MachineSet"]) {
-		l.linkMachine(pool.Node, pool.Get("spec", "template", "spec"))
-	}
-	for _, machine := range r.byKind["Machine"] {
-		l.linkMachine(machine.Node, machine.Get("spec"))
-	}
-	clustersOfClass := map[*yamltree.Node][]*yamltree.Node{}
-	for _, cluster := range r.byKind["Cluster"] {
-		class := l.linkCluster(cluster.Node)
-		clustersOfClass[class] = append(clustersOfClass[class], cluster.Node)
-	}
-	for _, class := range r.byKind["ClusterClass"] {
-		l.linkClass(class.Node, clustersOfClass[class.Node])
+	r.linkControlPlanes()
+	if err := r.addPools(); err != nil {
+		return err
 	}
 	r.linkKubeadmDocuments()
 	for _, object := range r.objects {
-		l.inherit(object)
+		object.inherit()
 		object.OS = cmp.Or(object.OS, osFromSpec(object))
 	}
 	return r.linkBase()
 }
 
-func (o *Object) clusterAddress() address {
-	return address{o.Origin.File, o.Namespace, "Cluster", o.clusterName}
+// follow returns the object that a reference names. It reports a missing one, unless that may have been deleted.
+func (r *reader) follow(from, reference *yamltree.Node) *Object {
+	object := r.objectOf[r.index.Find(from, reference).Node]
+	isLasting := from.Str("kind") != "Machine" && from.Str("kind") != "MachineSet"
+	isOurs := schema.ConfigPaths[reference.Str("kind")] != nil && !placeholder.IsWhole(reference.Str("name"))
+	if object == nil && isLasting && isOurs {
+		r.findings = append(r.findings, manifest.Missing(reference))
+	}
+	return object
 }
 
 func (o *Object) addVersion(version *yamltree.Node) {
@@ -110,118 +58,71 @@ func (o *Object) addVersion(version *yamltree.Node) {
 	}
 }
 
-func (l *linker) linkMachine(owner, machine *yamltree.Node) {
-	object := l.objects.find(referredTo(owner, machine.Get("bootstrap", "configRef")))
+func (r *reader) linkMachine(owner, machine *yamltree.Node) {
+	object := r.follow(owner, machine.Get("bootstrap", "configRef"))
 	if object == nil {
 		return
 	}
-	if owner.Str("kind") == "Machine" && hasControlPlaneLabel(owner) {
+	if owner.Str("kind") != "Machine" {
+		object.Roles = []Role{Worker}
+	} else if hasControlPlaneLabel(owner) {
 		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
 	}
+	// One object stands for all its pools, so it keeps the taints that they all have.
+	object.nodeTaints = slices.DeleteFunc(slices.Clone(machine.List("taints")), func(taint *yamltree.Node) bool {
+		isSame := func(other *yamltree.Node) bool { return taintText(other) == taintText(taint) }
+		return object.hasMachines && !slices.ContainsFunc(object.nodeTaints, isSame)
+	})
+	object.hasMachines = true
 	object.addVersion(machine.Get("version"))
 	object.clusterName = cmp.Or(owner.Str("spec", "clusterName"), machine.Str("clusterName"), object.clusterName)
-	object.OS = cmp.Or(object.OS, osFromMachine(l.documents.find(referredTo(owner, machine.Get("infrastructureRef")))))
+	object.OS = cmp.Or(object.OS, osFromMachine(r.index.Find(owner, machine.Get("infrastructureRef")).Node))
 }
 
-// linkCluster returns the Cluster's ClusterClass, or nil.
-func (l *linker) linkCluster(cluster *yamltree.Node) *yamltree.Node {
-	controlPlane := l.objects.find(referredTo(cluster, cluster.Get("spec", "controlPlaneRef")))
-	if controlPlane != nil {
-		controlPlane.network = cluster.Get("spec", "clusterNetwork")
-		l.controlPlanes.add(addressOf(cluster), controlPlane)
+// linkControlPlanes gives each object the control plane of the cluster that it names.
+func (r *reader) linkControlPlanes() {
+	// What kubectl prints often lacks the Cluster, but then the control plane has its name in a label.
+	var clusters manifest.Index
+	controlPlaneOf := map[*yamltree.Node]*Object{}
+	add := func(cluster *yamltree.Node, controlPlane *Object) {
+		clusters.Add(manifest.Document{Node: cluster})
+		controlPlaneOf[cluster] = controlPlane
 	}
-	topology := cluster.Get("spec", "topology")
-	class := referredTo(cluster, topology.Get("classRef"))
-	class.kind = "ClusterClass"
-	class.name = cmp.Or(class.name, topology.Str("class"))
-	class.namespace = cmp.Or(topology.Str("classNamespace"), class.namespace)
-	return l.documents.find(class)
-}
-
-// templateRef returns a ClusterClass's reference to a template, in the form of v1beta1 or of v1beta2.
-func templateRef(holder *yamltree.Node) *yamltree.Node {
-	return yamltree.FirstOf(holder.Get("ref"), holder.Get("templateRef"))
-}
-
-func poolsOf(class *yamltree.Node) []*yamltree.Node {
-	workers := class.Get("spec", "workers")
-	return slices.Concat(workers.List("machineDeployments"), workers.List("machinePools"))
-}
-
-func (l *linker) linkClass(class *yamltree.Node, clusters []*yamltree.Node) {
-	linkTemplate := func(holder *yamltree.Node, poolClass string) *Object {
-		object := l.objects.find(referredTo(class, templateRef(holder)))
-		if object == nil {
-			return nil
+	for _, object := range r.objects {
+		if object.Kind == "KubeadmControlPlane" && object.clusterName != "" {
+			add(object.namedCluster(), object)
 		}
-		for _, cluster := range clusters {
-			object.addVersion(cluster.Get("spec", "topology", "version"))
-			object.network = cluster.Get("spec", "clusterNetwork")
-		}
-		for _, patch := range class.List("spec", "patches") {
-			found := ClassPatch{class.Str("metadata", "name"), patch.Str("name"), patch.Origin}
-			isWanted := len(object.ClassPatches) < maxClassItems && !slices.Contains(object.ClassPatches, found)
-			if isWanted && couldChange(patch, object.Kind, poolClass) {
-				object.ClassPatches = append(object.ClassPatches, found)
-			}
-		}
-		return object
 	}
-	controlPlane := linkTemplate(class.Get("spec", "controlPlane"), "")
-	for _, pool := range poolsOf(class) {
-		templates := yamltree.FirstOf(pool.Get("template"), pool)
-		if object := linkTemplate(templates.Get("bootstrap"), pool.Str("class")); object != nil {
-			machine := l.documents.find(referredTo(class, templateRef(templates.Get("infrastructure"))))
-			object.OS = cmp.Or(object.OS, osFromMachine(machine))
-			l.classOf[object] = controlPlane
+	for _, cluster := range r.index.OfKind("Cluster") {
+		if controlPlane := r.follow(cluster.Node, cluster.Get("spec", "controlPlaneRef")); controlPlane != nil {
+			controlPlane.network = cluster.Get("spec", "clusterNetwork")
+			add(cluster.Node, controlPlane)
+		}
+	}
+	for _, object := range r.objects {
+		if object.clusterName != "" {
+			cluster := object.namedCluster()
+			object.controlPlane = controlPlaneOf[clusters.Find(cluster, cluster).Node]
 		}
 	}
 }
 
-// besideKubelet matches the paths of a template that have no bearing on kubelet's start.
-var besideKubelet = lazy.Regexp(`^/spec/template/spec/(kubeadmConfigSpec/)?` +
-	`(users|ntp|verbosity|clusterConfiguration/(apiServer|controllerManager|scheduler|etcd|dns))(/|$)`)
-
-func couldChange(patch *yamltree.Node, kind, poolClass string) bool {
-	if !patch.Get("external").Is(yamltree.Null) {
-		return true
-	}
-	for _, definition := range patch.List("definitions") {
-		selector := definition.Get("selector")
-		if selector.Str("kind") != kind || poolClass != "" && !selectsPool(selector.Get("matchResources"), poolClass) {
-			continue
-		}
-		for _, operation := range definition.List("jsonPatches") {
-			if !besideKubelet().MatchString(operation.Str("path")) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func selectsPool(match *yamltree.Node, poolClass string) bool {
-	names := slices.Concat(match.List("machineDeploymentClass", "names"), match.List("machinePoolClass", "names"))
-	return slices.ContainsFunc(names, func(name *yamltree.Node) bool {
-		prefix, suffix, isPattern := strings.Cut(name.Text, "*")
-		return name.Text == poolClass ||
-			isPattern && strings.HasPrefix(poolClass, prefix) && strings.HasSuffix(poolClass, suffix)
-	})
+// namedCluster returns the least of a Cluster that can be found, and that is also a reference to itself.
+func (o *Object) namedCluster() *yamltree.Node {
+	name := yamltree.NewString(o.clusterName, o.Origin)
+	return yamltree.NewMapping(o.Origin).With(yamltree.NewString("Cluster", o.Origin), "kind").With(name, "name").
+		With(name, "metadata", "name").With(yamltree.NewString(o.Namespace, o.Origin), "metadata", "namespace")
 }
 
 // inherit gives an object the settings of its control plane, which kubeadm fetches from the cluster when it joins.
-func (l *linker) inherit(object *Object) {
-	if !object.isClusterAPI() {
-		return
+func (o *Object) inherit() {
+	if o.isClusterAPI() && o.Roles[0] != Worker {
+		o.controlPlane = o
 	}
-	controlPlane := cmp.Or(l.classOf[object], l.controlPlanes.find(object.clusterAddress()))
-	if object.Roles[0] != Worker {
-		controlPlane = object
-	}
-	if controlPlane != nil {
-		object.cluster = controlPlane.spec.Get("clusterConfiguration")
-		object.network = controlPlane.network
-		object.ControlPlaneVersion = controlPlane.Version
+	if o.controlPlane != nil {
+		o.cluster = o.controlPlane.spec.Get("clusterConfiguration")
+		o.network = o.controlPlane.network
+		o.ControlPlaneVersion = o.controlPlane.Version
 	}
 }
 
@@ -241,10 +142,10 @@ func nearest(documents []manifest.Document) func(source string) *yamltree.Node {
 
 // linkKubeadmDocuments deals with the documents that may stand beside an InitConfiguration.
 func (r *reader) linkKubeadmDocuments() {
-	clusterFor := nearest(r.byKind["ClusterConfiguration"])
-	proxyFor := nearest(r.byKind["KubeProxyConfiguration"])
+	clusterFor := nearest(r.index.OfKind("ClusterConfiguration"))
+	proxyFor := nearest(r.index.OfKind("KubeProxyConfiguration"))
 	isForInit := map[string]bool{}
-	for _, doc := range slices.Concat(r.byKind["InitConfiguration"], r.byKind["ClusterConfiguration"]) {
+	for _, doc := range r.index.OfKind("InitConfiguration", "ClusterConfiguration") {
 		isForInit[doc.Origin.File] = true
 	}
 	for _, object := range r.objects {
@@ -254,17 +155,20 @@ func (r *reader) linkKubeadmDocuments() {
 			object.ControlPlaneVersion = object.Version
 		}
 		if proxy := proxyFor(object.Origin.File); proxy != nil && !isForInit[proxy.Origin.File] {
-			object.notes.add(KubeProxyIgnored, proxy.At("kind"), kubeProxyMessage)
+			object.findings.add(kubeProxyIgnored(proxy.At("kind")))
 		}
 	}
 }
 
-const kubeProxyMessage = "This KubeProxyConfiguration has no effect. " +
-	"kubeadm reads one only as a document of the file that is given to kubeadm init."
+func kubeProxyIgnored(at Origin) finding.Finding {
+	return finding.KubeProxyIgnored.At(at, "This KubeProxyConfiguration has no effect. "+
+		"kubeadm reads one only as a document of the file that is given to kubeadm init.").
+		Fixf("Follow the manual's recipe for kube-proxy, or remove it.")
+}
 
 // linkBase gives each object the cluster's KubeletConfiguration: the one in its own source, or else the only one.
 func (r *reader) linkBase() error {
-	bases := r.byKind["KubeletConfiguration"]
+	bases := r.bases
 	if len(bases) == 0 {
 		return nil
 	}

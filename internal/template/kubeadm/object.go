@@ -1,6 +1,6 @@
 // Package kubeadm turns Cluster API objects and kubeadm's own configuration into the files that a join would write.
 // Read finds the objects, Select picks those for an image, and Object.Predict works out the files. Nothing is run or
-// written, and no error or note quotes the content of a file or a command.
+// written, and no error or finding quotes the content of a file or a command.
 package kubeadm
 
 import (
@@ -11,6 +11,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/class"
 )
 
 // Origin is a file and a line. The zero Origin marks what kubeadm supplies by itself.
@@ -41,15 +43,9 @@ type Version struct {
 	Origin Origin
 }
 
-// ClassPatch is a patch of a ClusterClass, which the cluster applies and we do not.
-type ClassPatch struct {
-	Class, Name string
-	Origin      Origin
-}
-
 // Object is a Cluster API object or a kubeadm configuration from which machines boot.
 type Object struct {
-	// Name is as written. kubeadm's own configuration has no name, and takes that of its source.
+	// Name is as written, or that of a ClusterClass's pool. kubeadm's own configuration takes that of its source.
 	Name, Namespace, Kind string
 	Origin                Origin
 	Roles                 []Role
@@ -59,22 +55,34 @@ type Object struct {
 	OtherVersions []Version
 	// ControlPlaneVersion is the version of the cluster's control plane, if the input has it.
 	ControlPlaneVersion Version
-	// ClassPatches lists the patches that could change the prediction.
-	ClassPatches []ClassPatch
 
+	// otherNames also select the object. A pool has that of its template among them.
+	otherNames []string
 	apiVersion string
 	// spec has the form of a KubeadmConfig's spec, also for kubeadm's own configuration.
 	spec *yamltree.Node
-	// written is all that the user wrote, with whatever is outside spec by mistake.
-	written *yamltree.Node
 	// cluster is the ClusterConfiguration, network the Cluster's clusterNetwork, and base the KubeletConfiguration.
 	cluster, network, base *yamltree.Node
 	// clusterName is the Cluster that the object belongs to, if the input says so.
 	clusterName string
 	// unrendered marks an object that clusterctl has yet to process.
 	unrendered bool
+	// controlPlane is that of the same cluster, if the input has it.
+	controlPlane *Object
+	// hasMachines marks an object that a Machine or a pool outside any topology boots from.
+	hasMachines bool
+	// nodeTaints are those that Cluster API puts on the Node through the API.
+	nodeTaints []*yamltree.Node
 	files      []fileEntry
-	notes      notes
+	findings   findings
+	// refusals are the findings of the schema and the webhook about the object as it was written.
+	refusals []finding.Finding
+
+	// pool is set if a ClusterClass makes the object from a template. needsVersion means that its patches may depend
+	// on a Kubernetes version that the input does not give.
+	pool         *class.Pool
+	template     *Object
+	needsVersion bool
 }
 
 func (o *Object) isClusterAPI() bool { return strings.HasPrefix(o.Kind, "Kubeadm") }
@@ -87,13 +95,15 @@ func Select(objects []Object, patterns []string, os OS) (used, otherOS []Object,
 	for _, pattern := range patterns {
 		found := false
 		for i, object := range objects {
-			matches, err := path.Match(pattern, object.Name)
-			if err != nil && pattern != object.Name {
-				return nil, nil, fmt.Errorf("%q is not a valid pattern; use *, ? and [a-z] as in a shell", pattern)
-			}
-			if matches || pattern == object.Name {
-				wanted[i] = true
-				found = true
+			for _, name := range append([]string{object.Name}, object.otherNames...) {
+				matches, err := path.Match(pattern, name)
+				if err != nil && pattern != name {
+					return nil, nil, fmt.Errorf("%q is not a valid pattern; use *, ? and [a-z] as in a shell", pattern)
+				}
+				if matches || pattern == name {
+					wanted[i] = true
+					found = true
+				}
 			}
 		}
 		if !found {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
@@ -13,7 +14,7 @@ import (
 )
 
 func (p *predictor) applyPatches(config *yamltree.Node) *yamltree.Node {
-	directory := p.notes.field(p.notes.field(p.section, "patches", yamltree.Mapping), "directory", yamltree.Scalar)
+	directory := p.findings.field(p.findings.field(p.section, "patches", yamltree.Mapping), "directory", yamltree.Scalar)
 	var files []File
 	if directory.Str() != "" {
 		files = p.patchFiles(directory)
@@ -28,9 +29,7 @@ func (p *predictor) applyPatches(config *yamltree.Node) *yamltree.Node {
 		name := p.machine.style().Base(file.Path)
 		isStray := !isRead[file.Path] && strings.HasPrefix(name, patch.Kubelet)
 		if isStray && !p.isFolderUnknown() && !p.isMentioned(file) {
-			p.notes.addFor(file.Path, PatchIgnored, file.Origin,
-				"kubeadm ignores %s, because %s.patches.directory does not name its folder.",
-				file.Path, sectionFor(p.machine.Role))
+			p.findings.add(patchIgnored(file, sectionFor(p.machine.Role)+".patches.directory does not name its folder"))
 		}
 	}
 	return config
@@ -49,8 +48,8 @@ func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 	exists := p.addImagePatches(found, folder, directory)
 	if p.imageEntries > maxItems {
 		clear(found)
-		p.notes.addFor(folder, Incomplete, directory.Origin,
-			"The image has over %d files in %s, so its patches are left out.", maxItems, folder)
+		p.findings.add(incomplete(directory.Origin, "The image has over %d files in %s, so its patches are left out.",
+			maxItems, folder).About(finding.File(folder)))
 	}
 	for _, file := range p.Files {
 		if style.IsWithin(file.Path, folder) && !style.Equal(file.Path, folder) {
@@ -61,10 +60,11 @@ func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 	switch {
 	case exists:
 	case placeholder.In(folder):
-		p.notes.add(Incomplete, directory.Origin, "The folder of patches is filled in later, so they are left out.")
+		p.findings.add(incomplete(directory.Origin, "The folder of patches is filled in later, so they are left out."))
 	default:
-		p.notes.addFor(folder, PatchFolderMissing, directory.Origin,
-			"kubeadm stops, because neither the image nor the template's files have the folder of patches %s.", folder)
+		p.findings.add(finding.PatchInvalid.At(directory.Origin,
+			"kubeadm stops, because neither the image nor the template's files have the folder of patches %s.", folder).
+			Lacking(finding.File(folder)).Fixf("Put a patch in that folder, or remove patches.directory.").Stopping())
 	}
 	// kubeadm walks the folder, so a subfolder sorts by its own name alone.
 	walkOrder := strings.NewReplacer("/", "\x00", `\`, "\x00")
@@ -85,13 +85,13 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 	}
 	isFollowedLink := info.Link != "" && strings.HasSuffix(directory.Text, "/")
 	if err == nil && !info.Mode.IsDir() && !isFollowedLink {
-		p.notes.addFor(folder, PatchInvalid, directory.Origin,
-			"kubeadm stops, because patches.directory must name a folder, and %s is a file or a link.", folder)
+		p.findings.add(patchInvalid(folder, directory.Origin,
+			"patches.directory must name a folder, and %s is a file or a link"))
 		return true
 	}
 	entries, err := image.ReadDir(folder)
 	if err != nil {
-		p.notes.addFor(folder, Incomplete, directory.Origin, "%s cannot be read, so its patches are left out.", folder)
+		p.findings.add(patchLeftOut(folder, directory.Origin, "%s cannot be read, so its patches are left out."))
 	}
 	for _, entry := range entries {
 		p.imageEntries++
@@ -116,46 +116,47 @@ func (p *predictor) addImagePatches(found map[string]File, folder string, direct
 
 // applyPatchFile returns the configuration unchanged if the file is not a valid patch for kubelet.
 func (p *predictor) applyPatchFile(config *yamltree.Node, file File, limits *manifest.Parser) *yamltree.Node {
-	note := func(kind NoteKind, origin Origin, format string) *yamltree.Node {
-		p.notes.addFor(file.Path, kind, origin, format, file.Path)
+	skip := func(reason finding.Finding) *yamltree.Node {
+		p.findings.add(reason)
 		return config
 	}
 	base := p.machine.style().Base(file.Path)
 	name := patch.ParseName(base)
 	switch {
 	case placeholder.In(base) && (name.Target == "" || !name.HasExtension):
-		return note(Incomplete, file.Origin, "The name of the patch %s is filled in later, so it is left out.")
+		return skip(patchLeftOut(file.Path, file.Origin,
+			"The name of the patch %s is filled in later, so it is left out."))
 	case !name.HasExtension:
-		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not end in .yaml or .json.")
+		return skip(patchIgnored(file, "its name does not end in .yaml or .json"))
 	case name.Target == "":
-		return note(PatchIgnored, file.Origin, "kubeadm ignores %s, because its name does not begin with a target. "+
-			"The target for kubelet is "+patch.Kubelet+".")
+		return skip(patchIgnored(file, "its name does not begin with a target. The target for kubelet is "+patch.Kubelet))
 	case name.Type == "":
-		return note(PatchInvalid, file.Origin,
-			"kubeadm stops, because the + in %s is not followed by strategic, merge or json.")
+		return skip(patchInvalid(file.Path, file.Origin, "the + in %s is not followed by strategic, merge or json"))
 	case file.Unknown && name.IsForKubelet():
-		return note(Incomplete, file.Origin, "The content of the patch %s is not known, so it is left out.")
+		return skip(patchLeftOut(file.Path, file.Origin,
+			"The content of the patch %s is not known, so it is left out."))
 	case file.Unknown:
 		return config
 	}
 	documents, err := limits.Parse(string(file.Content), file.OriginOf)
 	if err != nil {
-		return note(PatchInvalid, file.Origin, "kubeadm stops, because the patch %s is not valid YAML or JSON.")
+		return skip(patchInvalid(file.Path, file.Origin, "the patch %s is not valid YAML or JSON"))
 	}
 	if !name.IsForKubelet() {
 		return config
 	}
 	if name.Type == patch.Merge && patch.HasEmptyDocument(string(file.Content)) {
-		return note(PatchInvalid, file.Origin, "kubeadm stops, because the merge patch %s has a document with no "+
-			"fields, such as a comment before ---. Remove that document.")
+		return skip(patchInvalid(file.Path, file.Origin,
+			"the merge patch %s has a document with no fields, such as a comment before ---. Remove that document"))
 	}
 	if len(documents) > maxItems {
-		return note(Incomplete, file.Origin, "There are too many patches, so %s is left out.")
+		return skip(patchLeftOut(file.Path, file.Origin, "There are too many patches, so %s is left out."))
 	}
 	known := patch.File{Type: name.Type}
 	for _, doc := range documents {
 		if placeholder.Is(doc.Node) || len(doc.Omitted) > 0 {
-			note(Incomplete, doc.Origin, "A part of the patch %s is filled in later, so that part is left out.")
+			skip(patchLeftOut(file.Path, doc.Origin,
+				"A part of the patch %s is filled in later, so that part is left out."))
 		}
 		if !placeholder.Is(doc.Node) {
 			known.Documents = append(known.Documents, doc.Node)
@@ -166,11 +167,27 @@ func (p *predictor) applyPatchFile(config *yamltree.Node, file File, limits *man
 	case failure == nil:
 		return patched
 	case failure.TooLarge:
-		return note(Incomplete, failure.Part.Origin, "The patch %s is too large, so it is left out.")
+		return skip(patchLeftOut(file.Path, failure.Part.Origin, "The patch %s is too large, so it is left out."))
 	case dependsOnPlaceholder(failure.Part):
-		return note(Incomplete, failure.Part.Origin, "A part of the patch %s is filled in later, so it is left out.")
+		return skip(patchLeftOut(file.Path, failure.Part.Origin,
+			"A part of the patch %s is filled in later, so it is left out."))
 	}
-	return note(PatchInvalid, failure.Part.Origin, "kubeadm stops, because it cannot apply %s: "+failure.Reason+".")
+	return skip(patchInvalid(file.Path, failure.Part.Origin, "it cannot apply %s: "+failure.Reason))
+}
+
+func patchIgnored(file File, reason string) finding.Finding {
+	return finding.PatchIgnored.At(file.Origin, "kubeadm ignores %s, because %s.", file.Path, reason).
+		Fixf("Rename or move it, or set patches.directory.")
+}
+
+// patchInvalid and patchLeftOut take a format that has a place for the path.
+func patchInvalid(path string, at Origin, format string) finding.Finding {
+	return finding.PatchInvalid.At(at, "kubeadm stops, because "+format+".", path).
+		About(finding.File(path)).Fixf("Correct the patch, or remove it.").Stopping()
+}
+
+func patchLeftOut(path string, at Origin, format string) finding.Finding {
+	return incomplete(at, format, path).About(finding.File(path))
 }
 
 // dependsOnPlaceholder reports whether a part of a patch that fails now might succeed once it is filled in.

@@ -2,11 +2,12 @@ package kubeadm
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
 // Image is the part of a *tree.Tree that a prediction reads, for patches and for files to append to.
@@ -52,15 +53,16 @@ type Prediction struct {
 	Arguments []Argument
 	// Fields are the fields of config.yaml that come from the input or a patch, and not from kubeadm.
 	Fields []Field
-	// APITaints and APILabels are what kubeadm gives a control plane's Node after it has registered.
+	// APITaints and APILabels are what kubeadm or Cluster API gives the Node after it has registered.
 	APITaints []string
 	APILabels map[string]string
 	Commands  []Command
 	// BringsKubelet is where the template installs kubelet at boot through Ignition or a system extension, or nil.
 	BringsKubelet *Origin
 	// Swap is where the template leaves swap on for kubelet's first start, or nil.
-	Swap  *Swap
-	Notes []Note
+	Swap *Swap
+	// Findings are what shows before kubelet is started. One that StopsKubelet keeps the machine from getting that far.
+	Findings []finding.Finding
 
 	hidden           placeholder.StandIns
 	ignoredPreflight *yamltree.Node
@@ -74,9 +76,9 @@ func (p *Prediction) StandIns() []string { return p.hidden.Words() }
 
 type predictor struct {
 	Prediction
-	object  *Object
-	machine Machine
-	notes   notes
+	object   *Object
+	machine  Machine
+	findings findings
 	// section is the Init or JoinConfiguration, and registration its nodeRegistration.
 	section, registration *yamltree.Node
 	// fileAt has the position in Files of each path.
@@ -99,18 +101,24 @@ const (
 	firstKeepingOrder        = 36
 )
 
-// Predict works out what the machine would have at kubelet's first start. If a note stops the join, the rest of the
+// Predict works out what the machine would have at kubelet's first start. If a finding stops the join, the rest of the
 // prediction is what the machine would have without that fault.
 func (o *Object) Predict(machine Machine) *Prediction {
+	o = o.forRelease(machine.Minor)
 	machine.Minor = cmp.Or(machine.Minor, firstKeepingOrder)
 	machine.Role = cmp.Or(machine.Role, o.Roles[0])
 	machine.OS = cmp.Or(machine.OS, o.OS, Linux)
-	p := predictor{object: o, machine: machine, notes: slices.Clone(o.notes)}
-	p.section = p.notes.field(o.spec, sectionFor(machine.Role), yamltree.Mapping)
-	p.registration = p.notes.field(p.section, "nodeRegistration", yamltree.Mapping)
+	p := predictor{object: o, machine: machine, findings: o.findings}
+	p.section = p.findings.field(o.spec, sectionFor(machine.Role), yamltree.Mapping)
+	p.registration = p.findings.field(p.section, "nodeRegistration", yamltree.Mapping)
 	if o.apiVersion == "v1beta4" && machine.Minor < firstWithV1beta4 {
-		p.notes.add(APIVersionRefused, p.section.At("apiVersion"),
-			"kubeadm 1.%d cannot read v1beta4, which came with 1.31. Write this as v1beta3.", machine.Minor)
+		p.findings.add(invalid(p.section.At("apiVersion"),
+			"kubeadm 1.%d cannot read v1beta4, which came with 1.31.", machine.Minor).
+			Fixf("Write this as v1beta3, or use an image with a newer kubeadm."))
+	}
+	if joinsControlPlane := p.section.Get("controlPlane"); machine.Role == Worker && !joinsControlPlane.Is(yamltree.Null) {
+		p.findings.add(schema.Refusal(joinsControlPlane.Origin, "a worker may not have joinConfiguration.controlPlane.").
+			Fixf("Remove it."))
 	}
 	p.ignoredPreflight = p.registration.Get("ignorePreflightErrors")
 	p.writeFiles()
@@ -120,10 +128,10 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	p.noteNodeName()
 	p.findSwap()
 	p.noteKubeProxyFiles()
-	for _, note := range p.notes {
-		note.Message = p.AsWritten(note.Message)
-		p.Notes = append(p.Notes, note)
+	for _, taint := range o.nodeTaints {
+		p.APITaints = append(p.APITaints, taintText(taint))
 	}
+	p.Findings = p.findings.list
 	return &p.Prediction
 }
 

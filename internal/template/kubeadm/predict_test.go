@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 func predict(t *testing.T, input string, machine Machine) *Prediction {
@@ -108,9 +110,9 @@ func TestAHugeFolderOfPatchesIsNotRead(t *testing.T) {
 		files[fmt.Sprint("/", i)] = ""
 	}
 	input := workers("joinConfiguration: {patches: {directory: /}}")
-	notes := predict(t, input, Machine{Image: imageWith(t, files)}).Notes
-	require.Len(t, notes, 1)
-	assert.Equal(t, Incomplete, notes[0].Kind)
+	found := predict(t, input, Machine{Image: imageWith(t, files)}).Findings
+	require.Len(t, found, 1)
+	assert.Equal(t, finding.JoinIncomplete, found[0].Rule)
 }
 
 func TestFiles(t *testing.T) {
@@ -137,7 +139,6 @@ func TestFiles(t *testing.T) {
 	for line, want := range []string{"in.yaml:12", "/a:1", "in.yaml:10", "in.yaml:11", "in.yaml:12", "in.yaml:12"} {
 		assert.Equal(t, want, prediction.Files[0].OriginOf(line).String())
 	}
-	assert.Empty(t, prediction.Notes)
 }
 
 func TestConfig(t *testing.T) {
@@ -157,12 +158,12 @@ func TestConfig(t *testing.T) {
 	before, _, found := strings.Cut(string(config.Content), "maxPods: 2\n")
 	require.True(t, found)
 	assert.Equal(t, at(9), config.OriginOf(strings.Count(before, "\n")+1))
-	assert.False(t, HasUnknown(string(config.Content)))
+	assert.False(t, placeholder.In(string(config.Content)))
 	assert.Contains(t, string(config.Content), "failSwapOn: false\n")
 	assert.Contains(t, string(config.Content), `resolvConf: "/run/systemd/resolve/resolv.conf"`)
 }
 
-func TestNotes(t *testing.T) {
+func TestFindings(t *testing.T) {
 	const (
 		gpu       = "taints: [{key: gpu, effect: NoSchedule}]\n"
 		proxyFile = "files: [{path: /proxy.yaml, content: 'kind: KubeProxyConfiguration'}]"
@@ -174,7 +175,7 @@ func TestNotes(t *testing.T) {
 		"a typical pool": {workers(typical), ""},
 		"discarded taints": {
 			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'a:NoSchedule'}"),
-			"cluster-api-taint-discarded@8 taints-discarded@8",
+			"taints-discarded?@8 taints-discarded@8",
 		},
 		"repeated taints": {
 			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'gpu=:NoSchedule," + ClusterAPITaint + "'}"),
@@ -182,41 +183,41 @@ func TestNotes(t *testing.T) {
 		},
 		"taints that a placeholder may repeat": {
 			registration(gpu + "kubeletExtraArgs: {register-with-taints: '${T}," + ClusterAPITaint + "'}"),
-			"taints-in-doubt@8",
+			"taints-discarded?@8",
 		},
 		"taints that it cannot": {
 			registration(gpu + "kubeletExtraArgs: {register-with-taints: 'a=${A}:NoSchedule," + ClusterAPITaint + "'}"),
 			"taints-discarded@8",
 		},
-		"a misspelt field":    {registration("kubeletExtraArg: {v: '2'}"), "field-ignored@7"},
+		"a misspelt field":    {registration("kubeletExtraArg: {v: '2'}"), "template-invalid@7"},
 		"misplaced arguments": {workers("joinConfiguration: {kubeletExtraArgs: {}}"), "field-ignored@5"},
 		"a worker's arguments for init": {
 			workers("initConfiguration: {nodeRegistration: {kubeletExtraArgs: {}}}"), "field-ignored@5",
 		},
-		"a number as an argument": {registration("kubeletExtraArgs: {v: 2}"), "field-invalid@7"},
-		"a list in v1beta1":       {registration("kubeletExtraArgs: [{name: v}]"), "field-invalid@7"},
-		"an unknown list":         {registration("taints: ${TAINTS}"), "incomplete@7"},
-		"unknown lines":           {registration("name: a\n{{- if .b }}\ntaints: []\n${MORE}"), "incomplete@8"},
+		"a number as an argument": {registration("kubeletExtraArgs: {v: 2}"), "template-invalid@7"},
+		"a list in v1beta1":       {registration("kubeletExtraArgs: [{name: v}]"), "template-invalid@7"},
+		"an unknown list":         {registration("taints: ${TAINTS}"), "join-incomplete@7"},
+		"unknown lines":           {registration("name: a\n{{- if .b }}\ntaints: []\n${MORE}"), "join-incomplete@8"},
 		"a bad encoding": {
-			workers("files: [{path: /a, encoding: base64, content: SECRET!}]"), "field-invalid@5",
+			workers("files: [{path: /a, encoding: base64, content: SECRET!}]"), "template-invalid@5",
 		},
 		"a .yml patch":         {withPatch("kubeletconfiguration.yml", "a: b"), "patch-ignored@7"},
 		"an unknown target":    {withPatch("kubelet.yaml", "a: b"), "patch-ignored@7"},
 		"another target":       {withPatch("etcd.yaml", "a: b"), ""},
 		"no patches.directory": {workers("files: [{path: /p/" + patch + "}]"), "patch-ignored@5"},
 		"a missing folder": {
-			workers("joinConfiguration: {patches: {directory: /p}}"), "patch-folder-missing@5",
+			workers("joinConfiguration: {patches: {directory: /p}}"), "patch-invalid@5",
 		},
-		"an unknown folder":        {workers("joinConfiguration: {patches: {directory: ${P}}}"), "incomplete@5"},
+		"an unknown folder":        {workers("joinConfiguration: {patches: {directory: ${P}}}"), "join-incomplete@5"},
 		"a bad type of patch":      {withPatch("kubeletconfiguration+x.yaml", "a: b"), "patch-invalid@7"},
 		"a malformed patch":        {withPatch(patch, "a: *SECRET"), "patch-invalid@7"},
 		"a list as a merge patch":  {withPatch(patch, "- SECRET"), "patch-invalid@9"},
 		"an empty merge patch":     {withPatch("kubeletconfiguration+merge.yaml", "# a\n---\nb: c"), "patch-invalid@7"},
 		"markers in a merge patch": {withPatch("kubeletconfiguration+merge.yaml", "---\nb: c\n---"), ""},
-		"an unknown patch":         {withPatch(patch, "${PATCH}"), "incomplete@7"},
+		"an unknown patch":         {withPatch(patch, "${PATCH}"), "join-incomplete@7"},
 		"a missing path":           {withPatch(jsonPatch, "- {op: remove, path: /SECRET}"), "patch-invalid@9"},
 		"v1beta4 on 1.30": {
-			"apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration", "api-version-refused@1",
+			"apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration", "template-invalid@1",
 		},
 		"kube-proxy in a file":   {workers(proxyFile), "kube-proxy-ignored@5"},
 		"kube-proxy appended":    {workers(proxyFile + "\npreKubeadmCommands: [cat /proxy.yaml >>/a]"), ""},
@@ -225,9 +226,10 @@ func TestNotes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, note := range predict(t, c.input, Machine{Minor: 30, Image: imageWith(t, nil)}).Notes {
-				got = append(got, fmt.Sprintf("%s@%d", note.Kind, note.Origin.Line))
-				assert.NotContains(t, note.Message, "SECRET")
+			for _, found := range predict(t, c.input, Machine{Minor: 30, Image: imageWith(t, nil)}).Findings {
+				mark := map[bool]string{false: "?"}[found.Certainty == finding.Certain || found.Certainty == finding.Observed]
+				got = append(got, fmt.Sprintf("%s%s@%d", found.Rule.Code, mark, found.At.Line))
+				assert.NotContains(t, found.Message.Render(), "SECRET")
 			}
 			assert.ElementsMatch(t, strings.Fields(c.want), got)
 		})

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
 // Source is a file or a text.
@@ -20,40 +22,36 @@ const MaxSize = manifest.MaxSize
 // Load is manifest.Load.
 var Load = manifest.Load
 
-// HasUnknown is placeholder.In.
-func HasUnknown(text string) bool { return placeholder.In(text) }
-
-// specPaths says where each kind of Cluster API object has its KubeadmConfig spec.
-var specPaths = map[string][]string{
-	"KubeadmConfig":               {"spec"},
-	"KubeadmConfigTemplate":       {"spec", "template", "spec"},
-	"KubeadmControlPlane":         {"spec", "kubeadmConfigSpec"},
-	"KubeadmControlPlaneTemplate": {"spec", "template", "spec", "kubeadmConfigSpec"},
+// Input is what the sources hold.
+type Input struct {
+	// Objects are in the order of the sources.
+	Objects []Object
+	// Findings are those that belong to no object, such as a reference to a missing template.
+	Findings []finding.Finding
 }
 
-// Read returns the objects of the sources in their order. It is an error if there is none.
-func Read(sources ...Source) ([]Object, error) {
-	r := reader{byKind: map[string][]manifest.Document{}}
+// Read returns an error if the sources have no object.
+func Read(sources ...Source) (Input, error) {
+	r := reader{objectOf: map[*yamltree.Node]*Object{}}
 	for _, source := range sources {
 		if err := r.addSource(source); err != nil {
-			return nil, err
+			return Input{}, err
 		}
 	}
 	if len(r.objects) == 0 {
-		return nil, noObject(sources)
-	}
-	if err := r.checkLimits(); err != nil {
-		return nil, err
+		return Input{}, noObject(sources)
 	}
 	if err := r.link(); err != nil {
-		return nil, err
+		return Input{}, err
 	}
-	objects := make([]Object, len(r.objects))
-	for i, object := range r.objects {
-		object.noteIgnoredFields()
-		objects[i] = *object
+	if err := r.checkLimits(); err != nil {
+		return Input{}, err
 	}
-	return objects, nil
+	input := Input{Findings: r.findings}
+	for _, object := range r.objects {
+		input.Objects = append(input.Objects, *object)
+	}
+	return input, nil
 }
 
 func noObject(sources []Source) error {
@@ -70,10 +68,13 @@ type reader struct {
 	parser manifest.Parser
 	// unpacked counts the bytes of the files once they are decoded.
 	unpacked int
+	index    manifest.Index
 	objects  []*Object
-	// all has every document, and byKind has them by their kind.
-	all    []manifest.Document
-	byKind map[string][]manifest.Document
+	// objectOf has each object by its document.
+	objectOf map[*yamltree.Node]*Object
+	// bases are the cluster's KubeletConfigurations.
+	bases    []manifest.Document
+	findings []finding.Finding
 }
 
 func (r *reader) addSource(source Source) error {
@@ -91,13 +92,14 @@ func (r *reader) addSource(source Source) error {
 
 func (r *reader) addDocument(doc manifest.Document) error {
 	kind := doc.Str("kind")
-	r.all = append(r.all, doc)
-	r.byKind[kind] = append(r.byKind[kind], doc)
+	r.index.Add(doc)
 	group, _, _ := strings.Cut(doc.Str("apiVersion"), "/")
 	switch {
 	case kind == "ConfigMap" && strings.HasPrefix(doc.Str("metadata", "name"), "kubelet-config"):
 		return r.addConfigMap(doc.Get("data", "kubelet"))
-	case specPaths[kind] != nil:
+	case kind == "KubeletConfiguration":
+		r.bases = append(r.bases, doc)
+	case schema.ConfigPaths[kind] != nil:
 		return r.addClusterAPIObject(doc)
 	case (kind == "InitConfiguration" || kind == "JoinConfiguration") && (group == "kubeadm.k8s.io" || group == ""):
 		return r.addKubeadmObject(doc)
@@ -112,7 +114,7 @@ func (r *reader) addConfigMap(content *yamltree.Node) error {
 	documents, err := r.parser.Parse(content.Text, content.LineOfText)
 	for _, doc := range documents {
 		if doc.Is(yamltree.Mapping) {
-			r.byKind["KubeletConfiguration"] = append(r.byKind["KubeletConfiguration"], doc)
+			r.bases = append(r.bases, doc)
 		}
 	}
 	return err
@@ -125,10 +127,10 @@ func (r *reader) newObject(doc manifest.Document, knownVersions ...string) (*Obj
 		return nil, fmt.Errorf("%s: the apiVersion of this %s must end in %s", object.Origin, object.Kind,
 			strings.Join(knownVersions, " or "))
 	}
-	if len(doc.Omitted) > 0 {
-		object.notes.add(Incomplete, doc.Omitted[0],
-			"Lines that hold only a placeholder are filled in later, so the prediction leaves them out.")
+	if len(r.objects) == maxObjects {
+		return nil, tooMany(object.Origin, "objects", maxObjects)
 	}
+	r.objectOf[doc.Node] = object
 	r.objects = append(r.objects, object)
 	return object, nil
 }
@@ -147,8 +149,9 @@ func (r *reader) addKubeadmObject(doc manifest.Document) error {
 		}
 	}
 	object.Roles = []Role{role}
-	object.written = doc.Node
 	object.spec = object.spec.With(doc.Node, sectionFor(role))
+	object.findIgnoredParts(doc)
+	object.findIgnoredFields(doc.Node)
 	return nil
 }
 
@@ -162,17 +165,27 @@ func (r *reader) addClusterAPIObject(doc manifest.Document) error {
 	object.Namespace = metadata.Str("namespace")
 	object.clusterName = metadata.Str("labels", "cluster.x-k8s.io/cluster-name")
 	object.unrendered = placeholder.HasVariable(object.Name + object.Namespace)
-	object.written = doc.Get("spec")
-	object.spec = doc.Node
-	for _, name := range specPaths[object.Kind] {
-		object.spec = object.notes.field(object.spec, name, yamltree.Mapping)
-	}
 	object.Roles = []Role{Worker}
-	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") || hasControlPlaneLabel(doc.Node) {
+	isMarked := hasControlPlaneLabel(doc.Node) || doc.Get("spec", "joinConfiguration", "controlPlane") != nil
+	if strings.HasPrefix(object.Kind, "KubeadmControlPlane") || object.Kind == "KubeadmConfig" && isMarked {
 		object.Roles = []Role{FirstControlPlane, LaterControlPlane}
 		object.addVersion(doc.Get("spec", "version"))
+		object.nodeTaints = yamltree.FirstOf(doc.Get("spec", "machineTemplate", "spec"), doc.Get("spec", "machineTemplate")).
+			List("taints")
 	}
-	return r.readFiles(object)
+	object.refusals = schema.CheckObject(doc)
+	object.findings = findings{hasSchema: true, list: slices.Clone(object.refusals)}
+	return object.readSpec(doc, &r.unpacked)
+}
+
+// readSpec takes the KubeadmConfig spec from a Cluster API object.
+func (o *Object) readSpec(doc manifest.Document, unpacked *int) error {
+	o.spec = doc.Node
+	for _, name := range schema.ConfigPaths[o.Kind] {
+		o.spec = o.findings.field(o.spec, name, yamltree.Mapping)
+	}
+	o.findIgnoredParts(doc)
+	return o.readFiles(unpacked)
 }
 
 func hasControlPlaneLabel(doc *yamltree.Node) bool {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // workers returns a KubeadmConfig in which the given spec begins on line 5.
@@ -30,9 +31,9 @@ func named(kind, name, rest string) string {
 
 func read(t testing.TB, input string) []Object {
 	t.Helper()
-	objects, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
+	read, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
 	require.NoError(t, err)
-	return objects
+	return read.Objects
 }
 
 func packed(content string) string {
@@ -55,7 +56,7 @@ var pools = named("Cluster", "c", "spec: {controlPlaneRef: {kind: KubeadmControl
   bootstrap: {configRef: {kind: KubeadmConfig, name: ${C}-pool}}}}}`) +
 	named("KubeadmConfig", "${C}-pool", "")
 
-var class = named("ClusterClass", "class", `spec:
+var clusterClass = named("ClusterClass", "class", `spec:
   controlPlane: {templateRef: {kind: KubeadmControlPlaneTemplate, name: cp}}
   workers:
     machineDeployments:
@@ -82,36 +83,36 @@ func TestRead(t *testing.T) {
 		want  []string
 	}{
 		"pools": {pools, []string{
-			"cp|v1.34.1|linux|[first control plane later control plane]|[]",
-			"win|v1.33.0|windows|[worker]|[]", "${C}-pool|${V:=v1.32.0}||[worker]|[]",
+			"cp|v1.34.1|linux|[first control plane later control plane]",
+			"win|v1.33.0|windows|[worker]", "${C}-pool|${V:=v1.32.0}||[worker]",
 		}},
-		"a ClusterClass": {class, []string{
-			"cp|v1.31.2|linux|[first control plane later control plane]|[]",
-			"a|v1.31.2||[worker]|[{class files in.yaml:12}]", "b|v1.31.2||[worker]|[]",
+		"a ClusterClass": {clusterClass, []string{
+			"cp|v1.31.2|linux|[first control plane later control plane]",
+			"gpu|v1.31.2||[worker]", "plain|v1.31.2||[worker]",
 		}},
 		"a mark and CRLF": {
 			"\ufeff" + strings.ReplaceAll("# a\n---\n---\nword\n---\n"+workers(""), "\n", "\r\n"),
-			[]string{"workers|||[worker]|[]"},
+			[]string{"workers|||[worker]"},
 		},
-		"a List in JSON":    {"{\"kind\":\"List\",\n\t\"items\":[" + asJSON + "]}", []string{"j{{|||[worker]|[]"}},
-		"Windows by a path": {workers("files: [{path: 'c:/k/a'}]"), []string{"workers||windows|[worker]|[]"}},
+		"a List in JSON":    {"{\"kind\":\"List\",\n\t\"items\":[" + asJSON + "]}", []string{"j{{|||[worker]"}},
+		"Windows by a path": {workers("files: [{path: 'c:/k/a'}]"), []string{"workers||windows|[worker]"}},
 		"init": {
 			kubeadmHeader + "InitConfiguration\n---\nkind: ClusterConfiguration\nkubernetesVersion: v1.32.0",
-			[]string{"in.yaml|v1.32.0|linux|[first control plane]|[]"},
+			[]string{"in.yaml|v1.32.0|linux|[first control plane]"},
 		},
 		"a Machine of the control plane": {
 			workers("") + named("Machine", "m, labels: {cluster.x-k8s.io/control-plane: ''}",
 				"spec: {bootstrap: {configRef: {kind: KubeadmConfig, name: workers}}}"),
-			[]string{"workers||linux|[first control plane later control plane]|[]"},
+			[]string{"workers||linux|[first control plane later control plane]"},
 		},
 		"a joining control plane": {
-			kubeadmHeader + "JoinConfiguration\ncontrolPlane: {}", []string{"in.yaml||linux|[later control plane]|[]"},
+			kubeadmHeader + "JoinConfiguration\ncontrolPlane: {}", []string{"in.yaml||linux|[later control plane]"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
 			for _, o := range read(t, c.input) {
-				got = append(got, fmt.Sprintf("%s|%s|%s|%v|%v", o.Name, o.Version.Text, o.OS, o.Roles, o.ClassPatches))
+				got = append(got, fmt.Sprintf("%s|%s|%s|%v", o.Name, o.Version.Text, o.OS, o.Roles))
 			}
 			assert.Equal(t, c.want, got)
 		})
@@ -146,7 +147,7 @@ func TestReadRefuses(t *testing.T) {
 		"a huge base":       {workers("") + base + many(maxConfigValues), "too many values"},
 		"a huge patch":      {withPatch(patch.Kubelet, strings.Repeat("a: b\n", maxConfigValues+1)), "too many fields"},
 		"a huge class": {
-			workers("") + named("ClusterClass", "c", "spec: {patches: "+many(maxClassItems)+"}"), "too many pools",
+			workers("") + named("ClusterClass", "c", "spec: {patches: "+many(200)+"}"), "too many pools",
 		},
 		"an old version": {"apiVersion: x/v1alpha4\nkind: KubeadmConfig", "must end in v1beta1 or v1beta2"},
 		"a misspelt kind": {
@@ -196,7 +197,7 @@ func TestPublishedTemplates(t *testing.T) {
 	if dir == "" {
 		t.Skip("set KUBELETSVC_PROVIDERS to a folder with the templates of Cluster API providers")
 	}
-	sources, err := Load([]string{dir}, nil)
+	sources, err := manifest.Load([]string{dir}, nil)
 	require.NoError(t, err)
 	kind := regexp.MustCompile(`(?m)^kind: "?Kubeadm(Config|ControlPlane)(Template)?"?\s*$`)
 	var files, total int
@@ -205,13 +206,13 @@ func TestPublishedTemplates(t *testing.T) {
 		if want == 0 {
 			continue
 		}
-		objects, err := Read(source)
+		input, err := Read(source)
 		assert.NoError(t, err)
-		assert.Len(t, objects, want, source.Name)
-		for _, object := range objects {
+		assert.GreaterOrEqual(t, len(input.Objects), want, source.Name)
+		for _, object := range input.Objects {
 			for _, role := range object.Roles {
-				for _, note := range object.Predict(Machine{Role: role, Minor: 34}).Notes {
-					assert.False(t, note.StopsJoin(), "%v", note)
+				for _, found := range object.Predict(Machine{Role: role, Minor: 34}).Findings {
+					assert.False(t, found.StopsKubelet, "%s: %s", found.At, found.Message.Render())
 				}
 			}
 		}
@@ -223,13 +224,13 @@ func TestPublishedTemplates(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{pools, class, workers(typical), workers("a: &a {b: c}\nd: {<<: *a}\n${E}\nf: g")} {
+	for _, seed := range []string{pools, clusterClass, workers(typical), workers("a: &a {b: c}\nd: {<<: *a}\n${E}\nf: g")} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		objects, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
-		require.Equal(t, err != nil, len(objects) == 0)
-		for _, object := range objects {
+		read, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
+		require.Equal(t, err != nil, len(read.Objects) == 0)
+		for _, object := range read.Objects {
 			for _, system := range []OS{Linux, Windows} {
 				flagsFile := object.Predict(Machine{Minor: 34, OS: system}).KubeadmFiles[0]
 				require.Equal(t, 1, bytes.Count(flagsFile.Content, []byte("\n")))

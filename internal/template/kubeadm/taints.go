@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -42,23 +43,28 @@ func isClusterAPITaint(taint string) bool {
 
 func (p *predictor) declaredTaints() []string {
 	var taints []string
-	for _, item := range p.notes.field(p.registration, "taints", yamltree.List).List() {
-		if p.notes.expect(item, yamltree.Mapping, "An item of taints") == nil {
+	for _, item := range p.findings.field(p.registration, "taints", yamltree.List).List() {
+		if p.findings.expect(item, yamltree.Mapping, "An item of taints") == nil {
 			continue
 		}
-		taint := item.Str("key")
-		if content := item.Get("value"); content.Str() != "" {
-			taint += "=" + content.Text
-			if content.Typed != nil {
-				p.notes.add(FieldInvalid, content.Origin, "The value of a taint must be a string. Put it in quotes.")
-			}
+		if content := item.Get("value"); content != nil && content.Typed != nil {
+			p.findings.malformed(content.Origin, "The value of a taint must be a string. Put it in quotes.")
 		}
-		if item.Str("value") != "" || item.Str("effect") != "" {
-			taint += ":" + item.Str("effect")
-		}
-		taints = append(taints, p.hidden.Hide(taint))
+		taints = append(taints, p.hidden.Hide(taintText(item)))
 	}
 	return taints
+}
+
+// taintText writes a taint as kubelet's flag has it.
+func taintText(item *yamltree.Node) string {
+	taint := item.Str("key")
+	if item.Str("value") != "" {
+		taint += "=" + item.Str("value")
+	}
+	if item.Str("value") != "" || item.Str("effect") != "" {
+		taint += ":" + item.Str("effect")
+	}
+	return taint
 }
 
 // mayBeAmong reports whether a list of taints could have the taint once the placeholders of both are filled in.
@@ -81,14 +87,18 @@ func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 	for taint := range strings.SplitSeq(argument.Value, ",") {
 		kept[strings.Replace(taint, "=:", ":", 1)] = true
 	}
+	discards := func(format string, taints ...string) finding.Finding {
+		return finding.TaintsDiscarded.
+			At(argument.Origin, "The extra argument register-with-taints discards "+format, strings.Join(taints, ", ")).
+			Fixf("Move its taints to nodeRegistration.taints, and remove the extra argument.")
+	}
 	var lost, inDoubt []string
 	for _, taint := range taints {
 		switch {
 		case kept[taint]:
 		case isClusterAPITaint(taint):
-			p.notes.add(ClusterAPITaintDiscarded, argument.Origin,
-				"The extra argument register-with-taints discards Cluster API's own taint %s, so pods may be "+
-					"scheduled before the Node has its labels. Move its taints to nodeRegistration.taints.", taint)
+			p.findings.add(discards("Cluster API's own taint %s, so pods may be scheduled before the Node has its labels.",
+				taint).About(finding.Value(taint)).HarmlessIf(true))
 		case mayBeAmong(taint, argument.Value):
 			inDoubt = append(inDoubt, taint)
 		default:
@@ -96,13 +106,10 @@ func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 		}
 	}
 	if len(inDoubt) > 0 {
-		p.notes.add(TaintsInDoubt, argument.Origin,
-			"The extra argument register-with-taints discards %s of nodeRegistration.taints, unless it has the same "+
-				"once it is filled in. Move its taints to that list.", strings.Join(inDoubt, ", "))
+		p.findings.add(discards("%s of nodeRegistration.taints, unless it has the same once it is filled in.",
+			inDoubt...).Possible())
 	}
 	if len(lost) > 0 {
-		p.notes.add(TaintsDiscarded, argument.Origin,
-			"The extra argument register-with-taints discards %s of nodeRegistration.taints. "+
-				"Move its taints to that list.", strings.Join(lost, ", "))
+		p.findings.add(discards("%s of nodeRegistration.taints.", lost...).About(finding.Flag("register-with-taints")))
 	}
 }

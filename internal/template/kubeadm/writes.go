@@ -10,7 +10,7 @@ import (
 )
 
 func (c *classifier) isComputed(word string) bool {
-	return strings.ContainsAny(word, computed+"$%") || HasUnknown(word)
+	return strings.ContainsAny(word, computed+"$%") || placeholder.In(word)
 }
 
 func (c *classifier) isPlainPath(word string) bool {

@@ -96,7 +96,7 @@ func (c *checker) explain(failure *jsonschema.ValidationError) {
 }
 
 func (c *checker) add(path yamltree.Pointer, fault finding.Finding) {
-	c.findings = append(c.findings, fault.About(finding.Value(strings.Join(path, "."))))
+	c.findings = append(c.findings, fault.About(finding.Value(strings.TrimPrefix(c.nameOf(path), anItemOf))))
 }
 
 // mayFit reports whether the fault may be gone by the time that the cluster applies the schema.
@@ -145,6 +145,8 @@ func (s Schema) fieldsAt(path yamltree.Pointer) []string {
 	return slices.Sorted(maps.Keys(current.Properties))
 }
 
+const anItemOf = "an item of "
+
 // nameOf names a place by its last step, since the finding gives the line.
 func (c *checker) nameOf(path yamltree.Pointer) string {
 	if len(path) == 0 {
@@ -152,7 +154,7 @@ func (c *checker) nameOf(path yamltree.Pointer) string {
 	}
 	last := path[len(path)-1]
 	if _, err := strconv.Atoi(last); err == nil {
-		return "an item of " + c.nameOf(path[:len(path)-1])
+		return anItemOf + c.nameOf(path[:len(path)-1])
 	}
 	return last
 }

@@ -67,7 +67,10 @@ func CheckConfig(object manifest.Document) []finding.Finding {
 func check(object manifest.Document, schemaKind string, spec *yamltree.Node) []finding.Finding {
 	kind := object.Str("kind")
 	_, version, _ := strings.Cut(object.Str("apiVersion"), "/")
-	c := checker{name: "the spec", isPartial: len(object.Omitted) > 0}
+	c := checker{name: "spec", isPartial: len(object.Omitted) > 0}
+	if schemaKind != kind {
+		c.name = ConfigPaths[kind][len(ConfigPaths[kind])-1]
+	}
 	// Its webhook works on v1beta2, and the way there and back drops what is empty.
 	c.dropsEmptyValues = version == "v1beta1" && strings.HasPrefix(kind, "KubeadmControlPlane")
 	if specs[version] != nil && !spec.Is(yamltree.Null) {
