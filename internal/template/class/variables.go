@@ -57,7 +57,7 @@ func (p *patcher) setVariables() {
 		switch byDefault := v.written.Get("default"); {
 		case p.data.Variables.Get(v.name) != nil:
 		case !byDefault.Is(yamltree.Null):
-			p.data.Variables.Fields[v.name] = p.withDefaults(byDefault, v.written)
+			p.data.Variables.Fields[v.name] = p.withDefaults(byDefault, v.written, p.shaped)
 		case v.isRequired && isPartlyKnown:
 			p.data.Variables.Fields[v.name] = p.unknownVariable(v)
 		case v.isRequired:
@@ -82,25 +82,29 @@ func (p *patcher) setGiven(items []*yamltree.Node) {
 		}
 		v := p.class.variables[at]
 		value := yamltree.FirstOf(item.Get("value"), v.written.Get("default"), &yamltree.Node{Origin: item.Origin})
-		value = p.withDefaults(value, v.written)
-		p.add(v.schema.Check(name, value)...)
-		p.data.Variables.Fields[name] = value
+		p.add(v.schema.Check(name, p.withDefaults(value, v.written, asWritten))...)
+		p.data.Variables.Fields[name] = p.withDefaults(value, v.written, p.shaped)
 	}
 }
 
 func (p *patcher) unknownVariable(v variable) *yamltree.Node {
-	return p.withDefaults(yamltree.NewString("${"+v.name+"}", v.written.At()), v.written)
+	return p.withDefaults(yamltree.NewString("${"+v.name+"}", v.written.At()), v.written, p.shaped)
 }
 
+// substitute returns what takes the place of a placeholder whose type is not a string.
+type substitute func(value, definition *yamltree.Node) *yamltree.Node
+
+func asWritten(value, _ *yamltree.Node) *yamltree.Node { return value }
+
 // withDefaults fills in the defaults below a value. They apply only where their parent exists.
-func (p *patcher) withDefaults(value, definition *yamltree.Node) *yamltree.Node {
+func (p *patcher) withDefaults(value, definition *yamltree.Node, forPlaceholder substitute) *yamltree.Node {
 	p.class.operations++
 	switch {
 	case definition == nil || p.class.operations > maxOperations:
 	case value.Is(yamltree.List):
 		filled := yamltree.NewList(value.Origin)
 		for _, item := range value.Items {
-			filled.Items = append(filled.Items, p.withDefaults(item, definition.Get("items")))
+			filled.Items = append(filled.Items, p.withDefaults(item, definition.Get("items"), forPlaceholder))
 		}
 		return filled
 	case value.Is(yamltree.Mapping):
@@ -113,11 +117,11 @@ func (p *patcher) withDefaults(value, definition *yamltree.Node) *yamltree.Node 
 		}
 		for name, field := range filled.Fields {
 			filled.Fields[name] = p.withDefaults(field,
-				yamltree.FirstOf(properties.Get(name), definition.Get("additionalProperties")))
+				yamltree.FirstOf(properties.Get(name), definition.Get("additionalProperties")), forPlaceholder)
 		}
 		return filled
 	case definition.Str("type") != "string" && placeholder.IsWhole(value.Text):
-		return p.shaped(value, definition)
+		return forPlaceholder(value, definition)
 	}
 	return value
 }
@@ -130,7 +134,7 @@ var defaultValue = lazy.Regexp(`^\$\{ *\w+ *:?[=-]([^$]*)\}$`)
 func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 	if match := defaultValue().FindStringSubmatch(value.Text); match != nil {
 		if documents, _ := yamltree.Parse(match[1], func(int) pos.Origin { return value.Origin }); len(documents) == 1 {
-			return p.withDefaults(documents[0], definition)
+			return p.withDefaults(documents[0], definition, p.shaped)
 		}
 	}
 	part := func() *yamltree.Node { return yamltree.NewString(p.class.renderer.NewPlaceholder(), value.Origin) }
@@ -139,7 +143,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 		p.data.Switches[value] = true
 	case "array":
 		p.Undecided = true
-		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition)
+		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition, p.shaped)
 	case "object":
 		p.Undecided = true
 		fields := yamltree.NewMapping(value.Origin)
@@ -148,7 +152,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 				fields.Fields[name.Text] = part()
 			}
 		}
-		return p.withDefaults(fields, definition)
+		return p.withDefaults(fields, definition, p.shaped)
 	}
 	return value
 }

@@ -34,15 +34,24 @@ func lazySpecs(generated []byte) func() map[string]*jsonschema.Schema {
 		if err := json.Unmarshal(generated, &definitions); err != nil {
 			panic(err)
 		}
+		definitions["KubeadmControlPlane"].requireNothing()
 		shared := definitions["KubeadmConfig"].compile(nil)
 		compiled := map[string]*jsonschema.Schema{"KubeadmConfig": shared}
 		for _, kind := range []string{"KubeadmConfigTemplate", "KubeadmControlPlane", "KubeadmControlPlaneTemplate"} {
 			compiled[kind] = definitions[kind].compile(shared)
 		}
-		// A control plane may be given in part, as a base for kustomize is.
-		compiled["KubeadmControlPlane"].Required = nil
 		return compiled
 	})
+}
+
+// requireNothing is for a control plane's own fields. Its webhook fills some of them in, and a base for kustomize
+// leaves others out.
+func (d *definition) requireNothing() {
+	d.Required = nil
+	d.MinProperties = limit{}
+	for _, property := range d.Properties {
+		property.requireNothing()
+	}
 }
 
 // ConfigPaths says where each kind of Kubeadm object has its KubeadmConfig spec.
