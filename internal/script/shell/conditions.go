@@ -38,7 +38,9 @@ func (sh *Shell) test(words []string) Status {
 	case len(words) == 2:
 		return sh.unaryTest(words[0], words[1])
 	case len(words) == 3:
-		return compareNumbers(words[0], words[1], words[2])
+		if holds, isComparison := CompareNumbers(words[0], words[1], words[2]); isComparison {
+			return statusOf(holds)
+		}
 	}
 	return Unsure
 }
@@ -72,15 +74,13 @@ func (sh *Shell) unaryTest(operator, operand string) Status {
 	return statusOf(file.Executable)
 }
 
-func compareNumbers(left, operator, right string) Status {
+// CompareNumbers models a test such as "1 -lt 2", and reports whether the words are one.
+func CompareNumbers(left, operator, right string) (holds, isComparison bool) {
 	a, leftErr := strconv.Atoi(left)
 	b, rightErr := strconv.Atoi(right)
 	results := map[string]bool{"-eq": a == b, "-ne": a != b, "-lt": a < b, "-le": a <= b, "-gt": a > b, "-ge": a >= b}
-	result, isComparison := results[operator]
-	if leftErr != nil || rightErr != nil || !isComparison {
-		return Unsure
-	}
-	return statusOf(result)
+	holds, isComparison = results[operator]
+	return holds, isComparison && leftErr == nil && rightErr == nil
 }
 
 // bashTest models the simple forms of [[ ... ]].

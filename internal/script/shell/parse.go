@@ -13,6 +13,9 @@ const maxReparsedBytes = 2 << 20
 // Parse reads a script as a real shell does. To a shell, a comment ends the command even if its line ends in a
 // backslash, but the parser goes on to the next line. So each such backslash is replaced with a space.
 func Parse(script string, language syntax.LangVariant) (*syntax.File, error) {
+	if isTooLarge(script) {
+		return nil, errors.New("the script is too large or too deeply nested")
+	}
 	parser := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true))
 	for reparsed := 0; reparsed <= maxReparsedBytes; reparsed += len(script) {
 		file, err := parser.Parse(strings.NewReader(script), "")

@@ -1,0 +1,258 @@
+package script
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// The kernel's settings are files in the overlay, as they are on a machine.
+const (
+	// SwapsFile is empty once swap has been turned off, and lists a device once one has been turned on.
+	SwapsFile = "/proc/swaps"
+	// SysctlFolder has a file for each sysctl that a command has set.
+	SysctlFolder = "/proc/sys/"
+)
+
+// filledAtBoot lists the folders whose content an image does not show.
+var filledAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/var/lib/cloud"}
+
+// Unsettle says that a file's content is not what the overlay shows, as when it comes from a Secret.
+func (m *Machine) Unsettle(name string) { m.unsettled[m.key(name)] = true }
+
+func (m *Machine) key(name string) string {
+	resolved, _ := m.Files.Resolve(name)
+	return m.folded(resolved)
+}
+
+func (m *Machine) folded(path string) string {
+	if m.Files.IsWindows() {
+		return strings.ToLower(path)
+	}
+	return path
+}
+
+// isNamed reports whether we know which file a path means. Following one takes longer the deeper it is.
+func (m *Machine) isNamed(name string) bool {
+	depth := strings.Count(name, "/") + strings.Count(name, `\`)
+	return m.spend(fileCost+len(name)*depth*depth) && m.Files.IsAbs(name) && (!IsComputed(name) || m.Files.Exists(name))
+}
+
+// isSettled reports whether the overlay shows what is at a path, if anything is.
+func (m *Machine) isSettled(name string) bool {
+	if !m.isNamed(name) {
+		return false
+	}
+	for key := m.key(name); !m.unsettled[key]; {
+		parent := m.folded(m.Files.Dir(key))
+		if parent == key {
+			return true
+		}
+		key = parent
+	}
+	return false
+}
+
+// Has reports whether a path exists by now.
+func (m *Machine) Has(name string) Answer {
+	if !m.isSettled(name) {
+		return Maybe
+	}
+	_, err := m.Files.Stat(name)
+	holdsIt := func(folder string) bool { return m.Files.IsWithin(m.key(name), folder) }
+	switch {
+	case err == nil:
+		return Yes
+	case !tree.IsAbsent(err) || m.mayHaveAnyFile || slices.ContainsFunc(filledAtBoot, holdsIt):
+		return Maybe
+	}
+	return No
+}
+
+// Read returns a file's text. It is Computed for a file that is absent, unsettled, large or binary.
+func (m *Machine) Read(name string) string {
+	const largest = 256 << 10
+	content, err := m.Files.ReadUpTo(name, largest)
+	if err != nil || !m.isSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
+		return Computed
+	}
+	return string(content)
+}
+
+// Put writes a file, through any link.
+func (m *Machine) Put(name, content string) { m.put(name, content, m.modeOf(name)) }
+
+// Append adds to a file.
+func (m *Machine) Append(name, content string) { m.Put(name, m.contentOf(name)+content) }
+
+// contentOf is Read, except that a file which the overlay lacks is empty.
+func (m *Machine) contentOf(name string) string {
+	if !m.Files.Exists(name) && m.isSettled(name) {
+		return ""
+	}
+	content := m.Read(name)
+	if content == Computed {
+		content += "\n"
+	}
+	return content
+}
+
+func (m *Machine) modeOf(name string) fs.FileMode {
+	if info, err := m.Files.Stat(name); err == nil {
+		return info.Mode.Perm()
+	}
+	return 0o644
+}
+
+func (m *Machine) put(name, content string, mode fs.FileMode) {
+	folder := m.Files.Dir(name)
+	// A folder that holds a part of an image may lack /etc/default, which every system has.
+	if m.isFolder(name) || m.Has(folder) == No && !m.isNearRoot(folder) {
+		return
+	}
+	m.edit(name, m.Files.Resolve, content, func(path string) error {
+		return m.Write.WriteFile(path, []byte(content), mode)
+	})
+}
+
+// Mkdir makes a folder and its missing ancestors.
+func (m *Machine) Mkdir(name string) {
+	switch {
+	case m.Files.Exists(name):
+	case !m.Files.IsAbs(name) || IsComputed(name):
+		m.MaySupply(finding.File(m.knownFolder(name)))
+	case m.Unsure:
+		m.MaySupply(finding.File(m.Files.Path(name)))
+		m.Unsettle(name)
+	default:
+		m.edit(name, m.Files.Resolve, "", m.Write.MkdirAll)
+	}
+}
+
+// Remove deletes a file or a link, or a folder with all that is in it.
+func (m *Machine) Remove(name string) {
+	if info, _ := m.Files.Lstat(name); info.Mode.IsDir() && !m.Unsure {
+		for _, child := range m.children(name) {
+			m.Remove(child)
+		}
+	}
+	m.edit(name, m.Files.ResolveParent, "", m.Write.Remove)
+}
+
+// Copy copies a file, or a folder with all that is in it, to the path that it will have.
+func (m *Machine) Copy(from, to string) {
+	if !m.isFolder(from) || !m.isSettled(from) {
+		m.put(to, m.Read(from), m.modeOf(from)|m.modeOf(to))
+		return
+	}
+	if m.Files.IsWithin(to, from) {
+		return
+	}
+	m.Mkdir(to)
+	for _, child := range m.children(from) {
+		m.Copy(child, m.Files.Path(to, m.Files.Base(child)))
+	}
+}
+
+func (m *Machine) link(destination, name string) {
+	m.edit(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
+}
+
+func (m *Machine) children(folder string) []string {
+	entries, _ := m.Files.ReadDir(folder) // What we cannot list, we cannot judge either.
+	var names []string
+	for _, entry := range entries {
+		if m.spend(fileCost) {
+			names = append(names, m.Files.Path(folder, entry.Name))
+		}
+	}
+	return names
+}
+
+func (m *Machine) isFolder(name string) bool {
+	info, err := m.Files.Stat(name)
+	return err == nil && info.Mode.IsDir()
+}
+
+func (m *Machine) isNearRoot(name string) bool {
+	top := m.Files.Dir(m.Files.Dir(name))
+	return m.Files.Equal(top, m.Files.Dir(top))
+}
+
+// computedLine matches a text of which whole lines are not known. In any other, only some values are.
+var computedLine = lazy.Regexp(`(?m)^\s*(` + ComputedPattern + `)+\s*$`)
+
+// edit applies a change if it is certain, and reports it otherwise. Resolve says whether it goes through a link.
+func (m *Machine) edit(name string, resolve func(string) (string, error), after string, apply func(string) error) {
+	if !m.isNamed(name) {
+		m.editUnnamed(name)
+		return
+	}
+	path, err := resolve(name)
+	if err != nil || strings.HasPrefix(path, "/dev/") || !m.spend(len(after)) {
+		return
+	}
+	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after}
+	edit.Applied = !m.Unsure && !(IsComputed(after) && computedLine().MatchString(after))
+	switch {
+	case !edit.Applied:
+		m.MayChange(subjectOf(path))
+		m.MaySupply(subjectOf(path))
+		m.Unsettle(path)
+	case m.Write.MkdirAll(m.Files.Dir(path)) != nil || apply(path) != nil:
+		// The real command would fail too, as when a file has the name of the folder.
+		return
+	default:
+		delete(m.unsettled, m.key(path))
+	}
+	m.Edits = append(m.Edits, edit)
+}
+
+// editUnnamed reports a change to a path such as /etc/ssl/$NAME.
+func (m *Machine) editUnnamed(name string) {
+	if !m.Files.IsAbs(name) || !IsComputed(name) {
+		m.Unreadable()
+		return
+	}
+	m.MaySupply(finding.File(m.knownFolder(name)))
+	// Commands start in /, and leave their downloads there.
+	if m.Files.IsWindows() || m.Files.Dir(name) == "/" {
+		return
+	}
+	matches, _ := m.Files.Glob(computed().ReplaceAllString(name, "*"))
+	for _, match := range matches {
+		if !m.isFolder(match) && m.spend(fileCost) {
+			m.Put(match, Computed)
+		}
+	}
+}
+
+// knownFolder returns the innermost folder that certainly holds a path. If that is the root it returns the path, which
+// covers no real file.
+func (m *Machine) knownFolder(name string) string {
+	folder := name
+	for IsComputed(folder) && m.Files.IsAbs(folder) {
+		folder = m.Files.Dir(folder)
+	}
+	switch {
+	case !m.Files.IsAbs(folder):
+		return ""
+	case m.Files.Equal(folder, m.Files.Dir(folder)):
+		return name
+	}
+	return folder
+}
+
+func subjectOf(path string) finding.Subject {
+	if path == SwapsFile {
+		return finding.Swap
+	}
+	if name, isSysctl := strings.CutPrefix(path, SysctlFolder); isSysctl {
+		return finding.Setting(strings.ReplaceAll(name, "/", "."))
+	}
+	return finding.File(path)
+}

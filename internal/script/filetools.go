@@ -1,0 +1,161 @@
+package script
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+)
+
+// outputOptions lists the programs that change nothing but the files that these options name.
+var outputOptions = map[string]string{
+	"sort": "-o --output", "gpg": "-o --output", "openssl": "-out -keyout", "ssh-keygen": "-f",
+	"curl": "-o --output", "wget": "-O --output-document",
+}
+
+// fileTool models the programs that copy, move, make and remove files.
+func (p *process) fileTool(name string, args []string) (status Answer, isKnown bool) {
+	options := parse(args, "-t --target-directory -m --mode -o --owner -g --group -S -s --size")
+	switch name {
+	case "cp", "mv", "install", "ln":
+		p.place(name, parse(args, "-t --target-directory -m --mode -o --owner -g --group -S"))
+	case "mkdir":
+		p.each(options.operands, p.Mkdir)
+	case "touch":
+		p.each(options.operands, p.touch)
+	case "truncate":
+		p.each(options.operands, func(file string) { p.Put(file, "") })
+	case "rm", "unlink":
+		p.each(options.operands, func(file string) {
+			if options.has("-r", "-R", "--recursive") || !p.isFolder(file) {
+				p.Remove(file)
+			}
+		})
+	case "chmod":
+		if operands := options.operands; len(operands) > 1 {
+			p.each(operands[1:], func(file string) { p.chmod(operands[0], file) })
+		}
+	case "dd":
+		for _, arg := range args {
+			if file, isOutput := strings.CutPrefix(arg, "of="); isOutput {
+				p.Put(p.path(file), Computed)
+			}
+		}
+	case "tar", "unzip":
+		p.unpack(name, args)
+	default:
+		if outputOptions[name] == "" {
+			return Maybe, false
+		}
+		p.writeOutputs(name, args)
+		return Maybe, true
+	}
+	return Yes, true
+}
+
+func (p *process) each(names []string, do func(path string)) {
+	for _, name := range names {
+		do(p.path(name))
+	}
+}
+
+func (p *process) touch(file string) {
+	if !p.Files.Exists(file) {
+		p.Append(file, "")
+	}
+}
+
+// place models the programs that take sources and then a destination.
+func (p *process) place(program string, options options) {
+	sources := options.operands
+	if program == "install" && options.has("-d", "--directory") {
+		p.each(sources, p.Mkdir)
+		return
+	}
+	destination := cmp.Or(options.values("-t", "--target-directory")...)
+	isFolder := destination != ""
+	if !isFolder && len(sources) > 1 {
+		sources, destination = sources[:len(sources)-1], sources[len(sources)-1]
+		isFolder = len(sources) > 1 || strings.HasSuffix(destination, "/") ||
+			p.isFolder(p.path(destination)) && !options.has("-T", "-n")
+	}
+	if destination == "" {
+		return
+	}
+	for _, source := range sources {
+		from, to := p.path(source), p.path(destination)
+		if isFolder {
+			to = path.Join(to, path.Base(source))
+		}
+		if options.has("-D") {
+			p.Mkdir(path.Dir(to))
+		}
+		_, err := p.Files.Lstat(to)
+		isKept := program == "ln" && !options.has("-f", "--force") || program != "ln" && options.has("-n")
+		switch {
+		case err == nil && isKept:
+		case program == "ln" && options.has("-s", "--symbolic") && !IsComputed(source):
+			p.link(source, to)
+		case program == "install":
+			p.Copy(from, to)
+			p.chmod(cmp.Or(cmp.Or(options.values("-m", "--mode")...), "755"), to)
+		case program == "mv" && !p.Files.Same(from, to):
+			p.Copy(from, to)
+			p.Remove(from)
+		default:
+			p.Copy(from, to)
+		}
+	}
+}
+
+// chmod follows only whether a file can be run, since kubelet and kubeadm run as root.
+func (p *process) chmod(mode, file string) {
+	bits, err := strconv.ParseUint(mode, 8, 12)
+	runs := bits&0o111 != 0
+	if err != nil {
+		runs = !strings.Contains(mode, "-")
+	}
+	isAboutRunning := err == nil || strings.Contains(mode, "x")
+	if isAboutRunning && p.Files.Exists(file) && !p.isFolder(file) && runs != p.Files.IsExecutable(file) {
+		p.put(file, p.Read(file), map[bool]fs.FileMode{true: 0o755, false: 0o644}[runs])
+	}
+}
+
+func (p *process) writeOutputs(program string, args []string) {
+	options := parse(args, outputOptions[program]+" -P --directory-prefix --output-dir")
+	files := options.values(strings.Fields(outputOptions[program])...)
+	folder := cmp.Or(options.values("-P", "--directory-prefix", "--output-dir")...)
+	if program == "wget" && len(files) == 0 || program == "curl" && options.has("-O", "--remote-name") {
+		for _, url := range options.operands {
+			if strings.Contains(url, "://") || IsComputed(url) {
+				files = append(files, cmp.Or(folder, ".")+"/"+path.Base(url))
+			}
+		}
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return file == "-" })
+	p.each(files, func(file string) { p.Put(file, Computed) })
+	p.print(Computed + "\n")
+}
+
+func (p *process) unpack(program string, args []string) {
+	options := parse(args, "-C --directory -d -f --file")
+	// tar's first argument may be its options without a dash.
+	extracts := program == "unzip" || options.has("-x", "--extract") || strings.Contains(cmp.Or(args...), "x")
+	if !extracts {
+		return
+	}
+	p.MaySupply(finding.AnyFile)
+	for _, archive := range slices.Concat(options.values("-f", "--file"), options.operands) {
+		p.bring(archive)
+	}
+	// An archive that is unpacked into a folder such as kubelet.service.d is there to change that folder.
+	for _, folder := range options.values("-C", "--directory", "-d") {
+		if folder = p.path(folder); !p.isNearRoot(folder) && !systemFolder().MatchString(path.Clean(folder)) {
+			p.edit(folder, p.Files.Resolve, Computed, nil)
+		}
+	}
+}

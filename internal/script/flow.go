@@ -1,0 +1,313 @@
+package script
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
+)
+
+// RunShell follows commands that are the lines of one shell script, as cloud-init's are.
+func (m *Machine) RunShell(commands ...Command) {
+	var text strings.Builder
+	var lines []pos.Origin
+	for _, command := range commands {
+		text.WriteString(command.Text + "\n")
+		lines = append(lines, slices.Repeat([]pos.Origin{command.At}, 1+strings.Count(command.Text, "\n"))...)
+	}
+	if len(lines) > 0 {
+		m.At = lines[0]
+		m.Program = ""
+		m.newProcess().runText(text.String(), lines)
+	}
+}
+
+// process is one imagined shell. Where package shell gives up, because it must be sure, this one goes on.
+type process struct {
+	*Machine
+	variables map[string]expand.Variable
+	functions map[string]*syntax.Stmt
+	// args holds $0, $1 and so on.
+	args   []string
+	stdin  string
+	stdout *strings.Builder
+	// lines has the place of each line. It is nil inside a script or a function, whose caller is blamed.
+	lines []pos.Origin
+	// script is the name of the outermost script that is being followed, or "".
+	script string
+	// leaving is what the shell is certain to be leaving, and mayLeave what it has perhaps left.
+	leaving, mayLeave scope
+	// isTesting is true inside a condition, where stopsAtFailure, which is set -e, does not apply.
+	stopsAtFailure, isTesting bool
+	depth                     int
+}
+
+// scope is what continue, break, return and exit leave.
+type scope int
+
+const (
+	nothing scope = iota
+	iteration
+	loop
+	function
+	wholeShell
+)
+
+func (m *Machine) newProcess() *process {
+	p := &process{Machine: m, args: []string{"sh"}, stdin: Computed, stdout: &strings.Builder{}}
+	p.variables = map[string]expand.Variable{}
+	p.functions = map[string]*syntax.Stmt{}
+	p.assign("PWD", "/")
+	p.assign("HOME", "/root")
+	p.assign("IFS", " \t\n")
+	return p
+}
+
+// fork returns a subshell, which cannot change this shell's variables or end it.
+func (p *process) fork() *process {
+	p.spend(stepCost * (len(p.variables) + len(p.functions)) / 8)
+	child := *p
+	child.variables = maps.Clone(p.variables)
+	child.functions = maps.Clone(p.functions)
+	return &child
+}
+
+func (p *process) runText(text string, lines []pos.Origin) Answer {
+	const parseCost = 8
+	if !p.spend(parseCost * len(text)) {
+		return Maybe
+	}
+	file, err := shell.Parse(text, syntax.LangBash)
+	if err != nil {
+		p.Unreadable(text)
+		return Maybe
+	}
+	defer func(outer []pos.Origin) { p.lines = outer }(p.lines)
+	p.lines = lines
+	return p.runAll(file.Stmts...)
+}
+
+func (p *process) runAll(statements ...*syntax.Stmt) Answer {
+	const deepest = 100
+	p.depth++
+	defer func(outer bool) { p.Unsure, p.depth = outer, p.depth-1 }(p.Unsure)
+	if p.depth > deepest {
+		p.Unreadable()
+		return Maybe
+	}
+	status := Yes
+	for _, statement := range statements {
+		if p.leaving != nothing || !p.spend(stepCost) {
+			break
+		}
+		if line := int(statement.Pos().Line()); line > 0 && line <= len(p.lines) {
+			p.At = p.lines[line-1]
+		}
+		p.Unsure = p.Unsure || p.mayLeave != nothing
+		status = p.runRedirected(statement)
+		_, isSimple := statement.Cmd.(*syntax.CallExpr)
+		if statement.Negated {
+			status = status.not()
+		} else if status == No && isSimple && p.stopsAtFailure && !p.isTesting {
+			p.mayLeave = wholeShell
+		}
+	}
+	return status
+}
+
+func (p *process) runRedirected(statement *syntax.Stmt) Answer {
+	defer func(stdin string, stdout *strings.Builder) { p.stdin, p.stdout = stdin, stdout }(p.stdin, p.stdout)
+	var writes []func()
+	for _, redirect := range statement.Redirs {
+		name := p.text(redirect.Word)
+		switch redirect.Op {
+		case syntax.RdrIn:
+			p.stdin = p.Read(p.path(name))
+		case syntax.WordHdoc:
+			p.stdin = name + "\n"
+		case syntax.Hdoc, syntax.DashHdoc:
+			p.stdin = p.document(redirect)
+		case syntax.RdrOut, syntax.RdrAll, syntax.RdrClob, syntax.AppOut, syntax.AppAll:
+			output := &strings.Builder{}
+			if redirect.N == nil || redirect.N.Value == "1" {
+				p.stdout = output
+			}
+			write := p.Put
+			if redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll {
+				write = p.Append
+			}
+			name = p.path(name)
+			writes = append(writes, func() { write(name, output.String()) })
+		case syntax.DplOut:
+			if redirect.N == nil && name == "2" {
+				p.stdout = &strings.Builder{}
+			}
+		}
+	}
+	status := p.run(statement.Cmd)
+	for _, write := range writes {
+		write()
+	}
+	return status
+}
+
+func (p *process) run(command syntax.Command) Answer {
+	switch command := command.(type) {
+	case *syntax.CallExpr:
+		return p.runCall(command)
+	case *syntax.Block:
+		return p.runAll(command.Stmts...)
+	case *syntax.Subshell:
+		return p.fork().runAll(command.Stmts...)
+	case *syntax.BinaryCmd:
+		return p.runBinary(command)
+	case *syntax.IfClause:
+		return p.runIf(command)
+	case *syntax.CaseClause:
+		p.runCase(p.text(command.Word), command.Items)
+	case *syntax.ForClause:
+		p.runFor(command)
+	case *syntax.WhileClause:
+		if p.test(command.Cond...) != answer(command.Until) {
+			p.repeat(command.Do)
+		}
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			return p.runAll(command.Stmt)
+		}
+	case *syntax.FuncDecl:
+		if command.Name != nil {
+			p.functions[command.Name.Value] = command.Body
+		}
+	case *syntax.DeclClause:
+		p.assignAll(command.Args)
+	case *syntax.TestClause:
+		return p.bashTest(command.X)
+	case *syntax.ArithmCmd, *syntax.LetClause:
+		p.forgetNamesIn(command)
+		return Maybe
+	}
+	return Yes
+}
+
+func (p *process) test(condition ...*syntax.Stmt) Answer {
+	defer func(outer bool) { p.isTesting = outer }(p.isTesting)
+	p.isTesting = true
+	return p.runAll(condition...)
+}
+
+// when runs a branch if the condition holds. If it only may, what the branch assigns or prints becomes unknown.
+func (p *process) when(condition Answer, branch func() Answer) Answer {
+	if condition == No || p.leaving != nothing {
+		return Yes
+	}
+	if condition == Yes {
+		return branch()
+	}
+	before := p.fork()
+	printed := p.stdout.Len()
+	defer func(outer bool) { p.Unsure = outer }(p.Unsure)
+	p.Unsure = true
+	status := branch()
+	// As with set -e, we take it that nothing goes wrong. Otherwise all after "|| exit 1" would be in doubt.
+	if p.leaving != wholeShell || status != No {
+		p.mayLeave = max(p.mayLeave, p.leaving)
+	}
+	p.leaving = nothing
+	for name, now := range p.variables {
+		if earlier := before.variables[name]; now.Str != earlier.Str || !slices.Equal(now.List, earlier.List) {
+			p.assign(name, Computed)
+		}
+	}
+	if p.stdout.Len() > printed {
+		p.print("\n" + Computed + "\n")
+	}
+	return Maybe
+}
+
+func (p *process) runBinary(command *syntax.BinaryCmd) Answer {
+	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
+		writer, reader := p.fork(), p.fork()
+		writer.stdout = &strings.Builder{}
+		writer.runAll(command.X)
+		reader.stdin = writer.stdout.String()
+		return reader.runAll(command.Y)
+	}
+	first := p.test(command.X)
+	goesOn := first
+	if command.Op == syntax.OrStmt {
+		goesOn = first.not()
+	}
+	if goesOn == No {
+		return first
+	}
+	return p.when(goesOn, func() Answer { return p.runAll(command.Y) })
+}
+
+func (p *process) runIf(clause *syntax.IfClause) Answer {
+	// An else branch is a clause without a condition, and an empty list succeeds.
+	condition := p.test(clause.Cond...)
+	status := p.when(condition, func() Answer { return p.runAll(clause.Then...) })
+	if clause.Else == nil || condition == Yes {
+		return status
+	}
+	return p.when(condition.not(), func() Answer { return p.runIf(clause.Else) })
+}
+
+func (p *process) runCase(subject string, items []*syntax.CaseItem) {
+	isReached := Yes
+	for _, item := range items {
+		matches := No
+		for _, pattern := range item.Patterns {
+			matches = either(matches, p.matches(subject, pattern))
+		}
+		p.when(both(isReached, matches), func() Answer { return p.runAll(item.Stmts...) })
+		isReached = both(isReached, matches.not())
+	}
+}
+
+func (p *process) runFor(clause *syntax.ForClause) {
+	words, isOverWords := clause.Loop.(*syntax.WordIter)
+	if !isOverWords {
+		p.forgetNamesIn(clause.Loop)
+		p.repeat(clause.Do)
+		return
+	}
+	items := p.args[1:]
+	if words.InPos.IsValid() {
+		items = p.fields(words.Items...)
+	}
+	for _, item := range items {
+		p.assign(words.Name.Value, item)
+		if IsComputed(item) {
+			p.repeat(clause.Do)
+		} else {
+			p.runAll(clause.Do...)
+		}
+		p.finish(iteration)
+	}
+	p.finish(loop)
+}
+
+// repeat runs a loop's body an unknown number of times. In the second round, what the first assigned is unknown.
+func (p *process) repeat(body []*syntax.Stmt) {
+	for range 2 {
+		p.when(Maybe, func() Answer { return p.runAll(body...) })
+	}
+	p.finish(loop)
+}
+
+// finish ends a scope, so that what follows it runs again.
+func (p *process) finish(ended scope) {
+	if p.leaving <= ended {
+		p.leaving = nothing
+	}
+	if p.mayLeave <= ended {
+		p.mayLeave = nothing
+	}
+}

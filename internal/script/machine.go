@@ -1,0 +1,195 @@
+// Package script answers one question: what may a command change?
+//
+// Nothing is ever run. A Machine applies to an overlay what can be worked out, so that the result can be judged, and
+// describes the rest as Unknowns. A harmless command leaves no trace.
+package script
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+)
+
+// Computed stands in a text for a value that only the booted machine knows. It is a plain word, so it means nothing to
+// a shell, to systemd or to YAML. A template's placeholders get the same word with other numbers.
+const Computed = "unknown0value"
+
+// ComputedPattern matches Computed and the words that stand in for placeholders.
+const ComputedPattern = `unknown\d+value`
+
+var computed = lazy.Regexp(ComputedPattern)
+
+// IsComputed reports whether some of a text is not known.
+func IsComputed(text string) bool {
+	return strings.Contains(text, "unknown") && computed().MatchString(text)
+}
+
+// Answer is the outcome of a test or a command.
+type Answer int
+
+// The answers.
+const (
+	Yes Answer = iota
+	No
+	// Maybe means that only the booted machine can tell.
+	Maybe
+)
+
+func answer(isTrue bool) Answer {
+	if isTrue {
+		return Yes
+	}
+	return No
+}
+
+func (a Answer) not() Answer {
+	if a == Maybe {
+		return Maybe
+	}
+	return answer(a == No)
+}
+
+// Command is a command line. Its text may hold secrets, and is never shown.
+type Command struct {
+	At   pos.Origin
+	Text string
+}
+
+// Edit is a change that a command makes, or may make, to a file or a folder.
+type Edit struct {
+	At pos.Origin
+	// What names the command, as in a finding.Unknown.
+	What string
+	// Path has its links resolved.
+	Path string
+	// Before and After are the content. They are empty if there is no file, and hold Computed for what is not known.
+	Before, After string
+	// Applied means that the overlay shows the change. Otherwise one of the Unknowns stands for it.
+	Applied bool
+}
+
+// Absent is a call of a script or a program that does not exist.
+type Absent struct {
+	At   pos.Origin
+	Path string
+}
+
+// Machine is an overlay on which commands are imagined to run, and the record of what they do.
+type Machine struct {
+	*target.Writable
+	Edits    []Edit
+	Unknowns []finding.Unknown
+	Missing  []Absent
+
+	// Where says in what the commands are written, as in "preKubeadmCommands".
+	Where string
+	// At and Program describe the current command. Program is shown to users, so it must not be a value.
+	At      pos.Origin
+	Program string
+	// Unsure means that the current command may or may not run.
+	Unsure bool
+
+	// unsettled has the resolved paths that the overlay no longer describes, nor anything below them.
+	unsettled map[string]bool
+	// mayHaveAnyFile means that an earlier command may have created any file.
+	mayHaveAnyFile bool
+	// work counts the bytes that commands have handled.
+	work int
+}
+
+// NewMachine returns a machine on which nothing has run. It writes to the overlay.
+func NewMachine(overlay *target.Writable) *Machine {
+	return &Machine{Writable: overlay, unsettled: map[string]bool{}}
+}
+
+// MayChange records that the current command addresses the subjects, with a result that we cannot work out.
+func (m *Machine) MayChange(subjects ...finding.Subject) {
+	unknown := m.unknown()
+	unknown.Changes = including(unknown.Changes, subjects)
+}
+
+// MaySupply records that the current command may create the subjects.
+func (m *Machine) MaySupply(subjects ...finding.Subject) {
+	unknown := m.unknown()
+	unknown.Supplies = including(unknown.Supplies, subjects)
+	m.mayHaveAnyFile = m.mayHaveAnyFile || slices.Contains(subjects, finding.AnyFile)
+}
+
+var absolutePath = lazy.Regexp(`(?:^|[\s"'=(,:])(/[\w.+@-]+(?:/[\w.+@-]+)+)`)
+
+// Unreadable records that the current command runs code which we cannot follow. It is seen to address the paths that
+// the words name, other than programs and folders as general as /var/lib.
+func (m *Machine) Unreadable(words ...string) {
+	const mostPaths = 100
+	m.unknown().Unreadable = true
+	m.MaySupply(finding.AnyFile)
+	names := words
+	if !m.Files.IsWindows() {
+		names = nil
+		for _, match := range absolutePath().FindAllStringSubmatch(strings.Join(words, " "), mostPaths) {
+			names = append(names, match[1])
+		}
+	}
+	for _, name := range names {
+		isProgram := m.OS.HasModes && m.Files.IsExecutable(name)
+		isGeneral := m.isFolder(name) && m.isNearRoot(name)
+		if m.Files.IsAbs(name) && !IsComputed(name) && !isProgram && !isGeneral {
+			m.Put(name, Computed)
+		}
+	}
+}
+
+// NotFound records that the current command calls a script or a program which does not exist, and so does nothing.
+func (m *Machine) NotFound(path string) {
+	if call := (Absent{m.At, path}); !m.Unsure && !slices.Contains(m.Missing, call) {
+		m.Missing = append(m.Missing, call)
+	}
+}
+
+func (m *Machine) what() string {
+	what := cmp.Or(m.Program, "a command")
+	if m.Where != "" {
+		what += " in " + m.Where
+	}
+	return what
+}
+
+// unknown returns the record of the current command.
+func (m *Machine) unknown() *finding.Unknown {
+	last := len(m.Unknowns) - 1
+	if last < 0 || m.Unknowns[last].At != m.At || m.Unknowns[last].What != m.what() {
+		m.Unknowns = append(m.Unknowns, finding.Unknown{At: m.At, What: m.what()})
+		last++
+	}
+	return &m.Unknowns[last]
+}
+
+func including(subjects, more []finding.Subject) []finding.Subject {
+	for _, subject := range more {
+		if !slices.Contains(subjects, subject) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
+// These limits keep hostile commands from using much time or memory. Work is counted in bytes.
+const (
+	maxWork  = 16 << 20
+	stepCost = 512
+	fileCost = 1 << 10
+)
+
+// spend counts work, and reports whether there may be more. What is left undone counts as unreadable.
+func (m *Machine) spend(work int) bool {
+	if m.work <= maxWork && m.work+work > maxWork {
+		m.Unreadable()
+	}
+	m.work += work
+	return m.work <= maxWork
+}

@@ -1,0 +1,206 @@
+package script
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// harmless lists the programs that change nothing that a join depends on, unless their output is redirected.
+var harmless = strings.Fields(`type hash pwd date printf expr cat tac grep egrep fgrep head tail cut tr wc uniq paste
+	awk gawk diff cmp base64 xxd od jq basename dirname readlink realpath ls stat file id whoami uname arch nproc getconf
+	which seq logger printenv md5sum sha1sum sha256sum sha512sum df du free ps pgrep pidof uptime dmesg journalctl
+	lsb_release lsblk blkid findmnt mountpoint lscpu lsmod lspci dmidecode udevadm modprobe rmmod depmod ldconfig sync
+	hostname hostnamectl timedatectl localectl locale-gen chronyc ntpdate hwclock systemd-detect-virt cloud-init
+	ip ifconfig ifup route ethtool netplan networkctl nmcli resolvectl dhclient iptables ip6tables iptables-save
+	iptables-restore nft ufw firewall-cmd ping nc ss netstat dig host nslookup getent chown chgrp chcon rmdir
+	mkswap fallocate mkfs mkfs.ext4 mkfs.xfs parted sgdisk partprobe wipefs growpart resize2fs xfs_growfs
+	pvcreate vgcreate lvcreate iscsiadm multipath setenforce getenforce setsebool restorecon
+	update-ca-certificates update-ca-trust usermod chpasswd passwd chage service rc-service
+	apt-mark apt-key apt-cache add-apt-repository dpkg-query kubectl kubelet helm
+	ctr crictl containerd runc docker podman nerdctl ebegin eend einfo ewarn eerror`)
+
+// systemTool models the programs that manage services, packages, accounts and the kernel.
+func (p *process) systemTool(name string, args []string) (status Answer, isKnown bool) {
+	options := parse(args, "-o -t")
+	operands := options.operands
+	switch name {
+	case "systemctl":
+		return p.systemctl(options), true
+	case "rc-update":
+		for _, service := range operands {
+			p.MayChange(finding.Service(service))
+		}
+	case "apt", "apt-get", "dpkg", "yum", "dnf", "tdnf", "rpm", "zypper", "apk", "snap":
+		p.managePackages(options)
+	case "useradd", "adduser", "groupadd", "addgroup":
+		p.MaySupply(finding.File("/etc/passwd"), finding.File("/etc/group"))
+	case "kubeadm":
+		if slices.Contains([]string{"reset", "init", "join"}, cmp.Or(operands...)) {
+			p.MayChange(finding.File("/etc/kubernetes"), finding.File("/var/lib/etcd"))
+		}
+	case "mount", "umount":
+		p.mount(args, operands)
+	case "swapoff":
+		p.when(either(answer(options.has("-a", "--all")), Maybe), func() Answer {
+			p.Put(SwapsFile, "")
+			return Yes
+		})
+		return Yes, true
+	case "swapon":
+		if len(operands) > 0 && !options.has("-s", "--show") {
+			p.Put(SwapsFile, "a device\n")
+			return Yes, true
+		}
+	case "sysctl":
+		for _, operand := range operands {
+			if setting, value, assigns := strings.Cut(operand, "="); assigns {
+				p.Put(SysctlFolder+strings.ReplaceAll(setting, ".", "/"), value+"\n")
+			}
+		}
+	default:
+		if !slices.Contains(harmless, name) {
+			return Maybe, false
+		}
+	}
+	p.print(Computed + "\n")
+	return Maybe, true
+}
+
+// mount reports that the folder shows other files afterwards, unless it is mounted on itself.
+func (p *process) mount(args, operands []string) {
+	text := strings.Join(args, " ")
+	isOnItself := len(operands) == 2 && operands[0] == operands[1] && strings.Contains(text, "bind")
+	if len(operands) > 0 && !isOnItself && !strings.Contains(text, "remount") && !strings.Contains(text, "--make-") {
+		p.edit(p.path(operands[len(operands)-1]), p.Files.Resolve, Computed, nil)
+	}
+}
+
+var (
+	installVerbs = strings.Fields("install reinstall localinstall downgrade add in")
+	removeVerbs  = strings.Fields("remove purge erase del")
+	// packageName matches the start of kubelet=1.34.3, kubelet_1.34.3_amd64.deb or containerd-2.1.0.tar.gz.
+	packageName = lazy.Regexp(`kube(let|adm)|kubernetes-(node|server)|containerd|cri-?o|docker|zram|swap`)
+)
+
+// managePackages looks only at the packages that are named. A general upgrade keeps kubelet's minor version, because
+// each has a repository of its own.
+func (p *process) managePackages(options options) {
+	verb := cmp.Or(options.operands...)
+	installs := slices.Contains(installVerbs, verb) || options.has("-i", "-U", "--install") && !options.has("-q")
+	if installs {
+		p.MaySupply(finding.AnyFile)
+	}
+	if installs || slices.Contains(removeVerbs, verb) {
+		for _, name := range options.operands {
+			p.bring(name)
+		}
+	}
+}
+
+// bring reports what a package or an archive of this name replaces.
+func (p *process) bring(name string) {
+	switch program := strings.ReplaceAll(packageName().FindString(path.Base(name)), "cri-o", "crio"); program {
+	case "":
+	case "zram", "swap":
+		p.MayChange(finding.Swap)
+	case "kubelet", "kubeadm", "kubernetes-node", "kubernetes-server":
+		p.MayChange(finding.Program("kubelet"), finding.Program("kubeadm"), finding.KubeletService)
+	default:
+		p.MayChange(finding.Program(program), finding.Service(program))
+	}
+}
+
+const ownUnits = "/etc/systemd/system"
+
+var (
+	unitFolders = []string{ownUnits, "/run/systemd/system", "/usr/local/lib/systemd/system", "/usr/lib/systemd/system",
+		"/lib/systemd/system"}
+	wantedBy    = lazy.Regexp(`(?m)^\s*(?:Wanted|Required)By\s*=(.*)`)
+	unitCommand = lazy.Regexp(`(?m)^\s*Exec(?:Start\w*|Condition)\s*=\s*[-+!:]*((?:.*\\\n)*.*)`)
+)
+
+func (p *process) systemctl(options options) Answer {
+	verb := cmp.Or(options.operands...)
+	switch verb {
+	case "daemon-reload", "stop":
+	case "set-environment", "unset-environment", "import-environment":
+		p.MayChange(finding.Service(""))
+	case "enable", "reenable", "disable", "mask", "unmask", "start", "restart", "edit", "revert", "link", "preset":
+		for _, unit := range options.operands[1:] {
+			if path.Ext(unit) == "" {
+				unit += ".service"
+			}
+			p.changeUnit(verb, unit)
+			if strings.HasSuffix(verb, "start") || verb == "enable" && options.has("--now") {
+				p.startUnit(unit)
+			}
+		}
+	default:
+		p.print(Computed + "\n")
+		return Maybe
+	}
+	return Yes
+}
+
+func (p *process) changeUnit(verb, unit string) {
+	own := path.Join(ownUnits, unit)
+	info, _ := p.Files.Lstat(own)
+	links, _ := p.Files.Glob(ownUnits + "/*/" + unit)
+	switch {
+	case strings.HasSuffix(verb, "start"), verb == "enable" && len(links) > 0, verb == "unmask" && info.Link != tree.Null:
+	case strings.Contains(unit, "swap"):
+		p.MayChange(finding.Swap)
+	case p.Unsure || IsComputed(unit) || path.IsAbs(unit):
+		p.MayChange(finding.Service(strings.TrimSuffix(path.Base(unit), ".service")))
+	case verb == "enable" || verb == "reenable":
+		p.enable(unit)
+	case verb == "disable":
+		p.each(links, p.Remove)
+	case verb == "unmask":
+		p.Remove(own)
+	case verb == "mask":
+		p.link(tree.Null, own)
+	default:
+		p.MayChange(finding.Service(strings.TrimSuffix(unit, ".service")))
+	}
+}
+
+func (p *process) enable(unit string) {
+	for _, folder := range unitFolders {
+		file := path.Join(folder, unit)
+		if !p.Files.Exists(file) {
+			continue
+		}
+		for _, match := range wantedBy().FindAllStringSubmatch(p.Read(file), -1) {
+			for wanting := range strings.FieldsSeq(match[1]) {
+				p.link(file, path.Join(ownUnits, wanting+".wants", unit))
+			}
+		}
+		return
+	}
+}
+
+// startUnit follows the commands of an administrator's own unit. Those of packages leave kubelet alone, and kubeadm
+// starts kubelet again in any case.
+func (p *process) startUnit(unit string) {
+	file := path.Join(ownUnits, unit)
+	if unit == "kubelet.service" || !p.Files.Exists(file) {
+		return
+	}
+	service := p.newProcess()
+	service.script = cmp.Or(p.script, unit)
+	service.depth = p.depth
+	text := p.Read(file)
+	if text == Computed {
+		p.Unreadable()
+	}
+	for _, match := range unitCommand().FindAllStringSubmatch(text, -1) {
+		service.fork().runText(strings.ReplaceAll(match[1], "$$", "$"), nil)
+	}
+}
