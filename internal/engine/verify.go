@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,9 @@ type subject struct {
 }
 
 // verify describes the target's next start, probes it if the method calls for that, and judges it.
-func (r *run) verify(ctx context.Context, sub subject) (report.Result, error) {
+func (r *run) verify(ctx context.Context, sub subject) (_ report.Result, err error) {
+	stopWatching := watchDenials(sub.target)
+	defer func() { err = cmp.Or(err, stopWatching()) }()
 	s, err := start.Build(ctx, start.Input{
 		Target: sub.target, Manager: sub.manager, Options: r.Spec, Installing: r.Operation == spec.Install,
 		Observe: func(s *start.Start) (start.Evidence, error) { return r.observe(ctx, sub, s) },

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 )
@@ -41,7 +42,7 @@ func samePath(a, b string) bool {
 func (s Settings) Redacted() Settings {
 	s.Environment = maps.Clone(s.Environment)
 	for name := range s.Environment {
-		s.Environment[name] = "(hidden)"
+		s.Environment[name] = secret.Hidden
 	}
 	return s
 }

@@ -14,10 +14,11 @@ import (
 var (
 	// sourceWord is a variable, or all that stands between separators, with the separator that makes it a name.
 	sourceWord = lazy.Regexp(`(\$\{\w+\}|(?:[^\s"'=,;:()\[\]{}]|:[^\s"'])+)(["']?[:=])?`)
-	isName     = lazy.Regexp(`^[A-Za-z_./-]+$`)
+	// isName is stricter before an equals sign, because base64 ends in one too.
+	isName = lazy.Regexp(`^(?:[A-Za-z_./-]+["']?:|(?:[A-Z_]+|[a-z_./-]+|(?:[A-Z][a-z]+)+)=)$`)
 	// isSyntax matches punctuation, a digit, a boolean, an option, a variable or a path of the system.
 	isSyntax = lazy.Regexp(`^(?:\PL{1,2}|\.\.\.|true|false|-[A-Za-z]|--[a-z-]+|\$\{?[A-Z_]+\}?|` +
-		`-?(?:[A-Za-z]:)?[/\\](?:bin|dev|etc|k|lib|opt|run|sbin|tmp|usr|var)(?:[/\\][\w./\\*-]*)?)$`)
+		`[<>-]*(?:[A-Za-z]:)?[/\\](?:bin|dev|etc|k|lib|opt|run|sbin|tmp|usr|var)(?:[/\\][\w./\\*-]*)?)$`)
 )
 
 // wordSet holds words that a result shows anyway.
@@ -54,7 +55,7 @@ func (r Result) hideInSources(original []Finding) {
 		r.Findings[i].Source = sourceWord().ReplaceAllStringFunc(original[i].Source, func(match string) string {
 			parts := sourceWord().FindStringSubmatch(match)
 			word, separator := parts[1], parts[2]
-			if shown[word] || own[word] || isSyntax().MatchString(word) || separator != "" && isName().MatchString(word) {
+			if shown[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
 				return match
 			}
 			return "..." + separator
@@ -65,14 +66,7 @@ func (r Result) hideInSources(original []Finding) {
 // source shows a finding's line as a compiler does, with a mark under the subject.
 func (p *textPage) source(f Finding) {
 	line := text.Printable(strings.ReplaceAll(f.Source, "\t", " "))
-	before, subject, after := "", "", line
-	// A template has a flag without its dashes, and any file has only the last part of a field's path.
-	for _, name := range []string{f.Subject, strings.TrimLeft(f.Subject, "-"), strings.TrimPrefix(path.Ext(f.Subject), ".")} {
-		if at := strings.Index(line, name); name != "" && at >= 0 {
-			before, subject, after = line[:at], name, line[at+len(name):]
-			break
-		}
-	}
+	before, subject, after := cutAtSubject(line, f.Subject)
 	const mostBefore = 50
 	if runes := []rune(before); len(runes) > mostBefore && len(line) > lineWidth {
 		before = "..." + string(runes[len(runes)-mostBefore:])
@@ -86,4 +80,17 @@ func (p *textPage) source(f Finding) {
 		marks := p.paint(styleOf(f.Severity), strings.Repeat("^", utf8.RuneCountInString(subject)))
 		p.line("  %s %s%s", margin, strings.Repeat(" ", utf8.RuneCountInString(before)), marks)
 	}
+}
+
+// cutAtSubject finds a subject as a whole word. A template has a flag without its dashes, and a
+// configuration file has only the last part of a field's path.
+func cutAtSubject(line, subject string) (before, found, after string) {
+	for _, name := range []string{subject, strings.TrimLeft(subject, "-"), strings.TrimPrefix(path.Ext(subject), ".")} {
+		for _, match := range sourceWord().FindAllStringSubmatchIndex(line, -1) {
+			if start, end := match[2], match[3]; line[start:end] == name {
+				return line[:start], name, line[end:]
+			}
+		}
+	}
+	return "", "", line
 }

@@ -76,6 +76,7 @@ func TestBadInputIsExit2AndNamesTheCause(t *testing.T) {
 		"needs the full program":           {"verify", "--root=cli.go"},
 		"--root takes one value":           {"verify", "--root=a", "--root=b"},
 		"--options takes one value":        {"verify", "--options=a", "--options=b"},
+		"item 2 gives an earlier variable": {"install", "--root=a", "--environment=A=1", "--environment=A=2"},
 		"--strict takes one value":         {"verify", "--strict", "--strict=false"},
 		"--kubelet-config takes one value": {"install", "--root=a", "--kubelet-config=a: 1", "--kubelet-config=b: 2"},
 		"unexpected argument":              {"install", "now"},

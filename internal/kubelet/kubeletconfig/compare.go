@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
@@ -77,9 +78,8 @@ func (c Config) show(path string) string {
 	setting, isSet := c[path]
 	field := fieldAt(path)
 	switch {
-	case isSet && strings.HasPrefix(path, "staticPodURLHeader"):
-		// These headers carry credentials.
-		return "(hidden)"
+	case isSet && secret.IsField(path):
+		return secret.Hidden
 	case isSet:
 		return cmp.Or(scalarText(setting.Value), `""`)
 	case defaultMeaning(field) != "":

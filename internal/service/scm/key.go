@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -65,7 +66,7 @@ func (k Key) Describe() string {
 		case winsys.DWord, winsys.QWord:
 			out += fmt.Sprintf("%s = %d\n", name, value.Number)
 		default:
-			out += name + " = (hidden)\n" // A list may be an environment, with passwords in it.
+			out += name + " = " + secret.Hidden + "\n" // A list may be an environment, with passwords in it.
 		}
 	}
 	return out

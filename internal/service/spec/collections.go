@@ -151,6 +151,9 @@ func pairs(value any) (map[string]any, error) {
 		if !ok {
 			return nil, fmt.Errorf("item %d is not NAME=VALUE", i+1)
 		}
+		if earlier, isRepeated := variables[name]; isRepeated && earlier != value {
+			return nil, fmt.Errorf("item %d gives an earlier variable another value; give it once", i+1)
+		}
 		variables[name] = value
 	}
 	return variables, err

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 )
@@ -29,7 +30,7 @@ func hideValues(content []byte) string {
 	assignments, _ := unit.ParseEnvironmentFile(string(content), 0)
 	shown := "# kubelet's environment\n"
 	for _, assignment := range assignments {
-		shown += assignment.Name + "=(hidden)\n"
+		shown += assignment.Name + "=" + secret.Hidden + "\n"
 	}
 	return shown
 }
