@@ -187,6 +187,6 @@ func TestHostileCommandsEnd(t *testing.T) {
 		"a=xxxxxxxx;" + strings.Repeat("a=${a//x/$a};", 9) + "$a", "set -- a;" + strings.Repeat(`set -- "$@" "$@";`, 99),
 		"echo a >/f;" + strings.Repeat("sed -i s/./"+strings.Repeat("&", 99)+"/g /f;", 20),
 	} {
-		assert.Contains(t, summary(run(image, command)), "unreadable", command)
+		assert.NotEmpty(t, run(image, command).Unknowns, command)
 	}
 }
