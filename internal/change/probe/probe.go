@@ -1,13 +1,11 @@
-// Package probe has the real service manager start the real service, with a
-// canary in the flags file and a recorder in kubelet's place.
+// Package probe has the real service manager start the real service, with a canary in the flags file and a recorder
+// in kubelet's place.
 //
-// A start runs others' hooks, which may do anything. So the probe does not try to
-// foresee their changes. It notes the state of kubelet's files, mounts and
-// neighbouring services beforehand, and afterwards undoes every difference.
+// A start runs other people's hooks and wrappers, which may do anything. On Linux it therefore happens in a sandbox.
+// Windows has none, so there the service is started only if all that it runs is seen to change nothing.
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,106 +14,121 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 const (
-	// firstPatience allows for slow dependencies and a cold PowerShell.
+	// firstPatience allows for slow hooks and a cold PowerShell.
 	firstPatience = 45 * time.Second
 	leastPatience = 3 * time.Second
 )
 
-// Unsafe is the error for a probe that was not run because it might have done harm.
+// Unsafe is the error for a service that cannot be tried without the risk of harm. It completes "because".
 type Unsafe string
 
 func (u Unsafe) Error() string { return string(u) }
 
-// errBlocked means that the machine would not run the recorder, so nothing was learnt.
-var errBlocked = errors.New("the recorder was not allowed to run in kubelet's place")
+// inconclusive is the error for a start that shows nothing about the service.
+type inconclusive string
+
+func (i inconclusive) Error() string { return string(i) }
+
+const recorderDenied = "the recorder was not allowed to run in kubelet's place: "
 
 // Request describes the service to probe.
 type Request struct {
 	Manager    manager.Manager
+	Options    spec.Spec
 	Definition trace.Definition
 	Canary     canary.Canary
-	FlagsFile  string
 	// OwnFlags is the content of the machine's own flags file, or nil if it has none.
 	OwnFlags []byte
-	// LogDirectory is kubelet's own log folder.
-	LogDirectory string
 	// Kubelets lists every program that the service might run as kubelet.
 	Kubelets []string
-	// Recorder is the program to put in their place.
-	Recorder []byte
+	// Recorder returns the program to put in their place.
+	Recorder manager.Agent
 }
 
-// probe is a machine that is set up for trial starts.
+// probe holds what all the trial starts share.
 type probe struct {
 	Request
 	w       *target.Writable
-	journal *plan.Journal
 	control manager.Controller
 	// recorders lists where recorders stand, with links followed.
 	recorders []string
-	backup    *backup
 	patience  time.Duration
 }
 
-// Run sets the machine up, makes the trial starts, and puts everything back. Each
-// step is journalled first, so the next run can finish the job if this one is killed.
+// Run makes the trial starts, and leaves the machine as it was.
 func Run(ctx context.Context, w *target.Writable, journal *plan.Journal, request Request) (canary.Trials, error) {
-	p := &probe{
-		Request:  request,
-		w:        w,
-		journal:  journal,
-		control:  request.Manager.Control(w),
-		patience: faultinject.Limit(firstPatience),
+	p := &probe{Request: request, w: w, control: request.Manager.Control(w), patience: faultinject.Limit(firstPatience)}
+	for _, kubelet := range p.Kubelets {
+		resolved, err := w.Files.Resolve(kubelet)
+		if err != nil {
+			return canary.Trials{}, err
+		}
+		if !slices.ContainsFunc(p.recorders, func(other string) bool { return w.Files.Equal(other, resolved) }) {
+			p.recorders = append(p.recorders, resolved)
+		}
 	}
-	mark := journal.Mark()
-	trials, err := p.setUpAndTry(ctx)
-	if errors.Is(err, errBlocked) {
-		trials = canary.Trials{Blocked: err.Error()}
-		err = nil
+
+	var trials canary.Trials
+	var err error
+	switch control := p.control.(type) {
+	case manager.Isolator:
+		trials, err = p.runInSandbox(ctx, control)
+	case manager.Suspender:
+		trials, err = p.runInPlace(ctx, control, journal)
+	default:
+		err = Unsafe(p.Manager.Name() + " has no harmless way to try a service")
 	}
-	if p.backup != nil && isKubeadmRunning(w.Target) {
-		// A join has begun meanwhile, so the new files in kubelet's folders are not the hooks'.
-		journal.BeCautious(mark, true)
-		err = cmp.Or[error](err, errKubeadm)
+	if why, isInconclusive := errors.AsType[inconclusive](err); isInconclusive {
+		return canary.Trials{Blocked: why.Error()}, nil
 	}
-	// A failure to put things back matters more than whatever else went wrong.
-	return trials, cmp.Or(p.tearDown(ctx, mark), err)
+	return trials, err
 }
 
-const errKubeadm = Unsafe("kubeadm is running, and a probe would get in its way")
+func (p *probe) runsScript() bool { return p.Definition.Reach == trace.Wrapper || p.Definition.Scripted }
 
-func isKubeadmRunning(t *target.Target) bool {
-	found, _ := process.Find(t.Files.Executable("kubeadm"))
-	return slices.ContainsFunc(found, func(kubeadm process.Process) bool {
-		return slices.Contains(kubeadm.Args, "join") || slices.Contains(kubeadm.Args, "init")
-	})
+// tryAll makes as many starts as this kind of service needs.
+func (p *probe) tryAll(try canary.Starter) (canary.Trials, error) {
+	timed := func(flagsFile []byte) (canary.Start, error) {
+		began := time.Now()
+		start, err := try(flagsFile)
+		if start.Argv != nil {
+			// A later start that takes much longer than a good one will not succeed.
+			p.patience = min(p.patience, leastPatience+3*time.Since(began))
+		}
+		return start, err
+	}
+	if p.runsScript() {
+		return p.Canary.TryWrapper(timed, p.OwnFlags)
+	}
+	return p.Canary.TryCommand(timed)
 }
 
-func (p *probe) setUpAndTry(ctx context.Context) (canary.Trials, error) {
-	if err := p.setUp(ctx); err != nil {
-		return canary.Trials{}, err
+// kubeletVersion returns what the recorder must say to a wrapper that asks for kubelet's version.
+func (p *probe) kubeletVersion(ctx context.Context) string {
+	isAsked := p.runsScript() || len(p.Definition.Hooks) > 0
+	if !isAsked || trace.IsWrapper(p.w.Target, p.recorders[0]) {
+		return ""
 	}
-	start := func(flagsFile []byte) (canary.Start, error) { return p.try(ctx, flagsFile) }
-	if p.Definition.Reach == trace.Wrapper || p.Definition.Scripted {
-		return p.Canary.TryWrapper(start, p.OwnFlags)
-	}
-	return p.Canary.TryCommand(start)
+	version, _ := p.w.Run(ctx, p.recorders[0], "--version") // A kubelet that cannot run has no version.
+	return version
 }
 
-func (p *probe) tearDown(ctx context.Context, mark int) error {
-	if err := p.journal.UnwindTo(ctx, mark); err != nil {
-		return err
+// placeholder is the content of a file of kubeadm's that only has to exist.
+const placeholder = "# " + target.ProbeMark + "\n"
+
+// awaitedFiles lists what a join writes beside the flags file. The launcher, like many wrappers, waits for them.
+func (p *probe) awaitedFiles() []string {
+	config := flags.Meaning(flags.Texts(p.Definition.Args)).Value("config")
+	if p.Definition.Reach != trace.Kubelet || !p.w.Files.IsAbs(config) {
+		config = target.ConfigFile
 	}
-	if p.backup == nil || !p.backup.foundChanges {
-		return nil
-	}
-	// A hook may have changed the definition itself, and had the manager read it.
-	return p.control.Reload(context.WithoutCancel(ctx))
+	return append([]string{config}, p.Definition.JoinFiles...)
 }

@@ -27,6 +27,18 @@ type brief struct {
 	Version string `json:"version"`
 }
 
+func newBrief(paths []string, version string) []byte {
+	instructions := brief{Paths: paths, Prober: os.Getpid(), Expires: time.Now().Add(briefLifetime), Version: version}
+	encoded, _ := json.Marshal(instructions) // It is plain data.
+	return encoded
+}
+
+// recorders is the probe's view of the recorders that it has put in place.
+type recorders struct {
+	w     *target.Writable
+	paths []string
+}
+
 func briefPath(t *target.Target) string  { return t.Files.Path(workDir(t), "brief.json") }
 func recordPath(t *target.Target) string { return t.Files.Path(workDir(t), "record.json") }
 

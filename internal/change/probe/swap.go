@@ -34,7 +34,7 @@ func asidePath(t *target.Target, path string) string {
 }
 
 func (s swap) Observe(t *target.Target) (plan.Item, error) {
-	return swapBack{path: s.path, existed: t.Files.Exists(s.path), isLog: s.isLog, mount: mountPoint(t, s.path)}, nil
+	return swapBack{path: s.path, existed: t.Files.Exists(s.path), isLog: s.isLog}, nil
 }
 
 func (s swap) Apply(_ context.Context, w *target.Writable) error {
@@ -54,11 +54,9 @@ type swapBack struct {
 	path    string
 	existed bool
 	isLog   bool
-	// mount is the mount point of the file system on which the swap was made.
+	// mount is the mount point of the file system on which an earlier release made the swap, on Linux.
 	mount string
 
-	// cautious is set when the file at path may be somebody's newer work.
-	cautious    bool
 	joinedSince bool
 }
 
@@ -82,7 +80,6 @@ func (s swapBack) Describe() string { return s.path }
 func (s swapBack) Observe(*target.Target) (plan.Item, error) { return s, nil }
 
 func (s swapBack) Cautiously(joinedSince bool) plan.Item {
-	s.cautious = true
 	s.joinedSince = joinedSince
 	return s
 }
@@ -96,11 +93,13 @@ func (s swapBack) Apply(_ context.Context, w *target.Writable) error {
 			return err
 		}
 	}
-	superseded, err := s.isSuperseded(w.Target)
+	isOurs, err := holdsSubstitute(w.Target, s.path)
+	isTrialsLog := s.isLog && !s.joinedSince
 	switch {
 	case err != nil:
 		return err
-	case superseded:
+	case !isTrialsLog && !isOurs:
+		// kubeadm or an upgrade has written a newer file meanwhile.
 		return w.Write.Remove(aside)
 	case isAside:
 		return w.Write.Rename(aside, s.path)
@@ -110,31 +109,33 @@ func (s swapBack) Apply(_ context.Context, w *target.Writable) error {
 
 // checkMount fails if the swap cannot be seen because the path now leads to another file system.
 func (s swapBack) checkMount(t *target.Target) error {
-	now := mountPoint(t, s.path)
-	if s.mount == "" || now == "" || now == s.mount || t.Files.Contains(s.path, target.ProbeMark) {
+	if s.mount == "" || !t.Booted {
+		return nil
+	}
+	mounted, _ := mounts.Current() // Without them, we cannot tell.
+	holder, isFound := mounts.Holding(t.Files, mounted, t.Files.Dir(s.path))
+	now := holder.Point
+	if !isFound || now == s.mount || t.Files.Contains(s.path, target.ProbeMark) {
 		return nil
 	}
 	return fmt.Errorf("it is on the file system at %s, and that path now leads to the one at %s; "+
 		"mount them as they were", s.mount, now)
 }
 
-// isSuperseded reports whether kubeadm or an upgrade has written a newer file since
-// the probe was killed. If it cannot tell it fails, and both files stay.
-func (s swapBack) isSuperseded(t *target.Target) (bool, error) {
-	if !s.cautious || s.isLog && !s.joinedSince {
-		return false, nil
-	}
-	content, err := t.Files.ReadUpTo(s.path, tree.MaxProgramSize)
+// holdsSubstitute reports whether a swapped path has nothing but the probe's own file.
+func holdsSubstitute(t *target.Target, path string) (bool, error) {
+	content, err := t.Files.ReadUpTo(path, tree.MaxProgramSize)
 	switch {
 	case tree.IsAbsent(err):
-		return false, nil
+		return true, nil
 	case errors.Is(err, tree.ErrRefused):
-		return true, nil // No substitute is that large.
+		return false, nil // No substitute is that large.
 	case err != nil:
 		return false, err
+	case len(content) == 0 || bytes.Contains(content, []byte(target.ProbeMark)):
+		return true, nil
 	}
 	// A wrapper's last trial runs on a copy of the original.
-	original, _ := t.Files.ReadFile(asidePath(t, s.path))
-	isOurs := len(content) == 0 || bytes.Contains(content, []byte(target.ProbeMark)) || bytes.Equal(content, original)
-	return !isOurs, nil
+	original, _ := t.Files.ReadFile(asidePath(t, path))
+	return bytes.Equal(content, original), nil
 }

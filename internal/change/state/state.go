@@ -18,8 +18,6 @@ type Service struct {
 	Manager string
 	Service string
 	Running bool
-	// KeepFailure leaves a service that is marked as failed, because it was so before.
-	KeepFailure bool
 
 	// lastTry reports a failure to stop as a note, so that it cannot block later runs.
 	lastTry bool
@@ -60,11 +58,6 @@ func (s Service) Apply(ctx context.Context, w *target.Writable) error {
 		// Ignore start errors, because the service may have been failing already.
 		_ = control.Start(ctx, s.Service)
 		return nil
-	}
-	if s.KeepFailure {
-		if status, err := control.Status(ctx, s.Service); err == nil && !status.Active {
-			return nil
-		}
 	}
 	err = control.Stop(ctx, s.Service)
 	if err == nil || !s.lastTry {

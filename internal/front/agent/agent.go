@@ -10,7 +10,10 @@ import (
 
 // Run does the job, and returns the exit status. The arguments come without the program's name.
 func Run(program cli.Program, args []string, streams cli.Streams) int {
-	// The recorder comes first, because its arguments are meant for kubelet and could look like anything.
+	if probe.ServeSandbox() {
+		return 0
+	}
+	// The recorder comes early, because its arguments are meant for kubelet and could look like anything.
 	if status, isRecorder := probe.Record(args, streams.Out, streams.Err); isRecorder {
 		return status
 	}

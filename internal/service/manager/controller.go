@@ -24,9 +24,6 @@ type Controller interface {
 	Stop(ctx context.Context, service string) error
 	// ForcedStop returns the command with which a user ends a service that Stop could not.
 	ForcedStop(service string) string
-	// Footprint says what starting and stopping kubelet would touch. named lists words
-	// from its hooks that may be the names of services which those start or stop.
-	Footprint(ctx context.Context, named []string) (Footprint, error)
 }
 
 // Status is a service's state.
@@ -39,26 +36,7 @@ type Status struct {
 	Restarts int
 	// Denied means that the attempt failed because the program was not allowed to run.
 	Denied bool
+	// NeedsPrivileges means that the manager could not apply a setting that takes privileges over the machine.
+	NeedsPrivileges bool
 }
 
-// Footprint is all that a trial start of kubelet can affect, as far as the manager knows.
-type Footprint struct {
-	// Obstacle says why a trial would not be safe, if that is so.
-	Obstacle string
-	// Idle lists the stopped services that may be started, each before those that it depends on.
-	Idle []IdleService
-	// Active lists the running services that may be stopped.
-	Active []string
-	// Paths lists the files, folders and patterns from which the definition is read, present or not.
-	Paths []string
-	// Suspended lists settings that must be in force during a trial.
-	Suspended []plan.Item
-}
-
-// IdleService is a service that is not running.
-type IdleService struct {
-	Name   string
-	Failed bool
-	// MountPoint is set if the service is a file system.
-	MountPoint string
-}

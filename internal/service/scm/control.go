@@ -42,45 +42,29 @@ func (controller) ForcedStop(service string) string {
 	return `taskkill /f /fi "SERVICES eq ` + service + `"`
 }
 
-func (c controller) Footprint(_ context.Context, named []string) (manager.Footprint, error) {
-	var footprint manager.Footprint
-	names := append([]string{target.Service}, named...)
-	for i := 0; i < len(names); i++ {
-		name := names[i]
-		if slices.ContainsFunc(names[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
-			continue
-		}
-		service, err := c.settings.Service(name)
-		if err != nil || service == nil {
-			continue // A word that names no service, or a group of services.
-		}
-		running, err := c.services.Running(name)
-		switch {
-		case err != nil:
-			return footprint, err
-		case i > 0 && running && slices.Contains(named, name):
-			footprint.Active = append(footprint.Active, name)
-		case i > 0 && !running:
-			footprint.Idle = append(footprint.Idle, manager.IdleService{Name: name})
-		}
-		names = append(names, service.Dependencies...)
+// Suspend keeps Windows from starting other services with kubelet, and from restarting it after a trial that failed.
+func (c controller) Suspend() (manager.Suspension, error) {
+	var suspension manager.Suspension
+	service, err := c.settings.Service(target.Service)
+	if err != nil {
+		return suspension, err
 	}
-	return footprint, c.allowForRecovery(&footprint)
-}
+	if service != nil && len(service.Dependencies) > 0 {
+		alone := *service
+		alone.Dependencies = nil
+		suspension.Settings = append(suspension.Settings, Service{Service: target.Service, Config: &alone})
+	}
 
-// allowForRecovery keeps Windows from restarting the service behind a trial's back.
-func (c controller) allowForRecovery(footprint *manager.Footprint) error {
 	recovery, err := c.settings.Recovery(target.Service)
 	if errors.Is(err, errors.ErrUnsupported) || err == nil && len(recovery.Actions) == 0 {
-		return nil
+		return suspension, nil
 	} else if err != nil {
-		return err
+		return suspension, err
 	}
-	// A trial that fails must not queue a restart, which would later start the real kubelet.
-	footprint.Suspended = []plan.Item{Recovery{Service: target.Service}}
+	suspension.Settings = append(suspension.Settings, Recovery{Service: target.Service})
 	crashed, err := c.services.Crashed(target.Service)
 	if crashed {
-		footprint.Obstacle = "the service has crashed, so Windows may have queued a restart that nothing can cancel"
+		suspension.Obstacle = "the service has crashed, so Windows may have queued a restart that nothing can cancel"
 	}
-	return err
+	return suspension, err
 }

@@ -53,20 +53,31 @@ func (controller) ForcedStop(service string) string {
 // execFailed is the exit status of a process that systemd could not execute.
 const execFailed = "203"
 
+// privilegeFailures are the exit statuses for a priority, limit, namespace or security label that systemd could not set.
+var privilegeFailures = []string{
+	"201", "205", "206", "211", "214", "215", "218", "219", "225", "226", "229", "231", "237", "243",
+}
+
+// failedCommand finds, in an Exec property, the program and status of a required command that failed.
+var failedCommand = lazy.Regexp(`path=(.*?) ; argv.* ignore_errors=no ;.* status=([1-9]\d*)`)
+
 func (c controller) Status(ctx context.Context, service string) (manager.Status, error) {
-	units, err := c.show(ctx, "ActiveState,Job,Result,ExecMainStatus,NRestarts", service)
+	shown, err := c.show(ctx, service, "ActiveState,Job,Result,NRestarts,ExecCondition,ExecStartPre,ExecStart")
 	if err != nil {
 		return manager.Status{}, err
 	}
-	shown := units[0]
 	status := manager.Status{Active: !shown.isIdle()}
 	status.Restarts, _ = strconv.Atoi(shown["NRestarts"]) // systemd before 235 does not count them.
-	if result := shown["Result"]; result != "" && result != "success" {
-		if code := shown["ExecMainStatus"]; code != "0" && code != "" {
-			result += ", status " + code
-		}
-		status.Failure = fmt.Sprintf("systemd reports %s; see journalctl -u %s", result, service)
-		status.Denied = shown["ExecMainStatus"] == execFailed
+	if shown["Result"] == "" || shown["Result"] == "success" {
+		return status, nil
+	}
+	status.Failure = "systemd reports " + shown["Result"]
+	commands := shown["ExecCondition"] + "\n" + shown["ExecStartPre"] + "\n" + shown["ExecStart"]
+	if match := failedCommand().FindStringSubmatch(commands); match != nil {
+		program, code := match[1], match[2]
+		status.Failure += fmt.Sprintf(", status %s from %s", code, program)
+		status.Denied = code == execFailed
+		status.NeedsPrivileges = slices.Contains(privilegeFailures, code)
 	}
 	return status, nil
 }
@@ -96,17 +107,13 @@ func (p properties) units(lists ...string) []string {
 	return names
 }
 
-// show returns the named properties of each unit.
-func (c controller) show(ctx context.Context, names string, units ...string) ([]properties, error) {
-	output, err := c.w.Command(ctx, "systemctl", append([]string{"show", "--property=" + names, "--"}, units...)...)
-	var shown []properties
-	for block := range strings.SplitSeq(output, "\n\n") {
-		values := properties{}
-		for line := range strings.Lines(block) {
-			key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-			values[key] = value
-		}
-		shown = append(shown, values)
+// show returns the named properties of a unit. A property with several values has one on each line.
+func (c controller) show(ctx context.Context, unit, names string) (properties, error) {
+	output, err := c.w.Command(ctx, "systemctl", "show", "--property="+names, "--", unit)
+	shown := properties{}
+	for line := range strings.Lines(output) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
+		shown[key] = strings.TrimSpace(shown[key] + "\n" + value)
 	}
 	return shown, err
 }

@@ -17,8 +17,8 @@ import (
 // AdminDir is the administrator's folder of units, which has priority over the folders of packages.
 const AdminDir = unitfile.AdminDir
 
-// searchPath lists the folders in which systemd looks for units, in order of priority.
-var searchPath = []string{
+// SearchPath lists the folders in which systemd looks for units, in order of priority.
+var SearchPath = []string{
 	"/etc/systemd/system.control",
 	"/run/systemd/system.control",
 	"/run/systemd/transient",
@@ -61,7 +61,7 @@ type entry struct {
 // NewIndex lists the search path once.
 func NewIndex(files *tree.Tree) (*Index, error) {
 	index := &Index{files: files, Release: Release(files), entries: map[string]entry{}, subdirs: map[string]bool{}}
-	for _, dir := range searchPath {
+	for _, dir := range SearchPath {
 		resolved, err := files.Resolve(dir)
 		if err != nil {
 			return nil, err

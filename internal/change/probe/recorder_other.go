@@ -17,12 +17,8 @@ func workDir(t *target.Target) string { return t.StateDir }
 
 func standIn(*target.Target, brief, []string) error { return errors.ErrUnsupported }
 
-func (p *probe) recordedArgs() []string { return nil }
+func (r recorders) recordedArgs() []string { return nil }
 
-func (p *probe) releaseRecorders() error { return nil }
-
-func placeRecorder(*target.Target, string, []byte) []plan.Item { return nil }
-
-func mountTable(*target.Target) []mountEntry { return nil }
+func (r recorders) release() error { return nil }
 
 func unmount(string) error { return errors.ErrUnsupported }

@@ -42,22 +42,16 @@ func standIn(t *target.Target, instructions brief, args []string) error {
 }
 
 // recordedArgs returns nil until a recorder runs.
-func (p *probe) recordedArgs() []string {
+func (r recorders) recordedArgs() []string {
 	var args []string
-	content, err := p.w.Files.ReadFile(recordPath(p.w.Target))
+	content, err := r.w.Files.ReadFile(recordPath(r.w.Target))
 	if err != nil || json.Unmarshal(content, &args) != nil {
 		return nil
 	}
 	return args
 }
 
-// releaseRecorders ends the recorders that the manager has not stopped.
-func (p *probe) releaseRecorders() error { return p.w.Write.Remove(recordPath(p.w.Target)) }
-
-func placeRecorder(_ *target.Target, kubelet string, recorder []byte) []plan.Item {
-	return []plan.Item{swap{path: kubelet, content: recorder, mode: 0o755}}
-}
-
-func mountTable(*target.Target) []mountEntry { return nil }
+// release ends the recorders that the manager has not stopped.
+func (r recorders) release() error { return r.w.Write.Remove(recordPath(r.w.Target)) }
 
 func unmount(string) error { return errors.ErrUnsupported }
