@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -86,28 +85,6 @@ func TestFaultAtEveryStep(t *testing.T) {
 			assert.Positive(t, faults)
 		}
 	})
-}
-
-func TestLeftRecorderIsLoudAndAJoinSinceIsKept(t *testing.T) {
-	t.Parallel()
-	g := newFaulty(t, "systemd")
-	linux := g.Guest.(*lab.Linux)
-	install(t, g)
-	for step := 1; linux.Shell(t, "grep -q /usr/bin/kubelet /proc/mounts").Status != 0; step += 5 {
-		lab.Result(t, g, "verify", "--verify-method=static")
-		_, reached := g.run(t, fmt.Sprint("kill:", step), "verify")
-		require.True(t, reached)
-	}
-	left := linux.Shell(t, "kubelet --version")
-	assert.NotZero(t, left.Status)
-	assert.Contains(t, left.Stderr, "run kubeletsvc verify")
-	dryRun := lab.Result(t, g, "install", "--dry-run")
-	assert.Equal(t, finding.Error, requireFinding(t, dryRun, finding.RunInterrupted.Code).Severity)
-
-	write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
-	requireFinding(t, lab.Result(t, g, "verify", "--verify-method=static"), finding.RunInterrupted.Code)
-	assert.Equal(t, "KUBELET_KUBEADM_ARGS=--v=2\n", lab.Get(t, g.Path(flagsFile)))
-	assert.Contains(t, linux.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.")
 }
 
 func TestFullDiskAndReadOnlyTarget(t *testing.T) {

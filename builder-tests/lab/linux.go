@@ -135,6 +135,9 @@ func removeCgroup(root string) {
 // Path goes through init's root, so absolute links in it must not be followed.
 func (g *Linux) Path(name string) string { return "/proc/" + g.initPID + "/root" + name }
 
+// Written is the folder on this machine that holds all that differs from the guest's image.
+func (g *Linux) Written() string { return g.dir + "/upper" }
+
 // Enter returns the command that runs args as root in the guest.
 func (g *Linux) Enter(args ...string) []string {
 	const path = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

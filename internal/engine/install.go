@@ -80,12 +80,10 @@ func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan, sub subject) (re
 		result, err := r.verify(ctx, sub)
 		return result, errors.Join(err, <-reloaded)
 	}
-	// A live probe does its own reload.
-	result, err := r.verify(ctx, sub)
-	if err == nil && result.Method != report.Live {
-		err = r.reload(ctx, sub.manager)
+	if err := r.reload(ctx, sub.manager); err != nil {
+		return report.Result{}, err
 	}
-	return result, err
+	return r.verify(ctx, sub)
 }
 
 // findKubelet prefers the kubelet that the service runs now, if the options name none.

@@ -140,19 +140,14 @@ func (r *run) whyNotLive(sub subject, s *start.Start, running *process.Process) 
 
 // probe returns nil if a probe would be unsafe and the method is ours to choose.
 func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Start) (*canary.Trials, error) {
-	recorder, err := r.Agent()
-	if err != nil {
-		return nil, err
-	}
 	trials, err := probe.Run(ctx, r.w, r.journal, probe.Request{
 		Manager:      m,
 		Definition:   s.Service.OnCanary,
 		Canary:       s.Service.Canary,
-		FlagsFile:    r.Spec.FlagsFile,
+		Options: r.Spec,
 		OwnFlags:     s.FlagsFile.Content,
-		LogDirectory: r.Spec.LogDirectory,
 		Kubelets:     s.Service.Kubelets,
-		Recorder:     recorder,
+		Recorder: r.Agent,
 	})
 	var unsafe probe.Unsafe
 	switch {

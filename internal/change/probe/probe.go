@@ -92,7 +92,9 @@ func Run(ctx context.Context, w *target.Writable, journal *plan.Journal, request
 	return trials, err
 }
 
-func (p *probe) runsScript() bool { return p.Definition.Reach == trace.Wrapper || p.Definition.Scripted }
+func (p *probe) runsScript() bool {
+	return p.Definition.Reach == trace.Wrapper || p.Definition.Scripted
+}
 
 // tryAll makes as many starts as this kind of service needs.
 func (p *probe) tryAll(try canary.Starter) (canary.Trials, error) {

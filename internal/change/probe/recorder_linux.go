@@ -2,22 +2,16 @@ package probe
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // On Linux the recorder writes nothing, so no sandbox or User= can stop it from
@@ -63,4 +57,3 @@ func unmount(path string) error {
 	}
 	return nil
 }
-

@@ -5,7 +5,6 @@ package probe
 import (
 	"errors"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"

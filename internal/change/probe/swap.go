@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 

@@ -2,8 +2,6 @@ package manager
 
 import (
 	"context"
-
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 )
 
 // Observer looks at the services of a booted machine, and changes nothing.
@@ -39,4 +37,3 @@ type Status struct {
 	// NeedsPrivileges means that the manager could not apply a setting that takes privileges over the machine.
 	NeedsPrivileges bool
 }
-

@@ -81,4 +81,3 @@ func (c controller) tryStop(ctx context.Context, service string) (settled bool, 
 func (controller) ForcedStop(service string) string {
 	return "rc-service " + quote.Shell(service) + " zap"
 }
-

@@ -3,10 +3,7 @@ package scm
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
