@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -256,7 +257,7 @@ func TestWhatTheSandboxLacksIsNoFault(t *testing.T) {
 			write(t, g, unitFile, wiredUnit+c.lines+"\n")
 			g.Shell(t, c.prepare).OK(t)
 			result := requireWired(t, lab.Result(t, g, "verify"), report.Static)
-			assert.Contains(t, requireFinding(t, result, report.ProbeSkipped).Message, c.why)
+			assert.Contains(t, requireFinding(t, result, finding.ProbeSkipped.Code).Message, c.why)
 			assert.Contains(t, lab.Result(t, g, "verify", "--verify-method=live").Error, c.why)
 			assert.NotContains(t, g.Shell(t, "ip link show eth0").OK(t), "1400")
 		})
@@ -265,7 +266,7 @@ func TestWhatTheSandboxLacksIsNoFault(t *testing.T) {
 	write(t, g, unitFile, wiredUnit+hook("test -e /dev/nvme1n1")+"\n")
 	result := lab.Result(t, g, "verify")
 	assert.Equal(t, report.Unknown, result.Verdict)
-	assert.Contains(t, requireFinding(t, result, report.ProbeInconclusive).Message, "/dev/nvme")
+	assert.Contains(t, requireFinding(t, result, finding.ProbeInconclusive.Code).Message, "/dev/nvme")
 }
 
 // awaitHook waits until the hook "sleep 31" runs, or the program in the background has ended.

@@ -90,3 +90,13 @@ func TestNoSandboxHidesTheRecorder(t *testing.T) {
 		requireWired(t, lab.Result(t, g, "verify"), report.Live)
 	}
 }
+
+func TestLiveProbeSeesAFlagThatAHookSupplies(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	install(t, g)
+	write(t, g, "/usr/local/bin/hook", "#!/usr/bin/python3\n"+
+		`open("/etc/default/" + "kubelet", "w").write("KUBELET_EXTRA_ARGS=--max-pods=61")`)
+	putHook(t, g, "/usr/local/bin/hook")
+	assert.Contains(t, requireWired(t, lab.Result(t, g, "verify"), report.Live).Argv, "--max-pods=61")
+}

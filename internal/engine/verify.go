@@ -141,13 +141,13 @@ func (r *run) whyNotLive(sub subject, s *start.Start, running *process.Process) 
 // probe returns nil if a probe would be unsafe and the method is ours to choose.
 func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Start) (*canary.Trials, error) {
 	trials, err := probe.Run(ctx, r.w, r.journal, probe.Request{
-		Manager:      m,
-		Definition:   s.Service.OnCanary,
-		Canary:       s.Service.Canary,
-		Options: r.Spec,
-		OwnFlags:     s.FlagsFile.Content,
-		Kubelets:     s.Service.Kubelets,
-		Recorder: r.Agent,
+		Manager:    m,
+		Definition: s.Service.OnCanary,
+		Canary:     s.Service.Canary,
+		Options:    r.Spec,
+		OwnFlags:   s.FlagsFile.Content,
+		Kubelets:   s.Service.Kubelets,
+		Recorder:   r.Agent,
 	})
 	var unsafe probe.Unsafe
 	switch {

@@ -20,8 +20,7 @@ func judgeLive(s *start.Start) wiringResult {
 		// The probe ends once the recorder has run, so it cannot disprove this.
 		return judgeDefinition(s)
 	case live.Blocked != "":
-		return inconclusive(s, live.Blocked, "Allow it in the application control policy, "+
-			"supply a signed build as guest_binary, or use verify_method = static.")
+		return inconclusive(s, live.Blocked, "If that would not happen on a node, set verify_method to static.")
 	case !live.First.Worked():
 		return judgeFailedStart(s, live.First)
 	case live.OfWrapper:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
@@ -92,7 +93,8 @@ func (p *inPlace) setUp(ctx context.Context, settings []plan.Item) error {
 		return err
 	}
 	if _, err := p.w.Run(ctx, p.recorders[0], "--version"); err != nil {
-		return cmp.Or[error](context.Cause(ctx), inconclusive(recorderDenied+err.Error()))
+		const denied = "the recorder was not allowed to run in kubelet's place (%v); a signed guest_binary may be"
+		return cmp.Or[error](context.Cause(ctx), inconclusive(fmt.Sprintf(denied, err)))
 	}
 	return nil
 }

@@ -37,8 +37,6 @@ type inconclusive string
 
 func (i inconclusive) Error() string { return string(i) }
 
-const recorderDenied = "the recorder was not allowed to run in kubelet's place: "
-
 // Request describes the service to probe.
 type Request struct {
 	Manager    manager.Manager
@@ -107,10 +105,26 @@ func (p *probe) tryAll(try canary.Starter) (canary.Trials, error) {
 		}
 		return start, err
 	}
-	if p.runsScript() {
-		return p.Canary.TryWrapper(timed, p.OwnFlags)
+	if !p.runsScript() {
+		trials, err := p.Canary.TryCommand(timed)
+		if err != nil || !p.hookChangedArgs(trials.First.Argv) {
+			return trials, err
+		}
 	}
-	return p.Canary.TryCommand(timed)
+	return p.Canary.TryWrapper(timed, p.OwnFlags)
+}
+
+// hookChangedArgs reports whether the canary arrived among other arguments than the definition has. Then only real
+// starts can show kubelet's command line, as with a wrapper.
+func (p *probe) hookChangedArgs(argv []string) bool {
+	defined := flags.Texts(p.Definition.Args)
+	hasHooks := len(p.Definition.Hooks)+len(p.Definition.Dependencies) > 0
+	isComputed := slices.ContainsFunc(p.Definition.Args, func(word flags.Word) bool { return word.Computed })
+	if !hasHooks || p.Definition.Reach != trace.Kubelet || !p.Canary.Delivered(defined) || !p.Canary.Delivered(argv) {
+		return false
+	}
+	// A value such as systemd's %H differs from its definition without any hook's doing.
+	return len(argv) != len(defined) || !isComputed && !slices.Equal(argv, defined)
 }
 
 // kubeletVersion returns what the recorder must say to a wrapper that asks for kubelet's version.

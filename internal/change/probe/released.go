@@ -11,9 +11,10 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -117,8 +118,8 @@ func (b backup) Apply(_ context.Context, w *target.Writable) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	return plan.Note{Finding: report.FileKept.Warnf(pos.Origin{File: names[0]},
-		"These changed during or after an interrupted probe, and were left as they are: %s.", report.Some(names)).
+	return plan.Note{Finding: finding.FileKept.At(pos.Origin{File: names[0]},
+		"These changed during or after an interrupted probe, and were left as they are: %s.", text.Some(names)).
 		Fixf("%s", fix)}
 }
 

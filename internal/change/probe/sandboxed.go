@@ -139,7 +139,7 @@ func (s *sandboxed) blameSandbox(seen outcome) error {
 	failure := seen.described().Failure
 	switch {
 	case seen.Status.Denied:
-		return inconclusive(recorderDenied + failure)
+		return inconclusive("a program of the service was not allowed to run: " + failure)
 	case len(seen.FailedServices) > 0:
 		return Unsafe(fmt.Sprintf("the service needs %s, which does not start in a sandbox", seen.FailedServices[0]))
 	case seen.Status.NeedsPrivileges || refusal().MatchString(seen.Failure+seen.Output):

@@ -26,7 +26,7 @@ func TestASwapIsUndoneUnlessANewerFileHasCome(t *testing.T) {
 	}{
 		{name: "a file", swap: substitute, before: original, want: original},
 		{name: "no file", swap: substitute, want: none},
-		{name: "a hook rewrote the substitute", swap: substitute, before: original, since: newer, want: original},
+		{name: "another program wrote the file", swap: substitute, before: original, since: newer, want: newer},
 		{name: "a trial's log", swap: log, before: original, since: newer, want: original},
 		{name: "killed", swap: substitute, killed: true, before: original, want: original},
 		{name: "killed with no file", swap: substitute, killed: true, want: none},

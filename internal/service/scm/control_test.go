@@ -7,74 +7,49 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
-// watchedServices has one service that runs, and a kubelet that may have crashed.
+// watchedServices has a kubelet that may have crashed.
 type watchedServices struct {
 	winsys.Services
-	running string
 	crashed bool
 }
 
-func (s watchedServices) Running(name string) (bool, error) { return name == s.running, nil }
 func (s watchedServices) Crashed(name string) (bool, error) {
 	return s.crashed && name == target.Service, nil
 }
 
-func TestFootprint(t *testing.T) {
-	bothIdle := []manager.IdleService{{Name: "containerd"}, {Name: "hns"}}
-	noRecovery := []plan.Item{Recovery{Service: target.Service}}
+func TestSuspend(t *testing.T) {
+	alone := Service{Service: target.Service, Config: &winsys.Service{BinPath: "k"}}
+	noRecovery := Recovery{Service: target.Service}
 	for _, c := range []struct {
-		name     string
-		services watchedServices
-		recovery winsys.Recovery
-		named    []string
-		want     manager.Footprint
+		name         string
+		dependencies []string
+		recovery     winsys.Recovery
+		crashed      bool
+		want         []plan.Item
+		isUnsafe     bool
 	}{
-		{name: "stopped dependencies, each before its own", want: manager.Footprint{Idle: bothIdle}},
+		{name: "a plain service needs nothing"},
+		{name: "no dependency is started", dependencies: []string{"containerd"}, want: []plan.Item{alone}},
+		{name: "recovery is suspended", recovery: restartForever.Policy, want: []plan.Item{noRecovery}},
+		{name: "a crash without recovery queues nothing", crashed: true},
 		{
-			name: "a running dependency is not touched", services: watchedServices{running: "hns"},
-			want: manager.Footprint{Idle: bothIdle[:1]},
-		},
-		{
-			name: "a hook may stop a service that it names", services: watchedServices{running: "hns"},
-			named: []string{"stop", "hns"},
-			want:  manager.Footprint{Idle: bothIdle[:1], Active: []string{"hns"}},
-		},
-		{
-			name: "recovery is suspended", recovery: restartForever.Policy,
-			want: manager.Footprint{Idle: bothIdle, Suspended: noRecovery},
-		},
-		{
-			name: "a crash without recovery queues nothing", services: watchedServices{crashed: true},
-			want: manager.Footprint{Idle: bothIdle},
-		},
-		{
-			name: "a crash may have queued a restart", services: watchedServices{crashed: true},
-			recovery: restartForever.Policy,
-			want: manager.Footprint{
-				Idle:      bothIdle,
-				Suspended: noRecovery,
-				Obstacle:  "the service has crashed, so Windows may have queued a restart that nothing can cancel",
-			},
+			name: "a crash may have queued a restart", crashed: true, recovery: restartForever.Policy,
+			want: []plan.Item{noRecovery}, isUnsafe: true,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			settings := winsys.NewMemory(nil)
-			for name, dependencies := range map[string][]string{
-				target.Service: {"containerd", "+group"},
-				"containerd":   {"hns"},
-				"hns":          {"Containerd"},
-			} {
-				require.NoError(t, settings.SetService(t.Context(), name, &winsys.Service{Dependencies: dependencies}))
-			}
+			service := &winsys.Service{BinPath: "k", Dependencies: c.dependencies}
+			require.NoError(t, settings.SetService(t.Context(), target.Service, service))
 			require.NoError(t, settings.SetRecovery(target.Service, c.recovery))
-			footprint, err := controller{settings, c.services}.Footprint(t.Context(), c.named)
+			suspension, err := controller{settings, watchedServices{crashed: c.crashed}}.Suspend()
 			require.NoError(t, err)
-			assert.Equal(t, c.want, footprint)
+			assert.Equal(t, c.want, suspension.Settings)
+			assert.Equal(t, c.isUnsafe, suspension.Obstacle != "")
 		})
 	}
 }

@@ -3,6 +3,7 @@ package systemd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -28,10 +29,22 @@ const (
 // bootTargets must never do their work in the sandbox, even if the machine has not reached them.
 var bootTargets = []string{"sysinit.target", "basic.target", "multi-user.target", "network-online.target"}
 
+// machineConditions come out differently in a container.
+var machineConditions = []string{"Virtualization", "Security", "KernelCommandLine", "ControlGroupController", "Firmware"}
+
 func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolation, error) {
 	program := c.w.FindProgram("systemd", "/usr/lib/systemd", "/lib/systemd")
 	if program == "" {
 		return manager.Isolation{}, errors.New("systemd's own program is not in /usr/lib/systemd")
+	}
+	l, err := load(c.w.Target)
+	if err != nil {
+		return manager.Isolation{}, err
+	}
+	for _, condition := range l.listed("Condition", "Assert") {
+		if kind, _, _ := strings.Cut(condition.Text, "="); slices.Contains(machineConditions, kind) {
+			return manager.Isolation{}, fmt.Errorf("the condition at %s would ask about the sandbox", condition.Origin)
+		}
 	}
 	running, err := c.listUnits(ctx, "--type=service,target", "--state=active,activating,reloading")
 	if err != nil {
@@ -70,11 +83,10 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 		isolation.Files["/etc/machine-id"] = strings.Repeat("1", 32) + "\n"
 	}
 	// The sandbox has no journal.
-	l, err := load(c.w.Target)
-	if err == nil && !strings.Contains(l.Settings["StandardOutput"].Text, ":") {
+	if !strings.Contains(l.Settings["StandardOutput"].Text, ":") {
 		isolation.Files[sandboxUnits+unitName+".d/zz-probe.conf"] = "[Service]\nStandardOutput=append:" + sandboxOutput
 	}
-	return isolation, err
+	return isolation, nil
 }
 
 // additionsTo lists the folders of drop-ins and dependencies that would add to some units.
