@@ -24,7 +24,8 @@ import (
 func exactState(t *testing.T, g *lab.Linux, skipped ...string) []string {
 	t.Helper()
 	prune := ""
-	for _, dir := range append(skipped, "/var/log", "/run/log", "/run/systemd/journal", "/run/utmp") {
+	logs := []string{"/var/log", "/run/log", "/run/systemd/journal", "/run/utmp", "/run/runlevel"}
+	for _, dir := range append(logs, skipped...) {
 		prune += fmt.Sprintf(" -path .%s -prune -o", dir)
 	}
 	find := func(dir string) string {

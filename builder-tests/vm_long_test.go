@@ -14,7 +14,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // The scenarios share one machine, because a boot is slow. Each begins with no kubelet service, and all but the last
@@ -79,6 +78,14 @@ func causesNoSELinuxDenial(t *testing.T, vm *lab.VM) {
 	after := listing(t, vm)
 	requireWired(t, vm.Result(t, "verify"), report.Live)
 	assert.Equal(t, after, listing(t, vm))
+
+	// Only a machine with its own kernel and disk can show that a hook reaches neither.
+	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=+/bin/sh -ec 'sysctl -w vm.swappiness=7; "+
+		"modprobe dummy; rm -r /etc/kubernetes; ! test -e /dev/vda; ! mknod /tmp/disk b 254 0'\n")
+	requireWired(t, vm.Result(t, "verify"), report.Live)
+	vm.Shell(t, "rm "+unitFile+".d/50-hook.conf; test ! -e /sys/module/dummy").OK(t)
+	assert.Equal(t, "60", vm.Shell(t, "sysctl -n vm.swappiness").OK(t))
+	assert.Equal(t, after, listing(t, vm))
 	assert.Zero(t, vm.Result(t, "remove").ExitStatus())
 	assert.Equal(t, before, listing(t, vm))
 	assert.Empty(t, denials(t, vm)[len(earlier):])
@@ -113,15 +120,17 @@ func survivesPowerCuts(t *testing.T, vm *lab.VM) {
 	require.False(t, next.Changed, "after a cut just after an install\n%s", next.Text(false))
 
 	vm.Put(t, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
-	// Under emulation a failing kubelet runs for seconds each time, and a probe does not interrupt one that runs.
-	vm.Shell(t, "systemctl stop kubelet").OK(t)
+	// Under emulation a failing kubelet runs for seconds each time, and a probe is not made beside one that runs.
+	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=/bin/sh -c 'rm "+flagsFile+"; sync; sleep 300'\n")
+	vm.Shell(t, "systemctl stop kubelet; sync").OK(t)
 	installed := listing(t, vm)
-	cutPowerWhen(t, vm, staticVerify, "verify --verify-method=live", "grep -q /usr/bin/kubelet /proc/mounts")
-	assert.Contains(t, vm.Shell(t, "kubelet --version").OK(t), "Kubernetes v1.", "no recorder outlasts the boot")
-	require.Contains(t, vm.Shell(t, "cat "+flagsFile).OK(t), target.ProbeMark, "the canary has reached the disk")
-	recovered := requireWired(t, vm.Result(t, staticVerify), report.Static)
-	requireFinding(t, recovered, finding.RunInterrupted.Code)
+	vm.Shell(t, "systemd-run kubeletsvc verify --verify-method=live; until pgrep -fx 'sleep 300'; do sleep 1; done").OK(t)
+	vm.Shell(t, "mv "+unitFile+".d/50-hook.conf /root; sync").OK(t)
+	vm.CutPower()
+	vm.PowerOn(t)
+	vm.Shell(t, "mv /root/50-hook.conf "+unitFile+".d").OK(t)
 	assert.Equal(t, installed, listing(t, vm), "after a cut during a probe")
+	vm.Shell(t, "rm "+unitFile+".d/50-hook.conf").OK(t)
 
 	assert.Zero(t, vm.Result(t, "remove").ExitStatus())
 	vm.Shell(t, "rm -r /var/lib/kubelet").OK(t)
