@@ -1,0 +1,205 @@
+package powershell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+)
+
+func (r *reader) evaluate(n node) value {
+	if r.spend(1); r.flow != running {
+		return nil
+	}
+	switch n := n.(type) {
+	case nil, int, string:
+		return n
+	case variable:
+		return r.get(n)
+	case template:
+		return r.expand(n)
+	case list:
+		return r.evaluateAll(n.items)
+	case parentheses:
+		return r.evaluate(n.inner)
+	case subexpression:
+		at := r.at
+		items := r.capture(func() { r.run(n.body) })
+		if r.flow == running {
+			r.at = at
+		}
+		if n.asArray {
+			return items
+		}
+		return collapse(items)
+	case assignment:
+		return r.assignment(n)
+	case block:
+		return n
+	case typeName:
+		return r.cannotEvaluate("a type")
+	case cast:
+		return r.convert(n.to, r.evaluate(n.operand))
+	case unary:
+		return r.unary(n.operator, r.evaluate(n.operand))
+	case binary:
+		if n.operator == "-and" || n.operator == "-or" {
+			return r.logic(n)
+		}
+		return r.operate(n.operator, r.evaluate(n.left), r.evaluate(n.right))
+	case member:
+		if class, isStatic := n.target.(typeName); isStatic {
+			return r.static(string(class), n, r.evaluateAll(n.arguments))
+		}
+		return r.member(r.evaluate(n.target), n, r.evaluateAll(n.arguments))
+	case index:
+		return r.index(r.evaluate(n.target), r.evaluate(n.at))
+	case unsupported:
+		result := r.cannotEvaluate(n.what)
+		r.mayRun(r.evaluateAll(n.parts))
+		return result
+	}
+	return collapse(r.capture(func() { r.execute(n) }))
+}
+
+func (r *reader) evaluateAll(nodes []node) array {
+	values := make(array, len(nodes))
+	for i, n := range nodes {
+		values[i] = r.evaluate(n)
+	}
+	return values
+}
+
+// mayRun follows the script blocks among some values, which are handed to something that may run them.
+func (r *reader) mayRun(values array) {
+	for _, v := range values {
+		if b, isBlock := v.(block); isBlock {
+			r.repeat(func() { r.runOnItem(b, r.unknown("$_", anything)) })
+		}
+	}
+}
+
+// runOnItem runs a script block in the present scope, with $_ set.
+func (r *reader) runOnItem(b block, item value) {
+	defer r.enclose()()
+	current := slot{r.scope, "_"}
+	outer, wasSet := r.state[current]
+	r.state[current] = item
+	r.deeper(func() { r.run(b.body) })
+	r.land(returning)
+	delete(r.state, current)
+	if wasSet {
+		r.state[current] = outer
+	}
+}
+
+func (r *reader) expand(parts template) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if text.WriteString(r.text(r.evaluate(part))); text.Len() > maxSize {
+			break
+		}
+	}
+	return r.bounded(text.String())
+}
+
+func (r *reader) assignment(a assignment) value {
+	v := r.evaluate(a.value)
+	if a.operator != "" {
+		v = r.operate(a.operator, r.evaluate(a.target), v)
+	}
+	if r.flow == running {
+		r.assign(a.target, v)
+	}
+	return v
+}
+
+func (r *reader) logic(b binary) value {
+	left := r.truth(r.evaluate(b.left))
+	decisive := answer(b.operator == "-or")
+	if left == decisive {
+		return r.boolean(left)
+	}
+	right := script.Maybe
+	test := func() { right = r.truth(r.evaluate(b.right)) }
+	if left != script.Maybe {
+		test()
+	} else if r.branch(script.Maybe, test, func() {}); right != decisive {
+		right = script.Maybe
+	}
+	return r.boolean(right)
+}
+
+func (r *reader) unary(operator string, operand value) value {
+	number, isNumber := operand.(int)
+	switch {
+	case operator == "-not" && r.truth(operand) == script.Maybe:
+		return r.boolean(script.Maybe)
+	case operator == "-not":
+		return r.truth(operand) == script.No
+	case operator == "-" && isNumber:
+		return -number
+	case operator == "-join":
+		return r.operate(operator, operand, "")
+	case operator == "-split" && isKnown(operand) && strings.TrimSpace(r.text(operand)) != "":
+		if text, isText := operand.(string); isText {
+			return arrayOf(strings.Fields(text))
+		}
+	}
+	return r.cannotEvaluate("an operator that we do not evaluate")
+}
+
+func arrayOf(texts []string) array {
+	items := make(array, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}
+
+func (r *reader) convert(to string, v value) value {
+	_, isNumber := v.(int)
+	switch {
+	case to == "void":
+		return nil
+	case r.isShapeless(v) && slices.Contains([]string{"string", "string[]", "array"}, to):
+		return v
+	case to == "string":
+		return r.text(v)
+	case to == "string[]" && v != nil:
+		return arrayOf(r.texts(itemsOf(v)))
+	case to == "array" && v != nil:
+		return itemsOf(v)
+	case to == "bool" || to == "switch":
+		return r.boolean(r.truth(v))
+	case to == "int" && isNumber, v == nil && (to == "array" || to == "string[]"):
+		return v
+	case strings.HasPrefix(to, "io.") || strings.Contains(to, "scriptblock") || strings.Contains(to, "wmi"):
+		return r.cannotRead("a conversion to an object of .NET")
+	}
+	return r.cannotEvaluate("a conversion to another type")
+}
+
+func (r *reader) index(target, at value) value {
+	i, isNumber := at.(int)
+	if r.isShapeless(target) {
+		return target
+	}
+	if groups, isCaptures := target.(captures); isCaptures && i >= 0 {
+		target = array(groups)
+	}
+	items, isArray := target.(array)
+	if !isNumber || !isArray || slices.ContainsFunc(items, r.isShapeless) {
+		return r.cannotEvaluate("an index")
+	}
+	if i < 0 {
+		i += len(items)
+	}
+	if i >= 0 && i < len(items) {
+		return items[i]
+	}
+	if r.isStrict {
+		return r.cannotEvaluate("an index in strict mode")
+	}
+	return nil
+}

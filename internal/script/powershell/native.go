@@ -1,0 +1,239 @@
+package powershell
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+)
+
+// nativeArguments returns what a program gets, and the command line from which it gets it.
+//
+// Windows PowerShell does not pass arguments: it writes a command line, in which it drops empty values and escapes no
+// quotes. So '--resolv-conf=""' arrives without its quotes. PowerShell 7.3 and later pass each value as it is.
+func (r *reader) nativeArguments(arguments []passed) (argv []string, line string) {
+	isLegacy := !r.isCore || r.preference("psnativecommandargumentpassing") == "legacy"
+	var words []string
+	for _, a := range arguments {
+		items := r.texts(slices.DeleteFunc(slices.Clone(itemsOf(a.is)), func(item value) bool { return item == nil }))
+		r.spend(len(items))
+		if slices.Contains(items, "--%") {
+			r.cannotEvaluate("the token --%")
+		}
+		if isLegacy {
+			for i, item := range items {
+				items[i] = r.legacyQuote(item)
+			}
+		}
+		written, hasCommas := a.value.(list)
+		switch {
+		case hasCommas && (written.spaced || len(items) != len(written.items) || slices.Contains(items, "")),
+			hasCommas && !isLegacy && !isLiteral(written), a.name != "" && len(items) > 1:
+			words = append(words, r.cannotEvaluate("an argument with commas"))
+		case hasCommas || a.name != "":
+			words = append(words, a.name+strings.Join(items, ","))
+		default:
+			words = append(words, items...)
+		}
+	}
+	if !isLegacy {
+		return words, r.bounded(quote.WindowsArgs(words...))
+	}
+	line = r.bounded(strings.Join(words, " "))
+	return quote.SplitWindows(line), line
+}
+
+// isLiteral reports whether a list consists of plain words.
+func isLiteral(l list) bool {
+	return !slices.ContainsFunc(l.items, func(item node) bool {
+		parts, _ := item.(template)
+		return slices.ContainsFunc(parts, func(part node) bool {
+			piece, isText := part.(string)
+			return !isText || strings.ContainsAny(piece, whiteSpace)
+		})
+	})
+}
+
+// legacyQuote puts quotes round a value if it has white space outside quotes of its own.
+func (r *reader) legacyQuote(item string) string {
+	if strings.ContainsAny(item, whiteSpace) && (strings.Contains(item, `\"`) || strings.HasSuffix(item, `\`)) {
+		return r.cannotEvaluate("a backslash before a quote, which PowerShell's versions pass differently")
+	}
+	for i, part := range strings.Split(item, `"`) {
+		if i%2 == 0 && strings.ContainsAny(part, whiteSpace) {
+			return `"` + item + `"`
+		}
+	}
+	return item
+}
+
+// split cuts a command line that nobody has quoted for us, so that a value with spaces may become several arguments.
+func (r *reader) split(line string) []string {
+	argv := quote.SplitWindows(line)
+	for i, arg := range argv {
+		if r.widest(arg) > oneWord {
+			argv[i] += r.unknown("", anything)
+		}
+	}
+	return argv
+}
+
+// findProgram returns the file that a command names. A bare name that is not on PATH has script.Computed as its folder.
+func (r *reader) findProgram(name string) string {
+	var candidates []string
+	if strings.ContainsAny(name, `/\`) || !isKnown(name) {
+		candidates = []string{r.path(name)}
+	} else {
+		for folder := range strings.SplitSeq(r.text(r.environment("path")), ";") {
+			candidates = append(candidates, r.path(strings.Trim(folder, `"`)+`\`+name))
+		}
+	}
+	for _, candidate := range candidates {
+		for _, suffix := range []string{".exe", ".cmd", ".bat", ""} {
+			if r.spend(1); r.has(candidate+suffix) == script.Yes {
+				return candidate + suffix
+			}
+		}
+	}
+	if strings.ContainsAny(name, `/\`) {
+		return r.path(name)
+	}
+	return script.Computed + `\` + r.forMachine(name)
+}
+
+// runProgram follows a program other than a script of PowerShell.
+func (r *reader) runProgram(written string, argv []string, line string) {
+	path := r.findProgram(written)
+	name := r.files.Program(path)
+	switch {
+	case r.flow != running:
+	case len(argv) > 0 && slices.Contains([]string{"--version", "version", "--help"}, argv[0]) && !isBatchFile(name):
+		r.emit(r.unknown("$("+programName(name)+")", someText))
+	case r.service.IsKubelet != nil && r.service.IsKubelet(path):
+		if script.IsComputed(path) {
+			r.cannotEvaluate("where " + programName(r.files.Base(path)) + " is found")
+			path = r.files.Base(path)
+		}
+		r.launch(append([]string{path}, argv...))
+	case name == "powershell" || name == "pwsh":
+		r.process(func() { r.powerShell(path, argv) })
+	case name == "cmd":
+		r.process(func() { r.cmd(line) })
+	case isBatchFile(name):
+		r.process(func() { r.batchFile(path, argv) })
+	case r.tool(name, written, argv):
+	case r.has(path) == script.No:
+		r.touch().NotFound(path)
+		r.fail(path + " does not exist")
+	default:
+		r.emit(r.cannotRead(strings.TrimSpace("the command "+programName(r.files.Base(path))), argv...))
+	}
+}
+
+// process runs something in a process of its own, which inherits only the environment and the working folder.
+func (r *reader) process(run func()) {
+	defer r.enclose()()
+	outer, before := r.session, r.copyState()
+	r.session = session{scope: newScope(nil, true), folder: r.folder}
+	r.capture(func() { r.deeper(run) })
+	for kind := breaking; kind < stopped; kind++ {
+		r.land(kind)
+	}
+	r.session, r.state = outer, before
+	r.emit(r.unknown("$(...)", anything))
+}
+
+// powerShell reads the command line of powershell.exe or pwsh.exe.
+func (r *reader) powerShell(program string, argv []string) {
+	r.isCore = r.files.Program(program) == "pwsh"
+	// Without an option that says which, one takes its arguments as a command and the other as a file.
+	mode := map[bool]string{false: "command", true: "file"}[r.isCore]
+	hasProfile, policy := true, ""
+options:
+	for len(argv) > 0 && (strings.HasPrefix(argv[0], "-") || strings.EqualFold(argv[0], "/c")) {
+		option := strings.ToLower(argv[0][1:])
+		is := func(name string, shortest int) bool { return len(option) >= shortest && strings.HasPrefix(name, option) }
+		argv = argv[1:]
+		switch {
+		case is("noprofile", 3):
+			hasProfile = false
+		case is("nologo", 3), is("noninteractive", 4), is("sta", 3), is("mta", 3):
+		case len(argv) > 0 && (is("executionpolicy", 2) || option == "ep"):
+			policy, argv = argv[0], argv[1:]
+		case len(argv) > 0 && is("windowstyle", 1):
+			argv = argv[1:]
+		case len(argv) == 1 && (is("encodedcommand", 1) || option == "ec"):
+			utf16, _ := base64.StdEncoding.DecodeString(argv[0])
+			decoded, _ := text.Decode(append([]byte("\xff\xfe"), utf16...))
+			mode, argv = "command", []string{decoded}
+			break options
+		case is("command", 1), is("file", 1):
+			mode = map[byte]string{'c': "command", 'f': "file"}[option[0]]
+			break options
+		default:
+			argv = nil
+		}
+	}
+	if len(argv) == 0 || argv[0] == "-" || argv[0] == "" {
+		r.cannotRead("a command line of PowerShell that we do not read")
+		return
+	}
+	r.checkPolicy(policy)
+	if hasProfile {
+		r.runProfiles(program)
+	}
+	if mode == "command" {
+		r.runText(strings.Join(argv, " "))
+		return
+	}
+	var c call
+	for _, arg := range argv[1:] {
+		if len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], letters) == "" {
+			c.arguments = append(c.arguments, passed{argument: argument{name: arg}})
+		} else {
+			c.arguments = append(c.arguments, passed{is: arg})
+		}
+	}
+	r.machine.Program = programName(r.files.Base(argv[0]))
+	r.runScript(r.path(argv[0]), c, true)
+}
+
+// checkPolicy notes an execution policy that may keep scripts from running. Windows Server's default lets them.
+func (r *reader) checkPolicy(given string) {
+	stored := func(key string) string {
+		values, _ := r.machine.Windows.Values(key)
+		return values.Get("ExecutionPolicy").Text
+	}
+	for _, policy := range []string{
+		stored(`SOFTWARE\Policies\Microsoft\Windows\PowerShell`),
+		given,
+		stored(`SOFTWARE\Microsoft\PowerShell\1\ShellIds\Microsoft.PowerShell`),
+	} {
+		switch strings.ToLower(policy) {
+		case "", "undefined":
+			continue
+		case "restricted", "allsigned":
+			r.cannotEvaluate("the execution policy " + policy)
+		}
+		return
+	}
+}
+
+// runProfiles runs the scripts with which PowerShell begins, for all users and then for SYSTEM.
+func (r *reader) runProfiles(program string) {
+	system := r.text(r.environment("systemroot")) + `\System32`
+	folders := []string{system + `\WindowsPowerShell\v1.0`, system + `\config\systemprofile\Documents\WindowsPowerShell`}
+	if r.isCore {
+		folders = []string{r.files.Dir(program), system + `\config\systemprofile\Documents\PowerShell`}
+	}
+	for _, folder := range folders {
+		for _, name := range []string{`\profile.ps1`, `\Microsoft.PowerShell_profile.ps1`} {
+			if r.has(folder+name) == script.Yes {
+				r.runScript(folder+name, call{}, true)
+			}
+		}
+	}
+}

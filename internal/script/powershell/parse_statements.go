@@ -1,0 +1,369 @@
+package powershell
+
+import (
+	"slices"
+	"strings"
+)
+
+// block reads statements, and the param clause that may precede them.
+func (p *parser) block(closer byte) block {
+	ahead := *p
+	for ahead.skipLines(); ahead.peek() == '['; ahead.skipLines() {
+		ahead.bracketed()
+	}
+	var b block
+	if ahead.acceptKeyword("param") {
+		*p = ahead
+		b.parameters = p.parameters()
+	}
+	b.body = p.statements(closer)
+	return b
+}
+
+func (p *parser) parameters() []parameter {
+	var parameters []parameter
+	p.expect("(")
+	for p.skipLines(); p.rest != "" && p.peek() != ')'; p.skipLines() {
+		var next parameter
+		for ; p.peek() == '['; p.skipLines() {
+			next.types = append(next.types, p.bracketed())
+		}
+		p.expect("$")
+		next.name = p.variableName()
+		p.skipLines()
+		if p.accept("=") {
+			next.fallback = p.expression(false)
+		}
+		parameters = append(parameters, next)
+		p.skipLines()
+		p.accept(",")
+	}
+	p.expect(")")
+	return parameters
+}
+
+func (p *parser) statements(closer byte) []statement {
+	var body []statement
+	for p.skipLines(); p.rest != "" && p.peek() != closer; p.skipLines() {
+		if !p.accept(";") {
+			body = append(body, p.numbered(p.statement))
+		}
+	}
+	if closer != endOfInput {
+		p.expect(string(closer))
+	}
+	return body
+}
+
+func (p *parser) numbered(read func() node) statement {
+	line := p.line
+	return statement{line, read()}
+}
+
+func (p *parser) braces() []statement {
+	p.expect("{")
+	return p.statements('}')
+}
+
+func (p *parser) condition() node {
+	p.expect("(")
+	p.skipLines()
+	condition := p.pipeline()
+	p.expect(")")
+	return parentheses{condition}
+}
+
+var (
+	jumps = []string{
+		breaking: "break", continuing: "continue", returning: "return", exiting: "exit", throwing: "throw",
+	}
+	otherKeywords = []string{
+		"begin", "catch", "class", "data", "else", "elseif", "end", "enum", "filter", "finally", "param", "process",
+		"trap", "using", "workflow",
+	}
+)
+
+func (p *parser) statement() node {
+	defer p.nest()()
+	keyword := p.keyword()
+	switch {
+	case keyword == "":
+	case p.acceptKeyword("if"):
+		return p.choice()
+	case p.acceptKeyword("while"):
+		return loop{condition: p.condition(), body: p.braces()}
+	case p.acceptKeyword("do"):
+		return p.doLoop()
+	case p.acceptKeyword("for"):
+		return p.forLoop()
+	case p.acceptKeyword("foreach"):
+		return p.forEach()
+	case p.acceptKeyword("function"):
+		return p.function()
+	case p.acceptKeyword("try"):
+		return p.attempt()
+	case p.acceptKeyword("switch"):
+		return p.switchStatement()
+	case slices.Contains(otherKeywords, keyword):
+		p.fail("the keyword " + keyword)
+	case slices.Contains(jumps, keyword):
+		p.take(len(keyword))
+		leave := jump{flow: flow(slices.Index(jumps, keyword))}
+		if !p.atCommandEnd() {
+			leave.value = p.pipeline()
+		}
+		return leave
+	}
+	return p.pipeline()
+}
+
+func (p *parser) choice() node {
+	defer p.nest()()
+	c := choice{condition: p.condition(), then: p.braces()}
+	if p.acceptKeyword("elseif") {
+		c.otherwise = []statement{p.numbered(p.choice)}
+	} else if p.acceptKeyword("else") {
+		c.otherwise = p.braces()
+	}
+	return c
+}
+
+func (p *parser) doLoop() node {
+	l := loop{body: p.braces(), testsLast: true}
+	switch {
+	case p.acceptKeyword("while"):
+		l.condition = p.condition()
+	case p.acceptKeyword("until"):
+		l.condition = unary{"-not", p.condition()}
+	default:
+		p.unexpected()
+	}
+	return l
+}
+
+func (p *parser) forLoop() node {
+	part := func(closer string) (part []statement) {
+		if !p.atCommandEnd() {
+			part = []statement{p.numbered(p.pipeline)}
+		}
+		p.expect(closer)
+		return part
+	}
+	p.expect("(")
+	l := loop{before: part(";")}
+	if condition := part(";"); condition != nil {
+		l.condition = condition[0].node
+	}
+	l.after = part(")")
+	l.body = p.braces()
+	return l
+}
+
+func (p *parser) forEach() node {
+	p.expect("(")
+	p.expect("$")
+	each := forEach{name: p.variableName()}
+	if !p.acceptKeyword("in") {
+		p.unexpected()
+	}
+	p.skipLines()
+	each.items = p.pipeline()
+	p.expect(")")
+	each.body = p.braces()
+	return each
+}
+
+func (p *parser) function() node {
+	p.skipSpace()
+	f := function{name: strings.ToLower(p.takeAll(nameChars + "-."))}
+	p.skipLines()
+	var parameters []parameter
+	if p.peek() == '(' {
+		parameters = p.parameters()
+	}
+	p.expect("{")
+	f.block = p.block('}')
+	f.parameters = append(f.parameters, parameters...)
+	return f
+}
+
+func (p *parser) attempt() node {
+	a := attempt{body: p.braces()}
+	for p.acceptKeyword("catch") {
+		var types []string
+		for p.skipLines(); p.peek() == '['; p.skipLines() {
+			types = append(types, p.bracketed())
+			p.accept(",")
+		}
+		handler := p.braces()
+		if types != nil {
+			handler = []statement{{p.line, choice{condition: unsupported{what: "an error's type"}, then: handler}}}
+		}
+		a.catch = append(a.catch, handler...)
+		a.catches = true
+	}
+	if p.acceptKeyword("finally") {
+		a.finally = p.braces()
+	}
+	return a
+}
+
+// switchStatement keeps only what a switch may run.
+func (p *parser) switchStatement() node {
+	for p.skipSpace(); p.accept("-"); p.skipSpace() {
+		p.takeAll(letters)
+	}
+	s := unsupported{what: "a switch statement", parts: []node{p.condition()}}
+	p.expect("{")
+	for p.skipLines(); p.rest != "" && p.peek() != '}'; p.skipLines() {
+		s.parts = append(s.parts, p.argumentValue(), block{body: p.braces()})
+		p.accept(";")
+	}
+	p.expect("}")
+	return s
+}
+
+func (p *parser) atCommandEnd() bool {
+	p.skipSpace()
+	return p.rest == "" || p.isAt("\n;|)}")
+}
+
+// pipeline reads a pipeline or an assignment.
+func (p *parser) pipeline() node {
+	var elements pipeline
+	if p.startsExpression() {
+		first := p.expression(true)
+		for _, operator := range []string{"", "+", "-", "*", "/"} {
+			if p.accept(operator + "=") {
+				p.skipLines()
+				return assignment{target: first, operator: operator, value: p.statement()}
+			}
+		}
+		for p.atRedirection() {
+			first = p.redirection(first)
+		}
+		elements = pipeline{first}
+	} else {
+		elements = pipeline{p.command()}
+	}
+	for p.atCommandEnd() && p.accept("|") {
+		p.skipLines()
+		elements = append(elements, p.command())
+	}
+	if !p.atCommandEnd() {
+		p.unexpected()
+	}
+	if len(elements) == 1 {
+		return elements[0]
+	}
+	return elements
+}
+
+func (p *parser) startsExpression() bool {
+	ahead := *p
+	isNumber := ahead.takeAll(digits) != "" && !ahead.isAt(letters)
+	return isNumber || p.isAt(`$(@['"{!,+-`)
+}
+
+func (p *parser) command() node {
+	var c command
+	if p.peek() == '&' || strings.HasPrefix(p.rest, ". ") {
+		c.operator = p.take(1)
+		p.skipSpace()
+		c.name = p.argumentValue()
+	} else if name := p.bareWord(); name != nil {
+		c.name = name
+	} else {
+		p.unexpected()
+	}
+	var redirections []redirection
+	for !p.atCommandEnd() {
+		if p.atRedirection() {
+			redirections = append(redirections, p.redirection(nil))
+		} else {
+			c.arguments = append(c.arguments, p.argument())
+		}
+	}
+	var result node = c
+	for _, redirected := range redirections {
+		redirected.source = result
+		result = redirected
+	}
+	return result
+}
+
+func (p *parser) atRedirection() bool {
+	p.skipSpace()
+	return p.peek() == '>' || p.isAt("123456*") && strings.HasPrefix(p.rest[1:], ">")
+}
+
+func (p *parser) redirection(source node) redirection {
+	r := redirection{source: source, operator: p.takeAll("123456*") + p.takeAll(">")}
+	if p.accept("&1") {
+		r.operator += "&1"
+	} else {
+		p.skipSpace()
+		r.file = p.argumentValue()
+	}
+	return r
+}
+
+func (p *parser) argument() argument {
+	ahead := *p
+	sign := ahead.take(1)
+	switch {
+	case sign == "@" && ahead.isAt(nameChars):
+		*p = ahead
+		return argument{value: variable(p.variableName()), splat: true}
+	case sign == "-" && ahead.isAt(letters+"_?"):
+		name := sign + ahead.takeAll(nameChars+`-=/\?`)
+		if ahead.accept(":") {
+			*p = ahead
+			return argument{name: name + ":", value: p.argumentValue()}
+		}
+		if ahead.atWordEnd() && ahead.peek() != ',' {
+			*p = ahead
+			return argument{name: name}
+		}
+		// PowerShell cuts -v=2.5 in two, and does not expand -v=$level.
+		return argument{value: unsupported{"an argument with one dash", []node{p.bareWord()}}}
+	case strings.HasPrefix(p.rest, "--%"):
+		p.fail("the token --%")
+	}
+	values := list{items: []node{p.argumentValue()}}
+	for {
+		touches := !p.atWordEnd() || p.isAt("({")
+		beforeSpace := len(p.rest)
+		p.skipSpace()
+		if !p.accept(",") {
+			var value node = values
+			if len(values.items) == 1 {
+				value = values.items[0]
+			}
+			if touches {
+				value = unsupported{"arguments that touch each other", []node{value}}
+			}
+			return argument{value: value}
+		}
+		p.skipLines()
+		values.spaced = values.spaced || beforeSpace-len(p.rest) > 1
+		values.items = append(values.items, p.argumentValue())
+	}
+}
+
+func (p *parser) argumentValue() node {
+	ahead := *p
+	isVariable := ahead.accept("$") && ahead.variableName() != "" && (ahead.atWordEnd() || ahead.isAt(".["))
+	if isVariable || p.isAt(`(@{"'`) || strings.HasPrefix(p.rest, "$(") {
+		return p.postfix()
+	}
+	if p.atWordEnd() || p.isAt("<>#") {
+		p.unexpected()
+	}
+	start := p.rest
+	word := p.bareWord()
+	if number, isNumber := wholeNumber(start[:len(start)-len(p.rest)]); isNumber {
+		return number
+	}
+	return word
+}

@@ -1,0 +1,147 @@
+package powershell
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+)
+
+// startTypes has the names that sc, nssm and Set-Service use.
+var startTypes = map[string]winsys.StartType{
+	"auto": winsys.Automatic, "delayed-auto": winsys.Automatic, "demand": winsys.Manual, "disabled": winsys.Disabled,
+	"service_auto_start": winsys.Automatic, "service_delayed_auto_start": winsys.Automatic,
+	"service_demand_start": winsys.Manual, "service_disabled": winsys.Disabled,
+	"automatic": winsys.Automatic, "manual": winsys.Manual,
+}
+
+// leavesSettings reports whether a verb of sc or nssm changes nothing that decides a service's next start.
+func leavesSettings(verb string) bool {
+	return slices.Contains(strings.Fields(`start stop restart status query queryex qc get dump rotate description failure
+		failureflag`), strings.ToLower(verb))
+}
+
+// mayChangeService notes a change that we do not work out.
+func (r *reader) mayChangeService(name string) {
+	name = strings.ToLower(name)
+	if !isKnown(name) || strings.Contains(name, "*") {
+		name = ""
+	}
+	r.touch().MayChange(finding.Service(name))
+	r.touch().MaySupply(finding.Service(name))
+	r.cannotEvaluate("a change to a service")
+}
+
+// configureService runs sc, Set-Service or New-Service.
+func (r *reader) configureService(program string, argv []string) {
+	if len(argv) < 2 || program == "sc" && leavesSettings(argv[0]) {
+		return
+	}
+	name, settings := argv[0], argv[1:]
+	if program == "sc" || strings.EqualFold(name, "-Name") {
+		name, settings = argv[1], argv[2:]
+	}
+	if program == "new-service" || program == "sc" && !strings.EqualFold(argv[0], "config") {
+		r.mayChangeService(name)
+		return
+	}
+	for len(settings) > 0 {
+		// sc takes both "start= auto" and "start=auto".
+		setting, text, _ := strings.Cut(settings[0], "=")
+		if settings = settings[1:]; text == "" && len(settings) > 0 {
+			text, settings = settings[0], settings[1:]
+		}
+		r.setService(name, strings.ToLower(strings.TrimPrefix(setting, "-")), text)
+	}
+}
+
+// setService changes one setting of a service.
+func (r *reader) setService(name, setting, text string) {
+	stored, err := r.machine.Windows.Service(name)
+	start, isStartType := startTypes[strings.ToLower(text)]
+	isStart := setting == "start" || setting == "startuptype"
+	switch {
+	case slices.Contains([]string{"displayname", "description", "status", "erroraction"}, setting):
+	case isStart && (r.isUnsure() || !isStartType) && isKnown(name):
+		// This does not touch the command line, so it must not stand for a change to the whole service.
+		r.touch().MayChange(finding.File(`HKLM\` + winsys.ServicesKey + `\` + strings.ToLower(name) + `\Start`))
+	case stored == nil && err == nil && isKnown(name):
+	case stored == nil || r.isUnsure() || !isKnown(text) || !isStart && setting != "binpath":
+		r.mayChangeService(name)
+	default:
+		changed := *stored
+		if isStart {
+			changed.Start = start
+		} else {
+			changed.BinPath = text
+		}
+		if r.machine.Configure.SetService(context.Background(), name, &changed) != nil {
+			r.mayChangeService(name)
+		}
+	}
+}
+
+func (r *reader) nssm(written string, argv []string) {
+	path := r.findProgram(written)
+	if script.IsComputed(path) && isKnown(written) {
+		// Images keep it beside kubelet, so an earlier command may have put it there.
+		if r.has(r.files.Path(r.machine.OS.InstallPath, "nssm.exe")) != script.Maybe {
+			path = ""
+		}
+	}
+	switch {
+	case path == "" || r.has(path) == script.No:
+		r.touch().NotFound(r.files.Program(written))
+		r.fail("there is no nssm")
+	case len(argv) < 2 || leavesSettings(argv[0]):
+	case !strings.EqualFold(argv[0], "set") || len(argv) < 4:
+		r.mayChangeService(argv[1])
+	default:
+		r.setNSSM(argv[1], argv[2], strings.Join(argv[3:], " "))
+	}
+}
+
+// setNSSM runs nssm set, which joins its values without quoting them again.
+func (r *reader) setNSSM(service, setting, text string) {
+	key := winsys.ServicesKey + `\` + service + `\Parameters`
+	name := strings.ToLower(setting)
+	isHarmless := func(start string) bool { return strings.HasPrefix(name, start) }
+	switch {
+	case slices.ContainsFunc([]string{"approtate", "appthrottle", "apprestartdelay", "appstopmethod"}, isHarmless):
+	case !slices.Contains([]string{"application", "appparameters", "appdirectory", "appstdout", "appstderr"}, name):
+		r.setService(service, name, text)
+	default:
+		values, err := r.machine.Windows.Values(key)
+		if err != nil || values == nil || r.isUnsure() || !isKnown(text) {
+			r.mayChangeService(service)
+			return
+		}
+		values[values.Spelling(setting)] = winsys.Value{Type: winsys.ExpandString, Text: text}
+		if r.machine.Configure.SetValues(key, values) != nil {
+			r.mayChangeService(service)
+		}
+	}
+}
+
+// editRegistry runs a command that changes a key. Only the keys of services matter.
+func (r *reader) editRegistry(argv []string) {
+	r.changes("changes the registry")
+	if len(argv) > 0 && slices.Contains([]string{"import", "restore", "copy"}, strings.ToLower(argv[0])) {
+		r.cannotRead("a file of registry settings")
+	}
+	for i, arg := range argv {
+		key := strings.ReplaceAll(strings.ToLower(arg), "/", `\`)
+		if _, below, isOfService := strings.Cut(key, `\services\`); isOfService {
+			name, _, _ := strings.Cut(below, `\`)
+			if name == target.Service || name == "containerd" || !isKnown(name) {
+				r.mayChangeService(name)
+			}
+		} else if i < 2 && r.isOpen(arg) {
+			r.cannotRead("a registry key that we do not know")
+		}
+	}
+}
