@@ -35,23 +35,29 @@ var builtInVariables = map[string]struct{ key, value, usual string }{
 
 // ExpandVariables replaces %NAME% as Windows does for a service, and leaves unknown names alone.
 // A service gets the machine's environment, so this process's own is never consulted.
-func (t *Target) ExpandVariables(text string) string { return expandNested(t, text, maxNesting) }
+// own has variables that come before the machine's, by their names in lower case.
+func (t *Target) ExpandVariables(text string, own map[string]string) string {
+	return expandNested(t, text, own, maxNesting)
+}
 
-func expandNested(t *Target, text string, nesting int) string {
+func expandNested(t *Target, text string, own map[string]string, nesting int) string {
 	before, rest, _ := strings.Cut(text, "%")
 	name, after, closed := strings.Cut(rest, "%")
 	if !closed || nesting == 0 {
 		return text
 	}
+	if value, isOwn := own[strings.ToLower(name)]; isOwn {
+		return before + value + expandNested(t, after, own, nesting)
+	}
 	value := machineVariable(t, name)
 	if value.Text == "" {
 		// The closing sign may open the next name.
-		return before + "%" + name + expandNested(t, "%"+after, nesting)
+		return before + "%" + name + expandNested(t, "%"+after, own, nesting)
 	}
 	if value.Type == winsys.ExpandString {
-		value.Text = expandNested(t, value.Text, nesting-1)
+		value.Text = expandNested(t, value.Text, own, nesting-1)
 	}
-	return before + value.Text + expandNested(t, after, nesting)
+	return before + value.Text + expandNested(t, after, own, nesting)
 }
 
 // machineVariable returns an empty value for a variable that the machine lacks.
@@ -71,7 +77,7 @@ func machineVariable(t *Target, name string) winsys.Value {
 func (t *Target) FoldersOnPath() []string {
 	variables, _ := t.Windows.Values(EnvironmentKey)
 	var folders []string
-	for entry := range strings.SplitSeq(t.ExpandVariables(variables.Get("Path").Text), ";") {
+	for entry := range strings.SplitSeq(t.ExpandVariables(variables.Get("Path").Text, nil), ";") {
 		if folder := strings.Trim(entry, `"`); t.Files.IsAbs(folder) {
 			folders = append(folders, folder)
 		}

@@ -155,7 +155,9 @@ func (r *reader) powerShell(program string, argv []string) {
 options:
 	for len(argv) > 0 && (strings.HasPrefix(argv[0], "-") || strings.EqualFold(argv[0], "/c")) {
 		option := strings.ToLower(argv[0][1:])
-		is := func(name string, shortest int) bool { return len(option) >= shortest && strings.HasPrefix(name, option) }
+		is := func(name string, shortest int) bool {
+			return len(option) >= shortest && strings.HasPrefix(name, option)
+		}
 		argv = argv[1:]
 		switch {
 		case is("noprofile", 3):

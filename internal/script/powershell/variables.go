@@ -112,7 +112,7 @@ func (r *reader) environment(name string) value {
 	if slices.Contains(accountVariables, name) {
 		return r.unknown("%"+strings.ToUpper(name)+"%", someText)
 	}
-	if text := r.machine.ExpandVariables("%" + name + "%"); text != "%"+name+"%" {
+	if text := r.machine.ExpandVariables("%"+name+"%", nil); text != "%"+name+"%" {
 		return text
 	}
 	return nil

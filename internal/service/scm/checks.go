@@ -19,9 +19,9 @@ import (
 // maxCommandLine is the most characters that CreateProcess takes, beside their terminator.
 const maxCommandLine = 32766
 
-// doubt keeps a static check from passing a service that may not start. A live probe settles it.
+// dependsOn keeps a static check from passing a service that may not start. A live probe settles it.
 // The reason completes "What kubelet gets depends on".
-func doubt(d *trace.Definition, at pos.Origin, reason string) {
+func dependsOn(d *trace.Definition, at pos.Origin, reason string) {
 	if d.Reach != trace.Kubelet {
 		return
 	}
@@ -31,7 +31,7 @@ func doubt(d *trace.Definition, at pos.Origin, reason string) {
 }
 
 // checkAnswer makes sure that exactly one process answers the SCM.
-func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, args []string) {
+func checkAnswer(d *trace.Definition) {
 	startsKubelet := d.Reach == trace.Kubelet
 	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
 	if d.Manager == UnderNSSM {
@@ -43,10 +43,7 @@ func checkAnswer(t *target.Target, d *trace.Definition, scripts trace.Scripts, a
 		}
 		return
 	}
-	isInterpreter := slices.Contains([]string{"powershell", "pwsh", "cmd"}, t.Files.Program(d.Program))
-	startsScript := d.Reach == trace.Wrapper && isInterpreter && len(scripts) > 0
-	_, mentionsFlag := append(scripts, trace.Script{Text: strings.Join(args, " ")}).Mention("windows-service")
-	if startsKubelet && !hasFlag || startsScript && !mentionsFlag {
+	if startsKubelet && !hasFlag {
 		d.Fail(finding.SCMUnanswered.
 			At(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
 				"manager and every start fails with error 1053.").
@@ -93,20 +90,17 @@ func checkDependencies(t *target.Target, d *trace.Definition, service *winsys.Se
 				At(at, "The service depends on %s, and Windows will not start it until that is installed.", name).
 				Possible().Fixf("Install the container runtime, or set runtime_service to its name or to none."))
 		case dependency.Start == winsys.Disabled:
-			doubt(d, at, "whether the disabled service "+name+" is enabled before the start")
+			dependsOn(d, at, "whether the disabled service "+name+" is enabled before the start")
 		}
 	}
 }
 
-// checkAccount doubts any account but SYSTEM. The registry does not show whether
+// checkAccount leaves any account but SYSTEM to a live probe. The registry does not show whether
 // its password is right, or whether it may log on and read kubelet's files.
-func checkAccount(t *target.Target, d *trace.Definition) error {
-	values, err := t.Windows.Values(ServiceKey)
-	account := values.Get("ObjectName").Text
+func checkAccount(d *trace.Definition, account string) {
 	if !slices.ContainsFunc([]string{"", "LocalSystem", `.\LocalSystem`, `NT AUTHORITY\SYSTEM`}, equalFold(account)) {
-		doubt(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
+		dependsOn(d, registryValue(ServiceKey, "ObjectName"), "whether the account "+account+" can start the service")
 	}
-	return err
 }
 
 func checkRecovery(t *target.Target, d *trace.Definition) error {

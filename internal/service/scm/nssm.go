@@ -1,6 +1,7 @@
 package scm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,15 +21,19 @@ const maxNSSMParameters = 16382
 type nssmSettings struct {
 	application, parameters, directory string
 	stdin, stdout, stderr              string
-	environment                        []string
 	onExit                             string
+	// elsewhere is what parameters would be on a machine of another name.
+	elsewhere string
+	// environment has nssm's own entries, and variables all that the application gets beside the machine's.
+	environment []string
+	variables   map[string]string
 }
 
 func isNSSM(t *target.Target, program string) bool {
 	return strings.HasPrefix(t.Files.Program(program), "nssm")
 }
 
-func readNSSM(t *target.Target) (nssmSettings, error) {
+func readNSSM(t *target.Target, variables map[string]string) (nssmSettings, error) {
 	values, err := t.Windows.Values(ParametersKey)
 	if err != nil {
 		return nssmSettings{}, err
@@ -37,29 +42,36 @@ func readNSSM(t *target.Target) (nssmSettings, error) {
 	if err != nil {
 		return nssmSettings{}, err
 	}
-	text := func(name string) string {
+	// nssm sets these before it expands its other values.
+	environment := slices.Concat(values.Get("AppEnvironment").List, values.Get("AppEnvironmentExtra").List)
+	variables = withVariables(t, variables, environment)
+	text := func(name string, variables map[string]string) string {
 		value := values.Get(name)
 		if value.Type == winsys.ExpandString {
-			return t.ExpandVariables(value.Text)
+			return t.ExpandVariables(value.Text, variables)
 		}
 		return value.Text
 	}
-	path := func(name string) string { return strings.Trim(text(name), `"`) }
+	path := func(name string) string { return strings.Trim(text(name, variables), `"`) }
 	return nssmSettings{
 		application: path("Application"),
-		parameters:  text("AppParameters"),
+		parameters:  text("AppParameters", variables),
+		elsewhere:   text("AppParameters", onAnotherMachine(variables)),
 		directory:   path("AppDirectory"),
 		stdin:       path("AppStdin"),
 		stdout:      path("AppStdout"),
 		stderr:      path("AppStderr"),
-		environment: slices.Concat(values.Get("AppEnvironment").List, values.Get("AppEnvironmentExtra").List),
+		environment: environment,
+		variables:   variables,
 		onExit:      exitActions[""].Text,
 	}, nil
 }
 
 // describe records in the definition that nssm runs the service, and with what variables and logs.
-func (n nssmSettings) describe(d *trace.Definition) {
+func (n nssmSettings) describe(t *target.Target, d *trace.Definition) {
 	d.Manager = UnderNSSM
+	// Without AppDirectory, nssm uses the application's folder.
+	d.Folder = cmp.Or(n.directory, t.Files.Dir(n.application))
 	d.Origin = registryValue(ParametersKey, "AppParameters")
 	for _, variable := range n.environment {
 		if name, _, _ := strings.Cut(variable, "="); name != "" {
@@ -95,7 +107,7 @@ func (n nssmSettings) checkDirectory(t *target.Target, d *trace.Definition) {
 	switch {
 	case n.directory == "" || isFolder(t, n.directory):
 	case !t.Files.IsAbs(n.directory) || strings.HasPrefix(n.directory, `\\`) || strings.Contains(n.directory, "%"):
-		doubt(d, at, fmt.Sprintf("whether nssm finds its working folder %s", n.directory))
+		dependsOn(d, at, fmt.Sprintf("whether nssm finds its working folder %s", n.directory))
 	default:
 		d.Fail(finding.ServiceBroken.
 			At(at, "nssm starts kubelet in %s, but there is no such folder.", n.directory).
@@ -104,12 +116,7 @@ func (n nssmSettings) checkDirectory(t *target.Target, d *trace.Definition) {
 }
 
 func (n nssmSettings) checkDrive(t *target.Target, d *trace.Definition) {
-	// Without AppDirectory, nssm uses the application's folder.
-	folder := n.directory
-	if folder == "" {
-		folder = n.application
-	}
-	drive := driveOf(folder)
+	drive := driveOf(d.Folder)
 	rootDir := flags.Meaning(flags.Texts(d.Args)).Value("root-dir")
 	if drive == "" || strings.EqualFold(drive, t.Files.Drive) || driveOf(rootDir) != "" {
 		return
@@ -121,14 +128,14 @@ func (n nssmSettings) checkDrive(t *target.Target, d *trace.Definition) {
 		Fixf(`Run nssm set kubelet AppDirectory %s\, or %s.`, t.Files.Drive, trace.Reinstall))
 }
 
-// checkStreams doubts a file that nssm cannot open. Whether that ends the start differs between nssm's builds.
+// checkStreams notes a file that nssm cannot open. Whether that ends the start differs between nssm's builds.
 func (n nssmSettings) checkStreams(t *target.Target, d *trace.Definition) {
 	if t.Files.IsAbs(n.stdin) && !t.Files.Exists(n.stdin) {
-		doubt(d, registryValue(ParametersKey, "AppStdin"), fmt.Sprintf("what nssm does without its input %s", n.stdin))
+		dependsOn(d, registryValue(ParametersKey, "AppStdin"), fmt.Sprintf("what nssm does without its input %s", n.stdin))
 	}
 	for _, log := range []struct{ setting, path string }{{"AppStdout", n.stdout}, {"AppStderr", n.stderr}} {
 		if folder := t.Files.Dir(log.path); t.Files.IsAbs(log.path) && !isFolder(t, folder) {
-			doubt(d, registryValue(ParametersKey, log.setting), "what nssm does without its log folder "+folder)
+			dependsOn(d, registryValue(ParametersKey, log.setting), "what nssm does without its log folder "+folder)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (p PathEntry) Name() string { return p.Dir }
 
 // matcher returns a test for whether an entry of PATH names our folder.
 func (p PathEntry) matcher(t *target.Target) func(entry string) bool {
-	return func(entry string) bool { return entry != "" && t.Files.Equal(t.ExpandVariables(entry), p.Dir) }
+	return func(entry string) bool { return entry != "" && t.Files.Equal(t.ExpandVariables(entry, nil), p.Dir) }
 }
 
 func (p PathEntry) Observe(t *target.Target) (plan.Item, error) {

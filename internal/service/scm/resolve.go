@@ -1,13 +1,14 @@
 package scm
 
 import (
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -29,36 +30,42 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 		return trace.Missing(Direct), err
 	}
 	d := trace.Definition{Manager: Direct, Exists: true, Origin: registryValue(ServiceKey, "ImagePath")}
-	program, args := splitBinPath(t, t.ExpandVariables(service.BinPath))
+	values, err := t.Windows.Values(ServiceKey)
+	if err != nil {
+		return d, err
+	}
+	d.Folder = t.ExpandVariables(`%SystemRoot%\System32`, nil)
+	variables := withVariables(t, nil, values.Get("Environment").List)
+	program, arguments := splitBinPath(t, t.ExpandVariables(service.BinPath, nil))
+	_, elsewhere := splitBinPath(t, t.ExpandVariables(service.BinPath, onAnotherMachine(nil)))
 	programs := []string{program}
 
 	var nssm nssmSettings
 	if isNSSM(t, program) && t.Files.Exists(program) {
-		if nssm, err = readNSSM(t); err != nil {
+		if nssm, err = readNSSM(t, variables); err != nil {
 			return d, err
 		}
-		nssm.describe(&d)
-		program = nssm.application
-		args = quote.SplitWindows(nssm.parameters)
+		nssm.describe(t, &d)
+		program, arguments, elsewhere, variables = nssm.application, nssm.parameters, nssm.elsewhere, nssm.variables
 		programs = append(programs, program)
 	}
-	if err := d.Follow(t, s, program, flags.Words(d.Origin, args...)); err != nil {
+	d.Arguments = arguments
+	d.Environment = map[string]flags.Word{}
+	for name, value := range variables {
+		d.Environment[name] = flags.Word{Text: value, Origin: d.Origin}
+	}
+	d.Cause = blameCommandLine(s, d)
+	if err := d.Follow(t, s, program, wordsOf(d.Origin, arguments, elsewhere)); err != nil {
 		return d, err
 	}
-	scripts := trace.ReadScripts(t, slices.Concat(args, []string{program})...)
-	if !d.Launcher {
-		d.Cause = blame(t, s, d, scripts)
-	}
 
-	checkAnswer(t, &d, scripts, args)
+	checkAnswer(&d)
 	checkRestartScript(t, s, &d)
 	checkRights(t, s, &d, programs)
 	checkStartType(s, &d, service)
 	checkCommandLength(&d)
 	checkDependencies(t, &d, service)
-	if err := checkAccount(t, &d); err != nil {
-		return d, err
-	}
+	checkAccount(&d, values.Get("ObjectName").Text)
 	if d.Manager == UnderNSSM {
 		nssm.check(t, &d)
 		return d, nil
@@ -67,39 +74,63 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 	return d, err
 }
 
-// blame explains why the flags file would not arrive through a service that is not ours.
-func blame(t *target.Target, s spec.Spec, d trace.Definition, scripts trace.Scripts) finding.Finding {
+// blameCommandLine explains why the flags file would not arrive, unless a script or our launcher has a better reason.
+func blameCommandLine(s spec.Spec, d trace.Definition) finding.Finding {
 	setting := "binPath"
 	if d.Manager == UnderNSSM {
 		setting = "AppParameters"
 	}
-	cause := finding.FlagsLost.At(d.Origin, "The service's %s is a fixed command line that never reads %s, "+
-		"so kubeadm's flags (Cluster API's kubeletExtraArgs) are lost.", setting, s.FlagsFile)
-	if at, found := scripts.Mention(t.Files.Base(s.FlagsFile)); found {
-		cause = finding.FlagsLost.At(at,
-			"The script names %s, but its flags do not come through to kubelet.", s.FlagsFile)
-	} else if len(scripts) > 0 {
-		cause = finding.FlagsLost.At(scripts[0].Origin, "The script starts kubelet without reading %s.", s.FlagsFile)
+	return finding.FlagsLost.At(d.Origin, "The service's %s is a fixed command line that never reads %s, "+
+		"so kubeadm's flags (Cluster API's kubeletExtraArgs) are lost.", setting, s.FlagsFile).
+		Fixf(trace.FixWithLauncher)
+}
+
+// withVariables adds entries of the form NAME=VALUE to a service's own variables, whose names are in lower case.
+func withVariables(t *target.Target, variables map[string]string, entries []string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, variables)
+	for _, entry := range entries {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			all[strings.ToLower(name)] = t.ExpandVariables(value, all)
+		}
 	}
-	return cause.Fixf("To repair it in place with a launcher that reads the file at each start, %s.", trace.Reinstall)
+	return all
+}
+
+// onAnotherMachine returns the variables with which another machine from the same image would start the service.
+func onAnotherMachine(variables map[string]string) map[string]string {
+	other := map[string]string{"computername": script.Computed}
+	maps.Copy(other, variables)
+	return other
+}
+
+// wordsOf splits a command line, and marks the words that would differ on another machine.
+func wordsOf(at pos.Origin, line, elsewhere string) []flags.Word {
+	words := flags.Words(at, quote.SplitWindows(line)...)
+	for i, other := range quote.SplitWindows(elsewhere) {
+		if i < len(words) && words[i].Text != other {
+			words[i].Computed = true
+		}
+	}
+	return words
 }
 
 // splitBinPath finds the program as CreateProcess does: an unquoted path may hold spaces.
 // Only spaces and tabs separate words, so a line break stays in its argument.
-func splitBinPath(t *target.Target, binPath string) (program string, args []string) {
+func splitBinPath(t *target.Target, binPath string) (program, arguments string) {
 	binPath = strings.TrimLeft(binPath, " \t")
 	if quoted, ok := strings.CutPrefix(binPath, `"`); ok {
 		program, rest, _ := strings.Cut(quoted, `"`)
-		return program, quote.SplitWindows(rest)
+		return program, rest
 	}
 	for end, c := range binPath + " " {
 		if c != ' ' && c != '\t' {
 			continue
 		}
 		if candidate := binPath[:end]; t.Files.IsExecutable(candidate) || t.Files.IsExecutable(candidate+".exe") {
-			return candidate, quote.SplitWindows(binPath[end:])
+			return candidate, binPath[end:]
 		}
 	}
 	program, rest, _ := strings.Cut(binPath, " ")
-	return program, quote.SplitWindows(rest)
+	return program, rest
 }

@@ -146,7 +146,7 @@ func TestVariablesComeFromTheMachine(t *testing.T) {
 		`%LOOP%`:            `%LOOP%`,
 		`a<5%,b<10% %KUBE%`: `a<5%,b<10% C:\k`,
 	} {
-		assert.Equal(t, want, g.ExpandVariables(text), text)
+		assert.Equal(t, want, g.ExpandVariables(text, nil), text)
 	}
 }
 

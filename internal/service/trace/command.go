@@ -15,7 +15,7 @@ import (
 )
 
 // Follow traces a command as far as can be done without running it. It goes through kube-log-runner,
-// our launcher and simple shell scripts, and ends at kubelet or at a wrapper.
+// our launcher and simple scripts, and ends at kubelet or at a wrapper.
 func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args []flags.Word) error {
 	name := t.Files.Program(program)
 	program = locate(t, s, program)

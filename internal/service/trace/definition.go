@@ -1,5 +1,5 @@
 // Package trace follows a service's command to kubelet without running it: through
-// shell scripts, kube-log-runner and our launcher. Every manager uses it.
+// scripts, kube-log-runner and our launcher. Every manager uses it.
 package trace
 
 import (
@@ -54,13 +54,18 @@ type Definition struct {
 	Variables []string
 	// Environment holds the variables that the command inherits. A manager sets it before it calls Follow.
 	Environment map[string]flags.Word
+	// Folder is the command's working folder on Windows, and Arguments the rest of its command line as it is written.
+	Folder, Arguments string
+	// Changes is empty on Windows if a start changes nothing but through kubelet. Otherwise it is a clause such as
+	// "C:\k\start.ps1:12 runs Start-Service".
+	Changes string
 	// Examined lists the paths that wrapper scripts source or test, whether or not they exist.
 	Examined []string
 	// Missing lists the paths that a wrapper script looked for in vain, if it ends without starting kubelet.
 	Missing []string
 	// ScriptDepth counts the wrapper scripts that Follow has gone through.
 	ScriptDepth int
-	// Scripted reports whether kubelet is reached through a shell script that we evaluated.
+	// Scripted reports whether kubelet is reached through a script that we evaluated.
 	Scripted bool
 	// IsChild reports whether a wrapper stays as the service's main process, with kubelet as its child.
 	IsChild bool

@@ -59,8 +59,11 @@ const maxScriptDepth = 4
 // followScript evaluates d.Program, if it is a shell or a shell script, and reports whether that settled the start.
 // If it did not, d is unchanged but for its Doubt.
 func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Word) bool {
-	if !t.OS.UsesExecve || d.ScriptDepth >= maxScriptDepth {
+	if d.ScriptDepth >= maxScriptDepth {
 		return false
+	}
+	if !t.OS.UsesExecve {
+		return d.followWindowsScript(t, s, args)
 	}
 	call, isShell := shellCallOf(t, flags.Word{Text: d.Program, Origin: d.Origin}, args)
 	if !isShell {
@@ -169,12 +172,17 @@ func doubtComputedArguments(t *target.Target, s spec.Spec, sh *shell.Shell, goes
 		return
 	}
 	// Unknown words can swallow the flags that follow them, or supply missing ones. They cannot harm earlier ones.
-	content, _ := t.Files.ReadFile(s.FlagsFile)
-	file, _ := flags.ParseFile(content)
-	if slices.ContainsFunc(flags.Missing(file.Args, flags.Texts(argv[:open])), flags.IsPlain) {
+	if lacksFlags(t, s, argv[:open]) {
 		sh.GiveUpAt(argv[open].Origin,
 			"%s, a value without quotes that only the booted machine knows", argv[open].Text)
 	}
+}
+
+// lacksFlags reports whether one of the flags file's plain flags is not among the words.
+func lacksFlags(t *target.Target, s spec.Spec, words []flags.Word) bool {
+	content, _ := t.Files.ReadFile(s.FlagsFile)
+	file, _ := flags.ParseFile(content)
+	return slices.ContainsFunc(flags.Missing(file.Args, flags.Texts(words)), flags.IsPlain)
 }
 
 // NoteUnusedFlags warns of kubelet's flags in a script's variable that nothing reads.
