@@ -50,7 +50,7 @@ func TestChangesThatCanBeWorkedOutAreApplied(t *testing.T) {
 func TestOtherChangesNameTheirSubject(t *testing.T) {
 	kubelet := finding.File(`C:\k\kubelet.exe`)
 	for text, want := range map[string]finding.Subject{
-		`foreach ($b in @('kubelet')) { curl.exe -sLo "c:/k/$b.exe" https://example.com }`: kubelet,
+		`foreach ($b in @('kubelet')) { curl.exe -sLo "C:/k/$b.exe" https://example.com }`: kubelet,
 		`curl https://example.com -OutFile C:\k\kubelet.exe`:                               kubelet,
 		`if ("` + script.Computed + `" -ne '') { rm C:\k\kubelet.exe }`:                    kubelet,
 		`if (Get-Service x) { exit }; 'x' | Set-Content C:\k\kubelet.exe`:                  kubelet,

@@ -21,8 +21,8 @@ import (
 func newDrive(t testing.TB) *target.Target {
 	root := t.TempDir()
 	testkit.Tree{
-		"k/kubelet.exe": "MZ", "k/nssm.exe": "MZ", "k/other.exe": "MZ", "Windows/System32/hosts": "",
-		"k/flags.env": `KUBELET_KUBEADM_ARGS="--a=1 --b=x,y"` + "\n",
+		"c/k/kubelet.exe": "MZ", "c/k/nssm.exe": "MZ", "c/k/other.exe": "MZ", "c/windows/system32/hosts": "",
+		"c/k/flags.env": `KUBELET_KUBEADM_ARGS="--a=1 --b=x,y"` + "\n",
 	}.Write(t, root)
 	drive := target.Folder(target.Windows, root)
 	settings := winsys.NewMemory(nil)
