@@ -104,6 +104,25 @@ func PowerShell() string {
 	return "Z:" + strings.ReplaceAll(filepath.Join(Dir, "pwsh/powershell/pwsh.exe"), "/", `\`)
 }
 
+// WindowsPowerShell is where Windows keeps PowerShell 5.1.
+const WindowsPowerShell = `C:\windows\system32\WindowsPowerShell\v1.0\powershell.exe`
+
+// AddWindowsPowerShell replaces Wine's powershell.exe, which does nothing, by PowerShell 7 in its legacy mode.
+func (g *Windows) AddWindowsPowerShell(t testing.TB) {
+	t.Helper()
+	program := g.Path(strings.ReplaceAll(WindowsPowerShell[len("C:"):], `\`, "/"))
+	Put(t, program, Get(t, Build(t, "windows", "builder-tests/programs/legacyshell")))
+	Put(t, g.Path("/lab/pwsh.txt"), PowerShell())
+}
+
+// RunPowerShell runs a command of Windows PowerShell.
+func (g *Windows) RunPowerShell(t testing.TB, limit time.Duration, command ...string) {
+	t.Helper()
+	g.AddWindowsPowerShell(t)
+	args := g.inside(append([]string{"/usr/lib/wine/wine64", WindowsPowerShell}, command...)...)
+	Command{Args: args, Timeout: limit}.Run(t).OK(t)
+}
+
 func (g *Windows) inside(args ...string) []string {
 	return append([]string{
 		"chroot", wineRoot(), "env", "-u", "TMPDIR", "-C", Dir,

@@ -64,9 +64,7 @@ func (r *reader) command(n command, input array) {
 			c.arguments = append(c.arguments, passed{a, r.evaluate(a.value)})
 			continue
 		}
-		items := itemsOf(r.evaluate(a.value))
-		r.spend(len(items))
-		for _, item := range items {
+		for _, item := range itemsOf(r.evaluate(a.value)) {
 			c.arguments = append(c.arguments, passed{argument{splat: true}, item})
 		}
 	}
@@ -144,7 +142,7 @@ func (r *reader) bindParameters(parameters []parameter, c call) {
 		}
 	}
 	given, rest := r.match(c, signature{positional: names, switches: switches})
-	r.state[slot{r.scope, "args"}] = rest
+	r.state[slot{r.scope, "args"}] = r.flat(rest)
 	for _, p := range parameters {
 		v, isGiven := given[p.name]
 		if !isGiven {

@@ -15,11 +15,11 @@ func (r *reader) evaluate(n node) value {
 	case nil, int, string:
 		return n
 	case variable:
-		return r.get(n)
+		return r.weigh(r.get(n))
 	case template:
 		return r.expand(n)
 	case list:
-		return r.evaluateAll(n.items)
+		return r.flat(r.evaluateAll(n.items))
 	case parentheses:
 		return r.evaluate(n.inner)
 	case subexpression:

@@ -19,7 +19,6 @@ func (r *reader) nativeArguments(arguments []passed) (argv []string, line string
 	var words []string
 	for _, a := range arguments {
 		items := r.texts(slices.DeleteFunc(slices.Clone(itemsOf(a.is)), func(item value) bool { return item == nil }))
-		r.spend(len(items))
 		if slices.Contains(items, "--%") {
 			r.cannotEvaluate("the token --%")
 		}

@@ -76,7 +76,6 @@ func (r *reader) add(left, right value) (value, bool) {
 		if right == nil {
 			right = array{nil}
 		}
-		r.spend(len(left) / 8)
 		return slices.Concat(left, itemsOf(right)), true
 	case string:
 		// It might be an array, and then the sum would have more items.

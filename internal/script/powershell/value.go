@@ -126,6 +126,25 @@ func itemsOf(v value) array {
 	return array{v}
 }
 
+// flat keeps arrays out of arrays. They have rules of their own, and would let a short script build a huge value.
+func (r *reader) flat(items array) array {
+	for i, item := range items {
+		if _, isNested := item.(array); isNested {
+			items[i] = r.cannotEvaluate("an array within an array")
+		}
+	}
+	return items
+}
+
+// weigh counts the work of handling a value.
+func (r *reader) weigh(v value) value {
+	for _, item := range itemsOf(v) {
+		text, _ := item.(string)
+		r.spend(1 + len(text)/64)
+	}
+	return v
+}
+
 // collapse returns what a pipeline's output becomes in a variable.
 func collapse(items array) value {
 	switch len(items) {
@@ -159,9 +178,6 @@ func (r *reader) text(v value) string {
 func (r *reader) texts(items array) []string {
 	texts := make([]string, len(items))
 	for i, item := range items {
-		if _, isNested := item.(array); isNested {
-			item = block{}
-		}
 		texts[i] = r.text(item)
 	}
 	return texts
@@ -191,9 +207,6 @@ func (r *reader) truth(v value) script.Answer {
 		}
 		return answer(v != "")
 	case array:
-		if inner, isNested := collapse(v).(array); len(v) == 1 && isNested {
-			return answer(len(inner) > 0)
-		}
 		if len(v) == 1 {
 			return r.truth(v[0])
 		}
@@ -237,7 +250,7 @@ func same(a, b value) bool {
 
 // either returns a value that covers both. Two arrays keep the items with which both begin.
 func (r *reader) either(a, b value) value {
-	if same(a, b) {
+	if same(r.weigh(a), b) {
 		return a
 	}
 	rest := r.unknown("$(...)", anything)

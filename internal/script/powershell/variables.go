@@ -180,7 +180,6 @@ func (r *reader) copyState() state {
 
 // merge makes the present state cover another one too.
 func (r *reader) merge(other state) {
-	r.spend(len(other) / 8)
 	for at, v := range other {
 		if mine, isSet := r.state[at]; isSet {
 			r.state[at] = r.either(mine, v)
