@@ -161,13 +161,13 @@ func TestPowerShellScriptUnderNSSM(t *testing.T) {
 	write(t, g, "/k/StartKubelet.ps1", splittingScript)
 	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(),
 		"-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
-	assert.Equal(t, report.ExitUnknown, lab.Result(t, g, "verify", "--verify-method=static").ExitStatus())
-
-	live := requireWired(t, lab.Result(t, g, "verify"), report.Live)
-	mangled := requireFinding(t, live, finding.ValuesMangled.Code)
-	assert.Equal(t, "The service delivers simple flags, but mangles values with: a quoted space, a backslash path.",
-		mangled.Message)
-	assert.Equal(t, `C:\k\StartKubelet.ps1:1`, mangled.Origin().String())
+	for _, method := range []report.Method{report.Static, report.Live} {
+		result := requireWired(t, lab.Result(t, g, "verify", "--verify-method="+string(method)), method)
+		mangled := requireFinding(t, result, finding.ValuesMangled.Code)
+		assert.Equal(t, "The service delivers simple flags, but mangles values with: a quoted space, a backslash path.",
+			mangled.Message)
+		assert.Equal(t, `C:\k\StartKubelet.ps1:5`, mangled.Origin().String())
+	}
 
 	assert.Equal(t, []string{"--max-pods=30"}, install(t, g, "--service-manager=nssm").DroppedFlags)
 }

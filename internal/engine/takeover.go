@@ -71,8 +71,9 @@ func differsByNode(word flags.Word) bool {
 func (r *run) droppedFlags(before, after trace.Definition) []flags.Word {
 	kept := flags.Meaning(flags.Texts(after.Args))
 	var dropped []flags.Word
-	for _, flag := range flags.Parse(flags.Texts(before.Args)) {
-		word := before.Args[flag.Index]
+	words := slices.Concat(before.Args, before.Mentioned)
+	for _, flag := range flags.Parse(flags.Texts(words)) {
+		word := words[flag.Index]
 		word.Text = strings.Join(flag.Args, "=")
 		if r.isLost(flag, word, kept) && !slices.Contains(flags.Texts(dropped), word.Text) {
 			dropped = append(dropped, word)

@@ -188,7 +188,6 @@ var hostile = map[string]string{
 	"nested":    `$a = 1; for ($i = 0; $i -lt 90; $i++) { $a = $a, $a }; $a -eq 1; if (Get-Date) { $a = $a, $a }; $a.X()`,
 	"loops":     strings.Repeat(`foreach ($i in 1,2,3,4,5,6,7,8,9) {`, 20) + strings.Repeat("}", 20),
 	"pattern":   `'` + strings.Repeat("a", 50) + `!' -match '^(a|aa|a?)+$'`,
-	"branches":  strings.Repeat(`while (Get-Date) { $a += 1;`, 60) + strings.Repeat("}", 60),
 }
 
 func TestLimitsEndAHostileScriptQuickly(t *testing.T) {

@@ -88,13 +88,11 @@ func (r *reader) setService(name, setting, text string) {
 func (r *reader) nssm(written string, argv []string) {
 	path := r.findProgram(written)
 	if script.IsComputed(path) && isKnown(written) {
-		// Images keep it beside kubelet, so an earlier command may have put it there.
-		if r.has(r.files.Path(r.machine.OS.InstallPath, "nssm.exe")) != script.Maybe {
-			path = ""
-		}
+		// Images keep it beside kubelet, in a folder that cloudbase-init's own PATH may have.
+		path = r.files.Path(r.machine.OS.InstallPath, "nssm.exe")
 	}
 	switch {
-	case path == "" || r.has(path) == script.No:
+	case r.has(path) == script.No:
 		r.touch().NotFound(r.files.Program(written))
 		r.fail("there is no nssm")
 	case len(argv) < 2 || leavesSettings(argv[0]):

@@ -36,6 +36,8 @@ type Definition struct {
 	Chain []string
 	// Args are kubelet's. For a wrapper they are the flags that its text mentions.
 	Args []flags.Word
+	// Mentioned are the flags in the text of a script, if some of its Args may stand for any of them.
+	Mentioned []flags.Word
 	// Passed are the arguments that the manager gives to a wrapper, if it expands variables itself.
 	Passed []flags.Word
 	// Kubelets lists the kubelet programs that the service might run.

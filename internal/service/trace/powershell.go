@@ -49,6 +49,9 @@ func (d *Definition) followWindowsScript(t *target.Target, s spec.Spec, args []f
 		}
 		return false
 	}
+	if start.Launch != nil && (start.Launch.FirstOpen > 0 || start.Unknown.Text != "") {
+		followed.Mentioned = ReadScripts(t, start.Read...).Flags()
+	}
 	*d = followed
 	return true
 }
