@@ -54,6 +54,10 @@ func Run(ctx context.Context, request Request) report.Result {
 		return report.Failure(err)
 	}
 	defer unlock()
+	if request.Operation == spec.Verify && w.Root != "" {
+		// Nothing changes an image while it is verified, and most paths are asked for many times.
+		w.Files = w.Files.Remembering()
+	}
 	return RunOn(ctx, w, request)
 }
 
