@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 // buildDisk runs post-processors on a copy of the image, which is output/disk in the folder that it returns.
@@ -87,4 +89,42 @@ func TestAFailingPostProcessorSaysWhereTheDiskIs(t *testing.T) {
 		assert.Contains(t, out.String(), "verify_method: live needs a booted guest")
 		assert.NoFileExists(t, folder+"/output/disk", "bad options stop the build before it starts")
 	})
+}
+
+// image-builder's own post-processors compress the raw disk and pack the OVA here.
+func TestImageBuilderChecksItsDiskAndKeepsOneThatFails(t *testing.T) {
+	t.Parallel()
+	const inOutput = "{{user `output_directory`}}/{{user `vm_name`}}"
+	for _, c := range []struct{ kind, template, recipe, format, target, product string }{
+		{"qemu", "packer.json.tmpl", "check-disk", "-O qcow2", inOutput, "output/*/*"},
+		{"raw", "packer.json.tmpl", "check-disk", "-O raw", inOutput, "output/*.gz"},
+		{
+			"ova", "packer-node.json", "check-ova", "-O vmdk -o subformat=streamOptimized",
+			"{{user `output_dir`}}/{{user `build_version`}}-disk-0.vmdk", "output/*/*.ova",
+		},
+	} {
+		for verdict, root := range map[report.Verdict]string{
+			report.Wired: nodeFolder(t, nil), report.NotWired: unwiredFolder(t),
+		} {
+			builder := lab.NewImageBuilder(t)
+			varFiles := builder.VarFiles(t, "COMMON_NODE_VAR_FILES")
+			var args []string
+			if c.kind == "ova" {
+				varFiles = append(varFiles, "packer/ova/packer-common.json.tmpl", "packer/ova/ubuntu-2404.json")
+				args = []string{"-except=local", "-only=vsphere"}
+			} else {
+				varFiles = append(varFiles, fmt.Sprintf("packer/%[1]s/%[1]s-ubuntu-2404.json", c.kind))
+			}
+			for _, name := range append(varFiles, recipe(c.recipe)) {
+				args = append(args, "-var-file="+name)
+			}
+			image := lab.Convert(t, gptDisk(t, lab.Ext4(t, root, 4)), strings.Fields(c.format)...)
+			out := builder.PostProcess(t, filepath.Join("packer", c.kind, c.template), image, c.target, args...)
+			assert.Equal(t, verdict == report.Wired, out.Status == 0, out)
+			assert.Contains(t, out.Stdout, "(systemd, static check)")
+			products, _ := filepath.Glob(builder.Path(c.product))
+			require.Len(t, products, 1, out)
+			assert.Equal(t, verdict, verifyImage(t, products[0]).Verdict, c.kind)
+		}
+	}
 }

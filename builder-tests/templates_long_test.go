@@ -34,8 +34,9 @@ func withPatch(name, content string) string {
 
 type bootedTemplate struct {
 	spec, imageArgs string
-	// finding is the one that the prediction must have. complaint is what kubelet or kubeadm says if the join fails.
-	each      finding.Code
+	// code is that of the finding that the prediction must have.
+	// complaint is what kubelet or kubeadm says if the join fails.
+	code      finding.Code
 	complaint string
 }
 
@@ -49,17 +50,17 @@ var bootedTemplates = map[string]bootedTemplate{
     - {name: cloud-provider, value: external}
     - {name: provider-id, value: "lab://'{{ local_hostname }}'"}`},
 	"patch":         {spec: withPatch("kubeletconfiguration+merge.yaml", "providerID: lab://patched")},
-	"ignored-patch": {spec: withPatch("kubeletconfiguration.yml", "providerID: lab://x"), each: finding.PatchIgnored.Code},
-	"discarded-taints": {each: finding.TaintsDiscarded.Code, spec: `joinConfiguration:
+	"ignored-patch": {spec: withPatch("kubeletconfiguration.yml", "providerID: lab://x"), code: finding.PatchIgnored.Code},
+	"discarded-taints": {code: finding.TaintsDiscarded.Code, spec: `joinConfiguration:
   nodeRegistration:
     taints: [{key: gpu, effect: NoSchedule}]
     kubeletExtraArgs: [{name: register-with-taints, value: "a=b:NoSchedule"}]`},
 	"image-overrides": {
 		spec:      withArgument("node-labels", "pool=a"),
 		imageArgs: "--register-with-taints=image=yes:NoSchedule --node-labels=image=yes",
-		each:      finding.FlagOverridden.Code,
+		code:      finding.FlagOverridden.Code,
 	},
-	"unwired": {each: finding.FlagsLost.Code, spec: withArgument("node-labels", "pool=a") + `
+	"unwired": {code: finding.FlagsLost.Code, spec: withArgument("node-labels", "pool=a") + `
 files:
 - path: /etc/systemd/system/kubelet.service.d/30-site.conf
   content: |
@@ -69,19 +70,19 @@ files:
       --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf`},
 	"removed-flag": {
 		spec: withArgument("azure-container-registry-config", "/etc/kubernetes/azure.json"),
-		each: finding.FlagRejected.Code, complaint: "unknown flag: --azure-container-registry-config",
+		code: finding.FlagRejected.Code, complaint: "unknown flag: --azure-container-registry-config",
 	},
 	"built-in-cloud": {
 		spec: withArgument("cloud-provider", "aws"),
-		each: finding.FlagRejected.Code, complaint: "built-in cloud providers are disabled",
+		code: finding.FlagRejected.Code, complaint: "built-in cloud providers are disabled",
 	},
 	"missing-file": {
 		spec: withArgument("client-ca-file", "/etc/kubernetes/none.crt"),
-		each: finding.FileMissing.Code, complaint: "none.crt: no such file",
+		code: finding.FileMissing.Code, complaint: "none.crt: no such file",
 	},
 	"bad-patch": {
 		spec: withPatch("kubeletconfiguration+merge.yaml", "imageGCHighThresholdPercent: 70"),
-		each: finding.ConfigRejected.Code, complaint: "imageGCLowThresholdPercent",
+		code: finding.ConfigRejected.Code, complaint: "imageGCLowThresholdPercent",
 	},
 }
 
@@ -95,10 +96,10 @@ func TestRealJoinsAreAsPredicted(t *testing.T) {
 		write(t, g, "/lab/cluster.yaml", workerConfig(template.spec)+"---\n"+base)
 		result := lab.Result(t, g, "verify", "--verify-method=static", "--kubeadm-config=/lab/cluster.yaml")
 		require.Len(t, result.Joins, 1, result.Text(false))
-		if template.finding == "" {
+		if template.code == "" {
 			assert.Zero(t, result.ExitStatus(), result.Text(false))
 		} else {
-			assert.Equal(t, "workers", requireFinding(t, result, template.finding).Join)
+			assert.Equal(t, "workers", requireFinding(t, result, template.code).Join)
 		}
 		assert.Equal(t, template.complaint != "", result.Joins[0].Startup == report.Refused, result.Text(false))
 

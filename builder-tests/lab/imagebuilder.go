@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
@@ -97,18 +98,7 @@ func (b ImageBuilder) Build(t testing.TB, build ImageBuild) Output {
 // writeTemplate keeps the real template's variables and its step for the playbook, and returns the new file's path.
 func (b ImageBuilder) writeTemplate(t testing.TB, build ImageBuild) string {
 	t.Helper()
-	var template struct {
-		Variables    map[string]any
-		Provisioners []map[string]any
-	}
-	require.NoError(t, json.Unmarshal([]byte(Get(t, b.Path(build.Template))), &template))
-	for name, value := range template.Variables {
-		// Null marks a variable as required. Those that no var file sets are for the cloud, such as its credentials.
-		if value == nil {
-			template.Variables[name] = ""
-		}
-	}
-
+	template := b.readTemplate(t, build.Template)
 	index := slices.IndexFunc(template.Provisioners, func(step map[string]any) bool {
 		playbook, _ := step["playbook_file"].(string)
 		return filepath.Clean(playbook) == build.Playbook
@@ -128,11 +118,53 @@ func (b ImageBuilder) writeTemplate(t testing.TB, build ImageBuild) string {
 
 	builder := map[string]any{"type": "null"}
 	maps.Copy(builder, build.Connection)
-	encoded, err := json.Marshal(map[string]any{
-		"variables":    template.Variables,
-		"builders":     []any{builder},
-		"provisioners": []any{step},
-	})
+	template.Builders = []map[string]any{builder}
+	template.Provisioners = []map[string]any{step}
+	template.PostProcessors = nil
+	return template.write(t)
+}
+
+// PostProcess runs the post-processors of one of image-builder's templates. In place of each of its builders is one
+// that copies a disk to target. The arguments go to packer build.
+func (b ImageBuilder) PostProcess(t testing.TB, name, disk, target string, args ...string) Output {
+	t.Helper()
+	template := b.readTemplate(t, name)
+	template.Provisioners = nil
+	for i, builder := range template.Builders {
+		template.Builders[i] = map[string]any{
+			"type": "file", "name": cmp.Or(builder["name"], builder["type"]), "source": disk, "target": target,
+		}
+	}
+	return Command{
+		Args: slices.Concat([]string{OldPacker(), "build"}, args, []string{template.write(t)}),
+		Env:  append(Installed(t).Env(), "PATH="+Repo("bin")+":"+os.Getenv("PATH")),
+		Dir:  b.dir,
+	}.Run(t)
+}
+
+// legacyTemplate is a Packer template in JSON.
+type legacyTemplate struct {
+	Variables      map[string]any   `json:"variables"`
+	Builders       []map[string]any `json:"builders"`
+	Provisioners   []map[string]any `json:"provisioners,omitempty"`
+	PostProcessors []any            `json:"post-processors,omitempty"`
+}
+
+func (b ImageBuilder) readTemplate(t testing.TB, name string) (template legacyTemplate) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(Get(t, b.Path(name))), &template))
+	for name, value := range template.Variables {
+		// Null marks a variable as required. Those that no var file sets are for the cloud, such as its credentials.
+		if value == nil {
+			template.Variables[name] = ""
+		}
+	}
+	return template
+}
+
+func (l legacyTemplate) write(t testing.TB) string {
+	t.Helper()
+	encoded, err := json.Marshal(l)
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "packer.json")
 	Put(t, path, string(encoded))

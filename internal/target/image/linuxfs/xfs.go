@@ -99,11 +99,14 @@ type xfsReader struct {
 // so a test holds the names of the fields that we look at.
 func (r *xfsReader) inodeOf(info fs.FileInfo) (reflect.Value, error) {
 	inode := reflect.ValueOf(info).FieldByName("inode").Elem()
-	offset := r.super.InodeAbsOffset(inode.FieldByName("inodeCore").FieldByName("Ino").Uint())
-	if !hasXFSChecksum(r.partition, int64(offset), int(r.super.Inodesize), xfsInodeSumAt) {
+	if !hasXFSChecksum(r.partition, r.offsetOf(inode), int(r.super.Inodesize), xfsInodeSumAt) {
 		return inode, errors.New("its inode has a wrong checksum")
 	}
 	return inode, nil
+}
+
+func (r *xfsReader) offsetOf(inode reflect.Value) int64 {
+	return int64(r.super.InodeAbsOffset(inode.FieldByName("inodeCore").FieldByName("Ino").Uint()))
 }
 
 func (r *xfsReader) list(folder string, info fs.FileInfo) ([]fs.DirEntry, error) {
@@ -120,9 +123,28 @@ func (r *xfsReader) link(info fs.FileInfo) (string, error) {
 	}
 	link := inode.FieldByName("symlinkString")
 	if link.IsNil() {
-		return "", format.Refusal{What: "a link that is too long for its XFS inode", WayForward: format.MountIt}
+		return r.linkInBlock(r.offsetOf(inode), info.Size())
 	}
 	return link.Elem().FieldByName("Name").String(), nil
+}
+
+// linkInBlock reads a link that does not fit in its inode, which the library cannot. Parent pointers take room there.
+func (r *xfsReader) linkInBlock(inodeAt, size int64) (string, error) {
+	const extentsAt, headerSize, sumAt = 176, 56, 12
+	if size < 0 || size > int64(r.super.BlockSize)-headerSize {
+		return "", format.Refusal{What: "a link that is longer than an XFS block", WayForward: format.MountIt}
+	}
+	var extent xfs.BmbtRec
+	if err := binary.Read(io.NewSectionReader(r.partition, inodeAt+extentsAt, 16), binary.BigEndian, &extent); err != nil {
+		return "", err
+	}
+	blockAt := r.super.BlockToPhysicalOffset(extent.Unpack().StartBlock) * int64(r.super.BlockSize)
+	if !hasXFSChecksum(r.partition, blockAt, int(r.super.BlockSize), sumAt) {
+		return "", errors.New("its block has a wrong checksum")
+	}
+	link := make([]byte, size)
+	_, err := r.partition.ReadAt(link, blockAt+headerSize)
+	return string(link), err
 }
 
 func (r *xfsReader) open(name string, info fs.FileInfo) (tree.File, error) {
