@@ -3,6 +3,7 @@
 package buildertests
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +49,8 @@ func TestAWindowsHostReadsLinuxImages(t *testing.T) {
 func TestXFSWithTheNewestDefaults(t *testing.T) {
 	t.Parallel()
 	root := unusualFolder(t)
+	// An older mkfs.xfs writes such a link wrongly.
+	testkit.Tree{"/longest": testkit.Link(strings.Repeat("x/", 400))}.Write(t, root)
 	image := lab.NewerXFS(t, root, "-i", "exchange=1", "-n", "parent=1")
 	volume, err := linuxfs.XFS(openDisk(t, openFile(t, image)).SectionReader)
 	require.NoError(t, err)

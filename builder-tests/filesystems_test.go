@@ -32,8 +32,7 @@ func unusualFolder(t *testing.T) string {
 	files := testkit.Tree{
 		"/etc/empty": "", "/etc/é\\x2d世": "text", "/opt/large": string(randomBytes(1, 3<<20+7)),
 		"/short": testkit.Link("a/../b/"), "/long": testkit.Link(strings.Repeat("folder/", 30) + "file"),
-		"/longest": testkit.Link(strings.Repeat("x/", 400)),
-		"/sixty":   testkit.Link(strings.Repeat("x", 60)), "/fifty-nine": testkit.Link(strings.Repeat("x", 59)),
+		"/sixty": testkit.Link(strings.Repeat("x", 60)), "/fifty-nine": testkit.Link(strings.Repeat("x", 59)),
 	}
 	for i := range size(300, 5000) {
 		files[fmt.Sprintf("/usr/many/a-rather-long-name-%d", i)] = fmt.Sprint(i)
