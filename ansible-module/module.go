@@ -113,6 +113,7 @@ func (t Task) request() (engine.Request, error) {
 }
 
 func (t Task) respond(result report.Result) response {
+	result = result.WithoutSecrets()
 	out := response{
 		Result: result.WithEmptyLists(),
 		Failed: result.ExitStatus() != report.ExitOK,

@@ -46,7 +46,8 @@ func TestTheFindingsPageIsCurrent(t *testing.T) {
 	}
 	page, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, findingsPage(), string(page), "run go test ./internal/report -update")
+	isCurrent := findingsPage() == string(page)
+	assert.True(t, isCurrent, "run go test ./internal/report -update")
 }
 
 func TestEveryRuleExplainsItself(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
@@ -16,10 +17,19 @@ var (
 	sourceWord = lazy.Regexp(`(\$\{\w+\}|(?:[^\s"'=,;:()\[\]{}]|:[^\s"'])+)(["']?[:=])?`)
 	// isName is stricter before an equals sign, because base64 ends in one too.
 	isName = lazy.Regexp(`^(?:[A-Za-z_./-]+["']?:|(?:[A-Z_]+|[a-z_./-]+|(?:[A-Z][a-z]+)+)=)$`)
-	// isSyntax matches punctuation, a digit, a boolean, an option, a variable or a path of the system.
-	isSyntax = lazy.Regexp(`^(?:\PL{1,2}|\.\.\.|true|false|-[A-Za-z]|--[a-z-]+|\$\{?[A-Z_]+\}?|` +
-		`[<>-]*(?:[A-Za-z]:)?[/\\](?:bin|dev|etc|k|lib|opt|run|sbin|tmp|usr|var)(?:[/\\][\w./\\*-]*)?)$`)
+	// isSyntax matches punctuation, a small number, a version, an option, a variable or a path of the system.
+	isSyntax = lazy.Regexp(`^(?:\PL{1,2}|\.\.\.|\d{1,3}[A-Za-z]{1,2}|v\d[\d.]+|[a-z0-9.-]+\.io/v\w+|-[A-Za-z]|--[a-z-]+|` +
+		`\$\{?[A-Z_]+\}?|[<>-]*(?:[A-Za-z]:)?[/\\](?:bin|dev|etc|k|lib|opt|run|sbin|tmp|usr|var)(?:[/\\][\w./\\*-]*)?)$`)
+	// isPlainDirective matches the settings of a unit that take neither a command nor a variable.
+	isPlainDirective = lazy.Regexp(`^(?:After|Before|Wants|Requires|Type|Restart|Kill|User|Group|Supplementary|Standard|` +
+		`Condition|Assert|Protect|Private|ReadWrite|ReadOnly|Bind|Working|Root|Limit|CPU|Memory|EnvironmentFile)\w*=[^=]*$`)
 )
+
+// commonWords are those of scripts, units and fstab that are nobody's password.
+const commonWords = `true false yes no on off none null auto defaults sw swap tmpfs ext4 xfs bind
+	if then else fi for in do done test exec exit export set eval source env nice sudo nohup sh bash powershell
+	echo printf cat tee sed awk grep cp mv rm ln mkdir touch chmod chown mount curl sleep sysctl swapon swapoff
+	systemctl start stop restart enable disable mask nssm kubelet kubeadm containerd Service Unit Install`
 
 // wordSet holds words that a result shows anyway.
 type wordSet map[string]bool
@@ -37,13 +47,10 @@ func (s wordSet) add(texts ...string) wordSet {
 // hideInSources leaves in each source line only names, syntax, and words that the result shows elsewhere.
 // Anything may be a password, so a list of what to hide would never be complete.
 func (r Result) hideInSources(original []Finding) {
-	var shown wordSet
+	shown := sync.OnceValue(func() wordSet { return wordSet{}.add(commonWords).add(r.Argv...) })
 	for i, f := range r.Findings {
-		if f.Source == "" {
+		if f.Source == "" || strings.Contains(f.File, "/systemd/") && isPlainDirective().MatchString(f.Source) {
 			continue
-		}
-		if shown == nil {
-			shown = wordSet{}.add(r.Argv...)
 		}
 		own := wordSet{}.add(f.Message, f.Fix)
 		if rule := finding.Lookup(f.Code); rule != nil {
@@ -55,7 +62,7 @@ func (r Result) hideInSources(original []Finding) {
 		r.Findings[i].Source = sourceWord().ReplaceAllStringFunc(original[i].Source, func(match string) string {
 			parts := sourceWord().FindStringSubmatch(match)
 			word, separator := parts[1], parts[2]
-			if shown[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
+			if shown()[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
 				return match
 			}
 			return "..." + separator

@@ -18,12 +18,15 @@ func TestASourceLineShowsOnlyWhatTheResultShowsAnyway(t *testing.T) {
 		`- login -p 1234 https://u:p@h >>/etc/default/kubelet`:      `- ... -p ... ... >>/etc/default/kubelet`,
 		`content: aHVudGVyMg==`:                                     `content: ...==`,
 		`KEY=/wJalr+XUtn`:                                           `KEY=...`,
+		`exec nice -n 5 /usr/bin/kubelet`:                           "",
+		`ProtectHome=read-only`:                                     "",
+		`SetCredential=a:hunter2`:                                   `SetCredential=...`,
 		`- hunter`:                                                  `- ...`,
 		`A=--manifest-url-header=X:hunter2`:                         `A=--manifest-url-header=...`,
 	} {
 		result := Result{
 			Argv:     []string{"--max-pods=50", "--manifest-url-header=X:hunter2"},
-			Findings: []Finding{{Message: "Remove cni.", Source: source}},
+			Findings: []Finding{{Message: "Remove cni.", File: "/etc/systemd/system/kubelet.service", Source: source}},
 		}.WithoutSecrets()
 		assert.Equal(t, cmp.Or(want, source), result.Findings[0].Source)
 		assert.Equal(t, result, result.WithoutSecrets(), "hiding twice changes nothing")

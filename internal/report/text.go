@@ -134,7 +134,7 @@ func (p *textPage) finding(f Finding) {
 		where += ", from " + f.GeneratedFrom
 	}
 	p.line("\n%s", strings.TrimSpace(title+"  "+text.Printable(where)))
-	if f.Source != "" {
+	if strings.Trim(f.Source, ". ") != "" {
 		p.source(f)
 	}
 	p.paragraph(f.Message)
