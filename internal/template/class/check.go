@@ -105,8 +105,9 @@ func (c *clusterClass) checkOperation(operation *yamltree.Node) {
 	}
 	ways := 0
 	variable := operation.Get("valueFrom", "variable")
-	for _, way := range []*yamltree.Node{operation.Get("value"), variable, operation.Get("valueFrom", "template")} {
-		if !way.Is(yamltree.Null) {
+	source := operation.Str("valueFrom", "template")
+	for _, isGiven := range []bool{!operation.Get("value").Is(yamltree.Null), variable.Str() != "", source != ""} {
+		if isGiven {
 			ways++
 		}
 	}
@@ -120,7 +121,7 @@ func (c *clusterClass) checkOperation(operation *yamltree.Node) {
 	case name == "remove":
 	case ways != 1:
 		c.refuse(operation.Origin, "%s needs exactly one of value, valueFrom.variable and valueFrom.template.", name)
-	case variable != nil && !placeholder.Is(variable) && !c.defines(variablePath(variable.Text)[0]):
+	case variable.Str() != "" && !placeholder.Is(variable) && !c.defines(variablePath(variable.Text)[0]):
 		c.refuse(variable.Origin, "the ClusterClass has no variable %s.", variablePath(variable.Text)[0])
 	}
 }

@@ -53,6 +53,11 @@ type Pool struct {
 // Version returns the Kubernetes version that the Cluster asks for, or nil.
 func (p *Pool) Version() *yamltree.Node { return p.Cluster.Get("spec", "topology", "version") }
 
+// isInTopology is false for a part of the class that no Cluster in the input uses.
+func (p *Pool) isInTopology() bool {
+	return p.Cluster != nil && (p.topology != nil || p.group == controlPlane)
+}
+
 // Taints returns those that Cluster API puts on the pool's Nodes through the API.
 func (p *Pool) Taints() *yamltree.Node {
 	return yamltree.FirstOf(p.topology.Get("taints"), p.definition.Get("taints"))

@@ -62,10 +62,9 @@ func named(name string) finding.Subject { return finding.Value(name) }
 
 // fail reports what stops the whole topology. That is only possible if we have not seen all that comes before it.
 func (p *patcher) fail(at pos.Origin, reason string) {
-	isReal := p.Cluster != nil && (p.topology != nil || p.group == controlPlane)
 	fault := finding.TemplateInvalid.At(at, "The cluster cannot apply this patch, and so makes no machine: %s.", reason).
 		Fixf("Correct the patch, the template or the variables.").Observed().Stopping()
-	p.add(fault.CertainIf(isReal && !p.Undecided && len(p.external) == 0))
+	p.add(fault.CertainIf(p.isInTopology() && !p.Undecided && len(p.external) == 0))
 }
 
 func (p *patcher) reportExternal() {
@@ -214,8 +213,8 @@ func (p *patcher) valueOf(operation *yamltree.Node) (*yamltree.Node, error) {
 		return &blamed, nil
 	case value != nil:
 		return value, nil
-	case p.Cluster == nil || placeholder.Is(reference):
-		// Whoever uses the class has to give this variable.
+	case p.data.IsPartial || placeholder.Is(reference):
+		// A Cluster may yet give this variable.
 		return yamltree.NewString("${"+reference.Text+"}", reference.Origin), nil
 	case p.class.defines(path[0]):
 		p.fail(reference.Origin, "the variable "+reference.Text+" has no value")

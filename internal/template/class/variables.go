@@ -50,9 +50,10 @@ func (p *patcher) setVariables() {
 	given := p.Cluster.Get("spec", "topology", "variables")
 	p.data.Variables = yamltree.NewMapping(given.At())
 	p.data.Switches = map[*yamltree.Node]bool{}
+	p.data.IsPartial = !p.isInTopology()
 	p.setGiven(given.List())
-	isPartlyKnown := p.Cluster == nil || placeholder.Is(given) ||
-		slices.ContainsFunc(given.List(), func(item *yamltree.Node) bool { return placeholder.In(item.Text + item.Str("name")) })
+	isOpen := func(item *yamltree.Node) bool { return placeholder.In(item.Str() + item.Str("name")) }
+	isPartlyKnown := p.Cluster == nil || isOpen(given) || slices.ContainsFunc(given.List(), isOpen)
 	for _, v := range p.class.variables {
 		switch byDefault := v.written.Get("default"); {
 		case p.data.Variables.Get(v.name) != nil:
@@ -145,6 +146,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 		p.Undecided = true
 		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition, p.shaped)
 	case "object":
+		p.data.IsPartial = true
 		p.Undecided = true
 		fields := yamltree.NewMapping(value.Origin)
 		for _, name := range definition.List("required") {

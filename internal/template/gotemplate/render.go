@@ -52,6 +52,8 @@ func (r *Renderer) NewPlaceholder() string {
 // Check returns a *Failure if Cluster API cannot parse the template in a scalar.
 func (r *Renderer) Check(source *yamltree.Node) error { return r.parse(source).err }
 
+var noValue = lazy.Regexp(`<no value>`)
+
 // Render runs the template in a scalar, and reads its output as YAML. Each node has the line of the template that
 // wrote it. The error is a *Failure or ErrUndecided, or wraps ErrLimit.
 func (r *Renderer) Render(source *yamltree.Node, data *Data) (*yamltree.Node, error) {
@@ -66,8 +68,12 @@ func (r *Renderer) Render(source *yamltree.Node, data *Data) (*yamltree.Node, er
 	if err := r.execute(p, out, data.valuesFor(r, p)); err != nil {
 		return nil, explain(err, source)
 	}
+	text := out.String()
+	if data.IsPartial {
+		text = noValue().ReplaceAllStringFunc(text, func(string) string { return r.hidden.HideVariables(r.NewPlaceholder()) })
+	}
 	parser := yamltree.Parser{Restore: r.hidden.Restore}
-	documents, err := parser.Parse(out.String(), func(line int) pos.Origin {
+	documents, err := parser.Parse(text, func(line int) pos.Origin {
 		return source.LineOfText(out.sourceLine(line))
 	})
 	var syntax *yamltree.Error

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
@@ -39,6 +40,9 @@ func (p *Parser) Parse(text string, locate yamltree.Locator) ([]Document, error)
 	return documents, nil
 }
 
+// variableOverLines matches a ${VAR:-default} that begins a line, and whose default has several.
+var variableOverLines = lazy.Regexp(`(?m)^ *\$\{\w+:?[-=][^}]*\n[^}]*\}`)
+
 func (p *Parser) parsePart(part string, locate yamltree.Locator) ([]*yamltree.Node, []pos.Origin, error) {
 	var hidden placeholder.StandIns
 	p.yaml.Restore = hidden.Restore
@@ -52,6 +56,9 @@ func (p *Parser) parsePart(part string, locate yamltree.Locator) ([]*yamltree.No
 	}
 	// A placeholder on a line of its own may stand for any number of fields or items.
 	var omitted []pos.Origin
+	part = variableOverLines().ReplaceAllStringFunc(part, func(variable string) string {
+		return hidden.Hide("${OMITTED}") + strings.Repeat("\n", strings.Count(variable, "\n"))
+	})
 	lines := strings.Split(part, "\n")
 	for i, line := range lines {
 		if placeholder.IsOnlyStandIns(line) {

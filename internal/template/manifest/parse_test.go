@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestSpacesInATemplate(t *testing.T) {
@@ -32,4 +33,12 @@ func TestSpacesInATemplate(t *testing.T) {
 func TestObjectsJoinedWithoutAMarker(t *testing.T) {
 	_, err := new(Parser).Objects(Source{Name: "in", Content: []byte("kind: A\nspec: {}\nkind: A\nspec: {}\n")})
 	assert.EqualError(t, err, "in:3: this object would replace the one at line 1; put a line with --- between them")
+}
+
+func TestAVariableWithADefaultOfSeveralLines(t *testing.T) {
+	content := "spec:\n  a: 1\n${MORE:-  b:\n    c: ${C}\n    d: 2}\n  e: 3\n"
+	objects, err := new(Parser).Objects(Source{Name: "in", Content: []byte(content)})
+	require.NoError(t, err)
+	assert.Equal(t, 3, objects[0].Omitted[0].Line)
+	assert.Equal(t, 6, objects[0].At("spec", "e").Line)
 }
