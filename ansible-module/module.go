@@ -32,13 +32,12 @@ func ReadTask(args []string) (Task, bool) {
 	if len(args) != 1 || !strings.ContainsAny(args[0], `/\.`) {
 		return nil, false
 	}
-	source, err := spec.ReadOptions(args[0])
+	source, err := spec.ReadText(args[0])
 	if err != nil {
 		return nil, false
 	}
 	var task Task
 	err = json.Unmarshal([]byte(source), &task)
-	spec.EraseCarried(args[0], task)
 	return task, err == nil && task != nil
 }
 
@@ -120,7 +119,8 @@ func (t Task) respond(result report.Result) response {
 		Msg:    result.Summary(),
 	}
 	// Ansible prints warnings and diffs even for a no_log task.
-	if t.isOn("no_log") {
+	// A result that is handed over is not the last word.
+	if t.isOn("no_log") || result.Handover != nil {
 		return out
 	}
 	for _, warning := range result.With(finding.Warning) {

@@ -12,17 +12,19 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 
 // config is a provisioner block: the guest program's options, and how to get it there.
 // The tags, and the comments above them, are for packer-sdc.
 type config struct {
-	spec spec.Spec
-	// guestOptions go to the guest as they were written, and it decodes them again.
-	guestOptions map[string]any
+	// request has the options as they were written too, because the guest decodes them again.
+	request engine.Request
 
 	// Your own build of `kubeletsvc` on the build host, such as a signed one.
 	guestBinary string `mapstructure:"guest_binary"`
@@ -95,18 +97,21 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	if err != nil {
 		return nil, err
 	}
-	c := &config{timeoutMinutes: 30, guestOptions: maps.Clone(values)}
+	c := &config{timeoutMinutes: 30, request: engine.Request{Operation: operation, Options: maps.Clone(values)}}
 	var useSudo bool
 	// We cannot see whether the source has winrm_no_proxy, so the password goes to no proxy unless the user says so.
 	ch := channel{noProxy: true}
 	own := c.options(&useSudo, &ch)
 	for _, option := range own {
-		delete(c.guestOptions, option.Name)
+		delete(c.request.Options, option.Name)
 	}
 	reportFile, _ := values["report_file"].(string)
-	problems := []error{spec.CheckReportFile(reportFile, values), inlineHostFiles(values, c.guestOptions)}
-	c.spec, err = spec.Decode(operation, registry.Names(), values, own...)
-	problems = append(problems, err, c.carryTemplates())
+	problems := []error{spec.CheckReportFile(reportFile, values), inlineHostFiles(values, c.request.Options)}
+	c.request.Spec, err = spec.Decode(operation, registry.Names(), values, own...)
+	problems = append(problems, err)
+	// Bad templates are refused here, before any machine is started.
+	c.request, err = host.Prepare(c.request, manifest.Load)
+	problems = append(problems, err)
 
 	stated := func(name string) bool { return !spec.IsEmpty(values[name]) }
 	if stated("use_sudo") {
@@ -157,13 +162,4 @@ func inlineHostFiles(values, guestOptions map[string]any) error {
 		guestOptions[name] = values[name]
 	}
 	return errors.Join(problems...)
-}
-
-// carryTemplates reads kubeadm_config on the build host. Bad input is refused here, before any machine is started.
-func (c *config) carryTemplates() error {
-	sources, err := c.spec.KubeadmConfig.LoadValid(nil)
-	if len(sources) > 0 {
-		c.guestOptions["kubeadm_config"] = spec.Carry(sources)
-	}
-	return err
 }

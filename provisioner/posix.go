@@ -32,7 +32,7 @@ type posixGuest struct {
 // detectPOSIX returns nil if the guest has no POSIX shell.
 func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	command := "printf 'system='; uname -sm; printf 'uid='; id -u"
-	if launcher := s.config.spec.LauncherPath(tree.Style{}); !strings.ContainsAny(launcher, "$`") {
+	if launcher := s.config.request.Spec.LauncherPath(tree.Style{}); !strings.ContainsAny(launcher, "$`") {
 		command += "; printf 'hash='; " + quote.Shell("sha256sum", launcher) + " 2>/dev/null"
 	}
 	out, err := s.run(ctx, "echo ''; "+command, "")
@@ -90,9 +90,9 @@ func (g *posixGuest) stageIn(ctx context.Context, parent string, program payload
 }
 
 func (g *posixGuest) stageProgram(ctx context.Context, program payload.Program) error {
-	if g.installedHash == program.SHA256() {
+	if g.canReuse(g.installedHash, program) {
 		g.ui.Say("The guest has this build already, so it is not uploaded")
-		g.program = g.config.spec.LauncherPath(tree.Style{})
+		g.program = g.config.request.Spec.LauncherPath(tree.Style{})
 		return nil
 	}
 	g.program = g.dir + "/kubeletsvc"
@@ -156,7 +156,7 @@ func (g *posixGuest) sudo(ctx context.Context) (prefix, stdin string, err error)
 }
 
 func (g *posixGuest) needsSudo(ctx context.Context) (bool, error) {
-	root := g.config.spec.Root
+	root := g.config.request.Spec.Root
 	switch {
 	case g.config.useSudo != nil:
 		return *g.config.useSudo, nil

@@ -10,11 +10,13 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // PostProcessor is "kubelet-verify" after the build: it verifies the disk file that the builder made.
@@ -57,7 +59,7 @@ func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
 	if c.request.Spec.Root == "/" {
 		problems = append(problems, errors.New("root: / is the build host; leave it out to verify the artifact"))
 	}
-	_, err = c.request.Spec.KubeadmConfig.LoadValid(nil)
+	_, err = host.Prepare(c.request, manifest.Load)
 	return c, errors.Join(append(problems, err)...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hcldec"
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
@@ -49,7 +50,8 @@ func (p *Provisioner) Provision(
 	tooSlow := fmt.Errorf("the guest did not finish within timeout_minutes (%d)", c.timeoutMinutes)
 	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout(), tooSlow)
 	defer cancel()
-	result, err := p.run(ctx, &session{ui: ui, comm: comm, config: c, data: data})
+	s := &session{ui: ui, comm: comm, config: c, data: data}
+	result, err := host.RunInGuest(ctx, c.request, s.runAgent)
 	if err != nil {
 		result = report.Failure(err)
 	}
@@ -60,12 +62,22 @@ func (p *Provisioner) Provision(
 	return errors.Join(err, writeReport(c.reportFile, result))
 }
 
-func (p *Provisioner) run(ctx context.Context, s *session) (report.Result, error) {
+// runAgent uploads the guest program, runs it once, and removes it again.
+func (s *session) runAgent(ctx context.Context, options map[string]any) (report.Result, error) {
+	s.step, _ = options[spec.StepOption].(spec.Step)
 	guest, err := detect(ctx, s)
 	if err != nil {
 		return report.Result{}, err
 	}
-	s.ui.Sayf("Running kubeletsvc %s on a %s guest", p.operation, guest.platform())
+	operation := s.config.request.Operation
+	switch s.step {
+	case spec.Keep:
+		s.ui.Say("Keeping the install")
+	case spec.Undo:
+		s.ui.Say("Undoing the install")
+	default:
+		s.ui.Sayf("Running kubeletsvc %s on a %s guest", operation, guest.platform())
+	}
 	program, err := s.config.program(guest.platform())
 	if err != nil {
 		return report.Result{}, err
@@ -78,12 +90,12 @@ func (p *Provisioner) run(ctx context.Context, s *session) (report.Result, error
 			s.ui.Errorf("Could not remove the staging folder: %v", err)
 		}
 	}()
-	if err := guest.stage(ctx, program, report.ASCIIJSON(s.config.guestOptions)); err != nil {
+	if err := guest.stage(ctx, program, report.ASCIIJSON(options)); err != nil {
 		return report.Result{}, err
 	}
-	out, err := guest.execute(ctx, p.operation)
+	out, err := guest.execute(ctx, operation)
 	if err != nil {
 		return report.Result{}, err
 	}
-	return parseResult(out)
+	return parseResult(out, s.step)
 }

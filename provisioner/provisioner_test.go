@@ -28,6 +28,8 @@ type localShell struct {
 	tamper func(content []byte) ([]byte, error)
 	// closed makes every later command fail, as when Packer has closed the connection.
 	closed atomic.Bool
+	// uploads has the content of each upload.
+	uploads []string
 }
 
 func (c *localShell) Start(_ context.Context, remote *packersdk.RemoteCmd) error {
@@ -45,6 +47,7 @@ func (c *localShell) Start(_ context.Context, remote *packersdk.RemoteCmd) error
 
 func (c *localShell) Upload(path string, source io.Reader, _ *os.FileInfo) error {
 	content, err := io.ReadAll(source)
+	c.uploads = append(c.uploads, string(content))
 	if c.tamper != nil && strings.HasSuffix(path, "/kubeletsvc") {
 		content, err = c.tamper(content)
 	}
@@ -163,7 +166,7 @@ func TestOnlyLegacyTemplatesAreInterpolated(t *testing.T) {
 	packer := map[string]any{"packer_user_variables": map[string]string{"v": "2"}}
 	legacy, err := decode(spec.Install, []any{map[string]any{"extra_args": []any{"--v={{user `v`}}"}}, packer}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"--v=2"}, legacy.spec.ExtraArgs)
+	assert.Equal(t, []string{"--v=2"}, legacy.request.Spec.ExtraArgs)
 
 	hcl, err := decode(spec.Install, []any{packer, cty.ObjectVal(map[string]cty.Value{
 		"extra_args":    cty.ListVal([]cty.Value{cty.StringVal("--v={{user `v`}}")}),
@@ -171,6 +174,6 @@ func TestOnlyLegacyTemplatesAreInterpolated(t *testing.T) {
 		"sudo_password": cty.StringVal("hunter2"),
 	})}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"--v={{user `v`}}"}, hcl.spec.ExtraArgs)
-	assert.NotContains(t, hcl.guestOptions, "sudo_password")
+	assert.Equal(t, []string{"--v={{user `v`}}"}, hcl.request.Spec.ExtraArgs)
+	assert.NotContains(t, hcl.request.Options, "sudo_password")
 }

@@ -11,15 +11,21 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 // parseResult believes only a whole result that agrees with the exit status.
 // Around it there may be a login banner, or with a terminal, standard error.
-func parseResult(out output) (report.Result, error) {
+func parseResult(out output, step spec.Step) (report.Result, error) {
 	var result report.Result
 	stdout := "\n" + strings.ReplaceAll(out.stdout, "\r", "")
 	start := strings.Index(stdout, "\n{\n")
-	if start < 0 || json.NewDecoder(strings.NewReader(stdout[start:])).Decode(&result) != nil || result.Verdict == "" {
+	isWhole := start >= 0 && json.NewDecoder(strings.NewReader(stdout[start:])).Decode(&result) == nil
+	// These steps verify nothing, and so have no verdict.
+	if isWhole && result.SchemaVersion != 0 && (step == spec.Keep || step == spec.Undo) {
+		return result, nil
+	}
+	if !isWhole || result.Verdict == "" {
 		return result, fmt.Errorf("the guest program gave no result: %w", out.failure())
 	}
 	if result.ExitStatus() == report.ExitOK && (out.status != 0 || result.Verdict != report.Wired) {

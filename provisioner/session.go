@@ -10,6 +10,9 @@ import (
 	"sync"
 
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 
 // session is one provisioner's use of Packer's connection to the guest.
@@ -18,6 +21,14 @@ type session struct {
 	comm   packersdk.Communicator
 	config *config
 	data   map[string]any
+	// step is that of the agent's present run.
+	step spec.Step
+}
+
+// canReuse reports whether the launcher with this hash can be run in place of an upload of the program.
+// To undo an install may be to delete the launcher, which Windows refuses while it runs.
+func (s *session) canReuse(installedHash string, program payload.Program) bool {
+	return installedHash == program.SHA256() && s.step != spec.Undo
 }
 
 type output struct {

@@ -46,7 +46,7 @@ type file struct {
 }
 
 func detectWindows(ctx context.Context, s *session) (transport, error) {
-	launcher := s.config.spec.LauncherPath(tree.Style{Drive: "?:"})
+	launcher := s.config.request.Spec.LauncherPath(tree.Style{Drive: "?:"})
 	out, err := s.run(ctx, powerShell(detectScript, variables{"launcher": launcher}), "")
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (g *windowsGuest) inDir(script string) string {
 
 func (g *windowsGuest) stage(ctx context.Context, program payload.Program, options []byte) error {
 	var files []file
-	if g.installedHash == program.SHA256() {
+	if g.canReuse(g.installedHash, program) {
 		g.ui.Say("The guest has this build already, so it is not uploaded")
 	} else {
 		g.uploadedHash = program.SHA256()
@@ -146,7 +146,7 @@ func (g *windowsGuest) watchWinRMUpload(ctx context.Context) (wait func()) {
 func (g *windowsGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
 	inputs := variables{
 		"dir":       g.dir,
-		"program":   g.config.spec.LauncherPath(g.style),
+		"program":   g.config.request.Spec.LauncherPath(g.style),
 		"arguments": quote.WindowsArgs(string(operation), "--format=json", "--options="+g.path(optionsName)),
 	}
 	if g.uploadedHash != "" {

@@ -15,10 +15,10 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 )
 
 // Request is one operation.
@@ -33,8 +33,8 @@ type Request struct {
 	Agent manager.Agent
 	// Stdin is what "-" means in kubeadm_config. It may be nil.
 	Stdin io.Reader
-	// ReadTemplates reads kubeadm_config. It is nil in a program that has no code for templates.
-	ReadTemplates func(spec.Spec, target.OS, io.Reader) (Templates, error)
+	// Templates picks those of kubeadm_config that suit an image. It is nil in the agent, which has no code for them.
+	Templates func(target.OS) (Templates, error)
 	// Verbose is told of each file that is read and each command that is run. It may be nil.
 	Verbose io.Writer
 }
@@ -45,6 +45,9 @@ type Runner func(context.Context, Request) report.Result
 // Run performs the request on this machine, or on the image that its Spec names.
 // If ctx is cancelled, it puts back what it has changed before it returns.
 func Run(ctx context.Context, request Request) report.Result {
+	if profile.Recognises(request.Spec.Root) {
+		return runOnProfile(ctx, request)
+	}
 	w, err := target.Open(request.Spec.Root)
 	if err != nil {
 		return report.Failure(err)
@@ -63,19 +66,24 @@ func Run(ctx context.Context, request Request) report.Result {
 
 // RunOn performs the request on a target that no other run is using.
 func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
-	r := &run{Request: request, w: w}
-	onlyReadsAnImage := request.Operation == spec.Verify && w.Root != ""
-	if onlyReadsAnImage && w.OS == target.Linux {
+	return (&run{Request: request}).on(ctx, w)
+}
+
+func (r *run) on(ctx context.Context, w *target.Writable) report.Result {
+	r.w, r.original, r.asOpened = w, w.Target, *w.Target
+	onlyReadsAnImage := r.Operation == spec.Verify && w.Root != ""
+	showsBoot := r.profile != nil && r.profile.System.FromBootedGuest
+	if onlyReadsAnImage && w.OS == target.Linux && !showsBoot {
 		start.NoteUnseen(w.Target)
 	}
-	if request.Verbose != nil {
-		// w stays the original, because that is where reading an image leaves its blind spots.
-		ctx, r.w = logVerbosely(ctx, w, request.Verbose)
+	if r.Verbose != nil {
+		ctx, r.w = logVerbosely(ctx, w, r.Verbose)
 	}
 	result, err := r.perform(ctx)
+	spots := slices.Concat(w.BlindSpots, r.blindSpots, notCollected(w.Target))
 	if w.Damage != nil {
 		err = w.Damage
-	} else if judge.HasUnreadable(w.BlindSpots) && ctx.Err() == nil {
+	} else if judge.HasUnreadable(spots) && ctx.Err() == nil {
 		err = nil // The blind spot says more than the error that followed from it.
 	}
 	if errors.Is(err, fs.ErrPermission) && onlyReadsAnImage {
@@ -86,25 +94,28 @@ func RunOn(ctx context.Context, w *target.Writable, request Request) report.Resu
 	if err != nil && ctx.Err() != nil && !r.w.Files.Exists(plan.JournalPath(w.Target)) {
 		err = fmt.Errorf("interrupted (%w); everything is as it was before this run", context.Cause(ctx))
 	}
+	if err == nil && r.encodedProfile != "" && r.Spec.Step == spec.Describe {
+		result.Handover = r.handOver(spots)
+	}
 	if err != nil {
 		result = report.Result{Error: err.Error(), RolledBack: result.RolledBack}
 		r.judged = judge.Judgement{Verdict: judge.Unknown}
-	} else if spots := slices.Concat(w.BlindSpots, r.blindSpots); len(spots) > 0 {
+	} else if len(spots) > 0 {
 		result.Method = report.Static
 		r.judged = r.judged.WithBlindSpots(spots)
 	}
 	result.SchemaVersion = report.SchemaVersion
 	result.Host = w.Host
 	result.OS = w.OS.Name
-	result.DryRun = request.DryRun
+	result.DryRun = r.DryRun
 	r.conclude(&result)
 	return result
 }
 
 // conclude gives a result the judgement and the run's own notes, under ignore_findings and strict.
-func (r *run) conclude(result *report.Result, more ...finding.Finding) {
-	judged := r.judged.With(slices.Concat(more, r.notes)...).Ignoring(r.Spec, r.w.Files.Style)
-	if r.w.OS == target.Windows && r.w.Write == nil {
+func (r *run) conclude(result *report.Result) {
+	judged := r.judged.With(slices.Concat(r.losses, r.notes)...).Ignoring(r.Spec, r.w.Files.Style)
+	if r.w.OS == target.Windows && r.w.Write == nil && !r.isFinishing {
 		// A Windows command changes the registry of the machine that it runs on, which here only holds the image.
 		for i, f := range judged.Findings {
 			if f.Rule.Topic == finding.FlagsLost.Topic || f.Rule.Topic == finding.ServiceMissing.Topic {
@@ -119,14 +130,26 @@ func (r *run) conclude(result *report.Result, more ...finding.Finding) {
 
 type run struct {
 	Request
-	w       *target.Writable
-	journal *plan.Journal
+	w *target.Writable
+	// original is w without the verbose log. Reading an image leaves its blind spots there.
+	original *target.Target
+	// asOpened is a copy of that from before anything was read.
+	asOpened target.Target
+	// profile is set if w stands for one.
+	profile *profile.Profile
+	// isFinishing is set on the build host, for a run that the agent has handed over.
+	isFinishing bool
+	// encodedProfile is the profile that this run has made.
+	encodedProfile string
+	journal        *plan.Journal
 	// templates is nil without kubeadm_config.
 	templates Templates
 	// judged is what the verification concluded.
 	judged judge.Judgement
 	// notes are findings about the run itself, which are reported whatever its outcome.
 	notes []finding.Finding
+	// losses are findings about what an install drops from the service that it replaces.
+	losses []finding.Finding
 	// blindSpots are those that only the service's definition reveals.
 	blindSpots []target.BlindSpot
 	// hasOldJournal is set while an earlier run's journal is still there. Ours would overwrite it.
@@ -138,6 +161,9 @@ func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 		if err := r.w.CheckPrivileges(); err != nil {
 			return result, err
 		}
+	}
+	if r.Spec.Step == spec.Keep || r.Spec.Step == spec.Undo {
+		return r.settle(ctx)
 	}
 	// This comes first, because a killed probe may have moved kubelet itself aside.
 	if err := r.recoverKilledRun(ctx); err != nil {
@@ -153,9 +179,9 @@ func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 		return r.remove(ctx)
 	}
 	if err := r.readTemplates(); err != nil {
-		return result, fmt.Errorf("kubeadm_config: %w", err)
+		return result, err
 	}
-	m, err := registry.Choose(r.w.Target, r.Spec.ServiceManager)
+	m, err := r.chooseManager()
 	if err != nil {
 		return result, err
 	}

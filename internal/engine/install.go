@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
@@ -34,18 +34,19 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 	result, err := r.applyAndVerify(ctx, p, subject{target: r.w.Target, manager: m, redefined: redefined})
 	// Under strict these warnings can fail the run, so they come before the decision.
 	changes := r.describe(p)
-	var losses []finding.Finding
 	if len(changes) > 0 {
-		losses = lost.findings()
-	}
-	trial := result
-	r.conclude(&trial, losses...)
-	passed := err == nil && trial.ExitStatus() == report.ExitOK
-	if len(losses) > 0 && (passed || r.DryRun || r.Spec.Strict) {
-		r.notes = append(losses, r.notes...)
+		r.losses = lost.findings()
 		result.DroppedFlags = flags.Texts(lost.flags)
 	}
-	if passed {
+	trial := result
+	r.conclude(&trial)
+	// A template may yet meet require_flags, so an install that is handed over is decided on the build host.
+	isHandedOver := r.Spec.Step == spec.Describe
+	passed := err == nil && (isHandedOver || trial.ExitStatus() == report.ExitOK)
+	if !passed && !r.DryRun {
+		r.forgetLosses(&result)
+	}
+	if passed && !isHandedOver {
 		err = r.journal.Commit()
 	}
 	if !r.DryRun && (!passed || err != nil) {
@@ -61,6 +62,14 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 	result.Changes = changes
 	result.Changed = len(changes) > 0
 	return result, err
+}
+
+// forgetLosses is for an install that is undone, and so loses nothing. Under strict they may be why it failed.
+func (r *run) forgetLosses(result *report.Result) {
+	if !r.Spec.Strict {
+		r.losses = nil
+		result.DroppedFlags = nil
+	}
 }
 
 func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan, sub subject) (report.Result, error) {

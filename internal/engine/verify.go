@@ -46,22 +46,35 @@ func (r *run) verify(ctx context.Context, sub subject) (_ report.Result, err err
 		r.blindSpots = s.UnmountedPrograms(sub.target)
 	}
 	r.judged = judge.Start(s)
-	files := text.NewFiles(sub.target.Files.ReadFile)
-	for i, f := range r.judged.Findings {
-		r.judged.Findings[i].Source = files.Line(f.At.File, f.At.Line)
-	}
+	quoteSources(sub.target, r.judged.Findings)
 	result := resultOf(s, r.judged)
-	if r.templates != nil {
-		if r.judged, err = r.templates.Judge(ctx, s, r.judged); err != nil {
+	if r.Spec.ProfileFile != "" || r.Spec.Step == spec.Describe {
+		if err := r.makeProfile(ctx, s); err != nil {
 			return report.Result{}, err
 		}
+	}
+	if err := r.judgeTemplates(ctx, s); err != nil {
+		return report.Result{}, err
 	}
 	// After an interrupt, kubelet's answers are missing from the start.
 	return result, context.Cause(ctx)
 }
 
+// quoteSources gives findings the lines that they blame.
+func quoteSources(t *target.Target, findings []finding.Finding) {
+	files := text.NewFiles(t.Files.ReadFile)
+	t.NotCollected.Overlook(func() {
+		for i, f := range findings {
+			findings[i].Source = files.Line(f.At.File, f.At.Line)
+		}
+	})
+}
+
 // observe gathers what a booted machine adds to its files.
 func (r *run) observe(ctx context.Context, sub subject, s *start.Start) (start.Evidence, error) {
+	if r.profile != nil {
+		return r.observeProfile(s)
+	}
 	evidence := start.Evidence{Run: r.w.Run, Validate: kubelet.Validate, Redefined: sub.redefined}
 	method, running, err := r.chooseMethod(ctx, sub, s)
 	if err != nil {

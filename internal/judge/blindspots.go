@@ -46,3 +46,24 @@ func (j Judgement) WithBlindSpots(spots []target.BlindSpot) Judgement {
 func HasUnreadable(spots []target.BlindSpot) bool {
 	return slices.ContainsFunc(spots, func(spot target.BlindSpot) bool { return spot.Unreadable })
 }
+
+// WithoutProof takes the certainty out of a pool that was judged without some part of its image. Only the faults
+// that cannot follow from that stay: the image's own, and those in what the template says.
+func (j Join) WithoutProof(image Judgement, reasons []finding.Finding) Join {
+	if len(reasons) == 0 {
+		return j
+	}
+	ofImage := worstByID(image.Findings)
+	kept := slices.DeleteFunc(slices.Clone(j.Findings), func(f finding.Finding) bool {
+		_, isImages := ofImage[f.ID()]
+		return !isImages && (!f.InTemplate || len(f.Absent) > 0)
+	})
+	j.Findings = slices.Concat(kept, Weigh(reasons...))
+	if j.Verdict != NotWired || image.Verdict != NotWired {
+		j.Verdict = Unknown
+	}
+	if !slices.ContainsFunc(kept, refusesStart) {
+		j.Startup = ""
+	}
+	return j
+}

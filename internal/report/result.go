@@ -87,6 +87,8 @@ type Result struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Error says why the run could not be done.
 	Error string `json:"error,omitempty"`
+	// Handover is set only on the way from the agent to Packer or Ansible.
+	Handover *Handover `json:"handover,omitempty"`
 }
 
 // Argument traces one argument of Argv.

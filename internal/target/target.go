@@ -37,9 +37,8 @@ type Target struct {
 	Damage error
 	// Unchecked lists what only the booted guest could show. Each completes "Not checked:".
 	Unchecked []string
-	// NotCollected is nil except for a profile. It returns what has been asked since its last call, and is
-	// not in the profile. A check may have taken such a thing for absent, so its findings prove nothing.
-	NotCollected func() []string
+	// NotCollected is nil except for a profile.
+	NotCollected *NotCollected
 }
 
 // BlindSpot is a part of an image that we cannot see as a boot would, such as a journal that has not been replayed.

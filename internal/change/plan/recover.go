@@ -42,6 +42,15 @@ func Recover(ctx context.Context, w *target.Writable) ([]finding.Finding, error)
 	return append(j.Notes, outcome), nil
 }
 
+// Keep commits the journal that an earlier run left open on purpose.
+func Keep(w *target.Writable) error {
+	j, err := loadJournal(w)
+	if err != nil {
+		return err
+	}
+	return j.Commit()
+}
+
 func loadJournal(w *target.Writable) (*Journal, error) {
 	path := JournalPath(w.Target)
 	content, version, err := readStored(w.Target, path, journalVersion)

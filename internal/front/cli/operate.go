@@ -209,13 +209,12 @@ func readOptions(path any) (map[string]any, error) {
 	if name == "" {
 		return values, nil
 	}
-	source, err := spec.ReadOptions(name)
+	source, err := spec.ReadText(name)
 	if err != nil {
 		return nil, fmt.Errorf("options: %w", err)
 	}
 	if err := json.Unmarshal([]byte(source), &values); err != nil {
 		return nil, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
 	}
-	spec.EraseCarried(name, values)
 	return values, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/agent"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 )
 
@@ -20,7 +21,14 @@ func Run(args []string, streams cli.Streams) int {
 	}
 	program := cli.Program{
 		Engine:   isolate.Runner(progress),
-		Commands: []*cobra.Command{reportCommand()},
+		Commands: []*cobra.Command{reportCommand(), ansibleTaskCommand()},
 	}
 	return agent.Run(program, args, streams)
+}
+
+// ansibleTaskCommand is what the collection's action plugin runs on the controller.
+func ansibleTaskCommand() *cobra.Command {
+	return &cobra.Command{Use: "ansible-task", Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
+		return host.ServeAnsible(command.InOrStdin(), command.OutOrStdout())
+	}}
 }

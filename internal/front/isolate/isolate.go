@@ -9,9 +9,12 @@ import (
 	"io"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // Runner returns what the full program uses in place of engine.Run. It shows a long read's progress
@@ -19,11 +22,11 @@ import (
 func Runner(terminal io.Writer) engine.Runner {
 	return func(ctx context.Context, request engine.Request) report.Result {
 		path, isImage := image.Locate(request.Spec.Root)
-		if !isImage {
+		if !isImage || profile.Recognises(path) {
 			if err := image.CheckIsNoOutputFolder(request.Spec.Root); err != nil {
 				return report.Failure(err)
 			}
-			return engine.Run(ctx, request)
+			return host.Run(ctx, request)
 		}
 		result, err := verifyInReader(ctx, path, request, terminal)
 		if err != nil {
@@ -49,13 +52,15 @@ func verifyInReader(
 		work.Options[option.Name] = request.Options[option.Name]
 	}
 	// The reader has no standard input of the user's, and bad templates should not wait for a long read.
-	sources, err := request.Spec.KubeadmConfig.LoadValid(request.Stdin)
+	_, err := host.Prepare(request, func(entries []string, stdin io.Reader) (_ []manifest.Source, err error) {
+		work.Templates, err = manifest.Load(entries, stdin)
+		return work.Templates, err
+	})
 	if err != nil {
 		return report.Result{}, err
 	}
-	work.Options["kubeadm_config"] = spec.Carry(sources)
 	var templatesSize int
-	for _, source := range sources {
+	for _, source := range work.Templates {
 		templatesSize += len(source.Content)
 	}
 	if work.IsVerbose {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 const (
@@ -23,8 +24,10 @@ const (
 
 // job goes to the reader as JSON.
 type job struct {
-	Path      string
-	Options   map[string]any
+	Path    string
+	Options map[string]any
+	// Templates are the sources of kubeadm_config.
+	Templates []manifest.Source
 	IsVerbose bool
 }
 

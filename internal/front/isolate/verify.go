@@ -5,10 +5,12 @@ import (
 	"io"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // verify is the reader's work.
@@ -23,6 +25,12 @@ func verify(work job, progress func(bytes int64), verbose io.Writer) report.Resu
 	}
 	defer opened.Close()
 	request := engine.Request{Operation: spec.Verify, Spec: options, Verbose: verbose}
+	request, err = host.Prepare(request, func([]string, io.Reader) ([]manifest.Source, error) {
+		return work.Templates, nil
+	})
+	if err != nil {
+		return report.Failure(err)
+	}
 	return engine.RunOn(context.Background(), opened.Target, request)
 }
 

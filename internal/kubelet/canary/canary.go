@@ -55,6 +55,9 @@ func New() Canary {
 	}
 }
 
+// Word returns the random word, which is in each flag that is the canary's alone.
+func (c Canary) Word() string { return c.nonce }
+
 // File returns a flags file with the ordinary flags and the given awkward ones.
 func (c Canary) File(awkward ...Awkward) []byte {
 	items := slices.Clone(c.Ordinary)

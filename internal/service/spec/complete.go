@@ -14,7 +14,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
 // LauncherPath is where the guest program is installed. Packer asks before the Spec is complete.
@@ -73,9 +72,7 @@ func (d *Document) load(option string, parse func([]byte) (kubeletconfig.Documen
 }
 
 // ReadInput reads a file of this machine that the user named, within the usual limits.
-func ReadInput(name string) ([]byte, error) { return readUpTo(name, tree.MaxTextSize) }
-
-func readUpTo(name string, limit int64) ([]byte, error) {
+func ReadInput(name string) ([]byte, error) {
 	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 		return nil, fmt.Errorf("%w %s: it is a FIFO or a pipe; save its content as a file", tree.ErrRefused, name)
 	}
@@ -83,21 +80,12 @@ func readUpTo(name string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadUpTo(absolute, limit)
+	return tree.New(tree.Style{Drive: filepath.VolumeName(absolute)}, "").ReadFile(absolute)
 }
 
 // ReadText is ReadInput for a text file in any encoding that editors save.
 func ReadText(name string) (string, error) {
 	content, err := ReadInput(name)
-	if err != nil {
-		return "", err
-	}
-	return text.Decode(content)
-}
-
-// ReadOptions is ReadText for a file of options, which may carry all of kubeadm_config in base64.
-func ReadOptions(name string) (string, error) {
-	content, err := readUpTo(name, 2*kubeadm.MaxSize)
 	if err != nil {
 		return "", err
 	}

@@ -14,10 +14,18 @@ import (
 // reports every bad one at once.
 func Decode(operation Operation, managers []string, values map[string]any, own ...Option) (Spec, error) {
 	s := Defaults()
-	problems := []error{Set(append(s.Options(operation, managers), own...), values)}
+	options := append(s.Options(operation, managers), own...)
+	if _, hasStep := values[StepOption]; hasStep {
+		options = append(options, Option{Name: StepOption, Value: Text((*string)(&s.Step))})
+	}
+	problems := []error{Set(options, values)}
 	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
 		problems = append(problems,
 			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))
+	}
+	if s.KubeletVersion != "" && operation == Install {
+		problems = append(problems,
+			errors.New("kubelet_version: an install is judged by the kubelet that it installs; use this with verify"))
 	}
 	isUnbooted := s.Root != "" && s.Root != "/"
 	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
@@ -58,7 +66,11 @@ func IsEmpty(value any) bool {
 }
 
 func unknownOption(name string, options []Option) error {
-	if slices.Contains(names(new(Spec).Options(Install, nil)), name) {
+	isInstalls := slices.Contains(names(new(Spec).Options(Install, nil)), name)
+	if isInstalls && !slices.Contains(names(options), "root") && slices.Contains(names(options), "kubeadm_config") {
+		return fmt.Errorf("%s: lint has no image for this option to apply to; use verify", name)
+	}
+	if isInstalls {
 		return fmt.Errorf("%s: only an install takes this option; "+
 			"to check flags or fields, use require_flags or expected_config", name)
 	}

@@ -16,6 +16,8 @@ const (
 	Install Operation = "install"
 	Verify  Operation = "verify"
 	Remove  Operation = "remove"
+	// Lint judges templates without an image.
+	Lint Operation = "lint"
 )
 
 // Words with a meaning of their own as an option's value.
@@ -53,6 +55,10 @@ type Spec struct {
 	KubeadmConfig Templates `mapstructure:"kubeadm_config"`
 	// Shell patterns for the names of the objects to use. By default all are used.
 	KubeadmConfigNames []string `mapstructure:"kubeadm_config_names"`
+	// A file on the build host for the image's profile, against which templates can be judged later.
+	ProfileFile string `mapstructure:"profile_file"`
+	// Verify only. The release to judge by, such as `1.35`, in place of that of the image's kubelet.
+	KubeletVersion string `mapstructure:"kubelet_version"`
 	// Flags that must be in effect, as `--name` or `--name=value`.
 	RequireFlags []string `mapstructure:"require_flags"`
 	// Whether warnings fail the run too.
@@ -77,6 +83,8 @@ type Spec struct {
 	FirewallRule bool `mapstructure:"firewall_rule"`
 	// Install only. Whether `install_path` is put on Windows' PATH, as it is by default.
 	AddToPath bool `mapstructure:"add_to_path"`
+
+	Step Step `undocumented:"true"`
 }
 
 // Document is a KubeletConfiguration, or until Complete the path of one.
@@ -135,11 +143,14 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"kubeadm_config", "a file, folder or text with Cluster API objects or kubeadm configuration",
 			templates(&s.KubeadmConfig), all},
 		{"kubeadm_config_names", "a pattern for the names of the objects to use", patterns(&s.KubeadmConfigNames), all},
+		{"profile_file", "write the image's profile to this file", Text(&s.ProfileFile), all},
+		{"kubelet_version", "the release to judge by, such as 1.35", release(&s.KubeletVersion), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
 		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},
 		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running", Passive), all},
-		{"root", "an unbooted Linux tree; for verify also a disk image, tar file or Windows drive", Text(&s.Root), all},
+		{"root", "an unbooted Linux tree; for verify also a profile, disk, archive or Windows drive",
+			Text(&s.Root), all},
 		{"start_at_boot", "start the service at boot", Bool(&s.StartAtBoot), installOnly},
 		{"unit_directory", "the folder for a new systemd unit", AbsolutePath(&s.UnitDirectory), installOnly},
 		{"log_directory", "the folder in which the launcher keeps kubelet's log",
@@ -150,6 +161,18 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"firewall_rule", "on Windows, allow inbound TCP 10250", Bool(&s.FirewallRule), installOnly},
 		{"add_to_path", "on Windows, put install_path on the machine's PATH", Bool(&s.AddToPath), installOnly},
 	}
-	// A removal accepts the options of an install, so that a task can switch between them by its state alone.
-	return slices.DeleteFunc(options, func(o Option) bool { return operation == Verify && !o.verifies })
+	return slices.DeleteFunc(options, func(o Option) bool {
+		switch operation {
+		case Verify:
+			return !o.verifies
+		case Lint:
+			return !slices.Contains(lintOptions, o.Name)
+		}
+		// A removal accepts the options of an install, so that a task can switch between them by its state alone.
+		return false
+	})
+}
+
+var lintOptions = []string{
+	"kubeadm_config", "kubeadm_config_names", "kubelet_version", "require_flags", "strict", "ignore_findings",
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -146,4 +148,19 @@ func serviceName(field *string) Value {
 func isMadeOf(s, punctuation string) bool {
 	const lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	return strings.Trim(s, lettersAndDigits+punctuation) == ""
+}
+
+var releasePattern = lazy.Regexp(`^v?(1\.[1-9]\d)(\.\d+(?:[-+][\w.+-]+)?)?$`)
+
+// release takes 1.35 or v1.35.0, and stores the second.
+func release(field *string) Value {
+	return Value{Shape: Scalar, set: func(value any) error {
+		match := releasePattern().FindStringSubmatch(strings.TrimSpace(fmt.Sprint(value)))
+		if match == nil {
+			// YAML reads 1.40 as the number 1.4.
+			return fmt.Errorf(`%v is not a release of Kubernetes; write it as "1.35" or v1.35.0`, value)
+		}
+		*field = "v" + match[1] + cmp.Or(match[2], ".0")
+		return nil
+	}}
 }

@@ -6,16 +6,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // Templates are the objects of the option kubeadm_config.
@@ -29,12 +28,8 @@ type Templates struct {
 	findings []finding.Finding
 }
 
-// Read loads the templates that the options name, and picks the objects for an operating system.
-func Read(options spec.Spec, os target.OS, stdin io.Reader) (*Templates, error) {
-	sources, err := options.KubeadmConfig.Load(stdin)
-	if err != nil {
-		return nil, err
-	}
+// Read finds the objects whose names match the patterns, or all of them if there are none.
+func Read(sources []manifest.Source, names []string) (*Templates, error) {
 	input, err := kubeadm.Read(sources...)
 	if err != nil {
 		return nil, err
@@ -46,8 +41,14 @@ func Read(options spec.Spec, os target.OS, stdin io.Reader) (*Templates, error) 
 		contents[source.Name] = source.Content
 	}
 	t.files = text.NewFiles(func(name string) ([]byte, error) { return contents[name], nil })
-	t.used, t.otherOS, err = kubeadm.Select(input.Objects, options.KubeadmConfigNames, kubeadm.OS(os.Name))
+	t.used, t.otherOS, err = kubeadm.Select(input.Objects, names, "")
 	return t, err
+}
+
+// For picks the objects that boot from an image of an operating system.
+func (t Templates) For(os target.OS) (_ *Templates, err error) {
+	t.used, t.otherOS, err = kubeadm.Select(t.used, nil, kubeadm.OS(os.Name))
+	return &t, err
 }
 
 // maxFindings ends a run that would be slow, and whose report nobody could read.
@@ -70,7 +71,8 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 			}
 			join.Add(m.judge())
 		}
-		quote(join.Findings, join.At, t.files, imageFiles)
+		join = join.WithoutProof(judged, notCollected(&shared, join))
+		shared.NotCollected.Overlook(func() { quote(join.Findings, join.At, t.files, imageFiles) })
 		joins = append(joins, join)
 		total += len(join.Findings)
 		if total > maxFindings {

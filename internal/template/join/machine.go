@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
@@ -67,10 +69,13 @@ func (m *machine) version() kubelet.Version { return knownVersion(m.object.Versi
 
 func (m *machine) writeTemplateFiles(w *target.Writable) {
 	for _, file := range m.Files {
-		resolved, err := put(w, file)
+		// A file in a folder that a profile does not describe is left out. That matters only if a check reads it.
+		var resolved string
+		var err error
+		w.NotCollected.Overlook(func() { resolved, err = put(w, file) })
 		m.resolved = append(m.resolved, resolved)
 		// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
-		if err != nil && file.Path != "/dev/null" {
+		if err != nil && file.Path != "/dev/null" && !errors.Is(err, tree.ErrNotCollected) {
 			m.unwritable = append(m.unwritable, file)
 		}
 	}

@@ -34,12 +34,21 @@ options:
     description:
       - Cluster API objects or kubeadm configuration, with which machines will boot from this image.
       - Each item is a file or a folder on the controller, a YAML or JSON text, or a mapping.
+      - They are judged on the controller, and are never sent to the guest.
     type: list
     elements: raw
   kubeadm_config_names:
     description: Shell patterns for the names of the objects to use. By default all are used.
     type: list
     elements: str
+  profile_file:
+    description:
+      - A file on the controller for the image's profile, against which templates can be judged later.
+      - Check mode does not write it.
+    type: path
+  kubelet_version:
+    description: For verify only. The release to judge by, such as C(v1.35.0), in place of that of the guest's kubelet.
+    type: str
   require_flags:
     description: Flags that must be in effect, as C(--name) or C(--name=value).
     type: list

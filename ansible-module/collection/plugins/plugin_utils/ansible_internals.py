@@ -7,6 +7,16 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import module_loader
+from ansible.release import __version__ as ansible_version
+
+
+def as_data(result: dict[str, Any]) -> dict[str, Any]:
+    """Keeps Ansible from evaluating a {{ placeholder }} in a result. From 2.19 on it evaluates only what it trusts."""
+    if tuple(map(int, ansible_version.split(".")[:2])) >= (2, 19):
+        return result
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    return dict(wrap_var(result))
 
 
 class Action(ActionBase):  # type: ignore[misc]
@@ -17,6 +27,15 @@ class Action(ActionBase):  # type: ignore[misc]
     @property
     def arguments(self) -> dict[str, Any]:
         return dict(self._task.args)
+
+    @property
+    def settings(self) -> dict[str, bool]:
+        """Ansible's own settings, under the names by which a module gets them."""
+        return {
+            "_ansible_check_mode": bool(self._task.check_mode),
+            "_ansible_diff": bool(self._task.diff),
+            "_ansible_no_log": bool(self._task.no_log),
+        }
 
     @property
     def is_delegated(self) -> bool:

@@ -10,60 +10,85 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action
-from ansible_collections.kubeletsvc.node.plugins.plugin_utils.templates import carry
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action, as_data
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import (
+    ARCHITECTURES,
+    BINARIES,
+    perform_task,
+)
 
-# The programs are not under plugins/modules, because ansible-doc would warn about each of them there.
-BINARIES = Path(__file__).resolve().parent.parent / "binaries"
-ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+# These options name things on the controller. A task that has one is led by the controller's kubeletsvc.
+CONTROLLER_OPTIONS = ("kubeadm_config", "profile_file")
+
+
+class NoResultError(Exception):
+    """The module did not get to run, and result is Ansible's account of that."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        self.result = result
 
 
 class GuestProgramAction(Action):  # type: ignore[misc]
     """Ansible never chooses a module by architecture, so this does."""
 
     module: str
+    uploaded_to = ""
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         result: dict[str, Any] = super().run(tmp, task_vars)
-        arguments = dict(self.arguments, _kubeletsvc_module=self.module)
+        arguments = self.arguments
         own_build = arguments.pop("guest_binary", None)
         try:
-            if arguments.get("state") == "absent":
-                # A removal needs no templates, so their secrets stay here.
-                arguments.pop("kubeadm_config", None)
-                arguments.pop("kubeadm_config_names", None)
-            if arguments.get("kubeadm_config"):
-                arguments["kubeadm_config"] = carry(arguments["kubeadm_config"], self.find_on_controller)
-            if own_build:
-                with tempfile.TemporaryDirectory() as folder:
-                    # The loader goes by name, and sends anything but an .exe to Windows as a script.
-                    binary = Path(folder, f"kubeletsvc_{os.getpid()}{'.exe' if self.guest_is_windows else ''}")
-                    shutil.copyfile(self.find_on_controller(own_build), binary)
-                    result.update(self._execute_binary(binary, arguments, task_vars))
-            else:
-                result.update(self._execute_binary(self._bundled_build(task_vars), arguments, task_vars))
+            with tempfile.TemporaryDirectory() as folder:
+                binary = self._copy(own_build, folder) if own_build else self._bundled_build(task_vars)
+                result.update(self._perform(binary, arguments, task_vars))
+        except NoResultError as failure:
+            result.update(failure.result)
         finally:
             self.remove_guest_folder()
         return result
 
-    def _execute_binary(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _perform(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        def run_agent(options: dict[str, Any]) -> dict[str, Any]:
+            return self._run_agent(binary, dict(options, _kubeletsvc_module=self.module), task_vars)
+
+        if not any(arguments.get(name) for name in CONTROLLER_OPTIONS):
+            return run_agent(arguments)
+        task = dict(arguments, _kubeletsvc_module=self.module, **self.settings)
+        if task.get("profile_file"):
+            task["profile_file"] = os.path.expanduser(str(task["profile_file"]))
+        response: dict[str, Any] = as_data(perform_task(task, {"find": self.find_on_controller, "run": run_agent}))
+        return response
+
+    def _run_agent(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         result: dict[str, Any] = self.run_binary_module(binary, arguments, task_vars)
         if result.get("rc") == 126:
             result["msg"] = (
                 "The guest would not run the module. If its temporary folder is mounted noexec, "
                 "set ansible_remote_tmp to one that is not."
             )
+        if "schema_version" not in result:
+            raise NoResultError(result)
         return result
 
     def upload_module(self, source: Path, destination: str) -> None:
         """Sends a bundled Linux build packed, because ssh takes longer to compress it than the task takes to run."""
+        if destination == self.uploaded_to:
+            return
+        self.uploaded_to = destination
         packed = BINARIES / "packed" / f"{source.name}.gz"
         if source.parent == BINARIES and packed.exists():
             self.upload(packed, f"{destination}.gz")
             if self.run_in_guest(f"gzip -d {shlex.quote(destination)}.gz")["rc"] == 0:
                 return
         self.upload(source, destination)
+
+    def _copy(self, own_build: str, folder: str) -> Path:
+        # The loader goes by name, and sends anything but an .exe to Windows as a script.
+        binary = Path(folder, f"kubeletsvc_{os.getpid()}{'.exe' if self.guest_is_windows else ''}")
+        shutil.copyfile(self.find_on_controller(own_build), binary)
+        return binary
 
     def _bundled_build(self, task_vars: dict[str, Any]) -> Path:
         name = "windows_amd64.exe" if self.guest_is_windows else f"linux_{self._linux_architecture(task_vars)}"

@@ -42,6 +42,12 @@ argument_specs:
       kubeletsvc_kubeadm_config_names:
         description: Shell patterns for the names of the objects to use. By default all are used.
         type: raw
+      kubeletsvc_profile_file:
+        description: A file on the controller for the image's profile, against which templates can be judged later.
+        type: str
+      kubeletsvc_kubelet_version:
+        description: For the role verify. The release to judge by, such as C(v1.35.0).
+        type: raw
       kubeletsvc_require_flags:
         description: Flags that must be in effect, as C(--name) or C(--name=value).
         type: raw

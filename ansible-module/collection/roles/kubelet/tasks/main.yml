@@ -14,6 +14,8 @@
     expected_config: "{{ kubeletsvc_expected_config }}"
     kubeadm_config: "{{ kubeletsvc_kubeadm_config }}"
     kubeadm_config_names: "{{ kubeletsvc_kubeadm_config_names }}"
+    profile_file: "{{ kubeletsvc_profile_file }}"
+    kubelet_version: "{{ kubeletsvc_kubelet_version }}"
     require_flags: "{{ kubeletsvc_require_flags }}"
     strict: "{{ kubeletsvc_strict }}"
     ignore_findings: "{{ kubeletsvc_ignore_findings }}"

@@ -1,4 +1,4 @@
-package cli
+package host
 
 import (
 	"os"
@@ -9,7 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 )
+
+func run(args ...string) (status int, stdout, stderr string) {
+	var out, errs strings.Builder
+	status = cli.Program{Engine: Run}.Run(args, cli.Streams{In: os.Stdin, Out: &out, Err: &errs})
+	return status, out.String(), errs.String()
+}
 
 func poolWith(name, arguments string) string {
 	return "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nmetadata: {name: " + name + "}\n" +

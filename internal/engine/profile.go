@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
+)
+
+// makeProfile describes the image whose start has just been judged.
+func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
+	// A profile reads more of a disk than the checks did. What it cannot read is no blind spot of this run.
+	defer func(spots []target.BlindSpot) { r.original.BlindSpots = spots }(r.original.BlindSpots)
+
+	image := s.Target.Overlay()
+	image.Booted = r.w.Booted
+	image.BlindSpots = r.asOpened.BlindSpots
+	image.Unchecked = r.asOpened.Unchecked
+	if !r.hasOldJournal {
+		_ = image.Write.Remove(plan.JournalPath(image.Target)) // An overlay's changes cannot fail.
+		_ = plan.RemoveIfEmpty(image, image.StateDir)
+	}
+	p := profile.Collect(image.Target, func(view *target.Target, programs []string) {
+		r.rehearse(ctx, view, s.Manager.Name())
+		examinePrograms(view, programs)
+	})
+	if image.Booted {
+		p.System.ServiceManager = s.Manager.Name()
+	}
+	// A kubelet without a stamp has been asked for its version.
+	if resolved, err := s.Target.Files.Resolve(s.Kubelet.Asked); err == nil && s.Kubelet.Version != "" {
+		p.SetAnswer(resolved, kubelet.VersionStamp, string(s.VersionOf(s.Kubelet.Asked)))
+	}
+	p.System.Probe = storeProbe(s)
+	// After an interrupt the profile is incomplete, and after damage it is wrong.
+	if err := cmp.Or(context.Cause(ctx), r.original.Damage); err != nil {
+		return err
+	}
+	if r.encodedProfile, err = p.Encode(); err != nil {
+		return err
+	}
+	return r.saveProfile(r.encodedProfile)
+}
+
+func (r *run) saveProfile(encoded string) error {
+	if r.Spec.ProfileFile == "" {
+		return nil
+	}
+	if err := profile.Save(r.Spec.ProfileFile, encoded); err != nil {
+		return fmt.Errorf("profile_file: %w", err)
+	}
+	return nil
+}
+
+const rehearsedConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+protectKernelDefaults: true
+cgroupDriver: systemd
+`
+
+// rehearsals are the files under which the image is verified, so that the checks read what they will need for
+// any template: none, those of a join, and those of a join that also configures containerd.
+var rehearsals = []map[string]string{
+	{},
+	{target.ConfigFile: rehearsedConfig, target.BootstrapKubeconfig: "{}", target.FlagsFile: `KUBELET_KUBEADM_ARGS=""`},
+	{target.ConfigFile: rehearsedConfig, "/etc/containerd/config.toml": "version = 2"},
+}
+
+// rehearse verifies the image as a later run will verify its profile. Only what that reads is of interest.
+func (r *run) rehearse(ctx context.Context, image *target.Target, manager string) {
+	usual := spec.Defaults()
+	usual.ServiceManager = manager
+	// The later run may have the options of this one, or none.
+	given := usual
+	given.InstallPath = r.Spec.InstallPath
+	given.KubeletPath = r.Spec.KubeletPath
+	given.NSSMPath = r.Spec.NSSMPath
+	given.FlagsFile = r.Spec.FlagsFile
+	given.RuntimeService = r.Spec.RuntimeService
+	given.ExpectedConfig.Fields = map[string]any{}
+
+	_, _ = registry.Choose(image, spec.Auto)
+	for _, files := range rehearsals {
+		supposed := image
+		for name, content := range files {
+			if changed, err := supposed.Supposing(name, []byte(content)); err == nil {
+				supposed = changed
+			}
+		}
+		for _, options := range []spec.Spec{usual, given} {
+			options.VerifyMethod = string(report.Static)
+			view := *supposed
+			view.Root = "profile"
+			view.BlindSpots, view.Unchecked = nil, nil
+			RunOn(ctx, &target.Writable{Target: &view}, Request{Operation: spec.Verify, Spec: options, DryRun: true})
+		}
+	}
+}
+
+// examinePrograms asks about each of Kubernetes' programs, since a template may switch the service to another.
+func examinePrograms(image *target.Target, programs []string) {
+	for _, program := range programs {
+		name := image.Files.Program(program)
+		if name != version.Program && (strings.HasPrefix(name, "kubelet") || strings.HasPrefix(name, "kubeadm")) {
+			kubelet.WhyIncomplete(image, program)
+			kubelet.StampedVersion(image, program)
+		}
+	}
+}
+
+// storedWord takes the place of the canary's random word, so that one image always gives the same profile.
+const storedWord = "CANARY"
+
+func storeProbe(s *start.Start) *profile.Probe {
+	if s.Live == nil || s.Live.Blocked != "" {
+		return nil
+	}
+	fixed := strings.NewReplacer(s.Service.Canary.Word(), storedWord)
+	store := func(observed canary.Start) profile.Start {
+		return profile.Start{
+			Argv:    profile.Arguments(replaceInAll(fixed, observed.Argv)),
+			Failure: secret.Hide(fixed.Replace(observed.Failure)),
+		}
+	}
+	stored := &profile.Probe{FlagsFile: s.Options.FlagsFile, Canary: store(s.Live.First), OfWrapper: s.Live.OfWrapper}
+	for _, value := range s.Live.Mangled {
+		stored.Mangled = append(stored.Mangled, fixed.Replace(value.Arg))
+	}
+	if s.Live.Own != nil {
+		stored.Own = new(store(*s.Live.Own))
+	}
+	return stored
+}
+
+// storedProbe returns what a profile's probe saw, as if it had tried the canary of this start. It may be nil.
+func storedProbe(p *profile.Profile, s *start.Start) *canary.Trials {
+	stored := p.System.Probe
+	if stored == nil || stored.FlagsFile != s.Options.FlagsFile {
+		return nil
+	}
+	ours := strings.NewReplacer(storedWord, s.Service.Canary.Word())
+	restore := func(observed profile.Start) canary.Start {
+		return canary.Start{Argv: replaceInAll(ours, observed.Argv), Failure: observed.Failure}
+	}
+	trials := &canary.Trials{First: restore(stored.Canary), OfWrapper: stored.OfWrapper}
+	for _, value := range s.Service.Canary.Awkward {
+		if slices.Contains(replaceInAll(ours, stored.Mangled), value.Arg) {
+			trials.Mangled = append(trials.Mangled, value)
+		}
+	}
+	if stored.Own != nil {
+		trials.Own = new(restore(*stored.Own))
+	}
+	return trials
+}
+
+func replaceInAll(replacer *strings.Replacer, texts []string) []string {
+	replaced := slices.Clone(texts)
+	for i, text := range texts {
+		replaced[i] = replacer.Replace(text)
+	}
+	return replaced
+}

@@ -1,0 +1,51 @@
+// Package host does what only the build host can, because only it reads templates. The agent never links it.
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/join"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
+)
+
+// Loader turns the entries of kubeadm_config into sources, as manifest.Load does.
+type Loader func(entries []string, stdin io.Reader) ([]manifest.Source, error)
+
+// Prepare gives a request its templates. It refuses bad input before a guest is touched or a disk is read.
+func Prepare(request engine.Request, load Loader) (engine.Request, error) {
+	if request.Operation == spec.Remove {
+		return request, nil
+	}
+	if err := profile.CheckDestination(request.Spec.ProfileFile); err != nil {
+		return request, fmt.Errorf("profile_file: %w", err)
+	}
+	if !request.Spec.KubeadmConfig.IsSet() {
+		return request, nil
+	}
+	sources, err := load(request.Spec.KubeadmConfig, request.Stdin)
+	var all *join.Templates
+	if err == nil {
+		all, err = join.Read(sources, request.Spec.KubeadmConfigNames)
+	}
+	if err != nil {
+		return request, fmt.Errorf("kubeadm_config: %w", err)
+	}
+	request.Templates = func(os target.OS) (engine.Templates, error) { return all.For(os) }
+	return request, nil
+}
+
+// Run is engine.Run with templates.
+func Run(ctx context.Context, request engine.Request) report.Result {
+	request, err := Prepare(request, manifest.Load)
+	if err != nil {
+		return report.Failure(err)
+	}
+	return engine.Run(ctx, request)
+}

@@ -1,0 +1,118 @@
+package profile
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// Inspector reads all that it needs of an image. programs lists the programs that a survey of the image has found.
+type Inspector func(image *target.Target, programs []string)
+
+// Collect describes an image. The profile holds whatever inspect reads, and a survey of what a template may refer to.
+// It does not depend on the time, the host's name or the state of its kernel.
+func Collect(t *target.Target, inspect Inspector) *Profile {
+	p := &Profile{Version: Version, Settings: map[string]*Setting{}, System: System{
+		OS:              t.OS.Name,
+		Drive:           t.Files.Drive,
+		SearchPath:      t.SearchPath,
+		FromBootedGuest: t.Booted,
+		FollowsMounts:   t.FollowsMounts || t.Booted,
+		Unchecked:       t.Unchecked,
+	}}
+	for _, spot := range t.BlindSpots {
+		p.System.BlindSpots = append(p.System.BlindSpots, BlindSpot(spot))
+	}
+
+	recorded := newRecorder(t.Files.Remembering())
+	view := *t
+	view.Booted = false
+	view.FollowsMounts = p.System.FollowsMounts
+	view.Files = tree.FromSource(t.Files.Style, recorded)
+	if t.Windows != nil {
+		view.Windows = settingsRecorder{machine: t.Windows, kept: p.Settings}
+	}
+	inspect(&view, surveyImage(&view, recorded))
+
+	if t.OS == target.Linux {
+		recorded.forgetWhatBootEmpties()
+	}
+	p.Files = recorded.files()
+	mask(p)
+	return p
+}
+
+// SetAnswer adds what was learned about a file in another way than by reading it.
+func (p *Profile) SetAnswer(resolved string, question tree.Question, answer string) {
+	for name, file := range p.Files {
+		if tree.SameName(name, resolved) {
+			file.setAnswer(question.Name, answer)
+		}
+	}
+}
+
+var (
+	// emptiedAtBoot hold what belongs to one boot of one machine. Only what an inspection asked for is kept of them.
+	emptiedAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/tmp"}
+	// ofOneSession has a unit for each login, including the one in which this program runs.
+	ofOneSession = "/run/systemd/transient"
+)
+
+func (r *recorder) forgetWhatBootEmpties() {
+	for key, file := range r.byKey {
+		isEmptied := slices.ContainsFunc(emptiedAtBoot, func(top string) bool { return r.image.IsWithin(key, top) })
+		switch {
+		case r.image.IsWithin(r.image.Dir(key), ofOneSession):
+			delete(r.byKey, key)
+		case isEmptied && file.Kind == Folder:
+			file.Listed = true
+		}
+	}
+}
+
+// files returns what was recorded, without the absences that follow from the rest.
+func (r *recorder) files() map[string]*File {
+	style := r.image.Style
+	kept := map[string]*File{}
+	for key, file := range r.byKey {
+		name := r.names[key]
+		parent := style.Dir(name)
+		folder := r.byKey[r.key(parent)]
+		isImplied := folder != nil && folder.Listed || kindAt(r.byKey, style, parent) == Absent
+		if file.Kind == Absent && isImplied && !style.Equal(parent, name) {
+			continue
+		}
+		if r.opened[key] && file.Kind == Regular {
+			r.readContent(name, file)
+		}
+		kept[strings.ToValidUTF8(name, "\ufffd")] = file
+	}
+	return kept
+}
+
+// readContent leaves a file that cannot be read as not collected.
+func (r *recorder) readContent(name string, file *File) {
+	if beginning, _ := r.image.Examine(name, tree.Beginning); isCompiled(beginning) {
+		file.setAnswer(tree.Beginning.Name, beginning)
+		return
+	}
+	if content, err := r.image.ReadFile(name); err == nil {
+		file.setContent(content)
+	}
+}
+
+func isCompiled(beginning string) bool {
+	return beginning == tree.BeginsAsELF || beginning == tree.BeginsAsBinary
+}
+
+func (f *File) setContent(content []byte) {
+	f.Size, f.Text, f.Bytes = 0, nil, nil
+	if utf8.Valid(content) {
+		f.Text = new(string(content))
+	} else {
+		f.Bytes = content
+	}
+}

@@ -1,0 +1,83 @@
+package profile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"go.yaml.in/yaml/v3"
+)
+
+func masked(t *testing.T, name, content string) string {
+	t.Helper()
+	kept, err := opened(t, encoded(t, testkit.Tree{name: content}, name)).Files.ReadFile(name)
+	require.NoError(t, err)
+	return string(kept)
+}
+
+func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
+	for _, c := range []struct{ name, content string }{
+		{"/etc/a.conf", "[Service]\nEnvironment=HTTPS_PROXY=http://u:LEAK@p:1 PLAIN=LEAK \"SPACED=a LEAK\" 'X=LEAK'\n"},
+		{"/etc/a.conf", "[Service]\nEnvironment=lower_case=LEAK \\\n  next=LEAK\n# was LEAK\n; LEAK\n"},
+		{"/etc/a.conf", "[Service]\nSetCredential=name:LEAK\n"},
+		{"/etc/default/x", "A=one LEAK\r\nB=\"LEAK\nLEAK\"\nexport C=LEAK\nD=1 # LEAK\nlower=LEAK\n"},
+		{"/etc/default/x", "KUBELET_EXTRA_ARGS=--manifest-url-header=Authorization:LEAK\n"},
+		{"/etc/kubeletsvc/kubelet.env", "plain=\"--LEAK\"\n"},
+		{"/opt/hook", "#!/bin/sh\nAPI_TOKEN=LEAK; curl -u me:LEAK -H \"X: $API_TOKEN\" https://h/?sig=LEAK\n"},
+		{"/opt/hook", "#!/bin/sh\necho LEAK | docker login --password-stdin\ndocker login -u me -p LEAK\n"},
+		{"/opt/hook", "#!/bin/sh\nregister a8LEAK7fGh3kQ9zX2mP4vB6n\n"},
+		{"/opt/hook", "#!/bin/sh\ncat <<E\n-----BEGIN PRIVATE KEY-----\nLEAK\n-----END PRIVATE KEY-----\nE\n"},
+		{"/etc/c.toml", "[a.\"r\".auth]\nusername = \"LEAK\"\nauth = 'LEAK'\n[a.header]\nx-mine = [\"LEAK\"]\n[b]\nc = 1\n"},
+		{"/etc/c.toml", "a = { auth = { name = \"LEAK\" } }\n"},
+		{"/etc/k.yaml", "users:\n- name: a\n  user:\n    token: LEAK\n    other: |\n      LEAK\n    exec:\n      args: [LEAK]\n"},
+		{"/etc/k.yaml", "users: [{name: a, user: {anything: LEAK}}]\n"},
+		{"/etc/p.yaml", "providers:\n- name: a\n  env:\n  - name: X\n    value: LEAK\n  apiVersion: v1\n"},
+		{"/etc/p.json", `{"providers": [{"env": [{"name": "X", "value": "LEAK"}, {"name": "Y", "value": "a}LEAK"}]}]}`},
+		{"/k/s.json", "{\n \"environment\": {\n  \"a\": \"LEAK\",\n  \"b\": \"x\\\"LEAK\"\n },\n \"version\": 1\n}\n"},
+		{"/etc/passwd", "root:LEAK:0:0:LEAK:/root:/bin/sh\n"},
+		{"/etc/group", "root:LEAK:0:LEAK\n"},
+		{"/etc/fstab", "//s/x /mnt cifs username=me,password=LEAK 0 0\n"},
+	} {
+		got := masked(t, c.name, c.content)
+		assert.NotContains(t, got, "LEAK", c.content)
+		assert.Equal(t, strings.Count(c.content, "\n"), strings.Count(got, "\n"), got)
+		if strings.HasSuffix(c.name, ".yaml") || strings.HasSuffix(c.name, ".json") {
+			var parsed map[string]any
+			assert.NoError(t, yaml.Unmarshal([]byte(got), &parsed), got)
+		}
+	}
+}
+
+func TestWhatTheChecksReadIsKept(t *testing.T) {
+	for _, content := range []string{
+		"[Service]\nEnvironment=\"BASE=--config=/c.yaml\" IP=192.0.2.1\nExecStart=/k $BASE --node-ip=${IP}\nUser=nobody\n",
+		"KUBELET_EXTRA_ARGS=--node-labels=ZONE=a --authorization-mode=Webhook --image-credential-provider-config=/a\n",
+		"#KUBELET_EXTRA_ARGS=--v=2\r\nKUBELET_KUBEADM_ARGS=\"--register-with-taints=KEY=a:NoSchedule A=b\"\r\n",
+		"authorization:\n  mode: Webhook\nfeatureGates:\n  KubeletCgroupDriverFromCRI2025: true\ntlsPrivateKeyFile: /a.key\n",
+		"tlsCipherSuites: [TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256]\nregisterWithTaints: [{key: a}]\n",
+		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
+		"sandbox_image = \"pause@sha256:" + strings.Repeat("a1", 32) + "\"\n",
+		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
+	} {
+		assert.Equal(t, content, masked(t, "/etc/file", content))
+	}
+}
+
+func TestOfAKeyOnlyItsHeadingsAreKept(t *testing.T) {
+	key := "Bag Attributes LEAK\n-----BEGIN EC PRIVATE KEY-----\nLEAK\n-----END EC PRIVATE KEY-----\n"
+	assert.Equal(t, "-----BEGIN EC PRIVATE KEY-----\n", masked(t, "/etc/a.key", key))
+}
+
+func TestAScriptInUTF16IsMaskedAndStaysUTF16(t *testing.T) {
+	script, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("$password = 'LEAK'\nrun\n")
+	require.NoError(t, err)
+	got := []byte(masked(t, "/k/start.ps1", script))
+	assert.True(t, text.IsUTF16(got))
+	decoded, _ := text.Decode(got)
+	assert.Equal(t, "$password = 'hidden1'\nrun\n", decoded)
+}

@@ -1,0 +1,173 @@
+package profile
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+)
+
+// A place is a folder that a template may refer to, and how many levels of it are listed.
+type place struct {
+	folder string
+	levels int
+}
+
+// kubernetesPlaces are the same on Linux and Windows.
+var kubernetesPlaces = []place{
+	{"/", 1}, {"/etc", 6}, {"/opt", 4}, {"/var", 1}, {"/var/lib", 1},
+	{"/var/lib/kubelet", 1}, {"/var/lib/kubelet/pki", 1},
+}
+
+var linuxPlaces = []place{
+	{"/usr", 1}, {"/usr/lib", 1}, {"/usr/libexec", 1}, {"/usr/share", 1}, {"/usr/local", 3},
+	{"/home", 1}, {"/mnt", 1}, {"/srv", 1}, {"/var/lib/cloud", 1},
+	{"/usr/lib/systemd", 1}, {"/usr/lib/systemd/system", 2}, {"/lib/systemd/system", 2},
+	{"/usr/libexec/kubernetes", 5},
+}
+
+var windowsPlaces = []place{
+	{"/k", 4}, {"/Program Files", 2}, {"/ProgramData", 1}, {"/Windows", 1}, {"/var/log", 1},
+	{"/var/lib/kubelet/etc", 3},
+}
+
+// unbootedPlaces are nearly empty in an image, and full of passing things where this program runs.
+var unbootedPlaces = []place{{"/run", 2}, {"/tmp", 1}}
+
+// systemSettings are files that matter only to some templates, and that hold no secret once they are masked.
+var systemSettings = []string{
+	"/etc/fstab", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd",
+	"/etc/sysctl.conf", "/etc/sysctl.d/*", "/usr/lib/sysctl.d/*", "/usr/local/lib/sysctl.d/*", "/lib/sysctl.d/*",
+	"/etc/default/kubelet", "/etc/sysconfig/kubelet",
+}
+
+const (
+	// maxNamesInPlace ends the descent into a folder that holds a whole application.
+	maxNamesInPlace = 4000
+	// maxSurveyedSize is far above that of a configuration or a key.
+	maxSurveyedSize = 512 << 10
+)
+
+// survey walks the recorded files, so that whatever it looks at is in the profile.
+type survey struct {
+	files    *tree.Tree
+	recorder *recorder
+	programs []string
+}
+
+// surveyImage records the places that a template may refer to, and returns the programs in them.
+func surveyImage(t *target.Target, recorded *recorder) []string {
+	s := &survey{files: t.Files, recorder: recorded}
+	places := slices.Concat(kubernetesPlaces, windowsPlaces)
+	if t.OS == target.Linux {
+		places = slices.Concat(kubernetesPlaces, linuxPlaces)
+		if t.Root != "" {
+			places = append(places, unbootedPlaces...)
+		}
+		for _, name := range emptiedAtBoot {
+			t.Files.Exists(name)
+		}
+		// kubeadm points kubelet at this file if systemd-resolved is running.
+		t.Files.Exists("/run/systemd/resolve/resolv.conf")
+		for _, name := range s.glob(systemSettings) {
+			_, _ = t.Files.ReadFile(name)
+		}
+	}
+	for _, folder := range t.SearchPath {
+		places = append(places, place{folder, 1})
+	}
+	for _, place := range places {
+		s.walk(place)
+	}
+	slices.Sort(s.programs)
+	return slices.Compact(s.programs)
+}
+
+func (s *survey) glob(patterns []string) []string {
+	var names []string
+	for _, pattern := range patterns {
+		matches, _ := s.files.Glob(pattern)
+		names = append(names, matches...)
+	}
+	return names
+}
+
+// walk goes level by level, so that the limit cuts off the deepest names. What it cannot read stays uncollected.
+func (s *survey) walk(place place) {
+	if !s.files.IsAbs(place.folder) {
+		return
+	}
+	folders := []string{s.files.Path(place.folder)}
+	count := 0
+	for range place.levels {
+		var below []string
+		for _, folder := range folders {
+			if count > maxNamesInPlace {
+				return
+			}
+			entries, _ := s.files.ReadDir(folder)
+			count += len(entries)
+			for _, entry := range entries[:min(len(entries), maxListing)] {
+				name := s.files.Path(folder, entry.Name)
+				if entry.Type.IsDir() {
+					below = append(below, name)
+				} else {
+					s.visit(name)
+				}
+			}
+		}
+		folders = below
+	}
+}
+
+var configurationSuffixes = []string{".yaml", ".yml", ".json", ".conf", ".config"}
+
+// visit follows a link, and keeps what a template may need to know of a file.
+func (s *survey) visit(name string) {
+	resolved, err := s.files.Resolve(name)
+	if err != nil {
+		return
+	}
+	info, err := s.files.Lstat(resolved)
+	suffix := strings.ToLower(path.Ext(s.files.Base(name)))
+	switch {
+	case err != nil || !info.Mode.IsRegular():
+		return
+	case s.recorder.isProgram(resolved, info):
+		s.programs = append(s.programs, name)
+	}
+	if info.Mode&0o111 != 0 && !s.files.IsWindows() {
+		_, _ = s.files.Examine(resolved, tree.Beginning)
+	}
+	// The system's own authorities are hundreds of files, which no template names one by one.
+	isCredential := slices.Contains([]string{".crt", ".pem", ".key"}, suffix) && !s.files.IsWithin(resolved, "/usr/share")
+	if info.Size > maxSurveyedSize || !isCredential && !slices.Contains(configurationSuffixes, suffix) {
+		return
+	}
+	// This read is not recorded, because most such files are none of our business.
+	content, _ := s.recorder.image.ReadFile(resolved)
+	if isPEM(string(content)) || isKubelets(s.files.Base(name), string(content)) {
+		s.recorder.opened[s.recorder.key(resolved)] = true
+	}
+}
+
+var (
+	kindField     = lazy.Regexp(`(?m)(?:^kind|"kind")\s*:\s*["']?(\w+)`)
+	kubeletsKinds = []string{"KubeletConfiguration", "CredentialProviderConfig"}
+)
+
+// isKubelets reports whether a file is kubeadm's patch for kubelet, or holds only objects that kubelet reads.
+func isKubelets(base, content string) bool {
+	if strings.HasPrefix(base, "kubeletconfiguration") {
+		return true
+	}
+	if !strings.Contains(content, "kubelet.config.k8s.io/") {
+		return false
+	}
+	kinds := kindField().FindAllStringSubmatch(content, -1)
+	isOther := func(match []string) bool { return !slices.Contains(kubeletsKinds, match[1]) }
+	return len(kinds) > 0 && !slices.ContainsFunc(kinds, isOther)
+}

@@ -1,0 +1,157 @@
+package profile
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+)
+
+var (
+	// An assignment has the character before it, and its name. In most files only capitals tell it from a setting.
+	upperCaseAssignment = lazy.Regexp(`(?m)(^|[\s;"']|\$env:)([A-Z_][A-Z0-9_]*)(?:=| = )`)
+	anyAssignment       = lazy.Regexp(`(?m)(^|[\s"'])([A-Za-z_]\w*)=`)
+
+	environmentFile    = lazy.Regexp(`^/etc/(?:default/|sysconfig/|environment$)|\.env$`)
+	environmentSetting = lazy.Regexp(`(?m)^([ \t]*(?:Default|Manager)?Environment[ \t]*=)((?:\\\r?\n|.)*)`)
+
+	// steersKubelet matches the variables that take effect without being named anywhere.
+	steersKubelet = lazy.Regexp(`^(?:KUBELET_\w*ARGS|PATH|IFS|ID|ID_LIKE|VERSION_ID|GO[A-Z]+|LD_\w+)$`)
+	// harmlessValue matches flags, paths, switches, small numbers, and what a script works out as it runs.
+	harmlessValue = lazy.Regexp(`^["']?(?:--[a-z]|\$[({A-Za-z]|` + "`" + `|/(?:etc|opt|run|usr|var)/|` +
+		`(?:(?i:true|false|yes|no)|\d{0,3})["']?$)`)
+)
+
+// nothing is harmless among the values of the option environment, which are promised to stay out of every report.
+func nothing(string) bool { return false }
+
+func (m masker) variablesOfFile(name, content string) string {
+	switch {
+	case name == "/etc/kubeletsvc/kubelet.env":
+		return m.variables(content, anyAssignment(), nothing)
+	case environmentFile().MatchString(name):
+		return m.variables(content, anyAssignment(), harmlessValue().MatchString)
+	}
+	content = environmentSetting().ReplaceAllStringFunc(content, func(setting string) string {
+		key, list, _ := strings.Cut(setting, "=")
+		// The space keeps the first assignment from being read as a line of its own.
+		return key + "=" + m.variables(" "+list, anyAssignment(), harmlessValue().MatchString)[1:]
+	})
+	return m.variables(content, upperCaseAssignment(), harmlessValue().MatchString)
+}
+
+// variables withholds the value of each variable that nothing uses.
+func (m masker) variables(content string, assignment *regexp.Regexp, isHarmless func(value string) bool) string {
+	isScript := strings.HasPrefix(content, "#!")
+	var out strings.Builder
+	done := 0
+	for _, match := range assignment.FindAllStringSubmatchIndex(content, -1) {
+		before, name, start := content[match[2]:match[3]], content[match[4]:match[5]], match[1]
+		if match[4] < done {
+			continue
+		}
+		isWholeLine := !isScript && (match[4] == 0 || content[match[4]-1] == '\n')
+		end := start + valueLength(content[start:], before, isWholeLine)
+		value := content[start:end]
+		if !m.used[strings.ToLower(name)] && !steersKubelet().MatchString(name) && !isHarmless(value) {
+			value = withheld(value)
+		}
+		out.WriteString(content[done:start] + value)
+		done = end
+	}
+	return out.String() + content[done:]
+}
+
+var (
+	shellWord   = lazy.Regexp(`^(?s:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;"'\\])*`)
+	wholeLine   = lazy.Regexp(`^(?s:"(?:[^"\\]|\\.)*"|'[^']*')?(?s:\\.|[^\r\n])*`)
+	untilDouble = lazy.Regexp(`^(?s:\\.|[^"\\\n])*`)
+	untilSingle = lazy.Regexp(`^[^'\n]*`)
+)
+
+// valueLength finds the end of a value, given the character before its name.
+func valueLength(rest, before string, isWholeLine bool) int {
+	value := shellWord()
+	switch {
+	case before == `"`:
+		value = untilDouble()
+	case before == "'":
+		value = untilSingle()
+	case isWholeLine:
+		value = wholeLine()
+	}
+	return len(value.FindString(rest))
+}
+
+var wordsOfLine = lazy.Regexp(`[^\r\n]*[^\r\n\\]`)
+
+// withheld keeps a value's outer quotes and its line breaks.
+func withheld(value string) string {
+	quote := ""
+	if len(value) > 1 && strings.ContainsAny(value[:1], `"'`) && value[0] == value[len(value)-1] {
+		quote, value = value[:1], value[1:len(value)-1]
+	}
+	return quote + wordsOfLine().ReplaceAllString(value, Withheld) + quote
+}
+
+// sections match the parts of a configuration whose values are all credentials, whatever their names.
+var sections = []func() *regexp.Regexp{
+	// A kubeconfig's user and a credential provider's variables, as YAML blocks. withoutSections finds their end.
+	lazy.Regexp(`(?m)^[ \t-]*(?:user|env):[ \t]*\r?\n()`),
+	// The same in JSON or on one line, and the launcher's variables.
+	lazy.Regexp(`\b(?:user|env|environment)"?:\s*[\[{]((?:"(?:[^"\\]|\\.)*"|[^"\]}]|\}\s*,\s*\{)*)`),
+	// containerd's logins and headers for a registry.
+	lazy.Regexp(`(?m)^[ \t]*\[.*\.(?:auth|headers?)\].*\n((?:[ \t]*(?:[^\[\s].*)?\r?\n?)*)`),
+	lazy.Regexp(`\b(?:auth|headers?)\s*=\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)`),
+}
+
+// withoutSections withholds every value in those parts, and keeps their names and their shape.
+func withoutSections(content string) string {
+	for i, section := range sections {
+		for done := 0; ; {
+			match := section().FindStringSubmatchIndex(content[done:])
+			if match == nil {
+				break
+			}
+			start, end := done+match[2], done+match[3]
+			if i == 0 {
+				end = start + blockLength(content[start:], strings.IndexAny(content[done+match[0]:], "ue"))
+			}
+			masked := scalar().ReplaceAllStringFunc(content[start:end], withoutValue)
+			content = content[:start] + masked + content[end:]
+			done = start + len(masked)
+		}
+	}
+	return content
+}
+
+// blockLength returns the length of the YAML block below a key that is in the given column.
+func blockLength(rest string, column int) int {
+	length := 0
+	for line := range strings.Lines(rest) {
+		words := strings.TrimLeft(line, " ")
+		indent := len(line) - len(words)
+		isInside := indent > column || indent == column && strings.HasPrefix(words, "-")
+		if !isInside && strings.TrimSpace(words) != "" {
+			break
+		}
+		length += len(line)
+	}
+	return length
+}
+
+var (
+	// scalar matches a name with its colon or equals sign, or else a value.
+	scalar = lazy.Regexp(`(?:"(?:[^"\\]|\\.)*"|'[^'\n]*')(?:[ \t]*[:=])?|[\w.-]+(?::\s|:$|[ \t]+=)|` +
+		`[^\s\[\]{},|>#:=-][^\r\n\[\]{},]*`)
+	isName = lazy.Regexp(`(?:["' \t]=|["'][ \t]*:|^[\w.-]+:\s?)$`)
+	// A kubeconfig names its certificate and key, which the checks look for.
+	credentialFile = lazy.Regexp(`^["']?(?:[A-Za-z]:)?[/\\].*\.(?:pem|crt|key)["']?\s*$`)
+)
+
+func withoutValue(word string) string {
+	if isName().MatchString(word) || credentialFile().MatchString(word) {
+		return word
+	}
+	return withheld(word)
+}

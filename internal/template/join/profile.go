@@ -1,0 +1,31 @@
+package join
+
+import (
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
+)
+
+// notCollected returns a finding for each thing that the pool which has just been judged needed of a profile in vain.
+func notCollected(image *target.Target, join judge.Join) []finding.Finding {
+	if image.NotCollected == nil {
+		return nil
+	}
+	const fix = "Check this pool against the image itself, or write the file in the template."
+	var findings []finding.Finding
+	for _, name := range image.NotCollected.Take() {
+		findings = append(findings, finding.NotCollected.At(pos.Origin{File: name},
+			"This pool depends on this part of the image, which the profile does not hold.").Fixf(fix))
+	}
+	for _, arg := range join.Node.Argv {
+		if flag, _, _ := strings.Cut(arg, "="); strings.Contains(arg, profile.Withheld) {
+			findings = append(findings, finding.NotCollected.At(pos.Origin{},
+				"%s comes from a variable of the image, whose value the profile does not hold.", flag).Fixf(fix))
+		}
+	}
+	return findings
+}
