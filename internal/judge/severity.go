@@ -73,7 +73,10 @@ func (s scale) isFault(f finding.Finding) bool {
 }
 
 // isHidden reports whether a finding rests on a value that is not known.
-func (s scale) isHidden(f finding.Finding) bool { return s.hides(f.Concerns()...) }
+func (s scale) isHidden(f finding.Finding) bool {
+	// The finding that says that something is not known must not be hidden by that very thing.
+	return f.Rule != finding.JoinIncomplete && s.hides(f.Concerns()...)
+}
 
 func (s scale) hides(subjects ...finding.Subject) bool {
 	return s.find(func(u finding.Unknown) bool { return s.coversAny(u.Hides, subjects) }) != nil
