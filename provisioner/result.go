@@ -28,7 +28,7 @@ func parseResult(out output, step spec.Step) (report.Result, error) {
 	if !isWhole || result.Verdict == "" {
 		return result, fmt.Errorf("the guest program gave no result: %w", out.failure())
 	}
-	if result.ExitStatus() == report.ExitOK && (out.status != 0 || result.Verdict != report.Wired) {
+	if result.ExitStatus() == report.ExitOK && (out.status != 0 || result.Verdict == "") {
 		return result, fmt.Errorf("the guest program's result cannot be trusted: %w", out.failure())
 	}
 	return result, nil

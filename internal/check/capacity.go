@@ -10,17 +10,23 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // reservations holds what is reserved against the size of a booted node.
 func reservations(s *start.Start) []finding.Finding {
-	capacity := s.Machine.Capacity
+	// The machine that builds an image is not the size of the nodes that boot from it.
+	if !s.HasNodesKernel || !s.IsFinal {
+		return nil
+	}
+	onlineList := s.Target.KernelFile("/sys/devices/system/cpu/online")
+	total := memoryOf(s.Target)
 	var findings []finding.Finding
 	add := func(at pos.Origin, format string, args ...any) {
 		fault := finding.ReservationTooLarge.At(at, format, args...).Fixf("Reserve only what this node has.")
 		findings = append(findings, fault.Stopping().Pending())
 	}
-	online := cpuList(capacity.CPUs)
+	online := cpuList(onlineList)
 	isOffline := func(cpu int) bool { return !slices.Contains(online, cpu) }
 	chosen := s.Config.Effective.Text("reservedSystemCPUs")
 	cpus, at := reserved(s, "kubeReserved.cpu", "systemReserved.cpu")
@@ -28,15 +34,15 @@ func reservations(s *start.Start) []finding.Finding {
 	case len(online) == 0:
 	case slices.ContainsFunc(cpuList(chosen), isOffline):
 		add(s.Config.Effective["reservedSystemCPUs"].Origin,
-			"reservedSystemCPUs is %s, but this node has the CPUs %s, so kubelet stops.", chosen, capacity.CPUs)
+			"reservedSystemCPUs is %s, but this node has the CPUs %s, so kubelet stops.", chosen, onlineList)
 	case chosen == "" && cpus > float64(len(online)):
 		add(at, "%g CPUs are reserved, but this node has %d, so kubelet stops.", cpus, len(online))
 	}
 	memory, at := reserved(s, "kubeReserved.memory", "systemReserved.memory", "evictionHard.memory.available")
-	if capacity.Memory > 0 && memory > capacity.Memory {
+	if total > 0 && memory > total {
 		const mebibyte = 1 << 20
 		add(at, "%.0fMi of memory are reserved, but this node has %.0fMi, so kubelet stops.",
-			memory/mebibyte, capacity.Memory/mebibyte)
+			memory/mebibyte, total/mebibyte)
 	}
 	return findings
 }
@@ -75,4 +81,12 @@ func cpuList(list string) []int {
 		}
 	}
 	return cpus
+}
+
+// memoryOf returns a booted machine's memory in bytes, or 0.
+func memoryOf(t *target.Target) float64 {
+	_, total, _ := strings.Cut(t.KernelFile("/proc/meminfo"), "MemTotal:")
+	total, _, _ = strings.Cut(total, "kB")
+	kibibytes, _ := strconv.ParseFloat(strings.TrimSpace(total), 64)
+	return kibibytes * 1024
 }

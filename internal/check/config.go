@@ -34,7 +34,7 @@ func unreadableFile(s *start.Start) finding.Finding {
 	switch {
 	case s.Options.ExpectedConfig.IsSet() || s.Options.KubeletConfig.IsSet():
 		return fault.Observed()
-	case fault.StopsKubelet && s.Machine.Booted:
+	case fault.StopsKubelet && s.HasNodesKernel:
 		// Before a boot the link may lead to a file under /run that is yet to be made.
 		return fault.Lacking(finding.File(unreadable.File)).Pending()
 	}

@@ -15,21 +15,20 @@ import (
 
 // credentialProviders finds what kubelet would stop at when it registers the image credential providers.
 func credentialProviders(s *start.Start) []finding.Finding {
-	p := s.Machine.Providers
-	if p.Config.Path == "" && p.Folder.Path == "" {
+	p := readProviders(s)
+	if p.Config.path == "" && p.Folder.path == "" {
 		return nil
 	}
 	var findings []finding.Finding
-	for _, pair := range [][2]start.NamedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
+	for _, pair := range [][2]namedFile{{p.Config, p.Folder}, {p.Folder, p.Config}} {
 		file, other := pair[0], pair[1]
-		if file.Path == "" {
-			found := finding.ProviderMissing.At(other.Origin,
-				"%s is given without %s, and kubelet stops unless it has both.", other.Setting, file.Setting).
-				Lacking(subjectOf(file)).Fixf("Give both flags, or neither.")
+		if file.path == "" {
+			found := finding.ProviderMissing.At(other.at,
+				"%s is given without %s, and kubelet stops unless it has both.", other.setting, file.setting).
+				Lacking(file.subject()).Fixf("Give both flags, or neither.")
 			findings = append(findings, found.Stopping().Pending())
-		} else if isMissing(s, file) {
-			findings = append(findings, missingFile(s, finding.ProviderMissing, file))
 		}
+		findings = append(findings, missing(s, finding.ProviderMissing, file)...)
 	}
 	for _, fault := range providerFaults(p, s.Kubelet.Version.Minor()) {
 		found := finding.ProviderInvalid.At(fault.Origin,
@@ -56,7 +55,7 @@ func credentialProviders(s *start.Start) []finding.Finding {
 }
 
 // unknownProviderFields finds the misspelt fields, which kubelet ignored before 1.32.
-func unknownProviderFields(s *start.Start, file string, provider start.Provider) []finding.Finding {
+func unknownProviderFields(s *start.Start, file string, provider credentialProvider) []finding.Finding {
 	minor := s.Kubelet.Version.Minor()
 	known := []string{"name", "apiVersion", "matchImages", "defaultCacheDuration", "args", "env"}
 	if minor >= 33 {
@@ -77,8 +76,8 @@ func unknownProviderFields(s *start.Start, file string, provider start.Provider)
 }
 
 // providerFaults gives each reason for which kubelet would refuse the files, with its place.
-func providerFaults(p start.Providers, minor int) []flags.Word {
-	whole := pos.Origin{File: p.Config.Path}
+func providerFaults(p providerFiles, minor int) []flags.Word {
+	whole := pos.Origin{File: p.Config.path}
 	if p.ConfigIsFolder && minor != 0 && minor < 34 {
 		return flags.Words(whole, "it reads a folder of them only from 1.34")
 	}
@@ -105,7 +104,7 @@ func providerFaults(p start.Providers, minor int) []flags.Word {
 	return faults
 }
 
-func faultsOfProvider(provider start.Provider, isRepeated bool) []string {
+func faultsOfProvider(provider credentialProvider, isRepeated bool) []string {
 	var faults []string
 	add := func(fault string) { faults = append(faults, fmt.Sprintf("%q %s", provider.Name, fault)) }
 	if slices.Contains([]string{"", ".", ".."}, provider.Name) || strings.ContainsAny(provider.Name, "/ ") {

@@ -11,7 +11,7 @@ import (
 )
 
 // tokenAttributes judges how a credential provider asks for a service account's token, which it can from 1.33.
-func tokenAttributes(s *start.Start, file string, provider start.Provider) []finding.Finding {
+func tokenAttributes(s *start.Start, file string, provider credentialProvider) []finding.Finding {
 	const gate = "KubeletServiceAccountTokenForCredentialProviders"
 	minor := s.Kubelet.Version.Minor()
 	if provider.TokenAttributes == nil || minor < 33 {
@@ -20,7 +20,7 @@ func tokenAttributes(s *start.Start, file string, provider start.Provider) []fin
 	needs := tokenNeeds(provider, minor)
 	_, hasGate := tables.FeatureGates().Find(gate, minor)
 	// Before a join, the cluster's configuration may yet turn the gate on.
-	if hasGate && !s.Config.Effective.Gate(gate, minor) && !s.Machine.AwaitsConfig {
+	if hasGate && !s.Config.Effective.Gate(gate, minor) && !s.AwaitsConfig {
 		needs = append(needs, "the feature gate "+gate)
 	}
 	var findings []finding.Finding
@@ -33,7 +33,7 @@ func tokenAttributes(s *start.Start, file string, provider start.Provider) []fin
 	return findings
 }
 
-func tokenNeeds(provider start.Provider, minor int) []string {
+func tokenNeeds(provider credentialProvider, minor int) []string {
 	const requiredKeys, optionalKeys = "requiredServiceAccountAnnotationKeys", "optionalServiceAccountAnnotationKeys"
 	attributes := provider.TokenAttributes
 	known := []string{"serviceAccountTokenAudience", "requireServiceAccount", requiredKeys, optionalKeys}

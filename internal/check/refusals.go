@@ -64,7 +64,7 @@ func isAbout(answer ask.Answer, fault rules.Fault) bool {
 
 // isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.
 func isCgroupRefusal(s *start.Start) bool {
-	return s.Kubelet.Answer.AboutMachine && s.IsFinal && s.Machine.Cgroups.V1Now && len(cgroupVersion(s)) > 0
+	return s.Kubelet.Answer.AboutMachine && s.IsFinal && usesCgroupV1(s) && len(cgroupVersion(s)) > 0
 }
 
 // isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.

@@ -1,36 +1,89 @@
 package check
 
 import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
+// protectedSysctls are the kernel settings that kubelet insists on under protectKernelDefaults.
+var protectedSysctls = []struct{ name, wanted, byDefault string }{
+	{"vm.overcommit_memory", "1", "0"},
+	{"vm.panic_on_oom", "0", ""},
+	{"kernel.panic", "10", "0"},
+	{"kernel.panic_on_oops", "1", ""}, // Its default differs between distributions.
+	{"kernel.keys.root_maxkeys", "1000000", ""},
+	{"kernel.keys.root_maxbytes", "25000000", ""},
+}
+
 func kernelSettings(s *start.Start) []finding.Finding {
+	if s.Config.Effective.Meaning("protectKernelDefaults") != "true" {
+		return nil
+	}
+	protection := s.Config.Effective["protectKernelDefaults"].Origin
 	var findings []finding.Finding
-	for _, setting := range s.Machine.Sysctls {
+	for _, setting := range protectedSysctls {
 		describe := func(at pos.Origin, state string) finding.Finding {
 			return finding.KernelSetting.At(at,
-				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.",
-				setting.Name, state, setting.Wanted).
-				About(finding.Setting(setting.Name)).
-				Fixf("Set %s = %s in /etc/sysctl.d, and run sysctl --system.", setting.Name, setting.Wanted).Stopping()
+				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.", setting.name, state, setting.wanted).
+				About(finding.Setting(setting.name)).Stopping().Pending().
+				Fixf("Set %s = %s in /etc/sysctl.d, and run sysctl --system.", setting.name, setting.wanted)
 		}
-		protection := s.Config.Effective["protectKernelDefaults"].Origin
-		atBoot := setting.AtBoot
+		now, isKnown := s.Kernel("/proc/sys/" + strings.ReplaceAll(setting.name, ".", "/"))
+		atBoot := SysctlAtBoot(s.Target, setting.name, setting.byDefault)
 		switch {
-		case setting.Now != "" && setting.Now != setting.Wanted:
-			findings = append(findings, describe(protection, "is "+setting.Now).Pending())
-		case atBoot.Text == "" || atBoot.Text == setting.Wanted:
+		case isKnown && now != setting.wanted:
+			findings = append(findings, describe(protection, "is "+now))
+		case isKnown && s.Predicted, atBoot.Text == "", atBoot.Text == setting.wanted:
 		case atBoot.File == "":
-			// This is never certain, because a program such as tuned may set it.
+			// A program such as tuned may set it.
 			findings = append(findings, describe(protection, "is not set at boot").Possible())
-		case s.Machine.Booted:
-			findings = append(findings, describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot").Possible())
 		default:
-			fault := describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot")
-			findings = append(findings, fault.Pending())
+			// On a booted machine kubelet's next start comes before the next boot.
+			findings = append(findings, describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot").CertainIf(!s.HasNodesKernel))
 		}
 	}
 	return findings
+}
+
+// SysctlAtBoot returns a kernel setting's value after the next boot, or "" if that is not known.
+// It has no File if it is the kernel's own default.
+func SysctlAtBoot(t *target.Target, name, byDefault string) flags.Word {
+	value := flags.Word{Text: byDefault}
+	if anyContains(kernelCommandLines(t), strings.TrimPrefix(name, "kernel.")+"=") {
+		value = flags.Word{}
+	}
+	for _, line := range settingLines(t, sysctlFiles(t)...) {
+		key, text, _ := strings.Cut(strings.TrimPrefix(line.Text, "-"), "=")
+		if strings.ReplaceAll(strings.TrimSpace(key), "/", ".") == name {
+			value = flags.Word{Text: strings.TrimSpace(text), Origin: line.Origin}
+		}
+	}
+	return value
+}
+
+// sysctlFiles lists the files in the order in which they apply. A file hides its namesakes in earlier folders.
+func sysctlFiles(t *target.Target) []string {
+	byName := map[string]string{}
+	for _, dir := range []string{"/lib", "/usr/lib", "/usr/local/lib", "/etc"} {
+		for _, name := range t.Glob(dir + "/sysctl.d/*.conf") {
+			byName[path.Base(name)] = name
+		}
+	}
+	var files []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		files = append(files, byName[name])
+	}
+	const classic = "/etc/sysctl.conf"
+	if !slices.ContainsFunc(files, func(name string) bool { return t.Files.Same(name, classic) }) {
+		files = append(files, classic)
+	}
+	return files
 }

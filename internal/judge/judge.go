@@ -18,6 +18,8 @@ const (
 	Wired    Verdict = "wired"
 	NotWired Verdict = "not_wired"
 	Unknown  Verdict = "unknown"
+	// NotJudged is for a service that is not meant to use kubeadm's flags.
+	NotJudged Verdict = "not_judged"
 )
 
 // worse returns the worse of two verdicts.

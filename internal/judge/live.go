@@ -89,7 +89,7 @@ func judgeCommand(s *start.Start) wiringResult {
 func judgeWrapper(s *start.Start) wiringResult {
 	live := s.Live
 	if !s.Service.Canary.Delivered(live.First.Argv) {
-		return notWired(s.Service.OnCanary.Cause)
+		return lostFlags(s)
 	}
 	wiring := judgeDelivered(s.Service, live.First.Argv, live.Mangled)
 	switch {

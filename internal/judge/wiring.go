@@ -23,6 +23,9 @@ type wiringResult struct {
 
 // judgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
 func judgeWiring(s *start.Start) wiringResult {
+	if s.Options.IgnoresFlagsFile {
+		return withoutFlagsFile(s)
+	}
 	wiring := judgeDefinition(s)
 	if s.Live != nil {
 		wiring = judgeLive(s)
@@ -34,6 +37,34 @@ func judgeWiring(s *start.Start) wiringResult {
 		wiring = wiring.and(judgeProcess(s, wiring.verdict))
 	}
 	return wiring
+}
+
+// withoutFlagsFile asks only whether the service starts kubelet, and with arguments that we can see.
+func withoutFlagsFile(s *start.Start) wiringResult {
+	wiring := wired()
+	if s.Service.Today.Reach == trace.Wrapper && !s.Command.Known {
+		wiring = opaque(s.Service.Today)
+	}
+	if s.Live != nil && s.Live.First.Failure != "" {
+		wiring = wiring.and(judgeFailedStart(s, s.Live.First))
+	}
+	if s.Process != nil {
+		wiring = wiring.and(judgeProcess(s, wiring.verdict))
+	}
+	if wiring.verdict == Wired {
+		wiring.verdict = NotJudged
+	}
+	return wiring
+}
+
+// lostFlags is the verdict on a service that starts kubelet without the flags file.
+func lostFlags(s *start.Start) wiringResult {
+	cause := s.Service.OnCanary.Cause
+	if s.Joined && !s.Predicted && !s.Installing {
+		cause.Fix = cause.Fix.Then("If this node is meant to do without kubeadm's flags, as kubespray's are, " +
+			"set flags_file to none.")
+	}
+	return notWired(cause)
 }
 
 func wired(findings ...finding.Finding) wiringResult {
@@ -63,7 +94,7 @@ func judgeDefinition(s *start.Start) wiringResult {
 	case service.OnCanary.Reach == trace.Wrapper:
 		return opaque(service.OnCanary)
 	case !definitionDelivers(service):
-		return notWired(service.OnCanary.Cause)
+		return lostFlags(s)
 	}
 	wiring := judgeDelivered(service, flags.Texts(service.OnCanary.Args), service.Mangled)
 	if service.Today.Reach == trace.Wrapper {

@@ -21,9 +21,10 @@ type (
 
 // The values of the fields verdict and startup.
 const (
-	Wired    = judge.Wired
-	NotWired = judge.NotWired
-	Unknown  = judge.Unknown
+	Wired     = judge.Wired
+	NotWired  = judge.NotWired
+	NotJudged = judge.NotJudged
+	Unknown   = judge.Unknown
 
 	Accepted     = judge.Accepted
 	NoKnownFault = judge.NoKnownFault
@@ -245,6 +246,10 @@ func (r Result) headline() string {
 		return "wired, but with warnings under strict " + how
 	case r.Verdict == Wired:
 		return "wired, but with errors " + how
+	case r.Verdict == NotJudged && r.ExitStatus() == ExitOK:
+		return "passed, with the wiring not judged " + how
+	case r.Verdict == NotJudged:
+		return "failed, with the wiring not judged " + how
 	case r.Verdict == NotWired:
 		return "not wired: kubeadm's flags do not reach kubelet " + how
 	case r.Verdict == Unknown:

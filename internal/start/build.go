@@ -34,6 +34,8 @@ type Prediction struct {
 	Image *Start
 	// Unknowns are the template's placeholders, Secrets and commands.
 	Unknowns []finding.Unknown
+	// Kernel has the files of /proc that the commands set, such as /proc/swaps, with their content.
+	Kernel map[string]string
 	// Trace returns kubelet's arguments with the places that the template gives them.
 	Trace func(args []flags.Word, file FlagsFile) []flags.Word
 }
@@ -60,13 +62,15 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 	s := &Start{
 		Target: t, OS: t.OS, Paths: t.Files.Style, Options: in.Options, Manager: in.Manager,
 		Installing: in.Installing, Joined: t.Joined(), Predicted: in.Prediction != nil,
-		versions: map[programID]kubelet.Version{},
+		answers: map[asked]string{},
 	}
 	tried := canary.New()
 	if s.Predicted {
 		// What the image's live probe saw holds the image's canary.
 		tried = in.Prediction.Image.Service.Canary
-		s.versions = in.Prediction.Image.versions
+		s.Image = in.Prediction.Image
+		s.answers = s.Image.answers
+		s.kernel = in.Prediction.Kernel
 	}
 	if err := s.readService(tried); err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 	}
 	s.Config = s.loadConfig(t)
 	s.askKubelet(ctx, t, evidence)
-	s.inspectMachine(t)
+	s.describeMachine()
 	return s, nil
 }
 

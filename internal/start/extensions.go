@@ -19,7 +19,7 @@ var (
 func extensions(t *target.Target, patterns []string) []string {
 	var inUse []string
 	isTaken := map[string]bool{}
-	for _, extension := range glob(t, patterns...) {
+	for _, extension := range t.Glob(patterns...) {
 		name, isImage := strings.CutSuffix(path.Base(extension), ".raw")
 		isOff := t.Files.Same(extension, "/dev/null") || !isImage && isEmpty(t, extension)
 		if !isOff && !isTaken[name] {

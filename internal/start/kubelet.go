@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
@@ -42,30 +41,8 @@ func (s *Start) identifyKubelet(ctx context.Context, t *target.Target, evidence 
 	s.Kubelet.isStamped = s.Kubelet.Version != ""
 	if !s.Kubelet.isStamped && evidence.Run != nil {
 		s.Kubelet.Version = kubelet.PrintedVersion(ctx, evidence.Run, program)
-		s.versions[s.identify(program)] = s.Kubelet.Version
+		s.answers[s.identify(program, kubelet.VersionStamp)] = string(s.Kubelet.Version)
 	}
-}
-
-// programID tells a program of the image from one that a template writes in its place.
-type programID struct {
-	path     string
-	size     int64
-	modified time.Time
-}
-
-func (s *Start) identify(program string) programID {
-	info, _ := s.Target.Files.Stat(program)
-	return programID{program, info.Size, info.ModTime}
-}
-
-// VersionOf returns the release of a Kubernetes program, or "". The image and all its joins search a program only
-// once, because it is about 100 MB long.
-func (s *Start) VersionOf(program string) kubelet.Version {
-	id := s.identify(program)
-	if _, isKnown := s.versions[id]; !isKnown {
-		s.versions[id] = kubelet.StampedVersion(s.Target, program)
-	}
-	return s.versions[id]
 }
 
 // isForeignToService reports whether the service is known not to run a program, as its kubelet or as a wrapper.

@@ -20,6 +20,9 @@ func (s *Start) readService(tried canary.Canary) (err error) {
 	if s.FlagsFile, err = readFlagsFile(t, options.FlagsFile); err != nil {
 		return err
 	}
+	if options.IgnoresFlagsFile {
+		s.FlagsFile = FlagsFile{Origin: s.FlagsFile.Origin}
+	}
 	// The overlay remembers what it has looked at, so the starts below share that work.
 	model := startModel{t.Overlay().Target, s.Manager, options}
 	if s.Service.Today, err = model.today(s.FlagsFile); err != nil {

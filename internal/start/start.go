@@ -35,6 +35,12 @@ type Start struct {
 	Predicted bool
 	// IsFinal is true on a node and in a prediction, where no later step will create a missing file.
 	IsFinal bool
+	// HasNodesKernel means that the running kernel is the one that kubelet will meet.
+	HasNodesKernel bool
+	// AwaitsConfig means that kubeadm has yet to write the file that --config names.
+	AwaitsConfig bool
+	// HasExtensions means that system extensions add programs at boot, which we cannot see.
+	HasExtensions bool
 
 	Service   Service
 	FlagsFile FlagsFile
@@ -48,11 +54,14 @@ type Start struct {
 	Command Command
 	Kubelet Kubelet
 	Config  Config
-	Machine Machine
 	// Unknowns lists what comes before the start, and cannot be worked out.
 	Unknowns []finding.Unknown
 
-	versions map[programID]kubelet.Version
+	// Image is the start of the image by itself, if this one is Predicted.
+	Image *Start
+
+	answers map[asked]string
+	kernel  map[string]string
 }
 
 // Service is the service as its definition describes it.

@@ -39,9 +39,11 @@ func noteEmptyMountPoints(t *target.Target) {
 // UnmountedPrograms finds, in a folder or a tar file, the service's programs that a boot may supply with a mount.
 func (s *Start) UnmountedPrograms(t *target.Target) []target.BlindSpot {
 	var blindSpots []target.BlindSpot
-	for _, program := range s.Machine.Mounted {
-		if !t.FollowsMounts && isEmpty(t, program.Mount.Point) {
-			blindSpots = append(blindSpots, notMounted(program.Mount))
+	entries, _ := mounts.Read(t.Files)
+	for _, program := range s.Service.Today.Chain {
+		mount, isMounted := mounts.Holding(t.Files, entries, program)
+		if isMounted && !t.FollowsMounts && isEmpty(t, mount.Point) {
+			blindSpots = append(blindSpots, notMounted(mount))
 		}
 	}
 	return slices.Compact(blindSpots)
@@ -59,21 +61,4 @@ func notMounted(entry mounts.Entry) target.BlindSpot {
 		Fix:        "Mount " + entry.Device + " there first, or verify the whole disk or the booted guest.",
 		Unreadable: true,
 	}
-}
-
-// MountedProgram is a program of the service, and the mount that it is on after a boot.
-type MountedProgram struct {
-	Path  string
-	Mount mounts.Entry
-}
-
-func (s *Start) mountedPrograms(t *target.Target) []MountedProgram {
-	entries, _ := mounts.Read(t.Files)
-	var programs []MountedProgram
-	for _, program := range s.Service.Today.Chain {
-		if mount, isFound := mounts.Holding(t.Files, entries, program); isFound {
-			programs = append(programs, MountedProgram{program, mount})
-		}
-	}
-	return programs
 }

@@ -162,7 +162,7 @@ func (s saved) unknownWord() string {
 		verdicts = append(verdicts, join.Verdict)
 	}
 	for _, verdict := range verdicts {
-		if !slices.Contains([]report.Verdict{report.Wired, report.NotWired, report.Unknown}, verdict) {
+		if !slices.Contains([]report.Verdict{report.Wired, report.NotWired, report.Unknown, report.NotJudged}, verdict) {
 			return fmt.Sprintf("verdict %q", verdict)
 		}
 	}

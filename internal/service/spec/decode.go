@@ -27,6 +27,10 @@ func Decode(operation Operation, managers []string, values map[string]any, own .
 		problems = append(problems,
 			errors.New("kubelet_version: an install is judged by the kubelet that it installs; use this with verify"))
 	}
+	if s.IgnoresFlagsFile && (operation != Verify || !IsEmpty(values["kubeadm_config"])) {
+		problems = append(problems, errors.New("flags_file: none is only for a verify without kubeadm_config, "+
+			"because an install and a join both rest on kubeadm's flags"))
+	}
 	isUnbooted := s.Root != "" && s.Root != "/"
 	if isUnbooted && (s.VerifyMethod == "live" || s.VerifyMethod == "running") {
 		problems = append(problems, fmt.Errorf(

@@ -40,7 +40,10 @@ type Spec struct {
 	// The nssm program. By default it is found in `install_path` or on PATH.
 	NSSMPath string `mapstructure:"nssm_path"`
 	// The file that kubeadm writes its flags to: by default `/var/lib/kubelet/kubeadm-flags.env`.
+	// For a verify it may be `none`, if the service is not meant to use kubeadm's flags.
 	FlagsFile string `mapstructure:"flags_file"`
+	// IgnoresFlagsFile is set by `flags_file = "none"`.
+	IgnoresFlagsFile bool `mapstructure:"-" undocumented:"true"`
 	// Install only. Arguments to put after kubeadm's.
 	ExtraArgs []string `mapstructure:"extra_args"`
 	// Install only. Variables for kubelet. Their values stay out of logs and reports.
@@ -132,7 +135,7 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 			AbsolutePath(&s.InstallPath), all},
 		{"kubelet_path", "the kubelet program, which must exist", AbsolutePath(&s.KubeletPath), all},
 		{"nssm_path", "the nssm program, which must exist", AbsolutePath(&s.NSSMPath), all},
-		{"flags_file", "the file that kubeadm writes its flags to", AbsolutePath(&s.FlagsFile), all},
+		{"flags_file", "the file that kubeadm writes its flags to, or none", s.flagsFileValue(), all},
 		{"extra_args", "an argument to put after kubeadm's", arguments(&s.ExtraArgs), installOnly},
 		{"environment", "NAME=VALUE for kubelet's environment", environment(&s.Environment), installOnly},
 		{"runtime_service", "the service to start after, or none", serviceName(&s.RuntimeService), all},

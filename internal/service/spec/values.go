@@ -134,6 +134,19 @@ func AbsolutePath(field *string) Value {
 	})
 }
 
+func (s *Spec) flagsFileValue() Value {
+	value := AbsolutePath(&s.FlagsFile)
+	setPath := value.set
+	value.set = func(given any) error {
+		if given == "none" {
+			s.IgnoresFlagsFile = true
+			return nil
+		}
+		return setPath(given)
+	}
+	return value
+}
+
 func serviceName(field *string) Value {
 	return scalarValue(func(s string) error {
 		if strings.HasPrefix(s, "-") || !isMadeOf(s, "_-.@") {

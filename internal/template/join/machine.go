@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -36,13 +37,14 @@ type machine struct {
 
 // boot writes what the template and kubeadm would to an overlay of the image, and describes kubelet's first start.
 func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
+	_, kubeadmVersion := check.Kubeadm(m.image)
 	m.Prediction = m.object.Predict(kubeadm.Machine{
 		Role:            m.role,
-		Minor:           cmp.Or(m.image.Machine.Kubeadm.Version, m.image.Kubelet.Version, m.version()).Minor(),
+		Minor:           cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version()).Minor(),
 		OS:              kubeadm.OS(image.OS.Name),
 		Image:           image.Files,
 		Drive:           image.Files.Drive,
-		CRISocket:       m.image.DetectedSocket(),
+		CRISocket:       check.DetectedSocket(m.image),
 		SystemdResolved: image.Files.Exists("/run/systemd/resolve/resolv.conf"),
 	})
 	booted := image.Overlay()

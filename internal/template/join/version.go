@@ -21,7 +21,8 @@ func clusterVersion(m *machine) []finding.Finding {
 	const fix = "Use an image with Kubernetes 1.%d, or correct the version."
 	cluster := knownVersion(controlPlane)
 	kubeletMinor := m.start.Kubelet.Version.Minor()
-	kubeadmMinor := m.start.Machine.Kubeadm.Version.Minor()
+	_, kubeadmVersion := check.Kubeadm(m.start)
+	kubeadmMinor := kubeadmVersion.Minor()
 	describe := func(fault string) finding.Finding {
 		return finding.ClusterVersion.At(controlPlane.Origin,
 			"The control plane is %s, and the image's %s.", cluster, fault).
@@ -36,10 +37,10 @@ func clusterVersion(m *machine) []finding.Finding {
 	case kubeletMinor < cluster.Minor()-check.MaxKubeletLag:
 		return one(describe("kubelet " + string(m.start.Kubelet.Version) + " is over three minor releases older"))
 	case kubeadmMinor > cluster.Minor()+1:
-		found := describe("kubeadm " + string(m.start.Machine.Kubeadm.Version) + " is over one minor release newer")
+		found := describe("kubeadm " + string(kubeadmVersion) + " is over one minor release newer")
 		return one(found.CertainIf(m.role != kubeadm.Worker))
 	case kubeadmMinor != 0 && kubeadmMinor < cluster.Minor() && m.role != kubeadm.Worker:
-		found := describe("kubeadm " + string(m.start.Machine.Kubeadm.Version) + " is too old to support it")
+		found := describe("kubeadm " + string(kubeadmVersion) + " is too old to support it")
 		return one(found.Possible())
 	}
 	var findings []finding.Finding

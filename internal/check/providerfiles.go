@@ -1,4 +1,4 @@
-package start
+package check
 
 import (
 	"maps"
@@ -8,32 +8,33 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// Providers is what the two flags for image credential providers name.
-type Providers struct {
-	Config, Folder NamedFile
+// providerFiles is what the two flags for image credential providers name.
+type providerFiles struct {
+	Config, Folder namedFile
 	// ConfigIsFolder means that Config names a folder of files, which kubelet accepts from 1.34.
 	ConfigIsFolder bool
 	// Incomplete means that there is a file that we could not read.
 	Incomplete bool
-	Documents  []ProviderDocument
+	Documents  []providerDocument
 }
 
-// ProviderDocument is one CredentialProviderConfig.
-type ProviderDocument struct {
+// providerDocument is one CredentialProviderConfig.
+type providerDocument struct {
 	File string `yaml:"-"`
 	// Malformed says why the file does not parse.
 	Malformed  string `yaml:"-"`
 	APIVersion string `yaml:"apiVersion"`
 	Kind       string
-	Providers  []Provider
+	Providers  []credentialProvider
 }
 
-// Provider is one credential provider. Its arguments and environment may hold secrets, so they are not kept.
-type Provider struct {
+// credentialProvider is one credential provider. Its arguments and environment may hold secrets, so they are not kept.
+type credentialProvider struct {
 	Name                 string
 	APIVersion           string         `yaml:"apiVersion"`
 	MatchImages          []string       `yaml:"matchImages"`
@@ -48,8 +49,8 @@ type Provider struct {
 }
 
 // UnmarshalYAML also notes the line on which the provider begins, and the form of its fields.
-func (p *Provider) UnmarshalYAML(node *yaml.Node) error {
-	type provider Provider // This type lacks the method, so that Decode does not call it again.
+func (p *credentialProvider) UnmarshalYAML(node *yaml.Node) error {
+	type provider credentialProvider // This type lacks the method, so that Decode does not call it again.
 	p.Line = node.Line
 	if err := node.Decode((*provider)(p)); err != nil {
 		return err
@@ -84,20 +85,21 @@ func isVariable(value any) bool {
 	return value == nil || isMapping && isText(variable["name"]) && isText(variable["value"])
 }
 
-func (s *Start) readProviders(t *target.Target) Providers {
-	p := Providers{
-		Config: s.fileOfFlag(t, "--image-credential-provider-config"),
-		Folder: s.fileOfFlag(t, "--image-credential-provider-bin-dir"),
+func readProviders(s *start.Start) providerFiles {
+	t := s.Target
+	p := providerFiles{
+		Config: fileOfFlag(s, "--image-credential-provider-config"),
+		Folder: fileOfFlag(s, "--image-credential-provider-bin-dir"),
 	}
-	info, err := t.Files.Stat(p.Config.Path)
-	if err != nil || !t.Files.IsAbs(p.Config.Path) {
+	info, err := t.Files.Stat(p.Config.path)
+	if err != nil || !t.Files.IsAbs(p.Config.path) {
 		p.Incomplete = true
 		return p
 	}
-	names := []string{t.Files.Path(p.Config.Path)}
+	names := []string{t.Files.Path(p.Config.path)}
 	if info.Mode.IsDir() {
 		p.ConfigIsFolder = true
-		names, err = providerFilesIn(t, p.Config.Path)
+		names, err = providerFilesIn(t, p.Config.path)
 		p.Incomplete = err != nil
 	}
 	for _, name := range names {
@@ -106,12 +108,12 @@ func (s *Start) readProviders(t *target.Target) Providers {
 			p.Incomplete = true
 			continue
 		}
-		document := ProviderDocument{File: name}
+		document := providerDocument{File: name}
 		if err := yaml.Unmarshal(content, &document); err != nil {
-			document = ProviderDocument{File: name, Malformed: strings.Join(strings.Fields(err.Error()), " ")}
+			document = providerDocument{File: name, Malformed: strings.Join(strings.Fields(err.Error()), " ")}
 		}
 		for i, provider := range document.Providers {
-			document.Providers[i].MissingProgram = missingProvider(t, p.Folder.Path, provider.Name)
+			document.Providers[i].MissingProgram = missingProvider(t, p.Folder.path, provider.Name)
 		}
 		p.Documents = append(p.Documents, document)
 	}
