@@ -14,21 +14,24 @@ func Equivalent(a, b []string) bool {
 func Overrides(parsed []Flag) map[int]Flag {
 	type setting struct{ name, key string }
 	type winner struct {
-		flag  Flag
+		flag  *Flag
 		value string
 	}
-	winners := map[setting]winner{}
+	winners := make(map[setting]winner, len(parsed))
 	overrides := map[int]Flag{}
-	for _, flag := range slices.Backward(parsed) {
+	parts := map[string]string{}
+	for i, flag := range slices.Backward(parsed) {
 		if flag.appends() {
 			continue
 		}
-		for key, value := range flag.parts() {
+		clear(parts)
+		flag.AddTo(parts)
+		for key, value := range parts {
 			later, setLater := winners[setting{flag.Name, key}]
 			if !setLater {
-				winners[setting{flag.Name, key}] = winner{flag, value}
+				winners[setting{flag.Name, key}] = winner{&parsed[i], value}
 			} else if later.value != value && later.flag.Index > overrides[flag.Index].Index {
-				overrides[flag.Index] = later.flag
+				overrides[flag.Index] = *later.flag
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package flags
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +20,7 @@ func Meaning(argv []string) Settings {
 		if settings[flag.Name] == nil {
 			settings[flag.Name] = map[string]string{}
 		}
-		maps.Copy(settings[flag.Name], flag.parts())
+		flag.AddTo(settings[flag.Name])
 		if flag.appends() {
 			lists[flag.Name] = append(lists[flag.Name], flag.Value)
 		}
@@ -49,16 +48,15 @@ func (f Flag) appends() bool {
 	return f.Name == "" || valueType == tables.List || valueType == tables.Reservations || valueType == tables.Headers
 }
 
-// parts returns the keys and values that the flag adds to the Settings.
-func (f Flag) parts() map[string]string {
-	parts := map[string]string{}
+// AddTo adds the flag's keys and values to its part of the Settings.
+func (f Flag) AddTo(parts map[string]string) {
 	if f.appends() {
 		for item := range strings.SplitSeq(f.Value, ",") {
 			if item != "" {
 				parts[item] = ""
 			}
 		}
-		return parts
+		return
 	}
 	switch typeOf(f.Name) {
 	case tables.Pairs, tables.Labels, tables.Gates, tables.Thresholds:
@@ -75,7 +73,6 @@ func (f Flag) parts() map[string]string {
 	default:
 		parts[""] = f.Value
 	}
-	return parts
 }
 
 func addPair(parts map[string]string, pair string) {
@@ -97,7 +94,8 @@ func (s Settings) Includes(flag Flag) bool {
 	if !s.Has(flag.Name) {
 		return false
 	}
-	parts := flag.parts()
+	parts := map[string]string{}
+	flag.AddTo(parts)
 	for key, value := range parts {
 		if actual, ok := s[flag.Name][key]; !ok || actual != value {
 			return false

@@ -22,7 +22,7 @@ func (f Flag) String() string { return strings.Join(f.Args, " ") }
 
 // Parse groups arguments into flags as kubelet does.
 func Parse(argv []string) []Flag {
-	var parsed []Flag
+	parsed := slices.Grow([]Flag(nil), len(argv))
 	flagsEnded := false
 	for i := 0; i < len(argv); {
 		flagsEnded = flagsEnded || argv[i] == "--"

@@ -158,8 +158,11 @@ func (c Config) applyFlags(args []flags.Word, minor int) {
 	seen := map[string]bool{}
 	for _, flag := range flags.Parse(flags.Texts(args)) {
 		known, _ := tables.Flags().Find(flag.Name, minor)
+		if known.Field == "" {
+			continue
+		}
 		value, err := ParseFlagValue(known.Type, flag.Value)
-		if known.Field == "" || err != nil {
+		if err != nil {
 			continue
 		}
 		if !seen[flag.Name] && known.Type != tables.Gates && known.Type != tables.Modules {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
@@ -55,24 +54,27 @@ func isReservedLabel(key string) bool {
 
 func labels(s start) []Fault {
 	values := map[string]string{}
-	setBy := map[string]flags.Flag{}
-	for _, flag := range s.parsed {
+	setBy := map[string]int{}
+	ofFlag := map[string]string{}
+	for i, flag := range s.parsed {
 		if flag.Name != "node-labels" || s.isComputed(flag) {
 			continue
 		}
-		for key, value := range flags.Meaning(flag.Args)[flag.Name] {
+		clear(ofFlag)
+		flag.AddTo(ofFlag)
+		for key, value := range ofFlag {
 			values[key] = value
-			setBy[key] = flag
+			setBy[key] = i
 		}
 	}
 	var faults []Fault
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if isReservedLabel(key) {
-			faults = append(faults, s.flagFault(Label, setBy[key],
+			faults = append(faults, s.flagFault(Label, s.parsed[setBy[key]],
 				fmt.Sprintf("kubelet refuses to give its own Node the label %s.", key),
 				"Use a key under node.kubernetes.io or your own domain, or label the Node through the API."))
 		} else if !isLabelKey(key) || !isLabelValue(values[key]) {
-			faults = append(faults, s.flagFault(Label, setBy[key],
+			faults = append(faults, s.flagFault(Label, s.parsed[setBy[key]],
 				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice))
 		}
 	}

@@ -45,7 +45,7 @@ type node struct {
 }
 
 func (o *overlay) Lstat(resolved string) (Info, error) {
-	if changed, isChanged := o.changes[o.style.key(resolved)]; isChanged {
+	if changed, isChanged := o.changes[o.style.resolvedKey(resolved)]; isChanged {
 		if changed == nil {
 			return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
 		}
@@ -62,7 +62,7 @@ func (o *overlay) Lstat(resolved string) (Info, error) {
 }
 
 func (o *overlay) Open(resolved string) (File, error) {
-	if changed := o.changes[o.style.key(resolved)]; changed != nil {
+	if changed := o.changes[o.style.resolvedKey(resolved)]; changed != nil {
 		return inMemory(changed.content), nil
 	}
 	if content, isRead := o.read[resolved]; isRead {
@@ -83,7 +83,7 @@ func (o *overlay) Open(resolved string) (File, error) {
 }
 
 func (o *overlay) Examine(resolved string, question Question) (string, error) {
-	if changed := o.changes[o.style.key(resolved)]; changed != nil {
+	if changed := o.changes[o.style.resolvedKey(resolved)]; changed != nil {
 		return question.Of(changed.content), nil
 	}
 	return examine(o.below, resolved, question)

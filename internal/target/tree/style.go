@@ -100,6 +100,14 @@ func (s Style) key(name string) string {
 	return path.Clean(name)
 }
 
+// resolvedKey is key for a path that Resolve gave. That is clean already, and most lookups are of such paths.
+func (s Style) resolvedKey(resolved string) string {
+	if s.IsWindows() {
+		return s.key(resolved)
+	}
+	return resolved
+}
+
 // SameName compares two clean names when no Style is at hand. A name that begins
 // with a drive is a Windows path, so it is compared without regard to case.
 func SameName(a, b string) bool { return a == b || hasDrive(a) && strings.EqualFold(a, b) }

@@ -40,15 +40,17 @@ func (t *Tree) Resolve(name string) (string, error) {
 		return t.Path(name), nil
 	}
 	resolved := "/"
-	pending := strings.Split(name, "/")
-	for links := 0; len(pending) > 0; {
-		part := pending[0]
-		pending = pending[1:]
-		next := strings.TrimSuffix(resolved, "/") + "/" + part
+	pending := name
+	for links := 0; pending != ""; {
+		var part string
+		part, pending, _ = strings.Cut(pending, "/")
+		if part == ".." {
+			resolved = path.Dir(resolved)
+		}
 		if part == "" || part == "." || part == ".." {
-			resolved = path.Clean(next)
 			continue
 		}
+		next := strings.TrimSuffix(resolved, "/") + "/" + part
 		info, err := t.source.Lstat(next)
 		if err != nil && !IsAbsent(err) {
 			return "", err
@@ -64,7 +66,7 @@ func (t *Tree) Resolve(name string) (string, error) {
 		if path.IsAbs(info.Link) {
 			resolved = "/"
 		}
-		pending = append(strings.Split(info.Link, "/"), pending...)
+		pending = info.Link + "/" + pending
 	}
 	return resolved, nil
 }

@@ -71,7 +71,7 @@ func (x *Index) unreadFile(name string, why Reason, by string) Unread {
 // its aliases, and last those for all units of its type, such as service.d.
 func (x *Index) dropInDirs(id string) []string {
 	groups := [][]string{withPrefixes(id)}
-	for _, alias := range x.aliases(id) {
+	for _, alias := range x.aliases[id] {
 		groups = append(groups, withPrefixes(alias))
 	}
 	unitType := strings.TrimPrefix(path.Ext(id), ".")
@@ -81,7 +81,7 @@ func (x *Index) dropInDirs(id string) []string {
 	for _, names := range groups {
 		for _, searched := range x.dirs {
 			for _, name := range names {
-				dir := path.Join(searched, name+".d")
+				dir := searched + "/" + name + ".d"
 				if x.subdirs[dir] && !slices.Contains(dirs, dir) {
 					dirs = append(dirs, dir)
 				}
@@ -89,18 +89,6 @@ func (x *Index) dropInDirs(id string) []string {
 		}
 	}
 	return dirs
-}
-
-// aliases lists a unit's other names, sorted.
-func (x *Index) aliases(id string) []string {
-	var names []string
-	for name := range x.entries {
-		if target, _ := x.fragment(name); target == id && name != id {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // withPrefixes lists the names whose drop-ins apply to a unit. For a-b-c.service they are a-b-c.service, a-b-.service

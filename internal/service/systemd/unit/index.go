@@ -48,6 +48,8 @@ type Index struct {
 	resolvedDirs []string
 	// entries holds, for each unit name, the file or link with the highest priority.
 	entries map[string]entry
+	// aliases holds each unit's other names, sorted.
+	aliases map[string][]string
 	// subdirs holds the path of every folder of drop-ins or of dependency links.
 	subdirs map[string]bool
 }
@@ -83,7 +85,18 @@ func NewIndex(files *tree.Tree) (*Index, error) {
 			index.add(path.Join(dir, item.Name), item.Type)
 		}
 	}
+	index.findAliases()
 	return index, nil
+}
+
+func (x *Index) findAliases() {
+	x.aliases = map[string][]string{}
+	for name := range x.entries {
+		if id, _ := x.fragment(name); id != name {
+			x.aliases[id] = append(x.aliases[id], name)
+			slices.Sort(x.aliases[id])
+		}
+	}
 }
 
 func (x *Index) add(file string, kind fs.FileMode) {

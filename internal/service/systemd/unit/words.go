@@ -30,6 +30,10 @@ var (
 
 // next returns the first word of s, and the text from the second word on. s must not begin with white space.
 func (g grammar) next(s string) (word, rest string, err error) {
+	// Most words have no quotes or escapes, and need no copy.
+	if end := strings.IndexAny(s, whitespace+`\"'`); end >= 0 && isOneOf(s[end], whitespace) {
+		return s[:end], strings.TrimLeft(s[end:], whitespace), nil
+	}
 	var out strings.Builder
 	var quote byte // This is the quote that is open, or 0.
 	for i := 0; i < len(s); i++ {
