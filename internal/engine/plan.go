@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // planInstall asks the manager what it wants of the target as that was before any
@@ -17,7 +18,7 @@ func (r *run) planInstall(m manager.Manager) (*plan.Plan, losses, error) {
 	if err != nil {
 		return nil, losses{}, err
 	}
-	originals, err := ledger.Originals(r.w.Target, func(plan.Item) bool { return true })
+	originals, err := ledger.Originals(r.w.Target, func(resource.Item) bool { return true })
 	if err != nil {
 		return nil, losses{}, err
 	}
@@ -52,19 +53,19 @@ func (r *run) loadLedger() (plan.Ledger, manager.Manager, error) {
 }
 
 func (r *run) planDesired(
-	m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []plan.Item,
+	m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []resource.Item,
 ) (*plan.Plan, error) {
 	t := r.w.Target
-	owned := append([]plan.Item{plan.Dir{Path: t.StateDir, Mode: 0o755}}, desired.Owned...)
+	owned := append([]resource.Item{resource.Dir{Path: t.StateDir, Mode: 0o755}}, desired.Owned...)
 	for _, item := range desired.Shared {
-		parents, err := plan.Parents(t, item.Name())
+		parents, err := resource.Parents(t, item.Name())
 		if err != nil {
 			return nil, err
 		}
 		owned = append(owned, parents...)
 	}
 	owned = lastOfEach(owned)
-	stale := slices.DeleteFunc(originals, func(original plan.Item) bool {
+	stale := slices.DeleteFunc(originals, func(original resource.Item) bool {
 		return slices.ContainsFunc(owned, sameThingAs(original))
 	})
 
@@ -90,14 +91,14 @@ func (r *run) planDesired(
 }
 
 // lastOfEach keeps only the last item for each thing.
-func lastOfEach(items []plan.Item) []plan.Item {
-	var kept []plan.Item
+func lastOfEach(items []resource.Item) []resource.Item {
+	var kept []resource.Item
 	for _, item := range items {
 		kept = append(slices.DeleteFunc(kept, sameThingAs(item)), item)
 	}
 	return kept
 }
 
-func sameThingAs(item plan.Item) func(plan.Item) bool {
-	return func(other plan.Item) bool { return plan.SameThing(other, item) }
+func sameThingAs(item resource.Item) func(resource.Item) bool {
+	return func(other resource.Item) bool { return resource.SameThing(other, item) }
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // remove puts back what the ledger says was there before the first install.
@@ -62,8 +63,8 @@ func (r *run) remove(ctx context.Context) (report.Result, error) {
 // because what it runs or reads is going, so it is set aside under another name.
 func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
 	t := r.w.Target
-	var copies []plan.Item
-	originals, err := ledger.Originals(t, func(changed plan.Item) (keep bool) {
+	var copies []resource.Item
+	originals, err := ledger.Originals(t, func(changed resource.Item) (keep bool) {
 		at := pos.Origin{File: changed.Name()}
 		if ledger.IsForeign(t, changed) {
 			r.notes = append(r.notes, finding.FileKept.At(at,
@@ -71,7 +72,7 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 				Fixf("Delete it if it is no longer needed."))
 			return true
 		}
-		if file, isFile := changed.(plan.File); isFile && !file.Absent {
+		if file, isFile := changed.(resource.File); isFile && !file.Absent {
 			aside := file.SetAside(t)
 			copies = append(copies, aside)
 			r.notes = append(r.notes, finding.FileKept.At(at,

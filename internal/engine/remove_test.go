@@ -7,10 +7,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/scm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -26,16 +26,16 @@ func TestAnEditedFileOfOursIsSetAside(t *testing.T) {
 		override:   linuxImage(t, testkit.Tree{unitFile: wiredUnit}),
 	} {
 		want := i.snapshot()[name]
-		i.write(name+plan.EditedSuffix, "from an earlier removal")
+		i.write(name+resource.EditedSuffix, "from an earlier removal")
 		i.install(options{"environment": "A=b"})
 		edited := i.snapshot()[name] + "# mine\n"
 		i.write(name, edited)
 
-		assert.Contains(t, each(t, i.succeed(spec.Remove, nil), finding.FileKept.Code).Message, name+plan.EditedSuffix)
+		assert.Contains(t, each(t, i.succeed(spec.Remove, nil), finding.FileKept.Code).Message, name+resource.EditedSuffix)
 		assert.Equal(t, want, i.snapshot()[name])
 		assert.Subset(t, i.snapshot(), map[string]string{
-			name + plan.EditedSuffix:       "from an earlier removal",
-			name + plan.EditedSuffix + "2": edited,
+			name + resource.EditedSuffix:       "from an earlier removal",
+			name + resource.EditedSuffix + "2": edited,
 		})
 	}
 }

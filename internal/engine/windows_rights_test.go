@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -136,6 +135,6 @@ func TestThePodsFolderIsMadeBeforeAnyRightsChange(t *testing.T) {
 	changes := windowsImage(t, nil).install(nil).Changes
 	made := slices.IndexFunc(changes, func(change report.Change) bool { return change.Name == podsDir })
 	require.GreaterOrEqual(t, made, 0)
-	restricted := slices.IndexFunc(changes, func(change report.Change) bool { return change.Kind == stored.RightsKind })
+	restricted := slices.IndexFunc(changes, func(change report.Change) bool { return change.Kind == "rights" })
 	assert.Greater(t, restricted, made)
 }

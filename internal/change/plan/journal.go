@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 const journalVersion = 2
@@ -33,11 +34,24 @@ type Journal struct {
 }
 
 type step struct {
-	undo      Item
+	undo      resource.Item
 	temporary bool
 	// applied is the fingerprint of the state that the step brings about.
 	applied string
 }
+
+// Cautious is an undo step that must take more care when others may have worked
+// on the target since the step was recorded.
+type Cautious interface {
+	// Cautiously returns the step to take instead, or nil for none.
+	Cautiously(joinedSince bool) resource.Item
+}
+
+// Note is an error from an undo step that has done all that it safely can. The
+// journal passes the finding on to the user, and does not try the step again.
+type Note struct{ finding.Finding }
+
+func (n Note) Error() string { return n.Rule.Title }
 
 // JournalPath is where a target's journal is.
 func JournalPath(t *target.Target) string { return t.Files.Path(t.StateDir, "journal.json") }
@@ -49,7 +63,7 @@ func NewJournal(w *target.Writable) *Journal { return &Journal{w: w, joined: w.J
 func (j *Journal) Apply(ctx context.Context, changes ...Change) error {
 	for _, change := range changes {
 		j.steps = append(j.steps, step{undo: change.Before, applied: fingerprint(change.Want)})
-		if dir, isDir := change.Want.(Dir); isDir && dir.Absent {
+		if dir, isDir := change.Want.(resource.Dir); isDir && dir.Absent {
 			j.unwanted = slices.Insert(j.unwanted, 0, dir.Path)
 		}
 	}
@@ -65,8 +79,8 @@ func (j *Journal) Apply(ctx context.Context, changes ...Change) error {
 }
 
 // ApplyTemporarily makes changes that the caller will unwind.
-func (j *Journal) ApplyTemporarily(ctx context.Context, items ...Item) error {
-	undo := make([]Item, len(items))
+func (j *Journal) ApplyTemporarily(ctx context.Context, items ...resource.Item) error {
+	undo := make([]resource.Item, len(items))
 	for i, want := range items {
 		before, err := want.Observe(j.w.Target)
 		if err != nil {
@@ -86,7 +100,7 @@ func (j *Journal) ApplyTemporarily(ctx context.Context, items ...Item) error {
 }
 
 // Defer adds items to apply, from last to first, when the journal is unwound.
-func (j *Journal) Defer(undo ...Item) error {
+func (j *Journal) Defer(undo ...resource.Item) error {
 	if len(undo) == 0 {
 		return nil
 	}
@@ -96,7 +110,7 @@ func (j *Journal) Defer(undo ...Item) error {
 	return j.save()
 }
 
-func (j *Journal) do(ctx context.Context, item Item) error {
+func (j *Journal) do(ctx context.Context, item resource.Item) error {
 	err := context.Cause(ctx)
 	if err == nil {
 		err = faultinject.Point()
@@ -187,7 +201,7 @@ func (j *Journal) Commit() error {
 		}
 	}
 	for _, dir := range slices.Backward(slices.Concat(j.madeForJournal, j.unwanted)) {
-		_ = RemoveIfEmpty(j.w, dir) // An empty folder that stays does no harm.
+		_ = resource.RemoveIfEmpty(j.w, dir) // An empty folder that stays does no harm.
 	}
 	*j = Journal{Notes: j.Notes, w: j.w, joined: j.w.Joined()}
 	return nil

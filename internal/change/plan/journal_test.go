@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 var (
@@ -22,7 +23,7 @@ var (
 // beginRun takes an image from beforeRun to afterRun, and leaves the journal open.
 func beginRun(t *testing.T) (*target.Writable, *Journal) {
 	w := imageWith(t, beforeRun)
-	p := planFor(t, w, textFile("/changed", "new"), File{Path: "/removed", Absent: true}, textFile("/made/file", "new"))
+	p := planFor(t, w, textFile("/changed", "new"), resource.File{Path: "/removed", Absent: true}, textFile("/made/file", "new"))
 	j := NewJournal(w)
 	require.NoError(t, j.Apply(t.Context(), p.Changes...))
 	require.True(t, w.Files.Exists(JournalPath(w.Target)))

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 const ledgerVersion = 1
@@ -24,7 +25,7 @@ type Ledger struct {
 }
 
 type ledgerEntry struct {
-	original Item
+	original resource.Item
 	// digest is of the state that we left. It shows whether others have changed the thing since.
 	digest string
 }
@@ -53,21 +54,21 @@ func LoadLedger(t *target.Target) (Ledger, error) {
 }
 
 // File returns the ledger as an item. It holds copies of others' files, so it is secret.
-func (l Ledger) File(t *target.Target) File {
+func (l Ledger) File(t *target.Target) resource.File {
 	if l.Manager == "" {
-		return File{Path: ledgerPath(t), Absent: true, Secret: true}
+		return resource.File{Path: ledgerPath(t), Absent: true, Secret: true}
 	}
 	file := stored.LedgerV1{Version: ledgerVersion, Manager: l.Manager}
 	for _, entry := range l.entries {
 		file.Entries = append(file.Entries, stored.LedgerEntryV1{Original: toEntry(entry.original), Digest: entry.digest})
 	}
-	return File{Path: ledgerPath(t), Content: encode(file), Mode: 0o600, Secret: true}
+	return resource.File{Path: ledgerPath(t), Content: encode(file), Mode: 0o600, Secret: true}
 }
 
 // Originals returns the items that put things back, in the order to apply them.
 // For a thing that others have changed since the install, keep decides whether to leave it alone.
-func (l Ledger) Originals(t *target.Target, keep func(actual Item) bool) ([]Item, error) {
-	var items []Item
+func (l Ledger) Originals(t *target.Target, keep func(actual resource.Item) bool) ([]resource.Item, error) {
+	var items []resource.Item
 	for _, entry := range slices.Backward(l.entries) {
 		actual, err := entry.original.Observe(t)
 		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
@@ -85,7 +86,7 @@ func (l Ledger) Originals(t *target.Target, keep func(actual Item) bool) ([]Item
 func (l Ledger) Record(manager string, before, after *target.Target, changes []Change) (Ledger, error) {
 	next := Ledger{Manager: manager, entries: l.adoptReplacements(before, changes)}
 	for _, change := range changes {
-		at := slices.IndexFunc(next.entries, func(e ledgerEntry) bool { return SameThing(e.original, change.Want) })
+		at := slices.IndexFunc(next.entries, func(e ledgerEntry) bool { return resource.SameThing(e.original, change.Want) })
 		if at < 0 {
 			at = len(next.entries)
 			next.entries = append(next.entries, ledgerEntry{original: change.Before})
@@ -109,9 +110,9 @@ func (l Ledger) adoptReplacements(t *target.Target, changes []Change) []ledgerEn
 	entries := slices.Clone(l.entries)
 	for i, entry := range entries {
 		// Any change may take a service over, because nssm keeps its command in a registry key.
-		_, isFile := entry.original.(File)
+		_, isFile := entry.original.(resource.File)
 		isTakenOver := slices.ContainsFunc(changes, func(c Change) bool {
-			return !isFile || SameThing(c.Want, entry.original)
+			return !isFile || resource.SameThing(c.Want, entry.original)
 		})
 		if !isTakenOver {
 			continue
@@ -124,35 +125,26 @@ func (l Ledger) adoptReplacements(t *target.Target, changes []Change) []ledgerEn
 }
 
 // IsForeign reports whether an observed item is another tool's own work.
-func (l Ledger) IsForeign(t *target.Target, item Item) bool {
-	replaceable, ok := item.(Replaceable)
+func (l Ledger) IsForeign(t *target.Target, item resource.Item) bool {
+	replaceable, ok := item.(resource.Replaceable)
 	return ok && replaceable.IsForeign(t, l.ownFiles())
 }
 
-// OwnFiles lists the files that an install made under our own name, such as the launcher's settings.
-type OwnFiles []string
-
-func (l Ledger) ownFiles() OwnFiles {
-	var own OwnFiles
+func (l Ledger) ownFiles() resource.OwnFiles {
+	var own resource.OwnFiles
 	for _, entry := range l.entries {
-		if file, isFile := entry.original.(File); isFile && strings.Contains(file.Path, version.Program) {
+		if file, isFile := entry.original.(resource.File); isFile && strings.Contains(file.Path, version.Program) {
 			own = append(own, file.Path)
 		}
 	}
 	return own
 }
 
-// AreNamedIn reports whether a script or a command names one of the files. It ignores case, as Windows does.
-func (own OwnFiles) AreNamedIn(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(own, func(path string) bool { return strings.Contains(text, strings.ToLower(path)) })
-}
-
 // isReplaced reports whether another tool has replaced our item. Our files in
 // kubeadm's layout look like anyone's, so a file must also have changed.
-func (l Ledger) isReplaced(t *target.Target, entry ledgerEntry, actual Item) bool {
-	_, isFile := actual.(File)
+func (l Ledger) isReplaced(t *target.Target, entry ledgerEntry, actual resource.Item) bool {
+	_, isFile := actual.(resource.File)
 	return l.IsForeign(t, actual) && (!isFile || digest(actual) != entry.digest)
 }
 
-func digest(item Item) string { return fmt.Sprintf("%x", sha256.Sum256(toEntry(item).State)) }
+func digest(item resource.Item) string { return fmt.Sprintf("%x", sha256.Sum256(toEntry(item).State)) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // install applies the items and stores a ledger of them, as the engine does.
@@ -26,10 +27,10 @@ func install(t *testing.T, w *target.Writable, items ...Item) {
 }
 
 // originalsOf returns what a removal would put back, if it kept everything that others have changed.
-func originalsOf(t *testing.T, w *target.Writable) []Item {
+func originalsOf(t *testing.T, w *target.Writable) []resource.Item {
 	ledger, err := LoadLedger(w.Target)
 	require.NoError(t, err)
-	originals, err := ledger.Originals(w.Target, func(Item) bool { return true })
+	originals, err := ledger.Originals(w.Target, func(resource.Item) bool { return true })
 	require.NoError(t, err)
 	return originals
 }
@@ -39,7 +40,7 @@ func TestTheLedgerRemembersWhatWasThereFirst(t *testing.T) {
 	assert.Empty(t, originalsOf(t, w))
 	install(t, w, textFile("/f", "first"), textFile("/d/new", "x"))
 	install(t, w, textFile("/f", "second"))
-	want := []Item{File{Path: "/d/new", Absent: true}, Dir{Path: "/d", Absent: true}, textFile("/f", "theirs")}
+	want := []resource.Item{resource.File{Path: "/d/new", Absent: true}, resource.Dir{Path: "/d", Absent: true}, textFile("/f", "theirs")}
 	assert.Equal(t, want, originalsOf(t, w))
 }
 
@@ -62,17 +63,17 @@ func TestTheLedgerTellsAnEditFromAReplacement(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := imageWith(t, testkit.Tree{"/script": "theirs"})
-			ours := []Item{textFile(settings, "{}"), textFile("/script", "launch "+settings)}
+			ours := []resource.Item{textFile(settings, "{}"), textFile("/script", "launch "+settings)}
 			install(t, w, ours...)
 			testkit.Tree{"/script": c.since}.Write(t, w.Root)
-			noSettings := File{Path: settings, Absent: true}
-			assert.Equal(t, []Item{noSettings}, originalsOf(t, w))
+			noSettings := resource.File{Path: settings, Absent: true}
+			assert.Equal(t, []resource.Item{noSettings}, originalsOf(t, w))
 			ledger, err := LoadLedger(w.Target)
 			require.NoError(t, err)
 			assert.Equal(t, c.foreign, ledger.IsForeign(w.Target, textFile("/script", c.since)))
 
 			install(t, w, ours...)
-			assert.Equal(t, []Item{textFile("/script", c.original), noSettings}, originalsOf(t, w))
+			assert.Equal(t, []resource.Item{textFile("/script", c.original), noSettings}, originalsOf(t, w))
 		})
 	}
 }

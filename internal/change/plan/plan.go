@@ -1,3 +1,5 @@
+// Package plan compares what should exist on a target with what does, and
+// applies the difference all or nothing.
 package plan
 
 import (
@@ -7,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // Change takes one thing from the state Before to the state Want.
 type Change struct {
-	Before, Want Item
+	Before, Want resource.Item
 }
 
 // Description is a Change in words.
@@ -38,7 +41,7 @@ func (c Change) Describe() Description {
 		change.Action = "remove"
 		subject = c.Before
 	}
-	if file, isFile := subject.(File); isFile {
+	if file, isFile := subject.(resource.File); isFile {
 		change.IsLink = file.Link != ""
 	}
 	return change
@@ -48,7 +51,7 @@ func (c Change) Describe() Description {
 type Plan struct {
 	Changes []Change
 	// Unsupported lists the settings that this target does not have.
-	Unsupported []Item
+	Unsupported []resource.Item
 	// After is the target as it will be.
 	After *target.Target
 
@@ -62,9 +65,9 @@ func New(t *target.Target) *Plan {
 }
 
 // Add plans what it takes to bring the items about, missing folders included.
-func (p *Plan) Add(items ...Item) error {
+func (p *Plan) Add(items ...resource.Item) error {
 	for _, want := range items {
-		parents, err := parentsOf(p.After, want)
+		parents, err := resource.ParentsOf(p.After, want)
 		if err == nil {
 			err = p.Add(parents...)
 		}
@@ -81,7 +84,7 @@ func (p *Plan) Add(items ...Item) error {
 }
 
 // AddFirst is Add for a file that must be written before all other changes. Its folder must exist by then.
-func (p *Plan) AddFirst(file File) error {
+func (p *Plan) AddFirst(file resource.File) error {
 	count := len(p.Changes)
 	err := p.Add(file)
 	p.Changes = slices.Concat(p.Changes[count:], p.Changes[:count])
@@ -93,12 +96,12 @@ func (p *Plan) Touches(name string) bool {
 	return slices.ContainsFunc(p.Changes, func(c Change) bool { return tree.SameName(c.Want.Name(), name) })
 }
 
-func (p *Plan) add(want Item) error {
+func (p *Plan) add(want resource.Item) error {
 	before, err := want.Observe(p.After)
 	if err != nil {
 		return err
 	}
-	matcher, isMatcher := want.(Matcher)
+	matcher, isMatcher := want.(resource.Matcher)
 	if isMatcher && matcher.Matches(before) {
 		return nil
 	}
@@ -115,3 +118,5 @@ func (p *Plan) add(want Item) error {
 	p.Changes = append(p.Changes, Change{before, want})
 	return nil
 }
+
+func label(item resource.Item) string { return item.Kind() + " " + item.Name() }

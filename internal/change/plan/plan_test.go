@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 func imageWith(t *testing.T, files testkit.Tree) *target.Writable {
@@ -19,8 +20,8 @@ func imageWith(t *testing.T, files testkit.Tree) *target.Writable {
 	return w
 }
 
-func textFile(path, content string) File {
-	return File{Path: path, Content: []byte(content), Mode: 0o644}
+func textFile(path, content string) resource.File {
+	return resource.File{Path: path, Content: []byte(content), Mode: 0o644}
 }
 
 func planFor(t *testing.T, w *target.Writable, items ...Item) *Plan {
@@ -35,19 +36,19 @@ func TestAPlanListsOnlyDifferencesAndWritesNothing(t *testing.T) {
 	sameInOtherWords.Means = func(content []byte) bool { return strings.EqualFold(string(content), "A") }
 	for _, c := range []struct {
 		name string
-		want Item
+		want resource.Item
 		plan []Description
 	}{
 		{name: "a file that is right", want: textFile("/same", "a")},
 		{name: "a file that means the same", want: sameInOtherWords},
-		{name: "an absence that is so", want: File{Path: "/gone", Absent: true}},
-		{name: "a folder that is not empty stays", want: Dir{Path: "/", Absent: true}},
+		{name: "an absence that is so", want: resource.File{Path: "/gone", Absent: true}},
+		{name: "a folder that is not empty stays", want: resource.Dir{Path: "/", Absent: true}},
 		{
 			name: "other content", want: textFile("/same", "b"),
 			plan: []Description{{Action: "update", Kind: "file", Name: "/same", Before: "a", After: "b"}},
 		},
 		{
-			name: "a secret", want: File{Path: "/same", Content: []byte("b"), Mode: 0o600, Secret: true},
+			name: "a secret", want: resource.File{Path: "/same", Content: []byte("b"), Mode: 0o600, Secret: true},
 			plan: []Description{{Action: "update", Kind: "file", Name: "/same", Before: "(hidden)\n", After: "(hidden)\n"}},
 		},
 		{
@@ -58,7 +59,7 @@ func TestAPlanListsOnlyDifferencesAndWritesNothing(t *testing.T) {
 			},
 		},
 		{
-			name: "a link that goes", want: File{Path: "/link", Absent: true},
+			name: "a link that goes", want: resource.File{Path: "/link", Absent: true},
 			plan: []Description{{Action: "remove", Kind: "file", Name: "/link", Before: "link to same\n", IsLink: true}},
 		},
 	} {

@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // Recover undoes what a killed run left, as far as that destroys no newer work.
@@ -22,7 +23,7 @@ func Recover(ctx context.Context, w *target.Writable) ([]finding.Finding, error)
 	if !j.onDisk {
 		// The kill may have come just before the journal was written, or just after its removal.
 		w.Write.Tidy(at.File)
-		_ = RemoveIfEmpty(w, w.StateDir)
+		_ = resource.RemoveIfEmpty(w, w.StateDir)
 		return nil, nil
 	}
 
@@ -117,7 +118,7 @@ func (j *Journal) spareEdits() {
 }
 
 // findEdit reports whether a step's thing is in a state that the journal does not account for.
-func (j *Journal) findEdit(s step) (actual Item, isEdited bool) {
+func (j *Journal) findEdit(s step) (actual resource.Item, isEdited bool) {
 	if s.temporary || fingerprint(s.undo) == "" {
 		return nil, false
 	}
@@ -127,14 +128,14 @@ func (j *Journal) findEdit(s step) (actual Item, isEdited bool) {
 	}
 	current := fingerprint(actual)
 	return actual, !slices.ContainsFunc(j.steps, func(other step) bool {
-		return SameThing(other.undo, s.undo) && (current == other.applied || current == fingerprint(other.undo))
+		return resource.SameThing(other.undo, s.undo) && (current == other.applied || current == fingerprint(other.undo))
 	})
 }
 
 // copyPossibleEdit serves journals of version 1, which do not say what their run
 // wrote. A file that is newer than the journal may hold an edit, so a copy is kept.
-func (j *Journal) copyPossibleEdit(actual Item) []step {
-	file, isFile := actual.(File)
+func (j *Journal) copyPossibleEdit(actual resource.Item) []step {
+	file, isFile := actual.(resource.File)
 	if !isFile || file.Absent || file.Link != "" {
 		return nil
 	}
@@ -148,4 +149,11 @@ func (j *Journal) copyPossibleEdit(actual Item) []step {
 		"This file may have been edited after a run was interrupted, so a copy is kept as %s.", aside.Path).
 		Fixf("Carry over the changes that are still needed, and delete the copy."))
 	return []step{{undo: aside}}
+}
+
+func fingerprint(item resource.Item) string {
+	if editable, ok := item.(resource.Editable); ok {
+		return editable.Fingerprint()
+	}
+	return ""
 }

@@ -3,31 +3,33 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // storedKind converts one kind of item to and from its stored type.
 type storedKind struct {
 	systems []target.OS
-	save    func(Item) any
-	load    func(json.RawMessage) (Item, error)
+	save    func(resource.Item) any
+	load    func(json.RawMessage) (resource.Item, error)
 }
 
 var storedKinds = map[string]storedKind{}
 
 // Register lets journals and ledgers on the given systems hold items of type I, as type S.
 // load must refuse a state that we would never have written, since an image is untrusted input.
-func Register[I Item, S any](save func(I) S, load func(S) (I, error), systems ...target.OS) {
+func Register[I resource.Item, S any](save func(I) S, load func(S) (I, error), systems ...target.OS) {
 	var zero I
 	storedKinds[zero.Kind()] = storedKind{
 		systems: systems,
-		save:    func(item Item) any { return save(item.(I)) },
-		load: func(data json.RawMessage) (Item, error) {
+		save:    func(item resource.Item) any { return save(item.(I)) },
+		load: func(data json.RawMessage) (resource.Item, error) {
 			var state S
 			if err := json.Unmarshal(data, &state); err != nil {
 				return nil, err
@@ -37,11 +39,11 @@ func Register[I Item, S any](save func(I) S, load func(S) (I, error), systems ..
 	}
 }
 
-func toEntry(item Item) stored.Entry {
+func toEntry(item resource.Item) stored.Entry {
 	return stored.Entry{Kind: item.Kind(), State: encode(storedKinds[item.Kind()].save(item))}
 }
 
-func fromEntry(t *target.Target, entry stored.Entry) (Item, error) {
+func fromEntry(t *target.Target, entry stored.Entry) (resource.Item, error) {
 	kind := storedKinds[entry.Kind]
 	if !slices.Contains(kind.systems, t.OS) {
 		return nil, fmt.Errorf("there is no entry of the kind %q on %s", entry.Kind, t.OS.Name)
@@ -61,7 +63,7 @@ func encode(value any) []byte {
 	return data
 }
 
-func identical(a, b Item) bool { return bytes.Equal(toEntry(a).State, toEntry(b).State) }
+func identical(a, b resource.Item) bool { return bytes.Equal(toEntry(a).State, toEntry(b).State) }
 
 // readStored returns a journal's or a ledger's content and version. The content is nil if there is no such file.
 func readStored(t *target.Target, path string, newestVersion int) (content []byte, version int, err error) {
@@ -85,4 +87,26 @@ func readStored(t *target.Target, path string, newestVersion int) (content []byt
 func damaged(t *target.Target, path string, cause error) error {
 	return fmt.Errorf("%s is damaged (%w); put back a good copy, or give up what it would restore with: %s",
 		path, cause, t.DeleteCommand(path))
+}
+
+func init() {
+	Register(saveFile, loadFile, target.Linux, target.Windows)
+	Register(saveDir, loadDir, target.Linux, target.Windows)
+}
+
+func saveFile(f resource.File) stored.FileV1 {
+	return stored.FileV1{Path: f.Path, Absent: f.Absent, Content: f.Content, Mode: f.Mode, Link: f.Link, Secret: f.Secret}
+}
+
+func loadFile(f stored.FileV1) (resource.File, error) {
+	if !f.Mode.IsRegular() {
+		return resource.File{}, errors.New("a file entry has the mode of something else")
+	}
+	return resource.File{Path: f.Path, Absent: f.Absent, Content: f.Content, Mode: f.Mode, Link: f.Link, Secret: f.Secret}, nil
+}
+
+func saveDir(d resource.Dir) stored.FolderV1 { return stored.FolderV1(d) }
+
+func loadDir(d stored.FolderV1) (resource.Dir, error) {
+	return resource.Dir{Path: d.Path, Absent: d.Absent, Mode: d.Mode.Perm()}, nil
 }

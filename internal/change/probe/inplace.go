@@ -17,6 +17,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 const errKubeadm = Unsafe("kubeadm is running, and a probe would get in its way")
@@ -67,7 +68,7 @@ func isKubeadmRunning(t *target.Target) bool {
 
 // setUp journals its steps so that they are undone in this order: the trial stops, the files and settings go back,
 // and a service that was running starts again.
-func (p *inPlace) setUp(ctx context.Context, settings []plan.Item) error {
+func (p *inPlace) setUp(ctx context.Context, settings []resource.Item) error {
 	status, err := p.control.Status(ctx, target.Service)
 	if err != nil {
 		return err
@@ -100,7 +101,7 @@ func (p *inPlace) setUp(ctx context.Context, settings []plan.Item) error {
 }
 
 // substitutes returns the files that the probe writes or moves aside, each after its missing folders.
-func (p *inPlace) substitutes(ctx context.Context) ([]plan.Item, error) {
+func (p *inPlace) substitutes(ctx context.Context) ([]resource.Item, error) {
 	recorder, err := p.Recorder()
 	if err != nil {
 		return nil, err
@@ -108,9 +109,9 @@ func (p *inPlace) substitutes(ctx context.Context) ([]plan.Item, error) {
 	if p.flagsPath, err = p.w.Files.Resolve(p.Options.FlagsFile); err != nil {
 		return nil, err
 	}
-	files := []plan.Item{
-		plan.File{Path: briefPath(p.w.Target), Content: newBrief(p.recorders, p.kubeletVersion(ctx)), Mode: 0o644},
-		plan.File{Path: recordPath(p.w.Target), Absent: true},
+	files := []resource.Item{
+		resource.File{Path: briefPath(p.w.Target), Content: newBrief(p.recorders, p.kubeletVersion(ctx)), Mode: 0o644},
+		resource.File{Path: recordPath(p.w.Target), Absent: true},
 		swap{path: p.flagsPath, content: flags.Format("--" + target.ProbeMark), mode: 0o644},
 	}
 	for _, name := range p.awaitedFiles() {
@@ -125,9 +126,9 @@ func (p *inPlace) substitutes(ctx context.Context) ([]plan.Item, error) {
 	for _, kubelet := range p.recorders {
 		files = append(files, swap{path: kubelet, content: recorder, mode: 0o755})
 	}
-	var items []plan.Item
+	var items []resource.Item
 	for _, file := range files {
-		parents, err := plan.Parents(p.w.Target, file.Name())
+		parents, err := resource.Parents(p.w.Target, file.Name())
 		if err != nil {
 			return nil, err
 		}
@@ -139,8 +140,8 @@ func (p *inPlace) substitutes(ctx context.Context) ([]plan.Item, error) {
 
 // setLogsAside does not make a log's missing folder, because the real start may fail without it.
 // It only has that removed again if the service makes it.
-func (p *inPlace) setLogsAside() ([]plan.Item, error) {
-	var items []plan.Item
+func (p *inPlace) setLogsAside() ([]resource.Item, error) {
+	var items []resource.Item
 	for _, log := range p.Definition.Logs {
 		log = p.w.Files.Path(log)
 		info, err := p.w.Files.Lstat(log)
@@ -152,7 +153,7 @@ func (p *inPlace) setLogsAside() ([]plan.Item, error) {
 			return nil, err
 		}
 		for _, dir := range missing {
-			items = append(items, plan.Dir{Path: dir, Absent: true})
+			items = append(items, resource.Dir{Path: dir, Absent: true})
 		}
 		items = append(items, swap{path: log, isLog: true})
 		p.logs = append(p.logs, log)

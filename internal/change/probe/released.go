@@ -16,6 +16,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -45,10 +46,10 @@ func init() {
 // recorderMount takes off a recorder that was mounted over kubelet.
 type recorderMount struct{ path string }
 
-func (recorderMount) Kind() string                                { return stored.MountKind }
-func (m recorderMount) Name() string                              { return m.path }
-func (m recorderMount) Describe() string                          { return "" }
-func (m recorderMount) Observe(*target.Target) (plan.Item, error) { return m, nil }
+func (recorderMount) Kind() string                                    { return stored.MountKind }
+func (m recorderMount) Name() string                                  { return m.path }
+func (m recorderMount) Describe() string                              { return "" }
+func (m recorderMount) Observe(*target.Target) (resource.Item, error) { return m, nil }
 
 func (m recorderMount) Apply(_ context.Context, w *target.Writable) error {
 	// Somebody else's mount, such as another kubelet bound over this one, must stay.
@@ -61,11 +62,11 @@ func (m recorderMount) Apply(_ context.Context, w *target.Writable) error {
 // hookMounts unmounts nothing, because somebody else may have mounted a disk over kubelet's files since.
 type hookMounts struct{}
 
-func (hookMounts) Kind() string                                  { return stored.HookMountsKind }
-func (hookMounts) Name() string                                  { return "over kubelet's files" }
-func (hookMounts) Describe() string                              { return "" }
-func (h hookMounts) Observe(*target.Target) (plan.Item, error)   { return h, nil }
-func (hookMounts) Apply(context.Context, *target.Writable) error { return nil }
+func (hookMounts) Kind() string                                    { return stored.HookMountsKind }
+func (hookMounts) Name() string                                    { return "over kubelet's files" }
+func (hookMounts) Describe() string                                { return "" }
+func (h hookMounts) Observe(*target.Target) (resource.Item, error) { return h, nil }
+func (hookMounts) Apply(context.Context, *target.Writable) error   { return nil }
 
 // backup reports what differs from the archive. It changes none of that, because it may be a person's work.
 type backup struct {
@@ -78,12 +79,12 @@ const (
 	maxListedFiles = 40_000
 )
 
-func (backup) Kind() string                                { return stored.BackupKind }
-func (backup) Name() string                                { return "of kubelet's files" }
-func (backup) Describe() string                            { return "" }
-func (b backup) Observe(*target.Target) (plan.Item, error) { return b, nil }
+func (backup) Kind() string                                    { return stored.BackupKind }
+func (backup) Name() string                                    { return "of kubelet's files" }
+func (backup) Describe() string                                { return "" }
+func (b backup) Observe(*target.Target) (resource.Item, error) { return b, nil }
 
-func (b backup) Cautiously(joinedSince bool) plan.Item { return backup{b.BackupV1, joinedSince} }
+func (b backup) Cautiously(joinedSince bool) resource.Item { return backup{b.BackupV1, joinedSince} }
 
 func (b backup) Apply(_ context.Context, w *target.Writable) error {
 	archive := w.Files.Path(w.StateDir, "probe-backup.tar")

@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -34,7 +35,7 @@ func asidePath(t *target.Target, path string) string {
 	return t.Files.Path(t.Files.Dir(path), "."+t.Files.Base(path)+".kubeletsvc-saved")
 }
 
-func (s swap) Observe(t *target.Target) (plan.Item, error) {
+func (s swap) Observe(t *target.Target) (resource.Item, error) {
 	return swapBack{path: s.path, existed: t.Files.Exists(s.path), isLog: s.isLog}, nil
 }
 
@@ -78,9 +79,9 @@ func (s swapBack) Kind() string     { return stored.SwapKind }
 func (s swapBack) Name() string     { return s.path }
 func (s swapBack) Describe() string { return s.path }
 
-func (s swapBack) Observe(*target.Target) (plan.Item, error) { return s, nil }
+func (s swapBack) Observe(*target.Target) (resource.Item, error) { return s, nil }
 
-func (s swapBack) Cautiously(joinedSince bool) plan.Item {
+func (s swapBack) Cautiously(joinedSince bool) resource.Item {
 	s.joinedSince = joinedSince
 	return s
 }

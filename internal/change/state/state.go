@@ -1,4 +1,4 @@
-// Package state makes the running state of a service something that a journal can restore.
+// Package state lets journals and ledgers hold the state of services: whether one runs, and its settings on Windows.
 package state
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // Service is a journal step that starts or stops a service.
@@ -37,10 +38,10 @@ func (s Service) Kind() string     { return stored.ServiceStateKind }
 func (s Service) Name() string     { return s.Service }
 func (s Service) Describe() string { return s.Service }
 
-func (s Service) Observe(*target.Target) (plan.Item, error) { return s, nil }
+func (s Service) Observe(*target.Target) (resource.Item, error) { return s, nil }
 
 // Cautiously never stops a service of a node that has joined, since the node now needs it.
-func (s Service) Cautiously(joinedSince bool) plan.Item {
+func (s Service) Cautiously(joinedSince bool) resource.Item {
 	if joinedSince && !s.Running {
 		return nil
 	}

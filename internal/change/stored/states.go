@@ -2,10 +2,8 @@ package stored
 
 import "io/fs"
 
-// The kinds of entry that any target can have.
+// The kinds of entry that only a journal has.
 const (
-	FileKind         = "file"
-	FolderKind       = "folder"
 	SwapKind         = "swapped file"
 	MountKind        = "recorder mount"
 	HookMountsKind   = "mounts by hooks"

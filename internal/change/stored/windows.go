@@ -2,16 +2,6 @@ package stored
 
 import "time"
 
-// The kinds of entry that only Windows has.
-const (
-	ServiceKind      = "service"
-	RecoveryKind     = "recovery actions"
-	KeyKind          = "registry key"
-	FirewallRuleKind = "firewall rule"
-	PathEntryKind    = "PATH entry"
-	RightsKind       = "rights"
-)
-
 // ServiceV1 is a service's configuration, or with no Config its absence.
 type ServiceV1 struct {
 	Service string           `json:"service"`

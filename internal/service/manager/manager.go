@@ -3,10 +3,10 @@
 package manager
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // Manager is one way of running kubelet as a service. It holds no state.
@@ -27,7 +27,7 @@ type Agent func() ([]byte, error)
 // Sharer is a Manager that edits files which others edit too.
 type Sharer interface {
 	// Withdraw takes our part out of them.
-	Withdraw(t *target.Target) ([]plan.Item, error)
+	Withdraw(t *target.Target) ([]resource.Item, error)
 }
 
 // Presence is how strong the signs are that a target has a manager.
@@ -48,7 +48,7 @@ func Runs(m Manager, t *target.Target) bool { return t.Booted && m.Presence(t) =
 // Desired is what an install brings about.
 type Desired struct {
 	// Owned things go in the ledger, and a removal puts back what was there.
-	Owned []plan.Item
+	Owned []resource.Item
 	// Shared things are taken back by Withdraw instead.
-	Shared []plan.Item
+	Shared []resource.Item
 }

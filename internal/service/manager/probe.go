@@ -3,7 +3,7 @@ package manager
 import (
 	"context"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // Isolator is a Controller whose manager can also run in a sandbox, which is a throw-away copy of the machine.
@@ -40,7 +40,7 @@ type Suspender interface {
 // Suspension keeps a trial start from affecting anything but kubelet's own service.
 type Suspension struct {
 	// Settings must be in force during the trial.
-	Settings []plan.Item
+	Settings []resource.Item
 	// Obstacle says why no trial would be safe, if that is so.
 	Obstacle string
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/setup"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 const (
@@ -70,11 +70,11 @@ func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manag
 		runtime = fmt.Sprintf(" %s\n\twant %[1]s", s.Runtime())
 	}
 	content := fmt.Appendf(nil, script, quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
-	items = append(items, plan.File{Path: scriptPath, Content: content, Mode: 0o755})
+	items = append(items, resource.File{Path: scriptPath, Content: content, Mode: 0o755})
 	if !s.StartAtBoot {
-		items = append(items, plan.File{Path: bootLink, Absent: true})
+		items = append(items, resource.File{Path: bootLink, Absent: true})
 	} else if !t.Files.Exists(bootLink) {
-		items = append(items, plan.File{Path: bootLink, Link: scriptPath})
+		items = append(items, resource.File{Path: bootLink, Link: scriptPath})
 	}
 	return manager.Desired{Owned: items}, err
 }

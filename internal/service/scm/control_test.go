@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -29,16 +29,16 @@ func TestSuspend(t *testing.T) {
 		dependencies []string
 		recovery     winsys.Recovery
 		crashed      bool
-		want         []plan.Item
+		want         []resource.Item
 		isUnsafe     bool
 	}{
 		{name: "a plain service needs nothing"},
-		{name: "no dependency is started", dependencies: []string{"containerd"}, want: []plan.Item{alone}},
-		{name: "recovery is suspended", recovery: restartForever.Policy, want: []plan.Item{noRecovery}},
+		{name: "no dependency is started", dependencies: []string{"containerd"}, want: []resource.Item{alone}},
+		{name: "recovery is suspended", recovery: restartForever.Policy, want: []resource.Item{noRecovery}},
 		{name: "a crash without recovery queues nothing", crashed: true},
 		{
 			name: "a crash may have queued a restart", crashed: true, recovery: restartForever.Policy,
-			want: []plan.Item{noRecovery}, isUnsafe: true,
+			want: []resource.Item{noRecovery}, isUnsafe: true,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -4,9 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 const kubeletPort = 10250
@@ -17,10 +16,10 @@ type FirewallRule struct {
 	Present bool
 }
 
-func (f FirewallRule) Kind() string { return stored.FirewallRuleKind }
+func (f FirewallRule) Kind() string { return "firewall rule" }
 func (f FirewallRule) Name() string { return f.Rule }
 
-func (f FirewallRule) Observe(t *target.Target) (plan.Item, error) {
+func (f FirewallRule) Observe(t *target.Target) (resource.Item, error) {
 	present, err := t.Windows.HasFirewallRule(f.Rule)
 	return FirewallRule{f.Rule, present}, err
 }

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -21,10 +20,10 @@ type Key struct {
 	Values winsys.Values
 }
 
-func (k Key) Kind() string { return stored.KeyKind }
+func (k Key) Kind() string { return "registry key" }
 func (k Key) Name() string { return `HKLM\` + k.Path }
 
-func (k Key) Observe(t *target.Target) (plan.Item, error) {
+func (k Key) Observe(t *target.Target) (resource.Item, error) {
 	values, err := t.Windows.Values(k.Path)
 	return Key{k.Path, values}, err
 }
@@ -34,7 +33,7 @@ func (k Key) Apply(_ context.Context, w *target.Writable) error {
 }
 
 // Matches ignores the case of text, which is paths and keywords.
-func (k Key) Matches(actual plan.Item) bool {
+func (k Key) Matches(actual resource.Item) bool {
 	other, _ := actual.(Key)
 	bothOrNeitherExist := (k.Values == nil) == (other.Values == nil)
 	return bothOrNeitherExist && maps.EqualFunc(k.Values, other.Values, equalButForCase)
@@ -49,7 +48,7 @@ func equalButForCase(a, b winsys.Value) bool {
 func (k Key) Fingerprint() string { return "holds " + strings.ToLower(k.Describe()) }
 
 // IsForeign reports whether another tool has replaced the service, whose settings the key holds.
-func (k Key) IsForeign(t *target.Target, own plan.OwnFiles) bool {
+func (k Key) IsForeign(t *target.Target, own resource.OwnFiles) bool {
 	config, _ := t.Windows.Service(target.Service)
 	return Service{Config: config}.IsForeign(t, own)
 }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -17,7 +16,7 @@ type PathEntry struct {
 	Present bool
 }
 
-func (p PathEntry) Kind() string { return stored.PathEntryKind }
+func (p PathEntry) Kind() string { return "PATH entry" }
 func (p PathEntry) Name() string { return p.Dir }
 
 // matcher returns a test for whether an entry of PATH names our folder.
@@ -25,7 +24,7 @@ func (p PathEntry) matcher(t *target.Target) func(entry string) bool {
 	return func(entry string) bool { return entry != "" && t.Files.Equal(t.ExpandVariables(entry, nil), p.Dir) }
 }
 
-func (p PathEntry) Observe(t *target.Target) (plan.Item, error) {
+func (p PathEntry) Observe(t *target.Target) (resource.Item, error) {
 	variables, err := t.Windows.Values(target.EnvironmentKey)
 	entries := strings.Split(variables.Get("Path").Text, ";")
 	return PathEntry{Dir: p.Dir, Present: slices.ContainsFunc(entries, p.matcher(t))}, err

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -26,10 +25,10 @@ var restartForever = Recovery{target.Service, winsys.Recovery{
 	ResetSeconds: 24 * 60 * 60,
 }}
 
-func (r Recovery) Kind() string { return stored.RecoveryKind }
+func (r Recovery) Kind() string { return "recovery actions" }
 func (r Recovery) Name() string { return r.Service }
 
-func (r Recovery) Observe(t *target.Target) (plan.Item, error) {
+func (r Recovery) Observe(t *target.Target) (resource.Item, error) {
 	policy, err := t.Windows.Recovery(r.Service)
 	return Recovery{r.Service, policy}, err
 }

@@ -3,9 +3,8 @@ package scm
 import (
 	"context"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -20,10 +19,10 @@ type Rights struct {
 	Fresh bool
 }
 
-func (r Rights) Kind() string { return stored.RightsKind }
+func (r Rights) Kind() string { return "rights" }
 func (r Rights) Name() string { return r.Path }
 
-func (r Rights) Observe(t *target.Target) (plan.Item, error) {
+func (r Rights) Observe(t *target.Target) (resource.Item, error) {
 	if !t.Files.Exists(r.Path) {
 		return Rights{Path: r.Path}, nil
 	}
@@ -34,7 +33,7 @@ func (r Rights) Observe(t *target.Target) (plan.Item, error) {
 	return Rights{Path: r.Path, ACL: &acl}, err
 }
 
-func (r Rights) Matches(actual plan.Item) bool {
+func (r Rights) Matches(actual resource.Item) bool {
 	other, _ := actual.(Rights)
 	if r.Restrict {
 		return !other.Fresh && (other.ACL == nil || len(other.ACL.Writers(r.Scope)) == 0)

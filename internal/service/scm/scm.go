@@ -5,12 +5,12 @@ package scm
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/setup"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -54,7 +54,7 @@ type Command struct {
 }
 
 // Install returns a complete install whose service runs the command.
-func Install(t *target.Target, s spec.Spec, agent manager.Agent, command Command) ([]plan.Item, error) {
+func Install(t *target.Target, s spec.Spec, agent manager.Agent, command Command) ([]resource.Item, error) {
 	// There is no --container-runtime-endpoint here. kubeadm always gives one, in the flags
 	// file up to 1.33 and in config.yaml since, and a flag of ours would override the latter.
 	defaultArgs := slices.Concat(command.KubeletArgs, t.KubeadmArgs(), []string{
@@ -70,7 +70,7 @@ func Install(t *target.Target, s spec.Spec, agent manager.Agent, command Command
 	}
 	items = append(items, folders(t, s)...)
 	// image-builder's script of this name recreates the service with a fixed command line.
-	items = append(items, plan.File{Path: restartScriptPath(t, s), Content: []byte(restartScript), Mode: 0o644})
+	items = append(items, resource.File{Path: restartScriptPath(t, s), Content: []byte(restartScript), Mode: 0o644})
 
 	rights, err := restrictions(t, s, command, defaultArgs)
 	if err != nil {
@@ -98,18 +98,18 @@ func restartScriptPath(t *target.Target, s spec.Spec) string {
 
 // folders must be made before any rights change. That way the pods folder inherits
 // what it would have without us, and passes that on to pod volumes.
-func folders(t *target.Target, s spec.Spec) []plan.Item {
-	var items []plan.Item
+func folders(t *target.Target, s spec.Spec) []resource.Item {
+	var items []resource.Item
 	for _, folder := range []string{
 		kubernetesDir + "/manifests", kubernetesDir + "/pki", t.Files.Dir(s.FlagsFile), certDir, kubeletRoot + "/pods",
 	} {
-		items = append(items, plan.Dir{Path: t.Files.Path(folder), Mode: 0o755})
+		items = append(items, resource.Dir{Path: t.Files.Path(folder), Mode: 0o755})
 	}
 	return items
 }
 
 // restrictions keep all but administrators from changing what steers kubelet.
-func restrictions(t *target.Target, s spec.Spec, command Command, defaultArgs []string) ([]plan.Item, error) {
+func restrictions(t *target.Target, s spec.Spec, command Command, defaultArgs []string) ([]resource.Item, error) {
 	_, configArgs, err := setup.KubeletConfig(t, s, nil)
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func restrictions(t *target.Target, s spec.Spec, command Command, defaultArgs []
 	args := slices.Concat(defaultArgs, configArgs, s.ExtraArgs)
 	files := []string{s.LauncherPath(t.Files.Style), settingsPath(t, s), s.KubeletPath, command.Helper}
 	// These two are named because they may not exist until this same install has made them.
-	items := []plan.Item{
+	items := []resource.Item{
 		Rights{Path: t.Files.Path(kubernetesDir, "manifests"), Restrict: true, Scope: winsys.Tree},
 		Rights{Path: t.Files.Path(kubernetesDir, "pki"), Restrict: true, Scope: winsys.Tree},
 	}

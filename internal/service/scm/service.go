@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -18,10 +17,10 @@ type Service struct {
 	Config  *winsys.Service
 }
 
-func (s Service) Kind() string { return stored.ServiceKind }
+func (s Service) Kind() string { return "service" }
 func (s Service) Name() string { return s.Service }
 
-func (s Service) Observe(t *target.Target) (plan.Item, error) {
+func (s Service) Observe(t *target.Target) (resource.Item, error) {
 	config, err := t.Windows.Service(s.Service)
 	return Service{s.Service, config}, err
 }
@@ -30,7 +29,7 @@ func (s Service) Apply(ctx context.Context, w *target.Writable) error {
 	return w.Configure.SetService(ctx, s.Service, s.Config)
 }
 
-func (s Service) Matches(actual plan.Item) bool {
+func (s Service) Matches(actual resource.Item) bool {
 	return strings.EqualFold(s.Describe(), actual.Describe())
 }
 
@@ -42,7 +41,7 @@ func (s Service) Fingerprint() string {
 	return "runs " + strings.ToLower(s.Config.BinPath)
 }
 
-func (s Service) IsForeign(t *target.Target, own plan.OwnFiles) bool {
+func (s Service) IsForeign(t *target.Target, own resource.OwnFiles) bool {
 	if s.Config == nil {
 		return false
 	}

@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // Launcher returns the launcher's files, for a manager that cannot read the
 // flags file itself. The service must run LauncherPath with "launch settingsPath".
 func Launcher(
 	t *target.Target, s spec.Spec, agent manager.Agent, settingsPath string, defaultArgs []string,
-) ([]plan.Item, error) {
+) ([]resource.Item, error) {
 	program, err := agent()
 	if err != nil {
 		return nil, fmt.Errorf("reading this program, to install it as the launcher: %w", err)
@@ -42,15 +42,15 @@ func Launcher(
 		},
 	}
 	return append(items,
-		plan.Dir{Path: s.LogDirectory, Mode: 0o755},
-		plan.File{Path: s.LauncherPath(t.Files.Style), Content: program, Mode: 0o755},
+		resource.Dir{Path: s.LogDirectory, Mode: 0o755},
+		resource.File{Path: s.LauncherPath(t.Files.Style), Content: program, Mode: 0o755},
 		settingsFile(settingsPath, settings),
 	), nil
 }
 
 // settingsFile is secret, because the environment may hold a proxy's password.
-func settingsFile(path string, settings launcher.Settings) plan.File {
-	return plan.File{
+func settingsFile(path string, settings launcher.Settings) resource.File {
+	return resource.File{
 		Path:    path,
 		Content: settings.Encode(),
 		Mode:    0o600,

@@ -1,29 +1,21 @@
 // Package systemd runs kubelet in kubeadm's own layout: a unit, 10-kubeadm.conf and a KUBELET_EXTRA_ARGS line. It needs
 // no launcher.
+//
+// Its jobs have a package each: install, wiring, preflight and control. All four read units through package unit.
 package systemd
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/control"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/install"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/wiring"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
-
-const (
-	unitName          = target.Service + ".service"
-	extraArgsVariable = "KUBELET_EXTRA_ARGS"
-	// flagsReference is the word by which a command takes kubeadm's flags.
-	flagsReference = "$" + flags.Variable
-
-	debianArgsFile = "/etc/default/kubelet"
-	redHatArgsFile = "/etc/sysconfig/kubelet"
-)
-
-// extraArgsFiles are where the Kubernetes packages look for extra arguments.
-var extraArgsFiles = []string{debianArgsFile, redHatArgsFile}
 
 // Manager is the "systemd" service manager.
 type Manager struct{}
@@ -44,11 +36,14 @@ func (Manager) Presence(t *target.Target) manager.Presence {
 	return manager.Unseen
 }
 
-// runtimeUnit returns the unit of the container runtime, or "" if the options ask for none.
-func runtimeUnit(s spec.Spec) string {
-	name := s.Runtime()
-	if name == "" || strings.HasSuffix(name, ".socket") {
-		return name
-	}
-	return strings.TrimSuffix(name, ".service") + ".service"
+func (Manager) Desire(t *target.Target, s spec.Spec, _ manager.Agent) (manager.Desired, error) {
+	return install.Desire(t, s)
 }
+
+func (Manager) Withdraw(t *target.Target) ([]resource.Item, error) { return install.Withdraw(t) }
+
+func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
+	return wiring.Resolve(m.Name(), t, s)
+}
+
+func (Manager) Control(w *target.Writable) manager.Controller { return control.New(w) }

@@ -46,8 +46,6 @@ type Definition struct {
 	Inputs, Logs []string
 	// Hooks is the text of the service's own commands and scripts that run before kubelet.
 	Hooks Scripts
-	// LaterHooks is the same for those that run after kubelet has started, and when it is stopped.
-	LaterHooks Scripts
 	// Dependencies is the text of the commands and scripts of the services that it pulls in.
 	Dependencies Scripts
 	// JoinFiles lists those of target.JoinFiles that the start may look at.

@@ -1,0 +1,138 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+)
+
+const (
+	// sandboxUnits has priority over the folders of the administrator and of packages.
+	sandboxUnits  = "/run/systemd/system.control/"
+	sandboxTarget = "kubeletsvc-probe.target"
+	sandboxOutput = "/dev/shm/kubeletsvc-probe.log"
+
+	// These units become active at once, and run nothing.
+	emptyTarget  = "[Unit]\nDefaultDependencies=no\n"
+	emptyService = emptyTarget + "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStop=/bin/true\n"
+)
+
+// bootTargets must never do their work in the sandbox, even if the machine has not reached them.
+var bootTargets = []string{"sysinit.target", "basic.target", "multi-user.target", "network-online.target"}
+
+// machineConditions come out differently in a container.
+var machineConditions = []string{"Virtualization", "Security", "KernelCommandLine", "ControlGroupController", "Firmware"}
+
+func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolation, error) {
+	program := c.w.FindProgram("systemd", "/usr/lib/systemd", "/lib/systemd")
+	if program == "" {
+		return manager.Isolation{}, errors.New("systemd's own program is not in /usr/lib/systemd")
+	}
+	l, err := unit.LoadKubelet(c.w.Target)
+	if err != nil {
+		return manager.Isolation{}, err
+	}
+	for _, condition := range l.Listed("Condition", "Assert") {
+		if kind, _, _ := strings.Cut(condition.Text, "="); slices.Contains(machineConditions, kind) {
+			return manager.Isolation{}, fmt.Errorf("the condition at %s would ask about the sandbox", condition.Origin)
+		}
+	}
+	running, err := c.listUnits(ctx, "--type=service,target", "--state=active,activating,reloading")
+	if err != nil {
+		return manager.Isolation{}, err
+	}
+	// Tools such as hostnamectl need a real bus. It starts only if one of them is run.
+	staysReal := []string{
+		unit.KubeletName, unit.RuntimeName(runtime),
+		"dbus.service", "dbus-broker.service", "systemd-hostnamed.service", "systemd-timedated.service",
+	}
+	emptied := map[string]bool{}
+	for _, name := range append(running, bootTargets...) {
+		if !slices.Contains(staysReal, name) {
+			emptied[name] = true
+		}
+	}
+
+	isolation := manager.Isolation{
+		Hide:        append(c.additionsTo(emptied), "/run/systemd/transient", "/run/systemd/private"),
+		Files:       map[string]string{},
+		Init:        []string{program, "--unit=" + sandboxTarget, "--log-target=null", "--show-status=no"},
+		Environment: []string{"container=kubeletsvc"},
+		Output:      sandboxOutput,
+	}
+	boot := emptyTarget + "Wants=dbus.socket\n"
+	for _, name := range slices.Sorted(maps.Keys(emptied)) {
+		boot += "Wants=" + strings.ReplaceAll(name, "%", "%%") + "\n"
+		isolation.Files[sandboxUnits+name] = emptyService
+		if path.Ext(name) == ".target" {
+			isolation.Files[sandboxUnits+name] = emptyTarget
+		}
+	}
+	isolation.Files[sandboxUnits+sandboxTarget] = boot
+	// Without an ID, systemd takes this for the first boot and enables the packages' units.
+	if id, _ := c.w.Files.ReadFile("/etc/machine-id"); len(id) < 32 {
+		isolation.Files["/etc/machine-id"] = strings.Repeat("1", 32) + "\n"
+	}
+	// The sandbox has no journal.
+	if !strings.Contains(l.Settings["StandardOutput"].Text, ":") {
+		isolation.Files[sandboxUnits+unit.KubeletName+".d/zz-probe.conf"] = "[Service]\nStandardOutput=append:" + sandboxOutput
+	}
+	return isolation, nil
+}
+
+// additionsTo lists the folders of drop-ins and dependencies that would add to some units.
+func (c controller) additionsTo(units map[string]bool) []string {
+	var found []string
+	for _, dir := range unit.SearchPath {
+		entries, _ := c.w.Files.ReadDir(dir) // What cannot be listed adds nothing.
+		for _, entry := range entries {
+			if units[strings.TrimSuffix(entry.Name, path.Ext(entry.Name))] {
+				found = append(found, path.Join(dir, entry.Name))
+			}
+		}
+	}
+	return found
+}
+
+func (c controller) listUnits(ctx context.Context, filters ...string) ([]string, error) {
+	args := append([]string{"list-units", "--plain", "--no-legend", "--full", "--no-pager"}, filters...)
+	output, err := c.w.Command(ctx, "systemctl", args...)
+	var names []string
+	for line := range strings.Lines(output) {
+		name, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+		names = append(names, name)
+	}
+	return names, err
+}
+
+func (c controller) Boot(ctx context.Context) error {
+	process.Await(ctx, process.CommandTimeout, func() bool { return c.w.Files.Exists("/run/systemd/private") })
+	shown, err := c.show(ctx, unit.KubeletName, "Requires,BindsTo,Wants")
+	if err != nil {
+		return err
+	}
+	// kubeadm writes its files onto a data disk, and not under it, so that is mounted before the flags file is written.
+	isNoMount := func(name string) bool { return path.Ext(name) != ".mount" }
+	mounts := slices.DeleteFunc(shown.units("Requires", "BindsTo"), isNoMount)
+	if wanted := slices.DeleteFunc(shown.units("Wants"), isNoMount); len(wanted) > 0 {
+		_ = c.systemctl(ctx, append([]string{"start", "--"}, wanted...)...) // kubelet starts without them too.
+	}
+	return c.systemctl(ctx, append([]string{"start", "--", sandboxTarget}, mounts...)...)
+}
+
+func (c controller) StartAlone(ctx context.Context) error {
+	return c.systemctl(ctx, "start", "--no-block", "--job-mode=ignore-dependencies", unit.KubeletName)
+}
+
+func (c controller) FailedServices(ctx context.Context) []string {
+	failed, _ := c.listUnits(ctx, "--state=failed") // A manager that has gone has none to name.
+	return slices.DeleteFunc(failed, func(name string) bool { return name == unit.KubeletName })
+}

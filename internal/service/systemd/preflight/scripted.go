@@ -1,0 +1,51 @@
+package preflight
+
+import (
+	"path"
+	"slices"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+)
+
+// doubtScript takes back the evaluation of a wrapper script that may see other files than the image has today.
+func (c *startCheck) doubtScript(d *trace.Definition) {
+	switch {
+	case !d.Scripted:
+		return
+	case c.isConfined():
+		d.Doubt = "a script that runs in a sandbox or as another user"
+	case slices.ContainsFunc(d.Examined, c.stepMayChange):
+		d.Doubt = "a script that uses a file which an earlier command may write"
+		if len(c.suspects) > 0 {
+			d.Origin = c.suspects[0].Origin
+		}
+	case slices.ContainsFunc(d.Missing, c.mayAppearForScript):
+		d.Doubt = "a script that needs a path which is missing so far"
+	default:
+		return
+	}
+	d.Reach = trace.Wrapper
+	d.Scripted = false
+	// So far the findings are only those of the evaluation.
+	d.Findings = nil
+}
+
+// stepMayChange reports whether an earlier command names a file, or disturbs a folder above it.
+func (c *startCheck) stepMayChange(name string) bool {
+	return path.IsAbs(name) && slices.ContainsFunc(c.steps, func(s step) bool {
+		for dir := path.Dir(name); dir != "/" && !s.isDependency; dir = path.Dir(dir) {
+			if s.names(dir+"/*") || s.scripts.Disturb(c.t, dir) {
+				return true
+			}
+		}
+		return s.names(name)
+	})
+}
+
+// mayAppearForScript is pathMayAppear for a path that only the script needs, so that any hook can create it in time.
+func (c *startCheck) mayAppearForScript(name string) bool {
+	return c.pathMayAppear(name) || slices.ContainsFunc(c.steps, func(s step) bool {
+		// A hook may build the path from parts.
+		return !s.isDependency && (s.names(path.Base(name)) || s.isOpaque(c.t))
+	})
+}
