@@ -14,7 +14,7 @@ import (
 )
 
 // install applies the items and stores a ledger of them, as the engine does.
-func install(t *testing.T, w *target.Writable, items ...Item) {
+func install(t *testing.T, w *target.Writable, items ...resource.Item) {
 	ledger, err := LoadLedger(w.Target)
 	require.NoError(t, err)
 	p := planFor(t, w, items...)

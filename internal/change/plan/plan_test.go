@@ -24,7 +24,7 @@ func textFile(path, content string) resource.File {
 	return resource.File{Path: path, Content: []byte(content), Mode: 0o644}
 }
 
-func planFor(t *testing.T, w *target.Writable, items ...Item) *Plan {
+func planFor(t *testing.T, w *target.Writable, items ...resource.Item) *Plan {
 	p := New(w.Target)
 	require.NoError(t, p.Add(items...))
 	return p

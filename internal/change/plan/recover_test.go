@@ -15,6 +15,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // recoverOn returns the code and the file of each finding. The journal's own path is left out.
@@ -116,7 +117,7 @@ func TestVersion1Journals(t *testing.T) {
 		},
 		{
 			name: "a newer file may be an edit, so a copy is kept", fileAge: -time.Hour,
-			want:  testkit.Tree{"/f": "old", "/f" + EditedSuffix: "now", "/run": testkit.Folder},
+			want:  testkit.Tree{"/f": "old", "/f" + resource.EditedSuffix: "now", "/run": testkit.Folder},
 			notes: []string{"file-kept /f", "run-interrupted"},
 		},
 		{
