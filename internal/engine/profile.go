@@ -18,6 +18,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
 // makeProfile describes the image whose start has just been judged.
@@ -31,7 +32,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 	image.Unchecked = r.asOpened.Unchecked
 	if !r.hasOldJournal {
 		_ = image.Write.Remove(plan.JournalPath(image.Target)) // An overlay's changes cannot fail.
-		_ = plan.RemoveIfEmpty(image, image.StateDir)
+		_ = resource.RemoveIfEmpty(image, image.StateDir)
 	}
 	p := profile.Collect(image.Target, func(view *target.Target, programs []string) {
 		r.rehearse(ctx, view, s.Manager.Name())
