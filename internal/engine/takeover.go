@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +40,36 @@ func (r *run) findLosses(m manager.Manager, pristine, planned *plan.Plan) (losse
 	after, errAfter := m.Resolve(planned.After, r.Spec)
 	isKept := func(variable string) bool { return r.Spec.Environment[variable] != "" }
 	lost := losses{flags: r.droppedFlags(before, after), variables: slices.DeleteFunc(before.Variables, isKept)}
-	return lost, errors.Join(errBefore, errAfter)
+	return lost, errors.Join(errBefore, errAfter, r.protectNode(m, lost, after))
+}
+
+// identityFlags make a node the node that it is. Without one, kubelet's next start registers anew, or loses its state.
+var identityFlags = []string{
+	"hostname-override", "node-ip", "provider-id", "cloud-provider", "config", "config-dir", "kubeconfig", "root-dir",
+	"cert-dir", "container-runtime-endpoint",
+}
+
+// protectNode refuses an install that would take such a flag from a node that has joined.
+func (r *run) protectNode(m manager.Manager, lost losses, after trace.Definition) error {
+	if !r.w.Joined() || len(lost.flags) == 0 {
+		return nil
+	}
+	// A flag that an earlier install dropped is not one that this node runs with.
+	today, err := m.Resolve(r.w.Target, r.Spec)
+	inUse := flags.Texts(r.droppedFlags(today, after))
+	var names []string
+	for _, word := range lost.flags {
+		name, _, _ := strings.Cut(word.Text, "=")
+		if slices.Contains(inUse, word.Text) && slices.Contains(identityFlags, strings.TrimLeft(name, "-")) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return err
+	}
+	return fmt.Errorf("this node has joined a cluster, and the new service would lose the %s that %s gives kubelet; "+
+		"pass the same values in extra_args, or remove them from the old service first",
+		strings.Join(names, ", "), today.Origin.File)
 }
 
 func (l losses) findings() []finding.Finding {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/stored"
@@ -100,7 +101,7 @@ func (j *Journal) BeCautious(mark int, joinedSince bool) {
 // spareEdits keeps the undoing away from things that were changed after the kill.
 func (j *Journal) spareEdits() {
 	var kept []step
-	for _, s := range j.steps {
+	for i, s := range j.steps {
 		actual, isEdited := j.findEdit(s)
 		switch {
 		case !isEdited:
@@ -111,7 +112,7 @@ func (j *Journal) spareEdits() {
 				Fixf("Check whether it still holds a change of that run's which you do not want."))
 		default:
 			kept = append(kept, s)
-			kept = append(kept, j.copyPossibleEdit(actual)...)
+			kept = append(kept, j.copyPossibleEdit(actual, j.steps[i+1:])...)
 		}
 	}
 	j.steps = kept
@@ -132,16 +133,11 @@ func (j *Journal) findEdit(s step) (actual resource.Item, isEdited bool) {
 	})
 }
 
-// copyPossibleEdit serves journals of version 1, which do not say what their run
-// wrote. A file that is newer than the journal may hold an edit, so a copy is kept.
-func (j *Journal) copyPossibleEdit(actual resource.Item) []step {
+// copyPossibleEdit serves journals of version 1, which do not say what their run wrote.
+// It keeps a copy of a file that was written after that run.
+func (j *Journal) copyPossibleEdit(actual resource.Item, later []step) []step {
 	file, isFile := actual.(resource.File)
-	if !isFile || file.Absent || file.Link != "" {
-		return nil
-	}
-	info, _ := j.w.Files.Lstat(file.Path)
-	journal, _ := j.w.Files.Lstat(JournalPath(j.w.Target))
-	if !info.ModTime.After(journal.ModTime) {
+	if !isFile || file.Absent || file.Link != "" || j.wasWrittenByRun(file.Path, later) {
 		return nil
 	}
 	aside := file.SetAside(j.w.Target)
@@ -149,6 +145,23 @@ func (j *Journal) copyPossibleEdit(actual resource.Item) []step {
 		"This file may have been edited after a run was interrupted, so a copy is kept as %s.", aside.Path).
 		Fixf("Carry over the changes that are still needed, and delete the copy."))
 	return []step{{undo: aside}}
+}
+
+// wasWrittenByRun goes by the files' times. A run wrote its files straight after the journal, in the order of its steps.
+func (j *Journal) wasWrittenByRun(name string, later []step) bool {
+	const longestRun = 3 * time.Second
+	writtenAt := func(name string) time.Time {
+		info, _ := j.w.Files.Lstat(name) // What is not there was never written.
+		return info.ModTime
+	}
+	began := writtenAt(JournalPath(j.w.Target))
+	written := writtenAt(name)
+	isOutOfOrder := slices.ContainsFunc(later, func(s step) bool {
+		_, isFile := s.undo.(resource.File)
+		next := writtenAt(s.undo.Name())
+		return isFile && !next.Before(began) && next.Before(written)
+	})
+	return written.Sub(began) < longestRun && !isOutOfOrder
 }
 
 func fingerprint(item resource.Item) string {

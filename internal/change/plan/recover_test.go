@@ -105,15 +105,25 @@ func TestVersion1Journals(t *testing.T) {
 		{"kind":"file","state":{"path":"/f","content":"b2xk","mode":420}},
 		{"kind":"file","state":{"path":"/run/kubeletsvc-probe","absent":true}}]}`
 	for _, c := range []struct {
-		name        string
-		fileAge     time.Duration
-		since, want testkit.Tree
-		notes       []string
+		name               string
+		fileAge, nextWrite time.Duration
+		since, want        testkit.Tree
+		notes              []string
 	}{
 		{
 			name: "a file older than the journal is put back", fileAge: time.Hour,
 			want:  testkit.Tree{"/f": "old", "/run": testkit.Folder},
 			notes: []string{"run-interrupted"},
+		},
+		{
+			name: "so is one that the run itself wrote", fileAge: -time.Second, nextWrite: 2 * time.Second,
+			want:  testkit.Tree{"/f": "old", "/run": testkit.Folder},
+			notes: []string{"run-interrupted"},
+		},
+		{
+			name: "a file that is newer than the run's next one was edited", fileAge: -2 * time.Second, nextWrite: time.Second,
+			want:  testkit.Tree{"/f": "old", "/f" + resource.EditedSuffix: "now", "/run": testkit.Folder},
+			notes: []string{"file-kept /f", "run-interrupted"},
 		},
 		{
 			name: "a newer file may be an edit, so a copy is kept", fileAge: -time.Hour,
@@ -131,6 +141,7 @@ func TestVersion1Journals(t *testing.T) {
 			w := imageWith(t, c.since)
 			testkit.Tree{"/f": "now", "/run/kubeletsvc-probe": "", JournalPath(w.Target): journal}.Write(t, w.Root)
 			require.NoError(t, os.Chtimes(w.Root+"/f", time.Time{}, time.Now().Add(-c.fileAge)))
+			require.NoError(t, os.Chtimes(w.Root+"/run/kubeletsvc-probe", time.Time{}, time.Now().Add(c.nextWrite)))
 			assert.Equal(t, c.notes, recoverOn(t, w))
 			assert.Equal(t, c.want, testkit.ReadTree(t, w.Root))
 		})

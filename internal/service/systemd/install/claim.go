@@ -73,7 +73,7 @@ func decodeClaim(content []byte) (claim, error) {
 	}, nil
 }
 
-// stored returns the file that keeps the claim in the guest.
+// stored returns the file that keeps the claim in the guest. It is private, because the line that it copies may be.
 func (c claim) stored(t *target.Target) (resource.File, error) {
 	content, err := json.Marshal(storedClaimV1{
 		Version:      claimVersion,
@@ -82,5 +82,16 @@ func (c claim) stored(t *target.Target) (resource.File, error) {
 		OriginalLine: c.originalLine,
 		CreatedFile:  c.createdFile,
 	})
-	return resource.File{Path: claimPath(t), Content: append(content, '\n'), Mode: 0o644}, err
+	return resource.File{Path: claimPath(t), Content: append(content, '\n'), Mode: 0o600, Secret: true}, err
+}
+
+// makeClaimPrivate corrects the mode of a claim that needs no other change. Earlier releases let anyone read it.
+func (in *installer) makeClaimPrivate() error {
+	content, err := in.t.Files.ReadFile(claimPath(in.t))
+	if tree.IsAbsent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return in.share(resource.File{Path: claimPath(in.t), Content: content, Mode: 0o600, Secret: true})
 }

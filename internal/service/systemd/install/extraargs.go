@@ -49,7 +49,7 @@ func (in *installer) editExtraArgsFile(c claim) error {
 	ours := notYetGiven(in.s.ExtraArgs, others)
 	claimIsIntact := len(others)+len(c.args) == len(current)
 	if file.hasLine() && claimIsIntact && flags.Equivalent(ours, c.args) {
-		return nil
+		return in.makeClaimPrivate()
 	}
 	c.args = ours
 	record, err := c.stored(in.t)

@@ -34,7 +34,26 @@ func (in *installer) addOverride() error {
 		return nil
 	}
 	lines = slices.Insert(lines, 0, "# Written by kubeletsvc, which replaces this file at each install.")
-	return in.own(textFile(in.overridePath(), lines...))
+	override := textFile(in.overridePath(), lines...)
+	if in.copiesPrivateText() {
+		override.Mode = 0o600
+	}
+	return in.own(override)
+}
+
+// copiesPrivateText reports whether the override repeats arguments from a file that not everyone may read.
+func (in *installer) copiesPrivateText() bool {
+	var sources []string
+	if len(in.commandRepairs()) > 0 {
+		sources = append(sources, in.nextCommand().File)
+	}
+	if len(in.extraArgsLines) > 0 {
+		sources = append(sources, in.Variables.Values[unit.ExtraArgsVariable].File)
+	}
+	return slices.ContainsFunc(sources, func(name string) bool {
+		info, err := in.t.Files.Stat(name)
+		return name != "" && err == nil && info.Mode&0o004 == 0
+	})
 }
 
 // section puts a header above lines, if there are any.
