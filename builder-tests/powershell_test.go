@@ -3,6 +3,8 @@ package buildertests
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +29,8 @@ foreach ($i in 0..($Count - 1)) {
     $session = [powershell]::Create()
     $null = $session.AddScript("Set-Location C:\; ` + "`$" + `PSNativeCommandArgumentPassing = '$Passing'").Invoke()
     $session.Commands.Clear()
-    try { $null = $session.AddCommand("C:\cases\$i\start.ps1").Invoke() } catch { }
+    try { $null = $session.AddCommand("C:\cases\$i\start.ps1").Invoke() } catch { "${i}: $_" }
+    $session.Streams.Error | ForEach-Object { "${i}: $_" }
     $session.Dispose()
 }
 `
@@ -71,12 +74,16 @@ func compareWithPowerShell(t *testing.T, program string, count int, seed uint64)
 		texts, predicted = append(texts, flagsFile+text), append(predicted, record)
 	}
 	passing := map[string]string{"powershell": "Legacy", "pwsh": "Windows"}[program]
-	g.RunPowerShell(t, time.Minute+time.Duration(count)*3*time.Second, `C:\lab\each.ps1`, fmt.Sprint(count), passing)
+	limit := time.Minute + time.Duration(count)*3*time.Second
+	errors := g.RunPowerShell(t, limit, `C:\lab\each.ps1`, fmt.Sprint(count), passing)
 
 	records := strings.Split(lab.Get(t, g.Path("/lab/argv")), "script\x00")[1:]
 	require.Len(t, records, count)
 	for i, record := range records {
-		assert.Equal(t, record, predicted[i], "script %d:\n%s", i, texts[i])
+		if record != predicted[i] {
+			said := regexp.MustCompile(fmt.Sprintf(`(?m)^%d: .*`, i)).FindAllString(errors, -1)
+			t.Errorf("script %d:\n%s\nPowerShell: %q %q\nour reader: %q", i, texts[i], record, said, predicted[i])
+		}
 	}
 	t.Logf("%d scripts compared, and %d more left undecided", count, undecided)
 	assert.Less(t, undecided, count/2)
@@ -93,8 +100,8 @@ func TestNoScriptOutsideTheSubsetIsDecided(t *testing.T) {
 	for range 20 {
 		for _, statement := range psscript.Outside {
 			text, flagsFile := psscript.New(random)
-			first, rest, _ := strings.Cut(text, "\n")
-			text = first + "\n" + statement + "\n" + rest
+			// The first two lines set the variables.
+			text = strings.Join(slices.Insert(strings.Split(text, "\n"), 2, statement), "\n")
 			assert.NotEmpty(t, readScript(t, "powershell", text, flagsFile).Unknown.Text, text)
 		}
 	}

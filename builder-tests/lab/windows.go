@@ -116,11 +116,11 @@ func (g *Windows) AddWindowsPowerShell(t testing.TB) {
 }
 
 // RunPowerShell runs a command of Windows PowerShell.
-func (g *Windows) RunPowerShell(t testing.TB, limit time.Duration, command ...string) {
+func (g *Windows) RunPowerShell(t testing.TB, limit time.Duration, command ...string) string {
 	t.Helper()
 	g.AddWindowsPowerShell(t)
 	args := g.inside(append([]string{"/usr/lib/wine/wine64", WindowsPowerShell}, command...)...)
-	Command{Args: args, Timeout: limit}.Run(t).OK(t)
+	return Command{Args: args, Timeout: limit}.Run(t).OK(t)
 }
 
 func (g *Windows) inside(args ...string) []string {

@@ -64,7 +64,7 @@ func linuxImage(t *testing.T, trees ...testkit.Tree) image {
 // windowsImage keeps drive C: under /c, in lower case, and the rest of Windows in memory.
 func windowsImage(t *testing.T, files testkit.Tree) image {
 	root := t.TempDir()
-	testkit.Tree{"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00"}.Write(t, root)
+	testkit.Tree{"/c/k/kubelet.exe": testkit.WindowsProgram, "/c/k/nssm.exe": testkit.WindowsProgram}.Write(t, root)
 	files.Write(t, root)
 	settings := winsys.NewMemory(nil)
 	g := target.Folder(target.Windows, root)

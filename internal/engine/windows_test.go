@@ -191,7 +191,7 @@ func TestKubeadmNamesTheRuntimeEndpoint(t *testing.T) {
 }
 
 func TestNSSMStartsKubeletOnTheSystemDrive(t *testing.T) {
-	i := windowsImage(t, testkit.Tree{"/d/k/kubelet.exe": "MZ\x00", "/d/k/nssm.exe": "MZ\x00"})
+	i := windowsImage(t, testkit.Tree{"/d/k/kubelet.exe": testkit.WindowsProgram, "/d/k/nssm.exe": testkit.WindowsProgram})
 	onD := options{"service_manager": "nssm", "install_path": `D:\k`}
 	assert.Empty(t, i.install(onD).Findings)
 	parameters := must(i.Windows.Values(scm.ParametersKey))

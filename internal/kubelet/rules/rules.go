@@ -94,6 +94,7 @@ func checkRelease(sources kubeletconfig.Sources) []Fault {
 	}
 	for _, rule := range []func(start) []Fault{
 		ranges, choices, gatedFields, relations, enforcement, taints, reservedMemory, logging, serving,
+		onWindows,
 	} {
 		faults = append(faults, rule(s)...)
 	}

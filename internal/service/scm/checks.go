@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -28,6 +29,17 @@ func dependsOn(d *trace.Definition, at pos.Origin, reason string) {
 	d.Reach = trace.Wrapper
 	d.Origin = at
 	d.Doubt = reason
+}
+
+// checkPrograms fails a start that goes through a file which Windows cannot run. kubelet itself has its own check.
+func checkPrograms(t *target.Target, d *trace.Definition, first string) {
+	for _, program := range append([]string{first}, d.Chain...) {
+		if why := kubelet.WhyIncomplete(t, program); why != "" && !slices.Contains(d.Kubelets, t.Files.Path(program)) {
+			d.Fail(finding.ServiceBroken.At(pos.Origin{File: program}, "The service cannot run this file, because %s.", why).
+				Fixf("Download it again, and compare its checksum, or %s.", trace.Reinstall))
+			return
+		}
+	}
 }
 
 // checkAnswer makes sure that exactly one process answers the SCM.

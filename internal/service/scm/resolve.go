@@ -59,6 +59,7 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 		return d, err
 	}
 
+	checkPrograms(t, &d, programs[0])
 	checkAnswer(&d)
 	checkRestartScript(t, s, &d)
 	checkRights(t, s, &d, programs)

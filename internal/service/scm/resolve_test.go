@@ -25,7 +25,8 @@ func settingsOf(t *target.Target) winsys.Writer { return t.Windows.(winsys.Write
 func machine(t testing.TB) *target.Target {
 	root := t.TempDir()
 	testkit.Tree{
-		"/c/k/kubelet.exe": "MZ\x00", "/c/k/nssm.exe": "MZ\x00", "/c/k/kube-log-runner.exe": "MZ\x00", "/d/k/x": "",
+		"/c/k/kubelet.exe": testkit.WindowsProgram, "/c/k/nssm.exe": testkit.WindowsProgram,
+		"/c/k/kube-log-runner.exe": testkit.WindowsProgram, "/d/k/x": "",
 	}.Write(t, root)
 	return &target.Target{Files: tree.New(tree.Style{Drive: "C:"}, root), Windows: winsys.NewMemory(nil)}
 }

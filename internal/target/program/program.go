@@ -18,6 +18,8 @@ import (
 type Header struct {
 	// Architecture is that of a Linux program, as Go names it.
 	Architecture string
+	// IsWindows marks a Windows program.
+	IsWindows bool
 	// LeastSize is where the last part that is loaded ends.
 	LeastSize uint64
 	// ConstantsAt is where a Linux program's read-only data begins, if that directly follows its code.
@@ -98,6 +100,7 @@ func windowsHeader(first page) (header Header) {
 	if !first.decode(at, order, &file) || string(file.Signature[:]) != signature {
 		return header
 	}
+	header.IsWindows = true
 	at += uint64(binary.Size(file)) + uint64(file.SizeOfOptionalHeader)
 	var section pe.SectionHeader32
 	for i := range uint64(file.NumberOfSections) {

@@ -128,6 +128,7 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	p.noteNodeName()
 	p.findSwap()
 	p.noteKubeProxyFiles()
+	p.checkCloudbaseVariables()
 	for _, taint := range o.nodeTaints {
 		p.APITaints = append(p.APITaints, taintText(taint))
 	}

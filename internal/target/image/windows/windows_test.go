@@ -56,12 +56,12 @@ func launcherSettings(first ...string) string {
 func machineFiles() testkit.Tree {
 	return testkit.Tree{
 		storedHive:                         string(machineKeys(launcherBinPath).hive()),
-		"/K/Kubelet.exe":                   testkit.Kubelet("v1.34.3"),
-		"/K/kubeletsvc.exe":                "MZ" + version.Signature,
+		"/K/Kubelet.exe":                   testkit.WindowsProgram + "v1.34.3\x00",
+		"/K/kubeletsvc.exe":                testkit.WindowsProgram + version.Signature,
 		"/K/kubeletsvc.json":               launcherSettings("--windows-service"),
-		"/K/nssm.exe":                      "MZ",
-		"/K/containerd.exe":                "MZ",
-		"/Program Files/tools/kubeadm.exe": testkit.Kubelet("v1.34.3"),
+		"/K/nssm.exe":                      testkit.WindowsProgram,
+		"/K/containerd.exe":                testkit.WindowsProgram,
+		"/Program Files/tools/kubeadm.exe": testkit.WindowsProgram + "v1.34.3\x00",
 	}
 }
 
