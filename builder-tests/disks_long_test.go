@@ -21,7 +21,7 @@ func TestRandomDamageToAWindowsDisk(t *testing.T) {
 	root := t.TempDir()
 	testkit.Tree{
 		"/Windows/System32/config/SYSTEM": lab.SystemHive(t, driveServices),
-		"/k/kubelet.exe":                  "MZ" + testkit.Kubelet("v1.34.3"),
+		"/k/kubelet.exe":                  testkit.WindowsProgram + testkit.Kubelet("v1.34.3"),
 	}.Write(t, root)
 	for name, image := range map[string]string{"NTFS": lab.NTFS(t, root, 8), "hive": lab.Tar(t, root)} {
 		require.Equal(t, report.NotWired, verifyImage(t, image).Verdict)

@@ -67,9 +67,8 @@ func TestAHiveGivesWhatWineGives(t *testing.T) {
 	}{
 		{"no service", func(*testing.T) {}, report.NotWired},
 		{"a script under nssm", func(t *testing.T) {
-			const powerShell = `C:\windows\system32\WindowsPowerShell\v1.0\powershell.exe`
-			g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", powerShell, "-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
-		}, report.Unknown},
+			g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.WindowsPowerShell, `C:\k\StartKubelet.ps1`).OK(t)
+		}, report.Wired},
 		{"a fixed command line", create(fixedBinPath), report.NotWired},
 		{"no answer to the SCM", create(`C:\k\kubelet.exe --v=2`), report.NotWired},
 		{"a batch file", create(`C:\windows\system32\cmd.exe /c C:\k\start.cmd`), report.NotWired},
@@ -123,7 +122,7 @@ func linkedDrive(t *testing.T) string {
 		"/k/kubelet.exe":                  testkit.Link("../Program Files/Kubernetes/kubelet.exe"),
 		"/var/lib/kubelet/etc/kubernetes": testkit.Link(filepath.Join(root, "etc/kubernetes")),
 
-		"/Program Files/Kubernetes/kubelet.exe": strings.Repeat("MZ", 3<<20) + testkit.Kubelet("v1.34.3"),
+		"/Program Files/Kubernetes/kubelet.exe": testkit.WindowsProgram + strings.Repeat("MZ", 3<<20) + "\x00v1.34.3\x00",
 		"/etc/kubernetes/config.yaml": "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n" +
 			"maxPods: many\n",
 	}

@@ -29,7 +29,7 @@ foreach ($i in 0..($Count - 1)) {
     $session = [powershell]::Create()
     $null = $session.AddScript("Set-Location C:\; ` + "`$" + `PSNativeCommandArgumentPassing = '$Passing'").Invoke()
     $session.Commands.Clear()
-    try { $null = $session.AddCommand("C:\cases\$i\start.ps1").Invoke() } catch { "${i}: $_" }
+    try { $null = $session.AddCommand("C:\cases\$i\start.ps1").Invoke() } catch { "${i}: $_" -replace '\s+', ' ' }
     $session.Streams.Error | ForEach-Object { "${i}: $_" }
     $session.Dispose()
 }

@@ -189,7 +189,7 @@ func TestWindowsTemplateThroughPacker(t *testing.T) {
 func TestTemplateOnAPowerShellScript(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t)
-	write(t, g, "/k/StartKubelet.ps1", splittingScript)
+	write(t, g, "/k/StartKubelet.ps1", "$unread = @{ a = 1 }\n"+splittingScript)
 	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
 	write(t, g, "/lab/pool.yaml", workerConfig(windowsTemplate))
 	result := requireWired(t, lab.Result(t, g, "verify", `--kubeadm-config=C:\lab\pool.yaml`), report.Live)

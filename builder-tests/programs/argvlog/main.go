@@ -1,4 +1,4 @@
-// Command argvlog stands in for kubelet on Linux and logs how it was started. It shares no code with the product, so
+// Command argvlog stands in for kubelet and logs how it was started. It shares no code with the product, so
 // tests can use it to judge the product. It is compiled because a script named kubelet counts as a wrapper.
 //
 // Each start appends the word "ran" and then the arguments to /lab/argv, with a NUL byte after each.
@@ -7,6 +7,7 @@ package main
 import (
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -15,7 +16,7 @@ func main() {
 	if len(args) > 0 && args[0] == "--version" {
 		return // Asking for the version is not a start.
 	}
-	file, err := os.OpenFile("/lab/argv", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	file, err := os.OpenFile(filepath.FromSlash("/lab/argv"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,5 +1,6 @@
 // Command legacyshell stands in for Windows PowerShell 5.1. It has the PowerShell 7 that C:\lab\pwsh.txt names run its
-// arguments as a command, and pass arguments to programs as 5.1 does.
+// arguments as a command, and pass arguments to programs as 5.1 does. C:\lab\prelude.ps1 may define cmdlets that Wine
+// lacks.
 package main
 
 import (
@@ -20,7 +21,8 @@ func main() {
 	}
 	options := []string{"-ExecutionPolicy", "Bypass", "-NoProfile"}
 	words := slices.DeleteFunc(os.Args[1:], func(word string) bool { return slices.Contains(options, word) })
-	command := "$PSNativeCommandArgumentPassing = 'Legacy'; " + strings.Join(words, " ")
+	prelude, _ := os.ReadFile(`C:\lab\prelude.ps1`)
+	command := "$PSNativeCommandArgumentPassing = 'Legacy'; " + string(prelude) + "\n" + strings.Join(words, " ")
 	cmd := exec.Command(string(pwsh), append(options, "-Command", command)...)
 	// Without a console, PowerShell exits and does nothing.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}

@@ -149,7 +149,7 @@ func (r *reader) inquire(c call) bool {
 	switch {
 	case slices.Contains(silentCmdlets, c.name):
 		return true
-	case slices.Contains(inquiries, c.name), slices.Contains(filters, c.name) && c.input != nil && fromMachine:
+	case slices.Contains(inquiries, c.name), slices.Contains(filters, c.name) && len(c.input) > 0 && fromMachine:
 		r.emit(r.unknown("$("+c.name+")", someText))
 	case slices.Contains(fileInquiries, c.name) && !isOfVariable:
 		r.emit(r.readUnknownFile("what " + c.name + " finds"))

@@ -207,7 +207,7 @@ func (p *parser) quoted() template {
 		case p.accept(quote):
 			return parts
 		default:
-			parts = append(parts, p.piece(quote == `"`))
+			parts = append(parts, p.piece(quote == `"`, false))
 		}
 	}
 }
@@ -225,7 +225,7 @@ func (p *parser) hereString() template {
 			p.fail("a here-string without its end")
 			break
 		}
-		parts = append(parts, p.piece(quote == `"`))
+		parts = append(parts, p.piece(quote == `"`, true))
 	}
 	return parts
 }
@@ -241,21 +241,21 @@ func (p *parser) bareWord() template {
 			// This does not continue the line, and what it does depends on the file's line ends.
 			p.fail("a backtick that touches the word before it")
 		default:
-			parts = append(parts, p.piece(true))
+			parts = append(parts, p.piece(true, false))
 		}
 	}
 	return parts
 }
 
 // piece reads the next characters of a string, or the variable or subexpression that stands there.
-func (p *parser) piece(expands bool) node {
+func (p *parser) piece(expands, inHereString bool) node {
 	if plain := p.takeAll(nameChars + `-=./\:`); plain != "" {
 		return plain
 	}
 	switch {
 	case !expands:
 	case p.accept("$("):
-		return subexpression{body: p.statements(')')}
+		return p.embedded(inHereString)
 	case p.accept("$"):
 		if name := p.variableName(); name != "" {
 			return variable(name)
@@ -271,6 +271,37 @@ func (p *parser) piece(expands bool) node {
 		}
 	}
 	return p.takeCharacter()
+}
+
+// embedded reads the rest of a $(...) within a string. PowerShell finds its end by counting brackets, even those in
+// quotes, and undoes the string's escaped quotes before it parses what is inside.
+func (p *parser) embedded(inHereString bool) node {
+	length := 0
+	for open := 1; open > 0; length++ {
+		if length == len(p.rest) {
+			p.unexpected()
+			return nil
+		}
+		switch p.rest[length] {
+		case '(':
+			open++
+		case ')':
+			open--
+		}
+	}
+	inner := *p
+	inner.rest = p.take(length)
+	if !inHereString {
+		inner.rest = strings.NewReplacer(`""`, `"`, "`\"", `"`).Replace(inner.rest)
+	}
+	body := inner.statements(')')
+	if inner.rest != "" {
+		inner.unexpected()
+	}
+	if inner.fault != nil {
+		p.fault, p.rest = inner.fault, ""
+	}
+	return subexpression{body: body}
 }
 
 // bracketed reads a type or an attribute, and returns what is between its brackets in lower case.
