@@ -3,7 +3,9 @@
 package ansiblemodule
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -44,8 +46,11 @@ func ReadTask(args []string) (Task, bool) {
 // A response is the result, with the fields that Ansible itself reads.
 type response struct {
 	report.Result
-	Failed   bool     `json:"failed"`
-	Msg      string   `json:"msg"`
+	Failed bool   `json:"failed"`
+	Msg    string `json:"msg"`
+	// Lines is for people. With Status, it lets a role fail without printing the whole result.
+	Lines    []string `json:"summary"`
+	Status   int      `json:"exit_status"`
 	Warnings []string `json:"warnings,omitempty"`
 	Diff     []diff   `json:"diff,omitempty"`
 }
@@ -65,13 +70,24 @@ func (t Task) Run(stdout io.Writer, run engine.Runner) int {
 }
 
 func (t Task) perform(run engine.Runner) report.Result {
-	request, err := t.request()
-	if err != nil {
+	var reportFile string
+	request, invalid := t.request(&reportFile)
+	// The guest may never answer, and an earlier run's pass must not stay in the file then.
+	unfinished := report.Failure(cmp.Or(invalid, errors.New("the task ended without a result")))
+	err := spec.CheckReportFile(reportFile, request.Options)
+	if err == nil {
+		err = unfinished.Save(reportFile)
+	}
+	if err = errors.Join(invalid, err); err != nil {
 		return report.Failure(err)
 	}
 	ctx, stop := process.UntilInterrupted()
 	defer stop()
-	return run(ctx, request)
+	result := run(ctx, request)
+	if err := result.Save(reportFile); err != nil {
+		result.Error = strings.TrimSpace(result.Error + "\n" + err.Error())
+	}
+	return result
 }
 
 // isOn reports whether one of Ansible's own settings, such as check_mode, is on for this task.
@@ -93,14 +109,14 @@ func (t Task) onlyVerifies() bool {
 	return t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule)
 }
 
-func (t Task) request() (engine.Request, error) {
+func (t Task) request(reportFile *string) (engine.Request, error) {
 	request := engine.Request{Operation: spec.Install, DryRun: t.isOn("check_mode"), Agent: process.OwnProgram}
 	state := "present"
-	var ownOptions []spec.Option
+	ownOptions := []spec.Option{{Name: "report_file", Value: spec.Text(reportFile)}}
 	if t.onlyVerifies() {
 		request.Operation = spec.Verify
 	} else {
-		ownOptions = []spec.Option{{Name: "state", Value: spec.Choice(&state, "present", "absent")}}
+		ownOptions = append(ownOptions, spec.Option{Name: "state", Value: spec.Choice(&state, "present", "absent")})
 	}
 	var err error
 	request.Options = t.options()
@@ -117,6 +133,8 @@ func (t Task) respond(result report.Result) response {
 		Result: result.WithEmptyLists(),
 		Failed: result.ExitStatus() != report.ExitOK,
 		Msg:    result.Summary(),
+		Lines:  result.Brief(),
+		Status: result.ExitStatus(),
 	}
 	// Ansible prints warnings and diffs even for a no_log task.
 	// A result that is handed over is not the last word.

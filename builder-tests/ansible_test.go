@@ -3,6 +3,7 @@ package buildertests
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +28,7 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 		documented := docs["kubeletsvc.node."+module].Doc.Options
 		delete(documented, "state")
 		delete(documented, "guest_binary")
+		delete(documented, "report_file")
 		options := new(spec.Spec).Options(operation, registry.Names())
 		assert.Len(t, documented, len(options))
 		for _, option := range options {
@@ -113,5 +115,39 @@ func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
 			"-e", `windows_service_manager=nssm kubernetes_install_path=c:\k runtime=containerd`)...)
 		assert.Contains(t, windows.Ctl(t, "describe").OK(t), `BinPath:"c:\k\nssm.exe"`)
 		assert.Contains(t, lab.Get(t, windows.Path("/k/kubeletsvc.json")), "--max-pods=50")
+	})
+}
+
+func TestAnsibleShowsAShortSummary(t *testing.T) {
+	forEach(t, sample([]string{"old", "new"}, "new"), func(t *testing.T, age string) {
+		folder := t.TempDir()
+		const tasks = `- hosts: localhost
+  gather_facts: false
+  vars: {kubeletsvc_root: "{{ examples }}/images/sound"}
+  tasks:
+    - import_role: {name: kubeletsvc.node.verify}
+      vars: {kubeletsvc_kubeadm_config: "{{ examples }}/demo/workers-repaired.yaml"}
+    - kubeletsvc.node.kubelet_verify: {root: "{{ examples }}/images/old-flag", report_file: out/module.xml}
+      ignore_errors: true
+    - import_role: {name: kubeletsvc.node.verify}
+      vars: {kubeletsvc_kubeadm_config: "{{ examples }}/demo/workers.yaml", kubeletsvc_report_file: out/role.json}
+`
+		lab.Put(t, folder+"/play.yml", tasks)
+		program := []string{"ansible-playbook"}
+		if age == "old" {
+			program = lab.OldAnsible("ansible-playbook")
+		}
+		args := append(program, "play.yml", "-e", "examples="+lab.Repo("examples"))
+		out := lab.Command{Args: args, Env: lab.Installed(t).Env(), Dir: folder}.Run(t)
+		t.Log(out)
+		assert.Equal(t, 2, out.Status, "%s", out)
+		assert.Regexp(t, "localhost: wired: .*\nPools:\n  workers  no known fault  labels: pool=gpu  taints: ", out.Stdout)
+		assert.Contains(t, out.Stdout, "1 | KUBELET_EXTRA_ARGS=--container-runtime=remote")
+		_, rolesFailure, _ := strings.Cut(out.Stdout, "...ignoring")
+		assert.Contains(t, rolesFailure, "15 | network-plugin: cni")
+		assert.NotContains(t, rolesFailure, "argv")
+		assert.NotRegexp(t, ".{1000}", out.Stdout, "no line is too long to read")
+		assert.Contains(t, lab.Get(t, folder+"/out/module.xml"), "flag-rejected")
+		assert.Contains(t, lab.Get(t, folder+"/out/role.json"), `"code": "flag-rejected"`)
 	})
 }

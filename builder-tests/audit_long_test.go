@@ -86,6 +86,9 @@ func TestAuditOfLinuxAndWindowsGuests(t *testing.T) {
 		assert.Equal(t, 2, out.Status, age)
 		assert.Contains(t, out.Stdout, "incomplete: 2 of 5 passed, 1 failed, 2 could not be checked. The results are in")
 		assert.Contains(t, out.Stdout, "/var/{{7*7}} on healthy")
+		for host, failed := range map[string]int{"away": 1, "broken": 1, "healthy": 0, "no-program": 1, "windows": 0} {
+			assert.Regexp(t, fmt.Sprintf(`(?m)^%s +: .* failed=%d `, host, failed), out.Stdout, "the recap")
+		}
 		summary := a.kept()
 		require.Equal(t, map[string][]string{
 			"not_checked": {"away", "no-program"}, "not_wired": {"broken"}, "restart_required": {"windows"},

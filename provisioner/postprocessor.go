@@ -92,7 +92,7 @@ func (c *diskCheck) check(ctx context.Context, ui packersdk.Ui, artifact packers
 		}
 	}
 	result := c.run(ctx, ui, artifact)
-	return errors.Join(show(ui, result), writeReport(c.reportFile, result))
+	return errors.Join(show(ui, result), result.Save(c.reportFile))
 }
 
 // generatedData returns the build variables, which a legacy template may use.

@@ -59,7 +59,7 @@ func (p *Provisioner) Provision(
 	if !errors.Is(err, context.Canceled) {
 		err = show(ui, result)
 	}
-	return errors.Join(err, writeReport(c.reportFile, result))
+	return errors.Join(err, result.Save(c.reportFile))
 }
 
 // runAgent uploads the guest program, runs it once, and removes it again.

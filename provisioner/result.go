@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
@@ -49,18 +47,4 @@ func show(ui packersdk.Ui, result report.Result) error {
 	}
 	ui.Say(text)
 	return fmt.Errorf("%s; the details are above", strings.TrimSuffix(headline, ":"))
-}
-
-func writeReport(path string, result report.Result) error {
-	if path == "" {
-		return nil
-	}
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	if err == nil {
-		err = os.WriteFile(path, result.Render(report.FormatOf(path), false), 0o644)
-	}
-	if err != nil {
-		return fmt.Errorf("report_file: %w", err)
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -41,6 +42,21 @@ func (r Result) Render(format string, colour bool) []byte {
 		return r.sarif()
 	}
 	return []byte(r.text(&textPage{colour: colour}))
+}
+
+// Save writes the result to a report file, in the format that its name asks for. Without a name it does nothing.
+func (r Result) Save(path string) error {
+	if path == "" {
+		return nil
+	}
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = os.WriteFile(path, r.Render(FormatOf(path), false), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("report_file: %w", err)
+	}
+	return nil
 }
 
 // WithEmptyLists makes JSON show an empty list as [] and not as null, so that scripts can loop over it.

@@ -207,14 +207,18 @@ func (r Result) Summary() string {
 		return r.Error
 	}
 	summary := r.headline()
-	explaining := r.With(finding.Error)
-	if r.ExitStatus() == ExitUnknown || r.Strict {
-		explaining = r.Findings
-	}
-	for _, each := range explaining {
+	for _, each := range r.reasons() {
 		summary += "\n" + each.String()
 	}
 	return summary
+}
+
+// reasons returns the findings that keep a run from passing.
+func (r Result) reasons() []Finding {
+	if r.ExitStatus() == ExitUnknown || r.Strict {
+		return r.Findings
+	}
+	return r.With(finding.Error)
 }
 
 // startupClause is the headline's answer to the second question.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 )
@@ -22,9 +23,18 @@ func (r Result) WithoutSecrets() Result {
 	// The longest come first, so that hiding one does not leave a part of another.
 	slices.SortFunc(h.words, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	h.words = slices.Compact(h.words)
-	original := r.Findings
+	original := r
 	h.visit(reflect.ValueOf(&r).Elem())
-	r.hideInSources(original)
+	shown := sync.OnceValue(func() wordSet { return wordSet{}.add(commonWords).add(r.Argv...) })
+	for i, f := range r.Findings {
+		r.Findings[i].Source = r.safeSource(f, original.Findings[i].Source, shown)
+	}
+	// Ansible's -vvv prints what the agent hands over too.
+	for i := 0; r.Handover != nil && i < len(r.Handover.Findings); i++ {
+		handed := &r.Handover.Findings[i]
+		f := Finding{Code: handed.Code, Message: handed.Message, Fix: handed.Fix, File: handed.At.File, Source: handed.Source}
+		handed.Source = r.safeSource(f, original.Handover.Findings[i].Source, shown)
+	}
 	for i, change := range r.Changes {
 		r.Changes[i].Before = secret.HideVariables(change.Before)
 		r.Changes[i].After = secret.HideVariables(change.After)
@@ -42,7 +52,7 @@ type hider struct {
 // visit hides the credentials in a value. It copies whatever the value shares with the original result.
 func (h hider) visit(value reflect.Value) {
 	switch kind := value.Kind(); {
-	case !value.CanSet() || value.IsZero():
+	case !value.CanSet() || value.IsZero() || value.Type() == reflect.TypeFor[[]byte]():
 	case kind == reflect.String:
 		value.SetString(h.hide(value.String()))
 	case kind == reflect.Struct:

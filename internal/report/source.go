@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
@@ -44,30 +43,27 @@ func (s wordSet) add(texts ...string) wordSet {
 	return s
 }
 
-// hideInSources leaves in each source line only names, syntax, and words that the result shows elsewhere.
+// safeSource leaves in a finding's line only names, syntax, and words that the result shows elsewhere.
 // Anything may be a password, so a list of what to hide would never be complete.
-func (r Result) hideInSources(original []Finding) {
-	shown := sync.OnceValue(func() wordSet { return wordSet{}.add(commonWords).add(r.Argv...) })
-	for i, f := range r.Findings {
-		if f.Source == "" || strings.Contains(f.File, "/systemd/") && isPlainDirective().MatchString(f.Source) {
-			continue
-		}
-		own := wordSet{}.add(f.Message, f.Fix)
-		if rule := finding.Lookup(f.Code); rule != nil {
-			own.add(rule.Doc)
-		}
-		if join := r.joinOf(f); join != nil {
-			own.add(join.Name, join.Kind).add(join.Argv...)
-		}
-		r.Findings[i].Source = sourceWord().ReplaceAllStringFunc(original[i].Source, func(match string) string {
-			parts := sourceWord().FindStringSubmatch(match)
-			word, separator := parts[1], parts[2]
-			if shown()[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
-				return match
-			}
-			return "..." + separator
-		})
+func (r Result) safeSource(f Finding, line string, shown func() wordSet) string {
+	if line == "" || strings.Contains(f.File, "/systemd/") && isPlainDirective().MatchString(line) {
+		return f.Source
 	}
+	own := wordSet{}.add(f.Message, f.Fix)
+	if rule := finding.Lookup(f.Code); rule != nil {
+		own.add(rule.Doc)
+	}
+	if join := r.joinOf(f); join != nil {
+		own.add(join.Name, join.Kind).add(join.Argv...)
+	}
+	return sourceWord().ReplaceAllStringFunc(line, func(match string) string {
+		parts := sourceWord().FindStringSubmatch(match)
+		word, separator := parts[1], parts[2]
+		if shown()[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
+			return match
+		}
+		return "..." + separator
+	})
 }
 
 // source shows a finding's line as a compiler does, with a mark under the subject.

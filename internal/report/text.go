@@ -26,13 +26,21 @@ func (r Result) VerboseText(colour bool) string {
 	return r.WithoutSecrets().text(&textPage{colour: colour, isVerbose: true})
 }
 
-func (r Result) text(page *textPage) string {
-	if r.Error != "" {
-		page.line("%s %s", page.paint(red, "error:"), PrintableLines(r.Error))
-	} else {
-		style := map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()]
-		page.line("%s", page.paint(style, r.headline()))
+// Brief is the lines of Text that a busy log has room for: the verdict, what failed, and the pools.
+func (r Result) Brief() []string {
+	r = r.WithoutSecrets()
+	var page textPage
+	page.headline(r)
+	for _, each := range r.reasons() {
+		page.finding(each)
 	}
+	page.joins(r)
+	page.restart(r)
+	return strings.FieldsFunc(page.String(), func(r rune) bool { return r == '\n' })
+}
+
+func (r Result) text(page *textPage) string {
+	page.headline(r)
 	if r.StartupNote != "" {
 		page.line("%s", text.Printable(r.StartupNote))
 	}
@@ -72,6 +80,15 @@ func (p *textPage) paint(style, s string) string {
 		return s
 	}
 	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}
+
+func (p *textPage) headline(r Result) {
+	if r.Error != "" {
+		p.line("%s %s", p.paint(red, "error:"), PrintableLines(r.Error))
+	} else {
+		style := map[int]string{ExitOK: green, ExitFailed: red, ExitUnknown: yellow}[r.ExitStatus()]
+		p.line("%s", p.paint(style, r.headline()))
+	}
 }
 
 func (p *textPage) changes(r Result) {

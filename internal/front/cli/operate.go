@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -175,8 +174,8 @@ func (c *call) perform(command *cobra.Command, run engine.Runner, mistake error)
 		result = run(ctx, c.Request)
 	}
 	for _, path := range c.reportFiles {
-		if err := os.WriteFile(path, result.Render(report.FormatOf(path), false), 0o644); err != nil {
-			result.Error = strings.TrimSpace(result.Error + "\nreport_file: " + err.Error())
+		if err := result.Save(path); err != nil {
+			result.Error = strings.TrimSpace(result.Error + "\n" + err.Error())
 		}
 	}
 	if result.Error != "" && c.format == "text" {

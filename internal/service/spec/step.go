@@ -17,4 +17,4 @@ const (
 const StepOption = "_kubeletsvc_step"
 
 // HostOptions are the options that Packer and Ansible never send to a guest.
-var HostOptions = []string{"kubeadm_config", "kubeadm_config_names", "profile_file"}
+var HostOptions = []string{"kubeadm_config", "kubeadm_config_names", "profile_file", "report_file"}

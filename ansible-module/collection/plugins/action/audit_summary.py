@@ -12,7 +12,7 @@ from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals 
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import run_kubeletsvc
 
 # Ansible adds these to a result. The first repeats the task's options, which may hold secrets.
-LEFT_OUT = ("invocation", "exception", "warnings", "deprecations")
+LEFT_OUT = ("invocation", "exception", "warnings", "deprecations", "failed_when_suppressed_exception")
 NO_RESULT = {"failed": True, "msg": "Ansible has no result for this host."}
 
 

@@ -71,6 +71,11 @@ options:
   root:
     description: An unbooted Linux tree to work on. Nothing outside it is read or written.
     type: str
+  report_file:
+    description:
+      - A file on the controller for the result, which is written even if the task fails, and in check mode.
+      - It is JUnit for C(.xml), SARIF for C(.sarif), text for C(.txt), and otherwise JSON.
+    type: path
   guest_binary:
     description: Your own build of C(kubeletsvc-agent) or C(kubeletsvc), such as a signed one, on the controller.
     type: path

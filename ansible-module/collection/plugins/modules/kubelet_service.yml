@@ -63,6 +63,14 @@ RETURN:
     description: C(wired), C(not_wired) or C(unknown). Anything but C(wired) fails the task, as does an error finding.
     type: str
     returned: except after a removal
+  summary:
+    description: A few lines for people, with the verdict, what failed, and each pool's labels and taints.
+    type: list
+    returned: always
+  exit_status:
+    description: The command's exit status. It is 0 for a pass, 1 for a fault, 2 for an error and 3 for C(unknown).
+    type: int
+    returned: always
   startup:
     description: C(accepted), C(no_known_fault) or C(refused), which says whether kubelet accepts its settings.
     type: str

@@ -38,6 +38,10 @@ class Action(ActionBase):  # type: ignore[misc]
         }
 
     @property
+    def has_failed_when(self) -> bool:
+        return bool(self._task.failed_when)
+
+    @property
     def is_delegated(self) -> bool:
         return bool(self._task.delegate_to)
 

@@ -9,7 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleActionFail
+from ansible.utils.display import Display
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action, as_data
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import (
     ARCHITECTURES,
@@ -18,7 +20,7 @@ from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program
 )
 
 # These options name things on the controller. A task that has one is led by the controller's kubeletsvc.
-CONTROLLER_OPTIONS = ("kubeadm_config", "profile_file")
+CONTROLLER_OPTIONS = ("kubeadm_config", "profile_file", "report_file")
 
 
 class NoResultError(Exception):
@@ -47,7 +49,19 @@ class GuestProgramAction(Action):  # type: ignore[misc]
             result.update(failure.result)
         finally:
             self.remove_guest_folder()
+        if "summary" in result:
+            self._show_summary(result, task_vars.get("inventory_hostname", ""))
         return result
+
+    def _show_summary(self, result: dict[str, Any], host: str) -> None:
+        """Ansible prints nothing of a result that passes, and all of one that fails on a single line."""
+        if self.settings["_ansible_no_log"] or "json" in constants.DEFAULT_STDOUT_CALLBACK:
+            return
+        if not result["failed"]:
+            Display().display(f"{host}: " + "\n".join(result["summary"]))
+        elif not self.has_failed_when and not Display().verbosity:
+            # The result is then indented and sorted, which puts the summary near its end.
+            result["_ansible_verbose_always"] = True
 
     def _perform(self, binary: Path, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         def run_agent(options: dict[str, Any]) -> dict[str, Any]:
@@ -56,8 +70,9 @@ class GuestProgramAction(Action):  # type: ignore[misc]
         if not any(arguments.get(name) for name in CONTROLLER_OPTIONS):
             return run_agent(arguments)
         task = dict(arguments, _kubeletsvc_module=self.module, **self.settings)
-        if task.get("profile_file"):
-            task["profile_file"] = os.path.expanduser(str(task["profile_file"]))
+        for name in ("profile_file", "report_file"):
+            if task.get(name):
+                task[name] = os.path.expanduser(str(task[name]))
         response: dict[str, Any] = as_data(perform_task(task, {"find": self.find_on_controller, "run": run_agent}))
         return response
 

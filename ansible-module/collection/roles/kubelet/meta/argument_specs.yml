@@ -90,6 +90,9 @@ argument_specs:
       kubeletsvc_use_proxy:
         description: Whether kubelet gets image-builder's proxy variables. By default it does not.
         type: raw
+      kubeletsvc_report_file:
+        description: A file on the controller for the result, as JSON, or by its ending C(.xml), C(.sarif) or C(.txt).
+        type: str
       kubeletsvc_guest_binary:
         description: Your own build of the guest program, on the controller.
         type: str

@@ -27,5 +27,14 @@
     log_max_files: "{{ kubeletsvc_log_max_files }}"
     firewall_rule: "{{ kubeletsvc_firewall_rule }}"
     add_to_path: "{{ kubeletsvc_add_to_path }}"
+    report_file: "{{ kubeletsvc_report_file }}"
     guest_binary: "{{ kubeletsvc_guest_binary }}"
   register: kubeletsvc_result
+  # Failing here would print the whole result, so only a module that gave none does.
+  failed_when: kubeletsvc_result.failed | default(false) and kubeletsvc_result.summary is undefined
+
+- name: Fail unless the kubelet service passed
+  ansible.builtin.assert:
+    that: kubeletsvc_result.exit_status | default(0) == 0
+    fail_msg: "{{ kubeletsvc_result.summary | default('') }}"
+  when: kubeletsvc_result.exit_status | default(0) != 0

@@ -16,5 +16,14 @@
     ignore_findings: "{{ kubeletsvc_ignore_findings }}"
     verify_method: "{{ kubeletsvc_verify_method }}"
     root: "{{ kubeletsvc_root }}"
+    report_file: "{{ kubeletsvc_report_file }}"
     guest_binary: "{{ kubeletsvc_guest_binary }}"
   register: kubeletsvc_result
+  # Failing here would print the whole result, so only a module that gave none does.
+  failed_when: kubeletsvc_result.failed | default(false) and kubeletsvc_result.summary is undefined
+
+- name: Fail unless the kubelet service passed
+  ansible.builtin.assert:
+    that: kubeletsvc_result.exit_status | default(0) == 0
+    fail_msg: "{{ kubeletsvc_result.summary | default('') }}"
+  when: kubeletsvc_result.exit_status | default(0) != 0

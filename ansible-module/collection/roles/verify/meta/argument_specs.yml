@@ -54,6 +54,9 @@ argument_specs:
       kubeletsvc_root:
         description: An unbooted image to work on, in place of the running system.
         type: str
+      kubeletsvc_report_file:
+        description: A file on the controller for the result, as JSON, or by its ending C(.xml), C(.sarif) or C(.txt).
+        type: str
       kubeletsvc_guest_binary:
         description: Your own build of the guest program, on the controller.
         type: str
