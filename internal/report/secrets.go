@@ -23,17 +23,11 @@ func (r Result) WithoutSecrets() Result {
 	// The longest come first, so that hiding one does not leave a part of another.
 	slices.SortFunc(h.words, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	h.words = slices.Compact(h.words)
-	original := r
+	original := r.Findings
 	h.visit(reflect.ValueOf(&r).Elem())
 	shown := sync.OnceValue(func() wordSet { return wordSet{}.add(commonWords).add(r.Argv...) })
 	for i, f := range r.Findings {
-		r.Findings[i].Source = r.safeSource(f, original.Findings[i].Source, shown)
-	}
-	// Ansible's -vvv prints what the agent hands over too.
-	for i := 0; r.Handover != nil && i < len(r.Handover.Findings); i++ {
-		handed := &r.Handover.Findings[i]
-		f := Finding{Code: handed.Code, Message: handed.Message, Fix: handed.Fix, File: handed.At.File, Source: handed.Source}
-		handed.Source = r.safeSource(f, original.Handover.Findings[i].Source, shown)
+		r.Findings[i].Source = r.safeSource(f, original[i].Source, shown)
 	}
 	for i, change := range r.Changes {
 		r.Changes[i].Before = secret.HideVariables(change.Before)

@@ -56,3 +56,14 @@ func TestAChangeShowsNoVariablesValue(t *testing.T) {
 	want := harmless + "export A='(hidden)'\nEnvironment=\"B=(hidden)\" C=(hidden)"
 	assert.Equal(t, want, result.WithoutSecrets().Changes[0].Before)
 }
+
+func TestTheSentenceAfterAKnownHeaderIsKept(t *testing.T) {
+	result := Result{
+		Argv: []string{"--manifest-url-header=A:hunter2"},
+		Findings: []Finding{
+			{Message: "--manifest-url-header=A:hunter2 replaces it.", Fix: "Remove --manifest-url-header=B: hunter2."},
+		},
+	}.WithoutSecrets()
+	assert.Equal(t, "--manifest-url-header=(hidden) replaces it.", result.Findings[0].Message)
+	assert.Equal(t, "Remove --manifest-url-header=(hidden)", result.Findings[0].Fix)
+}

@@ -68,8 +68,8 @@ var nameHints = []string{"pass", "pwd", "secret", "token", "credential", "auth",
 
 var kinds = []kind{
 	// A header may hold spaces, so it goes on to the next flag, variable or operator. Misspelt flags count too.
-	{[]string{"header"}, lazy.Regexp(`(?i)` + headerFlag + `(?:=|[ \t]+)["']?` +
-		`((?:\S*[^\s"',\\])(?:["',\\]*[ \t]+(?:[^\s$;|&>"',\\-]|["',-]?[^\s$"',\\-])(?:\S*[^\s"',\\])?)*)`)},
+	{[]string{"header"}, lazy.Regexp(`(?i)` + headerFlag + `(?:=|[ \t]+)["']?(?:\(hidden\)[\s.,]|` +
+		`((?:\S*[^\s"',\\])(?:["',\\]*[ \t]+(?:[^\s$;|&>"',\\-]|["',-]?[^\s$"',\\-])(?:\S*[^\s"',\\])?)*))`)},
 	{[]string{"header"}, lazy.Regexp(`staticPodURLHeader["']?:\s*\{((?:"[^"\n]*"|[^}])+)\}`)},
 	{[]string{"header"}, lazy.Regexp(`(?m)^staticPodURLHeader:.*\n[ \t]+(.*(?:\n[ \t].*)*)`)},
 	// A URL's password, or its user if that is all there is, and its query.
@@ -115,21 +115,22 @@ var (
 	isFlag       = lazy.Regexp(`^--[a-z][a-z_-]*(=|$)`)
 )
 
-// Among returns those of kubelet's arguments that are a credential although nothing in them shows it: the words
-// after the flag in --manifest-url-header=Authorization: Bearer x.
+// Among returns the credentials in kubelet's arguments that Hide could not tell from the words around them: a whole
+// header, or else the words that spaces have split off, as in --manifest-url-header=Authorization: Bearer x.
 func Among(args []string) []string {
 	var words []string
-	inHeader := false
-	for _, arg := range args {
-		switch {
-		case strings.Contains(strings.ToLower(arg), "header") && isHeaderFlag().MatchString(arg):
-			inHeader = true
-		case !inHeader || arg == "":
-		case isFlag().MatchString(arg):
-			inHeader = false
-		default:
-			words = append(words, arg)
+	for i, arg := range args {
+		if !strings.Contains(strings.ToLower(arg), "header") || !isHeaderFlag().MatchString(arg) {
+			continue
 		}
+		splitOff := args[i+1:]
+		if next := slices.IndexFunc(splitOff, isFlag().MatchString); next >= 0 {
+			splitOff = splitOff[:next]
+		}
+		if _, header, _ := strings.Cut(arg, "="); len(splitOff) == 0 {
+			words = append(words, header)
+		}
+		words = append(words, splitOff...)
 	}
-	return words
+	return slices.DeleteFunc(words, func(word string) bool { return word == "" || word == Hidden })
 }
