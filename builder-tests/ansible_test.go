@@ -139,7 +139,6 @@ func TestAnsibleShowsAShortSummary(t *testing.T) {
 		}
 		args := append(program, "play.yml", "-e", "examples="+lab.Repo("examples"))
 		out := lab.Command{Args: args, Env: lab.Installed(t).Env(), Dir: folder}.Run(t)
-		t.Log(out)
 		assert.Equal(t, 2, out.Status, "%s", out)
 		assert.Regexp(t, "localhost: wired: .*\nPools:\n  workers  no known fault  labels: pool=gpu  taints: ", out.Stdout)
 		assert.Contains(t, out.Stdout, "1 | KUBELET_EXTRA_ARGS=--container-runtime=remote")

@@ -91,7 +91,7 @@ func TestRecipesReachOurRoles(t *testing.T) {
 		out := play(t, root, append(recipeArgs(t, "linux", recipe("linux")), "-e", "node_custom_roles_post="))
 		assert.NotZero(t, out.Status)
 		assert.Contains(t, out.Stdout, verifyTask)
-		assert.Contains(t, out.Stdout, `"verdict": "not_wired"`)
+		assert.Contains(t, out.Stdout, "error flags-lost")
 		assert.Equal(t, before, lab.ListFiles(t, root, []string{""}))
 	})
 }

@@ -68,6 +68,8 @@ func (r *run) judgeHandedProfile(ctx context.Context, encoded []byte) (err error
 	}
 	// The guest has dealt with these options, and the files that they name are there.
 	r.Spec.KubeletConfig.Path, r.Spec.ExpectedConfig.Path = "", ""
+	// The checks look for these in the profile, which has them masked.
+	r.Spec.ExtraArgs = profile.Arguments(r.Spec.ExtraArgs)
 	if r.Spec, err = r.Spec.Complete(r.w.Target); err != nil {
 		return err
 	}
