@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
@@ -36,7 +37,7 @@ func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 		input, err := prediction.Read(prediction.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
 		require.NoError(t, err, about)
 		predicted := input.Objects[0].Predict(prediction.Machine{
-			Minor: c.minor, Hostname: hostname, Image: tree.New(tree.Style{}, ""),
+			Minor: c.minor, Hostname: hostname, Overlay: (&target.Target{Files: tree.New(tree.Style{}, "")}).Overlay(),
 		})
 		stops := slices.ContainsFunc(predicted.Findings, func(f finding.Finding) bool { return f.StopsKubelet })
 		if stops || out.Status != 0 {

@@ -42,8 +42,8 @@ func (m *Machine) isNamed(name string) bool {
 	return m.spend(fileCost+len(name)*depth*depth) && m.Files.IsAbs(name) && (!IsComputed(name) || m.Files.Exists(name))
 }
 
-// isSettled reports whether the overlay shows what is at a path, if anything is.
-func (m *Machine) isSettled(name string) bool {
+// IsSettled reports whether the overlay shows what is at a path, if anything is.
+func (m *Machine) IsSettled(name string) bool {
 	if !m.isNamed(name) {
 		return false
 	}
@@ -59,7 +59,7 @@ func (m *Machine) isSettled(name string) bool {
 
 // Has reports whether a path exists by now.
 func (m *Machine) Has(name string) Answer {
-	if !m.isSettled(name) {
+	if !m.IsSettled(name) {
 		return Maybe
 	}
 	_, err := m.Files.Stat(name)
@@ -77,7 +77,7 @@ func (m *Machine) Has(name string) Answer {
 func (m *Machine) Read(name string) string {
 	const largest = 256 << 10
 	content, err := m.Files.ReadUpTo(name, largest)
-	if err != nil || !m.isSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
+	if err != nil || !m.IsSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
 		return Computed
 	}
 	return string(content)
@@ -91,7 +91,7 @@ func (m *Machine) Append(name, content string) { m.Put(name, m.contentOf(name)+c
 
 // contentOf is Read, except that a file which the overlay lacks is empty.
 func (m *Machine) contentOf(name string) string {
-	if !m.Files.Exists(name) && m.isSettled(name) {
+	if !m.Files.Exists(name) && m.IsSettled(name) {
 		return ""
 	}
 	content := m.Read(name)
@@ -135,17 +135,12 @@ func (m *Machine) Mkdir(name string) {
 
 // Remove deletes a file or a link, or a folder with all that is in it.
 func (m *Machine) Remove(name string) {
-	if info, _ := m.Files.Lstat(name); info.Mode.IsDir() && !m.Unsure {
-		for _, child := range m.children(name) {
-			m.Remove(child)
-		}
-	}
 	m.edit(name, m.Files.ResolveParent, "", m.Write.Remove)
 }
 
 // Copy copies a file, or a folder with all that is in it, to the path that it will have.
 func (m *Machine) Copy(from, to string) {
-	if !m.isFolder(from) || !m.isSettled(from) {
+	if !m.isFolder(from) || !m.IsSettled(from) {
 		m.put(to, m.Read(from), m.modeOf(from)|m.modeOf(to))
 		return
 	}
@@ -158,7 +153,8 @@ func (m *Machine) Copy(from, to string) {
 	}
 }
 
-func (m *Machine) link(destination, name string) {
+// Link makes a symbolic link.
+func (m *Machine) Link(destination, name string) {
 	m.edit(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
 }
 
@@ -199,6 +195,8 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after}
 	edit.Applied = !m.Unsure && !(IsComputed(after) && computedLine().MatchString(after))
 	switch {
+	case !edit.Applied && path == SwapsFile && after != "":
+		// To turn swap on puts nothing right.
 	case !edit.Applied:
 		m.MayChange(subjectOf(path))
 		m.MaySupply(subjectOf(path))
@@ -207,7 +205,13 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 		// The real command would fail too, as when a file has the name of the folder.
 		return
 	default:
+		// What earlier commands may have done to the file no longer matters.
 		delete(m.unsettled, m.key(path))
+		for i := range m.Unknowns {
+			m.Unknowns[i].Changes = slices.DeleteFunc(m.Unknowns[i].Changes, func(changed finding.Subject) bool {
+				return changed == subjectOf(path)
+			})
+		}
 	}
 	m.Edits = append(m.Edits, edit)
 }

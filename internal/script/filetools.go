@@ -99,7 +99,7 @@ func (p *process) place(program string, options options) {
 		switch {
 		case err == nil && isKept:
 		case program == "ln" && options.has("-s", "--symbolic") && !IsComputed(source):
-			p.link(source, to)
+			p.Link(source, to)
 		case program == "install":
 			p.Copy(from, to)
 			p.chmod(cmp.Or(cmp.Or(options.values("-m", "--mode")...), "755"), to)

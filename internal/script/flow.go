@@ -23,7 +23,14 @@ func (m *Machine) RunShell(commands ...Command) {
 	if len(lines) > 0 {
 		m.At = lines[0]
 		m.Program = ""
-		m.newProcess().runText(text.String(), lines)
+		p := m.newProcess()
+		p.runText(text.String(), lines)
+		// kubeadm runs in the same shell, and so is found on the same PATH.
+		for folder := range strings.SplitSeq(p.variables["PATH"].Str, ":") {
+			if m.Files.IsAbs(folder) && !slices.Contains(m.SearchPath, folder) {
+				m.SearchPath = append(slices.Clip(m.SearchPath), folder)
+			}
+		}
 	}
 }
 

@@ -53,6 +53,10 @@ func (p *process) systemTool(name string, args []string) (status Answer, isKnown
 		})
 		return Yes, true
 	case "swapon":
+		if options.has("-a", "--all") && p.Read(SwapsFile) == "" {
+			// fstab has the last word again.
+			p.Remove(SwapsFile)
+		}
 		if len(operands) > 0 && !options.has("-s", "--show") {
 			p.Put(SwapsFile, "a device\n")
 			return Yes, true
@@ -165,7 +169,7 @@ func (p *process) changeUnit(verb, unit string) {
 	case verb == "unmask":
 		p.Remove(own)
 	case verb == "mask":
-		p.link(tree.Null, own)
+		p.Link(tree.Null, own)
 	default:
 		p.MayChange(finding.Service(strings.TrimSuffix(unit, ".service")))
 	}
@@ -179,7 +183,7 @@ func (p *process) enable(unit string) {
 		}
 		for _, match := range wantedBy().FindAllStringSubmatch(p.Read(file), -1) {
 			for wanting := range strings.FieldsSeq(match[1]) {
-				p.link(file, path.Join(ownUnits, wanting+".wants", unit))
+				p.Link(file, path.Join(ownUnits, wanting+".wants", unit))
 			}
 		}
 		return

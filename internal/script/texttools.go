@@ -127,7 +127,7 @@ func (p *process) find(args []string) {
 	}
 	for _, root := range args[:count] {
 		pending := []string{p.path(root)}
-		if !p.isSettled(pending[0]) {
+		if !p.IsSettled(pending[0]) {
 			pending[0] += "/" + Computed
 		}
 		for ; len(pending) > 0; pending = pending[1:] {

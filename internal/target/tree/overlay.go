@@ -19,6 +19,7 @@ func (t *Tree) Overlay() (*Tree, *Writer) {
 	if parent, isOverlay := t.source.(*overlay); isOverlay {
 		layer.below = parent.below
 		layer.changes = maps.Clone(parent.changes)
+		layer.removed = slices.Clip(parent.removed)
 		layer.seen = parent.seen
 		layer.read = parent.read
 	}
@@ -32,6 +33,8 @@ type overlay struct {
 	below Source
 	// changes is keyed by resolved path. A nil node marks a removal.
 	changes map[string]*node
+	// removed lists the folders that have been removed. Nothing of what they held shows, even if they are made again.
+	removed []string
 	// seen remembers what is below, since resolving a path looks at every folder in it.
 	seen map[string]Info
 	// read remembers the small files below, since a service is resolved several times.
@@ -50,6 +53,9 @@ func (o *overlay) Lstat(resolved string) (Info, error) {
 			return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
 		}
 		return changed.Info, nil
+	}
+	if o.isRemoved(resolved) {
+		return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
 	}
 	if info, isSeen := o.seen[resolved]; isSeen {
 		return info, nil
@@ -94,6 +100,9 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 	if err != nil && !IsAbsent(err) {
 		return nil, err
 	}
+	if o.isRemoved(resolved) {
+		below = nil
+	}
 	if !o.hasChangesIn(resolved) {
 		return below, nil
 	}
@@ -109,6 +118,10 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 		}
 	}
 	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func (o *overlay) isRemoved(resolved string) bool {
+	return slices.ContainsFunc(o.removed, func(folder string) bool { return o.style.IsWithin(resolved, folder) })
 }
 
 func (o *overlay) hasChangesIn(dir string) bool {
@@ -140,7 +153,12 @@ func (o *overlay) Mkdir(resolved string, mode fs.FileMode) error {
 	return o.put(resolved, Info{Mode: fs.ModeDir | mode}, nil)
 }
 
+// Remove takes a folder with all that is in it.
 func (o *overlay) Remove(resolved string) error {
+	if info, _ := o.Lstat(resolved); info.Mode.IsDir() {
+		o.removed = append(o.removed, resolved)
+		maps.DeleteFunc(o.changes, func(key string, _ *node) bool { return o.style.IsWithin(key, resolved) })
+	}
 	o.changes[o.style.key(resolved)] = nil
 	return nil
 }

@@ -23,7 +23,7 @@ func (m *machine) blame(at pos.Origin) pos.Origin {
 			return file.OriginOf(at.Line)
 		}
 	}
-	if file, isTemplates := m.templateFile(at.File); isTemplates {
+	if file, isTemplates := m.FileAt(at.File); isTemplates {
 		return file.OriginOf(at.Line)
 	}
 	return at
@@ -42,7 +42,7 @@ var quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
 
 // present gives a finding the template's place and its own words.
 func (m *machine) present(f finding.Finding) finding.Finding {
-	_, isTemplates := m.templateFile(f.At.File)
+	_, isTemplates := m.FileAt(f.At.File)
 	if isTemplates || m.start.Paths.Equal(f.At.File, target.ConfigFile) {
 		f = withoutContent(f)
 	}

@@ -17,7 +17,7 @@ var templateChecks = []func(*machine) []finding.Finding{
 }
 
 // pairChecks hold the template against the image's service and programs.
-var pairChecks = []func(*machine) []finding.Finding{clusterVersion, nssmCalls}
+var pairChecks = []func(*machine) []finding.Finding{clusterVersion, missingPrograms, bootAgent}
 
 // commandLineChecks also need kubelet's arguments, which a wrapper can hide.
 var commandLineChecks = []func(*machine) []finding.Finding{

@@ -1,109 +1,167 @@
 package join
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-const changesKubelet = kubeadm.ChangesService | kubeadm.EnablesService | kubeadm.ChangesFlags |
-	kubeadm.ChangesConfig | kubeadm.ChangesKubeadm | kubeadm.ChangesPrograms
-
-// unjudgedCommands names the first few commands that may make the prediction wrong. Their text may hold secrets, and is
-// not shown.
-func unjudgedCommands(m *machine) []finding.Finding {
-	const most = 3
-	var plain, unrecognised []finding.Finding
-	for _, command := range m.Commands {
-		// After kubeadm, only a command that plainly changes kubelet's settings is worth a warning.
-		changesSettings := command.Effects != kubeadm.ChangesAnything &&
-			command.Effects&(kubeadm.ChangesFlags|kubeadm.ChangesConfig) != 0
-		switch {
-		case command.AfterKubeadm() && !changesSettings:
-		case command.Effects&changesKubelet != 0:
-			plain = append(plain, unjudged(command, "may change "+command.Effects.String()))
-		case command.Effects&kubeadm.Unrecognised != 0:
-			unrecognised = append(unrecognised, unjudged(command, "is taken to leave kubelet alone"))
-		}
-	}
-	findings := slices.Concat(plain, unrecognised)
-	if len(findings) > most {
-		findings[most-1].Message = findings[most-1].Message.Then("It leaves out %d more of this pool's commands.", len(findings)-most)
-		return findings[:most]
-	}
-	return findings
-}
-
-func unjudged(command kubeadm.Command, effect string) finding.Finding {
-	return finding.CommandUnjudged.At(command.Origin,
-		"In %s, %s %s. Commands are never run, so the prediction leaves it out.",
-		command.List, programOf(command), effect).
-		Fixf("To have a change checked, make it with files, kubeletExtraArgs or a patch, or in the image.")
-}
-
-func programOf(command kubeadm.Command) string { return cmp.Or(command.Program, "a command") }
-
-// nssmCalls is never an error, because kubelet's first start does not depend on the command.
-func nssmCalls(m *machine) []finding.Finding {
-	var findings []finding.Finding
-	for _, command := range m.commandsWithoutNSSM() {
-		findings = append(findings, finding.NSSMMissing.At(command.Origin,
-			"This command calls nssm, which the image does not have, so it fails.").
-			Fixf("Use sc.exe, as in sc.exe config kubelet start= auto, or put nssm in the image."))
-	}
-	return findings
-}
-
-func (m *machine) commandsWithoutNSSM() []kubeadm.Command {
-	t := m.start.Target
-	return slices.DeleteFunc(slices.Clone(m.Commands), func(command kubeadm.Command) bool {
-		switch {
-		case command.NSSM == "" || strings.ContainsAny(command.NSSM, "$%") || placeholder.In(command.NSSM):
-			return true
-		case t.Files.IsAbs(command.NSSM):
-			return t.Files.Exists(command.NSSM) || t.Files.Exists(command.NSSM+".exe")
-		}
-		found := t.FindProgram("nssm", m.start.Options.InstallPath, t.Files.Dir(m.start.Kubelet.Path))
-		return found != "" || m.start.Options.NSSMPath != ""
-	})
-}
-
-// commandUnknowns lists what the commands before kubeadm are seen to address.
+// commandUnknowns says what the commands before kubeadm address, in the terms of the findings.
 func (m *machine) commandUnknowns() []finding.Unknown {
-	var unknowns []finding.Unknown
-	for _, command := range m.Commands {
-		if command.AfterKubeadm() {
-			continue
+	unknowns := slices.Clone(m.Boot.Unknowns)
+	for i, command := range unknowns {
+		var changes []finding.Subject
+		for _, subject := range command.Changes {
+			changes = append(changes, m.lasting(subject)...)
 		}
-		unknown := finding.Unknown{At: command.Origin, What: programOf(command) + " in " + command.List}
-		unknown.Unreadable = command.Effects == kubeadm.ChangesAnything
-		if command.Effects&kubeadm.ChangesAnyFile != 0 {
-			unknown.Supplies = append(unknown.Supplies, finding.AnyFile)
-		}
-		for _, name := range command.Writes {
-			unknown.Changes = append(unknown.Changes, finding.File(name))
-		}
-		for _, name := range command.Creates {
-			unknown.Supplies = append(unknown.Supplies, finding.File(name))
-		}
-		for _, argument := range m.Arguments {
-			if command.MayEdit(argument) {
-				unknown.Changes = append(unknown.Changes, finding.Flag(argument.Name))
+		unknown := &unknowns[i]
+		unknown.Changes = changes
+		unknown.Supplies = slices.Clone(command.Supplies)
+		for _, subject := range changes {
+			if subject.Kind != finding.FileKind {
+				continue
+			}
+			if m.definesService(m.image, subject.Name) {
+				unknown.Changes = append(unknown.Changes, finding.KubeletService)
+				unknown.Supplies = append(unknown.Supplies, finding.AnyFlag)
+			}
+			if m.isKubeletConfig(subject.Name) {
+				unknown.Supplies = append(unknown.Supplies, anyField)
+			}
+			if paths := m.image.Paths; paths.IsWindows() || strings.HasSuffix(paths.Dir(subject.Name), "bin") {
+				unknown.Changes = append(unknown.Changes, finding.Program(paths.Program(subject.Name)))
 			}
 		}
-		for effect, subject := range map[kubeadm.Effect]finding.Subject{
-			kubeadm.ChangesService | kubeadm.EnablesService: finding.KubeletService, kubeadm.ChangesSwap: finding.Swap,
-			kubeadm.ChangesPrograms: finding.Program(""), kubeadm.ChangesRuntime: finding.Service("containerd"),
-		} {
-			if command.Effects&effect != 0 && !unknown.Unreadable {
-				unknown.Changes = append(unknown.Changes, subject)
-			}
-		}
-		unknowns = append(unknowns, unknown)
 	}
 	return unknowns
+}
+
+// lasting leaves out of a subject the files that kubeadm writes after the commands.
+func (m *machine) lasting(subject finding.Subject) []finding.Subject {
+	files := m.Boot.Files
+	isOverwritten := func(file kubeadm.File) bool { return files.IsWithin(file.Path, subject.Name) }
+	if subject.Kind != finding.FileKind || !slices.ContainsFunc(m.KubeadmFiles, isOverwritten) {
+		return []finding.Subject{subject}
+	}
+	var rest []finding.Subject
+	entries, _ := files.ReadDir(subject.Name) // What we cannot list has no findings either.
+	for _, entry := range entries {
+		rest = append(rest, m.lasting(finding.File(files.Path(subject.Name, entry.Name)))...)
+	}
+	return rest
+}
+
+func (m *machine) isKubeletConfig(path string) bool {
+	isDropIn := strings.Contains(path, "kubelet") && strings.Contains(path, "conf.d")
+	return isDropIn || m.image.Paths.IsWithin(path, m.PatchFolder)
+}
+
+// installsKubelet returns the command that brings a kubelet which the image says nothing about, or nil.
+func (m *machine) installsKubelet(commands []finding.Unknown) *finding.Unknown {
+	has, wants := m.image.Kubelet.Version.Minor(), m.version().Minor()
+	at := slices.IndexFunc(commands, func(command finding.Unknown) bool {
+		return slices.Contains(command.Changes, finding.Program("kubelet"))
+	})
+	if at < 0 || has != 0 && (has == wants || wants == 0) {
+		return nil
+	}
+	return &commands[at]
+}
+
+// unjudgedCommands names the first few commands that may make the prediction wrong.
+func unjudgedCommands(m *machine) []finding.Finding {
+	const most = 3
+	var findings []finding.Finding
+	add := func(command finding.Unknown, effect string) {
+		isNamed := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.At == command.At })
+		if effect != "" && !isNamed && len(findings) < most {
+			findings = append(findings, finding.CommandUnjudged.
+				At(command.At, "The prediction leaves out %s, which %s.", command.What, effect).
+				Fixf("To have a change checked, make it with files, kubeletExtraArgs or a patch, or in the image."))
+		}
+	}
+	for _, command := range m.commands {
+		for _, subject := range command.Changes {
+			if part := m.partOfKubelet(subject); part != "" {
+				add(command, "may change "+part)
+			}
+		}
+	}
+	for _, edit := range m.later.Edits {
+		isSetting := m.configures(edit.Path) || m.definesService(m.start, edit.Path)
+		if isSetting && !strings.Contains(edit.Path, ".wants/") {
+			add(finding.Unknown{At: edit.At, What: edit.What}, "changes kubelet's settings for its next start")
+		}
+	}
+	for _, command := range m.commands {
+		if command.Unreadable {
+			add(command, "cannot be read")
+		}
+	}
+	return findings
+}
+
+// partOfKubelet names the part of kubelet's start that a subject is, or returns "".
+func (m *machine) partOfKubelet(subject finding.Subject) string {
+	switch {
+	case subject == finding.KubeletService || subject == finding.Service(""):
+		return "kubelet's service or flags"
+	case subject == finding.Program("kubelet"):
+		return "kubelet itself"
+	case subject == finding.File(m.ConfigFile):
+		return "kubeadm's configuration"
+	case subject.Kind == finding.FileKind && (m.configures(subject.Name) || m.isKubeletConfig(subject.Name)):
+		return "kubelet's configuration"
+	}
+	return ""
+}
+
+// missingPrograms is never an error, because the commands after one that fails still run.
+func missingPrograms(m *machine) []finding.Finding {
+	var findings []finding.Finding
+	for _, call := range slices.Concat(m.Boot.Missing, m.later.Missing) {
+		switch {
+		case m.start.Paths.Program(call.Path) != "nssm":
+			findings = append(findings, finding.ScriptMissing.At(call.At,
+				"This command runs %s, which is missing or is not executable, so it does nothing.", call.Path).
+				About(finding.File(call.Path)).Fixf("Add it to files with permissions \"0755\", or remove the command."))
+		case !m.hasNSSM(m.start.Target):
+			findings = append(findings, finding.NSSMMissing.At(call.At,
+				"This command calls nssm, which the image does not have, so it fails.").
+				Fixf("Use sc.exe, as in sc.exe config kubelet start= auto, or put nssm in the image."))
+		}
+	}
+	return findings
+}
+
+func (m *machine) hasNSSM(t *target.Target) bool {
+	options := m.start.Options
+	return options.NSSMPath != "" || t.FindProgram("nssm", options.InstallPath, t.Files.Dir(m.start.Kubelet.Path)) != ""
+}
+
+// templateSwap finds swap that the template's own commands or mounts leave on.
+func templateSwap(m *machine) []finding.Finding {
+	var turnedOn *script.Edit
+	for _, edit := range m.Boot.Edits {
+		switch {
+		case edit.Path != script.SwapsFile:
+		case edit.After != "" && (turnedOn == nil || !turnedOn.Applied):
+			turnedOn = &edit
+		case edit.After == "" && edit.Applied:
+			turnedOn = nil
+		}
+	}
+	isAllowed := m.start.Config.Unreadable != nil || m.start.Config.Effective.Meaning("failSwapOn") == "false"
+	if turnedOn == nil || isAllowed {
+		return nil
+	}
+	isAllowedLater := m.hasStandIn(m.start.Command.Value("fail-swap-on"))
+	return one(finding.SwapOn.At(turnedOn.At, "This turns swap on, and kubelet refuses to start with swap.").
+		About(finding.Swap).Lacking(finding.Field("failSwapOn")).
+		CertainIf(turnedOn.Applied && !isAllowedLater).Stopping().
+		Fixf("Remove it. To keep swap, set failSwapOn to false with a patch."))
 }

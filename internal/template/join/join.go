@@ -69,7 +69,8 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 			if err := cmp.Or(m.boot(ctx, &shared), context.Cause(ctx)); err != nil {
 				return judged, fmt.Errorf("predicting the join of %s (%s): %w", object.Name, object.Origin, err)
 			}
-			join.Add(m.judge())
+			judged, node := m.judge()
+			join.Add(judged.With(m.faultsOfDefaults(ctx, &shared, judged)...), node)
 		}
 		join = join.WithoutProof(judged, notCollected(&shared, join))
 		shared.NotCollected.Overlook(func() { quote(join.Findings, join.At, t.files, imageFiles) })

@@ -21,7 +21,7 @@ func leftovers(m *machine) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, name := range names {
-		if m.beforeKubeadm.Files.Exists(name) && !m.IgnoresPreflight("FileAvailable-"+strings.ReplaceAll(name, "/", "-")) {
+		if m.Boot.Files.Exists(name) && !m.IgnoresPreflight("FileAvailable-"+strings.ReplaceAll(name, "/", "-")) {
 			findings = append(findings, check.LeftoverOfJoin(m.start.Paths.Path(name)))
 		}
 	}

@@ -11,11 +11,6 @@ const fillItIn = "To have it checked too, give the template with that value writ
 // notes reports what shows on kubeadm's side of a join, before kubelet is started.
 func notes(m *machine) []finding.Finding {
 	findings := slices.Clone(m.Findings)
-	for _, file := range m.unwritable {
-		findings = append(findings, finding.JoinIncomplete.At(file.Origin,
-			"%s cannot be written, because the image has a folder, a device or a loop of links there.", file.Path).
-			Fixf("Correct the path."))
-	}
 	for _, file := range m.Files {
 		if file.Unknown && (m.definesService(m.start, file.Path) || m.configures(file.Path)) {
 			findings = append(findings, finding.JoinIncomplete.At(file.Origin,

@@ -31,7 +31,7 @@ func overriddenPatches(m *machine) []finding.Finding {
 		if !isOverridden {
 			continue
 		}
-		_, isTemplatesFile := m.templateFile(winner.File)
+		_, isTemplatesFile := m.FileAt(winner.File)
 		isImages := !isTemplatesFile && winner.File != m.start.FlagsFile.File
 		findings = append(findings, finding.PatchOverridden.At(field.Origin,
 			"The patch sets %s, but %s (%s) overrides it.", field.Path, nameOf(winner), m.blame(winner.Origin)).

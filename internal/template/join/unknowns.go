@@ -23,8 +23,8 @@ func (m *machine) unknownValues() []finding.Unknown {
 		}
 	}
 	var unknowns []finding.Unknown
-	for i, file := range m.Files {
-		placeholders.Hides = append(placeholders.Hides, m.linesWithPlaceholders(file, m.resolved[i])...)
+	for _, file := range m.Files {
+		placeholders.Hides = append(placeholders.Hides, m.linesWithPlaceholders(file)...)
 		if file.Unknown || placeholder.In(file.Path) {
 			unknowns = append(unknowns, m.unknownFile(file))
 		}
@@ -50,12 +50,12 @@ func (m *machine) unknownValues() []finding.Unknown {
 
 var anyField = finding.Field("")
 
-func (m *machine) linesWithPlaceholders(file kubeadm.File, resolved string) []finding.Subject {
+func (m *machine) linesWithPlaceholders(file kubeadm.File) []finding.Subject {
 	var lines []finding.Subject
 	for i, line := range strings.Split(string(file.Content), "\n") {
 		if m.hasStandIn(line) {
 			lines = append(lines,
-				finding.Line(pos.Origin{File: file.Path, Line: i + 1}), finding.Line(pos.Origin{File: resolved, Line: i + 1}))
+				finding.Line(pos.Origin{File: file.Path, Line: i + 1}), finding.Line(pos.Origin{File: file.Resolved, Line: i + 1}))
 		}
 	}
 	return lines

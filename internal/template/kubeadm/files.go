@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"bytes"
 	"compress/gzip"
 	"encoding/base64"
 	"errors"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -28,7 +26,9 @@ type File struct {
 	Unknown bool
 	// Origin is where the template names the file.
 	Origin Origin
-	spans  []span
+	// Resolved is Path with its links followed.
+	Resolved string
+	spans    []span
 }
 
 // OriginOf tells where a line of the content was written, counting from 1. For line 0 it returns the file's Origin.
@@ -62,13 +62,15 @@ func (s span) locate(line int) Origin {
 
 // fileEntry is an item of a template's files.
 type fileEntry struct {
-	path, content    string
-	mode             fs.FileMode
-	origin           Origin
-	span             span
-	appends, unknown bool
-	// verbatim marks encoded content, in which neither clusterctl nor cloud-init sees a placeholder.
-	verbatim bool
+	path, content, owner string
+	mode                 fs.FileMode
+	origin, ownerAt      Origin
+	span                 span
+	appends, unknown     bool
+	// isEncoded marks content in which neither clusterctl nor cloud-init sees a placeholder.
+	isEncoded bool
+	// isGoTemplate marks content that Cluster API renders.
+	isGoTemplate bool
 }
 
 // readFiles adds the size of the decoded files to unpacked, which is limited.
@@ -97,11 +99,14 @@ func (o *Object) readFiles(unpacked *int) error {
 func readFileEntry(item *yamltree.Node, findings *findings) fileEntry {
 	entry := fileEntry{
 		path:    item.Str("path"),
+		owner:   item.Str("owner"),
+		ownerAt: item.At("owner"),
 		mode:    0o644,
 		origin:  item.At("path"),
 		appends: item.IsTrue("append"),
 		unknown: !item.Get("contentFrom").Is(yamltree.Null) || placeholder.Is(item.Get("append")),
 	}
+	entry.isGoTemplate = item.Str("contentFormat") == "Template"
 	if mode, err := strconv.ParseUint(item.Str("permissions"), 8, 12); err == nil {
 		entry.mode = fs.FileMode(mode).Perm()
 	} else if placeholder.Is(item.Get("permissions")) {
@@ -122,7 +127,7 @@ func readFileEntry(item *yamltree.Node, findings *findings) fileEntry {
 		return entry
 	}
 	entry.span.lineByLine = false
-	entry.verbatim = item.Str("contentFormat") != "Template"
+	entry.isEncoded = true
 	decoded, err := decodeContent(content.Text, encoding)
 	if err == nil {
 		entry.content = decoded
@@ -160,50 +165,6 @@ func (m Machine) keyOf(path string) string {
 		return strings.ToLower(m.style().Path(path))
 	}
 	return m.style().Path(path)
-}
-
-// writeFiles gives one File for each path of the template.
-func (p *predictor) writeFiles() {
-	p.fileAt = map[string]int{}
-	for _, entry := range p.object.files {
-		path := p.machine.style().Path(p.hidden.Hide(entry.path))
-		position, written := p.fileAt[p.machine.keyOf(path)]
-		if !written {
-			position = len(p.Files)
-			p.fileAt[p.machine.keyOf(path)] = position
-			p.Files = append(p.Files, File{Path: path})
-		}
-		file := &p.Files[position]
-		if !entry.appends {
-			*file = File{Path: path}
-		} else if !written && p.machine.Image != nil {
-			content, err := p.machine.Image.ReadFile(path)
-			file.Content = slices.Clone(content)
-			file.Unknown = err != nil && !tree.IsAbsent(err)
-			file.spans = []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
-		}
-		content := entry.content
-		if !entry.verbatim {
-			// No shell reads a configuration, so a ${VAR} in one can only be a placeholder.
-			content = p.hidden.HideInFile(content, p.object.unrendered || entry.isConfiguration())
-		}
-		if content != "" {
-			entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
-			file.spans = append(file.spans, entry.span)
-			file.Content = append(file.Content, content...)
-		}
-		file.Mode = entry.mode
-		file.Origin = entry.origin
-		file.Unknown = file.Unknown || entry.unknown
-	}
-}
-
-func (p *predictor) templateFile(path string) (File, bool) {
-	position, found := p.fileAt[p.machine.keyOf(path)]
-	if !found {
-		return File{}, false
-	}
-	return p.Files[position], true
 }
 
 var kubeProxyKind = lazy.Regexp(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyConfiguration\b`)

@@ -117,13 +117,8 @@ var nodeName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*
 // noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
 func (p *predictor) noteNodeName() {
 	const longest = 253
-	written := p.registration.Str("name")
-	name := strings.ToLower(strings.TrimSpace(written))
-	// Flatcar's templates have a marker such as @@HOSTNAME@@ here, which they replace with sed.
-	isReplaced := slices.ContainsFunc(p.Commands, func(command Command) bool {
-		return !command.AfterKubeadm() && strings.Contains(strings.Join(command.kubeadmEdits, "\n"), written)
-	})
-	if name != "" && !placeholder.In(name) && !isReplaced && (!nodeName().MatchString(name) || len(name) > longest) {
+	name := strings.ToLower(strings.TrimSpace(p.registration.Str("name")))
+	if name != "" && !placeholder.In(name) && (!nodeName().MatchString(name) || len(name) > longest) {
 		p.findings.add(invalid(p.registration.At("name"), "kubeadm refuses this node name. It may have up to %d "+
 			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest).
 			About(finding.Flag("hostname-override")).Fixf("Correct the name, or leave it out to use the host's."))

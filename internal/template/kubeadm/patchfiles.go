@@ -44,6 +44,7 @@ func (p *predictor) isFolderUnknown() bool {
 func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 	style := p.machine.style()
 	folder := style.Path(p.hidden.Hide(directory.Text))
+	p.PatchFolder = folder
 	found := map[string]File{}
 	exists := p.addImagePatches(found, folder, directory)
 	if p.imageEntries > maxItems {
@@ -54,6 +55,7 @@ func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 	for _, file := range p.Files {
 		if style.IsWithin(file.Path, folder) && !style.Equal(file.Path, folder) {
 			exists = true
+			file.Unknown = file.Unknown || !p.Boot.IsSettled(file.Path)
 			found[p.machine.keyOf(file.Path)] = file
 		}
 	}
@@ -75,10 +77,7 @@ func (p *predictor) patchFiles(directory *yamltree.Node) []File {
 
 // addImagePatches reports whether the image has the folder.
 func (p *predictor) addImagePatches(found map[string]File, folder string, directory *yamltree.Node) bool {
-	image := p.machine.Image
-	if image == nil {
-		return false
-	}
+	image := p.machine.Overlay.Files
 	info, err := image.Lstat(folder)
 	if tree.IsAbsent(err) {
 		return false

@@ -5,17 +5,12 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
-
-// Image is the part of a *tree.Tree that a prediction reads, for patches and for files to append to.
-type Image interface {
-	Lstat(name string) (tree.Info, error)
-	ReadDir(name string) ([]tree.Entry, error)
-	ReadFile(name string) ([]byte, error)
-}
 
 // Machine is what boots from an Object.
 type Machine struct {
@@ -24,10 +19,8 @@ type Machine struct {
 	// Minor is the 34 of kubeadm 1.34. If it is 0, the newest rules apply.
 	Minor int
 	OS    OS
-	// Image may be nil, for an image with no files.
-	Image Image
-	// Drive is the system drive on Windows. The default is "C:".
-	Drive string
+	// Overlay is laid over the image. The prediction leaves in it what the machine has when kubeadm starts.
+	Overlay *target.Writable
 	// Hostname is empty if it is not known.
 	Hostname string
 	// CRISocket is the runtime that kubeadm would detect if the object names none. The default is containerd's.
@@ -37,16 +30,14 @@ type Machine struct {
 }
 
 func (m Machine) style() tree.Style {
-	if m.OS == Windows {
-		return tree.Style{Drive: cmp.Or(m.Drive, "C:")}
-	}
-	return tree.Style{}
+	return m.Overlay.Files.Style
 }
 
 // Prediction is what a machine has at kubelet's first start. Its files, arguments and paths have a plain word in place
 // of each placeholder. HasUnknown recognises those words, and AsWritten turns them back.
 type Prediction struct {
-	// Files are the template's, and KubeadmFiles are written after them: the flags file, config.yaml, and in some
+	// Files are those that the template and its commands write, and
+	// KubeadmFiles are written after them: the flags file, config.yaml, and in some
 	// versions instance-config.yaml.
 	Files, KubeadmFiles []File
 	// Arguments are those of the flags file, in its order.
@@ -56,11 +47,16 @@ type Prediction struct {
 	// APITaints and APILabels are what kubeadm or Cluster API gives the Node after it has registered.
 	APITaints []string
 	APILabels map[string]string
-	Commands  []Command
+	// Boot records what the commands before kubeadm do.
+	Boot *script.Machine
+	// Later lists the commands after kubeadm.
+	Later []script.Command
+	// ConfigFile is where the machine has kubeadm's own configuration.
+	ConfigFile string
+	// PatchFolder is the folder of kubeadm's patches, or "".
+	PatchFolder string
 	// BringsKubelet is where the template installs kubelet at boot through Ignition or a system extension, or nil.
 	BringsKubelet *Origin
-	// Swap is where the template leaves swap on for kubelet's first start, or nil.
-	Swap *Swap
 	// Findings are what shows before kubelet is started. One that StopsKubelet keeps the machine from getting that far.
 	Findings []finding.Finding
 
@@ -81,14 +77,8 @@ type predictor struct {
 	findings findings
 	// section is the Init or JoinConfiguration, and registration its nodeRegistration.
 	section, registration *yamltree.Node
-	// fileAt has the position in Files of each path.
-	fileAt map[string]int
 	// imageEntries counts what the image has in the folder of patches, and below it.
 	imageEntries int
-	// folders lists where a command may be running, and functions has the names that the commands define. Both carry
-	// over from one command to the next, because cloud-init runs them in one shell.
-	folders   []string
-	functions map[string]bool
 }
 
 // The releases of kubeadm that changed what it reads or writes.
@@ -120,13 +110,12 @@ func (o *Object) Predict(machine Machine) *Prediction {
 		p.findings.add(schema.Refusal(joinsControlPlane.Origin, "a worker may not have joinConfiguration.controlPlane.").
 			Fixf("Remove it."))
 	}
+	p.checkUserData()
+	p.boot()
 	p.ignoredPreflight = p.registration.Get("ignorePreflightErrors")
-	p.writeFiles()
 	p.writeFlags()
 	p.writeConfig()
-	p.classifyCommands()
 	p.noteNodeName()
-	p.findSwap()
 	p.noteKubeProxyFiles()
 	p.checkCloudbaseVariables()
 	for _, taint := range o.nodeTaints {

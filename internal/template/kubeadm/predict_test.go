@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -10,22 +11,31 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 func predict(t *testing.T, input string, machine Machine) *Prediction {
 	t.Helper()
-	return read(t, input)[0].Predict(machine)
+	return predictOn(read(t, input)[0], machine)
 }
 
-func imageWith(t *testing.T, files map[string]string) Image {
+func predictOn(object Object, machine Machine) *Prediction {
+	if machine.Overlay == nil {
+		style := map[OS]tree.Style{Windows: {Drive: "C:"}}[cmp.Or(machine.OS, object.OS)]
+		machine.Overlay = (&target.Target{Files: tree.New(style, "/no/such/image")}).Overlay()
+	}
+	return object.Predict(machine)
+}
+
+func imageWith(t *testing.T, files map[string]string) *target.Writable {
 	image, writer := tree.NewWritable(tree.Style{}, t.TempDir())
 	for name, content := range files {
 		require.NoError(t, writer.MkdirAll(tree.Style{}.Dir(name)))
 		require.NoError(t, writer.WriteFile(name, []byte(content), 0o644))
 	}
-	return image
+	return (&target.Target{Files: image}).Overlay()
 }
 
 func registration(fields string) string {
@@ -88,7 +98,7 @@ func TestControlPlaneTaints(t *testing.T) {
 func TestWorkerInheritsFromItsCluster(t *testing.T) {
 	worker := read(t, pools)[1]
 	assert.Equal(t, "v1.34.1", worker.ControlPlaneVersion.Text)
-	files := worker.Predict(Machine{Minor: 34}).KubeadmFiles
+	files := predictOn(worker, Machine{Minor: 34}).KubeadmFiles
 	assert.Equal(t, `C:\var\lib\kubelet\kubeadm-flags.env`, files[0].Path)
 	assert.Contains(t, string(files[0].Content), "example.com/pause:3.10.1")
 	for _, line := range []string{
@@ -110,7 +120,7 @@ func TestAHugeFolderOfPatchesIsNotRead(t *testing.T) {
 		files[fmt.Sprint("/", i)] = ""
 	}
 	input := workers("joinConfiguration: {patches: {directory: /}}")
-	found := predict(t, input, Machine{Image: imageWith(t, files)}).Findings
+	found := predict(t, input, Machine{Overlay: imageWith(t, files)}).Findings
 	require.Len(t, found, 1)
 	assert.Equal(t, finding.JoinIncomplete, found[0].Rule)
 }
@@ -127,7 +137,7 @@ func TestFiles(t *testing.T) {
 - {path: /b, content: replaced}
 - {path: /b, encoding: gzip+base64, content: `+packed("{{ raw }}")+`}
 - {path: /c, contentFrom: {secret: {name: s}}}
-- {path: /d, encoding: base64, content: ${D}}`), Machine{Image: imageWith(t, map[string]string{"/a": "one\n"})})
+- {path: /d, encoding: base64, content: ${D}}`), Machine{Overlay: imageWith(t, map[string]string{"/a": "one\n"})})
 	var got []string
 	for _, file := range prediction.Files {
 		got = append(got, fmt.Sprint(file.Path, " ", file.Unknown, " ", string(file.Content)))
@@ -146,7 +156,7 @@ func TestConfig(t *testing.T) {
 		"---\nkind: ConfigMap\nmetadata: {name: kubelet-config}\ndata:\n  kubelet: |\n" +
 		"    maxPods: 9\n    podsPerCore: 3"
 	image := imageWith(t, map[string]string{"/p/kubeletconfiguration0+merge.json": `{"maxPods": 1, "failSwapOn": no}`})
-	prediction := predict(t, input, Machine{Minor: 34, Image: image, SystemdResolved: true})
+	prediction := predict(t, input, Machine{Minor: 34, Overlay: image, SystemdResolved: true})
 	at := func(line int) Origin { return Origin{File: "in.yaml", Line: line} }
 	assert.Equal(t, []Field{
 		{"evictionHard.a", at(11), true, false}, {"evictionHard.b", at(12), true, true},

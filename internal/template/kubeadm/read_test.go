@@ -211,7 +211,7 @@ func TestPublishedTemplates(t *testing.T) {
 		assert.GreaterOrEqual(t, len(input.Objects), want, source.Name)
 		for _, object := range input.Objects {
 			for _, role := range object.Roles {
-				for _, found := range object.Predict(Machine{Role: role, Minor: 34}).Findings {
+				for _, found := range predictOn(object, Machine{Role: role, Minor: 34}).Findings {
 					assert.False(t, found.StopsKubelet, "%s: %s", found.At, found.Message.Render())
 				}
 			}
@@ -232,7 +232,7 @@ func FuzzRead(f *testing.F) {
 		require.Equal(t, err != nil, len(read.Objects) == 0)
 		for _, object := range read.Objects {
 			for _, system := range []OS{Linux, Windows} {
-				flagsFile := object.Predict(Machine{Minor: 34, OS: system}).KubeadmFiles[0]
+				flagsFile := predictOn(object, Machine{Minor: 34, OS: system}).KubeadmFiles[0]
 				require.Equal(t, 1, bytes.Count(flagsFile.Content, []byte("\n")))
 			}
 		}
@@ -264,7 +264,7 @@ func BenchmarkReadAndPredict(b *testing.B) {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
 				for _, object := range read(b, input.String()) {
-					object.Predict(Machine{Minor: 34})
+					predictOn(object, Machine{Minor: 34})
 				}
 			}
 		})

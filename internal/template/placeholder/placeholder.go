@@ -9,11 +9,14 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
 const (
 	variablePattern = `\$\{[ \t]*[A-Za-z_](?:[^{}\n]|\$\{[^{}\n]*\})*\}`
-	templatePattern = `\{\{[^{}\n]*\}\}`
+	// templatePattern matches a {{ ... }}, which may quote another, a line's Jinja statements, and a [[[ ... ]]].
+	templatePattern = `\{\{(?:[^{}\n]|\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\})*\}\}|\{\{ *"\{\{" *\}\}.*?\}\}(?:" *\}\})?|` +
+		`\{%.*%\}|\[\[\[ *\.[^\]\n]*\]\]\]`
 	// StandInPattern matches the word that stands in for a placeholder.
 	StandInPattern     = `unknown(\d+)value`
 	placeholderPattern = variablePattern + "|" + templatePattern
@@ -32,7 +35,7 @@ var (
 // stands in for one in StandIns.
 func In(text string) bool {
 	// The plain searches are much faster than the pattern, and nearly every text fails them.
-	isCandidate := strings.Contains(text, "{") || strings.Contains(text, "unknown")
+	isCandidate := strings.ContainsAny(text, "{[") || strings.Contains(text, "unknown")
 	return isCandidate && standInOrPlaceholder().MatchString(text)
 }
 
@@ -57,8 +60,9 @@ func (s *StandIns) wordFor(written string) string {
 		s.words = map[string]string{}
 	}
 	if s.words[written] == "" {
-		s.words[written] = "unknown" + strconv.Itoa(len(s.written)) + "value"
+		// Number 0 is script.Computed.
 		s.written = append(s.written, written)
+		s.words[written] = "unknown" + strconv.Itoa(len(s.written)) + "value"
 	}
 	return s.words[written]
 }
@@ -68,7 +72,7 @@ func (s *StandIns) Hide(text string) string {
 	if strings.Contains(text, "unknown") {
 		return standInOrPlaceholder().ReplaceAllStringFunc(text, s.wordFor)
 	}
-	if strings.Contains(text, "${") || strings.Contains(text, "{{") {
+	if strings.ContainsAny(text, "{[") {
 		return anyPlaceholder().ReplaceAllStringFunc(text, s.wordFor)
 	}
 	return text
@@ -90,19 +94,25 @@ func (s *StandIns) HideInFile(content string, unrendered bool) string {
 	})
 }
 
+// computedAtBoot is how a value that a command works out is shown. It is a placeholder itself.
+const computedAtBoot = "${computed at boot}"
+
 // Restore puts the placeholders back, each passed through unquote. It stops once they add up to the limit on text.
 func (s *StandIns) Restore(text string, unquote func(string) string) string {
-	if len(s.written) == 0 || !strings.Contains(text, "unknown") {
+	if !strings.Contains(text, "unknown") {
 		return text
 	}
 	restored := 0
 	return standIn().ReplaceAllStringFunc(text, func(word string) string {
 		index, err := strconv.Atoi(word[len("unknown") : len(word)-len("value")])
-		if err != nil || index >= len(s.written) || restored > yamltree.MaxText {
+		switch {
+		case err != nil || index > len(s.written) || restored > yamltree.MaxText:
 			return word
+		case index == 0:
+			return computedAtBoot
 		}
-		restored += len(s.written[index])
-		return unquote(s.written[index])
+		restored += len(s.written[index-1])
+		return unquote(s.written[index-1])
 	})
 }
 
@@ -115,4 +125,28 @@ var onlyStandIns = lazy.Regexp(`^[ \t]*(?:` + StandInPattern + `[ \t]*)+$`)
 func IsOnlyStandIns(line string) bool { return onlyStandIns().MatchString(line) }
 
 // Words lists the stand-ins that have been given out.
-func (s *StandIns) Words() []string { return slices.Sorted(maps.Values(s.words)) }
+func (s *StandIns) Words() []string { return append(slices.Sorted(maps.Values(s.words)), script.Computed) }
+
+var withDefault = lazy.Regexp(`\$\$|\$\{[ \t]*[A-Za-z_]\w*[ \t]*:?[=-]((?:[^{}\n]|\$\{[^{}\n]*\})*)\}`)
+
+// WithDefaults fills in each ${VAR:=default} as clusterctl does if the variable is not set.
+func WithDefaults(text string) string {
+	return withDefault().ReplaceAllStringFunc(text, func(found string) string {
+		if found == "$$" {
+			return found
+		}
+		return withDefault().FindStringSubmatch(found)[1]
+	})
+}
+
+var escapeOrVariable = lazy.Regexp(`\$\$|\$\{#\w+\}|` + variablePattern)
+
+// FillVariables does what clusterctl would if every variable had the one value.
+func FillVariables(text, value string) string {
+	return escapeOrVariable().ReplaceAllStringFunc(text, func(found string) string {
+		if found == "$$" {
+			return "$"
+		}
+		return value
+	})
+}

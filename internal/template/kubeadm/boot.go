@@ -1,0 +1,239 @@
+package kubeadm
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/powershell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+)
+
+var commandLists = []string{"bootCommands", "preKubeadmCommands", "postKubeadmCommands"}
+
+// boot does to the overlay what the machine does before it runs kubeadm, in cloud-init's order.
+func (p *predictor) boot() {
+	p.Boot = script.NewMachine(p.machine.Overlay)
+	RunCommands(p.Boot, "bootCommands", p.commands("bootCommands"))
+	p.adoptEdits(p.Boot.Edits)
+	earlier := len(p.Boot.Edits)
+
+	p.checkOwners()
+	for _, entry := range p.object.files {
+		p.writeFile(entry)
+	}
+	p.applyIgnition()
+	p.mount()
+	commands := p.commands("preKubeadmCommands")
+	config := p.writeOwnConfig(commands)
+	RunCommands(p.Boot, "preKubeadmCommands", commands)
+	p.readOwnConfig(config)
+	p.adoptEdits(p.Boot.Edits[earlier:])
+	p.Later = p.commands("postKubeadmCommands")
+}
+
+// RunCommands follows one of a template's lists of commands.
+func RunCommands(m *script.Machine, list string, commands []script.Command) {
+	m.Where = list
+	if m.Files.IsWindows() {
+		powershell.Run(m, commands...)
+	} else {
+		m.RunShell(commands...)
+	}
+}
+
+// commands returns the commands of a list. On Linux each is a line, so that a finding can name it.
+func (p *predictor) commands(list string) []script.Command {
+	node := p.object.spec.Get(list)
+	items := node.List()
+	if placeholder.Is(node) {
+		items = []*yamltree.Node{node}
+	}
+	var commands []script.Command
+	for _, item := range items {
+		text := p.hideInScript(item.Str(), p.object.unrendered)
+		if p.machine.OS == Windows || !item.Literal {
+			commands = append(commands, script.Command{At: item.Origin, Text: text})
+			continue
+		}
+		for i, line := range strings.Split(text, "\n") {
+			commands = append(commands, script.Command{At: item.LineOfText(i + 1), Text: line})
+		}
+	}
+	return commands
+}
+
+func (p *predictor) writeFile(entry fileEntry) {
+	overlay := p.machine.Overlay
+	file := File{Path: overlay.Files.Path(p.hidden.Hide(entry.path))}
+	// Cluster API's Ignition output has no append.
+	if entry.appends && !p.isIgnition() {
+		file = p.fileAsItIs(file.Path)
+	}
+	content := p.contentOf(entry)
+	entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
+	file.spans = append(file.spans, entry.span)
+	file.Content = append(file.Content, content...)
+	file.Mode = entry.mode
+	file.Origin = entry.origin
+	file.Unknown = file.Unknown || entry.unknown
+
+	var err error
+	file.Resolved, err = Put(overlay, file)
+	// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
+	if err != nil && file.Path != tree.Null {
+		p.findings.add(finding.JoinIncomplete.At(file.Origin,
+			"%s cannot be written, because the image has a folder, a device or a loop of links there.", file.Path).
+			Fixf("Correct the path."))
+	}
+	if file.Unknown {
+		p.Boot.Unsettle(file.Path)
+	}
+	if kubeletAtBoot().MatchString(file.Path) {
+		p.BringsKubelet = &file.Origin
+	}
+	p.keep(file)
+}
+
+// Put writes a file through any link, as cloud-init and kubeadm do. It returns where the file really is.
+func Put(w *target.Writable, file File) (resolved string, err error) {
+	resolved, err = w.Files.Resolve(file.Path)
+	if err != nil {
+		return "", err
+	}
+	if info, _ := w.Files.Stat(resolved); info.Mode.IsDir() {
+		return "", errors.New(resolved + " is a folder")
+	}
+	if err := w.Write.MkdirAll(w.Files.Dir(resolved)); err != nil {
+		return "", err
+	}
+	return resolved, w.Write.WriteFile(resolved, file.Content, file.Mode)
+}
+
+// FileAt returns the file that the template or its commands write at a path.
+func (p *Prediction) FileAt(path string) (File, bool) {
+	at := slices.IndexFunc(p.Files, func(file File) bool {
+		return path != "" && (tree.SameName(file.Path, path) || tree.SameName(file.Resolved, path))
+	})
+	if at < 0 {
+		return File{}, false
+	}
+	return p.Files[at], true
+}
+
+// keep adds a file to Files, in place of any earlier one at its path.
+func (p *predictor) keep(file File) {
+	p.Files = slices.DeleteFunc(p.Files, func(other File) bool { return tree.SameName(other.Path, file.Path) })
+	p.Files = append(p.Files, file)
+}
+
+// fileAsItIs returns the template's file at a path, or else the image's, which is empty if there is none.
+func (p *predictor) fileAsItIs(path string) File {
+	if file, isWritten := p.FileAt(path); isWritten {
+		return file
+	}
+	content, err := p.machine.Overlay.Files.ReadFile(path)
+	file := imageFile(path, string(content))
+	file.Unknown = err != nil && !tree.IsAbsent(err)
+	return file
+}
+
+func imageFile(path, content string) File {
+	spans := []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
+	return File{Path: path, Resolved: path, Content: []byte(content), spans: spans}
+}
+
+// adoptEdits brings Files up to date with what commands have done to the overlay.
+func (p *predictor) adoptEdits(edits []script.Edit) {
+	files := p.machine.Overlay.Files
+	for _, edit := range edits {
+		isOwn := edit.Path == p.ConfigFile || strings.HasPrefix(edit.Path, "/proc/")
+		if !edit.Applied || isOwn {
+			continue
+		}
+		file, isKnown := p.FileAt(edit.Path)
+		if !isKnown {
+			file = imageFile(edit.Path, edit.Before)
+			file.Origin = edit.At
+		}
+		p.keep(file.edited(edit))
+	}
+	if len(edits) > 0 {
+		p.Files = slices.DeleteFunc(p.Files, func(file File) bool {
+			info, err := files.Lstat(file.Resolved)
+			return err != nil || !info.Mode.IsRegular()
+		})
+	}
+}
+
+// edited returns the file after an edit. A line that is still there keeps its origin, and any other gets the command's.
+func (f File) edited(edit script.Edit) File {
+	lineOf := map[string]int{}
+	for i, line := range strings.Split(string(f.Content), "\n") {
+		lineOf[line] = i + 1
+	}
+	after := File{Path: f.Path, Resolved: f.Resolved, Origin: f.Origin, Content: []byte(edit.After)}
+	for i, line := range strings.Split(edit.After, "\n") {
+		origin := edit.At
+		if earlier, isKept := lineOf[line]; isKept {
+			origin = f.OriginOf(earlier)
+		}
+		after.spans = append(after.spans, span{linesBefore: i, origin: origin})
+	}
+	return after
+}
+
+// mount applies the template's mounts, which come after its files and so hide them as well as the image's.
+func (p *predictor) mount() {
+	m := p.Boot
+	m.Where, m.Program = "mounts", "a mount"
+	for _, item := range p.object.spec.List("mounts") {
+		var fields []string
+		for _, field := range item.List() {
+			fields = append(fields, p.hidden.Hide(field.Str()))
+		}
+		entry := mounts.FromFields(item.Origin, fields)
+		m.At = item.Origin
+		isFresh := entry.FileSystem == "tmpfs" || p.formats(entry)
+		switch {
+		case entry.IsManual:
+		case entry.IsSwap():
+			m.Unsure = !isFresh
+			m.Put(script.SwapsFile, "a device\n")
+			m.Unsure = false
+		case m.Files.IsAbs(entry.Point) && entry.Point != "/" && !placeholder.In(entry.Point):
+			p.noteHiddenFiles(entry)
+			m.Remove(entry.Point)
+			m.Mkdir(entry.Point)
+			if !isFresh {
+				m.MaySupply(finding.File(entry.Point))
+			}
+		}
+	}
+}
+
+// formats reports whether the template makes the file system that an entry mounts.
+func (p *predictor) formats(entry mounts.Entry) bool {
+	return slices.ContainsFunc(p.object.spec.List("diskSetup", "filesystems"), func(made *yamltree.Node) bool {
+		device := made.Str("device")
+		return entry.Device == "LABEL="+made.Str("label") || device != "" && strings.HasPrefix(entry.Device, device) ||
+			entry.IsSwap() && made.Str("filesystem") == "swap"
+	})
+}
+
+func (p *predictor) noteHiddenFiles(entry mounts.Entry) {
+	for _, file := range p.Files {
+		if p.machine.style().IsWithin(file.Path, entry.Point) {
+			p.findings.add(finding.FileHidden.At(file.Origin,
+				"%s is written before %s is mounted (%s), so the mount hides it.", file.Path, entry.Point, entry.Origin).
+				Fixf("Write it to another folder, and copy it in preKubeadmCommands."))
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package kubeadm
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
+)
+
+var (
+	// kubeletAtBoot matches the path of kubelet itself, or of a system extension that holds it.
+	kubeletAtBoot = lazy.Regexp(`(?:extensions|sysext)\S*/(?:kubernetes|kubelet)[^/\s]*\.raw$|bin/kubelet$`)
+	searchPath    = lazy.Regexp(`(?m)^\s*Environment=.*\bPATH=([^\s"']+)`)
+)
+
+// Format returns the format of the user data, and where it is set. It is "" for kubeadm's own configuration.
+func (o *Object) Format() (string, Origin) {
+	if !o.isClusterAPI() {
+		return "", o.Origin
+	}
+	return cmp.Or(o.spec.Str("format"), "cloud-config"), cmp.Or(o.spec.At("format"), o.Origin)
+}
+
+func (p *predictor) isIgnition() bool { return p.object.spec.Str("format") == "ignition" }
+
+// applyIgnition writes the files, links and units of the template's own Container Linux Config.
+func (p *predictor) applyIgnition() {
+	written := p.object.spec.Get("ignition", "containerLinuxConfig", "additionalConfig")
+	if written.Str() == "" {
+		return
+	}
+	documents, err := new(manifest.Parser).Parse(written.Text, written.LineOfText)
+	if err != nil || len(documents) != 1 || !documents[0].Node.Is(yamltree.Mapping) {
+		p.findings.add(incomplete(written.Origin, "additionalConfig cannot be read, so the prediction leaves it out."))
+		return
+	}
+	config := documents[0].Node
+	m := p.Boot
+	m.Where, m.Program = "additionalConfig", "a link"
+	for _, file := range config.List("storage", "files") {
+		entry := ignitionFile(file.Str("path"), file, file.Get("contents", "inline"))
+		entry.unknown = file.Get("contents", "remote") != nil || file.IsTrue("append")
+		if mode, err := strconv.ParseUint(file.Str("mode"), 0, 12); err == nil {
+			entry.mode = fs.FileMode(mode).Perm()
+		}
+		p.writeFile(entry)
+	}
+	for _, link := range config.List("storage", "links") {
+		m.At = link.At("path")
+		m.Link(p.hidden.Hide(link.Str("target")), p.hidden.Hide(link.Str("path")))
+		if kubeletAtBoot().MatchString(link.Str("path")) {
+			at := m.At
+			p.BringsKubelet = cmp.Or(p.BringsKubelet, &at)
+		}
+	}
+	var commands []script.Command
+	for _, unit := range config.List("systemd", "units") {
+		commands = append(commands, p.writeUnit(unit)...)
+	}
+	RunCommands(m, "additionalConfig", commands)
+}
+
+// writeUnit returns the commands that have the effect of the unit's other fields.
+func (p *predictor) writeUnit(unit *yamltree.Node) []script.Command {
+	name := p.hidden.Hide(unit.Str("name"))
+	file := path.Join("/etc/systemd/system", name)
+	if unit.Str("contents") != "" {
+		p.writeFile(ignitionFile(file, unit, unit.Get("contents")))
+	}
+	for _, dropIn := range unit.List("dropins") {
+		p.writeFile(ignitionFile(file+".d/"+dropIn.Str("name"), dropIn, dropIn.Get("contents")))
+		if match := searchPath().FindStringSubmatch(dropIn.Str("contents")); match != nil && name == "kubeadm.service" {
+			p.Boot.SearchPath = slices.Concat(strings.Split(match[1], ":"), p.Boot.SearchPath)
+		}
+	}
+	verb := ""
+	switch {
+	case unit.IsTrue("mask"):
+		verb = "mask"
+	case unit.IsTrue("enabled") || unit.IsTrue("enable"):
+		verb = "enable --now"
+	default:
+		return nil
+	}
+	return []script.Command{{At: unit.At("name"), Text: "systemctl " + verb + " " + quote.Shell(name)}}
+}
+
+func ignitionFile(path string, item, content *yamltree.Node) fileEntry {
+	entry := fileEntry{path: path, mode: 0o644, origin: item.Origin, content: content.Str()}
+	if content != nil {
+		entry.span = spanOf(content)
+	}
+	return entry
+}

@@ -1,0 +1,177 @@
+package kubeadm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+)
+
+// Commands often edit kubeadm's own configuration before kubeadm reads it. This file writes the part that matters to
+// kubelet, in the layout that Cluster API gives it, and reads back what the commands make of it.
+
+// ownConfig is that part of the configuration.
+type ownConfig struct {
+	File
+	// flagLines has the text that stands for each of kubelet's flags.
+	flagLines map[string]string
+}
+
+func (c *ownConfig) add(at Origin, flag, text string) {
+	c.spans = append(c.spans, span{linesBefore: strings.Count(string(c.Content), "\n"), origin: at})
+	c.Content = append(c.Content, text...)
+	if flag != "" {
+		c.flagLines[flag] += text
+	}
+}
+
+func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
+	name, kind := "/run/kubeadm/kubeadm-join-config.yaml", "JoinConfiguration"
+	if p.machine.Role == FirstControlPlane {
+		name, kind = "/run/kubeadm/kubeadm.yaml", "InitConfiguration"
+	}
+	if p.isIgnition() {
+		name = "/etc/kubeadm.yml"
+	}
+	p.ConfigFile, _ = p.machine.Overlay.Files.Resolve(name)
+	config := ownConfig{File{Path: name, Origin: p.object.Origin, Mode: 0o640}, map[string]string{}}
+	if len(commands) == 0 {
+		return config
+	}
+	scalar := func(text string) string {
+		written, _ := yaml.Marshal(p.hidden.Hide(text)) // Any string can be written.
+		return strings.ReplaceAll(strings.TrimSuffix(string(written), "\n"), "\n", "\n    ") + "\n"
+	}
+	field := func(name, flag string) {
+		if value := p.registration.Str(name); value != "" {
+			config.add(p.registration.At(name), flag, "  "+name+": "+scalar(value))
+		}
+	}
+	config.add(p.object.Origin, "", "---\nkind: "+kind+"\nnodeRegistration:\n")
+	field("criSocket", "container-runtime-endpoint")
+	for i, argument := range p.givenArguments() {
+		if i == 0 {
+			config.add(p.registration.At("kubeletExtraArgs"), "", "  kubeletExtraArgs:\n")
+		}
+		name := strings.TrimSpace(scalar(argument.Name))
+		text := "  - name: " + name + "\n    value: " + scalar(argument.Value)
+		if p.machine.Minor < firstWithV1beta4 {
+			text = "    " + name + ": " + scalar(argument.Value)
+		}
+		config.add(argument.Origin, argument.Name, text)
+	}
+	field("name", "hostname-override")
+	for i, taint := range p.registration.List("taints") {
+		text := "  - effect: " + scalar(taint.Str("effect")) + "    key: " + scalar(taint.Str("key"))
+		if value := taint.Str("value"); value != "" {
+			text += "    value: " + scalar(value)
+		}
+		if i == 0 {
+			text = "  taints:\n" + text
+		}
+		config.add(taint.Origin, "register-with-taints", text)
+	}
+	if _, err := Put(p.machine.Overlay, config.File); err != nil {
+		p.Boot.Unsettle(name)
+	}
+	return config
+}
+
+// givenArguments returns the items of kubeletExtraArgs as they are written.
+func (p *predictor) givenArguments() []Argument {
+	given := p.registration.Get("kubeletExtraArgs")
+	var arguments []Argument
+	for _, name := range given.Keys() {
+		arguments = append(arguments, Argument{Name: name, Value: given.Str(name), Origin: given.At(name)})
+	}
+	for _, item := range given.List() {
+		arguments = append(arguments, Argument{Name: item.Str("name"), Value: item.Str("value"), Origin: item.At("name")})
+	}
+	return arguments
+}
+
+// readOwnConfig takes over the edits that were applied, and narrows each other one down to the flags that it addresses.
+func (p *predictor) readOwnConfig(config ownConfig) {
+	file, isEdited := config.File, false
+	whole := finding.File(p.ConfigFile)
+	for i := range p.Boot.Unknowns {
+		unknown := &p.Boot.Unknowns[i]
+		unknown.Changes = slices.DeleteFunc(unknown.Changes, func(subject finding.Subject) bool { return subject == whole })
+	}
+	for _, edit := range p.Boot.Edits {
+		switch {
+		case edit.Path != p.ConfigFile:
+		case edit.Applied:
+			file, isEdited = file.edited(edit), true
+			if strings.Count(edit.After, "KubeletConfiguration") > strings.Count(edit.Before, "KubeletConfiguration") {
+				p.addUnknownEdit(edit, whole, finding.Field(""))
+			}
+		default:
+			p.reportEdit(config, edit)
+		}
+	}
+	if !isEdited {
+		return
+	}
+	parser := yamltree.Parser{Restore: p.hidden.Restore}
+	documents, err := parser.Parse(string(file.Content), file.OriginOf)
+	at := slices.IndexFunc(documents, func(document *yamltree.Node) bool { return document.Get("nodeRegistration") != nil })
+	if err != nil || at < 0 {
+		// We have only a part of the file, so the real one may well be sound.
+		last := p.Boot.Edits[lastEditOf(p.Boot.Edits, p.ConfigFile)]
+		p.reportEdit(config, last)
+		p.addUnknownEdit(last, whole)
+		return
+	}
+	for _, name := range []string{"criSocket", "kubeletExtraArgs", "name", "taints"} {
+		edited := documents[at].Get("nodeRegistration", name)
+		if edited != nil || p.registration.Str(name) != "" || name == "kubeletExtraArgs" && len(p.givenArguments()) > 0 {
+			p.registration = p.registration.With(cmp.Or(edited, &yamltree.Node{}), name)
+		}
+	}
+}
+
+func lastEditOf(edits []script.Edit, path string) int {
+	for i, edit := range slices.Backward(edits) {
+		if edit.Path == path {
+			return i
+		}
+	}
+	return -1
+}
+
+// reportEdit finds the flags whose lines an edit may change. If its result is not known, those are the flags whose
+// names or values a command or a file mentions.
+func (p *predictor) reportEdit(config ownConfig, edit script.Edit) {
+	isAddition := strings.HasPrefix(edit.After, edit.Before) && edit.Before != ""
+	if isAddition && !strings.Contains(edit.After, "KubeletConfiguration") {
+		return
+	}
+	p.addUnknownEdit(edit, finding.File(p.ConfigFile))
+	isKnown := strings.Contains(edit.After, "nodeRegistration")
+	for flag, lines := range config.flagLines {
+		value := strings.Trim(lines[strings.LastIndex(lines, ": ")+len(": "):], "\"'\n")
+		isMentioned := p.commandsMention(flag) || len(value) > len("external") && p.commandsMention(value)
+		if isKnown && !strings.Contains(edit.After, lines) || !isKnown && isMentioned {
+			p.addUnknownEdit(edit, finding.Flag(flag))
+		}
+	}
+}
+
+func (p *predictor) addUnknownEdit(edit script.Edit, changes ...finding.Subject) {
+	p.Boot.Unknowns = append(p.Boot.Unknowns, finding.Unknown{At: edit.At, What: edit.What, Changes: changes})
+}
+
+func (p *predictor) commandsMention(word string) bool {
+	inCommand := func(command *yamltree.Node) bool { return strings.Contains(command.Text, word) }
+	inScript := func(file fileEntry) bool {
+		return strings.HasPrefix(file.content, "#!") && strings.Contains(file.content, word)
+	}
+	return slices.ContainsFunc(p.object.spec.List("preKubeadmCommands"), inCommand) ||
+		slices.ContainsFunc(p.object.files, inScript)
+}
