@@ -77,22 +77,24 @@ func (p *process) call(argv []string) Answer {
 var (
 	otherInterpreter = lazy.Regexp(`^#!.*`)
 	shellInterpreter = lazy.Regexp(`[/ ](ba|da|a)?sh\b|^$`)
-	scriptName       = lazy.Regexp(`^[\w.+-]{1,64}\.(sh|bash|py|pl|rb)$`)
+	scriptName       = lazy.Regexp(`^[\w.+-]{1,64}\.(sh|bash|py|pl|rb|ps1|cmd|bat)$`)
 )
+
+func isScriptName(name string) bool { return scriptName().MatchString(name) }
 
 // runFile follows a script in this process.
 func (p *process) runFile(file string, args []string) Answer {
 	exists := p.Has(file)
 	// An unquoted password with a ; or & in it parses as a program, so only the name of a real one is shown.
 	name := "an unknown program"
-	if p.Files.Exists(file) || scriptName().MatchString(path.Base(file)) {
+	if p.Files.Exists(file) || isScriptName(path.Base(file)) {
 		name = path.Base(file)
 	}
 	p.Program = cmp.Or(p.script, name)
 	text := p.Read(file)
 	switch {
 	case exists == No:
-		if scriptName().MatchString(name) {
+		if isScriptName(name) {
 			p.NotFound(file)
 		}
 		return No
@@ -113,7 +115,7 @@ func (p *process) runFile(file string, args []string) Answer {
 func (p *process) runUnknown(args []string) Answer {
 	var words []string
 	for _, arg := range args {
-		if path.IsAbs(arg) && (scriptName().MatchString(path.Base(arg)) || p.Files.IsExecutable(arg)) {
+		if path.IsAbs(arg) && (isScriptName(path.Base(arg)) || p.Files.IsExecutable(arg)) {
 			arg = p.Read(arg)
 		}
 		words = append(words, arg)
@@ -164,7 +166,7 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 
 func (p *process) source(file string) Answer {
 	// A file such as /etc/os-release or /run/metadata/flatcar only sets variables, which are unknown as it is.
-	if p.Read(file) == Computed && !scriptName().MatchString(path.Base(file)) {
+	if p.Read(file) == Computed && !isScriptName(path.Base(file)) {
 		return Maybe
 	}
 	return p.runFile(file, p.args[1:])

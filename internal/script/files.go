@@ -1,6 +1,8 @@
 package script
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -26,7 +28,7 @@ func (m *Machine) Unsettle(name string) { m.unsettled[m.key(name)] = true }
 
 func (m *Machine) key(name string) string {
 	resolved, _ := m.Files.Resolve(name)
-	return m.folded(resolved)
+	return m.folded(cmp.Or(resolved, m.Files.Path(name)))
 }
 
 func (m *Machine) folded(path string) string {
@@ -77,6 +79,9 @@ func (m *Machine) Has(name string) Answer {
 func (m *Machine) Read(name string) string {
 	const largest = 256 << 10
 	content, err := m.Files.ReadUpTo(name, largest)
+	if errors.Is(err, tree.ErrNotCollected) && isScriptName(m.Files.Base(name)) {
+		m.NotInProfile = append(m.NotInProfile, name)
+	}
 	if err != nil || !m.IsSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
 		return Computed
 	}
@@ -189,11 +194,15 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 		return
 	}
 	path, err := resolve(name)
+	isCollected := !errors.Is(err, tree.ErrNotCollected)
+	if !isCollected {
+		path, err = m.Files.Path(name), nil
+	}
 	if err != nil || strings.HasPrefix(path, "/dev/") || !m.spend(len(after)) {
 		return
 	}
 	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after}
-	edit.Applied = !m.Unsure && !(IsComputed(after) && computedLine().MatchString(after))
+	edit.Applied = isCollected && !m.Unsure && !(IsComputed(after) && computedLine().MatchString(after))
 	switch {
 	case !edit.Applied && path == SwapsFile && after != "":
 		// To turn swap on puts nothing right.

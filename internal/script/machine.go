@@ -85,6 +85,8 @@ type Machine struct {
 	Edits    []Edit
 	Unknowns []finding.Unknown
 	Missing  []Absent
+	// NotInProfile lists the scripts that could not be followed, because the target is a profile without their text.
+	NotInProfile []string
 
 	// Where says in what the commands are written, as in "preKubeadmCommands".
 	Where string

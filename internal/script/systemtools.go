@@ -89,7 +89,7 @@ var (
 	installVerbs = strings.Fields("install reinstall localinstall downgrade add in")
 	removeVerbs  = strings.Fields("remove purge erase del")
 	// packageName matches the start of kubelet=1.34.3, kubelet_1.34.3_amd64.deb or containerd-2.1.0.tar.gz.
-	packageName = lazy.Regexp(`kube(let|adm)|kubernetes-(node|server)|containerd|cri-?o|docker|zram|swap`)
+	packageName = lazy.Regexp(`kube(let|adm)|kubernetes-(node|server)|containerd|cri-?o|(cri-)?dockerd?|zram|swap`)
 )
 
 // managePackages looks only at the packages that are named. A general upgrade keeps kubelet's minor version, because

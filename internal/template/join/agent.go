@@ -11,7 +11,12 @@ import (
 var hasIgnition = lazy.Regexp(`(?m)^(ID|ID_LIKE|VARIANT_ID)=.*(flatcar|coreos|rhcos|micro)`)
 
 // bootAgent finds an image in which nothing reads user data of the template's format.
-func bootAgent(m *machine) []finding.Finding {
+func bootAgent(m *machine) (findings []finding.Finding) {
+	m.image.Target.NotCollected.Overlook(func() { findings = m.missingAgent() })
+	return findings
+}
+
+func (m *machine) missingAgent() []finding.Finding {
 	format, at := m.object.Format()
 	t := m.image.Target
 	missing := func(agent, fix string) []finding.Finding {

@@ -55,7 +55,7 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 		return err
 	}
 	m.later = script.NewMachine(joined.Overlay())
-	kubeadm.RunCommands(m.later, "postKubeadmCommands", m.Later)
+	image.NotCollected.Overlook(func() { kubeadm.RunCommands(m.later, "postKubeadmCommands", m.Later) })
 	options := m.image.Options
 	// That option describes the image or a node as it is now.
 	options.ExpectedConfig.Fields = nil

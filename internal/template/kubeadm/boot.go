@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func (p *predictor) writeFile(entry fileEntry) {
 	var err error
 	file.Resolved, err = Put(overlay, file)
 	// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
-	if err != nil && file.Path != tree.Null {
+	if err != nil && file.Path != tree.Null && !errors.Is(err, tree.ErrNotCollected) {
 		p.findings.add(finding.JoinIncomplete.At(file.Origin,
 			"%s cannot be written, because the image has a folder, a device or a loop of links there.", file.Path).
 			Fixf("Correct the path."))
@@ -167,8 +168,8 @@ func (p *predictor) adoptEdits(edits []script.Edit) {
 	}
 	if len(edits) > 0 {
 		p.Files = slices.DeleteFunc(p.Files, func(file File) bool {
-			info, err := files.Lstat(file.Resolved)
-			return err != nil || !info.Mode.IsRegular()
+			info, err := files.Lstat(cmp.Or(file.Resolved, file.Path))
+			return tree.IsAbsent(err) || err == nil && !info.Mode.IsRegular()
 		})
 	}
 }

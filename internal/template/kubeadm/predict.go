@@ -111,7 +111,11 @@ func (o *Object) Predict(machine Machine) *Prediction {
 			Fixf("Remove it."))
 	}
 	p.checkUserData()
-	p.boot()
+	// What a profile does not describe may be written all the same. That matters only if a check reads it.
+	machine.Overlay.NotCollected.Overlook(p.boot)
+	for _, name := range p.Boot.NotInProfile {
+		machine.Overlay.NotCollected.Add(name)
+	}
 	p.ignoredPreflight = p.registration.Get("ignorePreflightErrors")
 	p.writeFlags()
 	p.writeConfig()
