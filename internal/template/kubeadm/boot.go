@@ -43,9 +43,11 @@ func (p *predictor) boot() {
 // RunCommands follows one of a template's lists of commands.
 func RunCommands(m *script.Machine, list string, commands []script.Command) {
 	m.Where = list
-	if m.Files.IsWindows() {
+	switch {
+	case len(commands) == 0:
+	case m.Files.IsWindows():
 		powershell.Run(m, commands...)
-	} else {
+	default:
 		m.RunShell(commands...)
 	}
 }
