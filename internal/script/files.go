@@ -20,6 +20,17 @@ const (
 	SysctlFolder = "/proc/sys/"
 )
 
+// Kernel returns the content of those of the kernel's files that commands have set.
+func (m *Machine) Kernel() map[string]string {
+	files := map[string]string{}
+	for _, edit := range m.Edits {
+		if edit.Applied && subjectOf(edit.Path).Kind == finding.SettingKind && m.Files.Exists(edit.Path) {
+			files[edit.Path] = edit.After
+		}
+	}
+	return files
+}
+
 // filledAtBoot lists the folders whose content an image does not show.
 var filledAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/var/lib/cloud"}
 

@@ -51,7 +51,9 @@ type process struct {
 	leaving, mayLeave scope
 	// isTesting is true inside a condition, where stopsAtFailure, which is set -e, does not apply.
 	stopsAtFailure, isTesting bool
-	depth                     int
+	// endedWithChore means that the latest command is one which seldom fails.
+	endedWithChore bool
+	depth          int
 }
 
 // scope is what continue, break, return and exit leave.
@@ -116,10 +118,11 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 			p.At = p.lines[line-1]
 		}
 		p.Unsure = p.Unsure || p.mayLeave != nothing
+		p.endedWithChore = false
 		status = p.runRedirected(statement)
 		_, isSimple := statement.Cmd.(*syntax.CallExpr)
 		if statement.Negated {
-			status = status.not()
+			status, p.endedWithChore = status.not(), false
 		} else if status == No && isSimple && p.stopsAtFailure && !p.isTesting {
 			p.mayLeave = wholeShell
 		}
@@ -225,7 +228,7 @@ func (p *process) when(condition Answer, branch func() Answer) Answer {
 	if p.leaving != wholeShell || status != No {
 		p.mayLeave = max(p.mayLeave, p.leaving)
 	}
-	p.leaving = nothing
+	p.leaving, p.endedWithChore = nothing, false
 	for name, now := range p.variables {
 		if earlier := before.variables[name]; now.Str != earlier.Str || !slices.Equal(now.List, earlier.List) {
 			p.assign(name, Computed)
@@ -249,6 +252,8 @@ func (p *process) runBinary(command *syntax.BinaryCmd) Answer {
 	goesOn := first
 	if command.Op == syntax.OrStmt {
 		goesOn = first.not()
+	} else if first == Maybe && p.endedWithChore {
+		goesOn = Yes
 	}
 	if goesOn == No {
 		return first

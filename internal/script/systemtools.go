@@ -11,19 +11,23 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// harmless lists the programs that change nothing that a join depends on, unless their output is redirected.
-var harmless = strings.Fields(`type hash pwd date printf expr cat tac grep egrep fgrep head tail cut tr wc uniq paste
-	awk gawk diff cmp base64 xxd od jq basename dirname readlink realpath ls stat file id whoami uname arch nproc getconf
-	which seq logger printenv md5sum sha1sum sha256sum sha512sum df du free ps pgrep pidof uptime dmesg journalctl
-	lsb_release lsblk blkid findmnt mountpoint lscpu lsmod lspci dmidecode udevadm modprobe rmmod depmod ldconfig sync
-	hostname hostnamectl timedatectl localectl locale-gen chronyc ntpdate hwclock systemd-detect-virt cloud-init
-	ip ifconfig ifup route ethtool netplan networkctl nmcli resolvectl dhclient iptables ip6tables iptables-save
-	iptables-restore nft ufw firewall-cmd ping nc ss netstat dig host nslookup getent chown chgrp chcon rmdir
-	mkswap fallocate mkfs mkfs.ext4 mkfs.xfs parted sgdisk partprobe wipefs growpart resize2fs xfs_growfs
-	pvcreate vgcreate lvcreate iscsiadm multipath setenforce getenforce setsebool restorecon
-	update-ca-certificates update-ca-trust usermod chpasswd passwd chage service rc-service
-	apt-mark apt-key apt-cache add-apt-repository dpkg-query kubectl kubelet helm
-	ctr crictl containerd runc docker podman nerdctl ebegin eend einfo ewarn eerror`)
+// These programs change nothing that a join depends on, unless their output is redirected.
+var (
+	// A query may well fail, since that is one of its answers.
+	queries = strings.Fields(`type hash pwd date printf expr cat tac grep egrep fgrep head tail cut tr wc uniq paste awk
+		gawk diff cmp base64 xxd od jq basename dirname readlink realpath ls stat file id whoami uname arch nproc getconf
+		which seq printenv md5sum sha1sum sha256sum sha512sum df du free ps pgrep pidof uptime dmesg journalctl
+		lsb_release lsblk blkid findmnt mountpoint lscpu lsmod lspci dmidecode systemd-detect-virt cloud-init ip ifconfig
+		route ethtool ping nc ss netstat dig host nslookup getent service rc-service apt-cache dpkg-query kubectl kubelet
+		helm ctr crictl containerd runc docker podman nerdctl`)
+	// A chore is taken to succeed where && follows it.
+	chores = strings.Fields(`logger udevadm modprobe rmmod depmod ldconfig sync hostname hostnamectl timedatectl
+		localectl locale-gen chronyc ntpdate hwclock ifup netplan networkctl nmcli resolvectl dhclient iptables ip6tables
+		iptables-save iptables-restore nft ufw firewall-cmd chown chgrp chcon rmdir mkswap fallocate mkfs mkfs.ext4
+		mkfs.xfs parted sgdisk partprobe wipefs growpart resize2fs xfs_growfs pvcreate vgcreate lvcreate iscsiadm
+		multipath setenforce getenforce setsebool restorecon update-ca-certificates update-ca-trust usermod chpasswd
+		passwd chage apt-mark apt-key add-apt-repository ebegin eend einfo ewarn eerror`)
+)
 
 // systemTool models the programs that manage services, packages, accounts and the kernel.
 func (p *process) systemTool(name string, args []string) (status Answer, isKnown bool) {
@@ -59,7 +63,6 @@ func (p *process) systemTool(name string, args []string) (status Answer, isKnown
 		}
 		if len(operands) > 0 && !options.has("-s", "--show") {
 			p.Put(SwapsFile, "a device\n")
-			return Yes, true
 		}
 	case "sysctl":
 		for _, operand := range operands {
@@ -68,10 +71,11 @@ func (p *process) systemTool(name string, args []string) (status Answer, isKnown
 			}
 		}
 	default:
-		if !slices.Contains(harmless, name) {
+		if !slices.Contains(queries, name) && !slices.Contains(chores, name) {
 			return Maybe, false
 		}
 	}
+	p.endedWithChore = !slices.Contains(queries, name) && !options.has("-q", "-l", "-s")
 	p.print(Computed + "\n")
 	return Maybe, true
 }

@@ -61,7 +61,7 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 	options.ExpectedConfig.Fields = nil
 	m.start, err = start.Build(ctx, start.Input{
 		Target: joined.Target, Manager: m.image.Manager, Options: options, Observe: m.reuseProbe,
-		Prediction: &start.Prediction{Image: m.image, Unknowns: unknowns, Trace: m.traceArguments},
+		Prediction: &start.Prediction{Image: m.image, Unknowns: unknowns, Kernel: m.Boot.Kernel(), Trace: m.traceArguments},
 	})
 	return err
 }

@@ -97,7 +97,8 @@ func (p *predictor) givenArguments() []Argument {
 
 // readOwnConfig takes over the edits that were applied, and narrows each other one down to the flags that it addresses.
 func (p *predictor) readOwnConfig(config ownConfig) {
-	file, isEdited := config.File, false
+	file := config.File
+	var last script.Edit
 	whole := finding.File(p.ConfigFile)
 	for i := range p.Boot.Unknowns {
 		unknown := &p.Boot.Unknowns[i]
@@ -106,8 +107,12 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 	for _, edit := range p.Boot.Edits {
 		switch {
 		case edit.Path != p.ConfigFile:
+			// The command may be meant for a release of Cluster API that has another name for the file.
+			if !edit.Applied && strings.Contains(edit.Path, "/run/kubeadm/kubeadm") {
+				p.reportFlags(config, edit)
+			}
 		case edit.Applied:
-			file, isEdited = file.edited(edit), true
+			file, last = file.edited(edit), edit
 			if strings.Count(edit.After, "KubeletConfiguration") > strings.Count(edit.Before, "KubeletConfiguration") {
 				p.addUnknownEdit(edit, whole, finding.Field(""))
 			}
@@ -115,7 +120,7 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 			p.reportEdit(config, edit)
 		}
 	}
-	if !isEdited {
+	if !last.Applied {
 		return
 	}
 	parser := yamltree.Parser{Restore: p.hidden.Restore}
@@ -123,8 +128,7 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 	at := slices.IndexFunc(documents, func(document *yamltree.Node) bool { return document.Get("nodeRegistration") != nil })
 	if err != nil || at < 0 {
 		// We have only a part of the file, so the real one may well be sound.
-		last := p.Boot.Edits[lastEditOf(p.Boot.Edits, p.ConfigFile)]
-		p.reportEdit(config, last)
+		p.reportFlags(config, last)
 		p.addUnknownEdit(last, whole)
 		return
 	}
@@ -136,27 +140,23 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 	}
 }
 
-func lastEditOf(edits []script.Edit, path string) int {
-	for i, edit := range slices.Backward(edits) {
-		if edit.Path == path {
-			return i
-		}
-	}
-	return -1
-}
-
-// reportEdit finds the flags whose lines an edit may change. If its result is not known, those are the flags whose
-// names or values a command or a file mentions.
+// reportEdit passes over an edit that only adds another document, such as kube-proxy's.
 func (p *predictor) reportEdit(config ownConfig, edit script.Edit) {
 	isAddition := strings.HasPrefix(edit.After, edit.Before) && edit.Before != ""
 	if isAddition && !strings.Contains(edit.After, "KubeletConfiguration") {
 		return
 	}
 	p.addUnknownEdit(edit, finding.File(p.ConfigFile))
+	p.reportFlags(config, edit)
+}
+
+// reportFlags finds the flags whose lines an edit may change. If its result is not known, those are the flags whose
+// names or values a command or a script mentions.
+func (p *predictor) reportFlags(config ownConfig, edit script.Edit) {
 	isKnown := strings.Contains(edit.After, "nodeRegistration")
 	for flag, lines := range config.flagLines {
 		value := strings.Trim(lines[strings.LastIndex(lines, ": ")+len(": "):], "\"'\n")
-		isMentioned := p.commandsMention(flag) || len(value) > len("external") && p.commandsMention(value)
+		isMentioned := p.commandsMention(flag) || len(value) > len("false") && p.commandsMention(value)
 		if isKnown && !strings.Contains(edit.After, lines) || !isKnown && isMentioned {
 			p.addUnknownEdit(edit, finding.Flag(flag))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -24,7 +25,8 @@ func predict(t *testing.T, input string, machine Machine) *Prediction {
 func predictOn(object Object, machine Machine) *Prediction {
 	if machine.Overlay == nil {
 		style := map[OS]tree.Style{Windows: {Drive: "C:"}}[cmp.Or(machine.OS, object.OS)]
-		machine.Overlay = (&target.Target{Files: tree.New(style, "/no/such/image")}).Overlay()
+		image := target.Target{Files: tree.New(style, "/no/such/image"), Windows: winsys.NewMemory(nil)}
+		machine.Overlay = image.Overlay()
 	}
 	return object.Predict(machine)
 }
@@ -143,7 +145,7 @@ func TestFiles(t *testing.T) {
 		got = append(got, fmt.Sprint(file.Path, " ", file.Unknown, " ", string(file.Content)))
 	}
 	assert.Equal(t, []string{
-		"/a false one\ntwo unknown0value\nthree ${KEPT}\nfour\nfive", "/b false {{ raw }}", "/c true ", "/d true ",
+		"/a false one\ntwo unknown1value\nthree ${KEPT}\nfour\nfive", "/b false {{ raw }}", "/c true ", "/d true ",
 	}, got)
 	assert.Equal(t, fs.FileMode(0o700), prediction.Files[0].Mode)
 	for line, want := range []string{"in.yaml:12", "/a:1", "in.yaml:10", "in.yaml:11", "in.yaml:12", "in.yaml:12"} {
