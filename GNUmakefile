@@ -5,11 +5,10 @@ SHELL := bash
 VERSION := $(shell sed -n 's/^var Number = "\(.*\)"/\1/p' internal/base/version/version.go)
 GUESTS := linux_amd64 linux_arm64 windows_amd64
 HOSTS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
-# The collection carries the full program for Ansible's controller, where the playbook audit sums up with it.
+# The collection carries the full program for Ansible's controller, which reads templates and sums up audits.
 CONTROLLERS := $(filter-out windows_%,$(HOSTS))
 THIS_MACHINE := $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 COLLECTION := ansible-module/collection
-# The collection carries the agent plain, and both it and the plugin carry the agent compressed.
 AGENTS := $(COLLECTION)/plugins/binaries
 PAYLOAD := provisioner/payload/builds
 DIST := dist
@@ -100,10 +99,11 @@ dist: guest-files
 	cd dist && for f in *.zip; do ../scripts/sha256.sh "$$f"; done > packer-plugin-kubelet_v$(VERSION)_SHA256SUMS
 	cat dist/packer-plugin-kubelet_v$(VERSION)_SHA256SUMS >> dist/SHA256SUMS
 
-# All that a release has beside the plugin.
+# All that a release has beside the plugin. The collection's programs are built small, like the agent, to fit Galaxy.
 guest-files: guests
 	rm -rf $(DIST) && mkdir -p $(DIST)
-	$(MAKE) $(GUESTS:%=programs-%) $(CONTROLLERS:%=controller-%)
+	$(MAKE) $(HOSTS:%=command-%) $(GUESTS:%=agent-%)
+	$(MAKE) $(CONTROLLERS:%=controller-%) flags-of-kubeletsvc="$(flags-of-kubeletsvc-agent)"
 	$(call with-tools,ansible) scripts/collection.sh $(VERSION) $(DIST)
 	cd $(DIST) && for f in kubeletsvc*; do $(CURDIR)/scripts/sha256.sh "$$f"; done > SHA256SUMS
 
@@ -113,8 +113,10 @@ snapshot:
 release:
 	$(call with-tools,goreleaser) goreleaser release --clean
 
-programs-%:
+command-%:
 	$(call program,$*,$(DIST)/kubeletsvc_$*,kubeletsvc)
+
+agent-%:
 	cp $(AGENTS)/kubeletsvc_$*$(call exe,$*) $(DIST)/kubeletsvc-agent_$*$(call exe,$*)
 
 plugin-%: name = packer-plugin-kubelet_v$(VERSION)_x5.0_$*

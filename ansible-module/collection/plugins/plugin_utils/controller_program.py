@@ -10,10 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-
-# The programs are not under plugins/modules, because ansible-doc would warn about each of them there.
-BINARIES = Path(__file__).resolve().parent.parent / "binaries"
-ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.programs import ARCHITECTURES, find_program
 
 
 def run_kubeletsvc(arguments: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
@@ -41,8 +38,8 @@ def perform_task(task: dict[str, Any], helpers: Mapping[str, Callable[[Any], Any
 
 def _start(arguments: list[str], folder: Path | None = None) -> subprocess.Popen[str]:
     build = f"{platform.system().lower()}_{ARCHITECTURES.get(platform.machine(), platform.machine())}"
-    program = BINARIES / "controller" / f"kubeletsvc_{build}"
-    if not program.exists():
+    program = find_program(f"controller/kubeletsvc_{build}")
+    if program is None:
         raise AnsibleActionFail(
             f"This copy of the collection has no kubeletsvc for this controller ({build}), and this task needs it. "
             "Install a released collection, which serves Linux and macOS on amd64 and arm64, or run make install here."
