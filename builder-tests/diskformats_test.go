@@ -201,3 +201,22 @@ func TestASoundFileThatWeDoNotReadIsNotCalledDamaged(t *testing.T) {
 		assert.NotContains(t, refusal, "cut short")
 	}
 }
+
+func TestEveryFormatGivesTheProfileOfItsFolder(t *testing.T) {
+	t.Parallel()
+	root := unwiredFolder(t)
+	templates := "--kubeadm-config=" + lab.Repo("examples/demo/workers.yaml")
+	expected := verifyImage(t, root, templates)
+	raw := gptDisk(t, lab.Ext4(t, root, 4))
+	for name, image := range map[string]string{
+		"OVA":    lab.OVA(t, lab.StreamedVMDK(t, raw)),
+		"VMDK":   lab.VMDK(t, raw, "monolithicFlat"),
+		"raw.gz": lab.Compressed(t, raw, "gzip"),
+	} {
+		profile := filepath.Join(t.TempDir(), "profile.json")
+		verifyImage(t, image, "--profile-file", profile)
+		found := verifyImage(t, profile, templates)
+		assert.Equal(t, expected.Findings, found.Findings, name)
+		assert.Equal(t, expected.Joins, found.Joins, name)
+	}
+}

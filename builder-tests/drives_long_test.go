@@ -156,6 +156,8 @@ func TestAWindowsDriveIsTheSameInEveryForm(t *testing.T) {
 		"compressed":     lab.NTFS(t, linkedDrive(t), 64, "--enable-compression"),
 		"VHD":            lab.Convert(t, disk, "-O", "vpc", "-o", "subformat=fixed,force_size"),
 		"qcow2":          lab.Convert(t, disk, "-c", "-O", "qcow2"),
+		"OVA":            lab.OVA(t, lab.VMDK(t, disk, "streamOptimized")),
+		"raw.gz":         lab.Compressed(t, disk, "gzip", "-1"),
 		"tar":            lab.Tar(t, root, "--gzip"),
 	} {
 		got := verifyDrive(t, image)

@@ -73,8 +73,9 @@ func TestAFailingPostProcessorSaysWhereTheDiskIs(t *testing.T) {
 		}`
 	withEachPacker(t, func(t *testing.T, packer string) {
 		for image, options := range map[string]string{
-			wired:                              faultyTemplate,
-			lab.Convert(t, wired, "-O", "vdi"): "",
+			wired:                                faultyTemplate,
+			lab.Convert(t, wired, "-O", "vdi"):   "",
+			lab.Convert(t, wired, "-O", "qcow2"): `profile_file = "output/disk"`,
 		} {
 			out, folder := buildDisk(t, packer, image, fmt.Sprintf(chain, options))
 			assert.NotZero(t, out.Status, out)
