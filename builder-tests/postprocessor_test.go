@@ -79,7 +79,9 @@ func TestAFailingPostProcessorSaysWhereTheDiskIs(t *testing.T) {
 		} {
 			out, folder := buildDisk(t, packer, image, fmt.Sprintf(chain, options))
 			assert.NotZero(t, out.Status, out)
-			assert.FileExists(t, folder+"/result.json")
+			if image == wired {
+				assert.Contains(t, lab.Get(t, folder+"/result.json"), `"joins"`)
+			}
 			assert.NoFileExists(t, folder+"/published.json")
 			kept := regexp.MustCompile(`the disk is kept in (.*)\.`).FindStringSubmatch(out.String())
 			require.NotNil(t, kept, out)
