@@ -13,11 +13,8 @@ from ansible import constants
 from ansible.errors import AnsibleActionFail
 from ansible.utils.display import Display
 from ansible_collections.kubeletsvc.node.plugins.plugin_utils.ansible_internals import Action, as_data
-from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import (
-    ARCHITECTURES,
-    BINARIES,
-    perform_task,
-)
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.controller_program import perform_task
+from ansible_collections.kubeletsvc.node.plugins.plugin_utils.programs import ARCHITECTURES, find_program, gzipped
 
 # These options name things on the controller. A task that has one is led by the controller's kubeletsvc.
 CONTROLLER_OPTIONS = ("kubeadm_config", "profile_file", "report_file")
@@ -92,8 +89,8 @@ class GuestProgramAction(Action):  # type: ignore[misc]
         if destination == self.uploaded_to:
             return
         self.uploaded_to = destination
-        packed = BINARIES / "packed" / f"{source.name}.gz"
-        if source.parent == BINARIES and packed.exists():
+        packed = gzipped(source.name)
+        if packed.exists():
             self.upload(packed, f"{destination}.gz")
             if self.run_in_guest(f"gzip -d {shlex.quote(destination)}.gz")["rc"] == 0:
                 return
@@ -107,8 +104,8 @@ class GuestProgramAction(Action):  # type: ignore[misc]
 
     def _bundled_build(self, task_vars: dict[str, Any]) -> Path:
         name = "windows_amd64.exe" if self.guest_is_windows else f"linux_{self._linux_architecture(task_vars)}"
-        binary = BINARIES / f"kubeletsvc_{name}"
-        if not binary.exists():
+        binary = find_program(f"kubeletsvc_{name}")
+        if binary is None:
             raise AnsibleActionFail(
                 "This copy of the collection has no guest programs. Install it with make install, or set guest_binary."
             )
