@@ -40,7 +40,13 @@ func (p *PostProcessor) ConfigSpec() hcldec.ObjectSpec {
 
 // Configure refuses bad options and templates before the build starts.
 func (p *PostProcessor) Configure(raws ...any) error {
+	isAfterBuild := p.raws != nil
 	p.raws = raws
+	// For an HCL template Packer calls this again once the disk is built, and would delete the disk after an error.
+	// PostProcess finds the same error, and can keep the disk.
+	if isAfterBuild {
+		return nil
+	}
 	_, err := p.decode(nil)
 	return err
 }
