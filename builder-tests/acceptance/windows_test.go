@@ -27,7 +27,7 @@ func TestRealWindows(t *testing.T) {
 	h := connect(t)
 	lab.Scratch = t.TempDir()
 	results := newSummary("install", "firewall", "dependency", "recovery", "rights", "pod volumes", "running kubelet",
-		"machine variables", "bad settings", "shutdown", "remove")
+		"machine variables", "bad settings", "probe", "log reader", "pipe timeout", "shutdown", "remove")
 	t.Cleanup(func() { fmt.Print(results) })
 	results.host = h.run(t, `"$((Get-CimInstance Win32_OperatingSystem).Caption) $([Environment]::OSVersion.Version)" +
 		", PowerShell $($PSVersionTable.PSVersion)"`)
@@ -48,6 +48,9 @@ func TestRealWindows(t *testing.T) {
 	results.run(t, "running kubelet", h.checkRunningKubelet)
 	results.run(t, "machine variables", h.checkMachineVariables)
 	results.run(t, "bad settings", h.checkBadSettings)
+	results.run(t, "probe", h.checkProbe)
+	results.run(t, "log reader", h.checkLogReader)
+	results.run(t, "pipe timeout", h.checkPipeTimeout)
 	results.run(t, "shutdown", h.checkShutdown)
 	results.run(t, "remove", h.checkRemoval)
 }
@@ -89,7 +92,7 @@ func (h host) checkFirewall(t *testing.T) {
 }
 
 func (h host) checkDependency(t *testing.T) {
-	assert.Equal(t, "Stopped", h.run(t, `(Get-Service Spooler).Status`), "the probe put it back")
+	assert.Equal(t, "Stopped", h.run(t, `(Get-Service Spooler).Status`), "the probe starts no other service")
 	assert.Equal(t, "Running", h.run(t, `Start-Service kubelet; (Get-Service Spooler).Status`))
 }
 
@@ -108,7 +111,7 @@ func (h host) checkRights(t *testing.T) {
 	h.run(t, `New-Item -Force C:\etc\kubernetes\manifests\pod.yaml, C:\etc\kubernetes\kubelet.conf.d\a.txt`)
 	for _, path := range []string{
 		`C:\k`, `C:\k\kubelet.exe`, `C:\k\kubeletsvc.exe`, `C:\k\kubeletsvc.json`,
-		`C:\var\lib\kubelet`, `C:\var\lib\kubelet\pki`,
+		`C:\var\lib\kubelet`, `C:\var\lib\kubelet\pki`, `C:\var\log\kubelet`, `C:\var\log\kubelet\kubelet.err.log`,
 		`C:\var\lib\kubelet\config.yaml`, `C:\var\lib\kubelet\kubeadm-flags.env`,
 		`C:\etc\kubernetes\manifests`, `C:\etc\kubernetes\manifests\pod.yaml`, `C:\etc\kubernetes\kubelet.conf.d\a.txt`,
 	} {
@@ -148,6 +151,43 @@ func (h host) checkBadSettings(t *testing.T) {
 	defer h.run(t, `Copy-Item C:\lab\settings.json C:\k\kubeletsvc.json; Start-Service kubelet`)
 	h.run(t, `Set-Content C:\k\kubeletsvc.json damaged; Start-Service kubelet -EA Ignore; Start-Sleep 3`)
 	assert.Contains(t, h.run(t, `Get-Content C:\var\log\kubelet\kubelet.err.log`), "run kubeletsvc install again")
+}
+
+// checkProbe shows that the real SCM takes the service's dependencies and recovery actions away, and back.
+func (h host) checkProbe(t *testing.T) {
+	const settings = `sc.exe qc kubelet; sc.exe qfailure kubelet; (Get-Service Spooler).Status`
+	h.run(t, `Stop-Service kubelet; Stop-Service Spooler -Force`)
+	defer h.run(t, `Start-Service kubelet`)
+	before := h.run(t, settings)
+	assert.Contains(t, h.run(t, verify), "live check")
+	assert.Equal(t, before, h.run(t, settings))
+}
+
+// checkLogReader holds the log as Get-Content -Wait does, for long enough to fill it three times.
+func (h host) checkLogReader(t *testing.T) {
+	defer h.run(t, setConfig("")+`; Restart-Service kubelet`)
+	h.run(t, `Stop-Service kubelet; Remove-Item C:\var\log\kubelet\*; `+setConfig("chatter")+`
+		Start-Service kubelet; Start-Sleep 1
+		$reader = [IO.File]::Open('C:\var\log\kubelet\kubelet.err.log', 'Open', 'Read', 'ReadWrite')
+		while ([int](Get-Content C:\lab\heartbeat) -lt 1600) { Start-Sleep 1 }
+		$reader.Close(); Stop-Service kubelet`)
+	missing := h.run(t, `$beats = Select-String 'beat (\d+) ' C:\var\log\kubelet\kubelet.err*.log |
+		ForEach-Object { [int]$_.Matches[0].Groups[1].Value }
+		0..1500 | Where-Object { $beats -notcontains $_ }`)
+	assert.Empty(t, missing)
+}
+
+// checkPipeTimeout shortens the limit, because the SCM would need a reboot to learn of a longer one.
+func (h host) checkPipeTimeout(t *testing.T) {
+	const value = `HKLM:\SYSTEM\CurrentControlSet\Control ServicesPipeTimeout`
+	restore := `Remove-ItemProperty ` + value
+	if usual := h.run(t, `(Get-ItemProperty `+value+` -EA Ignore).ServicesPipeTimeout; exit 0`); usual != "" {
+		restore = `Set-ItemProperty ` + value + ` ` + usual
+	}
+	defer h.run(t, restore+`; `+setConfig("")+`; Start-Sleep 25; Start-Service kubelet`)
+	h.run(t, `Stop-Service kubelet; Set-ItemProperty `+value+` 12000 -Type DWord; `+setConfig("stall")+`
+		Start-Service kubelet -EA Ignore; Start-Sleep 3`)
+	assert.Contains(t, h.run(t, `Get-Content C:\var\log\kubelet\kubelet.err.log`), "control manager in 10s")
 }
 
 func (h host) checkShutdown(t *testing.T) {

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"io/fs"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +14,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 var openRC = testkit.Tree{"/sbin/openrc": "#!", "/etc/init.d/containerd": "#!"}
@@ -215,4 +219,52 @@ func TestReleasedFormatsOpen(t *testing.T) {
 		"flags_file":"`+flagsFile+`","extra_args":["--port=1"],"environment":{"A":"b"},
 		"log":{"path":"/l","max_bytes":1,"max_files":1}}`)
 	assert.Equal(t, []string{"--v=1", "--port=1"}, i.succeed(spec.Verify, nil).Argv)
+}
+
+func TestNoStoredCopyIsMoreReadableThanItsSource(t *testing.T) {
+	const word = "--manifest-url-header=Authorization:hunter2"
+	for name, files := range map[string]testkit.Tree{
+		extraFile: {extraFile: "KUBELET_EXTRA_ARGS=" + word + "\n"},
+		unitFile:  {unitFile: "[Service]\nExecStart=/usr/bin/kubelet " + word + " $KUBELET_KUBEADM_ARGS\n"},
+		dropIn:    {unitFile: wiredUnit, dropIn: "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=" + word + "\n"},
+	} {
+		i := linuxImage(t, files)
+		require.NoError(t, os.Chmod(i.Root+name, 0o600))
+		i.install(options{"extra_args": "--v=2"})
+		copies := 0
+		for path, content := range i.snapshot() {
+			if strings.Contains(content, "hunter2") {
+				copies++
+				assert.Equal(t, fs.FileMode(0o600), must(os.Stat(i.Root+path)).Mode(), path)
+			}
+		}
+		assert.Greater(t, copies, 1, name)
+	}
+}
+
+func TestAnInstallMakesAnOlderRecordPrivate(t *testing.T) {
+	i := linuxImage(t)
+	record := i.Root + "/var/lib/kubeletsvc/extra-args.json"
+	i.install(options{"extra_args": "--v=2"})
+	require.NoError(t, os.Chmod(record, 0o644))
+	assert.False(t, i.install(options{"extra_args": "--v=2"}).Changed)
+	assert.Equal(t, fs.FileMode(0o600), must(os.Stat(record)).Mode())
+}
+
+func TestAJoinedNodeKeepsItsIdentity(t *testing.T) {
+	const own = "--node-ip=192.0.2.7 --hostname-override=n7"
+	ownUnit := testkit.Tree{unitFile: "[Service]\nExecStart=/usr/bin/kubelet --max-pods=5 " + own + "\n"}
+	joined := testkit.Tree{target.Kubeconfig: "", flagsFile: "KUBELET_KUBEADM_ARGS=\n", target.ConfigFile: configHeader}
+
+	node := linuxImage(t, ownUnit, joined)
+	before := node.snapshot()
+	assert.Contains(t, node.run(spec.Install, nil, false).Error, "would lose the --node-ip, --hostname-override")
+	assert.Equal(t, before, node.snapshot())
+	assert.Empty(t, node.run(spec.Install, options{"extra_args": own}, true).Error)
+
+	// These flags were dropped from the image, so the node never had them.
+	image := linuxImage(t, ownUnit)
+	image.install(nil)
+	joined.Write(t, image.Root)
+	assert.Empty(t, image.run(spec.Install, options{"extra_args": "--v=2"}, true).Error)
 }

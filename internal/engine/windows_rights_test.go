@@ -36,6 +36,8 @@ var azureScopes = map[string]winsys.Scope{
 	`C:\var\lib\kubelet`:                   winsys.Files,
 	`C:\var\lib\kubelet\config.yaml`:       winsys.Itself,
 	`C:\var\lib\kubelet\pki`:               winsys.Tree,
+	`C:\var\log`:                           winsys.Place,
+	`C:\var\log\kubelet`:                   winsys.Files,
 	`C:\drop-ins`:                          winsys.Tree,
 	`C:\drop-ins\a.conf`:                   winsys.Itself,
 }
@@ -51,6 +53,7 @@ func azureImage(t *testing.T) image {
 		"/c/var/lib/kubelet/config.yaml":       config,
 		"/c/var/lib/kubelet/pki/x":             "",
 		"/c/var/lib/kubelet/pods/x":            "",
+		"/c/var/log/kubelet/x":                 "",
 		"/c/drop-ins/a.conf":                   config,
 	})
 }
@@ -137,4 +140,12 @@ func TestThePodsFolderIsMadeBeforeAnyRightsChange(t *testing.T) {
 	require.GreaterOrEqual(t, made, 0)
 	restricted := slices.IndexFunc(changes, func(change report.Change) bool { return change.Kind == "rights" })
 	assert.Greater(t, restricted, made)
+}
+
+func TestASharedLogFolderIsReportedAndNotRestricted(t *testing.T) {
+	i := windowsImage(t, testkit.Tree{"/c/logs/other.log": ""})
+	require.NoError(t, i.Windows.SetACL(`C:\logs`, azureACL))
+	result := i.install(options{"log_directory": `C:\logs`})
+	assert.Equal(t, map[string]finding.Code{`C:\logs`: finding.PathWritable.Code}, writablePaths(result))
+	assert.Equal(t, azureACL, must(i.Windows.ACL(`C:\logs`)))
 }

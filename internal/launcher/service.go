@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -27,12 +28,18 @@ type child struct {
 
 // serviceLimits are the waits of a launcher that is a service's binPath.
 type serviceLimits struct {
-	// connect stays under the 30 s after which the SCM gives up.
+	// connect stays under the time after which the SCM gives up.
 	connect time.Duration
 	// handOver leaves kubeadm time to restart the service itself.
 	handOver time.Duration
 	// linger stays under the 10 s that kubeadm allows the next start.
 	linger time.Duration
+}
+
+// connectLimit leaves the launcher time to answer in kubelet's place. pipeTimeout is ServicesPipeTimeout, or 0.
+func connectLimit(pipeTimeout time.Duration) time.Duration {
+	pipeTimeout = cmp.Or(pipeTimeout, 30*time.Second)
+	return pipeTimeout - min(5*time.Second, pipeTimeout/6)
 }
 
 // service is a launcher that is a Windows service's binPath.

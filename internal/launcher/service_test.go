@@ -99,3 +99,13 @@ func (j *joiningSCM) standIn(work func()) error {
 	j.join()
 	return j.fakeSCM.standIn(work)
 }
+
+func TestKubeletGetsNearlyAllTheTimeThatTheSCMAllows(t *testing.T) {
+	for pipeTimeout, want := range map[time.Duration]time.Duration{
+		0:               25 * time.Second,
+		2 * time.Minute: 115 * time.Second,
+		6 * time.Second: 5 * time.Second,
+	} {
+		assert.Equal(t, want, connectLimit(pipeTimeout))
+	}
+}

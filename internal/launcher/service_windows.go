@@ -12,12 +12,19 @@ import (
 const serviceName = "kubelet"
 
 func (l *launcher) asService() service {
+	limits := serviceLimits{connect: connectLimit(pipeTimeout()), handOver: 30 * time.Second, linger: 6 * time.Second}
 	return service{
 		launcher:     l,
 		scm:          windowsSCM{},
-		limits:       serviceLimits{connect: 25 * time.Second, handOver: 30 * time.Second, linger: 6 * time.Second},
+		limits:       limits,
 		startKubelet: l.start,
 	}
+}
+
+// pipeTimeout returns how long the SCM waits for a service to connect, or 0 if nobody has set that.
+func pipeTimeout() time.Duration {
+	values, _ := winsys.Native{}.Values(`SYSTEM\CurrentControlSet\Control`) // What we cannot read counts as not set.
+	return time.Duration(values["ServicesPipeTimeout"].Number) * time.Millisecond
 }
 
 type windowsSCM struct{}

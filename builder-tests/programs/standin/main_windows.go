@@ -85,7 +85,7 @@ func record(args []string) {
 // chatter writes about 1 MB a second, and counts in a file so that a test can see it is not blocked.
 func chatter() {
 	for beat := 0; ; beat++ {
-		log.Println(strings.Repeat("x", 20_000))
+		log.Println("beat", beat, strings.Repeat("x", 20_000))
 		_ = os.WriteFile(`C:\lab\heartbeat`, fmt.Append(nil, beat), 0o644)
 		time.Sleep(20 * time.Millisecond)
 	}

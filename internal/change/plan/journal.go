@@ -80,15 +80,21 @@ func (j *Journal) Apply(ctx context.Context, changes ...Change) error {
 
 // ApplyTemporarily makes changes that the caller will unwind.
 func (j *Journal) ApplyTemporarily(ctx context.Context, items ...resource.Item) error {
-	undo := make([]resource.Item, len(items))
-	for i, want := range items {
+	var steps []step
+	for _, want := range items {
 		before, err := want.Observe(j.w.Target)
 		if err != nil {
 			return fmt.Errorf("%s: %w", label(want), err)
 		}
-		undo[i] = before
+		temporary := step{undo: before, temporary: true}
+		// A temporary file is ours whatever it holds, but somebody may edit a service while its settings are swapped.
+		if _, isFile := want.(resource.File); !isFile {
+			temporary.applied = fingerprint(want)
+		}
+		steps = append(steps, temporary)
 	}
-	if err := j.Defer(undo...); err != nil {
+	j.steps = append(j.steps, steps...)
+	if err := j.save(); err != nil {
 		return err
 	}
 	for _, want := range items {

@@ -120,7 +120,7 @@ func (j *Journal) spareEdits() {
 
 // findEdit reports whether a step's thing is in a state that the journal does not account for.
 func (j *Journal) findEdit(s step) (actual resource.Item, isEdited bool) {
-	if s.temporary || fingerprint(s.undo) == "" {
+	if s.temporary && s.applied == "" || fingerprint(s.undo) == "" {
 		return nil, false
 	}
 	actual, err := s.undo.Observe(j.w.Target)

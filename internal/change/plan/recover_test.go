@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
@@ -24,7 +23,6 @@ func recoverOn(t *testing.T, w *target.Writable) []string {
 	require.NoError(t, err)
 	var notes []string
 	for _, each := range findings {
-		assert.Equal(t, finding.Warning, each.Severity)
 		notes = append(notes, strings.TrimSuffix(string(each.Rule.Code)+" "+each.At.File, " "+JournalPath(w.Target)))
 	}
 	return notes

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
@@ -15,6 +16,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
@@ -35,6 +37,10 @@ type inPlace struct {
 func (p *probe) runInPlace(ctx context.Context, s manager.Suspender, journal *plan.Journal) (canary.Trials, error) {
 	if isKubeadmRunning(p.w.Target) {
 		return canary.Trials{}, errKubeadm
+	}
+	// Whoever asks for the live method by name accepts what their own script does.
+	if changes := p.Definition.Changes; changes != "" && p.Options.VerifyMethod == spec.Auto {
+		return canary.Trials{}, Unsafe("a start might change this machine: " + changes)
 	}
 	suspension, err := s.Suspend()
 	if err != nil {
@@ -145,7 +151,10 @@ func (p *inPlace) setLogsAside() ([]resource.Item, error) {
 	for _, log := range p.Definition.Logs {
 		log = p.w.Files.Path(log)
 		info, err := p.w.Files.Lstat(log)
-		if !p.w.Files.IsAbs(log) || slices.Contains(p.logs, log) || err == nil && !info.Mode.IsRegular() {
+		isSpecial := err == nil && !info.Mode.IsRegular()
+		// Other programs may write to any other log meanwhile.
+		isOwn := strings.Contains(strings.ToLower(log), "kube")
+		if !p.w.Files.IsAbs(log) || slices.Contains(p.logs, log) || isSpecial || !isOwn {
 			continue
 		}
 		missing, err := p.w.Files.MissingDirs(p.w.Files.Dir(log))

@@ -41,6 +41,24 @@ func TestSuspendedRecoveryComesBackAfterAKill(t *testing.T) {
 	assert.Equal(t, restartForever.Policy, policy)
 }
 
+func TestSuspendedDependenciesComeBackUnlessTheServiceWasEdited(t *testing.T) {
+	whole := &winsys.Service{BinPath: `C:\k\ours.exe`, Dependencies: []string{"containerd"}}
+	alone := &winsys.Service{BinPath: whole.BinPath}
+	edited := &winsys.Service{BinPath: `C:\k\edited.exe`}
+	for since, want := range map[*winsys.Service]*winsys.Service{alone: whole, edited: edited} {
+		w, settings := windowsInMemory(t)
+		require.NoError(t, settings.SetService(t.Context(), target.Service, whole))
+		suspension := scm.Service{Service: target.Service, Config: alone}
+		require.NoError(t, plan.NewJournal(w).ApplyTemporarily(t.Context(), suspension))
+		require.NoError(t, settings.SetService(t.Context(), target.Service, since))
+		_, err := plan.Recover(t.Context(), w)
+		require.NoError(t, err)
+		service, err := settings.Service(target.Service)
+		require.NoError(t, err)
+		assert.Equal(t, want, service)
+	}
+}
+
 func TestUndoingAKilledRunKeepsAServiceThatWasEditedSince(t *testing.T) {
 	ours := &winsys.Service{BinPath: `C:\k\ours.exe`}
 	older := &winsys.Service{BinPath: `C:\k\older.exe`}

@@ -5,9 +5,11 @@ package logfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -33,20 +35,20 @@ func ownLine(format string, args ...any) []byte {
 	return fmt.Appendf(nil, "%s kubeletsvc: %s\n", now, fmt.Sprintf(format, args...))
 }
 
+// appending keeps the launcher's own lines from arriving between the copying and the emptying of a log.
+var appending sync.Mutex
+
 // Append writes to the log, after rotating it if it is full.
 func (l Log) Append(data []byte) error {
-	mode := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	appending.Lock()
+	defer appending.Unlock()
 	info, err := os.Stat(l.Path)
 	if err != nil {
 		_ = os.MkdirAll(filepath.Dir(l.Path), 0o755)
 	} else if size := info.Size(); size > 0 && size+int64(len(data)) > l.MaxBytes {
-		// On Windows a reader can block the rename for good. The log is then emptied, so that the disk cannot fill.
-		if err := l.rotate(); err != nil && size > 2*l.MaxBytes {
-			mode = os.O_WRONLY | os.O_TRUNC
-			data = append(ownLine("%d bytes were dropped, because the log cannot be rotated: %v", size, err), data...)
-		}
+		_ = l.rotate() // A log that grows too large is better than lost lines, and the next write tries again.
 	}
-	file, err := os.OpenFile(l.Path, mode, 0o640)
+	file, err := os.OpenFile(l.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
 	if err != nil {
 		return err
 	}
@@ -58,16 +60,41 @@ func (l Log) rotate() error {
 	if l.hasAlias() {
 		_ = os.Remove(l.Alias)
 	}
-	return l.archive(l.Path)
+	if l.archive(l.Path, os.Rename) == nil {
+		return nil
+	}
+	// On Windows, nobody can rename a file that a reader has opened in the usual way.
+	return l.archive(l.Path, copyAndEmpty)
 }
 
-// archive renames a file to kubelet.err.STAMP.log, which log collectors still match, and deletes the oldest such.
-func (l Log) archive(file string) error {
+// copyAndEmpty moves a file's content and leaves the file. If that fails, the content stays where it was.
+func copyAndEmpty(from, to string) error {
+	source, err := os.OpenFile(from, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	if err = errors.Join(err, copied.Close()); err == nil {
+		err = source.Truncate(0)
+	}
+	if err != nil {
+		_ = os.Remove(to)
+	}
+	return err
+}
+
+// archive moves a file to kubelet.err.STAMP.log, which log collectors still match, and deletes the oldest such.
+func (l Log) archive(file string, move func(from, to string) error) error {
 	dir := filepath.Dir(l.Path)
 	suffix := filepath.Ext(l.Path)
 	prefix := strings.TrimSuffix(filepath.Base(l.Path), suffix) + "."
 	now := time.Now().UTC().Format(stampLayout)
-	if err := os.Rename(file, filepath.Join(dir, prefix+now+suffix)); err != nil {
+	if err := move(file, filepath.Join(dir, prefix+now+suffix)); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(dir)
@@ -100,6 +127,6 @@ func (l Log) linkAlias() {
 	if l.Alias == "" || l.hasAlias() {
 		return
 	}
-	_ = l.archive(l.Alias)
+	_ = l.archive(l.Alias, os.Rename)
 	_ = os.Link(l.Path, l.Alias)
 }

@@ -43,3 +43,17 @@ func TestAliasFollowsRotationAndKeepsAnOlderLogOfItsName(t *testing.T) {
 	log.Copy(strings.NewReader("two\n"))
 	assert.Equal(t, []string{"older", "one\n", "two\n", "two\n"}, contents(t, dir))
 }
+
+func TestALogThatCannotBeRenamedIsCopiedAndEmptied(t *testing.T) {
+	dir := t.TempDir()
+	log := Log{Path: dir + "/kubelet.err.log", MaxBytes: 100, MaxFiles: 1}
+	for _, line := range []string{"one", "two"} {
+		require.NoError(t, log.Append([]byte(line)))
+		require.NoError(t, log.archive(log.Path, copyAndEmpty))
+		assert.Equal(t, []string{line, ""}, contents(t, dir))
+	}
+
+	require.NoError(t, log.Append([]byte("three")))
+	require.Error(t, copyAndEmpty(log.Path, dir+"/missing/copy"))
+	assert.Equal(t, []string{"two", "three"}, contents(t, dir), "a copy that fails loses nothing")
+}

@@ -4,6 +4,7 @@ package scm
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
@@ -121,7 +122,12 @@ func restrictions(t *target.Target, s spec.Spec, command Command, defaultArgs []
 		Rights{Path: t.Files.Path(kubernetesDir, "manifests"), Restrict: true, Scope: winsys.Tree},
 		Rights{Path: t.Files.Path(kubernetesDir, "pki"), Restrict: true, Scope: winsys.Tree},
 	}
-	for _, steering := range findSteeringPaths(t, s, args, files) {
+	// A log folder that other programs use too is not ours to restrict. The check of the rights warns of it.
+	var logFolders []string
+	if isOwn := strings.Contains(strings.ToLower(s.LogDirectory), "kube"); isOwn || !t.Files.Exists(s.LogDirectory) {
+		logFolders = append(logFolders, s.LogDirectory)
+	}
+	for _, steering := range findSteeringPaths(t, s, args, files, logFolders) {
 		items = append(items, Rights{Path: steering.path, Restrict: true, Scope: steering.scope})
 	}
 	return items, nil

@@ -46,8 +46,8 @@ type steeringPaths struct {
 }
 
 // findSteeringPaths lists what steers a kubelet that has these arguments and is
-// started by these files. A path comes once, and may not exist yet.
-func findSteeringPaths(t *target.Target, s spec.Spec, args, files []string) []steeringPath {
+// started by these files, and where it logs. A path comes once, and may not exist yet.
+func findSteeringPaths(t *target.Target, s spec.Spec, args, files, logFolders []string) []steeringPath {
 	found := &steeringPaths{t: t}
 	// Folders come widest first, because the first scope given for a path is the one that counts.
 	found.addFolder(kubernetesDir, nil)
@@ -59,6 +59,14 @@ func findSteeringPaths(t *target.Target, s spec.Spec, args, files []string) []st
 	found.addFolder(kubeletRoot, nil)
 	found.addFolder(s.InstallPath, isProgram)
 	found.add(t.Files.Dir(s.FlagsFile), winsys.Files)
+
+	// A link that somebody puts in a log's place turns SYSTEM's writes and renames against any file.
+	for _, folder := range logFolders {
+		found.add(folder, winsys.Files)
+		if t.Files.IsWithin(folder, t.Files.Path("/var/log")) {
+			found.add("/var/log", winsys.Place)
+		}
+	}
 
 	found.add(s.FlagsFile, winsys.Itself)
 	for _, flag := range steeringFileFlags {
@@ -112,8 +120,11 @@ func isProgram(name string) bool {
 // checkRights warns of steering paths that others can write. programs are the service's own, such as nssm.
 func checkRights(t *target.Target, s spec.Spec, d *trace.Definition, programs []string) {
 	files := slices.Concat(programs, []string{d.Program}, d.Kubelets, d.Inputs)
-	var reported []string
-	for _, steering := range findSteeringPaths(t, s, flags.Texts(d.Args), files) {
+	var logFolders, reported []string
+	for _, log := range d.Logs {
+		logFolders = append(logFolders, t.Files.Dir(t.Files.Path(log)))
+	}
+	for _, steering := range findSteeringPaths(t, s, flags.Texts(d.Args), files, logFolders) {
 		writers := strings.Join(steering.writers(t), ", ")
 		if writers == "" {
 			continue
