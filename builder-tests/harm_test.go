@@ -112,8 +112,11 @@ func TestHooksAndDependenciesChangeNothing(t *testing.T) {
 			t.Run(c.name, func(t *testing.T) {
 				write(t, g, unitFile, wiredUnit+c.lines+"\n")
 				before := exactState(t, g)
-				result := lab.Result(t, g, "verify", "--verify-method=live")
+				result := lab.Result(t, g, "verify")
 				assert.Equal(t, c.verdict, result.Verdict, result.Text(false))
+				// The kernel refuses the sandbox a new /proc, and only later releases then make do with the old one.
+				needsNewProc := name == "systemd247" && strings.Contains(c.lines, "ProtectProc")
+				assert.Equal(t, needsNewProc, result.Method == report.Static, result.Text(false))
 				requireSameState(t, before, exactState(t, g), c.lines)
 			})
 		}

@@ -81,7 +81,7 @@ func causesNoSELinuxDenial(t *testing.T, vm *lab.VM) {
 
 	// Only a machine with its own kernel and disk can show that a hook reaches neither.
 	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=+/bin/sh -ec 'sysctl -w vm.swappiness=7; "+
-		"modprobe dummy; rm -r /etc/kubernetes; ! test -e /dev/vda; ! mknod /tmp/disk b 254 0'\n")
+		"modprobe dummy; rm -r /etc/kubernetes; test ! -e /dev/vda; ! mknod /tmp/disk b 254 0'\n")
 	requireWired(t, vm.Result(t, "verify"), report.Live)
 	vm.Shell(t, "rm "+unitFile+".d/50-hook.conf; test ! -e /sys/module/dummy").OK(t)
 	assert.Equal(t, "60", vm.Shell(t, "sysctl -n vm.swappiness").OK(t))

@@ -22,7 +22,8 @@ func TestWindowsStartsOnlyAScriptThatChangesNothing(t *testing.T) {
 	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
 	write(t, g, "/k/StartKubelet.ps1", "Set-Content C:\\k\\name.txt $env:COMPUTERNAME\n"+splittingScript)
 	before := g.Listing(t)
-	result := requireWired(t, lab.Result(t, g, "verify"), report.Static)
+	result := lab.Result(t, g, "verify")
+	assert.Equal(t, report.Static, result.Method)
 	assert.Contains(t, requireFinding(t, result, finding.ProbeSkipped.Code).Message, `StartKubelet.ps1:1`)
 	assert.Equal(t, before, g.Listing(t))
 }

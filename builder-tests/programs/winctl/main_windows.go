@@ -84,13 +84,13 @@ func run(command string, args []string) error {
 		time.Sleep(duration)
 		return err
 	case "read": // keeps a file open for a time, as a log collector does: others may write to it, but not rename it
-		file, err := os.Open(os.Args[2])
+		file, err := os.Open(args[0])
 		if err != nil {
-			log.Fatal(err)
+			return err
 		}
-		duration, _ := time.ParseDuration(os.Args[3])
+		duration, _ := time.ParseDuration(args[1])
 		time.Sleep(duration)
-		_ = file.Close()
+		return file.Close()
 	case "time": // prints when it started a command line, which it then waits for
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
@@ -19,6 +20,8 @@ const (
 	sandboxUnits  = "/run/systemd/system.control/"
 	sandboxTarget = "kubeletsvc-probe.target"
 	sandboxOutput = "/dev/shm/kubeletsvc-probe.log"
+	privateSocket = "/run/systemd/private"
+	bootPatience  = 30 * time.Second
 
 	// These units become active at once, and run nothing.
 	emptyTarget  = "[Unit]\nDefaultDependencies=no\n"
@@ -62,7 +65,7 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 	}
 
 	isolation := manager.Isolation{
-		Hide:        append(c.additionsTo(emptied), "/run/systemd/transient", "/run/systemd/private"),
+		Hide:        append(c.additionsTo(emptied), "/run/systemd/transient", privateSocket),
 		Files:       map[string]string{},
 		Init:        []string{program, "--unit=" + sandboxTarget, "--log-target=null", "--show-status=no"},
 		Environment: []string{"container=kubeletsvc"},
@@ -114,8 +117,15 @@ func (c controller) listUnits(ctx context.Context, filters ...string) ([]string,
 }
 
 func (c controller) Boot(ctx context.Context) error {
-	process.Await(ctx, process.CommandTimeout, func() bool { return c.w.Files.Exists("/run/systemd/private") })
-	shown, err := c.show(ctx, unit.KubeletName, "Requires,BindsTo,Wants")
+	var shown properties
+	err := errors.New("systemd did not start")
+	process.Await(ctx, bootPatience, func() bool {
+		// The socket appears a moment before systemd listens on it.
+		if c.w.Files.Exists(privateSocket) {
+			shown, err = c.show(ctx, unit.KubeletName, "Requires,BindsTo,Wants")
+		}
+		return err == nil
+	})
 	if err != nil {
 		return err
 	}
