@@ -84,7 +84,7 @@ func TestRecoveryUndoesOnlyTemporaryStepsOnANodeThatJoinedSince(t *testing.T) {
 	findings, err := Recover(t.Context(), w)
 	require.NoError(t, err)
 	require.Len(t, findings, 1)
-	assert.Contains(t, findings[0].Message.String(), "this node has joined since")
+	assert.Contains(t, findings[0].Message.Render(), "this node has joined since")
 	want := testkit.Tree{"/changed": "new", "/made/file": "new", target.Kubeconfig: "joined"}
 	assert.Equal(t, want, testkit.ReadTree(t, w.Root))
 }
