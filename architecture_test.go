@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,9 +66,58 @@ func within(packages []string, roots ...string) []string {
 	})
 }
 
+// layers are the folders of internal. Each imports only those before it. The launcher stands apart.
+var layers = []string{
+	"base", "finding", "target", "kubelet", "script", "service", "start", "check", "judge", "template", "change",
+	"report", "engine", "front",
+}
+
+func TestEachFolderImportsOnlyThoseAboveIt(t *testing.T) {
+	entries, err := os.ReadDir("internal")
+	require.NoError(t, err)
+	var folders []string
+	for _, entry := range entries {
+		folders = append(folders, entry.Name())
+	}
+	assert.ElementsMatch(t, append([]string{"launcher"}, layers...), folders)
+
+	layerOf := func(name string) int { return slices.Index(layers, strings.Split(name, "/")[1]) }
+	for importer, imports := range readImports(t) {
+		if len(within([]string{importer}, "internal")) == 0 || layerOf(importer) < 0 {
+			continue
+		}
+		for _, imported := range within(imports, "internal") {
+			assert.LessOrEqual(t, layerOf(imported), layerOf(importer), "%s imports %s", importer, imported)
+		}
+	}
+}
+
+// A finding's wording is for people. A decision that rested on it would change when a sentence is improved.
+func TestOnlyJudgeWritesASeverityAndOnlyReportRendersAText(t *testing.T) {
+	allowedIn := map[string][]string{
+		`\.(Severity|LoweredBy) = |\b(Severity|LoweredBy): +(finding\.|&)`: {"internal/judge"},
+		`\.Render\(\)`: {"internal/finding", "internal/report"},
+		`(strings\.(Contains|Has|Cut|Index)\w*|MatchString)\(\w+\.(Message|Fix)\b`: nil,
+	}
+	for folder := range readImports(t) {
+		files, err := filepath.Glob(folder + "/*.go")
+		require.NoError(t, err)
+		files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+		for pattern, allowed := range allowedIn {
+			if len(within([]string{folder}, allowed...)) > 0 {
+				continue
+			}
+			forbidden := regexp.MustCompile(pattern)
+			for _, name := range files {
+				assert.Empty(t, forbidden.FindString(read(t, name)), name)
+			}
+		}
+	}
+}
+
 func TestWhatAPackageMustNotImport(t *testing.T) {
 	graph := readImports(t)
-	acting := []string{"os", "syscall", "net", "golang.org/x/sys", "internal/change/plan", "internal/change/probe", "internal/engine"}
+	acting := []string{"os", "syscall", "net/http", "golang.org/x/sys"}
 	for _, rule := range []struct {
 		name, from string
 		// directly is set where a forbidden package is needed further down, for the types of plain data.
@@ -76,19 +126,19 @@ func TestWhatAPackageMustNotImport(t *testing.T) {
 	}{
 		{
 			name: "the launcher only starts kubelet", from: "internal/launcher",
-			forbidden: []string{"internal/report", "internal/change/plan", "internal/target", "internal/target/tree", "internal/service/spec"},
+			forbidden: []string{"internal/report", "internal/change", "internal/target", "internal/service"},
 		},
 		{
 			name: "a check cannot write or run", from: "internal/check", directly: true,
-			forbidden: append([]string{"internal/target/process", "internal/service/manager", "internal/target/winsys"}, acting...),
+			forbidden: append([]string{"internal/target/process", "internal/service/manager"}, acting...),
 		},
-		{name: "inspecting goes through a Target", from: "internal/start", directly: true, forbidden: acting},
-		{name: "inspecting does not judge", from: "internal/start", forbidden: []string{"internal/check"}},
+		{name: "a start is read through a Target", from: "internal/start", directly: true, forbidden: acting},
 		{name: "stored formats stand alone", from: "internal/change/stored", forbidden: []string{"internal"}},
 		{
 			name: "the agent has nothing that only a workstation needs", from: "cmd/kubeletsvc-agent",
 			forbidden: []string{
-				"provisioner", "internal/target/image", "github.com/hashicorp", "k8s.io", "net/http", "testing",
+				"provisioner", "internal/target/image",
+				"internal/template", "github.com/hashicorp", "net/http", "testing",
 				"github.com/diskfs", "github.com/lima-vm", "github.com/masahiro331", "github.com/klauspost",
 			},
 		},
@@ -150,8 +200,8 @@ func TestPackageManagerHoldsOnlyTheInterface(t *testing.T) {
 // Every byte of the agent crosses WinRM, so its size has a budget.
 func TestTheAgentIsSmall(t *testing.T) {
 	const (
-		maxSize           = 8_000_000
-		maxCompressedSize = 3_000_000
+		maxSize           = 9_000_000
+		maxCompressedSize = 3_300_000
 	)
 	builds, err := filepath.Glob("provisioner/payload/builds/*.gz")
 	require.NoError(t, err)

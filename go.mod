@@ -2,6 +2,7 @@ module github.com/kubeletsvc/packer-plugin-kubelet
 
 go 1.26.0
 
+// Packer and its plugins exchange HCL values with encoding/gob, which go-cty dropped in 1.11. The SDK needs this fork.
 replace github.com/zclconf/go-cty => github.com/nywilken/go-cty v1.13.3
 
 require (
@@ -137,6 +138,7 @@ require (
 	golang.org/x/tools v0.45.0 // indirect
 	golang.org/x/xerrors v0.0.0-20220907171357-04be3eba64a2 // indirect
 	google.golang.org/protobuf v1.36.10 // indirect
+	k8s.io/apimachinery v0.35.0
 )
 
 tool github.com/hashicorp/packer-plugin-sdk/cmd/packer-sdc

@@ -52,8 +52,8 @@ func TestLateRulesAgreeWithARunningKubelet(t *testing.T) {
 	g.Shell(t, "systemctl start containerd").OK(t)
 	for _, c := range cases[:size(1, len(cases))] {
 		args := strings.Fields("--fail-swap-on=false " + c.args)
-		faults := rules.Check(kubeletconfig.Sources{Minor: 34, Args: flags.Words(pos.Origin{}, args...)})
-		isRefused := slices.ContainsFunc(faults, func(fault rules.Fault) bool { return fault.Certain })
+		faults := rules.Check(kubeletconfig.Sources{Minor: 34, Args: flags.Words(pos.Origin{}, args...)}).All()
+		isRefused := slices.ContainsFunc(faults, isCertain)
 		assert.Equal(t, c.want != starts, isRefused, "%s: %v", c.args, faults)
 
 		// The last line is kubelet's complaint, or the one that says that it has started.

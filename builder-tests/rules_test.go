@@ -14,6 +14,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/startcase"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
@@ -44,14 +45,14 @@ func TestRulesAgreeWithRealKubelets(t *testing.T) {
 			continue
 		}
 		node := loadCase(t, c, stopAtLock...)
-		faults := slices.DeleteFunc(rules.Check(node.Sources), func(fault rules.Fault) bool { return fault.Late })
+		faults := rules.Check(node.Sources).Early
 		if strings.Contains(answer, stoppedAtLock) {
 			assert.Empty(t, faults, "false error for seed %d: %s", seed, c)
 			assert.Empty(t, differingFields(t, node, answer), "effective configuration of seed %d: %s", seed, c)
 			continue
 		}
 		refused++
-		if slices.ContainsFunc(faults, func(fault rules.Fault) bool { return fault.Certain }) {
+		if slices.ContainsFunc(faults, isCertain) {
 			caught++
 			continue
 		}
@@ -143,3 +144,5 @@ func TestAskingARealKubelet(t *testing.T) {
 		assert.Equal(t, isValid, answer.Verdict == ask.Accepted, "seed %d: %s%+v", seed, c, answer)
 	}
 }
+
+func isCertain(f finding.Finding) bool { return f.Certainty == finding.Certain }

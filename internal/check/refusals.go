@@ -3,9 +3,9 @@ package check
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/rules"
@@ -16,50 +16,52 @@ import (
 // find every fault and the real kubelet only the first, but where they disagree it is right.
 func refusals(s *start.Start) []finding.Finding {
 	answer := s.Kubelet.Answer
-	var findings []finding.Finding
-	faults := slices.DeleteFunc(rules.Check(s.Config.Sources), func(fault rules.Fault) bool {
-		_, isAverted := s.Service.Today.Environment[fault.UnlessVariable]
-		return isAverted || answer.Verdict == ask.Accepted && !fault.Late
-	})
-	isExplained := false
-	inEveryRelease := sync.OnceValue(func() map[string]bool { return rules.InEveryRelease(s.Config.Sources) })
-	for _, fault := range faults {
+	refused := rules.Check(s.Config.Sources)
+	if answer.Verdict == ask.Accepted {
+		refused.Early = nil
+	}
+	isExplained := isCgroupRefusal(s)
+	for i, fault := range refused.Early {
 		isComplaint := answer.Verdict == ask.Refused && isAbout(answer, fault)
 		isExplained = isExplained || isComplaint
-		if isSyntaxFault(s, fault) {
-			continue
+		if fault.Certainty != finding.Certain && (isComplaint && isUnknownName(fault) || isRejected(s, fault)) {
+			refused.Early[i] = fault.Observed()
 		}
-		found := Refusal(s, fault)
-		if !fault.Certain && (isComplaint && fault.UnknownName || isRejected(s, fault)) {
-			found = found.Observed()
-		}
-		if !inEveryRelease()[fault.Key()] {
-			// A command that installs another kubelet may put this right.
-			found = found.About(finding.Program("kubelet"))
-		}
-		findings = append(findings, found)
 	}
-	if answer.Verdict == ask.Refused && !isExplained && !isCgroupRefusal(s) {
+	var findings []finding.Finding
+	for _, fault := range refused.All() {
+		if !isSyntaxFault(s, fault) && !isAvertedByVariable(s, fault) {
+			findings = append(findings, placed(s, fault))
+		}
+	}
+	if answer.Verdict == ask.Refused && !isExplained {
 		findings = append(findings, finding.KubeletRefuses.At(cmp.Or(answer.Origin, s.Service.Today.Origin),
 			"kubelet will not start. It says: %s.", answer.Complaint).Stopping().Observed().
 			Fixf("Correct the setting that it names. If kubeadm wrote it, do so in the template too."))
 	}
-	return append(findings, otherRejections(s, faults)...)
+	return append(findings, otherRejections(s, refused.All())...)
 }
 
 // isAbout reports whether kubelet's complaint is the fault.
-func isAbout(answer ask.Answer, fault rules.Fault) bool {
+func isAbout(answer ask.Answer, fault finding.Finding) bool {
 	switch {
-	case fault.Late || answer.AboutMachine:
+	case answer.AboutMachine:
 		return false
-	case slices.Contains(fault.Flags, answer.Flag), slices.Contains(fault.Fields, answer.Field):
+	case answer.Flag != "" && namesFlag(fault, answer.Flag), slices.Contains(fault.Subjects, finding.Field(answer.Field)):
 		return true
-	case fault.UnknownName && !fault.Certain:
+	case isUnknownName(fault) && fault.Certainty != finding.Certain:
 		// kubelet quotes a name that it does not know. So it knows this one, which is newer than our tables.
 		return false
 	}
 	namesNothing := answer.Flag == "" && answer.Field == ""
-	return namesNothing || answer.Origin == fault.Origin
+	return namesNothing || answer.Origin == fault.At
+}
+
+// isUnknownName reports whether the fault is in the name of a flag, a gate or a label. No join can put that right.
+func isUnknownName(fault finding.Finding) bool { return len(fault.Names(finding.ValueKind)) > 0 }
+
+func namesFlag(fault finding.Finding, name string) bool {
+	return slices.Contains(fault.Subjects, finding.Flag(name))
 }
 
 // isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.
@@ -68,65 +70,42 @@ func isCgroupRefusal(s *start.Start) bool {
 }
 
 // isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.
-func isRejected(s *start.Start, fault rules.Fault) bool {
-	for _, rejection := range s.Kubelet.Rejections {
-		if slices.Contains(fault.Flags, rejection.Flag.Name) {
-			return true
-		}
-	}
-	return false
+func isRejected(s *start.Start, fault finding.Finding) bool {
+	return slices.ContainsFunc(s.Kubelet.Rejections, func(r kubelet.Rejection) bool { return namesFlag(fault, r.Flag.Name) })
 }
 
 // isSyntaxFault reports whether the check of the arguments' syntax has a finding for the fault already.
-func isSyntaxFault(s *start.Start, fault rules.Fault) bool {
-	if fault.Subject != rules.Flag {
-		return false
-	}
-	return len(fault.Flags) == 0 || slices.ContainsFunc(s.Command.Flags(), func(flag flags.Flag) bool {
-		return flag.Name == fault.Flags[0] && flag.LacksValue()
+func isSyntaxFault(s *start.Start, fault finding.Finding) bool {
+	return len(fault.Subjects) == 1 && slices.ContainsFunc(s.Command.Flags(), func(flag flags.Flag) bool {
+		return namesFlag(fault, flag.Name) && (flag.Name == "" || flag.LacksValue())
 	})
 }
 
-// Refusal is the finding for a fault of kubelet's rules.
-func Refusal(s *start.Start, fault rules.Fault) finding.Finding {
-	rule := finding.ConfigRejected
-	switch {
-	case s.Config.Unreadable != nil && fault.Subject == rules.File && fault.Origin.File == s.Config.Unreadable.File:
-		rule = finding.ConfigUnreadable
-	case fault.Subject == rules.Gate:
-		rule = finding.GateRejected
-	case len(fault.Flags) > 0:
-		rule = finding.FlagRejected
+// isAvertedByVariable reports whether the fault is the lack of a variable that the service does set.
+func isAvertedByVariable(s *start.Start, fault finding.Finding) bool {
+	return slices.ContainsFunc(fault.Names(finding.SettingKind), func(name string) bool {
+		_, isSet := s.Service.Today.Environment[name]
+		return isSet
+	})
+}
+
+// placed adds to a refusal what the rules do not know about its file.
+func placed(s *start.Start, fault finding.Finding) finding.Finding {
+	if unreadable := s.Config.Unreadable; unreadable != nil && fault.At.File == unreadable.File {
+		fault.Rule = finding.ConfigUnreadable
 	}
-	found := rule.At(cmp.Or(fault.Origin, s.Service.Today.Origin), "%s", fault.Message).
-		CertainIf(fault.Certain).Stopping().Fixf("%s", fault.Fix)
-	for _, name := range fault.Flags {
-		found = found.About(finding.Flag(name))
+	if s.FlagsFile.Holds(flags.Word{Origin: fault.At}) && !s.Predicted {
+		fault.Fix = fault.Fix.Then("kubeadm wrote it, so change kubeletExtraArgs too.")
 	}
-	for _, path := range fault.Fields {
-		if setting, isSet := s.Config.Effective[path]; len(fault.Fields) > 1 && (!isSet || setting.Default) {
-			found = found.Lacking(finding.Field(path))
-		} else {
-			found = found.About(finding.Field(path))
-		}
-	}
-	if fault.Name != "" {
-		found = found.About(finding.Value(fault.Name))
-	}
-	if s.FlagsFile.Holds(flags.Word{Origin: fault.Origin}) && !s.Predicted {
-		found.Fix = found.Fix.Then("kubeadm wrote it, so change kubeletExtraArgs too.")
-	}
-	return found
+	fault.At = cmp.Or(fault.At, s.Service.Today.Origin)
+	return fault
 }
 
 // otherRejections reports the flags that kubelet rejected and our rules did not.
-func otherRejections(s *start.Start, faults []rules.Fault) []finding.Finding {
+func otherRejections(s *start.Start, faults []finding.Finding) []finding.Finding {
 	var findings []finding.Finding
 	for _, rejection := range s.Kubelet.Rejections {
-		isKnown := slices.ContainsFunc(faults, func(fault rules.Fault) bool {
-			return slices.Contains(fault.Flags, rejection.Flag.Name)
-		})
-		if !isKnown {
+		if !slices.ContainsFunc(faults, func(fault finding.Finding) bool { return namesFlag(fault, rejection.Flag.Name) }) {
 			findings = append(findings, finding.FlagRejected.At(s.Command.Args[rejection.Flag.Index].Origin,
 				"kubelet will not start with %s: %s.", rejection.Flag, rejection.Reason).
 				About(finding.Flag(rejection.Flag.Name)).Stopping().Observed().

@@ -130,6 +130,17 @@ func (f Finding) Concerns() []Subject {
 	return append(subjects, File(f.At.File))
 }
 
+// Names lists the Subjects of one kind.
+func (f Finding) Names(kind SubjectKind) []string {
+	var names []string
+	for _, subject := range f.Subjects {
+		if subject.Kind == kind {
+			names = append(names, subject.Name)
+		}
+	}
+	return names
+}
+
 // ID is the same for two findings of one fault, however each is worded and weighed.
 type ID string
 

@@ -6,19 +6,20 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // arguments checks each flag's name and the form of its value.
-func arguments(s start) []Fault {
-	var faults []Fault
+func arguments(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, flag := range s.parsed {
 		known, exists := tables.Flags().Find(flag.Name, s.minor)
 		_, err := kubeletconfig.ParseFlagValue(known.Type, flag.Value)
 		isForOtherOS := known.OS != "" && (known.OS == "windows") != s.windows
-		fault := func(message, fix string) { faults = append(faults, s.flagFault(Flag, flag, message, fix)) }
+		fault := func(message, fix string) { faults = append(faults, s.flagFault(flag, message, fix)) }
 		switch {
 		case flag.Name == "" && (flag.Value == "--" || s.isComputed(flag)):
 		case flag.Name == "":
@@ -37,17 +38,17 @@ func arguments(s start) []Fault {
 	return faults
 }
 
-func (s start) unknownFlag(flag flags.Flag) Fault {
-	fault := s.flagFault(Flag, flag, "", "Remove it.")
-	explainUnknown(&fault, tables.Flags(), flag.Name, "flag --"+flag.Name, s.minor)
+func (s start) unknownFlag(flag flags.Flag) finding.Finding {
+	fault := s.flagFault(flag, "", "Remove it.")
+	fault = s.explainUnknown(fault, tables.Flags(), flag.Name, "flag --"+flag.Name)
 	field := text.Closest(strings.ReplaceAll(flag.Name, "-", ""), tables.Fields().Names(s.minor))
 	meant := text.Closest(flag.Name, tables.Flags().Names(s.minor))
 	switch {
 	case flags.IsKnown(flag.Name):
 	case meant != "":
-		fault.Fix = fmt.Sprintf("Write --%s, if that is what you meant.", meant)
+		fault = fault.Fixf("Write --%s, if that is what you meant.", meant)
 	case field != "":
-		fault.Fix = fmt.Sprintf("Remove it, and set the configuration field %s.", field)
+		fault = fault.Fixf("Remove it, and set the configuration field %s.", field)
 	}
 	return fault
 }
@@ -59,32 +60,33 @@ type history interface {
 }
 
 // explainUnknown says why a release lacks a name, and how sure that is.
-func explainUnknown(fault *Fault, table history, name, described string, minor int) {
+func (s start) explainUnknown(fault finding.Finding, table history, name, described string) finding.Finding {
 	removedIn := table.RemovedIn(name)
 	addedIn := table.AddedIn(name)
-	fault.Name = name
-	fault.UnknownName = true
-	fault.otherRelease = removedIn > tables.Oldest || addedIn != 0
-	switch {
-	case removedIn != 0 && removedIn <= minor:
-		fault.Message = fmt.Sprintf("kubelet has no %s from 1.%d on, and this one is 1.%d.",
-			described, removedIn, minor)
-	case addedIn > minor:
-		fault.Message = fmt.Sprintf("kubelet has the %s only from 1.%d on, and this one is 1.%d.",
-			described, addedIn, minor)
-	case minor > tables.NewestComplete:
-		fault.Message = fmt.Sprintf("kubelet has no %s, unless it was added after 1.%d.",
-			described, tables.NewestComplete)
-		fault.Certain = false
-	default:
-		fault.Message = fmt.Sprintf("kubelet 1.%d has no %s.", minor, described)
+	fault = fault.About(finding.Value(name))
+	if removedIn > tables.Oldest || addedIn != 0 {
+		fault = fault.About(thisKubelet)
 	}
+	switch {
+	case removedIn != 0 && s.isAnyRelease:
+		fault.Message = finding.Textf("kubelet has no %s from 1.%d on.", described, removedIn)
+	case removedIn != 0 && removedIn <= s.minor:
+		fault.Message = finding.Textf("kubelet has no %s from 1.%d on, and this one is 1.%d.", described, removedIn, s.minor)
+	case addedIn > s.minor:
+		fault.Message = finding.Textf("kubelet has the %s only from 1.%d on, and this one is 1.%d.",
+			described, addedIn, s.minor)
+	case s.minor > tables.NewestComplete:
+		fault.Message = finding.Textf("kubelet has no %s, unless it was added after 1.%d.", described, tables.NewestComplete)
+		fault = fault.Possible()
+	default:
+		fault.Message = finding.Textf("kubelet 1.%d has no %s.", s.minor, described)
+	}
+	return fault
 }
 
 // removedFlags is all that is known about a release older than the tables.
-func removedFlags(sources kubeletconfig.Sources) []Fault {
-	s := newStart(sources)
-	var faults []Fault
+func removedFlags(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, flag := range s.parsed {
 		if removedIn := flags.RemovedIn(flag.Name); removedIn != 0 && removedIn <= s.minor {
 			faults = append(faults, s.unknownFlag(flag))
@@ -94,30 +96,28 @@ func removedFlags(sources kubeletconfig.Sources) []Fault {
 }
 
 // files reports the faults in the form of the configuration files.
-func files(s start) []Fault {
-	var faults []Fault
+func files(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, found := range s.node.Faults {
-		fault := Fault{
-			Subject: File,
-			Message: fmt.Sprintf("kubelet cannot load this file: %s.", found.Err),
-			Fix:     "Correct the file.",
-			Origin:  pos.Origin{File: found.File, Line: found.Line},
-			Certain: true,
-		}
+		fault := finding.ConfigRejected.
+			At(pos.Origin{File: found.File, Line: found.Line}, "kubelet cannot load this file: %s.", found.Err).
+			Stopping().Fixf("Correct the file.")
 		if found.Field != "" {
-			fault.Fields = []string{found.Field}
+			fault = fault.About(finding.Field(found.Field))
 		}
-		faults = append(faults, fault)
-	}
-	if flag := s.last["config-dir"]; flag.Value != "" && s.minor < kubeletconfig.MinDropInMinor {
-		fault := s.flagFault(Flag, flag,
-			"kubelet 1.29 takes --config-dir only with KUBELET_CONFIG_DROPIN_DIR_ALPHA set.",
-			"Set that variable in the service, or upgrade kubelet.")
-		fault.Certain = false
-		// The real kubelet is always asked with that variable set, so its answer says nothing about this.
-		fault.Late = true
-		fault.UnlessVariable = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
 		faults = append(faults, fault)
 	}
 	return faults
+}
+
+// dropInsOf129 is a late rule, because the real kubelet is always asked with the variable set.
+func dropInsOf129(s start) []finding.Finding {
+	const variable = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
+	flag := s.last["config-dir"]
+	if flag.Value == "" || s.minor >= kubeletconfig.MinDropInMinor {
+		return nil
+	}
+	fault := s.flagFault(flag, "kubelet 1.29 takes --config-dir only with "+variable+" set.",
+		"Set that variable in the service, or upgrade kubelet.")
+	return []finding.Finding{fault.Lacking(finding.Setting(variable)).Possible()}
 }

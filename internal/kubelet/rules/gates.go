@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
-// gates checks the feature gates. From 1.32 kubelet applies them after each layer, so a later one cannot mend them.
-func gates(s start) []Fault {
+// gates checks the feature gates. From 1.32 kubelet applies them after each layer, so a later one cannot correct them.
+func gates(s start) []finding.Finding {
 	layers := []kubeletconfig.Config{s.config}
 	if s.minor >= 32 {
 		layers = append(layers, s.node.Files, s.node.Base)
 	}
-	var faults []Fault
+	var faults []finding.Finding
 	reported := map[string]bool{}
 	for _, layer := range layers {
 		inLayer := s
@@ -30,24 +31,24 @@ func gates(s start) []Fault {
 	return append(faults, gateNeeds(s)...)
 }
 
-func (s start) checkGate(name string) (fault Fault, found bool) {
+func (s start) checkGate(name string) (fault finding.Finding, found bool) {
 	gate, exists := tables.FeatureGates().Find(name, s.minor)
 	fault = s.fieldFault([]string{"featureGates." + name}, "", "Remove it.")
-	fault.Subject = Gate
+	fault.Rule = finding.GateRejected
 	if exists {
-		fault.Message = fmt.Sprintf("kubelet 1.%d has the feature gate %s locked to %t.", s.minor, name, gate.Default)
-		fault.otherRelease = true
+		fault.Message = finding.Textf("kubelet 1.%d has the feature gate %s locked to %t.", s.minor, name, gate.Default)
+		fault = fault.About(finding.Value(name), thisKubelet)
 		return fault, gate.Locked && s.config.Gate(name, s.minor) != gate.Default
 	}
-	explainUnknown(&fault, tables.FeatureGates(), name, "feature gate "+name, s.minor)
+	fault = s.explainUnknown(fault, tables.FeatureGates(), name, "feature gate "+name)
 	if meant := text.Closest(name, tables.FeatureGates().Names(s.minor)); meant != "" {
-		fault.Fix = fmt.Sprintf("Write %s, if that is what you meant.", meant)
+		fault = fault.Fixf("Write %s, if that is what you meant.", meant)
 	}
 	return fault, true
 }
 
-func gateNeeds(s start) []Fault {
-	var faults []Fault
+func gateNeeds(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, gate := range tables.FeatureGates().In(s.minor) {
 		for needed := range strings.FieldsSeq(gate.Needs) {
 			if !s.gate(gate.Name) || s.gate(needed) {
@@ -56,7 +57,7 @@ func gateNeeds(s start) []Fault {
 			fault := s.fieldFault([]string{"featureGates." + needed, "featureGates." + gate.Name},
 				fmt.Sprintf("The feature gate %s is on, and needs %s, which is off.", gate.Name, needed),
 				fmt.Sprintf("Turn %s on, or %s off.", needed, gate.Name))
-			fault.Subject = Gate
+			fault.Rule = finding.GateRejected
 			faults = append(faults, fault)
 		}
 	}
@@ -64,12 +65,12 @@ func gateNeeds(s start) []Fault {
 }
 
 // gatedFields finds the fields that are used while their gate is off.
-func gatedFields(s start) []Fault {
+func gatedFields(s start) []finding.Finding {
 	const restartPeriod = "crashLoopBackOff.maxContainerRestartPeriod"
 	const pullPolicy = "imagePullCredentialsVerificationPolicy"
 	isSet := func(path string) bool { return s.text(path) != "" }
 	hasBuffer := func(path string) bool { return s.has(path) && s.config.Meaning(path) != "" }
-	var faults []Fault
+	var faults []finding.Finding
 	for _, rule := range []struct {
 		path, gate string
 		isUsed     bool

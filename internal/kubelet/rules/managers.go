@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // managers checks the cgroup driver and the resource managers, which kubelet sets up only on Linux.
-func managers(s start) []Fault {
+func managers(s start) []finding.Finding {
 	if s.windows {
 		return nil
 	}
@@ -36,21 +37,21 @@ func managers(s start) []Fault {
 }
 
 // cgroupDriver is never certain, because kubelet does start with an unknown driver.
-func cgroupDriver(s start) []Fault {
+func cgroupDriver(s start) []finding.Finding {
 	faults := s.oneOf("cgroupDriver", "systemd", "cgroupfs")
 	for i := range faults {
-		faults[i].Message = fmt.Sprintf("kubelet does not know the cgroup driver %q, and takes it for cgroupfs. "+
+		faults[i].Message = finding.Textf("kubelet does not know the cgroup driver %q, and takes it for cgroupfs. "+
 			"Pods fail if the runtime uses systemd.", s.text("cgroupDriver"))
-		faults[i].Certain = false
+		faults[i] = faults[i].Possible()
 	}
 	return faults
 }
 
-func cpuOptions(s start) []Fault {
+func cpuOptions(s start) []finding.Finding {
 	const path = "cpuManagerPolicyOptions"
 	keys := s.config.Keys(path)
 	if len(keys) > 0 && s.text("cpuManagerPolicy") == "none" {
-		return []Fault{s.fieldFault([]string{path + "." + keys[0], "cpuManagerPolicy"},
+		return []finding.Finding{s.fieldFault([]string{path + "." + keys[0], "cpuManagerPolicy"},
 			"The CPU manager policy none takes no options.", "Set cpuManagerPolicy to static, or remove the options.")}
 	}
 	options := "full-pcpus-only distribute-cpus-across-numa align-by-socket"
@@ -67,7 +68,7 @@ func cpuOptions(s start) []Fault {
 }
 
 // alphaCPUOptions finds the options that are used while the gate for those in alpha is off.
-func alphaCPUOptions(s start) []Fault {
+func alphaCPUOptions(s start) []finding.Finding {
 	const gate = "CPUManagerPolicyAlphaOptions"
 	if s.text("cpuManagerPolicy") != "static" || s.gate(gate) {
 		return nil
@@ -79,7 +80,7 @@ func alphaCPUOptions(s start) []Fault {
 	if s.minor < 33 {
 		alpha = append(alpha, "distribute-cpus-across-numa", "strict-cpu-reservation")
 	}
-	var faults []Fault
+	var faults []finding.Finding
 	for _, option := range s.config.Keys("cpuManagerPolicyOptions") {
 		if slices.Contains(alpha, option) {
 			faults = append(faults, s.fieldFault([]string{"cpuManagerPolicyOptions." + option, "featureGates." + gate},
@@ -90,7 +91,7 @@ func alphaCPUOptions(s start) []Fault {
 	return s.unlessNewer(faults)
 }
 
-func topologyOptions(s start) []Fault {
+func topologyOptions(s start) []finding.Finding {
 	if s.text("topologyManagerPolicy") == "none" {
 		return nil // kubelet then does not read them.
 	}
@@ -103,13 +104,13 @@ func topologyOptions(s start) []Fault {
 }
 
 // staticMemory checks that the Static policy's reservations add up to the memory that is kept from pods.
-func staticMemory(s start) []Fault {
+func staticMemory(s start) []finding.Finding {
 	if s.text("memoryManagerPolicy") != "Static" {
 		return nil
 	}
 	reservations := s.config.Items("reservedMemory")
 	if len(reservations) == 0 {
-		return []Fault{s.fieldFault([]string{"memoryManagerPolicy", "reservedMemory"},
+		return []finding.Finding{s.fieldFault([]string{"memoryManagerPolicy", "reservedMemory"},
 			"The Static memory manager policy needs some memory to be reserved.", "Set reservedMemory.")}
 	}
 	var reserved, kept float64
@@ -136,15 +137,15 @@ func staticMemory(s start) []Fault {
 		return nil
 	}
 	const mebibyte = 1 << 20
-	return []Fault{s.fieldFault(slices.Concat([]string{"reservedMemory", "memoryManagerPolicy"}, parts),
+	return []finding.Finding{s.fieldFault(slices.Concat([]string{"reservedMemory", "memoryManagerPolicy"}, parts),
 		fmt.Sprintf("reservedMemory adds up to %gMi, but kubelet keeps %gMi from pods.", reserved/mebibyte, kept/mebibyte),
 		"Make it the sum of the memory in kubeReserved, systemReserved and evictionHard.")}
 }
 
-// unlessNewer makes faults doubtful for a release that may know more names than our lists do.
-func (s start) unlessNewer(faults []Fault) []Fault {
+// unlessNewer marks faults as only possible for a release that may know more names than our lists do.
+func (s start) unlessNewer(faults []finding.Finding) []finding.Finding {
 	for i := range faults {
-		faults[i].Certain = faults[i].Certain && s.minor <= tables.NewestComplete
+		faults[i] = faults[i].CertainIf(s.minor <= tables.NewestComplete)
 	}
 	return faults
 }

@@ -7,37 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
-const (
-	lowerAndDigits = "abcdefghijklmnopqrstuvwxyz0123456789"
-	alphanumerics  = lowerAndDigits + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	nameAdvice     = "Use at most 63 letters, digits, -, _ and dots, with a letter or digit at each end. " +
-		"A key may have a domain and a slash in front."
-)
+const nameAdvice = "Use at most 63 letters, digits, -, _ and dots, with a letter or digit at each end. " +
+	"A key may have a domain and a slash in front."
 
-// isWord reports whether text is not empty, has only the given characters, and has punctuation only inside.
-func isWord(text, characters, punctuation string) bool {
-	return text != "" && strings.Trim(text, characters+punctuation) == "" && strings.Trim(text, punctuation) == text
-}
+func isLabelValue(value string) bool { return len(content.IsLabelValue(value)) == 0 }
 
-func isLabelValue(value string) bool {
-	return value == "" || len(value) <= 63 && isWord(value, alphanumerics, "-_.")
-}
-
-func isLabelKey(key string) bool {
-	domain, name, hasDomain := strings.Cut(key, "/")
-	if !hasDomain {
-		return key != "" && isLabelValue(key)
-	}
-	for part := range strings.SplitSeq(domain, ".") {
-		if !isWord(part, lowerAndDigits, "-") {
-			return false
-		}
-	}
-	return len(domain) <= 253 && name != "" && isLabelValue(name)
-}
+func isLabelKey(key string) bool { return len(content.IsLabelKey(key)) == 0 }
 
 // isReservedLabel reports whether a label is one of Kubernetes' own that a kubelet may not give its Node.
 func isReservedLabel(key string) bool {
@@ -52,7 +33,7 @@ func isReservedLabel(key string) bool {
 	return isUnder("kubernetes.io") || isUnder("k8s.io")
 }
 
-func labels(s start) []Fault {
+func labels(s start) []finding.Finding {
 	values := map[string]string{}
 	setBy := map[string]int{}
 	ofFlag := map[string]string{}
@@ -67,22 +48,23 @@ func labels(s start) []Fault {
 			setBy[key] = i
 		}
 	}
-	var faults []Fault
+	var faults []finding.Finding
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if isReservedLabel(key) {
-			faults = append(faults, s.flagFault(Label, s.parsed[setBy[key]],
+			faults = append(faults, s.flagFault(s.parsed[setBy[key]],
 				fmt.Sprintf("kubelet refuses to give its own Node the label %s.", key),
-				"Use a key under node.kubernetes.io or your own domain, or label the Node through the API."))
+				"Use a key under node.kubernetes.io or your own domain, or label the Node through the API.").
+				About(finding.Value(key)))
 		} else if !isLabelKey(key) || !isLabelValue(values[key]) {
-			faults = append(faults, s.flagFault(Label, s.parsed[setBy[key]],
-				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice))
+			faults = append(faults, s.flagFault(s.parsed[setBy[key]],
+				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice).About(finding.Value(key)))
 		}
 	}
 	return faults
 }
 
-func taints(s start) []Fault {
-	var faults []Fault
+func taints(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, taint := range s.config.Items("registerWithTaints") {
 		key := member(taint, "key")
 		effect := member(taint, "effect")
@@ -99,13 +81,12 @@ func taints(s start) []Fault {
 		}
 		written := key + "=" + member(taint, "value") + ":" + effect
 		fault := s.fieldFault([]string{"registerWithTaints"}, fmt.Sprintf("%q is not a valid taint.", written), fix)
-		fault.Subject = Taint
 		faults = append(faults, fault)
 	}
 	return faults
 }
 
-func cloudProvider(s start) []Fault {
+func cloudProvider(s start) []finding.Finding {
 	flag := s.last["cloud-provider"]
 	if flag.Value == "" || flag.Value == "external" {
 		return nil
@@ -115,15 +96,14 @@ func cloudProvider(s start) []Fault {
 	if isBuiltIn && !s.gate("DisableCloudProviders") {
 		return nil
 	}
-	fault := s.flagFault(CloudProvider, flag,
+	fault := s.flagFault(flag,
 		fmt.Sprintf("kubelet 1.%d refuses --cloud-provider=%s.", s.minor, flag.Value),
 		"Write --cloud-provider=external, and run the provider's cloud controller manager.")
 	// The cluster's configuration could still turn the gate off.
-	fault.Certain = !isBuiltIn || s.staged == ""
-	return []Fault{fault}
+	return []finding.Finding{fault.CertainIf(!isBuiltIn || s.staged == "")}
 }
 
-func nodeIP(s start) []Fault {
+func nodeIP(s start) []finding.Finding {
 	flag := s.last["node-ip"]
 	var addresses []netip.Addr
 	for written := range strings.SplitSeq(flag.Value, ",") {
@@ -137,15 +117,15 @@ func nodeIP(s start) []Fault {
 	if len(addresses) < 2 || isDualStack {
 		return nil
 	}
-	return []Fault{s.flagFault(Flag, flag, fmt.Sprintf("kubelet refuses --node-ip=%s.", flag.Value),
+	return []finding.Finding{s.flagFault(flag, fmt.Sprintf("kubelet refuses --node-ip=%s.", flag.Value),
 		"Give one address, or one IPv4 and one IPv6 address of the node.")}
 }
 
 // access checks the lock file, and how kubelet authorises requests.
-func access(s start) []Fault {
+func access(s start) []finding.Finding {
 	faults := s.oneOf("authorization.mode", "Webhook", "AlwaysAllow")
 	if flag := s.last["exit-on-lock-contention"]; flag.Value == "true" && s.last["lock-file"].Value == "" {
-		faults = append(faults, s.flagFault(Flag, flag, "--exit-on-lock-contention needs --lock-file.",
+		faults = append(faults, s.flagFault(flag, "--exit-on-lock-contention needs --lock-file.",
 			"Add --lock-file, or remove the flag."))
 	}
 	return faults

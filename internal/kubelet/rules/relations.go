@@ -4,17 +4,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 // relations finds fields that contradict each other.
-func relations(s start) []Fault {
+func relations(s start) []finding.Finding {
 	const pullPolicy = "imagePullCredentialsVerificationPolicy"
 	const allowlist = "preloadedImagesVerificationAllowlist"
 	const restartPeriod = "crashLoopBackOff.maxContainerRestartPeriod"
 	isSet := func(path string) bool { return s.text(path) != "" }
 	maxAge := s.duration("imageMaximumGCAge")
 	grace := s.duration("shutdownGracePeriod")
-	var faults []Fault
+	var faults []finding.Finding
 	for _, rule := range []struct {
 		isBroken bool
 		// The message has a %s for each of the two fields.
@@ -55,14 +57,14 @@ func relations(s start) []Fault {
 }
 
 // enforcement checks enforceNodeAllocatable, and what each of its items needs.
-func enforcement(s start) []Fault {
+func enforcement(s start) []finding.Finding {
 	const path = "enforceNodeAllocatable"
 	allowed := []string{"pods", "system-reserved", "kube-reserved", "none"}
 	if s.minor >= 32 {
 		allowed = append(allowed, "system-reserved-compressible", "kube-reserved-compressible")
 	}
 	items := s.words(path)
-	var faults []Fault
+	var faults []finding.Finding
 	seen := map[string]bool{}
 	for _, item := range items {
 		level := strings.TrimSuffix(item, "-compressible")

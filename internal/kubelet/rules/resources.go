@@ -8,20 +8,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // entries checks each key of a map. The function returns what the value should be, or "" if it is valid.
-func (s start) entries(path, keys string, judge func(key, value string) string) []Fault {
+func (s start) entries(path, keys string, judge func(key, value string) string) []finding.Finding {
 	allowed := strings.Fields(keys)
-	var faults []Fault
+	var faults []finding.Finding
 	for _, key := range s.config.Keys(path) {
 		entry := path + "." + key
 		if !slices.Contains(allowed, key) {
 			fault := s.fieldFault([]string{entry}, fmt.Sprintf("kubelet does not know the key of %s.", s.name(entry)),
 				"Use one of "+strings.Join(allowed, ", ")+".")
-			fault.Certain = fault.Certain && s.minor <= tables.Newest
+			fault = fault.CertainIf(s.minor <= tables.Newest)
 			faults = append(faults, fault)
 		} else if wanted := judge(key, s.config.Text(entry)); wanted != "" {
 			faults = append(faults, s.valueFault(entry, wanted))
@@ -45,7 +46,7 @@ func percentage(value string) (number float64, ok bool) {
 const signals = `memory.available allocatableMemory.available nodefs.available nodefs.inodesFree imagefs.available
 	imagefs.inodesFree containerfs.available containerfs.inodesFree pid.available`
 
-func eviction(s start) []Fault {
+func eviction(s start) []finding.Finding {
 	threshold := func(_, value string) string {
 		share, isShare := percentage(value)
 		amount, isAmount := kubeletconfig.ParseQuantity(value)
@@ -79,7 +80,7 @@ func eviction(s start) []Fault {
 	return faults
 }
 
-func reservations(s start) []Fault {
+func reservations(s start) []finding.Finding {
 	const resources = "cpu memory ephemeral-storage pid"
 	reserved := func(key, value string) string {
 		amount, ok := kubeletconfig.ParseQuantity(value)
@@ -99,7 +100,7 @@ func reservations(s start) []Fault {
 	})...)
 }
 
-func reservedMemory(s start) []Fault {
+func reservedMemory(s start) []finding.Finding {
 	seen := map[string]bool{}
 	for _, item := range s.config.Items("reservedMemory") {
 		reservation, _ := item.(map[string]any)
@@ -109,7 +110,7 @@ func reservedMemory(s start) []Fault {
 			key := strings.TrimLeft(member(item, "numaNode"), "0") + ":" + resource
 			isMemory := resource == "memory" || strings.HasPrefix(resource, "hugepages-")
 			if !isMemory || amount == 0 || seen[key] {
-				return []Fault{s.valueFault("reservedMemory",
+				return []finding.Finding{s.valueFault("reservedMemory",
 					"amounts above zero of memory or hugepages, with each named once for a NUMA node")}
 			}
 			seen[key] = true

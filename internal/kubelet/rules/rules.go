@@ -3,108 +3,75 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
-// Subject is the kind of thing that is at fault.
-type Subject string
-
-// The subjects.
-const (
-	Flag          Subject = "flag"
-	Gate          Subject = "feature gate"
-	File          Subject = "configuration file"
-	Field         Subject = "field"
-	Label         Subject = "label"
-	Taint         Subject = "taint"
-	CloudProvider Subject = "cloud provider"
-)
-
-// Fault is one reason why kubelet would not start.
-type Fault struct {
-	Subject Subject
-	// Message and Fix are full sentences.
-	Message, Fix string
-	Origin       pos.Origin
-	// Flags and Fields name what is involved, with the likeliest culprit first. A flag's name has no dashes.
-	Flags, Fields []string
-	// Name is the feature gate, or the flag that kubelet lacks, if the fault is in one.
-	Name string
-	// Certain is false if a join could put it right, or if the tables may lack a name that this release has.
-	Certain bool
-	// Late marks a fault that kubelet meets only after its validation, so asking the real kubelet cannot show it.
-	Late bool
-	// UnknownName marks a flag or gate that the tables lack for this release. No join can put that right.
-	UnknownName bool
-	// UnlessVariable names a variable in the service's environment with which this is no fault, if there is one.
-	UnlessVariable string
-	// otherRelease marks a name that this release lacks and another one in the tables has.
-	otherRelease bool
+// Refusals are the reasons why kubelet would not start. Each is about the flags and fields that are involved.
+type Refusals struct {
+	// Early are those that kubelet's validation finds. Late are those that it meets only after that, so that asking
+	// the real kubelet cannot show them.
+	Early, Late []finding.Finding
 }
 
-// Check returns every fault. Before a join it assumes kubeadm's default configuration file.
-func Check(sources kubeletconfig.Sources) []Fault {
+// All returns both kinds.
+func (r Refusals) All() []finding.Finding { return slices.Concat(r.Early, r.Late) }
+
+// thisKubelet is the subject of a refusal that another release of kubelet does not make.
+var thisKubelet = finding.Program("kubelet")
+
+// Check returns every refusal. Before a join it assumes kubeadm's default configuration file.
+func Check(sources kubeletconfig.Sources) Refusals {
 	if sources.Minor >= tables.Oldest {
-		return checkRelease(sources)
+		return newStart(sources).check()
 	}
 	if sources.Minor != 0 {
-		return removedFlags(sources)
+		return Refusals{Early: removedFlags(newStart(sources))}
 	}
-	// The release is unknown, so a fault counts only if it is one in the oldest and in the newest release.
+	// The release is unknown, so a refusal counts only if the oldest and the newest release both make it.
 	sources.Minor = tables.Oldest
-	inOldest := map[string]bool{}
-	for _, fault := range checkRelease(sources) {
-		inOldest[fault.Key()] = true
-	}
+	inOldest := newStart(sources).check().All()
 	sources.Minor = tables.Newest
-	faults := slices.DeleteFunc(checkRelease(sources), func(fault Fault) bool {
-		return !inOldest[fault.Key()] || fault.otherRelease
-	})
-	for i, fault := range faults {
-		faults[i].Message = strings.Replace(fault.Message, fmt.Sprintf(", and this one is 1.%d", tables.Newest), "", 1)
+	newest := newStart(sources)
+	newest.isAnyRelease = true
+	dependsOnRelease := func(f finding.Finding) bool {
+		isSame := func(old finding.Finding) bool { return old.ID() == f.ID() }
+		return slices.Contains(f.Subjects, thisKubelet) || !slices.ContainsFunc(inOldest, isSame)
 	}
-	return faults
+	refusals := newest.check()
+	return Refusals{slices.DeleteFunc(refusals.Early, dependsOnRelease), slices.DeleteFunc(refusals.Late, dependsOnRelease)}
 }
 
-// InEveryRelease returns the keys of the faults that do not depend on kubelet's release.
-func InEveryRelease(sources kubeletconfig.Sources) map[string]bool {
-	sources.Minor = 0
-	keys := map[string]bool{}
-	for _, fault := range Check(sources) {
-		keys[fault.Key()] = true
-	}
-	return keys
-}
+type rule func(start) []finding.Finding
 
-// Key is the same for one fault in different releases.
-func (f Fault) Key() string { return fmt.Sprint(f.Subject, f.Origin, f.Flags, f.Fields, f.Name) }
-
-func checkRelease(sources kubeletconfig.Sources) []Fault {
-	s := newStart(sources)
-	faults := slices.Concat(arguments(s), labels(s), files(s), gates(s))
+func (s start) check() Refusals {
+	refusals := Refusals{Early: slices.Concat(arguments(s), s.apply(labels, files, gates)), Late: dropInsOf129(s)}
 	if slices.ContainsFunc(s.node.Faults, func(fault *kubeletconfig.FileError) bool { return fault.Unparsed }) {
-		// The values of the fields are unknown.
-		return faults
+		return refusals // The values of the fields are unknown.
 	}
-	for _, rule := range []func(start) []Fault{
+	refusals.Early = append(refusals.Early, s.apply(
 		ranges, choices, gatedFields, relations, enforcement, taints, reservedMemory, logging, serving,
 		onWindows,
-	} {
-		faults = append(faults, rule(s)...)
+	)...)
+	refusals.Late = append(refusals.Late, s.apply(
+		logFilesOf131, cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints,
+		servingPair, unsafeSysctls,
+	)...)
+	return refusals
+}
+
+// apply runs rules about values, and leaves out what rests on a value that is worked out at each start.
+func (s start) apply(rules ...rule) []finding.Finding {
+	var faults []finding.Finding
+	for _, each := range rules {
+		faults = append(faults, each(s)...)
 	}
-	for _, rule := range []func(start) []Fault{
-		cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints, servingPair, unsafeSysctls,
-	} {
-		for _, fault := range rule(s) {
-			fault.Late = true
-			faults = append(faults, fault)
-		}
-	}
-	return slices.DeleteFunc(faults, s.restsOnComputedText)
+	return slices.DeleteFunc(faults, func(f finding.Finding) bool {
+		return slices.ContainsFunc(f.Subjects, func(subject finding.Subject) bool {
+			return subject.Kind == finding.FlagKind && s.isComputed(s.last[subject.Name])
+		})
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
@@ -39,11 +40,11 @@ func (i image) sources() kubeletconfig.Sources {
 }
 
 // summary gives each fault as its origin and what it involves, with a question mark if it is not certain.
-func summary(faults []Fault) string {
+func summary(refusals Refusals) string {
 	var lines []string
-	for _, fault := range faults {
-		line := fault.Origin.String() + " " + strings.Join(append(fault.Flags, fault.Fields...), ",")
-		if !fault.Certain {
+	for _, fault := range refusals.All() {
+		line := fault.At.String() + " " + strings.Join(append(fault.Names(finding.FlagKind), fault.Names(finding.FieldKind)...), ",")
+		if fault.Certainty != finding.Certain {
 			line += "?"
 		}
 		lines = append(lines, line)
@@ -139,10 +140,10 @@ func TestRules(t *testing.T) {
 
 func TestKubeadmsDefaultIsValidEverywhere(t *testing.T) {
 	for minor := 29; minor <= 38; minor++ {
-		assert.Empty(t, Check(image{minor: minor, unjoined: true}.sources()), minor)
+		assert.Empty(t, Check(image{minor: minor, unjoined: true}.sources()).All(), minor)
 		windows := image{minor: minor, unjoined: true, windows: true,
 			args: "--cgroups-per-qos=false --enforce-node-allocatable= --windows-service --resolv-conf="}
-		assert.Empty(t, Check(windows.sources()), minor)
+		assert.Empty(t, Check(windows.sources()).All(), minor)
 	}
 }
 
@@ -155,18 +156,18 @@ func TestAnUnknownReleaseKeepsOnlyWhatIsAlwaysAFault(t *testing.T) {
 
 func TestComputedTextIsNotJudged(t *testing.T) {
 	sources := image{args: "--max-pods=%n --node-labels=a=%H --cloud-provider=%i"}.sources()
-	require.Len(t, Check(sources), 3)
+	require.Len(t, Check(sources).All(), 3)
 	for i := range sources.Args {
 		sources.Args[i].Computed = true
 	}
-	assert.Empty(t, Check(sources))
+	assert.Empty(t, Check(sources).All())
 }
 
 func TestMessagesNameTheCauseAndTheFix(t *testing.T) {
-	faults := Check(image{args: "--image-maximum-gc-age=24h --manifest-url-header=hunter2"}.sources())
+	faults := Check(image{args: "--image-maximum-gc-age=24h --manifest-url-header=hunter2"}.sources()).All()
 	require.Len(t, faults, 2)
-	assert.Equal(t, "kubelet 1.34 has no flag --image-maximum-gc-age.", faults[0].Message)
-	assert.Equal(t, "Remove it, and set the configuration field imageMaximumGCAge.", faults[0].Fix)
-	assert.Equal(t, "kubelet cannot read the value of --manifest-url-header.", faults[1].Message)
-	assert.Equal(t, "Make it like name:value,name:value.", faults[1].Fix)
+	assert.Equal(t, "kubelet 1.34 has no flag --image-maximum-gc-age.", faults[0].Message.Render())
+	assert.Equal(t, "Remove it, and set the configuration field imageMaximumGCAge.", faults[0].Fix.Render())
+	assert.Equal(t, "kubelet cannot read the value of --manifest-url-header.", faults[1].Message.Render())
+	assert.Equal(t, "Make it like name:value,name:value.", faults[1].Fix.Render())
 }

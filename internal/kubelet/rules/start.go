@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
@@ -23,6 +25,8 @@ type start struct {
 	parsed  []flags.Flag
 	// last has the last flag of each name.
 	last map[string]flags.Flag
+	// isAnyRelease means that minor only stands in for a release that is not known.
+	isAnyRelease bool
 	// staged is the path of the main file if a join has yet to write it.
 	staged string
 }
@@ -97,24 +101,32 @@ func (s start) isBaked(path string) bool {
 
 // fieldFault blames the first of the fields that somebody set. Before a join, the fault is certain only if all the
 // fields are baked in, because the cluster's configuration can set the others.
-func (s start) fieldFault(fields []string, message, fix string) Fault {
-	fault := Fault{Subject: Field, Message: message, Fix: fix, Fields: fields, Certain: true}
+func (s start) fieldFault(fields []string, message, fix string) finding.Finding {
+	fault := finding.ConfigRejected.At(pos.Origin{}, "%s", message).Fixf("%s", fix).Stopping()
 	for _, path := range fields {
 		if !s.isBaked(path) {
-			fault.Certain = fault.Certain && s.staged == ""
+			fault = fault.CertainIf(s.staged == "")
 			continue
 		}
 		setting := s.config[path]
-		fault.Origin = cmp.Or(fault.Origin, setting.Origin)
+		fault.At = cmp.Or(fault.At, setting.Origin)
 		if setting.Flag != "" {
-			fault.Flags = append(fault.Flags, flagName(setting))
+			fault.Rule = finding.FlagRejected
+			fault = fault.About(finding.Flag(flagName(setting)))
+		}
+	}
+	for _, path := range fields {
+		if len(fields) > 1 && !s.isBaked(path) {
+			fault = fault.Lacking(finding.Field(path))
+		} else {
+			fault = fault.About(finding.Field(path))
 		}
 	}
 	return fault
 }
 
 // valueFault says that one field has a value that kubelet refuses.
-func (s start) valueFault(path, wanted string) Fault {
+func (s start) valueFault(path, wanted string) finding.Finding {
 	message := fmt.Sprintf("kubelet refuses %q for %s.", s.config.Text(path), s.name(path))
 	return s.fieldFault([]string{path}, message, "Make it "+wanted+".")
 }
@@ -132,22 +144,13 @@ func flagName(setting kubeletconfig.Setting) string {
 	return flags.Parse([]string{argument})[0].Name
 }
 
-func (s start) flagFault(subject Subject, flag flags.Flag, message, fix string) Fault {
-	fault := Fault{Subject: subject, Message: message, Fix: fix, Origin: s.args[flag.Index].Origin, Certain: true}
-	if flag.Name != "" {
-		fault.Flags = []string{flag.Name}
-	}
-	return fault
+func (s start) flagFault(flag flags.Flag, message, fix string) finding.Finding {
+	return finding.FlagRejected.At(s.args[flag.Index].Origin, "%s", message).
+		About(finding.Flag(flag.Name)).Fixf("%s", fix).Stopping()
 }
 
 // isComputed reports whether a flag has text that is worked out at each start, so that we do not know it.
 func (s start) isComputed(flag flags.Flag) bool {
 	words := s.args[flag.Index : flag.Index+len(flag.Args)]
 	return slices.ContainsFunc(words, func(word flags.Word) bool { return word.Computed })
-}
-
-func (s start) restsOnComputedText(fault Fault) bool {
-	return fault.Subject != Flag && slices.ContainsFunc(fault.Flags, func(name string) bool {
-		return s.isComputed(s.last[name])
-	})
 }

@@ -10,12 +10,13 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // ranges checks the numbers and durations that have bounds of their own.
-func ranges(s start) []Fault {
-	var faults []Fault
+func ranges(s start) []finding.Finding {
+	var faults []finding.Finding
 	number := func(least, most float64, paths string) {
 		wanted := fmt.Sprintf("a number from %.0f to %.0f", least, most)
 		if math.IsInf(most, 1) {
@@ -75,12 +76,16 @@ func ranges(s start) []Fault {
 	if s.text("containerRuntimeEndpoint") == "" {
 		faults = append(faults, s.valueFault("containerRuntimeEndpoint", "the runtime's socket"))
 	}
-	if s.number("containerLogMaxFiles") < 2 {
-		fault := s.valueFault("containerLogMaxFiles", "2 or more")
-		fault.Late = s.minor < 32
-		faults = append(faults, fault)
-	}
+	refuseIf(s.minor >= 32 && s.number("containerLogMaxFiles") < 2, "containerLogMaxFiles", "2 or more")
 	return faults
+}
+
+// logFilesOf131 is the limit that joined kubelet's validation in 1.32.
+func logFilesOf131(s start) []finding.Finding {
+	if s.minor >= 32 || s.number("containerLogMaxFiles") >= 2 {
+		return nil
+	}
+	return []finding.Finding{s.valueFault("containerLogMaxFiles", "2 or more")}
 }
 
 func isPlainPath(dir string) bool {
@@ -109,16 +114,16 @@ func countCPUs(list string) (count int, ok bool) {
 }
 
 // oneOf refuses a field's value unless it is among the allowed ones.
-func (s start) oneOf(path string, allowed ...string) []Fault {
+func (s start) oneOf(path string, allowed ...string) []finding.Finding {
 	if !s.has(path) || slices.Contains(allowed, s.text(path)) {
 		return nil
 	}
 	named := slices.DeleteFunc(slices.Clone(allowed), func(value string) bool { return value == "" })
-	return []Fault{s.valueFault(path, "one of "+strings.Join(named, ", "))}
+	return []finding.Finding{s.valueFault(path, "one of "+strings.Join(named, ", "))}
 }
 
 // choices checks the fields that take one of a few words.
-func choices(s start) []Fault {
+func choices(s start) []finding.Finding {
 	faults := slices.Concat(
 		s.oneOf("hairpinMode", "none", "hairpin-veth", "promiscuous-bridge"),
 		s.oneOf("topologyManagerPolicy", "none", "best-effort", "restricted", "single-numa-node"),
@@ -135,22 +140,22 @@ func choices(s start) []Fault {
 }
 
 // serving checks the TLS settings of kubelet's own server.
-func serving(s start) []Fault {
+func serving(s start) []finding.Finding {
 	faults := s.oneOf("tlsMinVersion", "", "VersionTLS10", "VersionTLS11", "VersionTLS12", "VersionTLS13")
 	for _, name := range s.words("tlsCipherSuites") {
 		if _, known := tables.Ciphers().Find(name, s.minor); !known {
 			fault := s.fieldFault([]string{"tlsCipherSuites"},
 				fmt.Sprintf("kubelet does not know the cipher suite %q.", name),
 				"Use the names that kubelet --help lists, such as TLS_AES_128_GCM_SHA256.")
-			fault.Certain = fault.Certain && (s.minor <= tables.Newest || !strings.HasPrefix(name, "TLS_"))
+			fault = fault.CertainIf(s.minor <= tables.Newest || !strings.HasPrefix(name, "TLS_"))
 			faults = append(faults, fault)
 		}
 	}
 	return faults
 }
 
-func logging(s start) []Fault {
-	var faults []Fault
+func logging(s start) []finding.Finding {
+	var faults []finding.Finding
 	modules := s.config.Items("logging.vmodule")
 	if len(modules) > 0 && s.text("logging.format") == "json" {
 		faults = append(faults, s.fieldFault([]string{"logging.vmodule", "logging.format"},

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 // The rules in this file are about what only a Windows kubelet refuses.
@@ -14,14 +16,14 @@ var priorityClasses = []string{
 	"HIGH_PRIORITY_CLASS", "REALTIME_PRIORITY_CLASS",
 }
 
-func onWindows(s start) []Fault {
+func onWindows(s start) []finding.Finding {
 	if !s.windows {
 		return nil
 	}
 	faults := slices.Concat(linuxOnlyFields(s), pipes(s))
 	if flag, isGiven := s.last["windows-priorityclass"]; isGiven && !s.isComputed(flag) {
 		if !slices.Contains(priorityClasses, flag.Value) {
-			faults = append(faults, s.flagFault(Flag, flag,
+			faults = append(faults, s.flagFault(flag,
 				fmt.Sprintf("kubelet refuses %q for --windows-priorityclass.", flag.Value),
 				"Make it one of "+strings.Join(priorityClasses, ", ")+"."))
 		}
@@ -35,8 +37,8 @@ func onWindows(s start) []Fault {
 }
 
 // linuxOnlyFields finds the fields that may not be set at all, not even to false.
-func linuxOnlyFields(s start) []Fault {
-	var faults []Fault
+func linuxOnlyFields(s start) []finding.Finding {
+	var faults []finding.Finding
 	paths := slices.Sorted(maps.Keys(s.config))
 	for _, field := range []string{"singleProcessOOMKill", "userNamespaces", "defaultPodSysctls"} {
 		at := slices.IndexFunc(paths, func(path string) bool {
@@ -52,8 +54,8 @@ func linuxOnlyFields(s start) []Fault {
 }
 
 // pipes finds addresses of the runtime that kubelet cannot dial on Windows.
-func pipes(s start) []Fault {
-	var faults []Fault
+func pipes(s start) []finding.Finding {
+	var faults []finding.Finding
 	for _, path := range []string{"containerRuntimeEndpoint", "imageServiceEndpoint"} {
 		setting, isSet := s.config[path]
 		scheme, _, _ := strings.Cut(strings.ToLower(s.text(path)), ":")

@@ -26,6 +26,8 @@ type Environment struct {
 	UTF16 []string
 	// Dropped lists the invalid names that systemd passes over in the files, such as "export X".
 	Dropped []flags.Word
+	// Nameless lists the lines of those files that begin with a flag, where a variable's name should be.
+	Nameless []flags.Word
 	// Fault is why the start fails, if a required file cannot be read.
 	Fault flags.Word
 	// FaultFile is the path or pattern of that file.
@@ -89,7 +91,26 @@ func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name
 			e.Dropped = append(e.Dropped, flags.Word{Text: assignment.Name, Origin: at})
 		}
 	}
+	if err == nil {
+		e.Nameless = append(e.Nameless, namelessFlags(name, string(content), assignments)...)
+	}
 	return nil
+}
+
+// namelessFlags returns the first flag of each line that is no part of a variable's value.
+func namelessFlags(file, content string, assignments []Assignment) []flags.Word {
+	var found []flags.Word
+	offset := 0
+	for i, line := range strings.Split(content, "\n") {
+		isInValue := func(a Assignment) bool { return IsVariableName(a.Name) && a.Start < offset && offset < a.End }
+		first := strings.TrimLeft(line, " \t\"'=")
+		if strings.HasPrefix(first, "--") && !slices.ContainsFunc(assignments, isInValue) {
+			flag, _, _ := strings.Cut(strings.Fields(first)[0], "=")
+			found = append(found, flags.Word{Text: flag, Origin: pos.Origin{File: file, Line: i + 1}})
+		}
+		offset += len(line) + 1
+	}
+	return found
 }
 
 func (e *Environment) set(name string, value flags.Word) {

@@ -58,6 +58,14 @@ func (l loaded) ignoredLines() []finding.Finding {
 // has findings of its own.
 func (l loaded) misreadFiles(t *target.Target, s spec.Spec) []finding.Finding {
 	var found []finding.Finding
+	for _, flag := range l.Variables.Nameless {
+		if !t.Files.Same(flag.File, s.FlagsFile) {
+			found = append(found, finding.FileMisread.
+				At(flag.Origin, "systemd ignores this line with %s, because it sets no variable.", flag.Text).
+				About(finding.Flag(strings.TrimPrefix(flag.Text, "--"))).
+				Fixf("Move its flags into the value of a variable that the unit uses, such as KUBELET_EXTRA_ARGS."))
+		}
+	}
 	for _, name := range l.Variables.Dropped {
 		variable, culprit := cutNamePrefix(name.Text)
 		if unit.IsVariableName(variable) && !t.Files.Same(name.File, s.FlagsFile) {
