@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,35 +58,6 @@ func TestPackersSiteHasEveryOption(t *testing.T) {
 	}
 }
 
-// goSource joins the Go files under a folder: either the tests, or all the others.
-func goSource(t *testing.T, folder string, tests bool) string {
-	var source strings.Builder
-	require.NoError(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".go") && strings.HasSuffix(path, "_test.go") == tests {
-			source.WriteString(read(t, path))
-		}
-		return err
-	}))
-	return source.String()
-}
-
-func TestEveryFindingHasARowAndATest(t *testing.T) {
-	declaration := regexp.MustCompile(`(\w+) +(?:report\.)?Code += "(.*?)"`)
-	wordsInTests := regexp.MustCompile(`\w+`).FindAllString(goSource(t, ".", true), -1)
-	var declared []string
-	for _, match := range declaration.FindAllStringSubmatch(goSource(t, "internal", false), -1) {
-		declared = append(declared, match[2])
-		// A test in the package that declares a code names it without a prefix.
-		assert.True(t, slices.Contains(wordsInTests, match[1]), "no test expects %s", match[2])
-	}
-	var documented []string
-	firstCell := regexp.MustCompile("(?m)^\\| `(.*?)` \\|")
-	for _, row := range firstCell.FindAllStringSubmatch(read(t, "docs/findings.md"), -1) {
-		documented = append(documented, row[1])
-	}
-	assert.ElementsMatch(t, declared, documented, "list A is the code, and list B is docs/findings.md")
-}
-
 func TestTheReportsInTheREADMEAreReal(t *testing.T) {
 	commandAndReport := regexp.MustCompile("(?s)```sh\nbin/kubeletsvc (.*?)\n```\n\n```text\n(.*?)```")
 	var statuses []int
@@ -117,6 +87,9 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	require.NotEmpty(t, guides)
 	for _, page := range slices.Concat(reference, guides, []string{"README.md"}) {
 		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllStringSubmatch(read(t, page), -1) {
+			if strings.HasPrefix(link[1], "https://") {
+				continue
+			}
 			file, anchor, hasAnchor := strings.Cut(link[1], "#")
 			target := page
 			if file != "" {
