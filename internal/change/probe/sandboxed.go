@@ -39,6 +39,9 @@ func (p *probe) runInSandbox(ctx context.Context, isolator manager.Isolator) (ca
 	if err != nil {
 		return canary.Trials{}, noSandbox(ctx, err)
 	}
+	if isolation.Denial != "" {
+		return canary.Trials{}, inconclusive(isolation.Denial)
+	}
 	s := &sandboxed{probe: p, spec: p.sandboxSpec(isolation), order: order{
 		Manager:          p.Manager.Name(),
 		FlagsPath:        p.Options.FlagsFile,

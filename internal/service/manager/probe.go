@@ -30,6 +30,8 @@ type Isolation struct {
 	Init, Environment []string
 	// Output is the file to which the service's commands print, if they do not print to the caller of Start.
 	Output string
+	// Denial says what a security policy forbids on the machine and not in the sandbox, if there is such a thing.
+	Denial string
 }
 
 // Suspender is a Controller whose service can only be tried on the machine itself.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 )
@@ -103,14 +102,6 @@ func (d disk) Remove(resolved string) error {
 }
 
 func (d disk) Rename(from, to string) error { return rename(d.native(from), d.native(to)) }
-
-func (d disk) SetAttributes(resolved string, info Info) error {
-	native := d.native(resolved)
-	if err := setRights(native, info); err != nil || info.Link != "" {
-		return err
-	}
-	return os.Chtimes(native, time.Time{}, info.ModTime)
-}
 
 func (d disk) Tidy(resolved string) { discardLeftovers(d.native(resolved)) }
 

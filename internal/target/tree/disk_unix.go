@@ -53,14 +53,6 @@ func ownerOf(info fs.FileInfo) (uid, gid int) {
 	return int(owner.Uid), int(owner.Gid)
 }
 
-// setRights changes the owner first, because that clears the setuid bit.
-func setRights(native string, info Info) error {
-	if err := os.Lchown(native, info.UID, info.GID); err != nil || info.Link != "" {
-		return err
-	}
-	return os.Chmod(native, info.Mode)
-}
-
 func remove(native string) error {
 	if err := os.Remove(native); err != nil {
 		return err

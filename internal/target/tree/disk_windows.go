@@ -126,6 +126,3 @@ func inheritAttributes(_, _ string) {}
 func stat(native string) (fs.FileInfo, error) { return os.Stat(native) }
 
 func ownerOf(fs.FileInfo) (uid, gid int) { return 0, 0 }
-
-// setRights has nothing to do, because rights on Windows are ACLs and not modes.
-func setRights(string, Info) error { return nil }

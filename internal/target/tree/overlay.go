@@ -165,9 +165,8 @@ func (o *overlay) Remove(resolved string) error {
 
 // Only a probe renames files or sets their attributes, and it never works on an overlay.
 
-func (o *overlay) Rename(string, string) error      { return errors.ErrUnsupported }
-func (o *overlay) SetAttributes(string, Info) error { return errors.ErrUnsupported }
-func (o *overlay) Tidy(string)                      {}
+func (o *overlay) Rename(string, string) error { return errors.ErrUnsupported }
+func (o *overlay) Tidy(string)                 {}
 
 type memoryFile struct{ *bytes.Reader }
 

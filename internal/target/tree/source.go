@@ -23,7 +23,6 @@ type Sink interface {
 	Mkdir(resolved string, mode fs.FileMode) error
 	Remove(resolved string) error
 	Rename(from, to string) error
-	SetAttributes(resolved string, info Info) error
 	Tidy(resolved string)
 }
 

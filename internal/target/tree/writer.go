@@ -62,15 +62,6 @@ func (w *Writer) Remove(name string) error {
 	return w.sink.Remove(resolved)
 }
 
-// RemoveSpecial is Remove for a FIFO, socket or device that the caller knows to be a leftover.
-func (w *Writer) RemoveSpecial(name string) error {
-	resolved, err := w.belowRoot(name)
-	if err != nil {
-		return err
-	}
-	return w.sink.Remove(resolved)
-}
-
 // Rename moves a file, which keeps its owner, rights and times.
 func (w *Writer) Rename(from, to string) error {
 	source, errFrom := w.changeable(from)
@@ -79,21 +70,6 @@ func (w *Writer) Rename(from, to string) error {
 		return err
 	}
 	return w.sink.Rename(source, destination)
-}
-
-// SetAttributes gives a file, folder or link the owner, mode and modification time in info.
-func (w *Writer) SetAttributes(name string, info Info) error {
-	resolved, err := w.changeable(name)
-	if err != nil {
-		return err
-	}
-	actual, err := w.files.Lstat(resolved)
-	if err != nil {
-		return err
-	}
-	// The system would follow a link here, possibly out of the root.
-	info.Link = actual.Link
-	return w.sink.SetAttributes(resolved, info)
 }
 
 // Tidy deletes what a killed write to name left beside it.

@@ -4,7 +4,6 @@ package tree
 
 import (
 	"io/fs"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,7 +21,6 @@ var changes = map[string]func(w *Writer, name string) error{
 	"remove":         (*Writer).Remove,
 	"rename it":      func(w *Writer, name string) error { return w.Rename(name, "/moved") },
 	"rename onto it": func(w *Writer, name string) error { return w.Rename("/file", name) },
-	"set attributes": func(w *Writer, name string) error { return w.SetAttributes(name, Info{Mode: 0o777}) },
 }
 
 func TestSpecialFilesAndTheRootAreNeverReplaced(t *testing.T) {
@@ -63,20 +61,4 @@ func TestALinkToASpecialFileIsItselfReplaced(t *testing.T) {
 	_, write := NewWritable(Style{}, root)
 	require.NoError(t, write.WriteFile("/link", []byte("x"), 0o644))
 	assert.Equal(t, testkit.Tree{"/link": "x", "/fifo": fs.ModeNamedPipe}, testkit.ReadTree(t, root))
-
-	require.NoError(t, write.RemoveSpecial("/fifo"))
-	assert.ErrorContains(t, write.RemoveSpecial("/"), "not a path below the root")
-	assert.Equal(t, testkit.Tree{"/link": "x"}, testkit.ReadTree(t, root))
-}
-
-func TestAttributesNeverFollowALinkOutOfTheRoot(t *testing.T) {
-	outside := t.TempDir()
-	testkit.Tree{"/secret": "", "/root/link": testkit.Link(outside + "/secret")}.Write(t, outside)
-	before, err := os.Stat(outside + "/secret")
-	require.NoError(t, err)
-	_, write := NewWritable(Style{}, outside+"/root")
-	require.NoError(t, write.SetAttributes("/link", Info{Mode: 0o777, UID: os.Getuid(), GID: os.Getgid()}))
-	after, err := os.Stat(outside + "/secret")
-	require.NoError(t, err)
-	assert.Equal(t, before.Mode(), after.Mode())
 }

@@ -70,6 +70,7 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 		Init:        []string{program, "--unit=" + sandboxTarget, "--log-target=null", "--show-status=no"},
 		Environment: []string{"container=kubeletsvc"},
 		Output:      sandboxOutput,
+		Denial:      c.findDenial(l),
 	}
 	boot := emptyTarget + "Wants=dbus.socket\n"
 	for _, name := range slices.Sorted(maps.Keys(emptied)) {
@@ -89,6 +90,23 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 		isolation.Files[sandboxUnits+unit.KubeletName+".d/zz-probe.conf"] = "[Service]\nStandardOutput=append:" + sandboxOutput
 	}
 	return isolation, nil
+}
+
+// findDenial says what SELinux forbids the machine's systemd to do for a start. The sandbox's would be allowed to.
+func (c controller) findDenial(kubelet unit.Kubelet) string {
+	const systemd = 1
+	for _, file := range slices.Concat([]string{kubelet.Fragment}, kubelet.DropIns, kubelet.Variables.Files) {
+		if selinuxForbids(systemd, "read", file) {
+			return "SELinux forbids systemd to read " + file + ", which restorecon may correct"
+		}
+	}
+	for _, command := range slices.Concat(kubelet.Hooks, kubelet.Commands) {
+		program := unit.ProgramPath(c.w.Target, command)
+		if !command.MayFail() && selinuxForbids(systemd, "execute", program) {
+			return "SELinux forbids systemd to run " + program + ", which restorecon may correct"
+		}
+	}
+	return ""
 }
 
 // additionsTo lists the folders of drop-ins and dependencies that would add to some units.

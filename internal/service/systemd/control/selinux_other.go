@@ -1,0 +1,5 @@
+//go:build !linux
+
+package control
+
+func selinuxForbids(int, string, string) bool { return false }
