@@ -2,7 +2,6 @@ package windows
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -28,12 +27,10 @@ type drive struct {
 	below tree.Source
 	// mountPoints are the names of the image's folder on this machine.
 	mountPoints []string
-	// onFailure hears of every error but a file's absence.
-	onFailure func(name string, err error)
 }
 
 func newDrive(below tree.Source, host string) *drive {
-	d := &drive{below: below, onFailure: func(string, error) {}}
+	d := &drive{below: below}
 	if host == "" {
 		return d
 	}
@@ -46,7 +43,7 @@ func newDrive(below tree.Source, host string) *drive {
 func (d *drive) Lstat(name string) (tree.Info, error) {
 	_, info, err := d.find(name)
 	if err != nil {
-		return tree.Info{}, d.failed("stat", name, err)
+		return tree.Info{}, failed("stat", name, err)
 	}
 	// Windows has no permission bits, and any file can be run.
 	return tree.Info{Mode: info.Mode.Type() | 0o755, Size: info.Size, ModTime: info.ModTime}, nil
@@ -55,36 +52,34 @@ func (d *drive) Lstat(name string) (tree.Info, error) {
 func (d *drive) Open(name string) (tree.File, error) {
 	stored, _, err := d.find(name)
 	if err != nil {
-		return nil, d.failed("open", name, err)
+		return nil, failed("open", name, err)
 	}
 	file, err := d.below.Open(stored)
-	if err != nil {
-		return nil, d.failed("open", name, err)
-	}
-	return watchedFile{file, d, name}, nil
+	return file, failed("open", name, err)
 }
 
 func (d *drive) ReadDir(name string) ([]tree.Entry, error) {
 	stored, _, err := d.find(name)
 	if err != nil {
-		return nil, d.failed("list", name, err)
+		return nil, failed("list", name, err)
 	}
 	entries, err := d.below.ReadDir(stored)
-	return entries, d.failed("list", name, err)
+	return entries, failed("list", name, err)
 }
 
-// failed names the guest's path in an error, and reports the error. It passes nil on as it is.
-func (d *drive) failed(operation, name string, err error) error {
+// failed names the guest's path in an error. It passes nil on as it is.
+func failed(operation, name string, err error) error {
 	if err == nil {
 		return nil
 	}
+	return &fs.PathError{Op: operation, Path: name, Err: withoutPath(err)}
+}
+
+func withoutPath(err error) error {
 	if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {
-		err = inner.Err
+		return inner.Err
 	}
-	if !tree.IsAbsent(err) {
-		d.onFailure(name, err)
-	}
-	return &fs.PathError{Op: operation, Path: name, Err: err}
+	return err
 }
 
 // find returns the path that the files below have for a Windows path, and what is there.
@@ -217,27 +212,3 @@ func withoutDevicePrefix(name string) string {
 }
 
 func hasDrive(name string) bool { return len(name) >= 2 && name[1] == ':' }
-
-// watchedFile reports the errors that come after a file has been opened.
-type watchedFile struct {
-	tree.File
-	drive *drive
-	name  string
-}
-
-func (f watchedFile) Read(buffer []byte) (int, error) {
-	count, err := f.File.Read(buffer)
-	return count, f.failed(err)
-}
-
-func (f watchedFile) ReadAt(buffer []byte, offset int64) (int, error) {
-	count, err := f.File.ReadAt(buffer, offset)
-	return count, f.failed(err)
-}
-
-func (f watchedFile) failed(err error) error {
-	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a read that failed.
-		return err
-	}
-	return f.drive.failed("read", f.name, err)
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -59,9 +60,9 @@ func TestPathsAreFoundAsOnWindows(t *testing.T) {
 		`C:\links\compact`:               "CompactOS",
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDrive(tree.Folder(root), root)
+			d := watch.Source{Files: newDrive(tree.Folder(root), root)}
 			failures := 0
-			d.onFailure = func(string, error) { failures++ }
+			d.OnFailure = func(string, error) { failures++ }
 			content, err := tree.FromSource(style, d).ReadFile(name)
 			switch want {
 			case found:

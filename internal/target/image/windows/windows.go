@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -40,7 +41,8 @@ func IsSystemDrive(source tree.Source) bool {
 //
 // A part that cannot be read adds to the target's BlindSpots, or sets its Damage, when something asks for it.
 func Open(source tree.Source, host string) (*target.Writable, error) {
-	files := newDrive(source, host)
+	// A failure to read the hive is returned, and need not be noted too.
+	files := &watch.Source{Files: newDrive(source, host), OnFailure: func(string, error) {}}
 	w := target.Image(target.Windows, files, host)
 	system, err := readHive(w.Files, hivePath)
 	if err != nil {
@@ -62,9 +64,8 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 			Fix:    shutDownFix,
 		})
 	}
-	// Many checks take a file that they cannot read for one that is not there, so the verdict must not rest on them.
-	files.onFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
-	settings.onFailure = files.onFailure
+	files.OnFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
+	settings.onFailure = files.OnFailure
 	if isHibernated(w.Files) {
 		w.BlindSpots = append(w.BlindSpots, target.BlindSpot{
 			File:   hibernationPath,
@@ -118,7 +119,7 @@ func noteFailure(t *target.Target, name string, err error) {
 	case errors.Is(err, fs.ErrPermission):
 		cause = unreadable{"this user may not read it", "Mount the drive so that you may, or set root to the disk image."}
 	case !isUnreadable:
-		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, err))
+		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, withoutPath(err)))
 		return
 	}
 	isThisFile := func(known target.BlindSpot) bool { return strings.EqualFold(known.File, name) }
