@@ -3,6 +3,7 @@
 package buildertests
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
 func TestReleaseFilesAndACloneSuffice(t *testing.T) {
@@ -40,6 +42,7 @@ func TestReleaseFilesAndACloneSuffice(t *testing.T) {
 	released := shell("", "ls release")
 	assert.Equal(t, shell("", "ls dist"), released, "make dist and a release have the same files")
 	assert.Contains(t, released, "packer-plugin-kubelet_v7.8.10-dev_SHA256SUMS")
+	assert.Contains(t, released, "kubeletsvc_darwin_arm64", "each host of the plugin has the command")
 	assert.Contains(t, shell("", "release/kubeletsvc-agent_linux_amd64 version"), " 7.8.10-dev ")
 	fromRelease := lab.Home(filepath.Join(work, "release-home"))
 	shell(fromRelease, `(cd dist; sha256sum --check --quiet *SHA256SUMS)
@@ -60,6 +63,25 @@ func TestReleaseFilesAndACloneSuffice(t *testing.T) {
 		played := home.Run(t, "ansible-playbook", "-i", inventory, lab.Repo("examples/ansible/playbook.yml")).OK(t)
 		assert.Contains(t, played, "changed=1", home)
 		home.Run(t, "ansible-playbook", "-i", inventory, "kubeletsvc.node.audit").OK(t)
+		requireProfileAndClass(t, home, g)
 		lab.Result(t, g, "remove")
+	}
+}
+
+// requireProfileAndClass has a home's plugin and collection each install, write a profile and check a ClusterClass.
+func requireProfileAndClass(t *testing.T, home lab.Home, g *lab.Linux) {
+	class := lab.Repo("builder-tests/testdata/cluster-class.yaml")
+	folder := t.TempDir()
+	block := fmt.Sprintf("provisioner \"kubelet\" {\nkubeadm_config = [%q]\nprofile_file = %q\n}", class, folder+"/packer")
+	lab.Put(t, folder+"/play.yml", fmt.Sprintf(`- hosts: all
+  gather_facts: false
+  tasks: [{kubeletsvc.node.kubelet_service: {kubeadm_config: [%q], profile_file: %q}}]`, class, folder+"/ansible"))
+	for front, command := range map[string][]string{
+		"packer":  {"packer", "build", lab.Template(t, g.PackerSource(), block)},
+		"ansible": {"ansible-playbook", "-v", "-i", lab.Inventory(t, g.AnsibleVars()), folder + "/play.yml"},
+	} {
+		lab.Result(t, g, "remove")
+		assert.Contains(t, home.Run(t, command...).OK(t), "pool=small", front)
+		assert.Equal(t, report.Wired, verifyImage(t, filepath.Join(folder, front)).Verdict, front)
 	}
 }

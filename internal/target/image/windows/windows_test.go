@@ -14,6 +14,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -21,6 +22,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 const (
@@ -78,7 +80,9 @@ func verify(t *testing.T, source tree.Source, options map[string]any) report.Res
 	require.NoError(t, err)
 	s, err := spec.Decode(spec.Verify, managers.Names(), options)
 	require.NoError(t, err)
-	return engine.RunOn(t.Context(), w, engine.Request{Operation: spec.Verify, Spec: s})
+	request, err := host.Prepare(engine.Request{Operation: spec.Verify, Spec: s}, manifest.Load)
+	require.NoError(t, err)
+	return engine.RunOn(t.Context(), w, request)
 }
 
 func codesOf(result report.Result) []finding.Code {
