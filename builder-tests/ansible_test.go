@@ -119,7 +119,7 @@ func TestPlaybooksOnOldAndNewAnsible(t *testing.T) {
 }
 
 func TestAnsibleShowsAShortSummary(t *testing.T) {
-	forEach(t, sample([]string{"old", "new"}, "new"), func(t *testing.T, age string) {
+	forEach(t, sample([]string{"old", "new"}, "old"), func(t *testing.T, age string) {
 		folder := t.TempDir()
 		const tasks = `- hosts: localhost
   gather_facts: false
