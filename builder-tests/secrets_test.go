@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,7 +29,8 @@ spec:
 func guestWithSecrets(t *testing.T) lab.Guest {
 	g := lab.NewLinux(t, "systemd")
 	testkit.Tree{
-		unitFile:               "[Service]\nEnvironment=A=hunter2\nExecStart=/usr/bin/kubelet --manifest-url=https://h/?t=hunter2\n",
+		unitFile: "[Service]\nEnvironment=A=hunter2\n" +
+			"ExecStart=/usr/bin/kubelet --manifest-url=https://h/?t=hunter2\n",
 		"/etc/default/kubelet": "B=hunter2\nKUBELET_EXTRA_ARGS=--manifest-url-header=A:hunter2\n",
 	}.Write(t, g.Path("/"))
 	return g
@@ -108,7 +110,7 @@ func TestAFileThatMayNotBeReadIsNoPass(t *testing.T) {
 	lab.Run(t, "cp", lab.Repo("bin/kubeletsvc"), public).OK(t)
 	lab.Run(t, "chmod", "-R", "a+rX", public).OK(t)
 	verify := lab.Command{
-		Args: []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./kubeletsvc", "verify", "--root=image"},
+		Args: strings.Fields("setpriv --reuid=65534 --regid=65534 --clear-groups ./kubeletsvc verify --root=image"),
 		Dir:  public,
 	}
 	verify.Run(t).OK(t)

@@ -95,7 +95,7 @@ func (r Result) junit() []byte {
 	switch {
 	case r.Error != "":
 		verdict.Error = &junit.Problem{Message: r.Error, Detail: r.Error}
-	case r.Verdict == NotWired || r.Verdict == Unknown || r.hasJoin(NotWired) || r.hasJoin(Unknown):
+	case r.Has(NotWired) || r.Has(Unknown):
 		verdict.Failure = &junit.Problem{Message: r.headline(), Detail: r.Summary()}
 	}
 	suite.Cases = append(suite.Cases, verdict)

@@ -46,8 +46,9 @@ func (r Result) joinOf(f Finding) *Join {
 	return &r.Joins[f.JoinNumber-1]
 }
 
-func (r Result) hasJoin(verdict Verdict) bool {
-	return slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Verdict == verdict })
+// Has reports whether the machine, or one of its joins, has a verdict.
+func (r Result) Has(verdict Verdict) bool {
+	return r.Verdict == verdict || slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Verdict == verdict })
 }
 
 // joinsClause is the headline's answer to the third question.

@@ -24,7 +24,8 @@ func failing() Result {
 		Argv:      []string{hostile},
 		Arguments: []Argument{{Value: hostile}},
 	}
-	result.Findings = append(result.Findings, worded(finding.FlagsLost.At(pos.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix")))
+	lost := finding.FlagsLost.At(pos.Origin{File: "/f", Line: 3}, "%s", hostile).Fixf("fix")
+	result.Findings = append(result.Findings, worded(lost))
 	result.Findings = append(result.Findings, worded(finding.NoRestartPolicy.At(pos.Origin{}, "warned")))
 	return result
 }

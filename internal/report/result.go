@@ -190,9 +190,9 @@ func (r Result) ExitStatus() int {
 	switch {
 	case r.Error != "":
 		return ExitCouldNotRun
-	case r.Verdict == NotWired || r.hasJoin(NotWired) || len(r.With(finding.Error)) > 0:
+	case r.Has(NotWired) || len(r.With(finding.Error)) > 0:
 		return ExitFailed
-	case r.Verdict == Unknown || r.hasJoin(Unknown):
+	case r.Has(Unknown):
 		return ExitUnknown
 	case r.Strict && len(r.Findings) > 0:
 		return ExitFailed
@@ -246,7 +246,7 @@ func (r Result) headline() string {
 		return "wired: kubeadm's flags reach kubelet " + how
 	case r.Verdict == Wired && r.ExitStatus() == ExitUnknown:
 		return "unknown: the image is wired, but a template may change that " + how
-	case r.Verdict == Wired && len(r.With(finding.Error)) == 0 && !r.hasJoin(NotWired):
+	case r.Verdict == Wired && len(r.With(finding.Error)) == 0 && !r.Has(NotWired):
 		return "wired, but with warnings under strict " + how
 	case r.Verdict == Wired:
 		return "wired, but with errors " + how

@@ -13,7 +13,7 @@ import (
 // WithoutSecrets returns a copy with the credentials hidden. Every output is made from such a copy. It visits
 // each text of the result, so that a field which is added later cannot leak either.
 func (r Result) WithoutSecrets() Result {
-	h := hider{words: secret.Among(r.Argv), done: map[string]string{}}
+	h := hider{words: secret.Among(r.Argv)}
 	for _, join := range r.Joins {
 		h.words = append(h.words, secret.Among(join.Argv)...)
 		if join.Later != nil {
@@ -39,8 +39,6 @@ func (r Result) WithoutSecrets() Result {
 type hider struct {
 	// words are credentials that only their place on a command line gives away.
 	words []string
-	// done has the texts that were hidden already, since pools repeat most of each other's.
-	done map[string]string
 }
 
 // visit hides the credentials in a value. It copies whatever the value shares with the original result.
@@ -50,8 +48,8 @@ func (h hider) visit(value reflect.Value) {
 	case kind == reflect.String:
 		value.SetString(h.hide(value.String()))
 	case kind == reflect.Struct:
-		for _, field := range value.Fields() {
-			h.visit(field)
+		for i := range value.NumField() {
+			h.visit(value.Field(i))
 		}
 	case kind == reflect.Pointer:
 		value.Set(h.hiddenCopy(value.Elem()).Addr())
@@ -77,16 +75,10 @@ func (h hider) hiddenCopy(value reflect.Value) reflect.Value {
 }
 
 func (h hider) hide(text string) string {
-	hidden, isDone := h.done[text]
-	if !isDone {
-		hidden = text
-		for _, word := range h.words {
-			hidden = withoutWord(hidden, word)
-		}
-		hidden = secret.Hide(hidden)
-		h.done[text] = hidden
+	for _, word := range h.words {
+		text = withoutWord(text, word)
 	}
-	return hidden
+	return secret.Hide(text)
 }
 
 // withoutWord hides a word. A short one is hidden only where an argument stands, because it may be part of any word.

@@ -64,7 +64,7 @@ const (
 	value = `(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|([^\s"']*[^\s"',;\\]))`
 )
 
-var nameHints = []string{"pass", "pwd", "secret", "token", "credential", "auth", "key"}
+var nameHints = []string{"pass", "pwd", "secret", "token", "credential", "_auth", `"auth`, "key"}
 
 var kinds = []kind{
 	// A header may hold spaces, so it goes on to the next flag, variable or operator. Misspelt flags count too.
@@ -73,8 +73,8 @@ var kinds = []kind{
 	{[]string{"header"}, lazy.Regexp(`staticPodURLHeader["']?:\s*\{((?:"[^"\n]*"|[^}])+)\}`)},
 	{[]string{"header"}, lazy.Regexp(`(?m)^staticPodURLHeader:.*\n[ \t]+(.*(?:\n[ \t].*)*)`)},
 	// A URL's password, or its user if that is all there is, and its query.
-	{[]string{"://"}, lazy.Regexp(`://(?:[^/:@\s]*:([^\s"']+)|([^/:\s"']+))@`)},
-	{[]string{"://"}, lazy.Regexp(`://[^?\s"']*\?([^\s"']*[^\s"'.,:])`)},
+	{[]string{"@"}, lazy.Regexp(`://(?:[^/:@\s]*:([^\s"']+)|([^/:\s"']+))@`)},
+	{[]string{"?"}, lazy.Regexp(`://[^?\s"']*\?([^\s"']*[^\s"'.,:])`)},
 	{[]string{"proxy="}, lazy.Regexp(`(?i)proxy=["']?[^\s/:@"']+:([^\s/"'][^\s"']*)@`)},
 	{nameHints, lazy.Regexp(`(?i)` + name + `(?:"[ \t]*:[ \t]*|[ \t]+=[ \t]*|=)` + value)},
 	{nameHints, lazy.Regexp(`(?im)(?:(?:^[ \t-]*|["'])[\w.-]*` + name + `:|--[\w-]*` + name + `)[ \t]+` + value)},
@@ -90,8 +90,9 @@ var isHarmless = lazy.Regexp(`^(?:(?i:true|false)(?:,.*)?|\$\{?[A-Za-z_:]+\}?|\$
 
 func replace(text string, kinds []kind, standIn func(credential string) string) string {
 	lower := strings.ToLower(text)
+	isInText := func(hint string) bool { return strings.Contains(lower, hint) }
 	for _, k := range kinds {
-		if !slices.ContainsFunc(k.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if !slices.ContainsFunc(k.hints, isInText) {
 			continue
 		}
 		var out strings.Builder

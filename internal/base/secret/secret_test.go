@@ -65,6 +65,8 @@ func TestOrdinarySettingsAreLeftAlone(t *testing.T) {
 }
 
 func TestAmong(t *testing.T) {
-	args := []string{"stray", "--manifest-url-header=A:", "Bearer", "", "--x1", "--v=2", "other", "--manifest-url-header=B:c"}
+	args := []string{
+		"stray", "--manifest-url-header=A:", "Bearer", "", "--x1", "--v=2", "other", "--manifest-url-header=B:c",
+	}
 	assert.Equal(t, []string{"Bearer", "--x1", "B:c"}, Among(args))
 }

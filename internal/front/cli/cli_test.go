@@ -50,7 +50,8 @@ func TestARelativeKubeletPathNeedsThereToBeNoRoot(t *testing.T) {
 	require.NoError(t, c.decode(map[string]any{"kubelet_path": "./kubelet"}))
 	folder, _ := os.Getwd()
 	assert.Equal(t, filepath.Join(folder, "kubelet"), c.Spec.KubeletPath)
-	assert.ErrorContains(t, c.decode(map[string]any{"kubelet_path": "./kubelet", "root": "/image"}), "not an absolute path")
+	err := c.decode(map[string]any{"kubelet_path": "./kubelet", "root": "/image"})
+	assert.ErrorContains(t, err, "not an absolute path")
 }
 
 func TestFlags(t *testing.T) {
@@ -171,4 +172,12 @@ func TestAReportReplacesOnlyAnEarlierReport(t *testing.T) {
 		verify(name)
 		assert.NotContains(t, verify(name), "would be lost", name)
 	}
+}
+
+func TestARepeatedKeyOfTheOptionsFileIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	testkit.Tree{"/a.json": `{"strict": true, "require_flags": ["strict"], "strict": false}`}.Write(t, dir)
+	status, _, stderr := run("verify", "--root", dir, "--options", dir+"/a.json")
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "has strict twice")
 }

@@ -215,5 +215,16 @@ func readOptions(path any) (map[string]any, error) {
 	if err := json.Unmarshal([]byte(source), &values); err != nil {
 		return nil, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
 	}
+	// Unmarshal keeps only the last of a repeated key. It has shown that these tokens can be read.
+	decoder := json.NewDecoder(strings.NewReader(source))
+	_, _ = decoder.Token()
+	for seen := map[json.Token]bool{}; decoder.More(); {
+		key, _ := decoder.Token()
+		if seen[key] {
+			return values, fmt.Errorf("options: %s has %s twice; give it once", name, key)
+		}
+		seen[key] = true
+		_ = decoder.Decode(new(json.RawMessage))
+	}
 	return values, nil
 }

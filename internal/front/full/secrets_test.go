@@ -85,8 +85,10 @@ var plantings = map[string]planting{
 		files: service(`Environment="KUBELET_EXTRA_ARGS=--nonsense" "A=hunter2" B=p@hunter2!`), shows: "flag-rejected",
 	},
 	"an unused variable": {files: service(`Environment="OWN=--v=2 ` + secretFlags + `"`), shows: "variable-unused"},
-	"a bad line":         {files: service("Enviroment=A=hunter2\nEnvironment=A=b hunter2\nhunter2"), shows: "line-ignored"},
-	"a hook":             {files: service("ExecStartPre=/absent/login -p hunter2"), shows: "service-broken"},
+	"a bad line": {
+		files: service("Enviroment=A=hunter2\nEnvironment=A=b hunter2\nhunter2"), shows: "line-ignored",
+	},
+	"a hook": {files: service("ExecStartPre=/absent/login -p hunter2"), shows: "service-broken"},
 	"a wrapper": {
 		files: with(service("ExecStart=\nExecStart=/start"), "/image/start",
 			"#!/bin/sh\nA=hunter2 exec /usr/bin/kubelet $(login -p hunter2) $KUBELET_KUBEADM_ARGS\n"),
@@ -133,8 +135,10 @@ var plantings = map[string]planting{
 		options: []string{"--options=options.json"}, shows: "A=(hidden)",
 	},
 	"mistaken options": {
-		options: []string{"--extra-args=--manifest-url-header A: hunter2", "--environment=hunter2", "--root=https://u:hunter2@h"},
-		shows:   "error",
+		options: []string{
+			"--extra-args=--manifest-url-header A: hunter2", "--environment=hunter2", "--root=https://u:hunter2@h",
+		},
+		shows: "error",
 	},
 	"a template's arguments": {
 		files: pool("  joinConfiguration:\n    discovery: {bootstrapToken: {token: hunter2}}\n" +

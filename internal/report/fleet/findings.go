@@ -44,7 +44,6 @@ func findingsOf(members []Member) []Finding {
 	for _, member := range members {
 		for _, found := range member.Result.Findings {
 			found.Message = processID.ReplaceAllString(found.Message, "")
-			found.Source = ""
 			key := kind{found.Severity, found.Code}
 			if _, isKnown := findingAt[key]; !isKnown {
 				findingAt[key] = len(findings)

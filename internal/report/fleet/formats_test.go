@@ -90,7 +90,8 @@ func TestTwoHundredNodesFitOnAPage(t *testing.T) {
 	var members []Member
 	for i := range 200 {
 		result := started(fmt.Sprintf("--node-ip=10.0.0.%d --node-labels=rack=r%d --v=2", i, i/4))
-		result.Findings = append(result.Findings, worded(finding.FileKept.At(pos.Origin{}, "Copy %d was kept.", i).Fixf("Look at it.")))
+		kept := finding.FileKept.At(pos.Origin{}, "Copy %d was kept.", i).Fixf("Look at it.")
+		result.Findings = append(result.Findings, worded(kept))
 		if i == 77 {
 			result.Argv = append(result.Argv, "--v=9")
 		}

@@ -44,14 +44,9 @@ func hostsByState(members []Member) map[string][]string {
 	return hosts
 }
 
-// hasVerdict reports whether the host, or a join that was predicted for it, has the verdict.
-func hasVerdict(r report.Result, verdict report.Verdict) bool {
-	return r.Verdict == verdict || slices.ContainsFunc(r.Joins, func(j report.Join) bool { return j.Verdict == verdict })
-}
+func isNotWired(r report.Result) bool { return r.Has(report.NotWired) }
 
-func isNotWired(r report.Result) bool { return hasVerdict(r, report.NotWired) }
-
-func isUnknown(r report.Result) bool { return r.Error == "" && hasVerdict(r, report.Unknown) }
+func isUnknown(r report.Result) bool { return r.Error == "" && r.Has(report.Unknown) }
 
 func isRefused(r report.Result) bool {
 	return r.Startup == report.Refused ||

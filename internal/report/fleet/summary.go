@@ -54,8 +54,12 @@ type Group struct {
 func Summarise(members []Member) Summary {
 	members = slices.Clone(members)
 	for i := range members {
-		// An earlier release hid less.
-		members[i].Result = members[i].Result.WithoutSecrets()
+		result := &members[i].Result
+		result.Findings = slices.Clone(result.Findings)
+		for j := range result.Findings {
+			result.Findings[j].Source = "" // A summary shows none, and cases that read alike must be equal.
+		}
+		*result = result.WithoutSecrets() // An earlier release hid less.
 	}
 	s := Summary{
 		Kind:          summaryKind,

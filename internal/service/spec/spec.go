@@ -66,7 +66,7 @@ type Spec struct {
 	RequireFlags []string `mapstructure:"require_flags"`
 	// Whether warnings fail the run too.
 	Strict bool `mapstructure:"strict"`
-	// Codes of findings to drop, or `config-drift:FIELD`.
+	// Codes of findings to drop, or `CODE:SUBJECT`, as in `flag-rejected:--foo`.
 	IgnoreFindings []string `mapstructure:"ignore_findings"`
 	// How to verify: `auto` (the default), `live`, `static`, `running` or `passive`.
 	VerifyMethod string `mapstructure:"verify_method"`
@@ -150,7 +150,7 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"kubelet_version", "the release to judge by, such as 1.35", release(&s.KubeletVersion), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
-		{"ignore_findings", "the code of a finding to drop, or config-drift:FIELD", findingCodes(&s.IgnoreFindings), all},
+		{"ignore_findings", "the code of a finding to drop, or CODE:SUBJECT", findingCodes(&s.IgnoreFindings), all},
 		{"verify_method", "how to verify", Choice(&s.VerifyMethod, Auto, "live", "static", "running", Passive), all},
 		{"root", "an unbooted Linux tree; for verify also a profile, disk, archive or Windows drive",
 			Text(&s.Root), all},

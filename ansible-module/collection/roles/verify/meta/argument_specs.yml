@@ -46,7 +46,7 @@ argument_specs:
         description: Whether warnings fail the run too.
         type: raw
       kubeletsvc_ignore_findings:
-        description: Codes of findings to drop, or C(config-drift:FIELD).
+        description: Codes of findings to drop, or C(CODE:SUBJECT).
         type: raw
       kubeletsvc_verify_method:
         description: How to verify; see C(verify_method) of the module.
