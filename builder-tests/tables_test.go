@@ -75,7 +75,7 @@ func checkFieldTable(t *testing.T, kubelet lab.Kubelet) {
 	}
 	content := configHeader
 	var absent []string
-	for _, field := range tables.Fields() {
+	for _, field := range tables.Fields().Rows {
 		latest, _ := tables.Fields().Latest(field.Name)
 		if field != latest || strings.ContainsAny(field.Name, "*[") {
 			continue

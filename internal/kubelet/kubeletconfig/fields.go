@@ -20,6 +20,9 @@ func fieldAt(path string) tables.Field {
 
 // rowOf replaces a map's key in a path with the "*" that stands for it in the table. A key may have dots of its own.
 func rowOf(path string) string {
+	if _, isRow := tables.Fields().Latest(path); isRow {
+		return path
+	}
 	for at, char := range path {
 		if char != '.' {
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
 // File is a configuration file.
@@ -63,16 +64,17 @@ func Merge(sources Sources) Node {
 	minor := sources.release()
 	settings := sources.settings()
 	node := Node{Sources: sources, Base: Config{}}
-	if sources.Main != nil {
-		node.Base = node.read(*sources.Main, false).Flatten(sources.Main.Path)
-	}
-	if sources.Main != nil && !sources.Windows {
-		node.Base.resolvePaths(path.Dir(sources.Main.Path))
+	if main := sources.Main; main == nil {
+		node.Base.applyDefaults(minor)
+	} else {
+		read := readMain(mainFile{minor, sources.Windows, main.Path, string(main.Content)})
+		node.Base = maps.Clone(read.Base)
+		node.Read = slices.Clone(read.Read)
+		node.Faults = slices.Clone(read.Faults)
 	}
 	if settings.Value("config") == "" {
 		node.Base = legacyDefaults()
 	} else {
-		node.Base.applyDefaults(minor)
 		node.Base.applyGatedDefaults(node.withFlagGates(node.Base), minor)
 		node.Base.addEvictionDefaults(minor, sources.Windows)
 	}
@@ -92,6 +94,23 @@ func Merge(sources Sources) Node {
 	node.Effective.applyFlags(sources.Args, minor)
 	return node
 }
+
+// mainFile is all that decides what kubelet reads from the file of --config.
+type mainFile struct {
+	minor         int
+	windows       bool
+	path, content string
+}
+
+var readMain = lazy.Memo(func(main mainFile) Node {
+	node := Node{Sources: Sources{Minor: main.minor}}
+	node.Base = node.read(File{main.path, []byte(main.content)}, false).Flatten(main.path)
+	if !main.windows {
+		node.Base.resolvePaths(path.Dir(main.path))
+	}
+	node.Base.applyDefaults(main.minor)
+	return node
+})
 
 // resolvePaths makes the paths in the main file relative to its folder. kubelet does not do this for drop-ins.
 func (c Config) resolvePaths(dir string) {

@@ -9,7 +9,9 @@ package tables
 
 import (
 	"slices"
-	"strings"
+	"sync"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
 // Span is the name in a row, and the minor releases that the row holds for.
@@ -97,35 +99,40 @@ type Cipher struct{ Span }
 type row interface{ span() Span }
 
 // Table is a list of rows, sorted by name and then by release.
-type Table[Row row] []Row
-
-// Flags returns the table of flags.
-func Flags() Table[Flag] { return flags }
-
-// Fields returns the table of fields.
-func Fields() Table[Field] { return fields }
-
-// FeatureGates returns the table of feature gates.
-func FeatureGates() Table[Gate] { return gates }
-
-// Ciphers returns the table of TLS cipher suites.
-func Ciphers() Table[Cipher] { return ciphers }
-
-// history returns the rows of one name, oldest first.
-func (t Table[Row]) history(name string) []Row {
-	first, _ := slices.BinarySearchFunc(t, name, func(r Row, name string) int {
-		return strings.Compare(r.span().Name, name)
-	})
-	end := first
-	for end < len(t) && t[end].span().Name == name {
-		end++
-	}
-	return t[first:end]
+type Table[Row row] struct {
+	// Rows must not be changed.
+	Rows   []Row
+	byName map[string][]Row
+	// in returns the rows of one release.
+	in func(minor int) []Row
 }
 
+// indexed prepares a table at its first use, which the launcher never makes.
+func indexed[Row row](rows []Row) func() *Table[Row] {
+	return sync.OnceValue(func() *Table[Row] {
+		table := &Table[Row]{Rows: rows, byName: make(map[string][]Row, len(rows))}
+		for i, r := range rows {
+			name := r.span().Name
+			table.byName[name] = rows[i-len(table.byName[name]) : i+1]
+		}
+		table.in = lazy.Memo(func(minor int) []Row {
+			return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return !r.span().covers(minor) })
+		})
+		return table
+	})
+}
+
+// The tables.
+var (
+	Flags        = indexed(flags)
+	Fields       = indexed(fields)
+	FeatureGates = indexed(gates)
+	Ciphers      = indexed(ciphers)
+)
+
 // Find returns the row of a name in one release. A release outside the tables counts as the nearest one inside.
-func (t Table[Row]) Find(name string, minor int) (found Row, ok bool) {
-	for _, candidate := range t.history(name) {
+func (t *Table[Row]) Find(name string, minor int) (found Row, ok bool) {
+	for _, candidate := range t.byName[name] {
 		if candidate.span().covers(minor) {
 			return candidate, true
 		}
@@ -134,21 +141,19 @@ func (t Table[Row]) Find(name string, minor int) (found Row, ok bool) {
 }
 
 // Latest returns the row of a name in the last release that has it.
-func (t Table[Row]) Latest(name string) (found Row, ok bool) {
-	rows := t.history(name)
+func (t *Table[Row]) Latest(name string) (found Row, ok bool) {
+	rows := t.byName[name]
 	if len(rows) == 0 {
 		return found, false
 	}
 	return rows[len(rows)-1], true
 }
 
-// In returns all the rows of one release.
-func (t Table[Row]) In(minor int) []Row {
-	return slices.DeleteFunc(slices.Clone(t), func(r Row) bool { return !r.span().covers(minor) })
-}
+// In returns all the rows of one release. They must not be changed.
+func (t *Table[Row]) In(minor int) []Row { return t.in(minor) }
 
 // Names returns all the names of one release.
-func (t Table[Row]) Names(minor int) []string {
+func (t *Table[Row]) Names(minor int) []string {
 	var names []string
 	for _, r := range t.In(minor) {
 		names = append(names, r.span().Name)
@@ -157,8 +162,8 @@ func (t Table[Row]) Names(minor int) []string {
 }
 
 // AddedIn returns the first release that has a name. It returns 0 if the name is unknown or older than the tables.
-func (t Table[Row]) AddedIn(name string) int {
-	rows := t.history(name)
+func (t *Table[Row]) AddedIn(name string) int {
+	rows := t.byName[name]
 	if len(rows) == 0 || rows[0].span().First <= Oldest {
 		return 0
 	}
@@ -166,7 +171,7 @@ func (t Table[Row]) AddedIn(name string) int {
 }
 
 // RemovedIn returns the release from which a name is gone for good, or 0.
-func (t Table[Row]) RemovedIn(name string) int {
+func (t *Table[Row]) RemovedIn(name string) int {
 	latest, ok := t.Latest(name)
 	if !ok || latest.span().Last == Newest {
 		return 0

@@ -13,6 +13,7 @@ func (t *Tree) Remembering() *Tree {
 		infos:    map[string]answer[Info]{},
 		listings: map[string]answer[[]Entry]{},
 		answers:  map[string]answer[string]{},
+		computed: map[any]*computation{},
 	}}
 }
 
@@ -27,6 +28,8 @@ type memory struct {
 	infos    map[string]answer[Info]
 	listings map[string]answer[[]Entry]
 	answers  map[string]answer[string]
+	// computed has the last result of Reuse for each key.
+	computed map[any]*computation
 }
 
 func (m *memory) Lstat(resolved string) (Info, error) {
