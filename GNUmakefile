@@ -70,6 +70,7 @@ test-unit: build
 	go test -vet=off $$(go list ./... | grep -v '/builder-tests$$')
 
 test-long: test-unit
+	go test -tags long -timeout 1h -run TestAgreesWithClusterAPI ./internal/template/class
 	KUBELETSVC_LONG=1 scripts/lab-test.sh -tags long -timeout 6h
 
 test-windows: export KUBELETSVC_WINDOWS_HOST ?= $(WINDOWS_HOST)

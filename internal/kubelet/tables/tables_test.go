@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func isSorted[Row row](table Table[Row]) bool {
-	return slices.IsSortedFunc(table, func(a, b Row) int {
+func isSorted[Row row](table *Table[Row]) bool {
+	return slices.IsSortedFunc(table.Rows, func(a, b Row) int {
 		return cmp.Or(strings.Compare(a.span().Name, b.span().Name), a.span().First-b.span().First)
 	})
 }
