@@ -1,21 +1,14 @@
 package flags
 
 import (
-	"sync"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // typeOf returns the type of a flag's value in the last release that has the flag.
-func typeOf(name string) tables.Type { return typesByName()[name] }
-
-var typesByName = sync.OnceValue(func() map[string]tables.Type {
-	types := map[string]tables.Type{}
-	for _, flag := range tables.Flags() {
-		types[flag.Name] = flag.Type // A name's rows are in the order of the releases.
-	}
-	return types
-})
+func typeOf(name string) tables.Type {
+	flag, _ := tables.Flags().Latest(name)
+	return flag.Type
+}
 
 func needsValue(name string) bool {
 	valueType := typeOf(name)

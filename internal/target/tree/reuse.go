@@ -20,7 +20,8 @@ func Reuse[T any](t *Tree, key any, compute func(*Tree) (T, error)) (T, error) {
 	if !isShared {
 		return compute(t)
 	}
-	if earlier := shared.computed[key]; earlier != nil && maps.EqualFunc(earlier.changes, earlier.relevantIn(layer), isSame) {
+	earlier := shared.computed[key]
+	if earlier != nil && maps.EqualFunc(earlier.changes, earlier.relevantIn(layer), isSame) {
 		return earlier.result.(T), nil
 	}
 	record := &computation{overlay: layer, paths: map[string]bool{}, listed: map[string]bool{}}
@@ -45,7 +46,9 @@ type computation struct {
 	changes map[string]*node
 }
 
-func (c *computation) note(err error) { c.isIncomplete = c.isIncomplete || errors.Is(err, ErrNotCollected) }
+func (c *computation) note(err error) {
+	c.isIncomplete = c.isIncomplete || errors.Is(err, ErrNotCollected)
+}
 
 func (c *computation) Lstat(resolved string) (Info, error) {
 	c.paths[resolved] = true

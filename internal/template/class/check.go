@@ -57,7 +57,8 @@ func (c *clusterClass) checkSelector(selector *yamltree.Node) {
 	resources := selector.Get("matchResources")
 	isEnabled := resources.IsTrue(controlPlane)
 	if isEnabled && !selects(c.Get("spec", controlPlane)) {
-		c.refuse(resources.At(controlPlane), "the control plane's template does not have this selector's apiVersion and kind.")
+		c.refuse(resources.At(controlPlane),
+			"the control plane's template does not have this selector's apiVersion and kind.")
 	}
 	for _, group := range workerGroups {
 		for _, name := range resources.List(group+"Class", "names") {

@@ -80,7 +80,8 @@ func (p *patcher) reportExternal() {
 		p.class.Str("metadata", "name"), strings.Join(names, ", ")).Fixf(checkRendered))
 }
 
-const checkRendered = "Check the rendered objects, from kubectl get kubeadmcontrolplanes,kubeadmconfigtemplates -o yaml."
+const checkRendered = "Check the rendered objects, from " +
+	"kubectl get kubeadmcontrolplanes,kubeadmconfigtemplates -o yaml."
 
 func (p *patcher) applyPatch(patch *yamltree.Node) error {
 	external := patch.Get("external")
@@ -235,7 +236,8 @@ func asStored(template *yamltree.Node) *yamltree.Node {
 	}
 	for _, name := range alwaysStored {
 		path := slices.Concat(schema.ConfigPaths[template.Str("kind")], variablePath(name))
-		if parent := template.Get(path[:len(path)-1]...); parent.Is(yamltree.Mapping) && template.Get(path...).Is(yamltree.Null) {
+		parent := template.Get(path[:len(path)-1]...)
+		if parent.Is(yamltree.Mapping) && template.Get(path...).Is(yamltree.Null) {
 			template = template.With(yamltree.NewMapping(parent.Origin), path...)
 		}
 	}

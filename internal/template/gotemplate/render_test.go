@@ -15,7 +15,8 @@ import (
 
 // render runs a template that begins on line 11.
 func render(t *testing.T, r *Renderer, template string) (*yamltree.Node, error) {
-	documents, err := yamltree.Parse(`{key: "${KEY}", debug: "${DEBUG}", token: hunter2, map: {a: b}}`, yamltree.InFile(""))
+	const variables = `{key: "${KEY}", debug: "${DEBUG}", token: hunter2, map: {a: b}}`
+	documents, err := yamltree.Parse(variables, yamltree.InFile(""))
 	require.NoError(t, err)
 	data := &Data{Variables: documents[0], Switches: map[*yamltree.Node]bool{documents[0].Get("debug"): true}}
 	source := yamltree.NewString(template, pos.Origin{File: "in", Line: 11})
@@ -57,7 +58,8 @@ func TestPlaceholdersAreHandedOnOrLeaveTheOutputOpen(t *testing.T) {
 }
 
 func TestOutputHasTheLinesOfTheTemplate(t *testing.T) {
-	output, err := render(t, new(Renderer), "{{- range until 3 }}\na{{ . }}: b\n{{- end }}\n{{ if false }}\n\n{{ end }}\nc: d")
+	output, err := render(t, new(Renderer),
+		"{{- range until 3 }}\na{{ . }}: b\n{{- end }}\n{{ if false }}\n\n{{ end }}\nc: d")
 	require.NoError(t, err)
 	assert.Equal(t, []int{12, 12, 17}, []int{output.At("a0").Line, output.At("a2").Line, output.At("c").Line})
 }

@@ -79,10 +79,12 @@ func (p *predictor) defaults() *yamltree.Node {
 		config = config.With(yamltree.NewMapping(Origin{}), "crashLoopBackOff")
 	}
 	networking := p.object.cluster.Get("networking")
-	if domain := yamltree.FirstOf(networking.Get("dnsDomain"), p.object.network.Get("serviceDomain")); domain.Str() != "" {
+	domain := yamltree.FirstOf(networking.Get("dnsDomain"), p.object.network.Get("serviceDomain"))
+	if domain.Str() != "" {
 		config = config.With(domain, "clusterDomain")
 	}
-	subnets := append([]*yamltree.Node{networking.Get("serviceSubnet")}, p.object.network.List("services", "cidrBlocks")...)
+	subnets := []*yamltree.Node{networking.Get("serviceSubnet")}
+	subnets = append(subnets, p.object.network.List("services", "cidrBlocks")...)
 	if address := dnsAddress(yamltree.FirstOf(subnets...)); address != nil {
 		config = config.With(yamltree.NewList(address.Origin, address), "clusterDNS")
 	}
@@ -108,7 +110,8 @@ func dnsAddress(subnets *yamltree.Node) *yamltree.Node {
 
 // overDefaults lays the cluster's configuration over kubeadm's defaults, which also replace empty values.
 func overDefaults(defaults, given *yamltree.Node) *yamltree.Node {
-	isEmpty := given.Is(yamltree.Null) || given.Is(yamltree.Scalar) && given.Text == "" || given.Is(yamltree.List) && len(given.Items) == 0
+	isEmpty := given.Is(yamltree.Null) || given.Is(yamltree.Scalar) && given.Text == "" ||
+		given.Is(yamltree.List) && len(given.Items) == 0
 	if isEmpty && defaults != nil {
 		return defaults
 	}

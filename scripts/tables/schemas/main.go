@@ -59,7 +59,8 @@ func generate(folder string) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(folder, version+".json"), append(oneLineEach(content), '\n'), 0o644); err != nil {
+		content = append(oneLineEach(content), '\n')
+		if err := os.WriteFile(filepath.Join(folder, version+".json"), content, 0o644); err != nil {
 			return err
 		}
 	}
