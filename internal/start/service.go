@@ -52,7 +52,11 @@ func (m startModel) with(flagsFile []byte) (trace.Definition, error) {
 	if err != nil {
 		return trace.Definition{}, err
 	}
-	return m.manager.Resolve(supposed, m.options)
+	// Every pool is tried with the same canary, and most have the image's service.
+	type withKey string
+	return target.Reuse(supposed, withKey(flagsFile), func(t *target.Target) (trace.Definition, error) {
+		return m.manager.Resolve(t, m.options)
+	})
 }
 
 func (m startModel) today(file FlagsFile) (trace.Definition, error) {

@@ -16,6 +16,12 @@ import (
 // Source is a file or a text.
 type Source = manifest.Source
 
+// MaxSize is the limit in bytes on all sources together.
+const MaxSize = manifest.MaxSize
+
+// Load is manifest.Load.
+var Load = manifest.Load
+
 // Input is what the sources hold.
 type Input struct {
 	// Objects are in the order of the sources.
