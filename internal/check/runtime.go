@@ -45,9 +45,13 @@ func (r runtime) ownsUsually(socket string) bool {
 }
 
 func installedRuntimes(t *target.Target) []runtime {
-	return slices.DeleteFunc(slices.Clone(runtimes), func(r runtime) bool {
-		return t.FindProgram(r.program) == "" && !hasService(t, r.service)
+	type key struct{}
+	installed, _ := target.Reuse(t, key{}, func(t *target.Target) ([]runtime, error) {
+		return slices.DeleteFunc(slices.Clone(runtimes), func(r runtime) bool {
+			return t.FindProgram(r.program) == "" && !hasService(t, r.service)
+		}), nil
 	})
+	return installed
 }
 
 // hasOwnRuntime reports whether runtime_service names an installed runtime of a kind that we do not know.

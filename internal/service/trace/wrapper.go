@@ -14,7 +14,11 @@ import (
 // The real kubelet is a large compiled program. So every script counts, and so does a small program
 // on a guest that has a large one named like kubelet.
 func IsWrapper(t *target.Target, program string) bool {
-	return isScript(t, program) || len(largerKubelets(t, program)) > 0
+	type key string
+	isWrapper, _ := target.Reuse(t, key(program), func(t *target.Target) (bool, error) {
+		return isScript(t, program) || len(largerKubelets(t, program)) > 0, nil
+	})
+	return isWrapper
 }
 
 // isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.

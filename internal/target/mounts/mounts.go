@@ -35,6 +35,12 @@ var typesWithoutFiles = []string{
 
 // AtBoot lists what a boot mounts below the root, including what starts empty, as a tmpfs does.
 func AtBoot(files *tree.Tree) ([]Entry, error) {
+	type key struct{}
+	entries, err := tree.Reuse(files, key{}, readAtBoot)
+	return slices.Clone(entries), err
+}
+
+func readAtBoot(files *tree.Tree) ([]Entry, error) {
 	entries, err := Fstab(files)
 	if err != nil {
 		return nil, err

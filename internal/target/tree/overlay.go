@@ -126,7 +126,7 @@ func (o *overlay) isRemoved(resolved string) bool {
 
 func (o *overlay) hasChangesIn(dir string) bool {
 	for key := range o.changes {
-		if o.style.Equal(o.style.Dir(key), dir) {
+		if !o.style.IsWindows() && parentOf(key) == dir || o.style.IsWindows() && o.style.Equal(o.style.Dir(key), dir) {
 			return true
 		}
 	}

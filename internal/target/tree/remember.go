@@ -5,16 +5,19 @@ import (
 	"slices"
 )
 
-// Remembering returns a view of the tree that looks each path up, lists each folder and answers each question
-// only once. It is for many inspections of one image, and must not outlive a change to the files.
+// Remembering returns a view of the tree that looks each path up, reads each small file, lists each folder and
+// answers each question only once. It is for many inspections of one image, and must not outlive a change to it.
 func (t *Tree) Remembering() *Tree {
-	return &Tree{t.Style, &memory{
+	remembering := &Tree{t.Style, &memory{
 		Source:   t.source,
 		infos:    map[string]answer[Info]{},
 		listings: map[string]answer[[]Entry]{},
 		answers:  map[string]answer[string]{},
 		computed: map[any]*computation{},
 	}}
+	// The overlays that are made from this one share the files that it has read.
+	files, _ := remembering.Overlay()
+	return files
 }
 
 type answer[T any] struct {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
@@ -173,8 +173,6 @@ type configWriter struct {
 	fields []Field
 }
 
-var plainKey = lazy.Regexp(`^[A-Za-z][\w./-]{5,}$|^kind$`)
-
 func (w *configWriter) write(config, base *yamltree.Node, prefix, indent string) {
 	for _, key := range config.Keys() {
 		field := config.Get(key)
@@ -222,7 +220,8 @@ func (w *configWriter) addFields(path string, field, base *yamltree.Node, unknow
 
 func (w *configWriter) line(indent, key, rest string, origin Origin) {
 	// A short key might be read as a boolean or as null.
-	if !plainKey().MatchString(key) {
+	isShort := len(key) <= len("false") && key != "kind"
+	if isShort || strings.ContainsFunc(key, func(char rune) bool { return !unicode.IsLetter(char) }) {
 		key = strconv.Quote(key)
 	}
 	w.text.WriteString(indent + key + ":" + rest + "\n")

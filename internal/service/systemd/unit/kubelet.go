@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // The names in kubeadm's layout of the service.
@@ -36,14 +37,22 @@ type Kubelet struct {
 
 // LoadKubelet reads the unit and its environment files.
 func LoadKubelet(t *target.Target) (Kubelet, error) {
-	index, err := NewIndex(t.Files)
+	type key struct{}
+	shared, err := tree.Reuse(t.Files, key{}, func(files *tree.Tree) (*Service, error) {
+		index, err := NewIndex(files)
+		if err != nil {
+			return nil, err
+		}
+		return index.Load(KubeletName)
+	})
 	if err != nil {
 		return Kubelet{}, err
 	}
-	service, err := index.Load(KubeletName)
-	if err != nil {
-		return Kubelet{}, err
-	}
+	// The unit may have been loaded for another pool. Whatever is read from here on must come from this target.
+	service := new(*shared)
+	index := new(*shared.index)
+	index.files = t.Files
+	service.index = index
 	environment, err := service.LoadEnvironment()
 	return Kubelet{service, index, environment}, err
 }
