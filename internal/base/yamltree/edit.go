@@ -65,7 +65,7 @@ func (n *Node) Find(pointer Pointer) *Node {
 // Edit returns a copy in which JSON Patch's add, replace or remove is done. It returns nil if the tree lacks the place.
 // In a mapping, replace is the same as add.
 func (n *Node) Edit(operation string, pointer Pointer, value *Node) *Node {
-	if len(pointer) == 0 {
+	if len(pointer) == 0 || len(pointer) > MaxDepth {
 		return nil
 	}
 	step := pointer[0]

@@ -14,18 +14,21 @@ import (
 )
 
 func (c *clusterClass) refuse(at pos.Origin, format string, args ...any) {
-	c.findings = append(c.findings, schema.Refusal(at, format, args...).Fixf("Correct the patch."))
+	c.findings = appendFew(c.findings, schema.Refusal(at, format, args...).Fixf("Correct the patch."))
 }
 
 // checkPatches applies the webhook's rules to the patches of Kubeadm templates, whether or not they are enabled.
 func (c *clusterClass) checkPatches() error {
 	var templates []*yamltree.Node
+	hasOpenClass := c.Get("spec", "workers").Holds(func(n *yamltree.Node) bool { return placeholder.Is(n.Get("class")) })
 	for _, patch := range c.List("spec", "patches") {
 		for _, definition := range patch.List("definitions") {
 			if !strings.HasPrefix(definition.Str("selector", "kind"), "Kubeadm") {
 				continue
 			}
-			c.checkSelector(definition.Get("selector"))
+			if selector := definition.Get("selector"); !hasOpenClass && !selector.Holds(placeholder.Is) {
+				c.checkSelector(selector)
+			}
 			templates = append(templates, patch.Get("enabledIf"))
 			for _, operation := range definition.List("jsonPatches") {
 				c.checkOperation(operation)
@@ -48,9 +51,6 @@ func (c *clusterClass) checkPatches() error {
 }
 
 func (c *clusterClass) checkSelector(selector *yamltree.Node) {
-	if selector.Holds(placeholder.Is) || c.Get("spec", "workers").Holds(hasOpenClass) {
-		return
-	}
 	selects := func(definition *yamltree.Node) bool {
 		return selectsTemplate(selector, templateRef(definition, "bootstrap"))
 	}
@@ -64,7 +64,8 @@ func (c *clusterClass) checkSelector(selector *yamltree.Node) {
 		for _, name := range resources.List(group+"Class", "names") {
 			isEnabled = true
 			fits := func(d *yamltree.Node) bool { return selects(d) && matchesName(name.Text, d.Str("class")) }
-			if !slices.ContainsFunc(workers(c.Get("spec"), group), fits) {
+			definitions := workers(c.Get("spec"), group)
+			if c.spend(len(definitions)) && !slices.ContainsFunc(definitions, fits) {
 				c.refuse(name.Origin, "no class named %s has a template with this selector's apiVersion and kind.", name.Text)
 			}
 		}
@@ -73,8 +74,6 @@ func (c *clusterClass) checkSelector(selector *yamltree.Node) {
 		c.refuse(selector.Origin, "matchResources selects neither the control plane nor a class of workers.")
 	}
 }
-
-func hasOpenClass(node *yamltree.Node) bool { return placeholder.Is(node.Get("class")) }
 
 func selectsTemplate(selector, reference *yamltree.Node) bool {
 	wanted := selector.Str("apiVersion")

@@ -15,12 +15,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
-// These limits are far above real use. The first applies to a class's pool classes, patches and variables.
-const (
-	maxItems = 200
-	maxPools = 5000
-)
-
 // The groups of machines, named as their built-in variables are.
 const (
 	controlPlane      = "controlPlane"
@@ -77,13 +71,14 @@ type reader struct {
 	renderer gotemplate.Renderer
 	pools    []*Pool
 	missing  []finding.Finding
-	// operations counts those that were applied, for all pools together.
-	operations int
+	// checked has the faults of each item of variables, since all pools of a Cluster have the same.
+	checked map[*yamltree.Node][]finding.Finding
+	steps   int
 }
 
 // Pools returns the pools of all the classes in the input, and reports the references that lead nowhere.
 func Pools(index *manifest.Index) ([]*Pool, []finding.Finding, error) {
-	r := &reader{index: index}
+	r := &reader{index: index, checked: map[*yamltree.Node][]finding.Finding{}}
 	clusters := map[*yamltree.Node][]*yamltree.Node{}
 	for _, cluster := range index.OfKind("Cluster") {
 		class := r.classOf(cluster.Node)
@@ -157,7 +152,7 @@ func (c *clusterClass) addPools(clusters []*yamltree.Node) error {
 			}
 		}
 	}
-	return nil
+	return c.checkSteps()
 }
 
 // addCluster adds the pools of a topology, and returns its control plane.
@@ -172,6 +167,9 @@ func (c *clusterClass) addCluster(cluster *yamltree.Node, isUsed map[*yamltree.N
 	}
 	for _, group := range workerGroups {
 		for _, pool := range workers(topology, group) {
+			if !c.spend(maxItems) {
+				return plane
+			}
 			definition := c.definitionOf(pool, group)
 			isUsed[definition] = true
 			c.add(&Pool{

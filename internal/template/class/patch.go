@@ -3,7 +3,6 @@ package class
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,9 +14,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
-
-// maxOperations bounds the work for all pools together. Each selector, operation and value of a variable counts.
-const maxOperations = 2_000_000
 
 // Patched is a pool's template after the patches. An operation that fails is passed over.
 type Patched struct {
@@ -48,15 +44,12 @@ func (p *Pool) Patch(version string) (Patched, error) {
 			return Patched{}, err
 		}
 	}
-	if p.class.operations > maxOperations {
-		return Patched{}, fmt.Errorf("%s: the patches do too much: the limit for all pools together is %d operations",
-			p.class.Origin, maxOperations)
-	}
 	w.reportExternal()
-	return w.Patched, nil
+	p.class.spendOn(w.Patched.Template)
+	return w.Patched, p.class.checkSteps()
 }
 
-func (p *patcher) add(findings ...finding.Finding) { p.Findings = append(p.Findings, findings...) }
+func (p *patcher) add(findings ...finding.Finding) { p.Findings = appendFew(p.Findings, findings...) }
 
 func named(name string) finding.Subject { return finding.Value(name) }
 
@@ -90,13 +83,13 @@ func (p *patcher) applyPatch(patch *yamltree.Node) error {
 	}
 	var operations []*yamltree.Node
 	for _, definition := range patch.List("definitions") {
-		p.class.operations++
-		if p.isSelected(definition.Get("selector")) {
+		selector := definition.Get("selector")
+		p.class.spendOn(selector.Get("matchResources"))
+		if p.class.spend(1) && p.isSelected(selector) {
 			operations = append(operations, definition.List("jsonPatches")...)
 		}
 	}
-	p.class.operations += len(operations)
-	if len(operations) == 0 || p.class.operations > maxOperations {
+	if len(operations) == 0 || !p.class.spend(len(operations)) {
 		return nil
 	}
 	if isEnabled, err := p.isEnabled(patch, operations); !isEnabled {
@@ -181,16 +174,19 @@ func (p *patcher) applyOperation(operation *yamltree.Node) error {
 		}
 	}
 	template := p.Patched.Template
-	p.class.operations += len(template.Find(path[:max(len(path), 1)-1]).List()) / 16
+	if !p.class.spendOnEdit(template, path) {
+		return p.class.checkSteps()
+	}
 	changed := template.Edit(name, path, value)
 	if changed != nil && (name != "replace" || template.Find(path) != nil) {
 		p.Patched.Template = changed
 		return nil
 	}
-	for i := range path {
-		if placeholder.In(path[i]) || placeholder.Is(template.Find(path[:i])) {
+	for _, step := range path {
+		if placeholder.In(step) || placeholder.Is(template) {
 			return nil
 		}
+		template = template.Find(yamltree.Pointer{step})
 	}
 	p.fail(operation.At("path"), "the template does not have the path of this operation")
 	return nil

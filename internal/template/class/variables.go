@@ -1,12 +1,14 @@
 package class
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
@@ -72,6 +74,9 @@ func (p *patcher) setVariables() {
 
 func (p *patcher) setGiven(items []*yamltree.Node) {
 	for _, item := range items {
+		if !p.class.spend(1) {
+			return
+		}
 		name := item.Str("name")
 		at := slices.IndexFunc(p.class.variables, func(v variable) bool { return v.name == name })
 		if at < 0 {
@@ -82,10 +87,25 @@ func (p *patcher) setGiven(items []*yamltree.Node) {
 			continue
 		}
 		v := p.class.variables[at]
-		value := yamltree.FirstOf(item.Get("value"), v.written.Get("default"), &yamltree.Node{Origin: item.Origin})
-		p.add(v.schema.Check(name, p.withDefaults(value, v.written, asWritten))...)
+		value := cmp.Or(yamltree.FirstOf(item.Get("value"), v.written.Get("default")), &yamltree.Node{Origin: item.Origin})
+		p.add(p.check(v, value)...)
 		p.data.Variables.Fields[name] = p.withDefaults(value, v.written, p.shaped)
 	}
+}
+
+func (p *patcher) check(v variable, value *yamltree.Node) []finding.Finding {
+	findings, isChecked := p.class.checked[value]
+	if isChecked {
+		return findings
+	}
+	filled := p.withDefaults(value, v.written, asWritten)
+	// At worst each part of the value is held against each part of the schema.
+	const comparisonsInStep = 16
+	if p.class.spend(p.class.spendOn(filled) * p.class.spendOn(v.written) / comparisonsInStep) {
+		findings = v.schema.Check(v.name, filled)
+	}
+	p.class.checked[value] = findings
+	return findings
 }
 
 func (p *patcher) unknownVariable(v variable) *yamltree.Node {
@@ -99,9 +119,8 @@ func asWritten(value, _ *yamltree.Node) *yamltree.Node { return value }
 
 // withDefaults fills in the defaults below a value. They apply only where their parent exists.
 func (p *patcher) withDefaults(value, definition *yamltree.Node, forPlaceholder substitute) *yamltree.Node {
-	p.class.operations++
 	switch {
-	case definition == nil || p.class.operations > maxOperations:
+	case definition == nil || !p.class.spend(1+len(definition.Get("properties").Keys())):
 	case value.Is(yamltree.List):
 		filled := yamltree.NewList(value.Origin)
 		for _, item := range value.Items {

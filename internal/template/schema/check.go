@@ -72,6 +72,11 @@ func withoutNulls(value any) any {
 }
 
 func (c *checker) explain(failure *jsonschema.ValidationError) {
+	// Nobody reads more of one object's faults, and each pool of a class would repeat them.
+	const mostFindings = 100
+	if len(c.findings) >= mostFindings {
+		return
+	}
 	path := yamltree.Pointer(failure.InstanceLocation)
 	node := c.root.Find(path)
 	switch fault := failure.ErrorKind.(type) {
@@ -80,7 +85,7 @@ func (c *checker) explain(failure *jsonschema.ValidationError) {
 			c.explain(cause)
 		}
 	case *kind.AdditionalProperties:
-		for _, name := range fault.Properties {
+		for _, name := range fault.Properties[:min(len(fault.Properties), mostFindings)] {
 			c.unknownField(path, name)
 		}
 	case *kind.UniqueItems:
