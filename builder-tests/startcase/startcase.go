@@ -140,7 +140,7 @@ func (m *maker) setGate() {
 	name := pick(m.Rand, tables.FeatureGates().Names(m.minor)...)
 	switch {
 	case m.chance(3):
-		name = pick(m.Rand, tables.FeatureGates()...).Name
+		name = pick(m.Rand, tables.FeatureGates().Rows...).Name
 	case m.chance(30):
 		name = pick(m.Rand, gatesOfFields...)
 	}
