@@ -57,21 +57,27 @@ func TestAKubesprayNodePassesAndShowsItsDrift(t *testing.T) {
 	g.Shell(t, "systemctl stop kubelet; rm -rf "+unitFile+".d; cp "+configFile+" /etc/kubernetes/kubelet-config.yaml").OK(t)
 	write(t, g, unitFile, lab.Get(t, dir+"/kubelet.service"))
 	write(t, g, "/etc/kubernetes/kubelet.env", lab.Get(t, dir+"/kubelet.env.v1beta1"))
-	g.Shell(t, "cp "+configFile+" /lab/expected.yaml; systemctl daemon-reload; systemctl start kubelet").OK(t)
+	configMap := lab.Kubectl(t, "-n", "kube-system", "get", "configmap", "kubelet-config", "-o", "yaml").OK(t)
+	write(t, g, "/lab/expected.yaml", configMap)
+	g.Shell(t, "systemctl daemon-reload; systemctl start kubelet").OK(t)
 
 	audit := func(args ...string) report.Result {
 		return lab.Result(t, g, append([]string{"verify", "--verify-method=passive"}, args...)...)
 	}
 	assert.Contains(t, requireFinding(t, audit(), finding.FlagsLost.Code).Fix, "flags_file")
 
-	healthy := audit("--flags-file=none", "--expected-config=/lab/expected.yaml")
+	// kubespray passes --v, which does shadow the ConfigMap.
+	options := []string{
+		"--flags-file=none", "--expected-config=/lab/expected.yaml", "--ignore-findings=config-drift:logging.verbosity",
+	}
+	healthy := audit(options...)
 	require.Equal(t, report.ExitOK, healthy.ExitStatus(), healthy.Text(false))
 	assert.Equal(t, report.Running, healthy.Method)
 	assert.Equal(t, report.NotJudged, healthy.Verdict)
 	assert.Empty(t, healthy.Findings)
 
 	g.Shell(t, "echo 'maxPods: 7' >> /etc/kubernetes/kubelet-config.yaml").OK(t)
-	drifted := audit("--flags-file=none", "--expected-config=/lab/expected.yaml")
+	drifted := audit(options...)
 	assert.Equal(t, report.ExitFailed, drifted.ExitStatus())
 	assert.Equal(t, "/etc/kubernetes/kubelet-config.yaml", requireFinding(t, drifted, finding.ConfigDrift.Code).File)
 }
