@@ -22,6 +22,7 @@ func managers(s start) []finding.Finding {
 		s.oneOf("memoryManagerPolicy", "None", "Static"),
 		cpuOptions(s),
 		alphaCPUOptions(s),
+		conflictingCPUOptions(s),
 		topologyOptions(s),
 		staticMemory(s),
 	)
@@ -89,6 +90,37 @@ func alphaCPUOptions(s start) []finding.Finding {
 		}
 	}
 	return s.unlessNewer(faults)
+}
+
+// conflictingCPUOptions finds options that the static policy refuses together.
+func conflictingCPUOptions(s start) []finding.Finding {
+	if s.text("cpuManagerPolicy") != "static" {
+		return nil
+	}
+	const path = "cpuManagerPolicyOptions."
+	isOn := func(option string) bool {
+		on, _ := strconv.ParseBool(s.config.Text(path + option))
+		return on
+	}
+	var faults []finding.Finding
+	for _, pair := range [][2]string{
+		{"full-pcpus-only", "distribute-cpus-across-cores"},
+		{"distribute-cpus-across-numa", "distribute-cpus-across-cores"},
+		{"prefer-align-cpus-by-uncorecache", "distribute-cpus-across-cores"},
+		{"prefer-align-cpus-by-uncorecache", "distribute-cpus-across-numa"},
+	} {
+		if isOn(pair[0]) && isOn(pair[1]) {
+			faults = append(faults, s.fieldFault([]string{path + pair[0], path + pair[1]},
+				fmt.Sprintf("The CPU manager's options %s and %s cannot be used together.", pair[0], pair[1]),
+				"Remove one of them."))
+		}
+	}
+	if isOn("align-by-socket") && s.text("topologyManagerPolicy") == "single-numa-node" {
+		faults = append(faults, s.fieldFault([]string{path + "align-by-socket", "topologyManagerPolicy"},
+			"The CPU manager's option align-by-socket cannot be used with the topology policy single-numa-node.",
+			"Remove the option, or choose another policy."))
+	}
+	return faults
 }
 
 func topologyOptions(s start) []finding.Finding {
