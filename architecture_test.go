@@ -130,7 +130,7 @@ func TestWhatAPackageMustNotImport(t *testing.T) {
 		},
 		{
 			name: "a check cannot write or run", from: "internal/check", directly: true,
-			forbidden: append([]string{"internal/target/process", "internal/service/manager"}, acting...),
+			forbidden: append([]string{"internal/base/process", "internal/service/manager"}, acting...),
 		},
 		{name: "a start is read through a Target", from: "internal/start", directly: true, forbidden: acting},
 		{name: "stored formats stand alone", from: "internal/change/stored", forbidden: []string{"internal"}},

@@ -11,13 +11,13 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // The action plugin names the module under this key, since one binary serves both.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 )
 
 // WhyBroken says why a Linux program cannot even print its version, or returns "".

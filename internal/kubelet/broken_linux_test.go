@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 func TestWhyBroken(t *testing.T) {

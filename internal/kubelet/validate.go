@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // validationLimit is about a hundred times what kubelet needs.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 

@@ -4,9 +4,10 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sys/windows/registry"
 	"golang.org/x/sys/windows/svc"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 )
 
 const serviceName = "kubelet"
@@ -23,24 +24,29 @@ func (l *launcher) asService() service {
 
 // pipeTimeout returns how long the SCM waits for a service to connect, or 0 if nobody has set that.
 func pipeTimeout() time.Duration {
-	values, _ := winsys.Native{}.Values(`SYSTEM\CurrentControlSet\Control`) // What we cannot read counts as not set.
-	return time.Duration(values["ServicesPipeTimeout"].Number) * time.Millisecond
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SYSTEM\CurrentControlSet\Control`, registry.QUERY_VALUE)
+	if err != nil {
+		return 0
+	}
+	defer key.Close()
+	milliseconds, _, _ := key.GetIntegerValue("ServicesPipeTimeout") // What we cannot read counts as not set.
+	return time.Duration(milliseconds) * time.Millisecond
 }
 
 type windowsSCM struct{}
 
 func (windowsSCM) connected() bool {
-	state, err := winsys.State(serviceName)
+	state, err := winsvc.State(serviceName)
 	return err == nil && state != svc.StartPending
 }
 
 func (windowsSCM) movedOn() bool {
-	state, _ := winsys.State(serviceName)
+	state, _ := winsvc.State(serviceName)
 	return state == svc.Stopped || state == svc.StartPending
 }
 
 func (windowsSCM) standIn(work func()) error {
-	return winsys.Serve(serviceName, func() {
+	return winsvc.Serve(serviceName, func() {
 		work()
 		os.Exit(1)
 	})

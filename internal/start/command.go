@@ -4,11 +4,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // nextCommand trusts a wrapper's real start first, then the definition, and last the running process.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 

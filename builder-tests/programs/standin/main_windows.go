@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 )
 
 func main() {
@@ -55,7 +55,7 @@ func main() {
 	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
 	if !slices.Contains(args, "--windows-service") {
 		<-interrupted
-	} else if err := winsys.Serve("kubelet", func() {}); err != nil {
+	} else if err := winsvc.Serve("kubelet", func() {}); err != nil {
 		log.Fatal(err)
 	}
 	if ordered("linger") {

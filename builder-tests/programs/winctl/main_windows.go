@@ -17,7 +17,8 @@ import (
 	"golang.org/x/sys/windows/svc"
 	"golang.org/x/sys/windows/svc/mgr"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -59,7 +60,7 @@ func run(command string, args []string) error {
 			return err
 		})
 	case "state":
-		state, err := winsys.State("kubelet")
+		state, err := winsvc.State("kubelet")
 		fmt.Println(stateNames[state])
 		return err
 	case "processes":
@@ -105,7 +106,7 @@ func run(command string, args []string) error {
 // transition allows the 10 s that kubeadm does.
 func transition(want svc.State, ask func(*mgr.Service) error) error {
 	reached := func() bool {
-		state, err := winsys.State("kubelet")
+		state, err := winsvc.State("kubelet")
 		return err == nil && state == want
 	}
 	if reached() {

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"os"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 // On Windows the recorder writes its arguments to a file, because reading the
@@ -32,7 +32,7 @@ func standIn(t *target.Target, instructions brief, args []string) error {
 	}
 	// Answer the service control manager exactly when kubelet would.
 	if flags.Meaning(args).Value("windows-service") == "true" {
-		return winsys.Serve(target.Service, func() {})
+		return winsvc.Serve(target.Service, func() {})
 	}
 	process.Await(context.Background(), briefLifetime, func() bool {
 		return !t.Files.Exists(recordPath(t)) || !instructions.isCurrent()

@@ -10,11 +10,11 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/sandbox"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 // alonePatience is how long a start may take before we suspect that it waits for a dependency.

@@ -10,27 +10,14 @@ import (
 	"golang.org/x/sys/windows/svc"
 	"golang.org/x/sys/windows/svc/mgr"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 )
 
 const stopTimeout = 30 * time.Second
 
-func queryStatus(name string) (windows.SERVICE_STATUS, error) {
-	var status windows.SERVICE_STATUS
-	err := withService(name, windows.SERVICE_QUERY_STATUS, func(s *mgr.Service) error {
-		return windows.QueryServiceStatus(s.Handle, &status)
-	})
-	return status, err
-}
-
-// State returns a service's state as the SCM has it.
-func State(name string) (svc.State, error) {
-	status, err := queryStatus(name)
-	return svc.State(status.CurrentState), err
-}
-
 func (Native) Crashed(name string) (bool, error) {
-	status, err := queryStatus(name)
+	status, err := winsvc.Status(name)
 	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
 		return false, nil
 	}
@@ -39,7 +26,7 @@ func (Native) Crashed(name string) (bool, error) {
 }
 
 func (Native) Running(name string) (bool, error) {
-	state, err := State(name)
+	state, err := winsvc.State(name)
 	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
 		return false, nil
 	}
@@ -49,7 +36,7 @@ func (Native) Running(name string) (bool, error) {
 func (Native) Start(ctx context.Context, name string) error {
 	// An interrupted Stop leaves the service stopping. Windows would call that running, and not start it again.
 	process.Await(ctx, stopTimeout, func() bool {
-		state, err := State(name)
+		state, err := winsvc.State(name)
 		return err != nil || state != svc.StopPending
 	})
 	if ctx.Err() != nil {
@@ -58,7 +45,7 @@ func (Native) Start(ctx context.Context, name string) error {
 	// Windows cannot cancel a start, so a cancelled caller only stops waiting for its answer.
 	answer := make(chan error, 1)
 	go func() {
-		answer <- withService(name, windows.SERVICE_START, func(s *mgr.Service) error { return s.Start() })
+		answer <- winsvc.With(name, windows.SERVICE_START, func(s *mgr.Service) error { return s.Start() })
 	}()
 	select {
 	case <-ctx.Done():
@@ -94,7 +81,7 @@ func (n Native) Stop(ctx context.Context, name string) error {
 
 // askToStop returns an error only for a refusal that asking again cannot change.
 func askToStop(name string) (accepted bool, err error) {
-	err = withService(name, windows.SERVICE_STOP, func(s *mgr.Service) error {
+	err = winsvc.With(name, windows.SERVICE_STOP, func(s *mgr.Service) error {
 		_, err := s.Control(svc.Stop)
 		return err
 	})

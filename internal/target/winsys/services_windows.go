@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc/mgr"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/winsvc"
 )
 
 // Native is this machine.
@@ -34,7 +35,7 @@ func (n Native) SetService(ctx context.Context, name string, service *Service) e
 	displayName := windows.StringToUTF16Ptr(service.DisplayName)
 	// An empty list clears the dependencies, where nil would keep them.
 	dependencies := &utf16.Encode([]rune(strings.Join(service.Dependencies, "\x00") + "\x00\x00"))[0]
-	err := withService(name, windows.SERVICE_CHANGE_CONFIG, func(s *mgr.Service) error {
+	err := winsvc.With(name, windows.SERVICE_CHANGE_CONFIG, func(s *mgr.Service) error {
 		return windows.ChangeServiceConfig(s.Handle, windows.SERVICE_NO_CHANGE, uint32(service.Start),
 			windows.SERVICE_NO_CHANGE, binPath, nil, nil, dependencies, nil, nil, displayName)
 	})
@@ -59,7 +60,7 @@ func (n Native) deleteService(ctx context.Context, name string) error {
 	if err := n.Stop(ctx, name); err != nil {
 		return err
 	}
-	err := withService(name, windows.DELETE, (*mgr.Service).Delete)
+	err := winsvc.With(name, windows.DELETE, (*mgr.Service).Delete)
 	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
 		return nil
 	}
@@ -67,7 +68,7 @@ func (n Native) deleteService(ctx context.Context, name string) error {
 		return err
 	}
 	isGone := process.Await(ctx, stopTimeout, func() bool {
-		_, err := State(name)
+		_, err := winsvc.State(name)
 		return errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST)
 	})
 	switch {
@@ -81,7 +82,7 @@ func (n Native) deleteService(ctx context.Context, name string) error {
 
 func (Native) Recovery(name string) (Recovery, error) {
 	var recovery Recovery
-	err := withService(name, windows.SERVICE_QUERY_CONFIG, func(s *mgr.Service) error {
+	err := winsvc.With(name, windows.SERVICE_QUERY_CONFIG, func(s *mgr.Service) error {
 		actions, err := s.RecoveryActions()
 		if err != nil || len(actions) == 0 {
 			return err
@@ -98,7 +99,7 @@ func (Native) Recovery(name string) (Recovery, error) {
 func (Native) SetRecovery(name string, recovery Recovery) error {
 	// Windows asks for the right to start a service before it lets one set a restart action.
 	const access = windows.SERVICE_CHANGE_CONFIG | windows.SERVICE_START
-	return settingError(withService(name, access, func(s *mgr.Service) error {
+	return settingError(winsvc.With(name, access, func(s *mgr.Service) error {
 		if len(recovery.Actions) == 0 {
 			return s.ResetRecoveryActions()
 		}
@@ -119,22 +120,4 @@ func settingError(err error) error {
 		return errors.ErrUnsupported
 	}
 	return err
-}
-
-// withService asks for no more access than it needs, so that reading works for any user.
-func withService(name string, access uint32, use func(*mgr.Service) error) error {
-	scm, err := windows.OpenSCManager(nil, nil, windows.SC_MANAGER_CONNECT)
-	if err != nil {
-		return fmt.Errorf("connecting to the service control manager: %w", err)
-	}
-	defer windows.CloseServiceHandle(scm)
-	handle, err := windows.OpenService(scm, windows.StringToUTF16Ptr(name), access)
-	if err == nil {
-		defer windows.CloseServiceHandle(handle)
-		err = use(&mgr.Service{Name: name, Handle: handle})
-	}
-	if err != nil {
-		return fmt.Errorf("service %s: %w", name, err)
-	}
-	return nil
 }

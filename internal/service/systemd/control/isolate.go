@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/process"
 )
 
 const (

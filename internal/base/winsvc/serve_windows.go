@@ -1,4 +1,4 @@
-package winsys
+package winsvc
 
 import (
 	"time"
