@@ -30,6 +30,7 @@ var checks = []check{
 	{run: bakedHostname, needsCommand: true},
 	{run: overriddenFlags, needsCommand: true},
 	{run: refusals, needsCommand: true},
+	{run: removedByUpgrade},
 	{run: windowsFlags, needsCommand: true, only: &target.Windows},
 	{run: extraArgs, needsCommand: true},
 	{run: requiredFlags, needsCommand: true},

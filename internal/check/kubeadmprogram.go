@@ -13,6 +13,9 @@ const MaxKubeletLag = 3
 // Kubeadm finds the kubeadm beside kubelet or on the search path. Either result may be empty.
 func Kubeadm(s *start.Start) (path string, version kubelet.Version) {
 	path = s.Target.FindProgram("kubeadm", s.Paths.Dir(s.Kubelet.Path), s.Options.InstallPath)
+	if s.Kubelet.IsSupposed {
+		return path, s.Kubelet.Version // A new release brings both programs.
+	}
 	if path != "" && s.Kubelet.Version != "" {
 		version = s.VersionOf(path)
 	}

@@ -94,7 +94,11 @@ func placed(s *start.Start, fault finding.Finding) finding.Finding {
 	if unreadable := s.Config.Unreadable; unreadable != nil && fault.At.File == unreadable.File {
 		fault.Rule = finding.ConfigUnreadable
 	}
-	if s.FlagsFile.Holds(flags.Word{Origin: fault.At}) && !s.Predicted {
+	switch {
+	case !s.FlagsFile.Holds(flags.Word{Origin: fault.At}) || s.Predicted:
+	case slices.Contains(fault.Subjects, finding.Flag(start.PauseFlag)):
+		fault.Fix = fault.Fix.Then("An older kubeadm wrote it by itself, and kubeadm upgrade removes it.")
+	default:
 		fault.Fix = fault.Fix.Then("kubeadm wrote it, so change kubeletExtraArgs too.")
 	}
 	fault.At = cmp.Or(fault.At, s.Service.Today.Origin)

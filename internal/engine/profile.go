@@ -10,6 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
@@ -42,7 +43,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		p.System.ServiceManager = s.Manager.Name()
 	}
 	// A kubelet without a stamp has been asked for its version.
-	if resolved, err := s.Target.Files.Resolve(s.Kubelet.Asked); err == nil && s.Kubelet.Version != "" {
+	if resolved, err := s.Target.Files.Resolve(s.Kubelet.Asked); err == nil && s.VersionOf(s.Kubelet.Asked) != "" {
 		p.SetAnswer(resolved, kubelet.VersionStamp, string(s.VersionOf(s.Kubelet.Asked)))
 	}
 	p.System.Probe = storeProbe(s)
@@ -70,14 +71,14 @@ const rehearsedConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 protectKernelDefaults: true
 cgroupDriver: systemd
+cgroupRoot: /rehearsal
 `
 
 // rehearsals are the files under which the image is verified, so that the checks read what they will need for
-// any template: none, those of a join, and those of a join that also configures containerd.
+// any template: none, and those of a join.
 var rehearsals = []map[string]string{
 	{},
 	{target.ConfigFile: rehearsedConfig, target.BootstrapKubeconfig: "{}", target.FlagsFile: `KUBELET_KUBEADM_ARGS=""`},
-	{target.ConfigFile: rehearsedConfig, "/etc/containerd/config.toml": "version = 2"},
 }
 
 // rehearse verifies the image as a later run will verify its profile. Only what that reads is of interest.
@@ -118,6 +119,9 @@ func examinePrograms(image *target.Target, programs []string) {
 		if name != version.Program && (strings.HasPrefix(name, "kubelet") || strings.HasPrefix(name, "kubeadm")) {
 			kubelet.WhyIncomplete(image, program)
 			kubelet.StampedVersion(image, program)
+		}
+		if name == "containerd" {
+			_, _ = image.Files.Examine(program, check.ContainerdTraits)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
@@ -190,7 +191,8 @@ func resultOf(s *start.Start, judged judge.Judgement) report.Result {
 	if why := s.Kubelet.WhyNoAnswer; why != "" && judged.Startup == judge.NoKnownFault {
 		result.StartupNote = "kubelet itself did not validate the start, because " + why + "."
 	}
-	result.StartupNote = strings.TrimSpace(check.UpgradeNote(s) + " " + result.StartupNote)
+	notes := []string{check.ReleaseNote(s), check.UpgradeNote(s), result.StartupNote}
+	result.StartupNote = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " ")
 
 	shown := s.Command.Args
 	switch {

@@ -45,6 +45,34 @@ func (j *Join) Add(machine Judgement, node Node) {
 	}
 }
 
+// With adds a finding that has been weighed already.
+func (j Join) With(f finding.Finding) Join {
+	j.Findings = append(slices.Clip(j.Findings), f)
+	if refusesStart(f) {
+		j.Startup = Refused
+	}
+	return j
+}
+
+// Without judges a pool as if some of its faults were not there.
+func (j Join) Without(isDropped func(finding.Finding) bool) Join {
+	before := len(j.Findings)
+	j.Findings = slices.DeleteFunc(slices.Clone(j.Findings), isDropped)
+	if len(j.Findings) == before {
+		return j
+	}
+	explainsVerdict := func(f finding.Finding) bool {
+		return f.Rule == finding.JoinUnknown || f.Rule.Topic == finding.FlagsLost.Topic
+	}
+	if !slices.ContainsFunc(j.Findings, explainsVerdict) {
+		j.Verdict = Wired
+	}
+	if j.Startup == Refused && !slices.ContainsFunc(j.Findings, refusesStart) {
+		j.Startup = NoKnownFault
+	}
+	return j
+}
+
 // Failed reports whether the pool is not wired, or has an error.
 func (j Join) Failed() bool { return j.Verdict == NotWired || slices.ContainsFunc(j.Findings, isError) }
 

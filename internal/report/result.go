@@ -86,6 +86,8 @@ type Result struct {
 	StartupNote string `json:"startup_note,omitempty"`
 	// Unchecked lists what could not be checked in an image, and would be in the booted guest.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// NoImage marks a result of lint, whose Verdict and Startup are those of the sound image that it supposes.
+	NoImage bool `json:"no_image,omitempty"`
 	// Error says why the run could not be done.
 	Error string `json:"error,omitempty"`
 	// Handover is set only on the way from the agent to Packer or Ansible.
@@ -242,6 +244,12 @@ func (r Result) headline() string {
 		how = check + r.joinsClause()
 	}
 	switch {
+	case r.NoImage && r.ExitStatus() == ExitOK:
+		return "passed (templates only)" + r.joinsClause()
+	case r.NoImage && r.ExitStatus() == ExitUnknown:
+		return "unknown (templates only)" + r.joinsClause()
+	case r.NoImage:
+		return "failed (templates only)" + r.joinsClause()
 	case r.Verdict == Wired && r.ExitStatus() == ExitOK:
 		return "wired: kubeadm's flags reach kubelet " + how
 	case r.Verdict == Wired && r.ExitStatus() == ExitUnknown:

@@ -86,6 +86,7 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 	s.Live = evidence.Live
 	s.Outage = evidence.Outage
 	s.identifyKubelet(ctx, t, evidence)
+	s.chooseRelease()
 	if evidence.Running != nil {
 		s.Process = s.describeProcess(t, evidence.Running)
 		s.Process.Redefined = evidence.Redefined

@@ -77,7 +77,7 @@ func (s *Start) describeProcess(t *target.Target, running *process.Process) *Pro
 func (s *Start) loadConfig(t *target.Target) Config {
 	var config Config
 	var err error
-	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.Command.Args)
+	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.judgedArgs())
 	errors.As(err, &config.Unreadable)
 	if dir := s.Command.Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
 		// image-builder's hook makes the folder at each start. It may build the path from parts.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -56,7 +57,8 @@ func (s *Start) isForeignToService(t *target.Target, program string) bool {
 // askKubelet has the real kubelet validate the start. Where that is not known to be
 // safe, kubelet is only asked about the flags' names and syntax.
 func (s *Start) askKubelet(ctx context.Context, t *target.Target, evidence Evidence) {
-	if evidence.Run == nil || s.Kubelet.Asked == "" || s.Kubelet.WhyBroken != "" || !s.Command.Known {
+	canRun := evidence.Run != nil && s.Kubelet.Asked != "" && s.Kubelet.WhyBroken == ""
+	if !canRun || !s.Command.Known || s.Kubelet.IsSupposed {
 		return
 	}
 	if s.Kubelet.isWrapper {
@@ -82,7 +84,9 @@ func (s *Start) askKubelet(ctx context.Context, t *target.Target, evidence Evide
 		return
 	}
 	s.Kubelet.WhyNoAnswer = err.Error()
-	s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, s.Command.Flags())
+	isRemoved := func(flag flags.Flag) bool { return s.UpgradeRemoves(s.Command.Args[flag.Index]) }
+	judged := slices.DeleteFunc(s.Command.Flags(), isRemoved)
+	s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, judged)
 	// A chroot may hold an image for another processor, whose programs are sound and cannot run here.
 	if t.Booted && s.OS.UsesExecve {
 		s.Kubelet.WhyBroken = kubelet.WhyBroken(ctx, evidence.Run, s.Kubelet.Asked)

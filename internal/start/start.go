@@ -136,6 +136,10 @@ type Kubelet struct {
 	// kubelet_path names another, and it is empty if there is no such program.
 	Asked   string
 	Version kubelet.Version
+	// IsSupposed means that Version is from the option kubelet_version, so that no program can be asked.
+	IsSupposed bool
+	// Installed is the release of Path.
+	Installed kubelet.Version
 	// Answer is what the program said of the whole start.
 	Answer ask.Answer
 	// WhyNoAnswer is set if the program can be run here, and yet there is no Answer.

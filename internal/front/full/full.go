@@ -10,7 +10,18 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
+
+var lint = cli.Operation{
+	Name: spec.Lint, Arguments: "TEMPLATE...", ArgumentsOption: "kubeadm_config",
+	Short: "Check Cluster API templates without an image",
+	Example: `  # Files and folders
+  kubeletsvc lint clusters/
+
+  # Rendered templates, as if each pool without a version ran 1.35
+  kustomize build overlays/prod | kubeletsvc lint --kubelet-version 1.35 -`,
+}
 
 // Run does the job that the arguments ask for, and returns the exit status.
 func Run(args []string, streams cli.Streams) int {
@@ -20,8 +31,9 @@ func Run(args []string, streams cli.Streams) int {
 		progress = streams.Err
 	}
 	program := cli.Program{
-		Engine:   isolate.Runner(progress),
-		Commands: []*cobra.Command{reportCommand(), ansibleTaskCommand()},
+		Engine:     isolate.Runner(progress),
+		Operations: []cli.Operation{lint},
+		Commands:   []*cobra.Command{reportCommand(), ansibleTaskCommand()},
 	}
 	return agent.Run(program, args, streams)
 }

@@ -29,11 +29,7 @@ func Prepare(request engine.Request, load Loader) (engine.Request, error) {
 	if !request.Spec.KubeadmConfig.IsSet() {
 		return request, nil
 	}
-	sources, err := load(request.Spec.KubeadmConfig, request.Stdin)
-	var all *join.Templates
-	if err == nil {
-		all, err = join.Read(sources, request.Spec.KubeadmConfigNames)
-	}
+	all, err := read(request, load)
 	if err != nil {
 		return request, fmt.Errorf("kubeadm_config: %w", err)
 	}
@@ -41,11 +37,33 @@ func Prepare(request engine.Request, load Loader) (engine.Request, error) {
 	return request, nil
 }
 
-// Run is engine.Run with templates.
+func read(request engine.Request, load Loader) (*join.Templates, error) {
+	sources, err := load(request.Spec.KubeadmConfig, request.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	return join.Read(sources, request.Spec.KubeadmConfigNames)
+}
+
+// Run is engine.Run with templates, and with lint.
 func Run(ctx context.Context, request engine.Request) report.Result {
+	if request.Operation == spec.Lint {
+		return lint(ctx, request)
+	}
 	request, err := Prepare(request, manifest.Load)
 	if err != nil {
 		return report.Failure(err)
 	}
-	return engine.Run(ctx, request)
+	result := engine.Run(ctx, request)
+	judgesThisMachine := request.Operation == spec.Verify && request.Spec.Root == "" && request.Templates != nil
+	if judgesThisMachine && target.ThisMachine().FindProgram("kubelet") == "" && result.Kubelet == "" {
+		const hint = "Without --root, verify judges this machine, which has no kubelet. " +
+			"To check templates without an image, run kubeletsvc lint."
+		if result.Error != "" {
+			result.Error += "\n" + hint
+		} else {
+			result.StartupNote = hint
+		}
+	}
+	return result
 }

@@ -176,6 +176,4 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 	})
 }
 
-var lintOptions = []string{
-	"kubeadm_config", "kubeadm_config_names", "kubelet_version", "require_flags", "strict", "ignore_findings",
-}
+var lintOptions = []string{"kubeadm_config", "kubeadm_config_names", "kubelet_version", "strict", "ignore_findings"}

@@ -71,7 +71,8 @@ var (
 	trailingComment = lazy.Regexp(`(?m)([ \t]#) [^"'\\\r\n]+(\r?)$`)
 	// login matches the ways in which a script hands a password to a program without naming it.
 	login = lazy.Regexp(`((?:\s(?:-u|-U|--user|--proxy-user|--creds)[ =]["']?[^\s:"']+:)|` +
-		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\bsshpass -p ?["']?)|(?i:ConvertTo-SecureString (?:-String )?["']))[^\s"'$]+`)
+		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\b(?:sshpass|mysql\w*\b.*) -p ?["']?)|` +
+		`(?i:ConvertTo-SecureString (?:-String )?["']))[^\s"'$]+`)
 	pipedLogin = lazy.Regexp(`(\b(?:echo|printf) )[^|$\n]+(\|.*(?:--password-stdin|chpasswd|sudo -S))`)
 	// randomWord matches bootstrap tokens, and long words that may be keys.
 	randomWord = lazy.Regexp(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)

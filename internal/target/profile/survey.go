@@ -42,6 +42,7 @@ var systemSettings = []string{
 	"/etc/fstab", "/etc/group", "/etc/hosts", "/etc/nsswitch.conf", "/etc/os-release", "/etc/passwd",
 	"/etc/sysctl.conf", "/etc/sysctl.d/*", "/usr/lib/sysctl.d/*", "/usr/local/lib/sysctl.d/*", "/lib/sysctl.d/*",
 	"/etc/default/kubelet", "/etc/sysconfig/kubelet",
+	"/etc/containerd/*.toml", "/etc/containerd/conf.d/*.toml", "/etc/crio/crio.conf", "/etc/crio/crio.conf.d/*",
 }
 
 const (

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
@@ -30,11 +31,16 @@ type Templates struct {
 
 // Read finds the objects whose names match the patterns, or all of them if there are none.
 func Read(sources []manifest.Source, names []string) (*Templates, error) {
-	input, err := kubeadm.Read(sources...)
+	whole, unapplied := manifest.WithoutPatches(sources)
+	input, err := kubeadm.Read(whole...)
+	if err != nil && len(unapplied) > 0 {
+		return nil, fmt.Errorf("%w; the patches in %s were not applied, so give the output of kustomize build",
+			err, unapplied[0].File)
+	}
 	if err != nil {
 		return nil, err
 	}
-	t := &Templates{sources: map[string]bool{}, findings: input.Findings}
+	t := &Templates{sources: map[string]bool{}, findings: append(input.Findings, notApplied(unapplied)...)}
 	contents := map[string][]byte{}
 	for _, source := range sources {
 		t.sources[source.Name] = true
@@ -54,6 +60,9 @@ func (t Templates) For(os target.OS) (_ *Templates, err error) {
 // maxFindings ends a run that would be slow, and whose report nobody could read.
 const maxFindings = 20_000
 
+var errTooManyFindings = fmt.Errorf(
+	"kubeadm_config has over %d findings; pick fewer objects with kubeadm_config_names", maxFindings)
+
 // Judge adds a join for each object to the judgement of an image.
 func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.Judgement) (judge.Judgement, error) {
 	shared := *image.Target
@@ -63,25 +72,38 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 	total := 0
 	for i := range t.used {
 		object := &t.used[i]
-		join := judge.Join{Name: object.Name, Kind: object.Kind, At: object.Origin}
-		for _, role := range object.Roles {
-			m := &machine{object: object, role: role, image: image, sources: t.sources}
-			if err := cmp.Or(m.boot(ctx, &shared), context.Cause(ctx)); err != nil {
-				return judged, fmt.Errorf("predicting the join of %s (%s): %w", object.Name, object.Origin, err)
-			}
-			judged, node := m.judge()
-			join.Add(judged.With(m.faultsOfDefaults(ctx, &shared, judged)...), node)
+		join, err := t.judgePool(ctx, object, image, &shared)
+		if err == nil {
+			join, err = t.withNewerReleases(ctx, join, object, image, &shared)
+		}
+		if err != nil {
+			return judged, fmt.Errorf("predicting the join of %s (%s): %w", object.Name, object.Origin, err)
 		}
 		join = join.WithoutProof(judged, notCollected(&shared, join))
 		shared.NotCollected.Overlook(func() { quote(join.Findings, join.At, t.files, imageFiles) })
 		joins = append(joins, join)
 		total += len(join.Findings)
 		if total > maxFindings {
-			return judged, fmt.Errorf("kubeadm_config has over %d findings; pick fewer objects with kubeadm_config_names",
-				maxFindings)
+			return judged, errTooManyFindings
 		}
 	}
 	return judged.WithJoins(image, joins).With(slices.Concat(t.findings, leftOut(t.otherOS))...), nil
+}
+
+// judgePool boots each kind of machine of an object. shared is the image's Target, with a memory of its files.
+func (t *Templates) judgePool(
+	ctx context.Context, object *kubeadm.Object, image *start.Start, shared *target.Target,
+) (judge.Join, error) {
+	join := judge.Join{Name: object.Name, Kind: object.Kind, At: object.Origin}
+	for _, role := range object.Roles {
+		m := &machine{object: object, role: role, image: image, sources: t.sources}
+		if err := cmp.Or(m.boot(ctx, shared), context.Cause(ctx)); err != nil {
+			return join, err
+		}
+		judged, node := m.judge()
+		join.Add(judged.With(m.faultsOfDefaults(ctx, shared, judged)...), node)
+	}
+	return join, nil
 }
 
 // leftOut notes the objects that are for another operating system than the image's.
@@ -91,6 +113,18 @@ func leftOut(objects []kubeadm.Object) []finding.Finding {
 		found := finding.PoolLeftOut.At(object.Origin, "%s is for %s machines, so it is left out.", object.Name, object.OS).
 			About(finding.Value(object.Name)).
 			Fixf("Check it against their image. To silence this, pick the other pools with kubeadm_config_names.")
+		found.InTemplate = true
+		findings = append(findings, found)
+	}
+	return findings
+}
+
+// notApplied notes kustomize's patches.
+func notApplied(patches []pos.Origin) []finding.Finding {
+	var findings []finding.Finding
+	for _, at := range patches {
+		found := finding.PatchNotApplied.At(at, "This kustomize patch was not applied, so its pool was judged without it.").
+			Fixf("Run kustomize build on this folder, and give its output on standard input.")
 		found.InTemplate = true
 		findings = append(findings, found)
 	}

@@ -1,0 +1,128 @@
+package join
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/sound"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+)
+
+// Lint judges each pool as on a sound image of its own release and operating system. fallback is the release of
+// the pools that name none, and may be "". Each of unchecked completes "Not checked:".
+func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
+	judged judge.Judgement, unchecked []string, err error,
+) {
+	l := linter{images: map[imageKind]*start.Start{}}
+	judged = judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
+	var unversioned []string
+	total := 0
+	for _, object := range t.used {
+		kind := imageKind{os: target.Linux, release: cmp.Or(append(namedReleases(&object), fallback)...)}
+		if object.OS == kubeadm.Windows {
+			kind.os = target.Windows
+		}
+		if kind.release == "" {
+			unversioned = append(unversioned, object.Name)
+		}
+		join, err := l.judge(ctx, *t, object, kind)
+		if total += len(join.Findings); total > maxFindings {
+			err = errTooManyFindings
+		}
+		if err != nil {
+			return judged, nil, err
+		}
+		judged.Joins = append(judged.Joins, join)
+	}
+
+	unchecked = []string{"the image, with its service, runtime and kernel; kubeletsvc verify --root does that"}
+	if len(l.needed) > 0 {
+		slices.Sort(l.needed)
+		unchecked = append(unchecked, "whether the image suits these: "+strings.Join(slices.Compact(l.needed), ", "))
+	}
+	if len(unversioned) > 0 {
+		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
+			"set --kubelet-version", text.Some(unversioned)))
+	}
+	return judged, unchecked, nil
+}
+
+type imageKind struct {
+	os      target.OS
+	release kubelet.Version
+}
+
+type linter struct {
+	images map[imageKind]*start.Start
+	// needed names what the pools ask of their image.
+	needed []string
+}
+
+// judge is given a copy of the templates, which it narrows to one object.
+func (l *linter) judge(ctx context.Context, t Templates, object kubeadm.Object, kind imageKind) (judge.Join, error) {
+	if l.images[kind] == nil {
+		image, err := soundStart(ctx, kind)
+		if err != nil {
+			return judge.Join{}, err
+		}
+		l.images[kind] = image
+	}
+	t.used, t.findings = []kubeadm.Object{object}, nil
+	judged, err := t.Judge(ctx, l.images[kind], judge.Judgement{Verdict: judge.Wired})
+	if err != nil {
+		return judge.Join{}, err
+	}
+	return judged.Joins[0].Without(func(f finding.Finding) bool {
+		needed := neededOfImage(f, l.images[kind].Target)
+		l.needed = append(l.needed, needed...)
+		return len(needed) > 0
+	}), nil
+}
+
+func soundStart(ctx context.Context, kind imageKind) (*start.Start, error) {
+	image, err := sound.Image(ctx, kind.os)
+	if err != nil {
+		return nil, err
+	}
+	options, err := spec.Defaults().Complete(image)
+	if err != nil {
+		return nil, err
+	}
+	options.KubeletVersion = string(kind.release)
+	manager, err := registry.Choose(image, spec.Auto)
+	if err != nil {
+		return nil, err
+	}
+	return start.Build(ctx, start.Input{Target: image, Manager: manager, Options: options})
+}
+
+// neededOfImage names what a finding rests on in the image, which a real one may have otherwise than ours.
+// It returns nothing for a fault of the template alone.
+func neededOfImage(f finding.Finding, image *target.Target) []string {
+	var needed []string
+	for _, absent := range f.Absent {
+		if absent.Kind != finding.FlagKind && absent.Kind != finding.FieldKind && absent.Name != "" {
+			needed = append(needed, absent.Name)
+		}
+	}
+	switch {
+	case len(needed) > 0:
+		return needed[:1]
+	case f.Rule == finding.CgroupDriverDiffers:
+		return []string{"the cgroup driver"}
+	case !f.InTemplate && f.Rule != finding.KubeletNewer && f.At.File != "" && image.Files.Exists(f.At.File):
+		return []string{f.At.File}
+	}
+	return nil
+}
