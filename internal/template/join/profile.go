@@ -1,6 +1,8 @@
 package join
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -21,11 +23,11 @@ func notCollected(image *target.Target, join judge.Join) []finding.Finding {
 		findings = append(findings, finding.NotCollected.At(pos.Origin{File: name},
 			"This pool depends on this part of the image, which the profile does not hold.").Fixf(fix))
 	}
-	for _, arg := range join.Node.Argv {
-		if flag, _, _ := strings.Cut(arg, "="); strings.Contains(arg, profile.Withheld) {
-			findings = append(findings, finding.NotCollected.At(pos.Origin{},
-				"%s comes from a variable of the image, whose value the profile does not hold.", flag).Fixf(fix))
-		}
+	isWithheld := func(arg string) bool { return strings.Contains(arg, profile.Withheld) }
+	later := cmp.Or(join.Later, &judge.Node{})
+	if slices.ContainsFunc(slices.Concat(join.Node.Argv, later.Argv), isWithheld) {
+		findings = append(findings, finding.NotCollected.At(pos.Origin{},
+			"This pool gives kubelet a variable of the image, whose value the profile does not hold.").Fixf(fix))
 	}
 	return findings
 }
