@@ -35,8 +35,9 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		_ = image.Write.Remove(plan.JournalPath(image.Target)) // An overlay's changes cannot fail.
 		_ = resource.RemoveIfEmpty(image, image.StateDir)
 	}
+	var ofImage []report.Finding
 	p := profile.Collect(image.Target, func(view *target.Target, programs []string) {
-		r.rehearse(ctx, view, s.Manager.Name())
+		ofImage = r.rehearse(ctx, view, s.Manager.Name())
 		examinePrograms(view, programs)
 	})
 	if image.Booted {
@@ -47,6 +48,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		p.SetAnswer(resolved, kubelet.VersionStamp, string(s.VersionOf(s.Kubelet.Asked)))
 	}
 	p.System.Probe = storeProbe(s)
+	noteMaskedFaults(p, ofImage, r.rehearse(ctx, p.Target("").Target, s.Manager.Name()))
 	// After an interrupt the profile is incomplete, and after damage it is wrong.
 	if err := cmp.Or(context.Cause(ctx), r.original.Damage); err != nil {
 		return err
@@ -74,18 +76,18 @@ cgroupDriver: systemd
 cgroupRoot: /rehearsal
 `
 
-// rehearsals are the files under which the image is verified, so that the checks read what they will need for
-// any template: none, and those of a join.
-var rehearsals = []map[string]string{
-	{},
-	{target.ConfigFile: rehearsedConfig, target.BootstrapKubeconfig: "{}", target.FlagsFile: `KUBELET_KUBEADM_ARGS=""`},
+// rehearsedJoin has the files of a join, with the settings that make the checks read the most of an image.
+var rehearsedJoin = map[string]string{
+	target.ConfigFile: rehearsedConfig, target.FlagsFile: `KUBELET_KUBEADM_ARGS=""`,
+	target.BootstrapKubeconfig: "{}", target.CACertificate: "-----BEGIN CERTIFICATE-----",
 }
 
-// rehearse verifies the image as a later run will verify its profile. Only what that reads is of interest.
-func (r *run) rehearse(ctx context.Context, image *target.Target, manager string) {
+// rehearse verifies an image as later runs will verify its profile: alone and with a join, and with the options
+// of this run and with none. It returns all their findings.
+func (r *run) rehearse(ctx context.Context, image *target.Target, manager string) []report.Finding {
 	usual := spec.Defaults()
 	usual.ServiceManager = manager
-	// The later run may have the options of this one, or none.
+	usual.VerifyMethod = string(report.Static)
 	given := usual
 	given.InstallPath = r.Spec.InstallPath
 	given.KubeletPath = r.Spec.KubeletPath
@@ -94,20 +96,39 @@ func (r *run) rehearse(ctx context.Context, image *target.Target, manager string
 	given.RuntimeService = r.Spec.RuntimeService
 	given.ExpectedConfig.Fields = map[string]any{}
 
-	_, _ = registry.Choose(image, spec.Auto)
-	for _, files := range rehearsals {
-		supposed := image
-		for name, content := range files {
-			if changed, err := supposed.Supposing(name, []byte(content)); err == nil {
-				supposed = changed
-			}
+	joined := image
+	for name, content := range rehearsedJoin {
+		if changed, err := joined.Supposing(name, []byte(content)); err == nil {
+			joined = changed
 		}
-		for _, options := range []spec.Spec{usual, given} {
-			options.VerifyMethod = string(report.Static)
-			view := *supposed
-			view.Root = "profile"
-			view.BlindSpots, view.Unchecked = nil, nil
-			RunOn(ctx, &target.Writable{Target: &view}, Request{Operation: spec.Verify, Spec: options, DryRun: true})
+	}
+	var findings []report.Finding
+	verify := func(view target.Target, options spec.Spec) {
+		view.Root = "profile"
+		view.BlindSpots, view.Unchecked, view.NotCollected = nil, nil, nil
+		request := Request{Operation: spec.Verify, Spec: options, DryRun: true}
+		findings = append(findings, RunOn(ctx, &target.Writable{Target: &view}, request).Findings...)
+	}
+	_, _ = registry.Choose(image, spec.Auto)
+	verify(*image, usual)
+	verify(*image, given)
+	verify(*joined, given)
+	return findings
+}
+
+// noteMaskedFaults keeps the masking of secrets from turning a fault into a pass, or the reverse. Any file in which
+// only the image or only its profile has a finding becomes a blind spot.
+func noteMaskedFaults(p *profile.Profile, ofImage, ofProfile []report.Finding) {
+	for _, found := range slices.Concat(ofImage, ofProfile) {
+		isSame := func(f report.Finding) bool { return f.Code == found.Code && f.File == found.File }
+		spot := profile.BlindSpot{
+			File:   found.File,
+			Reason: fmt.Sprintf("The finding %s depends on something here that the profile masks.", found.Code),
+			Fix:    "Verify the image itself. If it has that fault, correct it and write the profile again.",
+		}
+		isInBoth := slices.ContainsFunc(ofImage, isSame) && slices.ContainsFunc(ofProfile, isSame)
+		if !isInBoth && !slices.Contains(p.System.BlindSpots, spot) {
+			p.System.BlindSpots = append(p.System.BlindSpots, spot)
 		}
 	}
 }

@@ -85,7 +85,8 @@ var kinds = []kind{
 }
 
 // isHarmless knows the values that a name such as CSINodeExpandSecret or GOOGLE_CREDENTIALS has without being secret.
-var isHarmless = lazy.Regexp(`^(?:(?i:true|false)(?:,.*)?|\$\{?[A-Za-z_:]+\}?|\$\(.*|--.*|[|>]-?|` +
+var isHarmless = lazy.Regexp(`^(?:[\w.-]+:/\w[\w./-]*|` +
+	`(?i:true|false)(?:,.*)?|\$\{?[A-Za-z_:]+\}?|\$\(.*|--.*|[|>]-?|` +
 	`(?:[A-Za-z]:)?[/\\](?:etc|var|run|opt|usr|root|home)[/\\].*)$`)
 
 func replace(text string, kinds []kind, standIn func(credential string) string) string {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,9 +67,9 @@ func (m masker) file(name string, content []byte) []byte {
 var (
 	// account has the name and the numbers of a line of passwd or group, between which lies the password.
 	account = lazy.Regexp(`(?m)^([^:\n]*):[^:\n]*:(\d*(?::\d+)?).*$`)
-	comment = lazy.Regexp(`(?m)^([ \t]*[#;])[^!>\r\n][^\r\n]*`)
-	// trailingComment stops at a quote or a backslash, after which the sign may be part of a value.
-	trailingComment = lazy.Regexp(`(?m)([ \t]#) [^"'\\\r\n]+(\r?)$`)
+	comment = lazy.Regexp(`(?m)^([ \t]*[#;])[^!>\r\n][^\r\n]*[^\r\n\\]`)
+	// trailingComment has no quote or backslash after its sign, which may otherwise be part of a value.
+	trailingComment = lazy.Regexp(`(?m)^(.*[ \t]#) [^"'\\\r\n]+(\r?)$`)
 	// login matches the ways in which a script hands a password to a program without naming it.
 	login = lazy.Regexp(`((?:\s(?:-u|-U|--user|--proxy-user|--creds)[ =]["']?[^\s:"']+:)|` +
 		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\b(?:sshpass|mysql\w*\b.*) -p ?["']?)|` +
@@ -87,14 +88,15 @@ func (m masker) text(name, content string) string {
 	case name == "/etc/group":
 		return account().ReplaceAllString(content, "$1:x:$2:")
 	}
-	content = comment().ReplaceAllStringFunc(content, func(line string) string {
-		// Checks read our own marks, and point out a setting of kubelet's that has been commented out.
-		if strings.Contains(strings.ToLower(line), "kubelet") {
-			return line
-		}
-		return comment().ReplaceAllString(line, "$1")
-	})
-	content = trailingComment().ReplaceAllString(content, "$1$2")
+	for _, pattern := range []*regexp.Regexp{comment(), trailingComment()} {
+		content = pattern.ReplaceAllStringFunc(content, func(line string) string {
+			// Checks read our own marks, and point out a setting of kubelet's that a comment has spoilt.
+			if strings.Contains(strings.ToLower(line), "kubelet") {
+				return line
+			}
+			return pattern.ReplaceAllString(line, "$1$2")
+		})
+	}
 	content = m.variablesOfFile(name, content)
 	return hideCredentials(withoutSections(content))
 }

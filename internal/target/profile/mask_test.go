@@ -61,6 +61,7 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"authorization:\n  mode: Webhook\nfeatureGates:\n  KubeletCgroupDriverFromCRI2025: true\ntlsPrivateKeyFile: /a.key\n",
 		"tlsCipherSuites: [TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256]\nregisterWithTaints: [{key: a}]\n",
 		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
+		"UUID=12-ab none swap sw 0 0\nLABEL=opt /opt xfs noexec\n",
 		"sandbox_image = \"pause@sha256:" + strings.Repeat("a1", 32) + "\"\n",
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -20,14 +19,17 @@ const (
 
 // settings is a winsys.Reader that answers from a profile.
 type settings struct {
-	byKey  map[string]*Setting
-	missed *target.NotCollected
+	byKey map[string]*Setting
+	files *files
+	// lacksRights is true of a disk image, from which no file's rights are read.
+	lacksRights bool
 }
 
-func newSettings(stored map[string]*Setting, missed *target.NotCollected) settings {
-	s := settings{byKey: map[string]*Setting{}, missed: missed}
+func newSettings(stored map[string]*Setting, described *files) settings {
+	s := settings{byKey: map[string]*Setting{}, files: described}
 	for name, setting := range stored {
 		s.byKey[strings.ToLower(name)] = setting
+		s.lacksRights = s.lacksRights || strings.HasPrefix(name, rightsSetting) && setting != nil && setting.Unsupported
 	}
 	return s
 }
@@ -36,7 +38,7 @@ func (s settings) find(name string) (Setting, error) {
 	setting := s.byKey[strings.ToLower(name)]
 	switch {
 	case setting == nil:
-		return Setting{}, unanswered(s.missed, name)
+		return Setting{}, unanswered(s.files.missed, name)
 	case setting.Unsupported:
 		return Setting{}, errors.ErrUnsupported
 	}
@@ -87,6 +89,12 @@ func (s settings) HasFirewallRule(name string) (bool, error) {
 }
 
 func (s settings) ACL(path string) (winsys.ACL, error) {
+	if s.lacksRights {
+		return winsys.ACL{}, errors.ErrUnsupported
+	}
+	if kindAt(s.files.byKey, s.files.style, path) == Absent {
+		return winsys.ACL{}, fs.ErrNotExist
+	}
 	setting, err := s.find(rightsSetting + path)
 	switch {
 	case err != nil:

@@ -26,12 +26,12 @@ var linuxPlaces = []place{
 	{"/usr", 1}, {"/usr/lib", 1}, {"/usr/libexec", 1}, {"/usr/share", 1}, {"/usr/local", 3},
 	{"/home", 1}, {"/mnt", 1}, {"/srv", 1}, {"/var/lib/cloud", 1},
 	{"/usr/lib/systemd", 1}, {"/usr/lib/systemd/system", 2}, {"/lib/systemd/system", 2},
-	{"/usr/libexec/kubernetes", 5},
+	{"/usr/libexec/kubernetes", 5}, {"/usr/lib/dracut/modules.d", 1},
 }
 
 var windowsPlaces = []place{
 	{"/k", 4}, {"/Program Files", 2}, {"/ProgramData", 1}, {"/Windows", 1}, {"/var/log", 1},
-	{"/var/lib/kubelet/etc", 3},
+	{"/var/lib/kubelet/etc", 3}, {"/Windows/System32", 1},
 }
 
 // unbootedPlaces are nearly empty in an image, and full of passing things where this program runs.

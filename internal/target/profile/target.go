@@ -23,9 +23,10 @@ func (p *Profile) Target(name string) *target.Writable {
 		system = target.Windows
 	}
 	w := target.Image(system, nil, name)
-	w.Files = tree.FromSource(style, newFiles(p.Files, style, missed))
+	described := newFiles(p.Files, style, missed)
+	w.Files = tree.FromSource(style, described)
 	if style.IsWindows() {
-		w.Windows = newSettings(p.Settings, missed)
+		w.Windows = newSettings(p.Settings, described)
 		w.StateDir = style.Path(w.StateDir[len("C:"):])
 	}
 	w.SearchPath = p.System.SearchPath

@@ -2,21 +2,23 @@ package profile
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
 var (
-	// An assignment has the character before it, and its name. In most files only capitals tell it from a setting.
+	// An assignment has the character before it, and its name. In a script only capitals tell it from an argument.
 	upperCaseAssignment = lazy.Regexp(`(?m)(^|[\s;"']|\$env:)([A-Z_][A-Z0-9_]*)(?:=| = )`)
 	anyAssignment       = lazy.Regexp(`(?m)(^|[\s"'])([A-Za-z_]\w*)=`)
 
 	environmentFile    = lazy.Regexp(`^/etc/(?:default/|sysconfig/|environment$)|\.env$`)
+	scriptFile         = lazy.Regexp(`(?i)^/etc/(?:conf\.d/|rc\.conf|crontab)|\.(?:sh|ps1|cmd|bat)$`)
 	environmentSetting = lazy.Regexp(`(?m)^([ \t]*(?:Default|Manager)?Environment[ \t]*=)((?:\\\r?\n|.)*)`)
 
 	// steersKubelet matches the variables that take effect without being named anywhere.
-	steersKubelet = lazy.Regexp(`^(?:KUBELET_\w*ARGS|PATH|IFS|ID|ID_LIKE|VERSION_ID|GO[A-Z]+|LD_\w+)$`)
+	steersKubelet = lazy.Regexp(`^(?:KUBELET_\w*ARGS|GRUB_CMDLINE\w*|PATH|IFS|GO[A-Z]+|LD_\w+)$`)
 	// harmlessValue matches flags, paths, switches, small numbers, and what a script works out as it runs.
 	harmlessValue = lazy.Regexp(`^["']?(?:--[a-z]|\$[({A-Za-z]|` + "`" + `|/(?:etc|opt|run|usr|var)/|` +
 		`(?:(?i:true|false|yes|no)|\d{0,3})["']?$)`)
@@ -31,13 +33,14 @@ func (m masker) variablesOfFile(name, content string) string {
 		return m.variables(content, anyAssignment(), nothing)
 	case environmentFile().MatchString(name):
 		return m.variables(content, anyAssignment(), harmlessValue().MatchString)
+	case strings.HasPrefix(content, "#!") || scriptFile().MatchString(name):
+		return m.variables(content, upperCaseAssignment(), harmlessValue().MatchString)
 	}
-	content = environmentSetting().ReplaceAllStringFunc(content, func(setting string) string {
+	return environmentSetting().ReplaceAllStringFunc(content, func(setting string) string {
 		key, list, _ := strings.Cut(setting, "=")
 		// The space keeps the first assignment from being read as a line of its own.
 		return key + "=" + m.variables(" "+list, anyAssignment(), harmlessValue().MatchString)[1:]
 	})
-	return m.variables(content, upperCaseAssignment(), harmlessValue().MatchString)
 }
 
 // variables withholds the value of each variable that nothing uses.
@@ -151,6 +154,13 @@ var (
 
 func withoutValue(word string) string {
 	if isName().MatchString(word) || credentialFile().MatchString(word) {
+		return word
+	}
+	// kubelet refuses a number or a switch where it wants a string, so each stays one.
+	if _, err := strconv.ParseFloat(strings.TrimSpace(word), 64); err == nil {
+		return "0"
+	}
+	if _, err := strconv.ParseBool(strings.TrimSpace(word)); err == nil {
 		return word
 	}
 	return withheld(word)

@@ -15,20 +15,26 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
-// Image returns a sound image of an operating system.
-func Image(ctx context.Context, system target.OS) (*target.Target, error) {
+// Image returns a sound image of an operating system. One of Linux also has the given programs.
+func Image(ctx context.Context, system target.OS, programs []string) (*target.Target, error) {
 	w := target.Image(system, nothing{}, "")
 	if system == target.Linux {
 		image := w.Overlay()
 		const wanted, units = "/etc/systemd/system/multi-user.target.wants/", "/usr/lib/systemd/system/"
-		return image.Target, errors.Join(
-			write(image, linuxFiles, linuxPrograms, "\x7fELF\x00"),
+		err := errors.Join(
+			write(image, linuxFiles, linuxPrograms, linuxProgram),
 			image.Write.MkdirAll(wanted),
 			image.Write.Symlink(units+"kubelet.service", wanted+"kubelet.service"),
 			image.Write.Symlink(units+"containerd.service", wanted+"containerd.service"),
 			image.Write.Symlink("usr/bin", "/bin"),
 			image.Write.Symlink("usr/sbin", "/sbin"),
 		)
+		for _, name := range programs {
+			if resolved, _ := image.Files.Resolve(name); !image.Files.Exists(name) {
+				_ = write(image, nil, []string{resolved}, linuxProgram) // A path that cannot exist stays missing.
+			}
+		}
+		return image.Target, err
 	}
 	w.Windows = winsys.NewMemory(nil)
 	image := w.Overlay()
@@ -76,6 +82,8 @@ func (nothing) Lstat(resolved string) (tree.Info, error) {
 
 func (nothing) Open(string) (tree.File, error)       { return nil, fs.ErrNotExist }
 func (nothing) ReadDir(string) ([]tree.Entry, error) { return nil, nil }
+
+const linuxProgram = "\x7fELF\x00"
 
 var linuxPrograms = []string{
 	"/usr/bin/kubelet", "/usr/bin/kubeadm", "/usr/bin/containerd", "/usr/bin/runc", "/usr/bin/cloud-init",

@@ -23,6 +23,8 @@ type Templates struct {
 	// sources names the files that they were read from.
 	sources map[string]bool
 	files   text.Files
+	// whole are those files, less any that is only a patch.
+	whole []manifest.Source
 	// used are the objects that boot from this image, and otherOS those that are left out.
 	used, otherOS []kubeadm.Object
 	// findings are about the input as a whole.
@@ -40,7 +42,7 @@ func Read(sources []manifest.Source, names []string) (*Templates, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Templates{sources: map[string]bool{}, findings: append(input.Findings, notApplied(unapplied)...)}
+	t := &Templates{sources: map[string]bool{}, whole: whole, findings: append(input.Findings, notApplied(unapplied)...)}
 	contents := map[string][]byte{}
 	for _, source := range sources {
 		t.sources[source.Name] = true

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
@@ -17,6 +19,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/sound"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // Lint judges each pool as on a sound image of its own release and operating system. fallback is the release of
@@ -24,7 +27,9 @@ import (
 func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 	judged judge.Judgement, unchecked []string, err error,
 ) {
-	l := linter{images: map[imageKind]*start.Start{}}
+	l := linter{images: map[imageKind]*start.Start{}, programs: programsOfUnits(t.whole)}
+	isEverywhere := func(name string) bool { return path.Dir(name) == "/bin" || path.Dir(name) == "/usr/bin" }
+	l.needed = slices.DeleteFunc(slices.Clone(l.programs), isEverywhere)
 	judged = judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
 	var unversioned []string
 	total := 0
@@ -65,6 +70,8 @@ type imageKind struct {
 
 type linter struct {
 	images map[imageKind]*start.Start
+	// programs are those that the images have because the templates expect them.
+	programs []string
 	// needed names what the pools ask of their image.
 	needed []string
 }
@@ -72,7 +79,7 @@ type linter struct {
 // judge is given a copy of the templates, which it narrows to one object.
 func (l *linter) judge(ctx context.Context, t Templates, object kubeadm.Object, kind imageKind) (judge.Join, error) {
 	if l.images[kind] == nil {
-		image, err := soundStart(ctx, kind)
+		image, err := soundStart(ctx, kind, l.programs...)
 		if err != nil {
 			return judge.Join{}, err
 		}
@@ -90,8 +97,8 @@ func (l *linter) judge(ctx context.Context, t Templates, object kubeadm.Object, 
 	}), nil
 }
 
-func soundStart(ctx context.Context, kind imageKind) (*start.Start, error) {
-	image, err := sound.Image(ctx, kind.os)
+func soundStart(ctx context.Context, kind imageKind, programs ...string) (*start.Start, error) {
+	image, err := sound.Image(ctx, kind.os, programs)
 	if err != nil {
 		return nil, err
 	}
@@ -119,10 +126,33 @@ func neededOfImage(f finding.Finding, image *target.Target) []string {
 	switch {
 	case len(needed) > 0:
 		return needed[:1]
+	case f.Rule == finding.ScriptMissing && len(f.Subjects) > 0:
+		return []string{f.Subjects[0].Name}
 	case f.Rule == finding.CgroupDriverDiffers:
 		return []string{"the cgroup driver"}
 	case !f.InTemplate && f.Rule != finding.KubeletNewer && f.At.File != "" && image.Files.Exists(f.At.File):
 		return []string{f.At.File}
 	}
 	return nil
+}
+
+var (
+	unitCommand = lazy.Regexp(`\bExec(?:Start|StartPre|StartPost|Condition)=[@+!:]*(?:\S*sh +)?(/[\w./-]+)`)
+	writtenFile = lazy.Regexp(`\bpath"?: *["']?(/[\w./-]+)`)
+)
+
+// programsOfUnits returns the programs that the templates' systemd units run and that the templates do not write.
+// Without them kubelet would not start on the sound image, and nothing more could be said of its flags.
+func programsOfUnits(sources []manifest.Source) []string {
+	var programs, written []string
+	for _, source := range sources {
+		for _, match := range unitCommand().FindAllSubmatch(source.Content, -1) {
+			programs = append(programs, string(match[1]))
+		}
+		for _, match := range writtenFile().FindAllSubmatch(source.Content, -1) {
+			written = append(written, string(match[1]))
+		}
+	}
+	slices.Sort(programs)
+	return slices.DeleteFunc(slices.Compact(programs), func(name string) bool { return slices.Contains(written, name) })
 }
