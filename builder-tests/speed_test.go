@@ -28,6 +28,7 @@ func TestSpeed(t *testing.T) {
 	}{
 		{"ansible", measureAnsible},
 		{"startup", measureStartupChecks},
+		{"profile", measureProfile},
 		{"launcher", measureLauncher},
 		{"upload", measureUpload},
 		{"size", measureSize},
@@ -161,12 +162,36 @@ func measureAnsible(t *testing.T) []row {
 		}
 	}
 
-	times := medians(7, stockInstall, stockAgain, oursInstall("static"), oursAgain("static"), oursInstall("live"))
+	withTemplate := "static kubeadm_config=" + lab.Repo("examples/demo/workers-repaired.yaml")
+	times := medians(7, stockInstall, stockAgain, oursInstall("static"), oursAgain("static"), oursInstall("live"),
+		oursInstall(withTemplate))
 	return []row{
 		fasterRow("Ansible: install, static verify", times[0], times[2], 4),
 		fasterRow("Ansible: no change, static verify", times[1], times[3], 4),
 		fasterRow("Ansible: install, live probe", times[0], times[4], 2.5),
+		fasterRow("Ansible: install with a template, static verify", times[0], times[5], 2.5),
 	}
+}
+
+func measureProfile(t *testing.T) []row {
+	const limit, maxKB = 500 * time.Millisecond, 500
+	g := lab.NewLinux(t, "systemd")
+	lab.Result(t, g, "install", "--verify-method=static")
+	verifyWith := func(option string) contender {
+		command := g.Enter(lab.Program, "verify", "--verify-method=static", option)
+		return func() time.Duration { return timed(func() { lab.Run(t, command...).OK(t) }) }
+	}
+	times := medians(11, verifyWith("--profile-file="), verifyWith("--profile-file=/lab/node.profile"))
+	added := times[1] - times[0]
+	sizeKB := len(lab.Get(t, g.Path("/lab/node.profile"))) / 1000
+	return []row{{
+		work:     "Verify in a Debian guest, without and with its profile",
+		baseline: milliseconds(times[0]),
+		ours:     milliseconds(times[1]),
+		figure:   fmt.Sprintf("%s more, %d KB", milliseconds(added), sizeKB),
+		target:   fmt.Sprintf("under %s and %d KB", milliseconds(limit), maxKB),
+		met:      added < limit && sizeKB < maxKB,
+	}}
 }
 
 // measureStartupChecks compares the agent with the release that has none of the checks of whether kubelet will start.

@@ -208,7 +208,7 @@ func TestTemplatesThroughAnsible(t *testing.T) {
 	assert.Equal(t, folder+"/pools/a.yaml:5", requireFinding(t, result, finding.FlagRejected.Code).Origin().String())
 
 	text := workerConfig(withArgument("network-plugin", "cni"))
-	withSecret := "kind: Secret\nthis would not parse: [\n---\n" + text
+	withSecret := "kind: Secret\ndata: {a: b}\n---\n" + text
 	result, _ = lab.Ansible(t, g, false, lab.Options{"kubeadm_config": []string{withSecret}, "verify_method": "static"})
 	assert.Equal(t, "kubeadm_config[0]:8", requireFinding(t, result, finding.FlagRejected.Code).Origin().String())
 

@@ -94,7 +94,6 @@ func (r *run) rehearse(ctx context.Context, image *target.Target, manager string
 	given.NSSMPath = r.Spec.NSSMPath
 	given.FlagsFile = r.Spec.FlagsFile
 	given.RuntimeService = r.Spec.RuntimeService
-	given.ExpectedConfig.Fields = map[string]any{}
 
 	joined := image
 	for name, content := range rehearsedJoin {

@@ -87,7 +87,8 @@ func (s *Start) loadConfig(t *target.Target) Config {
 		}
 	}
 	if s.Options.ExpectedConfig.IsSet() {
-		config.Patches = findPatches(t)
+		// Patches only explain a difference, so one that a profile lacks makes no finding unsure.
+		t.NotCollected.Overlook(func() { config.Patches = findPatches(t) })
 	}
 	return config
 }
