@@ -16,7 +16,7 @@ type Settings map[string]map[string]string
 func Meaning(argv []string) Settings {
 	settings := Settings{}
 	lists := map[string][]string{}
-	for _, flag := range Parse(argv) {
+	for flag := range each(argv) {
 		if settings[flag.Name] == nil {
 			settings[flag.Name] = map[string]string{}
 		}
@@ -34,7 +34,7 @@ func Meaning(argv []string) Settings {
 // MeaningOf is Meaning for some flags only. It is much cheaper where there are many others.
 func MeaningOf(argv []string, names ...string) Settings {
 	var named []string
-	for _, flag := range Parse(argv) {
+	for flag := range each(argv) {
 		if slices.Contains(names, flag.Name) {
 			named = append(named, "--"+flag.Name+"="+flag.Value)
 		}

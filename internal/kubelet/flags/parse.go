@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -22,19 +23,26 @@ func (f Flag) String() string { return strings.Join(f.Args, " ") }
 
 // Parse groups arguments into flags as kubelet does.
 func Parse(argv []string) []Flag {
-	parsed := slices.Grow([]Flag(nil), len(argv))
-	flagsEnded := false
-	for i := 0; i < len(argv); {
-		flagsEnded = flagsEnded || argv[i] == "--"
-		flag := Flag{Value: argv[i], Args: argv[i : i+1]}
-		if !flagsEnded {
-			flag = firstFlag(argv[i:])
+	return slices.AppendSeq(slices.Grow([]Flag(nil), len(argv)), each(argv))
+}
+
+// each is Parse without the list.
+func each(argv []string) iter.Seq[Flag] {
+	return func(yield func(Flag) bool) {
+		flagsEnded := false
+		for i := 0; i < len(argv); {
+			flagsEnded = flagsEnded || argv[i] == "--"
+			flag := Flag{Value: argv[i], Args: argv[i : i+1]}
+			if !flagsEnded {
+				flag = firstFlag(argv[i:])
+			}
+			flag.Index = i
+			if !yield(flag) {
+				return
+			}
+			i += len(flag.Args)
 		}
-		flag.Index = i
-		parsed = append(parsed, flag)
-		i += len(flag.Args)
 	}
-	return parsed
 }
 
 func firstFlag(argv []string) Flag {

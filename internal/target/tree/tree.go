@@ -50,7 +50,7 @@ func (t *Tree) Resolve(name string) (string, error) {
 		if part == "" || part == "." || part == ".." {
 			continue
 		}
-		next := strings.TrimSuffix(resolved, "/") + "/" + part
+		next := childOf(resolved, part, name)
 		info, err := t.source.Lstat(next)
 		if err != nil && !IsAbsent(err) {
 			return "", err
@@ -69,6 +69,16 @@ func (t *Tree) Resolve(name string) (string, error) {
 		pending = info.Link + "/" + pending
 	}
 	return resolved, nil
+}
+
+// childOf joins a folder and a name in it. Usually that is the start of the whole path, and needs no new string.
+func childOf(folder, name, whole string) string {
+	folder = strings.TrimSuffix(folder, "/")
+	rest, isInFolder := strings.CutPrefix(whole, folder)
+	if isInFolder && strings.HasPrefix(rest, "/") && strings.HasPrefix(rest[1:], name) {
+		return whole[:len(folder)+1+len(name)]
+	}
+	return folder + "/" + name
 }
 
 // ResolveParent follows every link but the last element.

@@ -67,7 +67,7 @@ func (l loaded) unusedVariables(t *target.Target, s spec.Spec, d trace.Definitio
 	var found []finding.Finding
 	for _, name := range slices.Sorted(maps.Keys(l.Variables.Values)) {
 		value := l.Variables.Values[name]
-		if slices.Contains(accountedFor, name) {
+		if slices.Contains(accountedFor, name) || !strings.Contains(value.Text, "-") {
 			continue
 		}
 		lost := kubeletFlagsNotGiven(name, value.Text, given)
