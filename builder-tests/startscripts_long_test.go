@@ -34,7 +34,7 @@ func requireSameVerdict(t *testing.T, g *lab.Windows, script string, want report
 		"-ExecutionPolicy", "Bypass", "-NoProfile", script).OK(t)
 	var messages []string
 	for _, method := range []report.Method{report.Static, report.Live} {
-		result := lab.Result(t, g, "verify", "--timeout=2m", "--verify-method="+string(method))
+		result := lab.Result(t, g, "verify", "--verify-method="+string(method))
 		require.Equal(t, want, result.Verdict, result.Text(false))
 		assert.Equal(t, method, result.Method)
 		messages = append(messages, requireFinding(t, result, code).Message)

@@ -41,7 +41,7 @@ var runtimes = []runtime{
 
 // ownsUsually reports whether a socket or a pipe is the one on which the runtime listens by default.
 func (r runtime) ownsUsually(socket string) bool {
-	return socket == r.socket || r.pipe != "" && strings.HasSuffix(socket, "/pipe/"+r.pipe)
+	return socket == r.socket || r.pipe != "" && socket == pipeFolder+r.pipe
 }
 
 func installedRuntimes(t *target.Target) []runtime {
@@ -70,7 +70,7 @@ func DetectedSocket(s *start.Start) string {
 	case s.OS == target.Linux:
 		return "/var" + installed[0].socket
 	case installed[0].pipe != "":
-		return "//./pipe/" + installed[0].pipe
+		return pipeFolder + installed[0].pipe
 	}
 	return ""
 }
@@ -108,7 +108,9 @@ func containerRuntime(s *start.Start) []finding.Finding {
 		return findings
 	case socket == "" && len(installed) == 0:
 		return append(findings, noRuntime(s)...)
-	case socket != "" && !isServed(s.Target, endpoint.Text):
+	case socket != "" && !isServed(s.Target, endpoint.Text),
+		// Nothing shows who listens on a pipe, but the runtimes that we know of do not listen on this one.
+		pipeOf(socket) != "" && s.Options.Runtime() != "" && !hasOwnRuntime(s) && s.Process == nil:
 		return append(findings, unservedEndpoint(s, endpoint))
 	}
 	return findings
@@ -190,6 +192,9 @@ func unservedImages(s *start.Start, runtimeSocket string, installed []runtime) [
 // brokenService finds a systemd unit of the runtime that is masked, or that runs a program which is not there.
 func (r runtime) brokenService(s *start.Start) []finding.Finding {
 	t := s.Target
+	if t.Windows != nil {
+		return r.brokenWindowsService(s)
+	}
 	// Under another runtime_service, some other unit may run the same program.
 	if s.Service.Today.Manager != "systemd" || strings.TrimSuffix(s.Options.Runtime(), ".service") != r.program {
 		return nil

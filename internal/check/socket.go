@@ -14,6 +14,9 @@ import (
 
 // socketOf returns an endpoint's path in one spelling.
 func socketOf(endpoint string) string {
+	if pipe := pipeOf(endpoint); pipe != "" {
+		return pipe
+	}
 	socket := strings.ReplaceAll(unixPath(endpoint), `\`, "/")
 	if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
 		return "/run/" + rest
@@ -27,7 +30,7 @@ func unixPath(endpoint string) string {
 	if slash := strings.Index(rest, "/"); hasHost && slash >= 0 {
 		return rest[slash:]
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(endpoint, "unix:"), "npipe://")
+	return strings.TrimPrefix(endpoint, "unix:")
 }
 
 // isServed looks for any sign of something that listens at the endpoint. It never connects.

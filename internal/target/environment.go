@@ -84,3 +84,23 @@ func (t *Target) FoldersOnPath() []string {
 	}
 	return folders
 }
+
+// SplitCommandLine finds the program of a Windows service as CreateProcess does: an unquoted path may hold spaces.
+// Only spaces and tabs separate words, so a line break stays in its argument.
+func (t *Target) SplitCommandLine(line string) (program, arguments string) {
+	line = strings.TrimLeft(line, " \t")
+	if quoted, ok := strings.CutPrefix(line, `"`); ok {
+		program, rest, _ := strings.Cut(quoted, `"`)
+		return program, rest
+	}
+	for end, c := range line + " " {
+		if c != ' ' && c != '\t' {
+			continue
+		}
+		if candidate := line[:end]; t.Files.IsExecutable(candidate) || t.Files.IsExecutable(candidate+".exe") {
+			return candidate, line[end:]
+		}
+	}
+	program, rest, _ := strings.Cut(line, " ")
+	return program, rest
+}

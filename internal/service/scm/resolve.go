@@ -36,8 +36,8 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 	}
 	d.Folder = t.ExpandVariables(`%SystemRoot%\System32`, nil)
 	variables := withVariables(t, nil, values.Get("Environment").List)
-	program, arguments := splitBinPath(t, t.ExpandVariables(service.BinPath, nil))
-	_, elsewhere := splitBinPath(t, t.ExpandVariables(service.BinPath, onAnotherMachine(nil)))
+	program, arguments := t.SplitCommandLine(t.ExpandVariables(service.BinPath, nil))
+	_, elsewhere := t.SplitCommandLine(t.ExpandVariables(service.BinPath, onAnotherMachine(nil)))
 	programs := []string{program}
 
 	var nssm nssmSettings
@@ -114,24 +114,4 @@ func wordsOf(at pos.Origin, line, elsewhere string) []flags.Word {
 		}
 	}
 	return words
-}
-
-// splitBinPath finds the program as CreateProcess does: an unquoted path may hold spaces.
-// Only spaces and tabs separate words, so a line break stays in its argument.
-func splitBinPath(t *target.Target, binPath string) (program, arguments string) {
-	binPath = strings.TrimLeft(binPath, " \t")
-	if quoted, ok := strings.CutPrefix(binPath, `"`); ok {
-		program, rest, _ := strings.Cut(quoted, `"`)
-		return program, rest
-	}
-	for end, c := range binPath + " " {
-		if c != ' ' && c != '\t' {
-			continue
-		}
-		if candidate := binPath[:end]; t.Files.IsExecutable(candidate) || t.Files.IsExecutable(candidate+".exe") {
-			return candidate, binPath[end:]
-		}
-	}
-	program, rest, _ := strings.Cut(binPath, " ")
-	return program, rest
 }
