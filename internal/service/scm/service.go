@@ -47,7 +47,7 @@ func (s Service) IsForeign(t *target.Target, own resource.OwnFiles) bool {
 	}
 	command := s.Config.BinPath
 	// Under nssm, the command is in the registry.
-	if program, _ := splitBinPath(t, command); isNSSM(t, program) {
+	if program, _ := t.SplitCommandLine(command); isNSSM(t, program) {
 		parameters, _ := t.Windows.Values(ParametersKey)
 		command = parameters["Application"].Text + " " + parameters["AppParameters"].Text
 	}
