@@ -6,10 +6,10 @@ import "testing"
 
 func TestOurReaderAgreesWithPowerShellAtLength(t *testing.T) {
 	t.Parallel()
-	compareWithPowerShell(t, "powershell", 500, 3)
+	compareWithPowerShell(t, "Legacy", 500, 3)
 }
 
 func TestOurReaderAgreesWithPowerShell7(t *testing.T) {
 	t.Parallel()
-	compareWithPowerShell(t, "pwsh", 150, 4)
+	compareWithPowerShell(t, "Windows", 150, 4)
 }

@@ -36,7 +36,7 @@ foreach ($i in 0..($Count - 1)) {
 `
 
 // readScript asks our reader what a script does.
-func readScript(t *testing.T, program, text, flagsFile string) powershell.Start {
+func readScript(t *testing.T, passing, text, flagsFile string) powershell.Start {
 	drive := target.Folder(target.Windows, t.TempDir())
 	drive.Windows = winsys.NewMemory(nil)
 	m := script.NewMachine(drive.Overlay())
@@ -44,14 +44,14 @@ func readScript(t *testing.T, program, text, flagsFile string) powershell.Start 
 	m.Put(`C:\cases\start.ps1`, text)
 	m.Put(`C:\cases\`+psscript.FlagsFile, flagsFile)
 	return powershell.Follow(m, powershell.Service{
-		Program: program, Arguments: `-File C:\cases\start.ps1`,
+		Program: "pwsh", Arguments: "-Command $PSNativeCommandArgumentPassing = '" + passing + `'; C:\cases\start.ps1`,
 		IsKubelet: func(program string) bool { return program == psscript.Kubelet },
 	})
 }
 
-// compareWithPowerShell runs random scripts that our reader decides. PowerShell 7 stands in for Windows PowerShell by
-// passing arguments in the legacy way.
-func compareWithPowerShell(t *testing.T, program string, count int, seed uint64) {
+// compareWithPowerShell runs random scripts that our reader decides. With Legacy for its way of passing arguments,
+// PowerShell 7 stands in for Windows PowerShell.
+func compareWithPowerShell(t *testing.T, passing string, count int, seed uint64) {
 	g := lab.NewWindows(t)
 	write(t, g, "/k/kubelet.exe", lab.Get(t, lab.Build(t, "windows", "builder-tests/programs/argvlog")))
 	write(t, g, "/lab/each.ps1", runEachScript)
@@ -60,7 +60,7 @@ func compareWithPowerShell(t *testing.T, program string, count int, seed uint64)
 	undecided := 0
 	for len(texts) < count {
 		text, flagsFile := psscript.New(random)
-		start := readScript(t, program, text, flagsFile)
+		start := readScript(t, passing, text, flagsFile)
 		if start.Unknown.Text != "" {
 			undecided++
 			continue
@@ -73,7 +73,6 @@ func compareWithPowerShell(t *testing.T, program string, count int, seed uint64)
 		}
 		texts, predicted = append(texts, flagsFile+text), append(predicted, record)
 	}
-	passing := map[string]string{"powershell": "Legacy", "pwsh": "Windows"}[program]
 	limit := time.Minute + time.Duration(count)*3*time.Second
 	errors := g.RunPowerShell(t, limit, `C:\lab\each.ps1`, fmt.Sprint(count), passing)
 
@@ -91,7 +90,7 @@ func compareWithPowerShell(t *testing.T, program string, count int, seed uint64)
 
 func TestOurReaderAgreesWithPowerShell(t *testing.T) {
 	t.Parallel()
-	compareWithPowerShell(t, "powershell", 25, 1)
+	compareWithPowerShell(t, "Legacy", 25, 1)
 }
 
 func TestNoScriptOutsideTheSubsetIsDecided(t *testing.T) {
@@ -102,7 +101,7 @@ func TestNoScriptOutsideTheSubsetIsDecided(t *testing.T) {
 			text, flagsFile := psscript.New(random)
 			// The first two lines set the variables.
 			text = strings.Join(slices.Insert(strings.Split(text, "\n"), 2, statement), "\n")
-			assert.NotEmpty(t, readScript(t, "powershell", text, flagsFile).Unknown.Text, text)
+			assert.NotEmpty(t, readScript(t, "Legacy", text, flagsFile).Unknown.Text, text)
 		}
 	}
 }

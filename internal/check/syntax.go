@@ -14,7 +14,11 @@ import (
 func argumentSyntax(s *start.Start) []finding.Finding {
 	var findings []finding.Finding
 	for _, flag := range s.Command.Flags() {
-		for _, fault := range syntaxOf(flag, s.Command.Args[flag.Index].Origin) {
+		word := s.Command.Args[flag.Index]
+		if flag.Name == "" && word.Computed {
+			continue // It may well turn out to be a flag.
+		}
+		for _, fault := range syntaxOf(flag, word.Origin) {
 			fault.StopsKubelet = fault.Rule.Level == finding.Error && fault.Certainty == finding.Certain
 			findings = append(findings, fault.About(subjectsOf(flag)...))
 		}

@@ -58,15 +58,25 @@ func isLiteral(l list) bool {
 
 // legacyQuote puts quotes round a value if it has white space outside quotes of its own.
 func (r *reader) legacyQuote(item string) string {
-	if strings.ContainsAny(item, whiteSpace) && (strings.Contains(item, `\"`) || strings.HasSuffix(item, `\`)) {
+	switch needed := hasUnquotedSpace(item); {
+	case needed != hasUnquotedSpace(strings.ReplaceAll(item, `\"`, "")):
 		return r.cannotEvaluate("a backslash before a quote, which PowerShell's versions pass differently")
+	case !needed:
+		return item
+	case r.isCore:
+		// Windows PowerShell lacks this step, so there a final backslash escapes the closing quote.
+		item += item[len(strings.TrimRight(item, `\`)):]
 	}
+	return `"` + item + `"`
+}
+
+func hasUnquotedSpace(item string) bool {
 	for i, part := range strings.Split(item, `"`) {
 		if i%2 == 0 && strings.ContainsAny(part, whiteSpace) {
-			return `"` + item + `"`
+			return true
 		}
 	}
-	return item
+	return false
 }
 
 // split cuts a command line that nobody has quoted for us, so that a value with spaces may become several arguments.

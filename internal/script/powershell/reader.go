@@ -220,6 +220,9 @@ func (r *reader) changes(format string, args ...any) {
 // touch returns the machine, having told it whether the present statement is certain to run.
 func (r *reader) touch() *script.Machine {
 	r.machine.Unsure = r.isUnsure()
+	if r.service.Program != "" {
+		r.machine.At = r.at
+	}
 	return r.machine
 }
 

@@ -77,7 +77,8 @@ func TestScriptsOfTheSubset(t *testing.T) {
 		`try { gc C:\none -ea Stop; kubelet a } catch { kubelet b }`:        "b",
 		`$a = (gc C:\none).Trim(); kubelet --x=$a`:                          "--x=",
 		`if (Test-Path $PSScriptRoot\flags.env) { .\kubelet.exe yes }`:      "yes",
-		`while ($true) { kubelet a; sleep 1 }`:                              "a",
+		`kubelet 'a b\' c`:                     `a b" c`,
+		`while ($true) { kubelet a; sleep 1 }`: "a",
 		`kubelet --version; kubelet "--ip=$((Get-NetIPAddress).IPAddress)"`: "--ip=$(get-netipaddress)",
 		"\ufeff# caf\u00e9\r\nkubelet `\r\n  --v=2\r\n":                     "--v=2",
 	} {
@@ -95,7 +96,7 @@ func TestWhatIsOutsideTheSubsetIsUnknownWithItsLine(t *testing.T) {
 	for _, line := range []string{
 		`$a = @{ b = 1 }`, `$a = 'x'.PadLeft(3)`, `$a = [version]'1.2'`, `switch (1) { 1 { } }`, `Invoke-Something`,
 		`C:\k\other.exe`, `if (Get-Service x) { exit 1 }`, `trap { }`, `$a = "unclosed`, "echo \u201cx\u201d",
-		`$OFS = ','`, `kubelet -v=2.5`, `kubelet 'a b\'`, `kubelet a, b`, `kubelet --% x`, `$a = 'a b'.Split('ab')`,
+		`$OFS = ','`, `kubelet -v=2.5`, `kubelet '\"a b\"'`, `kubelet a, b`, `kubelet --% x`, `$a = 'a b'.Split('ab')`,
 		`while (-not (Test-Path C:\ready)) { sleep 1 }`, `iex (Get-Date)`, `[IO.File]::Delete('C:\k\flags.env')`,
 		`Set-StrictMode -Version 2; $unset`, `Start-Process kubelet`, `#Requires -Modules Absent`,
 	} {

@@ -11,6 +11,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/powershell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -129,15 +131,25 @@ func checkRecovery(t *target.Target, d *trace.Definition) error {
 	return err
 }
 
-func checkRestartScript(t *target.Target, s spec.Spec, d *trace.Definition) {
-	script := trace.ReadScripts(t, restartScriptPath(t, s))
-	creations := []string{"New-Service", "sc.exe create", "sc create", "binPath", "nssm install", "nssm.exe install"}
-	for _, creation := range creations {
-		if at, found := script.Mention(creation); found {
-			d.Note(finding.RestartScript.
-				At(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
-				Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", trace.Reinstall))
-			return
+// checkRestartScript warns if the script with which some templates restart kubelet also defines its service anew.
+func checkRestartScript(t *target.Target, s spec.Spec, d *trace.Definition, service *winsys.Service) {
+	path := restartScriptPath(t, s)
+	if !t.Files.Exists(path) {
+		return
+	}
+	m := script.NewMachine(t.Overlay())
+	powershell.Follow(m, powershell.Service{Program: "powershell", Arguments: quote.WindowsArgs("-File", path)})
+	at := pos.Origin{File: path}
+	after, _ := m.Windows.Service(target.Service)
+	recreates := after != nil && after.BinPath != service.BinPath
+	for _, unknown := range m.Unknowns {
+		if !recreates && slices.Contains(unknown.Changes, finding.KubeletService) {
+			at, recreates = unknown.At, true
 		}
+	}
+	if recreates {
+		d.Note(finding.RestartScript.
+			At(at, "This script recreates the service with a fixed command line, which undoes any wiring.").
+			Fixf("Make it run Restart-Service kubelet and nothing else, or %s.", trace.Reinstall))
 	}
 }

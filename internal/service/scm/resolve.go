@@ -61,7 +61,7 @@ func (Base) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error) {
 
 	checkPrograms(t, &d, programs[0])
 	checkAnswer(&d)
-	checkRestartScript(t, s, &d)
+	checkRestartScript(t, s, &d, service)
 	checkRights(t, s, &d, programs)
 	checkStartType(s, &d, service)
 	checkCommandLength(&d)

@@ -119,6 +119,8 @@ func blameScript(t *target.Target, s spec.Spec, start powershell.Start) finding.
 	switch {
 	case readsFlags(t, s, start):
 		cause = finding.FlagsLost.At(at, "The script reads %s, but its flags do not come through to kubelet.", s.FlagsFile)
+	case len(start.Missing) > 0:
+		cause.Message = cause.Message.Then("It looks for %s, which does not exist.", start.Missing[0])
 	case start.Unknown.Text != "" && start.MayReadAnything:
 		cause = finding.FlagsLost.At(at, "The flags in %s do not come through the script to kubelet.", s.FlagsFile)
 	}
