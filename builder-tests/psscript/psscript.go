@@ -28,12 +28,11 @@ $raw = gc (Join-Path $PSScriptRoot flags.env); $s = ($raw -split '=', 2)[1].Trim
 		"$env:SAMPLE = <text>; $t = \"$env:sample\"", "Write-Host <word> | Out-Null", "[string]$t = <array>",
 		"if (<test>) { <statement>\n}", "if (<test>) {\n<statement>\n}\nelseif (<test>) { <statement>\n} else { <statement>\n}",
 		"foreach ($item in <array>) { if ($item -eq 'a') { continue }; $a += \"--i=$item\" }",
-		"for ($i = 0; $i -lt 3; $i++) { $t += $i; if (<test>) { break } }",
+		"foreach ($i in 1, 2, 3) { $t += \"$i\"; if (<test>) { break } }",
 		"function Add-Flag($name, $value = 'v') { $t = 'inner'; return \"--$name=$value\" }\n" +
 			"$a += Add-Flag one <word>; $a += Add-Flag -val <word> two",
 		"try { $t = Get-Content C:\\absent -ErrorAction Stop } catch { <statement>\n} finally { $s += ' --last' }",
 		"$t = (Get-Content C:\\absent).Trim()", "<# a\nblock #> $a = @(\n<word>\n<word>,\n<word>\n)",
-		"if (<text> -match '(\\w+)=(.)?') { $t = $Matches[1] + $Matches[2] }",
 		"$t = if (<test>) { <text> } else { <word> }", "$t = @\"\n--h=\"$s\" `$x\n\"@",
 	},
 	"word": {
@@ -42,25 +41,24 @@ $raw = gc (Join-Path $PSScriptRoot flags.env); $s = ($raw -split '=', 2)[1].Trim
 	},
 	"text": {
 		"$s", "$t", "<word>",
-		`"$s $t"`, `"${t}:x$($a.Count)"`, `"--all=$a"`, "('' + <text> + <text>)", "(<array> -join <separator>)",
-		"(<text> -replace <pattern>, <replacement>)", "(<text> -creplace <pattern>)", `('--f={1}{0}' -f <text>, 3)`,
-		`"$(<text>)".<method>`, "([string]<text>).<method>", "(-join <array>)", `"$(@(<array>)[<number>])"`,
+		`"$s $t"`, `"${t}:x$($a[0])"`, `"--all=$a"`, `"$(<text>)"`, "('' + <text> + <text>)", "(<array> -join <separator>)",
+		"(<text> -replace <pattern>, <replacement>)", "(<text> -replace <pattern>)",
+		"([string]<text>).<method>", "$s.<method>", "(-join <array>)", "([string]@(<array>)[<number>])",
 	},
 	"method": {
-		"Trim()", `Trim('"')`, "TrimStart('-vK')", "TrimEnd('2', ' ')", "ToUpper()", "ToLower()", "Replace('a', 'x y')",
-		`Replace('"', '')`, "ToString()",
+		"Trim()", `Trim('"')`, "TrimStart('-vK')", "TrimEnd('2', ' ')", "ToLower()", "Replace('a', 'x y')",
+		`Replace('"', '')`,
 	},
 	"array": {
 		"$a", "@(<word>)", "(<word>, <word>)",
-		"@()", "(<text> -split <pattern>)", "(<text> -split ' ', 2)", `"$(<text>)".Split(<separator>)`, "(@(<array>) + <text>)",
-		"@(<array> | Where-Object { $_ })", `@(<array> | % { "[$_]" })`, "(@(<array>) -ne '')",
-		"(@(<array>) -replace <pattern>, <replacement>)", "(@(<array>) -notmatch <pattern>)",
+		"@()", "(<text> -split <pattern>)", "(<text> -split ' ', 2)", "([string]<text>).Split(<separator>)", "(@(<array>) + <text>)",
+		"@(<array> | Where-Object { $_ })", `@(<array> | % { "[$_]" })`,
+		"(@(<array>) -replace <pattern>, <replacement>)",
 	},
 	"test": {
 		"$t", "$a", "<word>",
-		"-not (<test>)", "<text> -eq <word>", "<text> -cne <word>", "$null -eq $unset", "(<test>) -and (<test>)",
-		"(<test>) -or (<test>)", "<array> -contains <word>", `"$(<text>)".Length -gt 6`, "<text> -match <pattern>",
-		`Test-Path "$PSScriptRoot\flags.env"`, `"$(<text>)".StartsWith('--')`, "[string]::IsNullOrEmpty(<text>)",
+		"-not (<test>)", "<text> -eq <word>", "<text> -ne <word>", "$null -eq $unset", "(<test>) -and (<test>)",
+		"(<test>) -or (<test>)", `Test-Path "$PSScriptRoot\flags.env"`, "Test-Path C:\\absent",
 	},
 	"pattern":     {`' '`, `'\s+'`, `'^--'`, `'(=)'`, `'A'`, `'"$'`, `'(\w)\1'`, `'[,=]'`, `'(?<=\d)\b'`, `'x*'`, `'\\'`},
 	"replacement": {`''`, `'$1$1'`, `'[$&]'`, `'$$'`, `"$t"`, `'\'`, `' '`},
@@ -73,7 +71,7 @@ $raw = gc (Join-Path $PSScriptRoot flags.env); $s = ($raw -split '=', 2)[1].Trim
 	},
 	"argument": {
 		"$a", "$s", "<word>", "(<text>)", "(<array>)", "--t=$t", `--q="a b"`, "--e=''", "--l=a,b", "-v", "-v=3", "02",
-		"$env:SystemDrive\\k", "--x=$($a.Count)", "a>b", "$null", "a`$b", "-p:1",
+		"$env:SystemDrive\\k", "--x=$($t)", "a>b", "$null", "a`$b", "-p:1",
 	},
 	"flags": {
 		"--cloud-provider=external", "--node-labels=a=b,c/d=e <flags>", "",
@@ -87,6 +85,7 @@ var Outside = []string{
 	"$a = @{ x = 1 }.Keys", "switch ($s) { default { $a = @() } }", "$OFS = ';'", "$a[0] = 'x'",
 	"Set-Variable a 'x'", "$a = $a | Select-Object -First 1", "$s = $s.PadLeft(90, 'x')", "$a = 1..3",
 	"$a = [regex]::Split($s, 'a')", "trap { exit }", "$a, $s = $a", "Set-Alias Invoke-Expression Write-Host",
+	"if ($s -match 'a') { $a = $Matches[0] }", "while ($a) { $a = @() }", "$s = '{0}' -f $s",
 	"if ((Get-Date).Year -gt 2000) { exit }", "$a = $a | Sort-Object", "[Array]::Reverse($a)",
 }
 

@@ -179,7 +179,7 @@ func (r *reader) simpleCommand(c simple) {
 		r.flow = exiting
 	case name == "call" && !strings.HasPrefix(rest, ":"):
 		r.deeper(func() { r.simpleCommand(simple{text: rest}) })
-	case name == "set" && isAssignment && !strings.HasPrefix(rest, "/") && isKnown(variableName):
+	case name == "set" && isAssignment && !strings.HasPrefix(rest, "/") && isExact(variableName):
 		if last := strings.LastIndex(text, `"`); rest[0] == '"' && last >= 0 {
 			text = text[:last]
 		}

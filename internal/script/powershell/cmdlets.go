@@ -44,7 +44,7 @@ var (
 		test-netconnection`)
 	// filters change nothing, and give something made of their input.
 	filters = strings.Fields(`compare-object convertfrom-json convertto-json format-list format-table measure-object
-		out-string select-object sort-object where-object foreach-object`)
+		out-string select-object sort-object split-path where-object foreach-object`)
 	// fileInquiries change nothing, and give files or what is in them.
 	fileInquiries = strings.Fields("get-acl get-childitem get-filehash get-item resolve-path select-string")
 )
@@ -61,10 +61,8 @@ func (r *reader) cmdlet(c call) bool {
 		}
 	case "write-error":
 		r.complain(c, "it reports an error")
-	case "set-strictmode":
-		r.isStrict = true
-	case "export-modulemember":
-		r.cannotEvaluate("what a module exports")
+	case "set-strictmode", "export-modulemember":
+		r.cannotEvaluate("the command " + c.name)
 	case "invoke-expression":
 		if given, isBound := r.bind(c, "command", "", ""); isBound {
 			for _, code := range append(itemsOf(given["command"]), c.input...) {
@@ -74,7 +72,7 @@ func (r *reader) cmdlet(c call) bool {
 	case "import-module":
 		if given, isBound := r.bind(c, "name", "", "force disablenamechecking global"); isBound {
 			// A module of Windows only defines commands, which we judge when they are called.
-			if name := r.text(given["name"]); strings.ContainsAny(name, `/\`) || !isKnown(name) {
+			if name := r.text(given["name"]); strings.ContainsAny(name, `/\`) || !isExact(name) {
 				r.importModule(r.path(name))
 			}
 		}

@@ -141,10 +141,6 @@ func (r *reader) unary(operator string, operand value) value {
 		return -number
 	case operator == "-join":
 		return r.operate(operator, operand, "")
-	case operator == "-split" && isKnown(operand) && strings.TrimSpace(r.text(operand)) != "":
-		if text, isText := operand.(string); isText {
-			return arrayOf(strings.Fields(text))
-		}
 	}
 	return r.cannotEvaluate("an operator that we do not evaluate")
 }
@@ -158,22 +154,15 @@ func arrayOf(texts []string) array {
 }
 
 func (r *reader) convert(to string, v value) value {
-	_, isNumber := v.(int)
 	switch {
 	case to == "void":
 		return nil
-	case r.isShapeless(v) && slices.Contains([]string{"string", "string[]", "array"}, to):
+	case to == "string" && r.isShapeless(v):
 		return v
 	case to == "string":
 		return r.text(v)
-	case to == "string[]" && v != nil:
-		return arrayOf(r.texts(itemsOf(v)))
-	case to == "array" && v != nil:
-		return itemsOf(v)
 	case to == "bool" || to == "switch":
 		return r.boolean(r.truth(v))
-	case to == "int" && isNumber, v == nil && (to == "array" || to == "string[]"):
-		return v
 	case strings.HasPrefix(to, "io.") || strings.Contains(to, "scriptblock") || strings.Contains(to, "wmi"):
 		return r.cannotRead("a conversion to an object of .NET")
 	}
@@ -185,9 +174,6 @@ func (r *reader) index(target, at value) value {
 	if r.isShapeless(target) {
 		return target
 	}
-	if groups, isCaptures := target.(captures); isCaptures && i >= 0 {
-		target = array(groups)
-	}
 	items, isArray := target.(array)
 	if !isNumber || !isArray || slices.ContainsFunc(items, r.isShapeless) {
 		return r.cannotEvaluate("an index")
@@ -197,9 +183,6 @@ func (r *reader) index(target, at value) value {
 	}
 	if i >= 0 && i < len(items) {
 		return items[i]
-	}
-	if r.isStrict {
-		return r.cannotEvaluate("an index in strict mode")
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func (r *reader) readText(name string, missing func(reason string)) value {
 	switch {
 	case !exists:
 		return nil
-	case !isKnown(content) || len(content) > maxSize:
+	case content == script.Computed || !isKnown(content) || len(content) > maxSize:
 		return r.readUnknownFile("a file whose text we do not know")
 	}
 	return content
@@ -164,8 +164,6 @@ func (r *reader) fileCmdlet(c call) bool {
 		positional = "path destination"
 	case "join-path":
 		positional, named, switches = "path childpath", "", ""
-	case "split-path":
-		switches = "parent leaf"
 	case "test-path":
 		named = "literalpath pathtype"
 	case "remove-item", "mkdir", "set-location":
@@ -180,7 +178,7 @@ func (r *reader) fileCmdlet(c call) bool {
 	for _, name := range names {
 		switch drive := driveOf(name); {
 		case !isBound || r.flow != running:
-		case drive == "env" && c.name == "test-path" && isKnown(name):
+		case drive == "env" && c.name == "test-path" && isExact(name):
 			r.emit(r.boolean(r.truth(r.environment(strings.ToLower(strings.TrimLeft(name[len("env:"):], `/\`))))))
 		case strings.HasPrefix(drive, "hk") && c.name != "test-path":
 			r.editRegistry([]string{name})
@@ -224,19 +222,10 @@ func (r *reader) useFile(c call, name string, given map[string]value) {
 	case "join-path":
 		child := strings.TrimLeft(r.text(given["childpath"]), `/\`)
 		r.emit(strings.ReplaceAll(strings.TrimRight(name, `/\`)+`\`+child, "/", `\`))
-	case "split-path":
-		if !isKnown(name) || driveOf(name) == "" || r.files.Path(name) != name || len(name) <= len(`C:\`) {
-			r.emit(r.cannotEvaluate("a part of a path"))
-		} else if isOn("leaf") {
-			r.emit(r.files.Base(name))
-		} else {
-			r.emit(r.files.Dir(name))
-		}
 	case "test-path":
 		exists := r.has(r.path(name))
-		if info, err := r.machine.Files.Stat(r.path(name)); exists == script.Yes && err == nil {
-			unwanted := map[bool]string{true: "leaf", false: "container"}[info.Mode.IsDir()]
-			exists = answer(!strings.EqualFold(r.text(given["pathtype"]), unwanted))
+		if exists == script.Yes && given["pathtype"] != nil {
+			exists = script.Maybe
 		}
 		r.emit(r.boolean(exists))
 	case "set-location":

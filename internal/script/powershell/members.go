@@ -15,9 +15,7 @@ var pureMethods = strings.Fields(`addminutes addseconds compareto contains conta
 // member reads a property, or calls a method.
 func (r *reader) member(target value, m member, arguments array) value {
 	text, isText := target.(string)
-	items, isArray := target.(array)
-	isCount := m.name == "count" || m.name == "length"
-	keepsShape := slices.Contains([]string{"tolower", "toupper", "trim", "tostring"}, m.name) && len(arguments) == 0
+	keepsShape := slices.Contains([]string{"tolower", "toupper", "trim"}, m.name) && len(arguments) == 0
 	switch {
 	case r.flow != running:
 		return nil
@@ -28,14 +26,6 @@ func (r *reader) member(target value, m member, arguments array) value {
 		return text
 	case m.isCall:
 		return r.method(target, m.name, arguments)
-	case isCount && isArray && !slices.ContainsFunc(items, r.isShapeless):
-		return len(items)
-	case m.name == "length" && isText && isKnown(text):
-		return len(text)
-	case m.name == "count" && isText && !r.isShapeless(text) && !r.isStrict:
-		return 1
-	case isCount && target == nil && !r.isStrict:
-		return 0
 	}
 	return r.cannotEvaluate("the property " + m.name)
 }
@@ -49,7 +39,7 @@ func (r *reader) method(target value, name string, arguments array) value {
 		if result := r.textMethod(text, name, arguments); result != nil {
 			return result
 		}
-	case isArray && len(items) > 0 && name != "contains" && name != "indexof" && name != "tostring":
+	case isArray && len(items) > 0:
 		// An array hands a method that it lacks to each of its items.
 		var results array
 		for _, item := range items {
@@ -70,29 +60,17 @@ func (r *reader) method(target value, name string, arguments array) value {
 
 // textMethod returns nil for a call that we do not evaluate.
 func (r *reader) textMethod(text, name string, arguments array) value {
-	var texts []string
-	var numbers []int
-	for _, argument := range arguments {
-		switch argument := argument.(type) {
-		case string:
-			texts = append(texts, argument)
-		case int:
-			numbers = append(numbers, argument)
-		default:
-			return nil
-		}
+	if slices.ContainsFunc(arguments, func(v value) bool { return !same(v, r.text(v)) }) {
+		return nil
 	}
-	if name == "substring" && texts == nil {
-		return substring(text, numbers)
-	}
+	texts := r.texts(arguments)
 	// The Trim methods take a set of characters, and not a prefix.
 	set := strings.Join(texts, "")
 	isSet := set != "" && (len(texts) == 1 || len(texts) == len(set) && !slices.Contains(texts, ""))
-	if texts == nil {
+	if len(texts) == 0 {
 		set, isSet = whiteSpace, true
 	}
 	switch {
-	case numbers != nil:
 	case name == "trim" && isSet:
 		return strings.Trim(text, set)
 	case name == "trimstart" && isSet:
@@ -106,25 +84,10 @@ func (r *reader) textMethod(text, name string, arguments array) value {
 		if strings.Count(text, texts[0])*len(texts[1]) < maxSize {
 			return r.bounded(strings.ReplaceAll(text, texts[0], texts[1]))
 		}
-	case len(texts) == 1:
-		return map[string]value{
-			"contains": strings.Contains(text, set), "indexof": strings.Index(text, set),
-			"startswith": strings.HasPrefix(text, set), "endswith": strings.HasSuffix(text, set),
-		}[name]
-	case texts == nil:
-		return map[string]value{"tolower": strings.ToLower(text), "toupper": strings.ToUpper(text), "tostring": text}[name]
+	case name == "tolower" && len(texts) == 0:
+		return strings.ToLower(text)
 	}
 	return nil
-}
-
-func substring(text string, numbers []int) value {
-	if len(numbers) == 1 {
-		numbers = append(numbers, len(text)-numbers[0])
-	}
-	if len(numbers) != 2 || min(numbers[0], numbers[1]) < 0 || numbers[0]+numbers[1] > len(text) {
-		return nil
-	}
-	return text[numbers[0] : numbers[0]+numbers[1]]
 }
 
 // pureClasses have no static method that changes anything or reads a file.
@@ -134,9 +97,7 @@ var pureClasses = strings.Fields(`convert datetime guid int io.path ipaddress ma
 // static reads a static property of .NET, or calls a static method.
 func (r *reader) static(class string, m member, arguments array) value {
 	texts := r.texts(arguments)
-	ofProcess := func(count int) bool {
-		return len(texts) == count || len(texts) == count+1 && strings.EqualFold(texts[count], "Process")
-	}
+	isOfProcess := len(texts) == 2 || len(texts) == 3 && strings.EqualFold(texts[2], "Process")
 	switch name := class + "::" + m.name; {
 	case r.flow != running:
 		return nil
@@ -144,15 +105,7 @@ func (r *reader) static(class string, m member, arguments array) value {
 		return r.unknown("$(hostname)", oneWord)
 	case !m.isCall:
 		return r.unknown("["+class+"]::"+m.name, someText)
-	case name == "string::isnullorempty" && len(texts) == 1 && isKnown(texts[0]):
-		return texts[0] == ""
-	case name == "string::isnullorwhitespace" && len(texts) == 1 && isKnown(texts[0]):
-		return strings.Trim(texts[0], whiteSpace) == ""
-	case name == "io.file::readalltext" && len(texts) == 1 && r.files.IsAbs(texts[0]):
-		return r.readText(texts[0], r.fail)
-	case name == "environment::getenvironmentvariable" && ofProcess(1) && isKnown(texts[0]):
-		return r.environment(strings.ToLower(texts[0]))
-	case name == "environment::setenvironmentvariable" && ofProcess(2) && isKnown(texts[0]):
+	case name == "environment::setenvironmentvariable" && isOfProcess && isExact(texts[0]):
 		r.set(variable("env:"+strings.ToLower(texts[0])), texts[1])
 		return nil
 	case name == "environment::setenvironmentvariable" && len(texts) == 3:

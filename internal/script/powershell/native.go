@@ -1,12 +1,10 @@
 package powershell
 
 import (
-	"encoding/base64"
 	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
@@ -29,8 +27,8 @@ func (r *reader) nativeArguments(arguments []passed) (argv []string, line string
 		}
 		written, hasCommas := a.value.(list)
 		switch {
-		case hasCommas && (written.spaced || len(items) != len(written.items) || slices.Contains(items, "")),
-			hasCommas && !isLegacy && !isLiteral(written), a.name != "" && len(items) > 1:
+		case hasCommas && (!isLegacy || written.spaced || len(items) != len(written.items) || slices.Contains(items, "")),
+			a.name != "" && len(items) > 1:
 			words = append(words, r.cannotEvaluate("an argument with commas"))
 		case hasCommas || a.name != "":
 			words = append(words, a.name+strings.Join(items, ","))
@@ -43,17 +41,6 @@ func (r *reader) nativeArguments(arguments []passed) (argv []string, line string
 	}
 	line = r.bounded(strings.Join(words, " "))
 	return quote.SplitWindows(line), line
-}
-
-// isLiteral reports whether a list consists of plain words.
-func isLiteral(l list) bool {
-	return !slices.ContainsFunc(l.items, func(item node) bool {
-		parts, _ := item.(template)
-		return slices.ContainsFunc(parts, func(part node) bool {
-			piece, isText := part.(string)
-			return !isText || strings.ContainsAny(piece, whiteSpace)
-		})
-	})
 }
 
 // legacyQuote puts quotes round a value if it has white space outside quotes of its own.
@@ -93,7 +80,7 @@ func (r *reader) split(line string) []string {
 // findProgram returns the file that a command names. A bare name that is not on PATH has script.Computed as its folder.
 func (r *reader) findProgram(name string) string {
 	var candidates []string
-	if strings.ContainsAny(name, `/\`) || !isKnown(name) {
+	if strings.ContainsAny(name, `/\`) || !isExact(name) {
 		candidates = []string{r.path(name)}
 	} else {
 		for folder := range strings.SplitSeq(r.text(r.environment("path")), ";") {
@@ -176,11 +163,6 @@ options:
 			policy, argv = argv[0], argv[1:]
 		case len(argv) > 0 && is("windowstyle", 1):
 			argv = argv[1:]
-		case len(argv) == 1 && (is("encodedcommand", 1) || option == "ec"):
-			utf16, _ := base64.StdEncoding.DecodeString(argv[0])
-			decoded, _ := text.Decode(append([]byte("\xff\xfe"), utf16...))
-			mode, argv = "command", []string{decoded}
-			break options
 		case is("command", 1), is("file", 1):
 			mode = map[byte]string{'c': "command", 'f': "file"}[option[0]]
 			break options

@@ -11,9 +11,8 @@ const (
 	logical = iota
 	comparing
 	adding
-	multiplying
-	formatting
-	ranging
+	// tightest has all the operators that bind more than +. We evaluate none of them, so their order does not matter.
+	tightest
 	noOperator
 )
 
@@ -49,16 +48,16 @@ func (p *parser) operator() (string, int) {
 			return name, logical
 		}
 		if name == "-f" {
-			return name, formatting
+			return name, tightest
 		}
 		return name, comparing
 	case ahead.isAt("=>"):
 	case sign == "+" || sign == "-":
 		return sign, adding
 	case sign == "*" || sign == "/" || sign == "%":
-		return sign, multiplying
+		return sign, tightest
 	case sign == "." && ahead.peek() == '.':
-		return "..", ranging
+		return "..", tightest
 	}
 	return "", noOperator
 }

@@ -90,12 +90,11 @@ func (p *parser) statement() node {
 	case keyword == "":
 	case p.acceptKeyword("if"):
 		return p.choice()
-	case p.acceptKeyword("while"):
-		return loop{condition: p.condition(), body: p.braces()}
+	case p.acceptKeyword("while"), p.acceptKeyword("for"):
+		p.expect("(")
+		return loop{append(p.statements(')'), p.braces()...)}
 	case p.acceptKeyword("do"):
 		return p.doLoop()
-	case p.acceptKeyword("for"):
-		return p.forLoop()
 	case p.acceptKeyword("foreach"):
 		return p.forEach()
 	case p.acceptKeyword("function"):
@@ -129,34 +128,11 @@ func (p *parser) choice() node {
 }
 
 func (p *parser) doLoop() node {
-	l := loop{body: p.braces(), testsLast: true}
-	switch {
-	case p.acceptKeyword("while"):
-		l.condition = p.condition()
-	case p.acceptKeyword("until"):
-		l.condition = unary{"-not", p.condition()}
-	default:
+	body := p.braces()
+	if !p.acceptKeyword("while") && !p.acceptKeyword("until") {
 		p.unexpected()
 	}
-	return l
-}
-
-func (p *parser) forLoop() node {
-	part := func(closer string) (part []statement) {
-		if !p.atCommandEnd() {
-			part = []statement{p.numbered(p.pipeline)}
-		}
-		p.expect(closer)
-		return part
-	}
-	p.expect("(")
-	l := loop{before: part(";")}
-	if condition := part(";"); condition != nil {
-		l.condition = condition[0].node
-	}
-	l.after = part(")")
-	l.body = p.braces()
-	return l
+	return loop{append(body, p.numbered(p.condition))}
 }
 
 func (p *parser) forEach() node {

@@ -97,7 +97,7 @@ type session struct {
 	module *scope
 	folder string
 	// isCore tells PowerShell 7 from Windows PowerShell 5.1.
-	isCore, isStrict bool
+	isCore bool
 	// attempts counts the open try blocks that have a catch.
 	attempts int
 }

@@ -28,7 +28,7 @@ func leavesSettings(verb string) bool {
 // mayChangeService notes a change that we do not work out.
 func (r *reader) mayChangeService(name string) {
 	name = strings.ToLower(name)
-	if !isKnown(name) || strings.Contains(name, "*") {
+	if !isExact(name) || strings.Contains(name, "*") {
 		name = ""
 	}
 	r.touch().MayChange(finding.Service(name))
@@ -66,11 +66,12 @@ func (r *reader) setService(name, setting, text string) {
 	isStart := setting == "start" || setting == "startuptype"
 	switch {
 	case slices.Contains([]string{"displayname", "description", "status", "erroraction"}, setting):
-	case isStart && (r.isUnsure() || !isStartType) && isKnown(name):
+	case strings.HasPrefix(setting, "approtate"), setting == "appthrottle", setting == "apprestartdelay":
+	case isStart && (r.isUnsure() || !isStartType) && isExact(name):
 		// This does not touch the command line, so it must not stand for a change to the whole service.
 		r.touch().MayChange(finding.File(`HKLM\` + winsys.ServicesKey + `\` + strings.ToLower(name) + `\Start`))
-	case stored == nil && err == nil && isKnown(name):
-	case stored == nil || r.isUnsure() || !isKnown(text) || !isStart && setting != "binpath":
+	case stored == nil && err == nil && isExact(name):
+	case stored == nil || r.isUnsure() || !isExact(text) || !isStart && setting != "binpath":
 		r.mayChangeService(name)
 	default:
 		changed := *stored
@@ -87,7 +88,7 @@ func (r *reader) setService(name, setting, text string) {
 
 func (r *reader) nssm(written string, argv []string) {
 	path := r.findProgram(written)
-	if script.IsComputed(path) && isKnown(written) {
+	if script.IsComputed(path) && isExact(written) {
 		// Images keep it beside kubelet, in a folder that cloudbase-init's own PATH may have.
 		path = r.files.Path(r.machine.OS.InstallPath, "nssm.exe")
 	}
@@ -99,29 +100,7 @@ func (r *reader) nssm(written string, argv []string) {
 	case !strings.EqualFold(argv[0], "set") || len(argv) < 4:
 		r.mayChangeService(argv[1])
 	default:
-		r.setNSSM(argv[1], argv[2], strings.Join(argv[3:], " "))
-	}
-}
-
-// setNSSM runs nssm set, which joins its values without quoting them again.
-func (r *reader) setNSSM(service, setting, text string) {
-	key := winsys.ServicesKey + `\` + service + `\Parameters`
-	name := strings.ToLower(setting)
-	isHarmless := func(start string) bool { return strings.HasPrefix(name, start) }
-	switch {
-	case slices.ContainsFunc([]string{"approtate", "appthrottle", "apprestartdelay", "appstopmethod"}, isHarmless):
-	case !slices.Contains([]string{"application", "appparameters", "appdirectory", "appstdout", "appstderr"}, name):
-		r.setService(service, name, text)
-	default:
-		values, err := r.machine.Windows.Values(key)
-		if err != nil || values == nil || r.isUnsure() || !isKnown(text) {
-			r.mayChangeService(service)
-			return
-		}
-		values[values.Spelling(setting)] = winsys.Value{Type: winsys.ExpandString, Text: text}
-		if r.machine.Configure.SetValues(key, values) != nil {
-			r.mayChangeService(service)
-		}
+		r.setService(argv[1], strings.ToLower(argv[2]), argv[3])
 	}
 }
 
@@ -135,7 +114,7 @@ func (r *reader) editRegistry(argv []string) {
 		key := strings.ReplaceAll(strings.ToLower(arg), "/", `\`)
 		if _, below, isOfService := strings.Cut(key, `\services\`); isOfService {
 			name, _, _ := strings.Cut(below, `\`)
-			if name == target.Service || name == "containerd" || !isKnown(name) {
+			if name == target.Service || name == "containerd" || !isExact(name) {
 				r.mayChangeService(name)
 			}
 		} else if i < 2 && r.isOpen(arg) {

@@ -204,42 +204,14 @@ func (r *reader) repeat(body func()) {
 	}
 }
 
+// loop counts no rounds. It only finds what the loop may do.
 func (r *reader) loop(l loop) {
 	defer r.enclose()()
-	test := func() script.Answer {
-		if l.condition == nil {
-			return script.Yes
-		}
-		return r.truth(r.evaluate(l.condition))
-	}
-	round := func() {
-		r.run(l.body)
+	r.cannotEvaluate("a loop")
+	r.repeat(func() {
+		r.run(l.parts)
 		r.land(continuing)
-		r.run(l.after)
-	}
-	r.run(l.before)
-	if l.testsLast {
-		round()
-	}
-	// A loop that goes on for longer is waiting for something outside the script, which we cannot see.
-	const mostRounds = 100
-	for rounds := 0; r.flow == running; rounds++ {
-		holds := test()
-		if holds == script.No {
-			break
-		}
-		if rounds == mostRounds {
-			r.cannotEvaluate("a loop that waits")
-		}
-		if holds == script.Maybe || rounds == mostRounds || len(r.departures) > r.outerDepartures {
-			r.repeat(func() {
-				round()
-				test()
-			})
-			break
-		}
-		round()
-	}
+	})
 	r.land(breaking)
 }
 

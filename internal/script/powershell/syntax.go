@@ -27,12 +27,8 @@ type (
 		condition       node
 		then, otherwise []statement
 	}
-	// loop is while, for or do. A missing condition holds.
-	loop struct {
-		before, body, after []statement
-		condition           node
-		testsLast           bool
-	}
+	// loop is while, for or do. Its parts are its body and all that is in its brackets.
+	loop    struct{ parts []statement }
 	forEach struct {
 		name  string
 		items node

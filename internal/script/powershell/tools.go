@@ -107,7 +107,7 @@ func (r *reader) unpack(name string, argv []string) {
 // setMachineVariable notes a change to the environment of services, which a command line may refer to.
 func (r *reader) setMachineVariable(name string) {
 	r.changes("sets a variable of the machine")
-	if !isKnown(name) || strings.Contains(strings.ToLower(name), "kube") {
+	if !isExact(name) || strings.Contains(strings.ToLower(name), "kube") {
 		r.touch().MayChange(finding.KubeletService)
 	}
 }

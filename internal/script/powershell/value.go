@@ -9,16 +9,13 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
-// A value is nil, a string, an int, a bool, an array, a block or captures.
+// A value is nil, a string, an int, a bool, an array or a block.
 //
 // What we cannot know is a mark: one character from Unicode's private planes, within a string. So it survives being
 // joined to other text and parsed again by Invoke-Expression. A string that is one mark may be of any type.
 type value = any
 
 type array = []value
-
-// captures is $Matches.
-type captures []value
 
 // An extent says how much a mark may stand for.
 type extent int
@@ -100,20 +97,24 @@ func (r *reader) forMachine(text string) string {
 	return r.spell(text, func(mark) string { return script.Computed })
 }
 
-// isKnown also refuses text outside ASCII, since its comparison and case depend on the machine's language.
+// isKnown reports whether values hold no mark. Text outside ASCII does not count, since its comparison and its case
+// depend on the machine's language. A template's placeholder counts as the plain word that stands in for it.
 func isKnown(values ...value) bool {
 	return !slices.ContainsFunc(values, func(v value) bool {
 		switch v := v.(type) {
 		case string:
-			return strings.ContainsFunc(v, func(c rune) bool { return c >= utf8.RuneSelf }) || script.IsComputed(v)
+			return strings.ContainsFunc(v, func(c rune) bool { return c >= utf8.RuneSelf })
 		case array:
 			return !isKnown(v...)
-		case block, captures:
+		case block:
 			return true
 		}
 		return false
 	})
 }
+
+// isExact is isKnown for a text on which something is decided, and which therefore may hold no placeholder.
+func isExact(text string) bool { return isKnown(text) && !script.IsComputed(text) }
 
 // itemsOf returns what a value gives to a pipeline.
 func itemsOf(v value) array {
@@ -238,9 +239,6 @@ func same(a, b value) bool {
 	case array:
 		b, isArray := b.(array)
 		return isArray && slices.EqualFunc(a, b, same)
-	case captures:
-		b, isCaptures := b.(captures)
-		return isCaptures && slices.EqualFunc(a, b, same)
 	case block:
 		b, isBlock := b.(block)
 		return isBlock && len(a.body) > 0 && len(b.body) > 0 && &a.body[0] == &b.body[0]

@@ -81,9 +81,6 @@ func (r *reader) get(name variable) value {
 	if slices.Contains(sessionVariables, at.name) {
 		return r.unknown("$"+at.name, someText)
 	}
-	if r.isStrict {
-		return r.cannotEvaluate("an unset variable in strict mode")
-	}
 	return nil
 }
 
