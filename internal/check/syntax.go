@@ -20,6 +20,9 @@ func argumentSyntax(s *start.Start) []finding.Finding {
 		}
 		for _, fault := range syntaxOf(flag, word.Origin) {
 			fault.StopsKubelet = fault.Rule.Level == finding.Error && fault.Certainty == finding.Certain
+			if fault.Rule == finding.EmptyArgument && s.Service.Today.Scripted && s.FlagsFile.Content == nil {
+				fault = fault.Pending() // It may be what the script makes of flags that kubeadm has yet to write.
+			}
 			findings = append(findings, fault.About(subjectsOf(flag)...))
 		}
 	}

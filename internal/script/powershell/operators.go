@@ -70,6 +70,8 @@ func (r *reader) compare(wantsEqual bool, left, right value) (value, bool) {
 	switch _, picksItems := left.(array); {
 	case picksItems:
 		return nil, false
+	case isText && right == "" && r.truth(text) == script.Yes:
+		return !wantsEqual, true
 	case r.isShapeless(left), r.isShapeless(right), isText && bothAre && !isExact(text+other):
 		return r.boolean(script.Maybe), true
 	case isText && bothAre:

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
@@ -193,6 +194,9 @@ func (r *reader) bounded(text string) string {
 	return text
 }
 
+// onlyPlaceholders matches a text that is empty if a template's variables are.
+var onlyPlaceholders = lazy.Regexp(`^(` + script.ComputedPattern + `)+$`)
+
 // truth returns whether a value counts as true.
 func (r *reader) truth(v value) script.Answer {
 	switch v := v.(type) {
@@ -203,7 +207,7 @@ func (r *reader) truth(v value) script.Answer {
 	case int:
 		return answer(v != 0)
 	case string:
-		if r.isShapeless(v) || script.IsComputed(v) {
+		if r.isShapeless(v) || onlyPlaceholders().MatchString(v) {
 			return script.Maybe
 		}
 		return answer(v != "")
