@@ -2,14 +2,18 @@
 
 package buildertests
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/psscript"
+)
 
 func TestOurReaderAgreesWithPowerShellAtLength(t *testing.T) {
 	t.Parallel()
-	compareWithPowerShell(t, "Legacy", 500, 3)
+	compareWithPowerShell(t, psscript.Legacy, 500, 3)
 }
 
 func TestOurReaderAgreesWithPowerShell7(t *testing.T) {
 	t.Parallel()
-	compareWithPowerShell(t, "Windows", 150, 4)
+	compareWithPowerShell(t, psscript.Core, 100, 4)
 }

@@ -27,7 +27,8 @@ func TestRealWindows(t *testing.T) {
 	h := connect(t)
 	lab.Scratch = t.TempDir()
 	results := newSummary("install", "firewall", "dependency", "recovery", "rights", "pod volumes", "running kubelet",
-		"machine variables", "bad settings", "probe", "log reader", "pipe timeout", "shutdown", "remove")
+		"machine variables", "bad settings", "probe", "log reader", "pipe timeout", "shutdown", "remove",
+		"PowerShell 5.1")
 	t.Cleanup(func() { fmt.Print(results) })
 	results.host = h.run(t, `"$((Get-CimInstance Win32_OperatingSystem).Caption) $([Environment]::OSVersion.Version)" +
 		", PowerShell $($PSVersionTable.PSVersion)"`)
@@ -53,6 +54,7 @@ func TestRealWindows(t *testing.T) {
 	results.run(t, "pipe timeout", h.checkPipeTimeout)
 	results.run(t, "shutdown", h.checkShutdown)
 	results.run(t, "remove", h.checkRemoval)
+	results.run(t, "PowerShell 5.1", h.checkPowerShell)
 }
 
 // checkInstall returns the rights that a pod's volume would have had before the install.

@@ -8,7 +8,7 @@ import (
 )
 
 // Kubelet is the program that each script starts once. FlagsFile is beside the script.
-const Kubelet, FlagsFile = `C:\k\kubelet.exe`, "flags.env"
+const Kubelet, FlagsFile = `C:\cases\kubelet.exe`, "flags.env"
 
 // grammar has the forms of each kind of thing. <kind> stands for one of them. The first three forms of a kind must not
 // lead back to it, because only those are used once a script is deep enough.

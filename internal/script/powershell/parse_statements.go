@@ -290,7 +290,11 @@ func (p *parser) argument() argument {
 	switch {
 	case sign == "@" && ahead.isAt(nameChars):
 		*p = ahead
-		return argument{value: variable(p.variableName()), splat: true}
+		splatted := variable(p.variableName())
+		if !p.atWordEnd() {
+			p.unexpected()
+		}
+		return argument{value: splatted, splat: true}
 	case sign == "-" && ahead.isAt(letters+"_?"):
 		name := sign + ahead.takeAll(nameChars+`-=/\?`)
 		if ahead.accept(":") {
@@ -333,7 +337,7 @@ func (p *parser) argumentValue() node {
 	if isVariable || p.isAt(`(@{"'`) || strings.HasPrefix(p.rest, "$(") {
 		return p.postfix()
 	}
-	if p.atWordEnd() || p.isAt("<>#") {
+	if p.atWordEnd() || p.isAt("<>#]") {
 		p.unexpected()
 	}
 	start := p.rest
