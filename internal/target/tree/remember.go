@@ -8,6 +8,11 @@ import (
 // Remembering returns a view of the tree that looks each path up, reads each small file, lists each folder and
 // answers each question only once. It is for many inspections of one image, and must not outlive a change to it.
 func (t *Tree) Remembering() *Tree {
+	if layer, isOverlay := t.source.(*overlay); isOverlay {
+		if _, remembersAlready := layer.below.(*memory); remembersAlready {
+			return t
+		}
+	}
 	remembering := &Tree{t.Style, &memory{
 		Source:   t.source,
 		infos:    map[string]answer[Info]{},

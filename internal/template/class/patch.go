@@ -29,6 +29,8 @@ type patcher struct {
 	Patched
 	version string
 	data    gotemplate.Data
+	// isPartial means that a Cluster may give more variables, or more of one, than we see.
+	isPartial bool
 	// external lists the patches so far that call a Runtime Extension.
 	external []*yamltree.Node
 }
@@ -126,7 +128,8 @@ func (p *patcher) isEnabled(patch *yamltree.Node, operations []*yamltree.Node) (
 	if condition.Str() == "" {
 		return true, nil
 	}
-	output, err := p.render(condition)
+	// A condition on a variable that nobody has set is false.
+	output, err := p.render(condition, false)
 	if placeholder.Is(output) && placeholder.IsWhole(output.Text) {
 		p.Undecided = true
 		if slices.ContainsFunc(operations, bearsOnJoin) {
@@ -146,8 +149,8 @@ func bearsOnJoin(operation *yamltree.Node) bool {
 }
 
 // render returns a placeholder for an output that cannot be known, and nil for a template that fails.
-func (p *patcher) render(source *yamltree.Node) (*yamltree.Node, error) {
-	output, err := p.class.renderer.Render(source, &p.data)
+func (p *patcher) render(source *yamltree.Node, isPartial bool) (*yamltree.Node, error) {
+	output, err := p.class.renderer.Render(source, &p.data, isPartial)
 	var failure *gotemplate.Failure
 	switch {
 	case errors.Is(err, gotemplate.ErrUndecided):
@@ -195,7 +198,7 @@ func (p *patcher) applyOperation(operation *yamltree.Node) error {
 // valueOf returns nil if the operation has no value, which is then reported.
 func (p *patcher) valueOf(operation *yamltree.Node) (*yamltree.Node, error) {
 	if source := operation.Get("valueFrom", "template"); source != nil {
-		return p.render(source)
+		return p.render(source, p.isPartial)
 	}
 	reference := operation.Get("valueFrom", "variable")
 	if reference == nil {
@@ -210,7 +213,7 @@ func (p *patcher) valueOf(operation *yamltree.Node) (*yamltree.Node, error) {
 		return &blamed, nil
 	case value != nil:
 		return value, nil
-	case p.data.IsPartial || placeholder.Is(reference):
+	case p.isPartial || placeholder.Is(reference):
 		// A Cluster may yet give this variable.
 		return yamltree.NewString("${"+reference.Text+"}", reference.Origin), nil
 	case p.class.defines(path[0]):

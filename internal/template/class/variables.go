@@ -52,7 +52,7 @@ func (p *patcher) setVariables() {
 	given := p.Cluster.Get("spec", "topology", "variables")
 	p.data.Variables = yamltree.NewMapping(given.At())
 	p.data.Switches = map[*yamltree.Node]bool{}
-	p.data.IsPartial = !p.isInTopology()
+	p.isPartial = !p.isInTopology()
 	p.setGiven(given.List())
 	isOpen := func(item *yamltree.Node) bool { return placeholder.In(item.Str() + item.Str("name")) }
 	isPartlyKnown := p.Cluster == nil || isOpen(given) || slices.ContainsFunc(given.List(), isOpen)
@@ -165,7 +165,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 		p.Undecided = true
 		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition, p.shaped)
 	case "object":
-		p.data.IsPartial = true
+		p.isPartial = true
 		p.Undecided = true
 		fields := yamltree.NewMapping(value.Origin)
 		for _, name := range definition.List("required") {

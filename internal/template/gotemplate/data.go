@@ -9,8 +9,6 @@ type Data struct {
 	Variables *yamltree.Node
 	// Switches are the placeholders that stand for a boolean. A condition on one of them cannot be decided.
 	Switches map[*yamltree.Node]bool
-	// IsPartial means that more values may be given later, so one that is missing is printed as a placeholder.
-	IsPartial bool
 
 	values map[string]any
 }

@@ -55,8 +55,9 @@ func (r *Renderer) Check(source *yamltree.Node) error { return r.parse(source).e
 var noValue = lazy.Regexp(`<no value>`)
 
 // Render runs the template in a scalar, and reads its output as YAML. Each node has the line of the template that
-// wrote it. The error is a *Failure or ErrUndecided, or wraps ErrLimit.
-func (r *Renderer) Render(source *yamltree.Node, data *Data) (*yamltree.Node, error) {
+// wrote it. isPartial means that more values may be given later, so a missing one is printed as a placeholder.
+// The error is a *Failure or ErrUndecided, or wraps ErrLimit.
+func (r *Renderer) Render(source *yamltree.Node, data *Data, isPartial bool) (*yamltree.Node, error) {
 	if r.isStuck {
 		return nil, limitAt(source)
 	}
@@ -69,7 +70,7 @@ func (r *Renderer) Render(source *yamltree.Node, data *Data) (*yamltree.Node, er
 		return nil, explain(err, source)
 	}
 	text := out.String()
-	if data.IsPartial {
+	if isPartial {
 		text = noValue().ReplaceAllStringFunc(text, func(string) string { return r.hidden.HideVariables(r.NewPlaceholder()) })
 	}
 	parser := yamltree.Parser{Restore: r.hidden.Restore}

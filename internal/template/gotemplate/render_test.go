@@ -21,7 +21,7 @@ func render(t *testing.T, r *Renderer, template string) (*yamltree.Node, error) 
 	data := &Data{Variables: documents[0], Switches: map[*yamltree.Node]bool{documents[0].Get("debug"): true}}
 	source := yamltree.NewString(template, pos.Origin{File: "in", Line: 11})
 	source.Literal = true
-	return r.Render(source, data)
+	return r.Render(source, data, false)
 }
 
 func TestPlaceholdersAreHandedOnOrLeaveTheOutputOpen(t *testing.T) {

@@ -21,6 +21,10 @@ func (o *Object) findIgnoredParts(doc manifest.Document) {
 		o.findings.add(finding.FieldIgnored.At(field.Replaces.Origin, "%s is written again at line %d, so this one is lost.",
 			key, field.Origin.Line).Fixf("Join the two."))
 	}
+}
+
+// findUnreadArguments needs the object's roles, which its Machines may change.
+func (o *Object) findUnreadArguments() {
 	forInit := o.spec.Get("initConfiguration", "nodeRegistration", "kubeletExtraArgs")
 	forJoin := o.spec.Get("joinConfiguration", "nodeRegistration", "kubeletExtraArgs")
 	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {

@@ -28,6 +28,7 @@ func (r *reader) link() error {
 	r.linkKubeadmDocuments()
 	for _, object := range r.objects {
 		object.inherit()
+		object.findUnreadArguments()
 		object.OS = cmp.Or(object.OS, osFromSpec(object))
 	}
 	return r.linkBase()

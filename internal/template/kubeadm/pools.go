@@ -94,6 +94,7 @@ func (o *Object) forRelease(minor int) *Object {
 		copied.findings.add(invalid(o.Origin, "The ClusterClass cannot be checked: %v.", err))
 		return &copied
 	}
+	repatched.findUnreadArguments()
 	if o.Roles[0] != Worker {
 		repatched.cluster = repatched.spec.Get("clusterConfiguration")
 	}

@@ -125,7 +125,9 @@ var onlyStandIns = lazy.Regexp(`^[ \t]*(?:` + StandInPattern + `[ \t]*)+$`)
 func IsOnlyStandIns(line string) bool { return onlyStandIns().MatchString(line) }
 
 // Words lists the stand-ins that have been given out.
-func (s *StandIns) Words() []string { return append(slices.Sorted(maps.Values(s.words)), script.Computed) }
+func (s *StandIns) Words() []string {
+	return append(slices.Sorted(maps.Values(s.words)), script.Computed)
+}
 
 var withDefault = lazy.Regexp(`\$\$|\$\{[ \t]*[A-Za-z_]\w*[ \t]*:?[=-]((?:[^{}\n]|\$\{[^{}\n]*\})*)\}`)
 
