@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-// kubelet is the path of a real kubelet.
+// kubelet is the path of a real kubelet, or of a program of the control plane.
 type kubelet string
 
 // run returns kubelet's output. It runs as nobody, in namespaces of its own with no network.

@@ -1,5 +1,6 @@
 // Command tables writes the tables of kubelet's flags, fields and feature gates. It reads real kubelets, the module
 // k8s.io/kubelet and facts.yaml. Run it as root on Linux, through "go generate ./internal/kubelet/tables".
+// "go generate ./internal/template/kubeadmconfig" has it write the table for the control plane.
 package main
 
 import (
@@ -22,10 +23,15 @@ type release struct {
 }
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: tables OUTPUT_FILE")
+	controlPlane := len(os.Args) == 3 && os.Args[1] == "control-plane"
+	if len(os.Args) != 2 && !controlPlane {
+		log.Fatal("usage: tables [control-plane] OUTPUT_FILE")
 	}
-	if err := generate(os.Args[1]); err != nil {
+	run := generate
+	if controlPlane {
+		run = generateControlPlane
+	}
+	if err := run(os.Args[len(os.Args)-1]); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -67,9 +73,13 @@ func readRelease(source releaseFacts, previous release, known facts) (release, e
 	return current, current.apply(source)
 }
 
-func (r *release) askKubelet(previous release, known facts) error {
+func labFolder() string {
 	cache := cmp.Or(os.Getenv("KUBELETSVC_CACHE"), filepath.Join(os.Getenv("HOME"), ".cache", "kubeletsvc"))
-	program := kubelet(filepath.Join(cache, "lab", "kubelets", fmt.Sprintf("1.%d", r.minor)))
+	return filepath.Join(cache, "lab")
+}
+
+func (r *release) askKubelet(previous release, known facts) error {
+	program := kubelet(filepath.Join(labFolder(), "kubelets", fmt.Sprintf("1.%d", r.minor)))
 	help, err := program.run("--help")
 	if err != nil {
 		return err
