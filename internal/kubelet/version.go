@@ -3,6 +3,7 @@ package kubelet
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -21,6 +22,13 @@ func (v Version) Minor() int {
 	digits, _, _ := strings.Cut(strings.TrimPrefix(string(v), "v1."), ".")
 	minor, _ := strconv.Atoi(digits)
 	return minor
+}
+
+// Patch returns the 3 of v1.34.3, or 0 if it is not known.
+func (v Version) Patch() int {
+	var minor, patch int
+	_, _ = fmt.Sscanf(string(v), "v1.%d.%d", &minor, &patch)
+	return patch
 }
 
 const versionPattern = `v1\.\d\d\.\d+(?:[-+][\w.+-]{1,30})?`

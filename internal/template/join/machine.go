@@ -35,10 +35,12 @@ type machine struct {
 // boot writes what the template and kubeadm would to an overlay of the image, and describes kubelet's first start.
 func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 	_, kubeadmVersion := check.Kubeadm(m.image)
+	release := cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version())
 	booted := image.Overlay()
 	m.Prediction = m.object.Predict(kubeadm.Machine{
 		Role:            m.role,
-		Minor:           cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version()).Minor(),
+		Minor:           release.Minor(),
+		Patch:           release.Patch(),
 		OS:              kubeadm.OS(image.OS.Name),
 		CRISocket:       check.DetectedSocket(m.image),
 		Overlay:         booted,
@@ -67,7 +69,7 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 }
 
 // version returns the release that the template asks for, or "" if that is not known.
-func (m *machine) version() kubelet.Version { return knownVersion(m.object.Version) }
+func (m *machine) version() kubelet.Version { return m.object.Version.Known() }
 
 func (m *machine) writeKubeadmFiles(w *target.Writable) error {
 	// The credentials come from the cluster. All that matters here is that they exist.

@@ -15,9 +15,9 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-// preflightChecks are those of kubeadm's checks that files can show. They look at the machine as kubeadm finds it.
-var preflightChecks = []func(*machine) []finding.Finding{
-	leftovers, etcdFolder, forwarding, requiredPrograms, severalRuntimes, cgroupV1,
+// preflight has those of kubeadm's checks that files can show. They look at the machine as kubeadm finds it.
+func preflight(m *machine) []finding.Finding {
+	return slices.Concat(leftovers(m), etcdFolder(m), forwarding(m), requiredPrograms(m), severalRuntimes(m), cgroupV1(m))
 }
 
 // skips reports whether the template may tell kubeadm to pass over a check. Its name has hyphens for slashes.
@@ -81,14 +81,16 @@ func etcdFolder(m *machine) []finding.Finding {
 	if len(entries) == 0 {
 		return nil
 	}
-	at := pos.Origin{File: m.start.Paths.Path(folder, entries[0].Name)}
-	fix := "Empty it"
-	if mount, isMounted := m.MountedAt[folder]; isMounted {
-		at, fix = mount, "Make dataDir a folder below the mount"
+	name := m.start.Paths.Path(folder, entries[0].Name)
+	at := pos.Origin{File: name}
+	for _, edit := range m.Boot.Edits {
+		if m.start.Paths.IsWithin(edit.Path, folder) {
+			at = edit.At
+		}
 	}
-	return m.fails("DirAvailable-"+folder, finding.PreflightFails.At(at,
-		"kubeadm stops, because etcd's folder %s is not empty: it holds %s.", folder, entries[0].Name).
-		About(finding.File(m.start.Paths.Path(folder, entries[0].Name))), fix)
+	return m.fails("DirAvailable-"+folder,
+		finding.PreflightFails.At(at, "kubeadm stops, because etcd's folder is not empty: there is %s.", name).
+			About(finding.File(name)), "Empty it, make dataDir a folder below it")
 }
 
 // forwarding is checked by kubeadm only if it knows the API server by an IPv4 address.
@@ -144,8 +146,8 @@ func (m *machine) apiServerAddress() (address string, isIPv4 bool) {
 	return address, net.ParseIP(address).To4() != nil
 }
 
-// programsUpTo lists the programs that kubeadm insists on, by the last release that does.
-var programsUpTo = []struct {
+// required lists the programs that kubeadm insists on, with the first and the last release that does.
+var required = []struct {
 	first, last int
 	names       string
 }{
@@ -159,9 +161,9 @@ func requiredPrograms(m *machine) []finding.Finding {
 	kubeadmPath, _ := check.Kubeadm(m.image)
 	minor := m.Kubeadm.Minor
 	var findings []finding.Finding
-	for _, required := range programsUpTo {
-		for name := range strings.FieldsSeq(required.names) {
-			if minor < required.first || minor > required.last ||
+	for _, programs := range required {
+		for name := range strings.FieldsSeq(programs.names) {
+			if minor < programs.first || minor > programs.last ||
 				m.Boot.FindProgram(name, m.start.Paths.Dir(kubeadmPath)) != "" {
 				continue
 			}

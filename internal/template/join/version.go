@@ -2,13 +2,10 @@ package join
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // clusterVersion applies Kubernetes' version skew policy.
@@ -19,7 +16,7 @@ func clusterVersion(m *machine) []finding.Finding {
 		controlPlane = object.Version
 	}
 	const fix = "Use an image with Kubernetes 1.%d, or correct the version."
-	cluster := knownVersion(controlPlane)
+	cluster := controlPlane.Known()
 	kubeletMinor := m.start.Kubelet.Version.Minor()
 	_, kubeadmVersion := check.Kubeadm(m.start)
 	kubeadmMinor := kubeadmVersion.Minor()
@@ -45,20 +42,11 @@ func clusterVersion(m *machine) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, written := range slices.Concat([]kubeadm.Version{object.Version}, object.OtherVersions) {
-		if wanted := knownVersion(written); wanted != "" && wanted.Minor() != kubeletMinor {
+		if wanted := written.Known(); wanted != "" && wanted.Minor() != kubeletMinor {
 			findings = append(findings, finding.ClusterVersion.At(written.Origin,
 				"These machines are meant to run %s, but the image's kubelet is %s.", wanted, m.start.Kubelet.Version).
 				Possible().Fixf(fix, wanted.Minor()))
 		}
 	}
 	return findings
-}
-
-// knownVersion returns "" for a version that is missing or is filled in later.
-func knownVersion(written kubeadm.Version) kubelet.Version {
-	version := kubelet.Version("v" + strings.TrimPrefix(written.Text, "v"))
-	if placeholder.In(written.Text) || version.Minor() == 0 {
-		return ""
-	}
-	return version
 }

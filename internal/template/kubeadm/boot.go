@@ -204,7 +204,8 @@ func (p *predictor) mount() {
 		}
 		entry := mounts.FromFields(item.Origin, fields)
 		m.At = item.Origin
-		isFresh := entry.FileSystem == "tmpfs" || p.formats(entry)
+		made := p.fileSystemOf(entry)
+		isFresh := entry.FileSystem == "tmpfs" || made != nil
 		switch {
 		case entry.IsManual:
 		case entry.IsSwap():
@@ -215,6 +216,9 @@ func (p *predictor) mount() {
 			p.noteHiddenFiles(entry)
 			m.Remove(entry.Point)
 			m.Mkdir(entry.Point)
+			if strings.HasPrefix(made.Str("filesystem"), "ext") {
+				m.Mkdir(m.Files.Path(entry.Point, "lost+found"))
+			}
 			if !isFresh {
 				m.MaySupply(finding.File(entry.Point))
 			}
@@ -222,13 +226,16 @@ func (p *predictor) mount() {
 	}
 }
 
-// formats reports whether the template makes the file system that an entry mounts.
-func (p *predictor) formats(entry mounts.Entry) bool {
-	return slices.ContainsFunc(p.object.spec.List("diskSetup", "filesystems"), func(made *yamltree.Node) bool {
+// fileSystemOf returns the item of diskSetup that makes the file system which an entry mounts, or nil.
+func (p *predictor) fileSystemOf(entry mounts.Entry) *yamltree.Node {
+	for _, made := range p.object.spec.List("diskSetup", "filesystems") {
 		device := made.Str("device")
-		return entry.Device == "LABEL="+made.Str("label") || device != "" && strings.HasPrefix(entry.Device, device) ||
-			entry.IsSwap() && made.Str("filesystem") == "swap"
-	})
+		if entry.Device == "LABEL="+made.Str("label") || device != "" && strings.HasPrefix(entry.Device, device) ||
+			entry.IsSwap() && made.Str("filesystem") == "swap" {
+			return made
+		}
+	}
+	return nil
 }
 
 func (p *predictor) noteHiddenFiles(entry mounts.Entry) {

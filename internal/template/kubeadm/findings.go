@@ -9,18 +9,9 @@ import (
 // findings collects what shows on kubeadm's side of a join, before kubelet is started.
 type findings struct {
 	list []finding.Finding
-	// hasSchema marks a Cluster API object, whose fields package schema has checked.
-	hasSchema bool
 }
 
 func (f *findings) add(found ...finding.Finding) { f.list = append(f.list, found...) }
-
-// malformed reports a field of kubeadm's own configuration that has the wrong form.
-func (f *findings) malformed(at Origin, format string, args ...any) {
-	if !f.hasSchema {
-		f.add(invalid(at, format, args...))
-	}
-}
 
 func invalid(at Origin, format string, args ...any) finding.Finding {
 	return finding.TemplateInvalid.At(at, format, args...).Fixf("Correct the template.").Stopping()
@@ -32,19 +23,19 @@ func incomplete(at Origin, format string, args ...any) finding.Finding {
 		Fixf("To have it checked too, give the template with that value written out.")
 }
 
-// expect returns the value if it has the shape. Otherwise it returns nil, with a finding unless the value is missing.
-func (f *findings) expect(v *yamltree.Node, wanted yamltree.Shape, name string) *yamltree.Node {
-	switch {
-	case v.Is(wanted):
-		return v
-	case placeholder.Is(v):
+// noteUnknown reports a list or a mapping in whose place there is a placeholder.
+func (f *findings) noteUnknown(v *yamltree.Node, name string) {
+	if placeholder.Is(v) {
 		f.add(incomplete(v.Origin, "%s is filled in later, so the prediction leaves it out.", name))
-	case !v.Is(yamltree.Null):
-		shapes := map[yamltree.Shape]string{
-			yamltree.Scalar: "a string", yamltree.List: "a list", yamltree.Mapping: "a mapping",
-		}
-		f.malformed(v.Origin, "%s must be %s.", name, shapes[wanted])
 	}
+}
+
+// expect returns the value if it has the shape, and otherwise nil. The schemas report a wrong shape.
+func (f *findings) expect(v *yamltree.Node, wanted yamltree.Shape, name string) *yamltree.Node {
+	if v.Is(wanted) {
+		return v
+	}
+	f.noteUnknown(v, name)
 	return nil
 }
 

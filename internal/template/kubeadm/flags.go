@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -34,7 +33,7 @@ func (p *predictor) writeFlags() {
 	})
 	p.Arguments = slices.Concat(defaults, extra)
 	sorted := p.Arguments
-	if p.machine.Minor >= firstKeepingOrder {
+	if p.machine.keepsOrder() {
 		sorted = sorted[:len(defaults)]
 	}
 	slices.SortStableFunc(sorted, func(a, b Argument) int {
@@ -58,32 +57,13 @@ func lastNamed(arguments []Argument, name string) (Argument, bool) {
 
 func (p *predictor) extraArguments() []Argument {
 	given := p.registration.Get("kubeletExtraArgs")
-	switch p.object.apiVersion {
-	case "v1beta1", "v1beta3":
-		p.findings.expect(given, yamltree.Mapping, "In "+p.object.apiVersion+", kubeletExtraArgs")
-	case "v1beta2", "v1beta4":
-		p.findings.expect(given, yamltree.List, "In "+p.object.apiVersion+", kubeletExtraArgs")
-	}
+	p.findings.noteUnknown(given, "kubeletExtraArgs")
 	var arguments []Argument
-	add := func(name string, content *yamltree.Node, origin Origin) {
-		if !content.Is(yamltree.Null) && (!content.Is(yamltree.Scalar) || content.Typed != nil) {
-			p.findings.malformed(origin, "The value of %s must be a string. Put it in quotes.", name)
+	for _, item := range kubeadmconfig.Arguments(given) {
+		p.findings.noteUnknown(item, "An item of kubeletExtraArgs")
+		if name := item.Str("name"); name != "" {
+			arguments = append(arguments, Argument{p.hidden.Hide(name), p.hidden.Hide(item.Str("value")), item.At("name"), true})
 		}
-		arguments = append(arguments, Argument{p.hidden.Hide(name), p.hidden.Hide(content.Str()), origin, true})
-	}
-	for _, name := range given.Keys() {
-		add(name, given.Get(name), given.At(name))
-	}
-	for _, item := range given.List() {
-		if p.findings.expect(item, yamltree.Mapping, "An item of kubeletExtraArgs") == nil {
-			continue
-		}
-		name := item.Str("name")
-		if name == "" {
-			p.findings.malformed(item.Origin, "This item of kubeletExtraArgs needs a name.")
-			continue
-		}
-		add(name, item.Get("value"), item.At("name"))
 	}
 	return arguments
 }
@@ -110,19 +90,6 @@ func (p *predictor) defaultArguments(extra []Argument) []Argument {
 		add("register-with-taints", strings.Join(taints, ","), origin)
 	}
 	return arguments
-}
-
-var nodeName = lazy.Regexp(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
-
-// noteNodeName applies kubeadm's rule, which is that the name in lower case must be a DNS subdomain.
-func (p *predictor) noteNodeName() {
-	const longest = 253
-	name := strings.ToLower(strings.TrimSpace(p.registration.Str("name")))
-	if name != "" && !placeholder.In(name) && (!nodeName().MatchString(name) || len(name) > longest) {
-		p.findings.add(invalid(p.registration.At("name"), "kubeadm refuses this node name. It may have up to %d "+
-			"letters, digits, hyphens and dots, and each part must begin and end with a letter or a digit.", longest).
-			About(finding.Flag("hostname-override")).Fixf("Correct the name, or leave it out to use the host's."))
-	}
 }
 
 func pauseVersion(minor int) string {

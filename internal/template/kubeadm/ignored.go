@@ -1,15 +1,10 @@
 package kubeadm
 
 import (
-	"slices"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
-
-const correctItsPlace = "Correct its name or its place, or remove it."
 
 // findIgnoredParts finds the parts of a document that the prediction lacks. Without a finding it would look sound.
 func (o *Object) findIgnoredParts(doc manifest.Document) {
@@ -30,29 +25,6 @@ func (o *Object) findUnreadArguments() {
 	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {
 		o.findings.add(finding.FieldIgnored.At(forInit.Origin,
 			"A worker does not read initConfiguration, so it needs these kubeletExtraArgs in joinConfiguration.").
-			Fixf(correctItsPlace))
-	}
-}
-
-var registrationFields = []string{
-	"name", "criSocket", "taints", "kubeletExtraArgs", "ignorePreflightErrors", "imagePullPolicy", "imagePullSerial",
-}
-
-// findIgnoredFields finds the settings for kubelet that are misspelt or misplaced in kubeadm's own configuration.
-func (o *Object) findIgnoredFields(doc *yamltree.Node) {
-	registration := doc.Get("nodeRegistration")
-	for _, name := range registration.Keys() {
-		if !slices.Contains(registrationFields, name) && !placeholder.In(name) {
-			o.findings.add(finding.FieldIgnored.At(registration.At(name), "nodeRegistration has no field %s.", name).
-				Fixf(correctItsPlace))
-			break
-		}
-	}
-	_, misplaced := doc.FirstField(func(key string, field *yamltree.Node) bool {
-		return key == "kubeletExtraArgs" && field != registration.Get(key)
-	})
-	if misplaced != nil {
-		o.findings.add(finding.FieldIgnored.At(misplaced.Origin, "kubeletExtraArgs is not read here.").
-			Fixf("Move it into nodeRegistration."))
+			Fixf("Correct its name or its place, or remove it."))
 	}
 }

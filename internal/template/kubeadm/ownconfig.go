@@ -10,6 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 )
 
 // Commands often edit kubeadm's own configuration before kubeadm reads it. This file writes the part that matters to
@@ -84,12 +85,8 @@ func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
 
 // givenArguments returns the items of kubeletExtraArgs as they are written.
 func (p *predictor) givenArguments() []Argument {
-	given := p.registration.Get("kubeletExtraArgs")
 	var arguments []Argument
-	for _, name := range given.Keys() {
-		arguments = append(arguments, Argument{Name: name, Value: given.Str(name), Origin: given.At(name)})
-	}
-	for _, item := range given.List() {
+	for _, item := range kubeadmconfig.Arguments(p.registration.Get("kubeletExtraArgs")) {
 		arguments = append(arguments, Argument{Name: item.Str("name"), Value: item.Str("value"), Origin: item.At("name")})
 	}
 	return arguments
@@ -156,7 +153,7 @@ func (p *predictor) reportFlags(config ownConfig, edit script.Edit) {
 	isKnown := strings.Contains(edit.After, "nodeRegistration")
 	for flag, lines := range config.flagLines {
 		value := strings.Trim(lines[strings.LastIndex(lines, ": ")+len(": "):], "\"'\n")
-		isMentioned := p.commandsMention(flag) || len(value) > len("false") && p.commandsMention(value)
+		isMentioned := p.object.CommandsMention(flag) || len(value) > len("false") && p.object.CommandsMention(value)
 		if isKnown && !strings.Contains(edit.After, lines) || !isKnown && isMentioned {
 			p.addUnknownEdit(edit, finding.Flag(flag))
 		}
@@ -167,11 +164,12 @@ func (p *predictor) addUnknownEdit(edit script.Edit, changes ...finding.Subject)
 	p.Boot.Unknowns = append(p.Boot.Unknowns, finding.Unknown{At: edit.At, What: edit.What, Changes: changes})
 }
 
-func (p *predictor) commandsMention(word string) bool {
+// CommandsMention reports whether a word stands in a command before kubeadm, or in a script among the files.
+func (o *Object) CommandsMention(word string) bool {
 	inCommand := func(command *yamltree.Node) bool { return strings.Contains(command.Text, word) }
 	inScript := func(file fileEntry) bool {
 		return strings.HasPrefix(file.content, "#!") && strings.Contains(file.content, word)
 	}
-	return slices.ContainsFunc(p.object.spec.List("preKubeadmCommands"), inCommand) ||
-		slices.ContainsFunc(p.object.files, inScript)
+	return slices.ContainsFunc(o.spec.List("preKubeadmCommands"), inCommand) ||
+		slices.ContainsFunc(o.files, inScript)
 }

@@ -15,13 +15,12 @@ import (
 
 func (p *predictor) applyPatches(config *yamltree.Node) *yamltree.Node {
 	directory := p.findings.field(p.findings.field(p.section, "patches", yamltree.Mapping), "directory", yamltree.Scalar)
-	var files []File
 	if directory.Str() != "" {
-		files = p.patchFiles(directory)
+		p.patches = p.patchFiles(directory)
 	}
 	isRead := map[string]bool{}
 	var limits manifest.Parser
-	for _, file := range files {
+	for _, file := range p.patches {
 		isRead[file.Path] = true
 		config = p.applyPatchFile(config, file, &limits)
 	}

@@ -70,7 +70,7 @@ func (o *Object) patch(version string, unpacked *int) error {
 	}
 	o.needsVersion = patched.Undecided && (o.Version.Text == "" || placeholder.In(o.Version.Text))
 	document := manifest.Document{Node: patched.Template, Omitted: o.pool.Template.Omitted}
-	o.findings = findings{hasSchema: true, list: slices.Concat(o.template.refusals, patched.Findings)}
+	o.findings = findings{list: slices.Concat(o.template.refusals, patched.Findings)}
 	if document.Node != o.pool.Template.Node {
 		o.findings.add(schema.CheckConfig(document)...)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
@@ -18,6 +19,8 @@ type Machine struct {
 	Role Role
 	// Minor is the 34 of kubeadm 1.34. If it is 0, the newest rules apply.
 	Minor int
+	// Patch is the 3 of kubeadm 1.34.3.
+	Patch int
 	OS    OS
 	// Overlay is laid over the image. The prediction leaves in it what the machine has when kubeadm starts.
 	Overlay *target.Writable
@@ -47,6 +50,8 @@ type Prediction struct {
 	// APITaints and APILabels are what kubeadm or Cluster API gives the Node after it has registered.
 	APITaints []string
 	APILabels map[string]string
+	// Kubeadm is the configuration that kubeadm reads.
+	Kubeadm kubeadmconfig.Config
 	// Boot records what the commands before kubeadm do.
 	Boot *script.Machine
 	// Later lists the commands after kubeadm.
@@ -60,8 +65,7 @@ type Prediction struct {
 	// Findings are what shows before kubelet is started. One that StopsKubelet keeps the machine from getting that far.
 	Findings []finding.Finding
 
-	hidden           placeholder.StandIns
-	ignoredPreflight *yamltree.Node
+	hidden placeholder.StandIns
 }
 
 // AsWritten puts the placeholders back into a text that was derived from the prediction.
@@ -79,6 +83,8 @@ type predictor struct {
 	section, registration *yamltree.Node
 	// imageEntries counts what the image has in the folder of patches, and below it.
 	imageEntries int
+	// patches are the files in that folder.
+	patches []File
 }
 
 // The releases of kubeadm that changed what it reads or writes.
@@ -95,17 +101,13 @@ const (
 // prediction is what the machine would have without that fault.
 func (o *Object) Predict(machine Machine) *Prediction {
 	o = o.forRelease(machine.Minor)
+	known := machine.Minor
 	machine.Minor = cmp.Or(machine.Minor, firstKeepingOrder)
 	machine.Role = cmp.Or(machine.Role, o.Roles[0])
 	machine.OS = cmp.Or(machine.OS, o.OS, Linux)
 	p := predictor{object: o, machine: machine, findings: o.findings}
 	p.section = p.findings.field(o.spec, sectionFor(machine.Role), yamltree.Mapping)
 	p.registration = p.findings.field(p.section, "nodeRegistration", yamltree.Mapping)
-	if o.apiVersion == "v1beta4" && machine.Minor < firstWithV1beta4 {
-		p.findings.add(invalid(p.section.At("apiVersion"),
-			"kubeadm 1.%d cannot read v1beta4, which came with 1.31.", machine.Minor).
-			Fixf("Write this as v1beta3, or use an image with a newer kubeadm."))
-	}
 	if joinsControlPlane := p.section.Get("controlPlane"); machine.Role == Worker && !joinsControlPlane.Is(yamltree.Null) {
 		p.findings.add(schema.Refusal(joinsControlPlane.Origin, "a worker may not have joinConfiguration.controlPlane.").
 			Fixf("Remove it."))
@@ -116,10 +118,9 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	for _, name := range p.Boot.NotInProfile {
 		machine.Overlay.NotCollected.Add(name)
 	}
-	p.ignoredPreflight = p.registration.Get("ignorePreflightErrors")
 	p.writeFlags()
 	p.writeConfig()
-	p.noteNodeName()
+	p.validate(known)
 	p.noteKubeProxyFiles()
 	p.checkCloudbaseVariables()
 	for _, taint := range o.nodeTaints {

@@ -151,7 +151,6 @@ func (r *reader) addKubeadmObject(doc manifest.Document) error {
 	object.Roles = []Role{role}
 	object.spec = object.spec.With(doc.Node, sectionFor(role))
 	object.findIgnoredParts(doc)
-	object.findIgnoredFields(doc.Node)
 	return nil
 }
 
@@ -174,7 +173,7 @@ func (r *reader) addClusterAPIObject(doc manifest.Document) error {
 			List("taints")
 	}
 	object.refusals = schema.CheckObject(doc)
-	object.findings = findings{hasSchema: true, list: slices.Clone(object.refusals)}
+	object.findings = findings{list: slices.Clone(object.refusals)}
 	return object.readSpec(doc, &r.unpacked)
 }
 

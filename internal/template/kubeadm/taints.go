@@ -47,9 +47,6 @@ func (p *predictor) declaredTaints() []string {
 		if p.findings.expect(item, yamltree.Mapping, "An item of taints") == nil {
 			continue
 		}
-		if content := item.Get("value"); content != nil && content.Typed != nil {
-			p.findings.malformed(content.Origin, "The value of a taint must be a string. Put it in quotes.")
-		}
 		taints = append(taints, p.hidden.Hide(taintText(item)))
 	}
 	return taints

@@ -140,7 +140,7 @@ func (p *predictor) noteUnrendered() {
 	const fix = "Use a variable of the machine's metadata, and fill it in with envsubst in preKubeadmCommands."
 	for _, one := range p.passages() {
 		match := instanceData().FindStringIndex(one.text)
-		if match == nil || one.isSetting && p.commandsMention(one.text) {
+		if match == nil || one.isSetting && p.object.CommandsMention(one.text) {
 			continue
 		}
 		at := one.span.locate(1 + strings.Count(one.text[:match[0]], "\n"))

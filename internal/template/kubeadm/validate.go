@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
@@ -17,7 +16,7 @@ import (
 // validate finds what kubeadm refuses in its configuration. minor is 0 if kubeadm's release is not known.
 func (p *predictor) validate(minor int) {
 	p.Kubeadm = kubeadmconfig.Config{
-		Node:           p.section.With(p.registration, "nodeRegistration"),
+		Node:           p.section,
 		Cluster:        p.clusterConfiguration(),
 		FromClusterAPI: p.object.isClusterAPI(),
 		Joins:          p.machine.Role != FirstControlPlane,
@@ -27,8 +26,9 @@ func (p *predictor) validate(minor int) {
 		ClusterMinor:   cmp.Or(p.object.Version.Known().Minor(), minor),
 		Patches:        p.patchesFor,
 	}
-	if p.registration == nil {
-		p.Kubeadm.Node = p.section
+	if p.registration != nil {
+		// Commands may have edited this part.
+		p.Kubeadm.Node = p.section.With(p.registration, "nodeRegistration")
 	}
 	for _, fault := range kubeadmconfig.Check(p.Kubeadm) {
 		if edit, isEdited := p.editOf(fault.Written); isEdited {

@@ -16,8 +16,9 @@ import (
 type Config struct {
 	// Node is the InitConfiguration or the JoinConfiguration.
 	Node *yamltree.Node
-	// Cluster is the ClusterConfiguration. Only kubeadm init reads one, so it is nil for a join.
+	// Cluster is the ClusterConfiguration. It is judged only for kubeadm init, since a join fetches it.
 	Cluster *yamltree.Node
+	Joins   bool
 	// FromClusterAPI means that both have passed Cluster API's schema, and that it fills in what they leave out.
 	FromClusterAPI bool
 	IsControlPlane bool
@@ -25,7 +26,7 @@ type Config struct {
 	// Minor is the 34 of kubeadm 1.34, and ClusterMinor that of the control plane. Each is 0 if it is not known.
 	Minor, ClusterMinor int
 	// Patches returns the text of kubeadm's patches for a program, such as kube-apiserver.
-	Patches func(program string) string
+	Patches func(program string) (text string, isKnown bool)
 }
 
 // Fault is a finding, and the text that a command would have to edit to put it right.
@@ -42,6 +43,9 @@ type checker struct {
 // Check returns the faults of a configuration. Nothing is said about a value that has a placeholder.
 func Check(config Config) []Fault {
 	c := checker{Config: config}
+	if c.Joins {
+		c.Cluster = nil
+	}
 	if !c.FromClusterAPI {
 		c.document(c.Node)
 		c.document(c.Cluster)
@@ -89,28 +93,28 @@ func Arguments(given *yamltree.Node) []*yamltree.Node {
 	return items
 }
 
-// ownGates are kubeadm's feature gates, in the order of their names. They are not those of Kubernetes.
-var ownGates = tables.Table[tables.Span]{
-	{Name: "ControlPlaneKubeletLocalMode", First: 31, Last: 35},
-	{Name: "EtcdLearnerMode", First: 27, Last: 32},
-	{Name: "IPv6DualStack", Last: 23},
-	{Name: "NodeLocalCRISocket", First: 32, Last: 36},
-	{Name: "PublicKeysECDSA", Last: 36},
-	{Name: "RootlessControlPlane", Last: tables.Newest},
-	{Name: "UnversionedKubeletConfigMap", Last: 25},
-	{Name: "UpgradeAddonsBeforeControlPlane", First: 28, Last: 30},
-	{Name: "WaitForAllControlPlaneComponents", First: 30, Last: 34},
+// ownGates are kubeadm's feature gates, which are not those of Kubernetes.
+var ownGates = history{
+	"ControlPlaneKubeletLocalMode":     {31, 35},
+	"EtcdLearnerMode":                  {27, 32},
+	"IPv6DualStack":                    {16, 23},
+	"NodeLocalCRISocket":               {32, 36},
+	"PublicKeysECDSA":                  {19, 36},
+	"RootlessControlPlane":             {22, tables.Newest},
+	"UnversionedKubeletConfigMap":      {22, 25},
+	"UpgradeAddonsBeforeControlPlane":  {28, 30},
+	"WaitForAllControlPlaneComponents": {30, 34},
 }
 
 func (c *checker) ownGates() {
 	gates := c.Cluster.Get("featureGates")
 	for _, name := range gates.Keys() {
-		lack := lacks(ownGates, name, c.Minor, tables.Newest)
+		lack := ownGates.lacks(name, c.Minor, tables.Newest)
 		if lack == nil {
 			continue
 		}
 		found := lack.finding(finding.TemplateInvalid, gates.At(name), "kubeadm", "feature gate "+name)
-		if _, isOfKubernetes := tables.FeatureGates().Latest(name); isOfKubernetes {
+		if _, isOfKubernetes := kubernetesGates()[name]; isOfKubernetes {
 			found = found.Fixf("Remove it. Kubernetes' own gates go in each program's extra argument feature-gates.")
 		}
 		c.add(name, found.About(finding.Value(name)).Stopping())

@@ -24,17 +24,17 @@ import (
 //go:embed controlplane.txt
 var generated string
 
-// namesOf has each program's flags, with their dashes, and the feature gates that it does not share with kubelet.
-var namesOf = sync.OnceValue(func() map[string]tables.Table[tables.Span] {
-	names := map[string]tables.Table[tables.Span]{}
+// flagsOf has the flags of each program.
+var flagsOf = sync.OnceValue(func() map[string]history {
+	flags := map[string]history{apiServer.name: {}, controllerManager.name: {}, scheduler.name: {}}
 	_, rows, _ := strings.Cut(generated, "\n")
 	for row := range strings.Lines(rows) {
 		columns := strings.Fields(row)
 		first, _ := strconv.Atoi(columns[2])
 		last, _ := strconv.Atoi(columns[3])
-		names[columns[0]] = append(names[columns[0]], tables.Span{Name: columns[1], First: first, Last: last})
+		flags[columns[0]][strings.TrimPrefix(columns[1], "--")] = span{first, last}
 	}
-	return names
+	return flags
 })
 
 // program is a part of the control plane. field is its place in the ClusterConfiguration.
@@ -52,13 +52,12 @@ func (c *checker) arguments(p program) {
 		written := argument.Str("name")
 		// The programs read an underscore as a hyphen, and a value may have been written with the name.
 		name, _, _ := strings.Cut(strings.ReplaceAll(written, "_", "-"), "=")
-		lack := lacks(namesOf()[p.name], "--"+name, c.ClusterMinor, tables.NewestComplete)
+		lack := flagsOf()[p.name].lacks(name, c.ClusterMinor, tables.NewestComplete)
 		switch {
 		case written == "" || placeholder.In(written):
 		case lack != nil:
-			lack.meant = strings.TrimPrefix(lack.meant, "--")
 			found := lack.finding(finding.ControlPlaneRejects, argument.At("name"), p.name, "flag --"+name)
-			c.addOfPod(p, name, found.CertainIf(!strings.Contains(c.Patches(p.name), "command")))
+			c.addOfPod(p, name, found)
 		case name == "feature-gates":
 			c.gates(p, argument.Get("value"))
 		case namesFile().MatchString(name) && name != "cloud-config":
@@ -69,7 +68,16 @@ func (c *checker) arguments(p program) {
 }
 
 func (c *checker) addOfPod(p program, name string, found finding.Finding) {
+	if c.mayPatch(p, "command") {
+		found = found.Possible()
+	}
 	c.add(name, found.About(finding.Value(name), finding.Value(p.name)))
+}
+
+// mayPatch reports whether a patch may change a field of the program's pod.
+func (c *checker) mayPatch(p program, field string) bool {
+	text, isKnown := c.Patches(p.name)
+	return !isKnown || strings.Contains(text, field)
 }
 
 func (c *checker) gates(p program, list *yamltree.Node) {
@@ -79,8 +87,7 @@ func (c *checker) gates(p program, list *yamltree.Node) {
 		if placeholder.In(list.Str()) && !gateName().MatchString(name) {
 			continue // A placeholder may have commas of its own.
 		}
-		lack := lacks(tables.FeatureGates(), name, c.ClusterMinor, tables.NewestComplete)
-		if name != "" && lack != nil && lacks(namesOf()[p.name], name, c.ClusterMinor, tables.NewestComplete) != nil {
+		if lack := kubernetesGates().lacks(name, c.ClusterMinor, tables.NewestComplete); name != "" && lack != nil {
 			c.addOfPod(p, name, lack.finding(finding.ControlPlaneRejects, list.At(), p.name, "feature gate "+name))
 		}
 	}
@@ -94,8 +101,7 @@ var (
 // mounted reports a file that the program's pod cannot see.
 func (c *checker) mounted(p program, flag string, file *yamltree.Node) {
 	volumes := c.Cluster.Get(p.field, "extraVolumes")
-	if !isKnown(file) || !path.IsAbs(file.Text) || placeholder.Is(volumes) ||
-		strings.Contains(c.Patches(p.name), "volumeMounts") {
+	if !isKnown(file) || !path.IsAbs(file.Text) || placeholder.Is(volumes) || c.mayPatch(p, "volumeMounts") {
 		return
 	}
 	mounts := c.defaultMounts(p)

@@ -3,7 +3,9 @@ package kubeadmconfig
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
@@ -12,12 +14,22 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-// history is a table of the releases that have each name.
-type history interface {
-	Names(minor int) []string
-	AddedIn(name string) int
-	RemovedIn(name string) int
-}
+// span is the first and the last release that have a name.
+type span struct{ first, last int }
+
+// history has the span of each name.
+type history map[string]span
+
+// kubernetesGates are the same in kubelet and in each program of the control plane.
+var kubernetesGates = sync.OnceValue(func() history {
+	gates := history{}
+	for minor := tables.Oldest; minor <= tables.Newest; minor++ {
+		for _, name := range tables.FeatureGates().Names(minor) {
+			gates[name] = span{cmp.Or(gates[name].first, minor), minor}
+		}
+	}
+	return gates
+})
 
 // lack says why a release does not have a name.
 type lack struct {
@@ -28,28 +40,26 @@ type lack struct {
 	meant string
 }
 
-// lacks returns nil if a release has a name, or may have it. The table is complete up to the given release.
-func lacks(table history, name string, minor, complete int) *lack {
-	removedIn, addedIn := table.RemovedIn(name), table.AddedIn(name)
-	newest := table.Names(tables.Newest)
-	isInTable := removedIn != 0 || slices.Contains(newest, name)
+// lacks returns nil if a release has a name, or may have it. The history is complete up to the given release.
+func (h history) lacks(name string, minor, complete int) *lack {
+	releases, isListed := h[name]
 	switch {
-	case placeholder.In(name):
+	case isListed && releases.last < min(cmp.Or(minor, tables.Oldest), tables.Newest):
+		return &lack{when: fmt.Sprintf(" from 1.%d on", releases.last+1), isCertain: true}
+	case isListed && releases.first > minor && minor >= tables.Oldest:
+		return &lack{when: fmt.Sprintf(" before 1.%d", releases.first), isCertain: true}
+	case isListed || placeholder.In(name) || minor != 0 && minor < tables.Oldest:
 		return nil
-	case removedIn != 0 && removedIn <= cmp.Or(minor, tables.Oldest):
-		return &lack{when: fmt.Sprintf(" from 1.%d on", removedIn), isCertain: true}
-	case addedIn > minor && minor >= tables.Oldest:
-		return &lack{when: fmt.Sprintf(" before 1.%d", addedIn), isCertain: true}
-	case isInTable || minor != 0 && minor < tables.Oldest:
-		return nil
-	case minor == 0 || minor > complete:
-		return &lack{when: fmt.Sprintf(", unless it was added after 1.%d", complete), meant: text.Closest(name, newest)}
 	}
-	return &lack{when: fmt.Sprintf(" in 1.%d", minor), isCertain: true, meant: text.Closest(name, table.Names(minor))}
+	meant := text.Closest(name, slices.Sorted(maps.Keys(h)))
+	if minor == 0 || minor > complete {
+		return &lack{when: fmt.Sprintf(" that we know of (our list ends at 1.%d)", complete), meant: meant}
+	}
+	return &lack{when: fmt.Sprintf(" in 1.%d", minor), isCertain: true, meant: meant}
 }
 
 func (l *lack) finding(rule *finding.Rule, at pos.Origin, program, thing string) finding.Finding {
-	found := rule.At(at, "%s has no %s%s, and stops at it.", program, thing, l.when).CertainIf(l.isCertain)
+	found := rule.At(at, "%s has no %s%s, and stops at such a name.", program, thing, l.when).CertainIf(l.isCertain)
 	if l.meant != "" {
 		return found.Fixf("Write %s, if that is what you meant.", l.meant)
 	}

@@ -24,7 +24,7 @@ var structure = sync.OnceValue(func() *yamltree.Node {
 
 // The releases of kubeadm that changed which versions of its configuration it reads.
 const (
-	FirstWithV1beta4    = 31
+	firstWithV1beta4    = 31
 	firstWithoutV1beta3 = 37
 )
 
@@ -43,7 +43,7 @@ func (c *checker) document(document *yamltree.Node) {
 	case version != "v1beta3" && version != "v1beta4" || version == apiVersion.Str():
 		unreadable("kubeadm cannot read this apiVersion.", "Write kubeadm.k8s.io/v1beta4, or v1beta3 before 1.31.")
 		return
-	case version == "v1beta4" && c.Minor != 0 && c.Minor < FirstWithV1beta4:
+	case version == "v1beta4" && c.Minor != 0 && c.Minor < firstWithV1beta4:
 		unreadable("kubeadm cannot read v1beta4 before 1.31.",
 			"Write this as v1beta3, or use an image with a newer kubeadm.")
 	case version == "v1beta3" && c.Minor >= firstWithoutV1beta3:

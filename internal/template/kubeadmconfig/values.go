@@ -78,7 +78,9 @@ func isDomain(name string) bool { return len(content.IsDNS1123Subdomain(name)) =
 var leadingZeros = lazy.Regexp(`\b0+(\d)`)
 
 // withoutLeadingZeros lets Go read an address such as 10.01.0.1, which Kubernetes still takes.
-func withoutLeadingZeros(address string) string { return leadingZeros().ReplaceAllString(address, "$1") }
+func withoutLeadingZeros(address string) string {
+	return leadingZeros().ReplaceAllString(address, "$1")
+}
 
 func isIP(address string) bool { return net.ParseIP(withoutLeadingZeros(address)) != nil }
 
