@@ -12,9 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// KubeadmDryRun runs the kubelet-start phase of a real kubeadm's "init" or "join" as nobody, in namespaces of its own
-// that have no network. It returns the files that kubeadm wrote by their names, and all its output as Stderr.
+// KubeadmDryRun runs the kubelet-start phase of a real kubeadm's "init" or "join".
 func KubeadmDryRun(t testing.TB, minor int, verb, config string) (map[string]string, Output) {
+	t.Helper()
+	return Kubeadm(t, minor, verb, "phase", "kubelet-start", "--dry-run", "--config", config)
+}
+
+// Kubeadm runs a real kubeadm as nobody, in namespaces of its own that have no network. It returns the files that a
+// dry run wrote by their names, and all its output as Stderr.
+func Kubeadm(t testing.TB, minor int, args ...string) (map[string]string, Output) {
 	t.Helper()
 	Require(t)
 	path := filepath.Join(Dir, "kubeadms", fmt.Sprintf("1.%d", minor))
@@ -33,7 +39,8 @@ func KubeadmDryRun(t testing.TB, minor int, verb, config string) (map[string]str
 		"unshare", "--net", "--ipc", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc",
 		"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--no-new-privs",
 		"env", "-i", "KUBEADM_INIT_DRYRUN_DIR="+written, "KUBEADM_JOIN_DRYRUN_DIR="+written,
-		"/proc/self/fd/3", verb, "phase", "kubelet-start", "--dry-run", "--config", config)
+		"/proc/self/fd/3")
+	command.Args = append(command.Args, args...)
 	command.ExtraFiles = []*os.File{program}
 	command.Dir = "/"
 	output, err := command.CombinedOutput()

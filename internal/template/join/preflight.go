@@ -101,6 +101,9 @@ func forwarding(m *machine) []finding.Finding {
 	if m.image.OS != target.Linux || address != "" && !isIPv4 || m.Boot.FindProgram("dockerd") != "" {
 		return nil
 	}
+	if m.role != m.object.Roles[0] {
+		return nil // It has been judged for the first machine.
+	}
 	// cloud-init writes its files after the settings of the image have been applied.
 	applied := m.image.Target
 	if format, _ := m.object.Format(); format == "ignition" || m.object.CommandsMention("sysctl") {
@@ -127,7 +130,7 @@ func forwarding(m *machine) []finding.Finding {
 		found.Message = found.Message.Then("It does not look if the control plane's endpoint is a DNS name.")
 	}
 	return m.fails("FileContent-"+file, found.About(finding.Setting(setting)).CertainIf(isIPv4),
-		"Set it to 1 in the image's last file of /etc/sysctl.d that names it, or with sysctl -w in preKubeadmCommands")
+		"Set it to 1 in the image, run sysctl -w in preKubeadmCommands")
 }
 
 // apiServerAddress returns "" if the address is not known.

@@ -166,10 +166,20 @@ func (p *predictor) addUnknownEdit(edit script.Edit, changes ...finding.Subject)
 
 // CommandsMention reports whether a word stands in a command before kubeadm, or in a script among the files.
 func (o *Object) CommandsMention(word string) bool {
-	inCommand := func(command *yamltree.Node) bool { return strings.Contains(command.Text, word) }
-	inScript := func(file fileEntry) bool {
-		return strings.HasPrefix(file.content, "#!") && strings.Contains(file.content, word)
+	_, isFound := o.findCommand(func(command string) bool { return strings.Contains(command, word) })
+	return isFound
+}
+
+func (o *Object) findCommand(matches func(command string) bool) (at Origin, isFound bool) {
+	for _, command := range o.spec.List("preKubeadmCommands") {
+		if matches(command.Text) {
+			return command.Origin, true
+		}
 	}
-	return slices.ContainsFunc(o.spec.List("preKubeadmCommands"), inCommand) ||
-		slices.ContainsFunc(o.files, inScript)
+	for _, file := range o.files {
+		if strings.HasPrefix(file.content, "#!") && matches(file.content) {
+			return file.origin, true
+		}
+	}
+	return at, false
 }

@@ -31,8 +31,8 @@ func (p *predictor) validate(minor int) {
 		p.Kubeadm.Node = p.section.With(p.registration, "nodeRegistration")
 	}
 	for _, fault := range kubeadmconfig.Check(p.Kubeadm) {
-		if edit, isEdited := p.editOf(fault.Written); isEdited {
-			p.addUnknownEdit(edit, fault.Subjects[0])
+		if at, isEdited := p.object.editorOf(fault.Written); isEdited {
+			p.addUnknownEdit(script.Edit{At: at, What: "an edit of kubeadm's configuration"}, fault.Subjects[0])
 		}
 		p.findings.add(fault.Finding)
 	}
@@ -81,19 +81,23 @@ func (p *predictor) patchesFor(program string) (text string, isKnown bool) {
 	return text, !p.isFolderUnknown()
 }
 
-// A marker is a word of a value that a command might replace, as in @@ADDRESS@@ or $ADDRESS.
-var marker = lazy.Regexp(`[\w-]{4,}`)
+var (
+	// A marker is a word of a value that a command might replace, as in @@ADDRESS@@ or $ADDRESS.
+	marker  = lazy.Regexp(`[\w-]{4,}`)
+	ownFile = lazy.Regexp(`/run/kubeadm|/etc/kubeadm\.yml`)
+)
 
-// editOf returns an edit of kubeadm's file that may change a text. We have only a part of that file to try it on.
-func (p *predictor) editOf(text string) (edit script.Edit, isEdited bool) {
-	at := slices.IndexFunc(p.Boot.Edits, func(edit script.Edit) bool {
-		return edit.Path == p.ConfigFile || strings.Contains(edit.Path, "/run/kubeadm/kubeadm")
-	})
-	if at < 0 {
-		return edit, false
+// editorOf finds a command that names both kubeadm's file and a part of a text. We cannot try such a command out,
+// because we write only a part of that file.
+func (o *Object) editorOf(text string) (at Origin, isFound bool) {
+	words := marker().FindAllString(text, -1)
+	if strings.Contains(text, "$") {
+		words = append(words, "envsubst")
 	}
-	isMentioned := slices.ContainsFunc(marker().FindAllString(text, -1), p.object.CommandsMention)
-	return p.Boot.Edits[at], isMentioned || strings.Contains(text, "$")
+	return o.findCommand(func(command string) bool {
+		isInCommand := func(word string) bool { return strings.Contains(command, word) }
+		return slices.ContainsFunc(words, isInCommand) && ownFile().MatchString(command)
+	})
 }
 
 // firstPatchKeepingOrder has the patch release from which kubeadm no longer sorts the extra arguments.

@@ -1,0 +1,107 @@
+package buildertests
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+)
+
+// settings has, for each kind of document, the values to try at each path.
+type settings map[string]map[string][]any
+
+func TestValidationAgreesWithRealKubeadm(t *testing.T) {
+	t.Parallel()
+	lab.Require(t)
+	file := filepath.Join(lab.PublicDir(t), "config.yaml")
+	var all settings
+	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, "testdata/kubeadm-settings.yaml")), &all))
+	total, refused := size(15, 500), 0
+	for seed := range total {
+		minor := size(34, 29+seed%6)
+		config := all.configuration(t, rand.New(rand.NewPCG(uint64(seed), 2)), minor)
+		require.NoError(t, os.WriteFile(file, []byte(config), 0o644))
+		_, out := lab.Kubeadm(t, minor, "config", "validate", "--config", file)
+
+		input, err := prediction.Read(prediction.Source{Name: file, Content: []byte(config)})
+		require.NoError(t, err, config)
+		empty := (&target.Target{Files: tree.New(tree.Style{}, t.TempDir())}).Overlay()
+		found := input.Objects[0].Predict(prediction.Machine{Minor: minor, Overlay: empty}).Findings
+		// An unknown field stops only this command, and not init or join.
+		refuses := slices.ContainsFunc(found, func(f finding.Finding) bool {
+			return f.Rule == finding.TemplateInvalid || f.Rule == finding.FieldIgnored
+		})
+		assert.Equal(t, out.Status != 0, refuses, "seed %d, kubeadm 1.%d\n%s%s", seed, minor, config, out.Stderr)
+		if refuses {
+			refused++
+		}
+	}
+	t.Logf("%d of %d were refused", refused, total)
+	assert.True(t, refused > 0 && refused < total, "the inputs must be of both kinds")
+}
+
+// configuration changes one or two settings of a sound configuration, so that one fault seldom hides another.
+func (s settings) configuration(t *testing.T, random *rand.Rand, minor int) string {
+	version := "v1beta3"
+	if random.IntN(20) == 0 || minor >= 31 && random.IntN(3) > 0 {
+		version = "v1beta4"
+	}
+	document := func(kind, fields string) map[string]any {
+		var parsed map[string]any
+		text := fmt.Sprintf("{apiVersion: kubeadm.k8s.io/%s, kind: %s, %s}", version, kind, fields)
+		require.NoError(t, yaml.Unmarshal([]byte(text), &parsed))
+		return parsed
+	}
+	const node = "nodeRegistration: {name: a, criSocket: 'unix:///none'}, "
+	documents := []map[string]any{
+		document("InitConfiguration", node+"localAPIEndpoint: {advertiseAddress: 192.0.2.1}"),
+		document("ClusterConfiguration", fmt.Sprintf("kubernetesVersion: v1.%d.0", minor)),
+	}
+	if random.IntN(4) == 0 {
+		documents = []map[string]any{document("JoinConfiguration", node+"discovery: {bootstrapToken: "+
+			"{token: abcdef.0123456789abcdef, apiServerEndpoint: '192.0.2.1:6443', unsafeSkipCAVerification: true}}")}
+	}
+	for range 1 + random.IntN(4)/3 {
+		s.changeOne(random, documents[min(random.IntN(3), len(documents)-1)])
+	}
+	var config string
+	for _, document := range documents {
+		written, err := yaml.Marshal(document)
+		require.NoError(t, err)
+		config += "---\n" + string(written)
+	}
+	return config
+}
+
+func (s settings) changeOne(random *rand.Rand, parent map[string]any) {
+	values := s[parent["kind"].(string)]
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(values)) {
+		paths = append(paths, slices.Repeat([]string{path}, len(values[path]))...)
+	}
+	path := paths[random.IntN(len(paths))]
+	steps := strings.Split(path, ".")
+	for _, step := range steps[:len(steps)-1] {
+		child, _ := parent[step].(map[string]any)
+		// The copy keeps the settings themselves from being changed.
+		copied := map[string]any{}
+		maps.Copy(copied, child)
+		parent[step] = copied
+		parent = copied
+	}
+	parent[steps[len(steps)-1]] = values[path][random.IntN(len(values[path]))]
+}
