@@ -19,7 +19,7 @@ type place struct {
 // kubernetesPlaces are the same on Linux and Windows.
 var kubernetesPlaces = []place{
 	{"/", 1}, {"/etc", 6}, {"/opt", 4}, {"/var", 1}, {"/var/lib", 1},
-	{"/var/lib/kubelet", 1}, {"/var/lib/kubelet/pki", 1},
+	{"/var/lib/kubelet", 1}, {"/var/lib/kubelet/pki", 1}, {"/var/lib/etcd", 1},
 }
 
 var linuxPlaces = []place{
