@@ -17,7 +17,7 @@ import (
 func namedReleases(object *kubeadm.Object) []kubelet.Version {
 	var versions []kubelet.Version
 	for _, written := range slices.Concat([]kubeadm.Version{object.Version}, object.OtherVersions) {
-		if version := knownVersion(written); version != "" {
+		if version := written.Known(); version != "" {
 			versions = append(versions, version)
 		}
 	}
