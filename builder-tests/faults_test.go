@@ -60,6 +60,9 @@ func TestFaultAtEveryStep(t *testing.T) {
 			for _, kind := range []string{"fail", "kill"} {
 				// A short run tries one step of each operation.
 				first := size(1+len(manager+kind+operation.name)%7, 1)
+				if operation.name == "probe" && systemOf(g.Guest) == "linux" {
+					first = 1 // It changes nothing, so its start is its only step.
+				}
 				for step := first; step == first || lab.Long; step++ {
 					lab.Result(t, g, operation.from...)
 					old := g.Listing(t)
