@@ -173,7 +173,9 @@ func (r *reader) simpleCommand(c simple) {
 	}
 	switch variableName, text, isAssignment := strings.Cut(strings.TrimPrefix(rest, `"`), "="); {
 	case r.flow != running:
-	case name == "echo", name == "echo.", name == "title", name == "dir", name == "type", name == "endlocal":
+	case name == "echo", name == "echo.", name == "title", name == "dir", name == "endlocal":
+	case name == "type":
+		r.readUnknownFile("what type prints")
 	case name == "setlocal" && rest == "":
 	case name == "exit":
 		r.flow = exiting

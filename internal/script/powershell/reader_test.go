@@ -119,6 +119,17 @@ func TestBothWaysOfAnUndecidedConditionAreFollowed(t *testing.T) {
 	assert.Equal(t, 3, start.Launch.Argv[1].Line)
 }
 
+func TestEveryOtherWayToReadAFileIsNoticed(t *testing.T) {
+	drive := newDrive(t)
+	for _, reading := range []string{
+		`cmd /c type C:\k\flags.env`, `findstr ARGS C:\k\flags.env`, `[IO.File]::ReadAllText('C:\k\flags.env')`,
+		`Select-String ARGS C:\k\flags.env`, `Get-Item C:\k\flags.env | Get-Content`, `Get-Content C:\k\*.env`,
+		`Import-Csv C:\k\flags.env`, `(New-Object IO.StreamReader C:\k\flags.env).ReadLine()`,
+	} {
+		assert.True(t, followScript(t, drive, "kubelet ("+reading+")").MayReadAnything, reading)
+	}
+}
+
 func TestAScriptThatStopsSaysWhy(t *testing.T) {
 	start := followScript(t, newDrive(t), "$ErrorActionPreference = 'Stop'\ngc C:\\none\nkubelet")
 	assert.Nil(t, start.Launch)

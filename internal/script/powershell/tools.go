@@ -10,7 +10,7 @@ import (
 
 var (
 	// reporters are programs that change nothing.
-	reporters = strings.Fields("findstr getmac ipconfig netstat nslookup ping systeminfo tasklist timeout where whoami")
+	reporters = strings.Fields("getmac ipconfig netstat nslookup ping systeminfo tasklist timeout where whoami")
 	// bystanders change only what has no part in kubelet's start. kubeadm restarts kubelet, so its state has none.
 	bystanders = strings.Fields(`attrib crictl ctr docker icacls kubectl net netsh powercfg route takeown tzutil w32tm
 		wevtutil restart-service start-service stop-service stop-process unblock-file set-acl set-timezone
@@ -26,6 +26,9 @@ func (r *reader) tool(name, written string, argv []string) bool {
 	switch {
 	case name == "hostname" && len(argv) == 0:
 		r.emit(r.unknown("$(hostname)", oneWord))
+		return true
+	case name == "findstr":
+		r.emit(r.readUnknownFile("what findstr prints"))
 		return true
 	case slices.Contains(reporters, name):
 		r.emit(r.unknown("$("+name+")", someText))
