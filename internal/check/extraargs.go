@@ -9,6 +9,9 @@ import (
 
 // extraArgs makes sure that an install's own extra_args reach kubelet.
 func extraArgs(s *start.Start) []finding.Finding {
+	if len(s.Options.ExtraArgs) == 0 {
+		return nil
+	}
 	type setting struct{ name, value string }
 	given := map[setting]bool{}
 	for _, flag := range s.Command.Flags() {

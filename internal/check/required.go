@@ -10,6 +10,9 @@ import (
 
 // requiredFlags holds the command line against the option require_flags.
 func requiredFlags(s *start.Start) []finding.Finding {
+	if len(s.Options.RequireFlags) == 0 {
+		return nil
+	}
 	settings := s.Command.Settings()
 	// A running kubelet is judged as it is, unless a restart is due anyway and has its own warning.
 	if p := s.Process; p != nil && p.Args != nil && p.NewerFile == "" && !p.Redefined {
