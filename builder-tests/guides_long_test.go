@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -63,10 +64,20 @@ func TestGuideToAuditsOfNodesAndUpgrades(t *testing.T) {
 }
 
 // The guide's make prints the Packer command for Azure. Its var files and Ansible step then run against a guest.
+func TestGuideToImageBuilderOnLinux(t *testing.T) {
+	t.Parallel()
+	reader, varFile := writeVarFile(t, "linux")
+	buildLinuxImage(t, varFile)
+	broken := lab.Repo("examples/demo/workers.yaml")
+	result := verifyHere(t, "--root", reader.path("node.profile"), "--kubeadm-config", broken)
+	assert.Equal(t, lab.KubeVersion, result.KubeletVersion)
+	assert.Equal(t, "workers", requireFinding(t, result, finding.FlagRejected.Code).Join)
+}
+
 func TestGuideToImageBuilderOnWindows(t *testing.T) {
 	t.Parallel()
 	builder := newWindowsImageBuilder(t)
-	reader, varFile := writeVarFile(t)
+	reader, varFile := writeVarFile(t, "windows")
 	require.NoError(t, os.MkdirAll(reader.path("../image-builder/images"), 0o755))
 	require.NoError(t, os.Symlink(builder.Path(""), reader.path("../image-builder/images/capi")))
 

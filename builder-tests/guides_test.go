@@ -1,6 +1,7 @@
 package buildertests
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,8 +14,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -93,19 +96,65 @@ func (r *guideReader) run(t *testing.T, commands string) lab.Output {
 func TestGuideToPullRequests(t *testing.T) {
 	t.Parallel()
 	reader := openGuide(t, "pull-requests")
-	assert.Contains(t, reader.runNext(t).OK(t), "-o bin/kubeletsvc ")
+	// The command is built already.
+	build, setPath, _ := strings.Cut(reader.take(t, "sh"), "\n")
+	assert.Equal(t, "go build -o bin/ ./cmd/kubeletsvc", build)
+	reader.run(t, setPath).OK(t)
 	assert.Equal(t, report.ExitFailed, reader.runNext(t).Status)
+
+	reader.runNext(t).OK(t)
+	image := map[string]any{"ansible_connection": "local", "kubeletsvc_root": reader.path("examples/images/sound")}
+	lab.Installed(t).Run(t, slices.Concat([]string{"ansible-playbook", "-i", lab.Inventory(t, image)},
+		recipeArgs(t, "linux", reader.path("../profile.json")))...).OK(t)
+	fromRole := lab.Get(t, reader.path("node.profile"))
+	reader.runNext(t).OK(t)
+	assert.Equal(t, fromRole, lab.Get(t, reader.path("node.profile")))
 	assert.Contains(t, reader.runNext(t).OK(t), "labels: pool=gpu")
 
-	workflowStep := regexp.MustCompile(`run: (.*)`).FindStringSubmatch(reader.take(t, "yaml"))
-	require.NotNil(t, workflowStep)
-	// Formats are known by their content, so a tar file can stand in for the disk.
-	reader.run(t, `tar -cf node.qcow2 -C examples/images/sound . &&
-		mkdir templates && cp examples/demo/workers.yaml templates`).OK(t)
-	assert.Equal(t, report.ExitFailed, reader.run(t, workflowStep[1]).Status)
-	assert.Regexp(t, `(?s)"uri": ?"templates/workers.yaml".*"startLine": ?15`,
-		lab.Get(t, reader.path("kubeletsvc.sarif")))
+	reader.run(t, "mkdir templates && cp examples/demo/workers.yaml templates").OK(t)
+	var steps []struct{ With map[string]string }
+	require.NoError(t, yaml.Unmarshal([]byte(reader.take(t, "yaml")), &steps))
+	for _, inputs := range []map[string]string{steps[0].With, {"templates": "\ntemplates\n", "options": "--strict"}} {
+		assert.Equal(t, report.ExitFailed, runAction(t, reader, inputs).Status)
+		assert.Regexp(t, `(?s)"uri": ?"templates/workers.yaml".*"startLine": ?15`,
+			lab.Get(t, reader.path(steps[1].With["sarif_file"])))
+	}
+
+	var config struct{ Repos []struct{ Hooks []preCommitHook } }
+	var hooks []preCommitHook
+	require.NoError(t, yaml.Unmarshal([]byte(reader.take(t, "yaml")), &config))
+	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, lab.Repo(".pre-commit-hooks.yaml"))), &hooks))
+	used := config.Repos[0].Hooks[0]
+	require.Equal(t, hooks[0].ID, used.ID)
+	assert.Contains(t, reader.run(t, hooks[0].Entry+" "+quote.Shell(used.Args...)).Stdout, "templates/workers.yaml:15")
 	assert.Empty(t, reader.unread)
+}
+
+type preCommitHook struct {
+	ID, Entry string
+	Args      []string
+}
+
+// runAction runs the last step of our GitHub action as a runner would, with the command that is built already.
+func runAction(t *testing.T, reader *guideReader, inputs map[string]string) lab.Output {
+	var action struct {
+		Inputs map[string]struct{ Default string }
+		Runs   struct {
+			Steps []struct {
+				Env map[string]string
+				Run string
+			}
+		}
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, lab.Repo("action.yml"))), &action))
+	step := action.Runs.Steps[len(action.Runs.Steps)-1]
+	env := []string{"RUNNER_TEMP=" + reader.path("bin")}
+	for variable, expression := range step.Env {
+		input := strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")
+		require.Contains(t, action.Inputs, input)
+		env = append(env, variable+"="+cmp.Or(inputs[input], action.Inputs[input].Default))
+	}
+	return lab.Command{Args: []string{"bash", "-eo", "pipefail", "-c", step.Run}, Dir: reader.checkout, Env: env}.Run(t)
 }
 
 // auditImages follows the guide to audits for as long as it needs no node.
@@ -121,20 +170,24 @@ func TestGuideToAuditsOfImages(t *testing.T) {
 	auditImages(t)
 }
 
-// writeVarFile follows the guide to image-builder up to the build, and returns the path of the var file that it wrote.
-func writeVarFile(t *testing.T) (*guideReader, string) {
+// writeVarFile follows the guide to image-builder up to the build for a system, and returns the var file's path.
+func writeVarFile(t *testing.T, system string) (*guideReader, string) {
 	reader := openGuide(t, "image-builder")
 	assert.Contains(t, reader.runNext(t).OK(t), "scripts/install.sh")
+	if system == "windows" {
+		reader.unread = reader.unread[2:]
+	}
 	reader.runNext(t).OK(t)
-	return reader, reader.path("../kubeletsvc.json")
+	return reader, reader.path("../kubeletsvc-" + system + ".json")
 }
 
-func TestGuideToImageBuilderExtendsTheWindowsRecipe(t *testing.T) {
-	t.Parallel()
-	_, varFile := writeVarFile(t)
-	variables := readVarFile(t, varFile)
-	assert.Subset(t, variables, readVarFile(t, recipe("windows")))
-	template := regexp.MustCompile(`kubeletsvc_kubeadm_config='(.*?)'`).FindStringSubmatch(variables["ansible_user_vars"])
-	require.NotNil(t, template)
-	assert.FileExists(t, template[1])
+func TestGuideToImageBuilderExtendsTheRecipes(t *testing.T) {
+	forEach(t, []string{"linux", "windows"}, func(t *testing.T, system string) {
+		_, varFile := writeVarFile(t, system)
+		variables := readVarFile(t, varFile)
+		assert.Subset(t, variables, readVarFile(t, recipe(system)))
+		template := regexp.MustCompile(`kubeletsvc_kubeadm_config='(.*?)'`).FindStringSubmatch(variables["ansible_user_vars"])
+		require.NotNil(t, template)
+		assert.FileExists(t, template[1])
+	})
 }

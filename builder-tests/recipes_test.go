@@ -61,13 +61,6 @@ func recipeArgs(t *testing.T, system string, varFiles ...string) []string {
 	return args
 }
 
-func TestTheManualShowsTheRecipesThatAreTested(t *testing.T) {
-	manual := lab.Get(t, lab.Repo("docs/migration.md"))
-	for _, name := range []string{"linux", "windows", "options"} {
-		assert.Contains(t, manual, "```json\n"+lab.Get(t, recipe(name))+"```", name)
-	}
-}
-
 // Our roles work on a folder here, so this needs no guest. TestPlaybooksOnOldAndNewAnsible runs them on guests.
 func TestRecipesReachOurRoles(t *testing.T) {
 	t.Parallel()

@@ -102,6 +102,7 @@ func soundStart(ctx context.Context, kind imageKind, programs ...string) (*start
 	if err != nil {
 		return nil, err
 	}
+	image.Files = image.Files.Remembering()
 	options, err := spec.Defaults().Complete(image)
 	if err != nil {
 		return nil, err
