@@ -120,7 +120,9 @@ func TestGuideToPullRequests(t *testing.T) {
 			lab.Get(t, reader.path(steps[1].With["sarif_file"])))
 	}
 
-	var config struct{ Repos []struct{ Hooks []preCommitHook } }
+	var config struct {
+		Repos []struct{ Hooks []preCommitHook }
+	}
 	var hooks []preCommitHook
 	require.NoError(t, yaml.Unmarshal([]byte(reader.take(t, "yaml")), &config))
 	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, lab.Repo(".pre-commit-hooks.yaml"))), &hooks))

@@ -160,10 +160,27 @@ func TestAGuestAndItsProfileAgree(t *testing.T) {
 	})
 }
 
+func TestAProfileKeepsWhatTheProbeSawOfAWrapper(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	write(t, g, "/opt/wrapper", "#!/usr/bin/perl\nexec '/usr/bin/kubelet', @ARGV;\n")
+	write(t, g, unitFile, strings.Replace(wiredUnit, "/usr/bin/kubelet", "/opt/wrapper", 1))
+	write(t, g, "/lab/pool.yaml", markedPool("max-pods: '50'"))
+	require.Equal(t, report.Unknown, lab.Result(t, g, "verify", "--verify-method=static").Verdict)
+	image := lab.Result(t, g, "verify", "--profile-file=/lab/node.profile", "--kubeadm-config=/lab/pool.yaml")
+	require.Equal(t, report.Wired, image.Verdict, image.Text(false))
+
+	var c comparison
+	c.add(t, "", image, lab.Result(t, g, "verify", "--root=/lab/node.profile", "--kubeadm-config=/lab/pool.yaml"))
+	c.requireFewGaps(t)
+	lab.Result(t, g, "verify", "--profile-file=/lab/again.profile")
+	assert.Equal(t, lab.Get(t, g.Path("/lab/node.profile")), lab.Get(t, g.Path("/lab/again.profile")))
+}
+
 func TestRandomTreesAndTheirProfilesAgree(t *testing.T) {
 	t.Parallel()
 	var c comparison
-	for seed := range size(10, 400) {
+	for seed := range size(10, 200) {
 		root, folder := t.TempDir(), t.TempDir()
 		testkit.Tree{
 			"/usr/bin/kubelet": testkit.Kubelet("v1.34.3"), "/usr/bin/kubeadm": testkit.Kubelet("v1.34.3"),

@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/cli"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 func run(args ...string) (status int, stdout, stderr string) {
@@ -54,4 +57,21 @@ func TestTemplatesFromFilesFoldersAndStandardInput(t *testing.T) {
 	assert.Contains(t, sarif, `"version":"2.1.0"`)
 	assert.Contains(t, sarif, `{"artifactLocation":{"uri":"my%20pool.yaml"},"region":{"startLine":4}}`)
 	assert.Regexp(t, `"uri":"pools/b.yaml"[^]]*],"message":{"text":"Intheimage,at/etc/default/kubelet:1:--v=4`, sarif)
+}
+
+func TestAVerifyOfAMachineWithoutKubeletPointsToLint(t *testing.T) {
+	if target.ThisMachine().FindProgram("kubelet") != "" {
+		t.Skip("this machine has a kubelet")
+	}
+	status, stdout, stderr := run("verify", "--verify-method=passive", "--kubeadm-config", poolWith("a", ""))
+	assert.NotZero(t, status)
+	assert.Contains(t, stdout+stderr, "run kubeletsvc lint")
+}
+
+func TestTheAgentSaysWhereTemplatesAreRead(t *testing.T) {
+	var out strings.Builder
+	args := []string{"verify", "--root", t.TempDir(), "--kubeadm-config=cluster.yaml"}
+	status := cli.Program{Engine: engine.Run}.Run(args, cli.Streams{Out: &out, Err: &out})
+	assert.Equal(t, report.ExitCouldNotRun, status)
+	assert.Contains(t, out.String(), "kubeletsvc-agent does not read templates; use the full program")
 }

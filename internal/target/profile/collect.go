@@ -33,7 +33,7 @@ func Collect(t *target.Target, inspect Inspector) *Profile {
 	view.FollowsMounts = p.System.FollowsMounts
 	view.Files = tree.FromSource(t.Files.Style, recorded)
 	if t.Windows != nil {
-		view.Windows = settingsRecorder{machine: t.Windows, kept: p.Settings}
+		view.Windows = settingsRecorder{Reader: t.Windows, kept: p.Settings}
 	}
 	inspect(&view, surveyImage(&view, recorded))
 
@@ -57,17 +57,18 @@ func (p *Profile) SetAnswer(resolved string, question tree.Question, answer stri
 var (
 	// emptiedAtBoot hold what belongs to one boot of one machine. Only what an inspection asked for is kept of them.
 	emptiedAtBoot = []string{"/dev", "/proc", "/run", "/sys", "/tmp"}
-	// ofOneSession has a unit for each login, including the one in which this program runs.
-	ofOneSession = "/run/systemd/transient"
+	// ofThisProcess differ from one run of this program to the next, so nothing is kept of them.
+	ofThisProcess = []string{"/proc", "/run/systemd/transient"}
 )
 
 func (r *recorder) forgetWhatBootEmpties() {
 	for key, file := range r.byKey {
-		isEmptied := slices.ContainsFunc(emptiedAtBoot, func(top string) bool { return r.image.IsWithin(key, top) })
+		holdsIt := func(top string) bool { return r.image.IsWithin(key, top) }
+		holdsParent := func(top string) bool { return r.image.IsWithin(r.image.Dir(key), top) }
 		switch {
-		case r.image.IsWithin(r.image.Dir(key), ofOneSession):
+		case slices.ContainsFunc(ofThisProcess, holdsParent):
 			delete(r.byKey, key)
-		case isEmptied && file.Kind == Folder:
+		case slices.ContainsFunc(emptiedAtBoot, holdsIt) && file.Kind == Folder:
 			file.Listed = true
 		}
 	}
@@ -82,7 +83,7 @@ func (r *recorder) files() map[string]*File {
 		parent := style.Dir(name)
 		folder := r.byKey[r.key(parent)]
 		isImplied := folder != nil && folder.Listed || kindAt(r.byKey, style, parent) == Absent
-		if file.Kind == Absent && isImplied && !style.Equal(parent, name) {
+		if file.Kind == Absent && isImplied && !style.Equal(parent, name) || !style.IsAbs(name) {
 			continue
 		}
 		if r.opened[key] && file.Kind == Regular {

@@ -109,8 +109,6 @@ type Setting struct {
 	Recovery *Recovery        `json:"recovery,omitempty"`
 	Values   map[string]Value `json:"values,omitzero"`
 	Rights   *Rights          `json:"rights,omitempty"`
-	// Exists is for a firewall rule.
-	Exists bool `json:"exists,omitempty"`
 	// Unsupported means that the machine has no such kind of setting.
 	Unsupported bool `json:"unsupported,omitempty"`
 }

@@ -177,3 +177,23 @@ func TestWindowsSettingsAreKeptWithoutSecrets(t *testing.T) {
 	_, _ = image.Windows.Service("sshd")
 	assert.Equal(t, []string{"service sshd"}, image.NotCollected.Take())
 }
+
+// Profiles are committed to other people's repositories, so this file must always open. It has every field.
+func TestVersion1StillOpens(t *testing.T) {
+	content, err := os.ReadFile("testdata/version-1.profile")
+	require.NoError(t, err)
+	p, err := Decode(content)
+	require.NoError(t, err)
+	again, _ := p.Encode()
+	assert.Equal(t, string(content), again)
+	assert.Equal(t, []string{"--v=2"}, p.System.Probe.Own.Argv)
+
+	image := p.Target("node.profile")
+	script, err := image.Files.ReadFile(`c:\K\start.ps1`)
+	require.NoError(t, err)
+	assert.Equal(t, "\xff\xfea\x00", string(script))
+	recovery, _ := image.Windows.Recovery("kubelet")
+	assert.True(t, recovery.RestartsForever())
+	rights, _ := image.Windows.ACL(`C:\k`)
+	assert.Equal(t, "D:P(D;OI;0x2;;;S-1-1-0)", rights.SDDL())
+}

@@ -13,7 +13,6 @@ const (
 	serviceSetting  = "service "
 	recoverySetting = "recovery "
 	keySetting      = "key "
-	firewallSetting = "firewall "
 	rightsSetting   = "rights "
 )
 
@@ -83,9 +82,9 @@ func (s settings) Values(key string) (winsys.Values, error) {
 	return values, nil
 }
 
+// HasFirewallRule is asked only by an install.
 func (s settings) HasFirewallRule(name string) (bool, error) {
-	setting, err := s.find(firewallSetting + name)
-	return setting.Exists, err
+	return false, unanswered(s.files.missed, "firewall rule "+name)
 }
 
 func (s settings) ACL(path string) (winsys.ACL, error) {
@@ -111,8 +110,8 @@ func (s settings) ACL(path string) (winsys.ACL, error) {
 
 // settingsRecorder is a winsys.Reader that keeps every answer of another.
 type settingsRecorder struct {
-	machine winsys.Reader
-	kept    map[string]*Setting
+	winsys.Reader
+	kept map[string]*Setting
 }
 
 // keep leaves out a setting that could not be read, which is then not collected.
@@ -124,7 +123,7 @@ func (r settingsRecorder) keep(name string, setting Setting, err error) {
 }
 
 func (r settingsRecorder) Service(name string) (*winsys.Service, error) {
-	service, err := r.machine.Service(name)
+	service, err := r.Reader.Service(name)
 	var setting Setting
 	if service != nil {
 		setting.Service = &Service{
@@ -139,7 +138,7 @@ func (r settingsRecorder) Service(name string) (*winsys.Service, error) {
 }
 
 func (r settingsRecorder) Recovery(name string) (winsys.Recovery, error) {
-	recovery, err := r.machine.Recovery(name)
+	recovery, err := r.Reader.Recovery(name)
 	stored := &Recovery{ResetSeconds: recovery.ResetSeconds}
 	for _, action := range recovery.Actions {
 		stored.Actions = append(stored.Actions, Action(action))
@@ -149,7 +148,7 @@ func (r settingsRecorder) Recovery(name string) (winsys.Recovery, error) {
 }
 
 func (r settingsRecorder) Values(key string) (winsys.Values, error) {
-	values, err := r.machine.Values(key)
+	values, err := r.Reader.Values(key)
 	var setting Setting
 	if values != nil {
 		setting.Values = map[string]Value{}
@@ -161,14 +160,8 @@ func (r settingsRecorder) Values(key string) (winsys.Values, error) {
 	return values, err
 }
 
-func (r settingsRecorder) HasFirewallRule(name string) (bool, error) {
-	exists, err := r.machine.HasFirewallRule(name)
-	r.keep(firewallSetting+name, Setting{Exists: exists}, err)
-	return exists, err
-}
-
 func (r settingsRecorder) ACL(path string) (winsys.ACL, error) {
-	acl, err := r.machine.ACL(path)
+	acl, err := r.Reader.ACL(path)
 	var setting Setting
 	if err == nil {
 		setting.Rights = &Rights{Protected: acl.Protected, Owner: acl.Owner}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -43,6 +44,7 @@ var systemSettings = []string{
 	"/etc/sysctl.conf", "/etc/sysctl.d/*", "/usr/lib/sysctl.d/*", "/usr/local/lib/sysctl.d/*", "/lib/sysctl.d/*",
 	"/etc/default/kubelet", "/etc/sysconfig/kubelet",
 	"/etc/containerd/*.toml", "/etc/containerd/conf.d/*.toml", "/etc/crio/crio.conf", "/etc/crio/crio.conf.d/*",
+	"/etc/systemd/system/*.socket", "/usr/lib/systemd/system/*.socket", "/lib/systemd/system/*.socket",
 }
 
 const (
@@ -76,6 +78,9 @@ func surveyImage(t *target.Target, recorded *recorder) []string {
 		for _, name := range s.glob(systemSettings) {
 			_, _ = t.Files.ReadFile(name)
 		}
+	}
+	if t.Windows != nil {
+		t.ExpandVariables("%Path% %SystemRoot% %ProgramFiles% %ProgramData%", nil)
 	}
 	for _, folder := range t.SearchPath {
 		places = append(places, place{folder, 1})
@@ -124,7 +129,7 @@ func (s *survey) walk(place place) {
 	}
 }
 
-var configurationSuffixes = []string{".yaml", ".yml", ".json", ".conf", ".config"}
+var surveyedSuffixes = []string{".yaml", ".yml", ".json", ".conf", ".config", ".crt", ".pem", ".key"}
 
 // visit follows a link, and keeps what a template may need to know of a file.
 func (s *survey) visit(name string) {
@@ -140,20 +145,27 @@ func (s *survey) visit(name string) {
 	case s.recorder.isProgram(resolved, info):
 		s.programs = append(s.programs, name)
 	}
+	isScript := slices.Contains([]string{".sh", ".ps1"}, suffix)
 	if info.Mode&0o111 != 0 && !s.files.IsWindows() {
-		_, _ = s.files.Examine(resolved, tree.Beginning)
+		beginning, _ := s.files.Examine(resolved, tree.Beginning)
+		isScript = isScript || strings.HasPrefix(beginning, "#!")
 	}
-	// The system's own authorities are hundreds of files, which no template names one by one.
-	isCredential := slices.Contains([]string{".crt", ".pem", ".key"}, suffix) && !s.files.IsWithin(resolved, "/usr/share")
-	if info.Size > maxSurveyedSize || !isCredential && !slices.Contains(configurationSuffixes, suffix) {
+	// The distribution's own scripts and authorities are hundreds of files, and none is made for a template.
+	isDistributions := s.files.IsWithin(resolved, "/usr") && !s.files.IsWithin(resolved, "/usr/local") ||
+		s.files.IsWithin(resolved, "/Windows")
+	if isDistributions || info.Size > maxSurveyedSize || !isScript && !slices.Contains(surveyedSuffixes, suffix) {
 		return
 	}
 	// This read is not recorded, because most such files are none of our business.
-	content, _ := s.recorder.image.ReadFile(resolved)
-	if isPEM(string(content)) || isKubelets(s.files.Base(name), string(content)) {
+	raw, _ := s.recorder.image.ReadFile(resolved)
+	content, _ := text.Decode(raw)
+	if isPEM(content) || isKubelets(s.files.Base(name), content) || isScript && preparesNode().MatchString(content) {
 		s.recorder.opened[s.recorder.key(resolved)] = true
 	}
 }
+
+// preparesNode matches the scripts that a template is likely to run, and that may change how kubelet starts.
+var preparesNode = lazy.Regexp(`kubelet|kubeadm|containerd|\bswapo(?:n|ff)\b`)
 
 var (
 	kindField     = lazy.Regexp(`(?m)(?:^kind|"kind")\s*:\s*["']?(\w+)`)

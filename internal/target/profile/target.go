@@ -75,6 +75,10 @@ func newFiles(stored map[string]*File, style tree.Style, missed *target.NotColle
 
 // kindAt returns Unread for a path about which the profile says nothing.
 func kindAt(byKey map[string]*File, style tree.Style, name string) Kind {
+	// On Windows a relative path would lead into the working folder of the program that made the profile.
+	if !style.IsAbs(name) {
+		return Absent
+	}
 	if file := byKey[keyOf(style, name)]; file != nil {
 		return file.Kind
 	}
