@@ -34,6 +34,7 @@ func TestSpeed(t *testing.T) {
 		{"size", measureSize},
 		{"static", measureStatic},
 		{"templates", measureTemplates},
+		{"lint", measureLint},
 		{"qcow2", measureQcow2},
 		{"ova", measureOVA},
 		{"report", measureReport},
@@ -389,27 +390,12 @@ func writeLargeTree(t *testing.T, g *lab.Linux, count int) string {
 
 // measureTemplates uses the guest's own image, which has the real kubelet and all of Debian's units.
 func measureTemplates(t *testing.T) []row {
-	const template = `---
-apiVersion: bootstrap.cluster.x-k8s.io/v1beta1
-kind: KubeadmConfig
-metadata: {name: pool-%d}
-spec:
-  files: [{path: /etc/kubernetes/patches/kubeletconfiguration.yaml, content: "maxPods: 50"}]
-  preKubeadmCommands: [hostnamectl set-hostname x]
-  joinConfiguration:
-    patches: {directory: /etc/kubernetes/patches}
-    nodeRegistration: {name: "{{ local_hostname }}", kubeletExtraArgs: {node-labels: pool=%[1]d}}
-`
 	g := lab.NewLinux(t, "systemd")
 	requireWired(t, lab.Result(t, g, "install", "--verify-method=static"), report.Static)
 	var contenders []contender
 	for _, count := range []int{100, 1000} {
-		var pools strings.Builder
-		for i := range count {
-			fmt.Fprintf(&pools, template, i)
-		}
 		file := fmt.Sprint("/lab/pools", count)
-		write(t, g, file, pools.String())
+		write(t, g, file, manyPools(count))
 		command := g.Enter(lab.Program, "verify", "--verify-method=static", "--kubeadm-config", file)
 		contenders = append(contenders, func() time.Duration { return timed(func() { lab.Run(t, command...).OK(t) }) })
 	}
