@@ -59,6 +59,9 @@ func (p *patcher) setVariables() {
 	for _, v := range p.class.variables {
 		switch byDefault := v.written.Get("default"); {
 		case p.data.Variables.Get(v.name) != nil:
+		case v.isRequired && p.Cluster == nil && byDefault.Plain() == "":
+			// Such a default only marks a value that each Cluster is meant to give.
+			p.data.Variables.Fields[v.name] = p.unknownVariable(v)
 		case !byDefault.Is(yamltree.Null):
 			p.data.Variables.Fields[v.name] = p.withDefaults(byDefault, v.written, p.shaped)
 		case v.isRequired && isPartlyKnown:
