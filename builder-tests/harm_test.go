@@ -315,3 +315,15 @@ func TestARuntimeThatCrashesBlocksNoRun(t *testing.T) {
 	install(t, g)
 	assert.NoFileExists(t, g.Path("/run/openrc/started/containerd"))
 }
+
+func TestTheSandboxHasGeneratedUnitsAndStartsNone(t *testing.T) {
+	forEach(t, systemds(), func(t *testing.T, name string) {
+		g := lab.NewLinux(t, name)
+		write(t, g, "/etc/systemd/system-generators/lab", `#!/bin/sh
+			printf '[Service]\nExecStart=/bin/sleep infinity\n' >$1/extra.service
+			mkdir -p $1/multi-user.target.wants; ln -s ../extra.service $1/multi-user.target.wants`)
+		write(t, g, unitFile, wiredUnit+hook("systemctl cat extra; ! systemctl is-active extra")+"\n")
+		g.Shell(t, "systemctl daemon-reload").OK(t)
+		requireWired(t, lab.Result(t, g, "verify"), report.Live)
+	})
+}

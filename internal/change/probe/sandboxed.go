@@ -143,10 +143,12 @@ func (s *sandboxed) blameSandbox(seen outcome) error {
 	switch {
 	case seen.Status.Denied:
 		return inconclusive("a program of the service was not allowed to run: " + failure)
-	case len(seen.FailedServices) > 0:
+	case len(seen.FailedServices) > 0 && !seen.Status.CommandFailed:
 		return Unsafe(fmt.Sprintf("the service needs %s, which does not start in a sandbox", seen.FailedServices[0]))
 	case seen.Status.NeedsPrivileges || refusal().MatchString(seen.Failure+seen.Output):
 		return Unsafe(fmt.Sprintf("the service changes the machine in a way that a sandbox forbids (%s)", failure))
+	case len(seen.FailedServices) > 0:
+		return inconclusive(fmt.Sprintf("%s, but %s did not start in the probe's sandbox", failure, seen.FailedServices[0]))
 	}
 	d := s.Definition
 	for _, script := range slices.Concat(d.Hooks, trace.ReadScripts(s.w.Target, slices.Concat(d.Inputs, d.Chain)...)) {

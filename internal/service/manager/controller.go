@@ -32,6 +32,8 @@ type Status struct {
 	Failure string
 	// Restarts counts the automatic restarts since the last deliberate start, if the manager does that.
 	Restarts int
+	// CommandFailed means that the failure is that of one of the service's own commands.
+	CommandFailed bool
 	// Denied means that the attempt failed because the program was not allowed to run.
 	Denied bool
 	// NeedsPrivileges means that the manager could not apply a setting that takes privileges over the machine.

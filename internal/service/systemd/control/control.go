@@ -81,6 +81,7 @@ func (c controller) Status(ctx context.Context, service string) (manager.Status,
 	if match := failedCommand().FindStringSubmatch(commands); match != nil {
 		program, code := match[1], match[2]
 		status.Failure += fmt.Sprintf(", status %s from %s", code, program)
+		status.CommandFailed = true
 		status.Denied = code == execFailed
 		status.NeedsPrivileges = slices.Contains(privilegeFailures, code)
 	}

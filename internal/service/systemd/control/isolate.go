@@ -31,6 +31,12 @@ const (
 // bootTargets must never do their work in the sandbox, even if the machine has not reached them.
 var bootTargets = []string{"sysinit.target", "basic.target", "multi-user.target", "network-online.target"}
 
+// generators would add units to the boot again, such as a login prompt. What they made for the machine stays.
+var generators = []string{
+	"/etc/systemd/system-generators", "/run/systemd/system-generators", "/usr/local/lib/systemd/system-generators",
+	"/usr/lib/systemd/system-generators", "/lib/systemd/system-generators",
+}
+
 // machineConditions come out differently in a container.
 var machineConditions = []string{"Virtualization", "Security", "KernelCommandLine", "ControlGroupController", "Firmware"}
 
@@ -65,7 +71,7 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 	}
 
 	isolation := manager.Isolation{
-		Hide:        append(c.additionsTo(emptied), "/run/systemd/transient", privateSocket),
+		Hide:        slices.Concat(c.additionsTo(emptied), generators, []string{"/run/systemd/transient", privateSocket}),
 		Files:       map[string]string{},
 		Init:        []string{program, "--unit=" + sandboxTarget, "--log-target=null", "--show-status=no"},
 		Environment: []string{"container=kubeletsvc"},
