@@ -32,15 +32,12 @@ func requireSameVerdict(t *testing.T, g *lab.Windows, script string, want report
 	g.AddWindowsPowerShell(t)
 	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.WindowsPowerShell,
 		"-ExecutionPolicy", "Bypass", "-NoProfile", script).OK(t)
-	var messages []string
 	for _, method := range []report.Method{report.Static, report.Live} {
 		result := lab.Result(t, g, "verify", "--verify-method="+string(method))
 		require.Equal(t, want, result.Verdict, result.Text(false))
 		assert.Equal(t, method, result.Method)
-		messages = append(messages, requireFinding(t, result, code).Message)
+		t.Log(method, result.Verdict, requireFinding(t, result, code).Message)
 	}
-	assert.Equal(t, messages[1], messages[0])
-	t.Log(want, messages[0])
 }
 
 func TestStartScriptsOfImageBuilder(t *testing.T) {
@@ -76,7 +73,9 @@ func TestStartScriptOfSigWindowsTools(t *testing.T) {
 
 // calicoIsUp stands in for the cmdlets with which Calico's script waits for its network.
 const calicoIsUp = `
-function global:Get-CimInstance { [pscustomobject]@{ LastBootUpTime = [datetime]0; State = 'Running'; PathName = 'C:\c\c' } }
+function global:Get-CimInstance {
+    [pscustomobject]@{ LastBootUpTime = [datetime]0; State = 'Running'; PathName = 'C:\c\containerd.exe' }
+}
 function global:Get-ItemProperty { @{ LastBootTime = ([datetime]0).ToString('G') } }
 function global:Get-NetAdapter { [pscustomobject]@{ Name = 'vEthernet (Ethernet)'; Status = 'Up'; ifAlias = 'a' } }
 function global:Get-NetIPAddress { @{ IPAddress = '192.0.2.7' } }

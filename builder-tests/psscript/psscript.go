@@ -26,7 +26,8 @@ $raw = gc (Join-Path $PSScriptRoot flags.env); $s = ($raw -split '=', 2)[1].Trim
 		"$t = <word>", "# a comment with 'one quote", "$a += <word>",
 		"$s = <text>", "$T += <text>", "$a = <array>", "$a += <array>", "$a += <text>", "$script:t = <text>",
 		"$env:SAMPLE = <text>; $t = \"$env:sample\"", "Write-Host <word> | Out-Null", "[string]$t = <array>",
-		"if (<test>) { <statement>\n}", "if (<test>) {\n<statement>\n}\nelseif (<test>) { <statement>\n} else { <statement>\n}",
+		"if (<test>) { <statement>\n}",
+		"if (<test>) {\n<statement>\n}\nelseif (<test>) { <statement>\n} else { <statement>\n}",
 		"foreach ($item in <array>) { if ($item -eq 'a') { continue }; $a += \"--i=$item\" }",
 		"foreach ($i in 1, 2, 3) { $t += \"$i\"; if (<test>) { break } }",
 		"function Add-Flag($name, $value = 'v') { $t = 'inner'; return \"--$name=$value\" }\n" +
@@ -51,7 +52,8 @@ $raw = gc (Join-Path $PSScriptRoot flags.env); $s = ($raw -split '=', 2)[1].Trim
 	},
 	"array": {
 		"$a", "@(<word>)", "(<word>, <word>)",
-		"@()", "(<text> -split <pattern>)", "(<text> -split ' ', 2)", "([string]<text>).Split(<separator>)", "(@(<array>) + <text>)",
+		"@()", "(<text> -split <pattern>)", "(<text> -split ' ', 2)", "([string]<text>).Split(<separator>)",
+		"(@(<array>) + <text>)",
 		"@(<array> | Where-Object { $_ })", `@(<array> | % { "[$_]" })`,
 		"(@(<array>) -replace <pattern>, <replacement>)",
 	},

@@ -28,7 +28,8 @@ const Program = "\x7fELF\x00"
 func Kubelet(version string) string { return Program + version + "\x00" }
 
 // WindowsProgram stands in for a compiled Windows program for amd64. It has a header and no sections.
-var WindowsProgram = "MZ" + strings.Repeat("\x00", 58) + "\x40\x00\x00\x00PE\x00\x00\x64\x86" + strings.Repeat("\x00", 18)
+var WindowsProgram = "MZ" + strings.Repeat("\x00", 58) + "\x40\x00\x00\x00PE\x00\x00\x64\x86" +
+	strings.Repeat("\x00", 18)
 
 // Tree maps a path to a file's text, or to a Link. A script with #! and a Program are executable.
 type Tree map[string]any

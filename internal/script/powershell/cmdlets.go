@@ -162,7 +162,8 @@ func (r *reader) inquire(c call) bool {
 		}
 	}
 	// Given a name and not a block, ForEach-Object calls the method of that name.
-	if c.name == "foreach-object" && slices.ContainsFunc(c.values(), func(v value) bool { return v != nil && isKnown(v) }) {
+	isName := func(v value) bool { return v != nil && isKnown(v) }
+	if c.name == "foreach-object" && slices.ContainsFunc(c.values(), isName) {
 		r.cannotRead("a method that ForEach-Object calls")
 	}
 	r.mayRun(c.values())

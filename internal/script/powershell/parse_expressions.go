@@ -115,6 +115,10 @@ func (p *parser) suffixes(target node) node {
 		return p.suffixes(index{target, at})
 	case strings.HasPrefix(p.rest, ".."):
 	case p.accept(".") || p.accept("::"):
+		// A chain of calls may go on in the next line.
+		if before, _ := target.(member); before.isCall && p.peek() == '\n' {
+			p.skipLines()
+		}
 		m := member{target: target, name: strings.ToLower(p.takeAll(nameChars))}
 		if m.name == "" {
 			p.unexpected()

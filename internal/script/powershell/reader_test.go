@@ -27,7 +27,8 @@ func newDrive(t testing.TB) *target.Target {
 	drive := target.Folder(target.Windows, root)
 	settings := winsys.NewMemory(nil)
 	drive.Windows = settings
-	require.NoError(t, settings.SetValues(target.EnvironmentKey, winsys.Values{"Path": {Type: winsys.String, Text: `C:\k`}}))
+	variables := winsys.Values{"Path": {Type: winsys.String, Text: `C:\k`}}
+	require.NoError(t, settings.SetValues(target.EnvironmentKey, variables))
 	service := &winsys.Service{BinPath: `C:\k\kubelet.exe`, Start: winsys.Manual}
 	require.NoError(t, settings.SetService(context.Background(), "kubelet", service))
 	return drive.Target
@@ -77,6 +78,7 @@ func TestScriptsOfTheSubset(t *testing.T) {
 		`try { gc C:\none -ea Stop; kubelet a } catch { kubelet b }`:        "b",
 		`$a = (gc C:\none).Trim(); kubelet --x=$a`:                          "--x=",
 		`if (Test-Path $PSScriptRoot\flags.env) { .\kubelet.exe yes }`:      "yes",
+		"$a = ' A '.Trim().\n  ToLower(); kubelet $a":                       "a",
 		`kubelet 'a b\' c`: `a b" c`,
 		`kubelet --version; kubelet "--ip=$((Get-NetIPAddress).IPAddress)"`: "--ip=$(get-netipaddress)",
 		"\ufeff# caf\u00e9\r\nkubelet `\r\n  --v=2\r\n":                     "--v=2",
