@@ -109,7 +109,7 @@ func (r *reader) emit(items ...value) {
 	if r.spend(len(items)); r.output == nil || r.flow != running || len(items) == 0 {
 		return
 	}
-	if r.branches+len(r.departures) > r.output.doubts {
+	if r.branches+len(r.departures) > r.output.undecided {
 		items = array{r.unknown("$(...)", anything)}
 	}
 	r.output.items = append(r.output.items, items...)
@@ -118,13 +118,13 @@ func (r *reader) emit(items ...value) {
 // output collects what statements give.
 type output struct {
 	items array
-	// doubts counts the branches and departures that were open when it began.
-	doubts int
+	// undecided counts the branches and departures that were open when it began.
+	undecided int
 }
 
 func (r *reader) capture(run func()) array {
 	outer := r.output
-	r.output = &output{items: array{}, doubts: r.branches + len(r.departures)}
+	r.output = &output{items: array{}, undecided: r.branches + len(r.departures)}
 	run()
 	items := r.output.items
 	r.output = outer
