@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -21,19 +22,43 @@ import (
 	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 )
 
-// settings has, for each kind of document, the values to try at each path.
-type settings map[string]map[string][]any
+// setting is a value to try in one kind of kubeadm's documents.
+type setting struct {
+	kind, path string
+	value      any
+}
+
+// kubeadmSettings returns them in a mixed order that is always the same.
+func kubeadmSettings(t *testing.T) []setting {
+	var written map[string]map[string][]any
+	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, "testdata/kubeadm-settings.yaml")), &written))
+	var settings []setting
+	for _, kind := range []string{"InitConfiguration", "JoinConfiguration", "ClusterConfiguration"} {
+		for _, path := range slices.Sorted(maps.Keys(written[kind])) {
+			for _, value := range written[kind][path] {
+				settings = append(settings, setting{kind, path, value})
+			}
+		}
+	}
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(settings), reflect.Swapper(settings))
+	return settings
+}
 
 func TestValidationAgreesWithRealKubeadm(t *testing.T) {
 	t.Parallel()
 	lab.Require(t)
 	file := filepath.Join(lab.PublicDir(t), "config.yaml")
-	var all settings
-	require.NoError(t, yaml.Unmarshal([]byte(lab.Get(t, "testdata/kubeadm-settings.yaml")), &all))
+	settings := kubeadmSettings(t)
 	total, refused := size(15, 500), 0
 	for seed := range total {
-		minor := size(34, 29+seed%6)
-		config := all.configuration(t, rand.New(rand.NewPCG(uint64(seed), 2)), minor)
+		random := rand.New(rand.NewPCG(uint64(seed), 2))
+		minor := size(34, 29+random.IntN(6))
+		// Each setting has its turn, and seldom a second one, so that one fault does not hide another.
+		chosen := []setting{settings[seed%len(settings)]}
+		if random.IntN(4) == 0 {
+			chosen = append(chosen, settings[random.IntN(len(settings))])
+		}
+		config := configurationWith(t, random, minor, chosen)
 		require.NoError(t, os.WriteFile(file, []byte(config), 0o644))
 		_, out := lab.Kubeadm(t, minor, "config", "validate", "--config", file)
 
@@ -54,8 +79,8 @@ func TestValidationAgreesWithRealKubeadm(t *testing.T) {
 	assert.True(t, refused > 0 && refused < total, "the inputs must be of both kinds")
 }
 
-// configuration changes one or two settings of a sound configuration, so that one fault seldom hides another.
-func (s settings) configuration(t *testing.T, random *rand.Rand, minor int) string {
+// configurationWith changes a sound configuration.
+func configurationWith(t *testing.T, random *rand.Rand, minor int, chosen []setting) string {
 	version := "v1beta3"
 	if random.IntN(20) == 0 || minor >= 31 && random.IntN(3) > 0 {
 		version = "v1beta4"
@@ -71,15 +96,17 @@ func (s settings) configuration(t *testing.T, random *rand.Rand, minor int) stri
 		document("InitConfiguration", node+"localAPIEndpoint: {advertiseAddress: 192.0.2.1}"),
 		document("ClusterConfiguration", fmt.Sprintf("kubernetesVersion: v1.%d.0", minor)),
 	}
-	if random.IntN(4) == 0 {
+	if chosen[0].kind == "JoinConfiguration" {
 		documents = []map[string]any{document("JoinConfiguration", node+"discovery: {bootstrapToken: "+
 			"{token: abcdef.0123456789abcdef, apiServerEndpoint: '192.0.2.1:6443', unsafeSkipCAVerification: true}}")}
 	}
-	for range 1 + random.IntN(4)/3 {
-		s.changeOne(random, documents[min(random.IntN(3), len(documents)-1)])
-	}
 	var config string
 	for _, document := range documents {
+		for _, setting := range chosen {
+			if setting.kind == document["kind"] {
+				setting.applyTo(document)
+			}
+		}
 		written, err := yaml.Marshal(document)
 		require.NoError(t, err)
 		config += "---\n" + string(written)
@@ -87,14 +114,8 @@ func (s settings) configuration(t *testing.T, random *rand.Rand, minor int) stri
 	return config
 }
 
-func (s settings) changeOne(random *rand.Rand, parent map[string]any) {
-	values := s[parent["kind"].(string)]
-	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(values)) {
-		paths = append(paths, slices.Repeat([]string{path}, len(values[path]))...)
-	}
-	path := paths[random.IntN(len(paths))]
-	steps := strings.Split(path, ".")
+func (s setting) applyTo(parent map[string]any) {
+	steps := strings.Split(s.path, ".")
 	for _, step := range steps[:len(steps)-1] {
 		child, _ := parent[step].(map[string]any)
 		// The copy keeps the settings themselves from being changed.
@@ -103,5 +124,5 @@ func (s settings) changeOne(random *rand.Rand, parent map[string]any) {
 		parent[step] = copied
 		parent = copied
 	}
-	parent[steps[len(steps)-1]] = values[path][random.IntN(len(values[path]))]
+	parent[steps[len(steps)-1]] = s.value
 }

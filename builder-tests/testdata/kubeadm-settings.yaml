@@ -141,6 +141,7 @@ ClusterConfiguration:
     - {local: {dataDir: etcd}}
     - {local: {dataDir: /e, peerCertSANs: [a]}}
     - {local: {serverCertSANs: ["a b"]}}
+    - {local: {peerCertSANs: [A]}}
     - {local: {}, external: {endpoints: ["http://a"]}}
     - {external: {endpoints: ["http://a:1"]}}
     - {external: {endpoints: [a]}}

@@ -28,8 +28,6 @@ func (c *checker) relations() {
 	c.require(external, !hasCertificate || external.Str("caFile") != "", "external", "have caFile beside certFile")
 
 	for _, token := range c.Node.List("bootstrapTokens") {
-		c.require(token, !isSet(token.Get("expires")) || !isSet(token.Get("ttl")), "a bootstrap token",
-			"not have both ttl and expires")
 		usages := token.Get("usages")
 		c.require(usages, len(usages.List()) == 0 || mayHave(usages, "authentication"), "usages",
 			"include authentication, since the token has groups")

@@ -34,6 +34,7 @@ var nodeRules = []rule{
 	{"certificateKey controlPlane.certificateKey", matches(`^[0-9a-fA-F]{64}$`), "be 64 hexadecimal digits"},
 	{"bootstrapTokens[].token discovery.bootstrapToken.token discovery.tlsBootstrapToken",
 		matches(`^[a-z0-9]{6}\.[a-z0-9]{16}$`), "be 6 and then 16 small letters or digits, with a dot between them"},
+	{"bootstrapTokens[].expires", matches(`^$`), "be left out, because it cannot stand beside ttl, which has a default"},
 	{"bootstrapTokens[].usages[]", matches(`^(signing|authentication)$`), "be signing or authentication"},
 	{"bootstrapTokens[].groups[]", matches(`^system:bootstrappers:[a-z0-9:-]*[a-z0-9]$`),
 		"be system:bootstrappers: and a name in lower case"},
@@ -44,17 +45,15 @@ var nodeRules = []rule{
 }
 
 var clusterRules = []rule{
-	{"apiServer.certSANs[] etcd.local.serverCertSANs[] etcd.local.peerCertSANs[]",
-		func(name string) bool { return isIP(name) || isDomain(strings.TrimPrefix(name, "*.")) },
-		"be an IP address or a DNS name in lower case"},
+	{"apiServer.certSANs[]", func(name string) bool { return isHost(strings.ToLower(name)) },
+		"be IP addresses or DNS names"},
+	{"etcd.local.serverCertSANs[] etcd.local.peerCertSANs[]", isHost, "be IP addresses or DNS names in lower case"},
 	{"networking.dnsDomain", isDomain, "be a DNS name in lower case"},
 	{"controlPlaneEndpoint", isEndpoint, "be an IP address or a DNS name in lower case, with or without a port"},
 	{"certificatesDir etcd.local.dataDir etcd.external.caFile etcd.external.certFile etcd.external.keyFile",
 		path.IsAbs, "be an absolute path"},
 	{"imageRepository dns.imageRepository etcd.local.imageRepository", matches(repositoryPattern),
 		"be a registry and a path in lower case, as in example.com/k8s, with no scheme, tag or final slash"},
-	{"encryptionAlgorithm", matches(`^(RSA-(2048|3072|4096)|ECDSA-P(256|384))$`),
-		"be RSA-2048, RSA-3072, RSA-4096, ECDSA-P256 or ECDSA-P384"},
 }
 
 const (
@@ -74,6 +73,9 @@ func matches(expression string) func(string) bool {
 }
 
 func isDomain(name string) bool { return len(content.IsDNS1123Subdomain(name)) == 0 }
+
+// isHost also takes a wildcard, as a certificate does.
+func isHost(name string) bool { return isIP(name) || isDomain(strings.TrimPrefix(name, "*.")) }
 
 var leadingZeros = lazy.Regexp(`\b0+(\d)`)
 
@@ -135,12 +137,20 @@ func (c *checker) apply(root *yamltree.Node, rules ...rule) {
 	}
 }
 
+const firstWithP384 = 34
+
 func (c *checker) values() {
 	c.apply(c.Node, nodeRules...)
 	c.apply(c.Cluster, clusterRules...)
 	if !c.FromClusterAPI {
 		c.apply(c.Cluster, rule{"kubernetesVersion", isRelease, "be a whole version, such as v1.34.3"})
 	}
+	algorithms := []string{"RSA-2048", "RSA-3072", "RSA-4096", "ECDSA-P256"}
+	if c.Minor == 0 || c.Minor >= firstWithP384 {
+		algorithms = append(algorithms, "ECDSA-P384")
+	}
+	isAlgorithm := func(name string) bool { return slices.Contains(algorithms, name) }
+	c.apply(c.Cluster, rule{"encryptionAlgorithm", isAlgorithm, "be one of " + strings.Join(algorithms, ", ")})
 	external := c.Cluster.Get("etcd", "external")
 	if external.Str("caFile")+external.Str("certFile")+external.Str("keyFile") != "" {
 		c.apply(external, rule{"endpoints[] httpEndpoints[]", matches(`^(?i)https:`), "be https URLs"})
