@@ -22,7 +22,7 @@ func cgroupVersion(s *start.Start) []finding.Finding {
 	if !refuses || s.Config.Unreadable != nil {
 		return nil
 	}
-	const allow = "To stay on cgroup v1, set failCgroupV1 to false."
+	const allow = "To stay on cgroup v1, set failCgroupV1 to false, and have kubeadm ignore SystemVerification."
 	argument := CgroupV1AtBoot(s.Target)
 	switch {
 	case usesCgroupV1(s):

@@ -23,7 +23,9 @@ func preflight(m *machine) []finding.Finding {
 // skips reports whether the template may tell kubeadm to pass over a check. Its name has hyphens for slashes.
 func (m *machine) skips(check string) bool {
 	mayName := func(list *yamltree.Node, name string) bool {
-		return list.Holds(func(item *yamltree.Node) bool { return strings.EqualFold(item.Text, name) || placeholder.Is(item) })
+		return list.Holds(func(item *yamltree.Node) bool {
+			return strings.EqualFold(item.Text, name) || placeholder.Is(item)
+		})
 	}
 	ignored := m.Kubeadm.Node.Get("nodeRegistration", "ignorePreflightErrors")
 	return mayName(ignored, strings.ReplaceAll(check, "/", "-")) || mayName(ignored, "all") ||
@@ -97,12 +99,10 @@ func etcdFolder(m *machine) []finding.Finding {
 func forwarding(m *machine) []finding.Finding {
 	const setting, file = "net.ipv4.ip_forward", "/proc/sys/net/ipv4/ip_forward"
 	address, isIPv4 := m.apiServerAddress()
-	// Docker turns forwarding on when it starts.
-	if m.image.OS != target.Linux || address != "" && !isIPv4 || m.Boot.FindProgram("dockerd") != "" {
+	isLookedAt := m.image.OS == target.Linux && (address == "" || isIPv4)
+	// Docker turns forwarding on when it starts. A control plane is judged once, for its first machine.
+	if !isLookedAt || m.Boot.FindProgram("dockerd") != "" || m.role != m.object.Roles[0] {
 		return nil
-	}
-	if m.role != m.object.Roles[0] {
-		return nil // It has been judged for the first machine.
 	}
 	// cloud-init writes its files after the settings of the image have been applied.
 	applied := m.image.Target
@@ -133,12 +133,12 @@ func forwarding(m *machine) []finding.Finding {
 		"Set it to 1 in the image, run sysctl -w in preKubeadmCommands")
 }
 
-// apiServerAddress returns "" if the address is not known.
+// apiServerAddress returns the address, or the kubeconfig that has it. It returns "" if that is not known.
 func (m *machine) apiServerAddress() (address string, isIPv4 bool) {
 	address = cmp.Or(m.Kubeadm.Node.Str("localAPIEndpoint", "advertiseAddress"), "0.0.0.0")
 	if m.Kubeadm.Joins {
 		if !m.Kubeadm.Node.Get("discovery", "file").Is(yamltree.Null) {
-			return "a kubeconfig's", false
+			return m.Kubeadm.Node.Str("discovery", "file", "kubeConfigPath"), false
 		}
 		address, _, _ = net.SplitHostPort(cmp.Or(m.Kubeadm.Node.Str("discovery", "bootstrapToken", "apiServerEndpoint"),
 			m.Kubeadm.Cluster.Str("controlPlaneEndpoint")))

@@ -25,8 +25,10 @@ func namedReleases(object *kubeadm.Object) []kubelet.Version {
 	return slices.CompactFunc(versions, func(a, b kubelet.Version) bool { return a.Minor() == b.Minor() })
 }
 
-// refusalRules are those by which kubelet refuses what a template says.
-var refusalRules = []*finding.Rule{finding.FlagRejected, finding.GateRejected, finding.ConfigRejected}
+// refusalRules are those by which kubeadm or kubelet refuses what a template says.
+var refusalRules = []*finding.Rule{
+	finding.TemplateInvalid, finding.FlagRejected, finding.GateRejected, finding.ConfigRejected,
+}
 
 // withNewerReleases also holds a pool against each release that it names, if that is newer than the image's or the
 // image shows none. A pull request raises the version before any such image exists.
