@@ -181,7 +181,7 @@ func storedProbe(p *profile.Profile, s *start.Start) *canary.Trials {
 		return canary.Start{Argv: replaceInAll(ours, observed.Argv), Failure: observed.Failure}
 	}
 	trials := &canary.Trials{First: restore(stored.Canary), OfWrapper: stored.OfWrapper}
-	for _, value := range s.Service.Canary.Awkward {
+	for _, value := range s.Service.Canary.Tricky {
 		if slices.Contains(replaceInAll(ours, stored.Mangled), value.Arg) {
 			trials.Mangled = append(trials.Mangled, value)
 		}

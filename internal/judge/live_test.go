@@ -26,7 +26,7 @@ func startedWith(argv ...string) canary.Start { return canary.Start{Argv: append
 func delivers(trials canary.Trials) observer {
 	return func(s *start.Start) start.Evidence {
 		argv := slices.Clone(s.Service.Canary.Ordinary)
-		for _, value := range s.Service.Canary.Awkward {
+		for _, value := range s.Service.Canary.Tricky {
 			if !trials.OfWrapper {
 				argv = append(argv, value.Arg)
 			}
@@ -84,7 +84,7 @@ func TestALiveProbeOfACommand(t *testing.T) {
 
 func TestALiveProbeOfAWrapper(t *testing.T) {
 	mangles := func(label, arg string) observer {
-		return delivers(canary.Trials{OfWrapper: true, Mangled: []canary.Awkward{{Label: label, Arg: arg}}})
+		return delivers(canary.Trials{OfWrapper: true, Mangled: []canary.Tricky{{Label: label, Arg: arg}}})
 	}
 	onOwnFile := func(own canary.Start) observer { return delivers(canary.Trials{OfWrapper: true, Own: &own}) }
 	drops := tried(canary.Trials{OfWrapper: true, First: startedWith("--v=2")})

@@ -122,13 +122,13 @@ func definitionDelivers(service start.Service) bool {
 }
 
 // judgeDelivered judges a start in which the canary's ordinary flags arrived.
-func judgeDelivered(service start.Service, argv []string, mangled []canary.Awkward) wiringResult {
+func judgeDelivered(service start.Service, argv []string, mangled []canary.Tricky) wiringResult {
 	wiring := wired()
 	if service.Canary.Swallowed(argv) {
 		wiring = notWired() // The check of the arguments' syntax names the one that does it.
 	}
 	// What the manager does to a value, it does without a wrapper too, so there is nothing to correct in the script.
-	mangled = slices.DeleteFunc(slices.Clone(mangled), func(value canary.Awkward) bool {
+	mangled = slices.DeleteFunc(slices.Clone(mangled), func(value canary.Tricky) bool {
 		return slices.Contains(service.MangledByManager, value)
 	})
 	if len(mangled) == 0 {

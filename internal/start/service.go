@@ -68,14 +68,14 @@ func (m startModel) today(file FlagsFile) (trace.Definition, error) {
 }
 
 func (m startModel) tryCanary(service *Service) (err error) {
-	service.OnCanary, err = m.with(service.Canary.File(service.Canary.Awkward...))
+	service.OnCanary, err = m.with(service.Canary.File(service.Canary.Tricky...))
 	if err != nil || service.OnCanary.Reach == trace.Kubelet && !service.OnCanary.Scripted {
 		return err
 	}
 	if passed := flags.Texts(service.OnCanary.Passed); service.Canary.DeliveredWhole(passed) {
-		service.MangledByManager = canary.Mangled(service.Canary.Awkward, passed)
+		service.MangledByManager = canary.Mangled(service.Canary.Tricky, passed)
 	}
-	// An awkward value can stop a script altogether, so a script is judged on the ordinary flags first.
+	// A tricky value can stop a script altogether, so a script is judged on the ordinary flags first.
 	ordinary, err := m.with(service.Canary.File())
 	if err != nil || !ordinary.Scripted && !service.OnCanary.Scripted {
 		return err

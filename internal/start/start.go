@@ -69,12 +69,12 @@ type Service struct {
 	// Today is the definition with the target's own flags file.
 	Today trace.Definition
 	// OnCanary is the definition with Canary in the flags file. If it is Scripted, that
-	// file has only the ordinary flags, and Mangled says what becomes of the awkward ones.
+	// file has only the ordinary flags, and Mangled says what becomes of the tricky ones.
 	OnCanary trace.Definition
 	Canary   canary.Canary
-	Mangled  []canary.Awkward
-	// MangledByManager lists the awkward values that are changed before a wrapper gets them as its arguments.
-	MangledByManager []canary.Awkward
+	Mangled  []canary.Tricky
+	// MangledByManager lists the tricky values that are changed before a wrapper gets them as its arguments.
+	MangledByManager []canary.Tricky
 	// Kubelets lists the programs that the service might run, likeliest first.
 	Kubelets []string
 }

@@ -19,11 +19,11 @@ type Canary struct {
 	nonce string
 	// Ordinary flags are like those that kubeadm writes.
 	Ordinary []string
-	Awkward  []Awkward
+	Tricky   []Tricky
 }
 
-// Awkward is a value of the kind that wrappers break.
-type Awkward struct {
+// Tricky is a value of the kind that wrappers break.
+type Tricky struct {
 	Label string
 	// Written is how the file spells it, and Arg what kubelet should get.
 	Written, Arg string
@@ -32,9 +32,9 @@ type Awkward struct {
 // New returns a canary with a fresh random word in it.
 func New() Canary {
 	nonce := fmt.Sprintf("k%012x", rand.Uint64()>>16)
-	awkward := func(label, name, written string) Awkward {
+	tricky := func(label, name, written string) Tricky {
 		flag := "--" + mark + "-" + name + "-" + nonce + "=" + strings.ReplaceAll(written, "N", nonce)
-		return Awkward{label, flag, strings.ReplaceAll(flag, `"`, "")}
+		return Tricky{label, flag, strings.ReplaceAll(flag, `"`, "")}
 	}
 	return Canary{
 		nonce: nonce,
@@ -44,13 +44,13 @@ func New() Canary {
 			"--node-labels=example.com/" + nonce + "=a,zone=b",
 			"--register-with-taints=" + nonce + "=true:NoSchedule",
 		},
-		Awkward: []Awkward{
-			awkward("a quoted space", "space", `"N N"`),
-			awkward("a backslash path", "path", `C:\k\N`),
-			awkward("<", "less", "memory.available<N"),
-			awkward("$", "dollar", "a$N"),
-			awkward("%", "percent", "5%,%N%"),
-			awkward("an empty value", "empty", ""),
+		Tricky: []Tricky{
+			tricky("a quoted space", "space", `"N N"`),
+			tricky("a backslash path", "path", `C:\k\N`),
+			tricky("<", "less", "memory.available<N"),
+			tricky("$", "dollar", "a$N"),
+			tricky("%", "percent", "5%,%N%"),
+			tricky("an empty value", "empty", ""),
 		},
 	}
 }
@@ -58,10 +58,10 @@ func New() Canary {
 // Word returns the random word, which is in each flag that is the canary's alone.
 func (c Canary) Word() string { return c.nonce }
 
-// File returns a flags file with the ordinary flags and the given awkward ones.
-func (c Canary) File(awkward ...Awkward) []byte {
+// File returns a flags file with the ordinary flags and the given tricky ones.
+func (c Canary) File(tricky ...Tricky) []byte {
 	items := slices.Clone(c.Ordinary)
-	for _, value := range awkward {
+	for _, value := range tricky {
 		items = append(items, value.Written)
 	}
 	return flags.Format(items...)
@@ -70,14 +70,14 @@ func (c Canary) File(awkward ...Awkward) []byte {
 // Delivered reports whether every ordinary flag is an argument of its own.
 func (c Canary) Delivered(argv []string) bool { return len(flags.Missing(c.Ordinary, argv)) == 0 }
 
-// DeliveredWhole is Delivered for a start on every awkward value too, of which the plain ones must arrive.
+// DeliveredWhole is Delivered for a start on every tricky value too, of which the plain ones must arrive.
 func (c Canary) DeliveredWhole(argv []string) bool {
-	return c.Delivered(argv) && !AnyPlain(Mangled(c.Awkward, argv))
+	return c.Delivered(argv) && !AnyPlain(Mangled(c.Tricky, argv))
 }
 
 // AnyPlain reports whether one of the values has no space, quote or backslash.
-func AnyPlain(values []Awkward) bool {
-	return slices.ContainsFunc(values, func(value Awkward) bool { return flags.IsPlain(value.Arg) })
+func AnyPlain(values []Tricky) bool {
+	return slices.ContainsFunc(values, func(value Tricky) bool { return flags.IsPlain(value.Arg) })
 }
 
 // Swallowed reports whether kubelet would read an ordinary flag as something
@@ -88,10 +88,10 @@ func (c Canary) Swallowed(argv []string) bool {
 	})
 }
 
-// Mangled lists those of the awkward values that did not arrive unchanged.
-func Mangled(awkward []Awkward, argv []string) []Awkward {
-	arrived := func(value Awkward) bool { return slices.Contains(argv, value.Arg) }
-	return slices.DeleteFunc(slices.Clone(awkward), arrived)
+// Mangled lists those of the tricky values that did not arrive unchanged.
+func Mangled(tricky []Tricky, argv []string) []Tricky {
+	arrived := func(value Tricky) bool { return slices.Contains(argv, value.Arg) }
+	return slices.DeleteFunc(slices.Clone(tricky), arrived)
 }
 
 // Around returns the arguments before and after the canary's. If it is not

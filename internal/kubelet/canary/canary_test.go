@@ -24,7 +24,7 @@ func argvOf(t *testing.T, flagsFile []byte) []string {
 	return start.Argv
 }
 
-func labelsOf(values []Awkward) []string {
+func labelsOf(values []Tricky) []string {
 	var labels []string
 	for _, value := range values {
 		labels = append(labels, value.Label)
@@ -44,7 +44,7 @@ func TestOneCanaryCannotPassForAnother(t *testing.T) {
 
 func TestWhatArrivesIsJudged(t *testing.T) {
 	c := New()
-	all := argvOf(t, c.File(c.Awkward...))
+	all := argvOf(t, c.File(c.Tricky...))
 	for _, test := range []struct {
 		name                        string
 		argv                        []string
@@ -53,7 +53,7 @@ func TestWhatArrivesIsJudged(t *testing.T) {
 	}{
 		{name: "everything", argv: all, delivered: true, whole: true},
 		{name: "an ordinary flag is lost", argv: without(all, "--node-labels")},
-		{name: "all in one argument", argv: []string{strings.Join(all, " ")}, mangled: labelsOf(c.Awkward)},
+		{name: "all in one argument", argv: []string{strings.Join(all, " ")}, mangled: labelsOf(c.Tricky)},
 		{name: "a plain value is lost", argv: without(all, "<"), delivered: true, mangled: []string{"<"}},
 		{
 			name: "a value with a space is lost", argv: without(all, " "),
@@ -69,7 +69,7 @@ func TestWhatArrivesIsJudged(t *testing.T) {
 			assert.Equal(t, test.delivered, c.Delivered(test.argv), "Delivered")
 			assert.Equal(t, test.whole, c.DeliveredWhole(test.argv), "DeliveredWhole")
 			assert.Equal(t, test.swallowed, c.Swallowed(test.argv), "Swallowed")
-			assert.Equal(t, test.mangled, labelsOf(Mangled(c.Awkward, test.argv)))
+			assert.Equal(t, test.mangled, labelsOf(Mangled(c.Tricky, test.argv)))
 		})
 	}
 }
@@ -77,7 +77,7 @@ func TestWhatArrivesIsJudged(t *testing.T) {
 func TestAroundLeavesOutTheCanary(t *testing.T) {
 	c := New()
 	own := c.Ordinary[0]
-	before, after := c.Around(slices.Concat([]string{own, "--v=1"}, argvOf(t, c.File(c.Awkward...)), []string{own}))
+	before, after := c.Around(slices.Concat([]string{own, "--v=1"}, argvOf(t, c.File(c.Tricky...)), []string{own}))
 	assert.Equal(t, []string{own, "--v=1"}, before)
 	assert.Equal(t, []string{own}, after)
 

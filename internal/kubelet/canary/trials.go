@@ -16,15 +16,15 @@ func (s Start) Worked() bool { return s.Argv != nil && s.Failure == "" }
 // Starter starts the service, really or in a model, with the given flags file.
 type Starter func(flagsFile []byte) (Start, error)
 
-// FindMangled returns the awkward values that do not arrive. It tries them all at
+// FindMangled returns the tricky values that do not arrive. It tries them all at
 // once, and then one at a time if that breaks more than the values themselves.
-func (c Canary) FindMangled(start Starter) ([]Awkward, error) {
-	together, err := start(c.File(c.Awkward...))
+func (c Canary) FindMangled(start Starter) ([]Tricky, error) {
+	together, err := start(c.File(c.Tricky...))
 	if err != nil || c.DeliveredWhole(together.Argv) {
-		return Mangled(c.Awkward, together.Argv), err
+		return Mangled(c.Tricky, together.Argv), err
 	}
-	var mangled []Awkward
-	for _, value := range c.Awkward {
+	var mangled []Tricky
+	for _, value := range c.Tricky {
 		alone, err := start(c.File(value))
 		if err != nil {
 			return nil, err
@@ -42,7 +42,7 @@ type Trials struct {
 	First Start
 	// OfWrapper reports whether the service was tried as a script must be, with several starts.
 	OfWrapper bool
-	Mangled   []Awkward
+	Mangled   []Tricky
 	// Own is a wrapper's start on the target's own flags file, if it has one.
 	Own *Start
 	// Blocked says why the recorder could not run, in which case nothing was learnt.
@@ -51,11 +51,11 @@ type Trials struct {
 
 // TryCommand needs only one start, to confirm what a definition says.
 func (c Canary) TryCommand(start Starter) (Trials, error) {
-	first, err := start(c.File(c.Awkward...))
+	first, err := start(c.File(c.Tricky...))
 	return Trials{First: first}, err
 }
 
-// TryWrapper tries the ordinary flags first, since an awkward value can stop a
+// TryWrapper tries the ordinary flags first, since a tricky value can stop a
 // script altogether. ownFile is nil if the target has no flags file.
 func (c Canary) TryWrapper(start Starter, ownFile []byte) (Trials, error) {
 	first, err := start(c.File())

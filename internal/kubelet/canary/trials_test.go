@@ -76,5 +76,5 @@ func TestTryCommandStartsOnceWithTheWholeCanary(t *testing.T) {
 	c := New()
 	trials, err := c.TryCommand(faithful)
 	require.NoError(t, err)
-	assert.Equal(t, Trials{First: Start{Argv: argvOf(t, c.File(c.Awkward...))}}, trials)
+	assert.Equal(t, Trials{First: Start{Argv: argvOf(t, c.File(c.Tricky...))}}, trials)
 }

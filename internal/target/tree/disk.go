@@ -37,7 +37,6 @@ func (d disk) Lstat(resolved string) (Info, error) {
 		return Info{}, err
 	}
 	info := Info{Mode: d.style.storedMode(native.Mode()), Size: native.Size(), ModTime: native.ModTime()}
-	info.UID, info.GID = ownerOf(native)
 	if native.Mode()&fs.ModeSymlink != 0 {
 		info.Link, err = os.Readlink(d.native(resolved))
 	}

@@ -124,5 +124,3 @@ func inheritAttributes(_, _ string) {}
 
 // stat follows links, because Tree.Resolve leaves that to Windows.
 func stat(native string) (fs.FileInfo, error) { return os.Stat(native) }
-
-func ownerOf(fs.FileInfo) (uid, gid int) { return 0, 0 }

@@ -17,7 +17,6 @@ func (f folder) Lstat(resolved string) (Info, error) {
 		return Info{}, err
 	}
 	info := Info{Mode: native.Mode(), Size: native.Size(), ModTime: native.ModTime()}
-	info.UID, info.GID = ownerOf(native)
 	// Go calls a junction irregular.
 	if native.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 		info.Mode = fs.ModeSymlink | native.Mode().Perm()

@@ -38,8 +38,6 @@ type Info struct {
 	Size    int64
 	ModTime time.Time
 	Link    string
-	// UID and GID are 0 where files have no such owners.
-	UID, GID int
 }
 
 // IsSpecial reports whether this is a device, a FIFO or a socket.

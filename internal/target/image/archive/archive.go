@@ -88,7 +88,7 @@ const unpackIt = "unpack it, and set root to that folder"
 func (a *Archive) add(header *tar.Header, position int, input *stream) (err error) {
 	name := path.Join("/", header.Name)
 	info := tree.Info{
-		Mode: header.FileInfo().Mode(), Size: header.Size, ModTime: header.ModTime, UID: header.Uid, GID: header.Gid,
+		Mode: header.FileInfo().Mode(), Size: header.Size, ModTime: header.ModTime,
 	}
 	added := &member{info: info, position: position}
 	switch {
