@@ -67,7 +67,8 @@ func neighbours(t *testing.T, g *lab.Linux) {
 	write(t, g, adminUnits+"/rival.service", "[Service]\nExecStart=/bin/sleep infinity\n")
 	write(t, g, adminUnits+"/idle.service",
 		"[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n")
-	g.Shell(t, "systemctl start rival").OK(t)
+	// A timer would change a unit's state by itself.
+	g.Shell(t, "systemctl start rival; systemctl stop '*.timer'").OK(t)
 }
 
 func TestHooksAndDependenciesChangeNothing(t *testing.T) {
@@ -177,17 +178,18 @@ func drawHook(random *rand.Rand) string {
 
 func TestRandomHooksBesideAWriterChangeNothing(t *testing.T) {
 	const manifests = "/etc/kubernetes/manifests"
-	forEach(t, []string{"systemd", "openrc"}, func(t *testing.T, name string) {
+	guests := append(systemds(), "openrc")
+	forEach(t, guests, func(t *testing.T, name string) {
 		g := lab.NewLinux(t, name)
 		install(t, g)
 		neighbours(t, g)
 		require.NoError(t, os.MkdirAll(g.Path(manifests), 0o755))
-		for seed := range size(3, map[string]int{"systemd": 150, "openrc": 50}[name]) {
-			random := rand.New(rand.NewPCG(16, uint64(seed)))
+		for seed := range size(3, 50) {
+			random := rand.New(rand.NewPCG(uint64(slices.Index(guests, name)), uint64(seed)))
 			script := drawHook(random)
 			write(t, g, "/usr/local/bin/hook", script)
 			prefix := ""
-			if name == "systemd" && random.IntN(2) == 0 {
+			if name != "openrc" && random.IntN(2) == 0 {
 				prefix = "+"
 			}
 			putHook(t, g, prefix+"/usr/local/bin/hook")
