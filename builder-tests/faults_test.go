@@ -1,6 +1,7 @@
 package buildertests
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,8 +43,11 @@ func TestFaultAtEveryStep(t *testing.T) {
 		write(t, g, flagsFile, "KUBELET_KUBEADM_ARGS=--v=2\n")
 		static := []string{"install", "--service-manager", manager, "--verify-method=static", "--extra-args=--max-pods=9"}
 		// A Windows guest switches to its other manager. A Linux guest has only one, so only its options change.
-		other := slices.Concat(static, []string{"--environment=A=b", "--start-at-boot=false", "--service-manager",
-			map[string]string{"nssm": "windows_service", "windows_service": "nssm"}[manager]})
+		otherManager := cmp.Or(map[string]string{"nssm": "windows_service", "windows_service": "nssm"}[manager], manager)
+		other := []string{
+			"install", "--service-manager", otherManager, "--verify-method=static", "--extra-args=--max-pods=9",
+			"--environment=A=b", "--start-at-boot=false",
+		}
 		for _, operation := range []struct {
 			name     string
 			from, do []string
