@@ -242,7 +242,8 @@ func TestProbeLeavesAloneAServiceThatOthersKeepStarting(t *testing.T) {
 	// With this flag kubelet exits at once, as it does on any machine that has not joined.
 	unit := strings.Replace(wiredUnit, "/usr/bin/kubelet", "/usr/bin/kubelet --config="+configFile, 1)
 	write(t, g, unitFile, unit+"Restart=always\nRestartSec=1h\n")
-	g.Shell(t, "systemctl start node.target; until systemctl status kubelet | grep -q auto-restart; do sleep 0.1; done").OK(t)
+	g.Shell(t, `systemctl start node.target
+		until systemctl status kubelet | grep -q auto-restart; do sleep 0.1; done`).OK(t)
 	before := exactState(t, g)
 	requireWired(t, lab.Result(t, g, "verify"), report.Live)
 	requireSameState(t, before, exactState(t, g), "upheld")

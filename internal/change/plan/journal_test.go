@@ -23,7 +23,8 @@ var (
 // beginRun takes an image from beforeRun to afterRun, and leaves the journal open.
 func beginRun(t *testing.T) (*target.Writable, *Journal) {
 	w := imageWith(t, beforeRun)
-	p := planFor(t, w, textFile("/changed", "new"), resource.File{Path: "/removed", Absent: true}, textFile("/made/file", "new"))
+	removed := resource.File{Path: "/removed", Absent: true}
+	p := planFor(t, w, textFile("/changed", "new"), removed, textFile("/made/file", "new"))
 	j := NewJournal(w)
 	require.NoError(t, j.Apply(t.Context(), p.Changes...))
 	require.True(t, w.Files.Exists(JournalPath(w.Target)))

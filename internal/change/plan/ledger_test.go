@@ -40,7 +40,11 @@ func TestTheLedgerRemembersWhatWasThereFirst(t *testing.T) {
 	assert.Empty(t, originalsOf(t, w))
 	install(t, w, textFile("/f", "first"), textFile("/d/new", "x"))
 	install(t, w, textFile("/f", "second"))
-	want := []resource.Item{resource.File{Path: "/d/new", Absent: true}, resource.Dir{Path: "/d", Absent: true}, textFile("/f", "theirs")}
+	want := []resource.Item{
+		resource.File{Path: "/d/new", Absent: true},
+		resource.Dir{Path: "/d", Absent: true},
+		textFile("/f", "theirs"),
+	}
 	assert.Equal(t, want, originalsOf(t, w))
 }
 

@@ -147,7 +147,8 @@ func (j *Journal) copyPossibleEdit(actual resource.Item, later []step) []step {
 	return []step{{undo: aside}}
 }
 
-// wasWrittenByRun goes by the files' times. A run wrote its files straight after the journal, in the order of its steps.
+// wasWrittenByRun goes by the files' times. A run wrote its files straight after the journal,
+// in the order of its steps.
 func (j *Journal) wasWrittenByRun(name string, later []step) bool {
 	const longestRun = 3 * time.Second
 	writtenAt := func(name string) time.Time {

@@ -102,7 +102,9 @@ func loadFile(f stored.FileV1) (resource.File, error) {
 	if !f.Mode.IsRegular() {
 		return resource.File{}, errors.New("a file entry has the mode of something else")
 	}
-	return resource.File{Path: f.Path, Absent: f.Absent, Content: f.Content, Mode: f.Mode, Link: f.Link, Secret: f.Secret}, nil
+	return resource.File{
+		Path: f.Path, Absent: f.Absent, Content: f.Content, Mode: f.Mode, Link: f.Link, Secret: f.Secret,
+	}, nil
 }
 
 func saveDir(d resource.Dir) stored.FolderV1 { return stored.FolderV1(d) }

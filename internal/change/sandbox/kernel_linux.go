@@ -69,7 +69,8 @@ func mountProc() error {
 		return err
 	}
 	errs := []error{mount(settingsCopy, proc+"/sys", "", unix.MS_BIND, "")}
-	for _, name := range []string{"acpi", "asound", "bus", "driver", "dynamic_debug", "fs", "irq", "scsi", "sysrq-trigger"} {
+	writable := []string{"acpi", "asound", "bus", "driver", "dynamic_debug", "fs", "irq", "scsi", "sysrq-trigger"}
+	for _, name := range writable {
 		if err := bindReadOnly(proc+"/"+name, proc+"/"+name); !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, err)
 		}

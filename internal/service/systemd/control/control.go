@@ -58,7 +58,7 @@ func (controller) ForcedStop(service string) string {
 // execFailed is the exit status of a process that systemd could not execute.
 const execFailed = "203"
 
-// privilegeFailures are the exit statuses for a priority, limit, namespace or security label that systemd could not set.
+// privilegeFailures are the exit statuses for a priority, limit, namespace or label that systemd could not set.
 var privilegeFailures = []string{
 	"201", "205", "206", "211", "214", "215", "218", "219", "225", "226", "229", "231", "237", "243",
 }
@@ -90,7 +90,8 @@ func (c controller) Status(ctx context.Context, service string) (manager.Status,
 
 func (c controller) RecentOutput(ctx context.Context) string {
 	// A journal that cannot be read has no complaint to show.
-	output, _ := c.w.Command(ctx, "journalctl", "--unit="+unit.KubeletName, "--boot", "--lines=200", "--output=cat", "--no-pager")
+	output, _ := c.w.Command(ctx, "journalctl",
+		"--unit="+unit.KubeletName, "--boot", "--lines=200", "--output=cat", "--no-pager")
 	return output
 }
 

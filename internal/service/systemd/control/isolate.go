@@ -38,7 +38,9 @@ var generators = []string{
 }
 
 // machineConditions come out differently in a container.
-var machineConditions = []string{"Virtualization", "Security", "KernelCommandLine", "ControlGroupController", "Firmware"}
+var machineConditions = []string{
+	"Virtualization", "Security", "KernelCommandLine", "ControlGroupController", "Firmware",
+}
 
 func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolation, error) {
 	program := c.w.FindProgram("systemd", "/usr/lib/systemd", "/lib/systemd")
@@ -93,7 +95,8 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 	}
 	// The sandbox has no journal.
 	if !strings.Contains(l.Settings["StandardOutput"].Text, ":") {
-		isolation.Files[sandboxUnits+unit.KubeletName+".d/zz-probe.conf"] = "[Service]\nStandardOutput=append:" + sandboxOutput
+		const dropIn = sandboxUnits + unit.KubeletName + ".d/zz-probe.conf"
+		isolation.Files[dropIn] = "[Service]\nStandardOutput=append:" + sandboxOutput
 	}
 	return isolation, nil
 }
