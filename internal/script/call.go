@@ -91,7 +91,7 @@ func (p *process) runFile(file string, args []string) Answer {
 		name = path.Base(file)
 	}
 	p.Program = cmp.Or(p.script, name)
-	text := p.Read(file)
+	text := p.readScript(file)
 	switch {
 	case exists == No:
 		if isScriptName(name) {
@@ -116,7 +116,7 @@ func (p *process) runUnknown(args []string) Answer {
 	var words []string
 	for _, arg := range args {
 		if path.IsAbs(arg) && (isScriptName(path.Base(arg)) || p.Files.IsExecutable(arg)) {
-			arg = p.Read(arg)
+			arg = p.readScript(arg)
 		}
 		words = append(words, arg)
 	}

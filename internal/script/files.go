@@ -80,7 +80,8 @@ func (m *Machine) Has(name string) Answer {
 	switch {
 	case err == nil:
 		return Yes
-	case !tree.IsAbsent(err) || m.mayHaveAnyFile || slices.ContainsFunc(filledAtBoot, holdsIt):
+	case !tree.IsAbsent(err) || m.mayHaveAnyFile || m.mayBeFolder[m.key(name)] ||
+		slices.ContainsFunc(filledAtBoot, holdsIt):
 		return Maybe
 	}
 	return No
@@ -88,6 +89,13 @@ func (m *Machine) Has(name string) Answer {
 
 // Read returns a file's text. It is Computed for a file that is absent, unsettled, large or binary.
 func (m *Machine) Read(name string) string {
+	if m.isHook {
+		return Computed
+	}
+	return m.readScript(name)
+}
+
+func (m *Machine) readScript(name string) string {
 	const largest = 256 << 10
 	content, err := m.Files.ReadUpTo(name, largest)
 	if errors.Is(err, tree.ErrNotCollected) && isScriptName(m.Files.Base(name)) {
@@ -139,11 +147,15 @@ func (m *Machine) put(name, content string, mode fs.FileMode) {
 func (m *Machine) Mkdir(name string) {
 	switch {
 	case m.Files.Exists(name):
-	case !m.Files.IsAbs(name) || IsComputed(name):
+	case !m.isNamed(name):
 		m.MaySupply(finding.File(m.knownFolder(name)))
-	case m.Unsure:
-		m.MaySupply(finding.File(m.Files.Path(name)))
-		m.Unsettle(name)
+	case m.Unsure || m.isHook:
+		// A whole path would stand for all below it too, and a new folder is empty.
+		missing, _ := m.Files.MissingDirs(name)
+		for _, folder := range missing {
+			m.MaySupply(finding.File(m.Files.Base(folder)))
+		}
+		m.mayBeFolder[m.key(name)] = true
 	default:
 		m.edit(name, m.Files.Resolve, "", m.Write.MkdirAll)
 	}
@@ -212,8 +224,8 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 	if err != nil || strings.HasPrefix(path, "/dev/") || !m.spend(len(after)) {
 		return
 	}
-	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after}
-	edit.Applied = isCollected && !m.Unsure && !(IsComputed(after) && computedLine().MatchString(after))
+	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after, IsCertain: !m.Unsure}
+	edit.Applied = isCollected && !m.Unsure && !m.isHook && !(IsComputed(after) && computedLine().MatchString(after))
 	switch {
 	case !edit.Applied && path == SwapsFile && after != "":
 		// To turn swap on puts nothing right.

@@ -25,6 +25,13 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 		p.place(name, parse(args, "-t --target-directory -m --mode -o --owner -g --group -S"))
 	case "mkdir":
 		p.each(options.operands, p.Mkdir)
+	case "checkpath":
+		// This is OpenRC's way to make a folder or a file.
+		if options.has("-d", "-D", "--directory") {
+			p.each(options.operands, p.Mkdir)
+		} else {
+			p.each(options.operands, p.touch)
+		}
 	case "touch":
 		p.each(options.operands, p.touch)
 	case "truncate":

@@ -69,6 +69,8 @@ type Edit struct {
 	Path string
 	// Before and After are the content. They are empty if there is no file, and hold Computed for what is not known.
 	Before, After string
+	// IsCertain means that the command is sure to run.
+	IsCertain bool
 	// Applied means that the overlay shows the change. Otherwise one of the Unknowns stands for it.
 	Applied bool
 }
@@ -98,15 +100,28 @@ type Machine struct {
 
 	// unsettled has the resolved paths that the overlay no longer describes, nor anything below them.
 	unsettled map[string]bool
+	// mayBeFolder has the folders that a command may have made.
+	mayBeFolder map[string]bool
 	// mayHaveAnyFile means that an earlier command may have created any file.
 	mayHaveAnyFile bool
+	// isHook means that nothing is applied, and that only scripts are read.
+	isHook bool
 	// work counts the bytes that commands have handled.
 	work int
 }
 
 // NewMachine returns a machine on which nothing has run. It writes to the overlay.
 func NewMachine(overlay *target.Writable) *Machine {
-	return &Machine{Writable: overlay, unsettled: map[string]bool{}}
+	return &Machine{Writable: overlay, unsettled: map[string]bool{}, mayBeFolder: map[string]bool{}}
+}
+
+// ForHooks returns a machine for commands that run at each start of a service. By then any file may have come or
+// changed, so all that they do is reported.
+func ForHooks(t *target.Target) *Machine {
+	m := NewMachine(t.Overlay())
+	m.Where = "a hook of the service"
+	m.isHook, m.mayHaveAnyFile = true, true
+	return m
 }
 
 // MayChange records that the current command addresses the subjects, with a result that we cannot work out.
@@ -141,7 +156,7 @@ func (m *Machine) Unreadable(words ...string) {
 		isProgram := m.OS.HasModes && m.Files.IsExecutable(name)
 		isGeneral := m.isFolder(name) && m.isNearRoot(name)
 		if m.Files.IsAbs(name) && !IsComputed(name) && !isProgram && !isGeneral {
-			m.Put(name, Computed)
+			m.edit(name, m.Files.Resolve, Computed, nil)
 		}
 	}
 }

@@ -80,9 +80,8 @@ func (s *Start) loadConfig(t *target.Target) Config {
 	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.judgedArgs())
 	errors.As(err, &config.Unreadable)
 	if dir := s.Command.Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
-		// image-builder's hook makes the folder at each start. It may build the path from parts.
-		earlier := slices.Concat(s.Service.Today.Hooks, s.Service.Today.Dependencies)
-		if _, isMade := earlier.Mention(t.Files.Base(dir)); !isMade {
+		// image-builder's hook makes the folder at each start.
+		if !slices.ContainsFunc(s.Service.Today.Effects, func(hook trace.Effect) bool { return hook.Makes(dir) }) {
 			config.MissingDir = dir
 		}
 	}

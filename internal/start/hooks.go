@@ -2,32 +2,32 @@ package start
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
-// hookUnknowns lists what the service's hooks and dependencies may create or set before kubelet starts.
+// hookUnknowns lists what the service's hooks and dependencies may create or change before kubelet starts.
 func (s *Start) hookUnknowns() []finding.Unknown {
 	var unknowns []finding.Unknown
-	for _, script := range slices.Concat(s.Service.Today.Hooks, s.Service.Today.Dependencies) {
-		hook := finding.Unknown{At: script.Origin, What: "a hook of the service"}
-		for _, word := range strings.FieldsFunc(script.Text, func(r rune) bool {
-			return strings.ContainsRune(" \t\n\"'`;=(){},&|<>", r)
-		}) {
-			name := s.Paths.Base(word)
-			switch {
-			case name == "swapoff":
-				hook.Changes = append(hook.Changes, finding.Swap)
-			case name == "sysctl" || strings.HasPrefix(word, "/proc/sys"):
-				hook.Changes = append(hook.Changes, finding.Setting(""))
-			case strings.Contains(name, "_manager_state"):
-				hook.Changes = append(hook.Changes, finding.File("cpu_manager_state"), finding.File("memory_manager_state"))
-			case name != "/" && name != ".":
-				hook.Supplies = append(hook.Supplies, finding.File(name))
+	for _, effect := range s.Service.Today.Effects {
+		record := effect.Record()
+		for _, hook := range record.Unknowns {
+			// The manager has judged what a hook means for the wiring.
+			hook.Unreadable = false
+			if effect.IsDependency {
+				// A daemon such as the runtime can never be read, and is no reason to expect some missing file.
+				hook.Supplies = slices.DeleteFunc(slices.Clone(hook.Supplies), func(subject finding.Subject) bool {
+					return subject == finding.AnyFile
+				})
+			}
+			unknowns = append(unknowns, hook)
+		}
+		for _, edit := range record.Edits {
+			if edit.Path == script.SwapsFile && edit.After == "" && edit.IsCertain {
+				unknowns = append(unknowns, finding.Unknown{At: edit.At, What: edit.What, Hides: []finding.Subject{finding.Swap}})
 			}
 		}
-		unknowns = append(unknowns, hook)
 	}
 	return unknowns
 }

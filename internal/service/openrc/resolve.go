@@ -44,6 +44,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	d.Cause = blame(s, scripts, d.Origin)
 	d.Logs = r.logs()
 	d.Hooks = hooksIn(t, scripts)
+	d.Effects = effectsOf(t, d.Hooks, scripts)
 	if err := r.follow(&d, scripts); err != nil {
 		return d, err
 	}

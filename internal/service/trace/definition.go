@@ -48,6 +48,8 @@ type Definition struct {
 	Hooks Scripts
 	// Dependencies is the text of the commands and scripts of the services that it pulls in.
 	Dependencies Scripts
+	// Effects says what each of those may change.
+	Effects []Effect
 	// JoinFiles lists those of target.JoinFiles that the start may look at.
 	JoinFiles []string
 	// Variables names the environment that would be lost with this definition.

@@ -50,7 +50,7 @@ func leavesStartAlone(t *target.Target, s spec.Spec, argv []flags.Word) bool {
 	scripts := append(ReadScripts(t, words...), Script{Text: strings.Join(words, " ")})
 	_, namesKubelet := scripts.Mention("kubelet")
 	_, namesFile := scripts.Mention(path.Base(s.FlagsFile))
-	return !namesKubelet && !namesFile && !scripts.Disturb(t, path.Dir(s.FlagsFile))
+	return !namesKubelet && !namesFile && !EffectOf(t, shell.Launch{Argv: argv}).Changes(s.FlagsFile)
 }
 
 // maxScriptDepth bounds a chain of scripts that start each other.

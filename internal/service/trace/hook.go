@@ -48,14 +48,3 @@ func Fails(t *target.Target, s spec.Spec, command shell.Launch) (missing []strin
 	}
 	return nil, false
 }
-
-// Writes reports whether a command is a shell script that is seen to write or remove a file.
-func Writes(t *target.Target, s spec.Spec, command shell.Launch, name string) bool {
-	call, isShell := shellCallOf(t, command.Argv[0], command.Argv[1:])
-	if !isShell {
-		return false
-	}
-	sh, _ := call.evaluate(t, s, command.Environment)
-	resolved, _ := t.Files.Resolve(name)
-	return slices.Contains(sh.Changed(), resolved)
-}

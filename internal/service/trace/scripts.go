@@ -7,7 +7,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -82,48 +81,6 @@ func (scripts Scripts) Kubelets(t *target.Target, self string) []string {
 		}
 	}
 	return found
-}
-
-// Disturb reports whether a command in the shell scripts may hide, move or empty a folder.
-func (scripts Scripts) Disturb(t *target.Target, folder string) bool {
-	for _, script := range scripts {
-		commands, parsed := shell.Commands(script.Text)
-		if !parsed {
-			// Text that is not shell can still run such a command.
-			commands = [][]string{tokens(script.Text)}
-		}
-		for _, words := range commands {
-			// The program need not come first, as after sudo or "sh -c".
-			for i, word := range words {
-				if disturbs(t, t.Files.Program(word), words[i+1:], folder) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func disturbs(t *target.Target, program string, args []string, folder string) bool {
-	if !slices.Contains([]string{"mount", "umount", "rm", "mv", "rsync", "cd", "find"}, program) {
-		return false
-	}
-	isNoPath := func(arg string) bool { return !t.Files.IsAbs(arg) && !strings.Contains(arg, "$") }
-	paths := slices.DeleteFunc(slices.Clone(args), isNoPath)
-	options := strings.Join(args, " ")
-	hasOption := func(option string) bool { return strings.Contains(options, option) }
-	switch {
-	case len(paths) == 0:
-		return false
-	case program == "mount":
-		target := paths[len(paths)-1]
-		keepsFiles := hasOption("bind") || hasOption("remount") || hasOption("--make-")
-		isInPlace := keepsFiles && t.Files.Equal(paths[0], target)
-		return t.Files.IsWithin(folder, target) && !isInPlace
-	case program == "find" && hasOption("-name") && !strings.ContainsAny(options, "*?"):
-		return false
-	}
-	return slices.ContainsFunc(paths, func(name string) bool { return t.Files.Equal(name, folder) })
 }
 
 // Mention returns the first place, outside comments, that holds the needle.

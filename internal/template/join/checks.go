@@ -21,7 +21,7 @@ var pairChecks = []func(*machine) []finding.Finding{clusterVersion, missingProgr
 
 // commandLineChecks also need kubelet's arguments, which a wrapper can hide.
 var commandLineChecks = []func(*machine) []finding.Finding{
-	mangledArguments, overriddenArguments, overriddenPatches, templateSwap, unreadDropIns,
+	mangledArguments, overriddenArguments, overriddenPatches, patchesOverriddenByHooks, templateSwap, unreadDropIns,
 }
 
 func (m *machine) run(checks ...[]func(*machine) []finding.Finding) []finding.Finding {

@@ -31,9 +31,7 @@ func (c *startCheck) blameStep(d *trace.Definition) {
 	}
 }
 
-func (c *startCheck) writesFlagsFile(s step) bool {
-	return trace.Writes(c.t, c.s, c.launchOf(s.Command), c.s.FlagsFile)
-}
+func (c *startCheck) writesFlagsFile(s step) bool { return s.Changes(c.s.FlagsFile) }
 
 // wouldPassFlags reports whether the definition itself is not known to lose the flags.
 func (c *startCheck) wouldPassFlags(d *trace.Definition) bool {

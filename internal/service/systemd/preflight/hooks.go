@@ -73,7 +73,7 @@ func (c *startCheck) whyItCannotRun(command unit.Command) (obstacle, doubt strin
 		return "", ""
 	}
 	faulty := required.Files[len(required.Files)-1]
-	mayBeRepaired := slices.ContainsFunc(c.stepsBeforeHook(command), func(s step) bool { return s.names(faulty) })
+	mayBeRepaired := slices.ContainsFunc(c.stepsBeforeHook(command), func(s step) bool { return s.Makes(faulty) })
 	switch {
 	case required.Missing != "" && strings.Contains(faulty, "%"):
 		return "", faulty + ", a name that only the booted node knows"
@@ -99,21 +99,21 @@ func (c *startCheck) isCertainToFail(hook unit.Command) bool {
 	missing, fails := trace.Fails(c.t, c.s, c.launchOf(hook))
 	earlier := c.stepsBeforeHook(hook)
 	return fails && !slices.ContainsFunc(missing, func(name string) bool {
-		namesIt := func(s step) bool { return s.names(name) }
-		return c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || slices.ContainsFunc(earlier, namesIt)
+		makesIt := func(s step) bool { return s.Makes(name) }
+		return c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || slices.ContainsFunc(earlier, makesIt)
 	})
 }
 
 // launchOf returns a command with its program found and its variables expanded.
 func (c *startCheck) launchOf(command unit.Command) shell.Launch {
 	argv := append(flags.Words(command.Origin, unit.ProgramPath(c.t, command)), command.Args(c.Variables)...)
-	return shell.Launch{Argv: argv, Environment: c.Variables.Values}
+	return shell.Launch{At: command.Origin, Argv: argv, Environment: c.Variables.Values}
 }
 
 // stepsBeforeHook lists what has run by the time of a command. For kubelet's own and later ones, that is every step.
 func (c *startCheck) stepsBeforeHook(hook unit.Command) []step {
 	position := slices.IndexFunc(c.steps, func(s step) bool {
-		return !s.isDependency && s.Origin == hook.Origin && slices.Equal(s.Words, hook.Words)
+		return !s.IsDependency && s.Origin == hook.Origin && slices.Equal(s.Words, hook.Words)
 	})
 	if position < 0 {
 		return c.steps

@@ -163,16 +163,16 @@ func (c *startCheck) checkCredentials() {
 // checkRemovedPaths looks for a hook that may take away something that systemd needs again for the next command.
 func (c *startCheck) checkRemovedPaths() {
 	for _, step := range c.steps {
-		if step.isDependency {
+		if step.IsDependency {
 			continue
 		}
 		for _, needed := range c.neededPaths {
-			if step.scripts.Disturb(c.t, needed.Text) {
+			if step.Changes(needed.Text) {
 				c.doubt(step.Origin, "an earlier command that may remove %s", needed.Text)
 			}
 		}
 		for _, file := range c.EnvironmentFiles {
-			if !file.Optional && (step.names(file.Text) || step.scripts.Disturb(c.t, path.Dir(file.Text))) {
+			if !file.Optional && step.Changes(file.Text) {
 				c.doubt(step.Origin, "an earlier command that may change an environment file")
 			}
 		}

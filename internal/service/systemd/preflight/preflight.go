@@ -17,7 +17,8 @@ func Check(t *target.Target, s spec.Spec, kubelet unit.Kubelet, d *trace.Definit
 	start := checkStart(t, s, loaded{kubelet}, *d)
 	start.noteJoinFiles(d)
 	for _, step := range start.steps {
-		if step.isDependency {
+		d.Effects = append(d.Effects, step.Effect)
+		if step.IsDependency {
 			d.Dependencies = append(d.Dependencies, step.scripts...)
 		} else {
 			d.Hooks = append(d.Hooks, step.scripts...)

@@ -30,22 +30,13 @@ func (c *startCheck) doubtScript(d *trace.Definition) {
 	d.Findings = nil
 }
 
-// stepMayChange reports whether an earlier command names a file, or disturbs a folder above it.
 func (c *startCheck) stepMayChange(name string) bool {
-	return path.IsAbs(name) && slices.ContainsFunc(c.steps, func(s step) bool {
-		for dir := path.Dir(name); dir != "/" && !s.isDependency; dir = path.Dir(dir) {
-			if s.names(dir+"/*") || s.scripts.Disturb(c.t, dir) {
-				return true
-			}
-		}
-		return s.names(name)
-	})
+	return path.IsAbs(name) && slices.ContainsFunc(c.steps, func(s step) bool { return s.Makes(name) })
 }
 
 // mayAppearForScript is pathMayAppear for a path that only the script needs, so that any hook can create it in time.
 func (c *startCheck) mayAppearForScript(name string) bool {
 	return c.pathMayAppear(name) || slices.ContainsFunc(c.steps, func(s step) bool {
-		// A hook may build the path from parts.
-		return !s.isDependency && (s.names(path.Base(name)) || s.isOpaque(c.t))
+		return !s.IsDependency && (s.Makes(name) || s.isOpaque(c.t))
 	})
 }

@@ -42,6 +42,9 @@ func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *st
 	c := &startCheck{loaded: l, t: t, s: s, main: l.Command(t), program: d.Program}
 	c.isIndirect = d.Scripted || d.Launcher || d.Reach == trace.Wrapper
 	c.steps = l.stepsBefore(t, c.main)
+	for i, step := range c.steps {
+		c.steps[i].Record = trace.EffectOf(t, c.launchOf(step.Command)).Record
+	}
 
 	c.checkUnit()
 	c.checkEnvironmentFiles()
@@ -104,7 +107,7 @@ func (c *startCheck) checkEnvironmentFiles() {
 		return
 	}
 	// Only a dependency can create the file. The unit's own hooks need it in order to start.
-	mayWriteIt := func(s step) bool { return s.isDependency && s.names(c.Variables.FaultFile) }
+	mayWriteIt := func(s step) bool { return s.IsDependency && s.Makes(c.Variables.FaultFile) }
 	if slices.ContainsFunc(c.steps, mayWriteIt) {
 		c.doubt(fault.Origin, doubt)
 		return
@@ -136,7 +139,7 @@ func (c *startCheck) checkDependencies() {
 // noteJoinFiles records which of kubeadm's files the start looks at, so that a live probe can supply them.
 func (c *startCheck) noteJoinFiles(d *trace.Definition) {
 	for _, step := range c.steps {
-		if !step.isDependency {
+		if !step.IsDependency {
 			d.NoteJoinFiles(c.t, step.scripts)
 		}
 	}

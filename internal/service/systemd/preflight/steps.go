@@ -16,14 +16,14 @@ type step struct {
 	unit.Command
 	// scripts holds the command's own text and that of the scripts which it names.
 	scripts trace.Scripts
-	// isDependency is false for the commands of the kubelet unit itself.
-	isDependency bool
+	// The Effect has a Record only for the commands that run before kubelet's.
+	trace.Effect
 }
 
 func newStep(t *target.Target, command unit.Command, isDependency bool) step {
 	words := flags.Texts(command.Words)
 	ownText := trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")}
-	return step{command, append(trace.ReadScripts(t, words...), ownText), isDependency}
+	return step{command, append(trace.ReadScripts(t, words...), ownText), trace.Effect{IsDependency: isDependency}}
 }
 
 // stepsBefore lists the commands of the services that the unit pulls in, and then its own commands before kubelet's.
@@ -101,11 +101,11 @@ func (c *startCheck) threatOf(s step) string {
 	switch {
 	case s.names(path.Base(c.s.FlagsFile), flags.Variable):
 		return "an earlier command that names the flags file or its variable"
-	case s.isDependency:
+	case s.IsDependency:
 		// A dependency normally runs at boot, before kubeadm writes anything that it could disturb.
-	case s.names(folder+"/*") || s.scripts.Disturb(c.t, folder):
+	case s.Changes(c.s.FlagsFile):
 		return "an earlier command that may hide or empty " + folder
-	case s.names(c.filesThatReplaceFlags()...):
+	case slices.ContainsFunc(c.filesThatReplaceFlags(), s.Changes):
 		return "an earlier command that may change an environment file"
 	}
 	return ""
@@ -138,6 +138,6 @@ func (c *startCheck) mayRerouteFlags(s step) bool {
 		if file.Text == c.s.FlagsFile {
 			return s.names(path.Base(file.Text))
 		}
-		return s.names(path.Dir(file.Text))
+		return s.Makes(file.Text)
 	})
 }
