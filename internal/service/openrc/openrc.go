@@ -46,7 +46,7 @@ command='"$launcher"'
 command_args='launch "$settings"'
 command_args_foreground=`
 
-const script = `#!/sbin/openrc-run
+const initScript = `#!/sbin/openrc-run
 # Written by kubeletsvc, which replaces this file at each install.
 
 description="kubelet: The Kubernetes Node Agent"
@@ -69,7 +69,7 @@ func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manag
 	if s.Runtime() != "" {
 		runtime = fmt.Sprintf(" %s\n\twant %[1]s", s.Runtime())
 	}
-	content := fmt.Appendf(nil, script, quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
+	content := fmt.Appendf(nil, initScript, quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
 	items = append(items, resource.File{Path: scriptPath, Content: content, Mode: 0o755})
 	if !s.StartAtBoot {
 		items = append(items, resource.File{Path: bootLink, Absent: true})
