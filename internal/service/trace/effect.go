@@ -63,3 +63,8 @@ func (e Effect) Makes(name string) bool {
 		return slices.ContainsFunc(command.Supplies, covers)
 	})
 }
+
+// IsUnreadable reports whether the command runs code that we cannot follow.
+func (e Effect) IsUnreadable() bool {
+	return slices.ContainsFunc(e.Record().Unknowns, func(command finding.Unknown) bool { return command.Unreadable })
+}

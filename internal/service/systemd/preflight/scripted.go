@@ -37,6 +37,6 @@ func (c *startCheck) stepMayChange(name string) bool {
 // mayAppearForScript is pathMayAppear for a path that only the script needs, so that any hook can create it in time.
 func (c *startCheck) mayAppearForScript(name string) bool {
 	return c.pathMayAppear(name) || slices.ContainsFunc(c.steps, func(s step) bool {
-		return !s.IsDependency && (s.Makes(name) || s.isOpaque(c.t))
+		return !s.IsDependency && (s.Makes(name) || s.IsUnreadable())
 	})
 }

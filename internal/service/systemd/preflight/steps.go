@@ -58,15 +58,6 @@ func (s step) names(needles ...string) bool {
 	})
 }
 
-// isOpaque reports whether the step runs a compiled program that is not one of the system's common tools.
-func (s step) isOpaque(t *target.Target) bool {
-	program := unit.ProgramPath(t, s.Command)
-	if path.Dir(program) == "/bin" || path.Dir(program) == "/usr/bin" {
-		return false
-	}
-	return len(trace.ReadScripts(t, program)) == 0
-}
-
 func (l loaded) usesOwnSearchPath(command unit.Command) bool {
 	return !path.IsAbs(command.Program) && l.Settings["ExecSearchPath"].Text != ""
 }
@@ -131,7 +122,7 @@ func (c *startCheck) mayRerouteFlags(s step) bool {
 	if len(c.main.Variables()) == 0 {
 		return false
 	}
-	if s.isOpaque(c.t) || s.names("set-environment", "import-environment") {
+	if s.IsUnreadable() || s.names("set-environment", "import-environment") {
 		return true
 	}
 	return slices.ContainsFunc(c.EnvironmentFiles, func(file unit.EnvironmentFile) bool {
