@@ -119,6 +119,13 @@ part_debs() {
   conda debs/python python=3.11 jinja2 pyyaml cryptography packaging
 }
 
+# Only the templater is used, as a library.
+part_cloud_init() {
+  mkdir -p "$lab/cloud_init" && cd "$lab/cloud_init"
+  apt-get download -qq cloud-init 2>/dev/null
+  dpkg -x cloud-init*.deb .
+}
+
 part_qemu() {
   mkdir -p "$lab/qemu" && cd "$lab/qemu"
   apt-get download -qq qemu-user-static 2>/dev/null
@@ -153,7 +160,7 @@ for need in mmdebstrap:mmdebstrap ip:iproute2 ssh:openssh-client openssl:openssl
   mke2fs:e2fsprogs mkfs.xfs:xfsprogs sfdisk:fdisk xz:xz-utils bzip2:bzip2 zstd:zstd; do
   command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
-if [ ${#missing[@]} != 0 ] || [ ! -e "$lab/ready/debs" ] || ! command -v qemu-img >/dev/null; then
+if [ ${#missing[@]} != 0 ] || [ ! -e "$lab/ready/cloud_init" ] || ! command -v qemu-img >/dev/null; then
   apt-get update -qq || true # One unreachable source must not stop the rest.
   apt-get install -y -qq "${missing[@]}" debian-archive-keyring >/dev/null
 fi
@@ -168,7 +175,7 @@ fi
 
 build systemd openrc &
 guests=$!
-build wine pwsh kube old_kube old_packer debs nssm
+build wine pwsh kube old_kube old_packer debs cloud_init nssm
 wait $guests
 if [ -n "${KUBELETSVC_LONG:-}" ]; then
   "$here/vm.sh" qemu

@@ -22,6 +22,9 @@ var (
 		float forceescape format groupby indent int items join last length list lower map max min pprint random reject
 		rejectattr replace reverse round safe select selectattr slice sort string striptags sum title tojson trim
 		truncate unique upper urlencode urlize wordcount wordwrap xmlattr`)
+	tests = strings.Fields(`boolean callable defined divisibleby eq equalto escaped even false filter float ge greaterthan
+		gt in integer iterable le lessthan lower lt mapping ne none number odd sameas sequence string test true undefined
+		upper`)
 )
 
 func (p *parser) fail() { p.tokens, p.hasFailed = nil, true }
@@ -66,6 +69,18 @@ func (p *parser) name() string {
 	}
 	p.skip(name)
 	return name
+}
+
+// nameAmong reads the name of a filter or a test.
+func (p *parser) nameAmong(known []string) {
+	isKnown := slices.Contains(known, p.name())
+	for p.skip(".") {
+		p.name()
+		isKnown = false
+	}
+	if !isKnown && !p.defersFilters {
+		p.fail()
+	}
 }
 
 // statement reads what follows a statement's name, and reports whether it opens a block.
@@ -201,7 +216,7 @@ func (p *parser) primary() {
 		case p.skip("["):
 			p.list("]", p.subscript)
 		case p.skip("("):
-			p.list(")", p.argument)
+			p.arguments()
 		default:
 			return
 		}
@@ -217,14 +232,23 @@ func (p *parser) subscript() {
 			p.expression()
 		}
 	}
+	if p.peek(0) == "," && p.peek(1) == "]" {
+		p.fail()
+	}
 }
 
-func (p *parser) argument() {
-	if !p.skip("*", "**") && p.peek(1) == "=" {
-		p.name()
-		p.skip("=")
-	}
-	p.expression()
+func (p *parser) arguments() {
+	hasKeyword := false
+	p.list(")", func() {
+		switch {
+		case p.skip("*", "**"):
+		case p.peek(1) == "=":
+			hasKeyword = p.name() != "" && p.skip("=")
+		case hasKeyword:
+			p.fail()
+		}
+		p.expression()
+	})
 }
 
 // suffixes reads filters, as in "| upper", and tests, as in "is defined".
@@ -232,18 +256,16 @@ func (p *parser) suffixes() {
 	for {
 		switch {
 		case p.skip("|"):
-			if !slices.Contains(filters, p.name()) && !p.defersFilters {
-				p.fail()
-			}
+			p.nameAmong(filters)
 		case p.skip("is"):
 			p.skip("not")
-			p.name()
+			p.nameAmong(tests)
 			next := p.peek(0)
 			if (isAtom(next) || next == "[" || next == "{") && !slices.Contains([]string{"else", "or", "and"}, next) {
 				p.primary()
 			}
 		case p.skip("("):
-			p.list(")", p.argument)
+			p.arguments()
 		default:
 			return
 		}

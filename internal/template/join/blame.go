@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -46,11 +47,23 @@ func (m *machine) present(f finding.Finding) finding.Finding {
 	if isTemplates || m.start.Paths.Equal(f.At.File, target.ConfigFile) {
 		f = withoutContent(f)
 	}
-	f.At = m.blame(f.At)
+	if !m.survivesEdit(f) {
+		f.At = m.blame(f.At)
+	}
 	f.InTemplate = m.sources[f.At.File]
 	f.Message = f.Message.Edited(m.AsWritten)
 	f.Fix = f.Fix.Edited(m.AsWritten)
 	return f
+}
+
+// survivesEdit reports whether a fault is in a line of the image that a command changes without removing the fault.
+func (m *machine) survivesEdit(f finding.Finding) bool {
+	if file, _ := m.FileAt(f.At.File); !file.IsImages || len(f.Subjects) == 0 {
+		return false
+	}
+	content, _ := m.image.Target.Files.ReadFile(f.At.File) // A file that a command has made has no fault of the image.
+	lines := strings.Split(string(content), "\n")
+	return f.At.Line > 0 && f.At.Line <= len(lines) && strings.Contains(lines[f.At.Line-1], f.Subjects[0].Name)
 }
 
 // withoutContent keeps a finding about a file of the template from quoting that file.

@@ -61,15 +61,15 @@ func (m *machine) isKubeletConfig(path string) bool {
 }
 
 // installsKubelet returns the command that brings a kubelet which the image says nothing about, or nil.
-func (m *machine) installsKubelet(commands []finding.Unknown) *finding.Unknown {
+func (m *machine) installsKubelet() *finding.Unknown {
 	has, wants := m.image.Kubelet.Version.Minor(), m.version().Minor()
-	at := slices.IndexFunc(commands, func(command finding.Unknown) bool {
+	at := slices.IndexFunc(m.commands, func(command finding.Unknown) bool {
 		return slices.Contains(command.Changes, finding.Program("kubelet"))
 	})
 	if at < 0 || has != 0 && (has == wants || wants == 0) {
 		return nil
 	}
-	return &commands[at]
+	return &m.commands[at]
 }
 
 // unjudgedCommands names the first few commands that may make the prediction wrong.
@@ -85,6 +85,11 @@ func unjudgedCommands(m *machine) []finding.Finding {
 		}
 	}
 	for _, command := range m.commands {
+		// A package of kubelet is of the pool's release, which is what we judge by. Its service is the usual one.
+		isPackage := slices.Contains(command.Changes, finding.Program("kubeadm"))
+		if isPackage && (m.version() != "" || m.BringsKubelet != nil) {
+			continue
+		}
 		for _, subject := range command.Changes {
 			if part := m.partOfKubelet(subject); part != "" {
 				add(command, "may change "+part)
@@ -128,10 +133,10 @@ func missingPrograms(m *machine) []finding.Finding {
 		case m.start.Paths.Program(call.Path) != "nssm":
 			findings = append(findings, finding.ScriptMissing.At(call.At,
 				"This command runs %s, which is missing or is not executable, so it does nothing.", call.Path).
-				About(finding.File(call.Path)).Fixf("Add it to files with permissions \"0755\", or remove the command."))
+				Lacking(finding.File(call.Path)).Fixf("Add it to files with permissions \"0755\", or remove the command."))
 		case !m.hasNSSM(m.start.Target):
 			findings = append(findings, finding.NSSMMissing.At(call.At,
-				"This command calls nssm, which the image does not have, so it fails.").
+				"This command calls nssm, which the image does not have, so it fails.").Lacking(finding.Program("nssm")).
 				Fixf("Use sc.exe, as in sc.exe config kubelet start= auto, or put nssm in the image."))
 		}
 	}

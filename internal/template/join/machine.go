@@ -35,24 +35,15 @@ type machine struct {
 // boot writes what the template and kubeadm would to an overlay of the image, and describes kubelet's first start.
 func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 	_, kubeadmVersion := check.Kubeadm(m.image)
-	release := cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version())
-	booted := image.Overlay()
-	m.Prediction = m.object.Predict(kubeadm.Machine{
-		Role:            m.role,
-		Minor:           release.Minor(),
-		Patch:           release.Patch(),
-		OS:              kubeadm.OS(image.OS.Name),
-		CRISocket:       check.DetectedSocket(m.image),
-		Overlay:         booted,
-		SystemdResolved: image.Files.Exists("/run/systemd/resolve/resolv.conf"),
-	})
-	m.commands = m.commandUnknowns()
-	if command := m.installsKubelet(m.commands); command != nil {
+	m.predict(image, cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version()))
+	if command := m.installsKubelet(); command != nil {
+		// The kubeadm that comes with it writes the flags of its own release.
+		m.predict(image, m.version())
 		m.BringsKubelet = &command.At
 	}
 	unknowns := slices.Concat(m.unknownValues(), m.commands)
 
-	joined := booted.Overlay()
+	joined := m.Boot.Overlay()
 	if err := m.writeKubeadmFiles(joined); err != nil {
 		return err
 	}
@@ -66,6 +57,19 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 		Prediction: &start.Prediction{Image: m.image, Unknowns: unknowns, Kernel: m.Boot.Kernel(), Trace: m.traceArguments},
 	})
 	return err
+}
+
+func (m *machine) predict(image *target.Target, kubeadmVersion kubelet.Version) {
+	m.Prediction = m.object.Predict(kubeadm.Machine{
+		Role:            m.role,
+		Minor:           kubeadmVersion.Minor(),
+		Patch:           kubeadmVersion.Patch(),
+		OS:              kubeadm.OS(image.OS.Name),
+		Overlay:         image.Overlay(),
+		CRISocket:       check.DetectedSocket(m.image),
+		SystemdResolved: image.Files.Exists("/run/systemd/resolve/resolv.conf"),
+	})
+	m.commands = m.commandUnknowns()
 }
 
 // version returns the release that the template asks for, or "" if that is not known.

@@ -164,7 +164,7 @@ func (p *predictor) adoptEdits(edits []script.Edit) {
 		file, isKnown := p.FileAt(edit.Path)
 		if !isKnown {
 			file = imageFile(edit.Path, edit.Before)
-			file.Origin = edit.At
+			file.Origin, file.IsImages = edit.At, true
 		}
 		p.keep(file.edited(edit))
 	}
@@ -182,7 +182,7 @@ func (f File) edited(edit script.Edit) File {
 	for i, line := range strings.Split(string(f.Content), "\n") {
 		lineOf[line] = i + 1
 	}
-	after := File{Path: f.Path, Resolved: f.Resolved, Origin: f.Origin, Content: []byte(edit.After)}
+	after := File{Path: f.Path, Resolved: f.Resolved, Origin: f.Origin, IsImages: f.IsImages, Content: []byte(edit.After)}
 	for i, line := range strings.Split(edit.After, "\n") {
 		origin := edit.At
 		if earlier, isKept := lineOf[line]; isKept {
@@ -196,7 +196,7 @@ func (f File) edited(edit script.Edit) File {
 // mount applies the template's mounts, which come after its files and so hide them as well as the image's.
 func (p *predictor) mount() {
 	m := p.Boot
-	m.Where, m.Program = "mounts", "a mount"
+	m.Where, m.Program = "", "a mount"
 	for _, item := range p.object.spec.List("mounts") {
 		var fields []string
 		for _, field := range item.List() {

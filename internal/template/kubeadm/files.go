@@ -28,6 +28,8 @@ type File struct {
 	Origin Origin
 	// Resolved is Path with its links followed.
 	Resolved string
+	// IsImages marks a file that only commands change, and that the template's files do not write.
+	IsImages bool
 	spans    []span
 }
 

@@ -124,6 +124,9 @@ func (p *predictor) applyPatchFile(config *yamltree.Node, file File, limits *man
 	case placeholder.In(base) && (name.Target == "" || !name.HasExtension):
 		return skip(patchLeftOut(file.Path, file.Origin,
 			"The name of the patch %s is filled in later, so it is left out."))
+	case strings.HasPrefix(base, "."):
+		// A file such as .keep is there only to make the folder.
+		return config
 	case !name.HasExtension:
 		return skip(patchIgnored(file, "its name does not end in .yaml or .json"))
 	case name.Target == "":

@@ -76,7 +76,9 @@ var (
 
 func (p *predictor) checkJinja() {
 	passages := p.passages()
-	isGoTemplate := slices.ContainsFunc(passages, func(one passage) bool {
+	// An external patch of a ClusterClass may render the files too.
+	isExternal := func(f finding.Finding) bool { return f.Rule == finding.ClassPatches }
+	isGoTemplate := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, func(one passage) bool {
 		return renderedByGo().MatchString(one.text) || one.isSetting && goAction().MatchString(one.text)
 	})
 	var data strings.Builder
@@ -145,8 +147,9 @@ func (p *predictor) noteUnrendered() {
 		}
 		at := one.span.locate(1 + strings.Count(one.text[:match[0]], "\n"))
 		isName := one.isSetting && one.text == p.registration.Str("name")
-		p.findings.add(finding.JinjaUnrendered.At(at, "Ignition has no Jinja, so this {{ ... }} stays as it is written.").
-			CertainIf(isName).Fixf(fix))
+		found := finding.JinjaUnrendered.At(at, "Ignition has no Jinja, so this {{ ... }} stays as it is written.")
+		found.StopsKubelet = isName
+		p.findings.add(found.CertainIf(isName).Fixf(fix))
 	}
 }
 
@@ -236,15 +239,15 @@ func (p *predictor) checkOwners() {
 			})
 			// Only a whole system shows that an account is absent.
 			isWhole := accounts.Users.Has(files, "nobody") && !owner.kind.HasOtherSource(files)
-			if !isNumber && !isMadeLater && !isWhole {
-				continue
-			}
 			isMadeEarlier := slices.ContainsFunc(p.Boot.Unknowns, func(command finding.Unknown) bool {
 				return command.Unreadable || slices.Contains(command.Supplies, finding.File(owner.kind.File()))
 			})
+			if !isNumber && (isMadeEarlier || !isMadeLater && !isWhole) {
+				continue
+			}
 			p.findings.add(invalid(file.ownerAt,
 				"There is no %s named %s when cloud-init writes files. It stops there, before kubeadm's configuration.",
-				owner.kind.Noun, owner.name).CertainIf(!isMadeEarlier).
+				owner.kind.Noun, owner.name).
 				Fixf("Leave the file to root, and run chown in preKubeadmCommands."))
 			return
 		}

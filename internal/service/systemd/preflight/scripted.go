@@ -30,13 +30,12 @@ func (c *startCheck) doubtScript(d *trace.Definition) {
 	d.Findings = nil
 }
 
+// stepMayChange counts a hook that we cannot read only for a file that is missing so far.
 func (c *startCheck) stepMayChange(name string) bool {
-	return path.IsAbs(name) && slices.ContainsFunc(c.steps, func(s step) bool { return s.Makes(name) })
+	return path.IsAbs(name) && slices.ContainsFunc(c.steps, func(s step) bool {
+		return s.Makes(name) || !s.IsDependency && s.IsUnreadable() && !c.t.Files.Exists(name)
+	})
 }
 
 // mayAppearForScript is pathMayAppear for a path that only the script needs, so that any hook can create it in time.
-func (c *startCheck) mayAppearForScript(name string) bool {
-	return c.pathMayAppear(name) || slices.ContainsFunc(c.steps, func(s step) bool {
-		return !s.IsDependency && (s.Makes(name) || s.IsUnreadable())
-	})
-}
+func (c *startCheck) mayAppearForScript(name string) bool { return c.pathMayAppear(name) || c.stepMayChange(name) }
