@@ -25,6 +25,10 @@ func (m *Machine) RunShell(commands ...Command) {
 		m.Program = ""
 		p := m.newProcess()
 		p.runText(text.String(), lines)
+		m.Exit = nil
+		if at := m.At; p.leaving == wholeShell {
+			m.Exit = &at
+		}
 		// kubeadm runs in the same shell, and so is found on the same PATH.
 		for folder := range strings.SplitSeq(p.variables["PATH"].Str, ":") {
 			if m.Files.IsAbs(folder) && !slices.Contains(m.SearchPath, folder) {

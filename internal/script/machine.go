@@ -87,6 +87,8 @@ type Machine struct {
 	Edits    []Edit
 	Unknowns []finding.Unknown
 	Missing  []Absent
+	// Exit is the command that is sure to end the shell of the latest RunShell, or nil.
+	Exit *pos.Origin
 	// NotInProfile lists the scripts that could not be followed, because the target is a profile without their text.
 	NotInProfile []string
 

@@ -43,8 +43,7 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 	d.Origin = cmp.Or(r.setting("command_args").Origin, r.setting("command").Origin, d.Origin)
 	d.Cause = blame(s, scripts, d.Origin)
 	d.Logs = r.logs()
-	d.Hooks = hooksIn(t, scripts)
-	d.Effects = effectsOf(t, d.Hooks, scripts)
+	noteHooks(t, &d, scripts)
 	if err := r.follow(&d, scripts); err != nil {
 		return d, err
 	}
