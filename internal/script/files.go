@@ -92,6 +92,9 @@ func (m *Machine) Read(name string) string {
 	if m.isHook {
 		return Computed
 	}
+	if m.emptied != "" && m.Files.Same(name, m.emptied) {
+		return ""
+	}
 	return m.readScript(name)
 }
 
@@ -133,20 +136,40 @@ func (m *Machine) modeOf(name string) fs.FileMode {
 }
 
 func (m *Machine) put(name, content string, mode fs.FileMode) {
-	folder := m.Files.Dir(name)
-	// A folder that holds a part of an image may lack /etc/default, which every system has.
-	if m.isFolder(name) || m.Has(folder) == No && !m.isNearRoot(folder) {
-		return
-	}
-	m.edit(name, m.Files.Resolve, content, func(path string) error {
+	m.create(name, m.Files.Resolve, content, func(path string) error {
 		return m.Write.WriteFile(path, []byte(content), mode)
 	})
+}
+
+// create is edit for a change that needs the folder to exist, and cannot replace one.
+func (m *Machine) create(name string, resolve resolver, after string, apply func(string) error) {
+	path, _ := resolve(name)
+	folder := m.Files.Dir(cmp.Or(path, name))
+	info, _ := m.Files.Lstat(cmp.Or(path, name))
+	// A folder that holds a part of an image may lack /etc/default, which every system has.
+	if info.Mode.IsDir() || m.Has(folder) == No && !m.isNearRoot(folder) {
+		m.failures++
+		return
+	}
+	m.edit(name, resolve, after, func(path string) error {
+		if err := m.makeFolders(folder); err != nil {
+			return err
+		}
+		return apply(path)
+	})
+}
+
+func (m *Machine) makeFolders(name string) error {
+	if err := m.Write.MkdirAll(name); err != nil || m.isFolder(name) {
+		return err
+	}
+	return fs.ErrExist
 }
 
 // Mkdir makes a folder and its missing ancestors.
 func (m *Machine) Mkdir(name string) {
 	switch {
-	case m.Files.Exists(name):
+	case m.isFolder(name):
 	case !m.isNamed(name):
 		m.MaySupply(finding.File(m.knownFolder(name)))
 	case m.Unsure || m.isHook:
@@ -157,7 +180,7 @@ func (m *Machine) Mkdir(name string) {
 		}
 		m.mayBeFolder[m.key(name)] = true
 	default:
-		m.edit(name, m.Files.Resolve, "", m.Write.MkdirAll)
+		m.edit(name, m.Files.Resolve, "", m.makeFolders)
 	}
 }
 
@@ -172,7 +195,8 @@ func (m *Machine) Copy(from, to string) {
 		m.put(to, m.Read(from), m.modeOf(from)|m.modeOf(to))
 		return
 	}
-	if m.Files.IsWithin(to, from) {
+	if m.Files.IsWithin(m.key(to), m.key(from)) || m.Has(m.Files.Dir(to)) == No {
+		m.failures++
 		return
 	}
 	m.Mkdir(to)
@@ -183,7 +207,7 @@ func (m *Machine) Copy(from, to string) {
 
 // Link makes a symbolic link.
 func (m *Machine) Link(destination, name string) {
-	m.edit(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
+	m.create(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
 }
 
 func (m *Machine) children(folder string) []string {
@@ -210,8 +234,11 @@ func (m *Machine) isNearRoot(name string) bool {
 // computedLine matches a text of which whole lines are not known. In any other, only some values are.
 var computedLine = lazy.Regexp(`(?m)^\s*(` + ComputedPattern + `)+\s*$`)
 
-// edit applies a change if it is certain, and reports it otherwise. Resolve says whether it goes through a link.
-func (m *Machine) edit(name string, resolve func(string) (string, error), after string, apply func(string) error) {
+// A resolver decides whether a change goes through a link, or replaces it.
+type resolver func(name string) (string, error)
+
+// edit applies a change if it is certain, and reports it otherwise.
+func (m *Machine) edit(name string, resolve resolver, after string, apply func(string) error) {
 	if !m.isNamed(name) {
 		m.editUnnamed(name)
 		return
@@ -220,6 +247,9 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 	isCollected := !errors.Is(err, tree.ErrNotCollected)
 	if !isCollected {
 		path, err = m.Files.Path(name), nil
+	}
+	if err != nil {
+		m.failures++
 	}
 	if err != nil || strings.HasPrefix(path, "/dev/") || !m.spend(len(after)) {
 		return
@@ -233,8 +263,8 @@ func (m *Machine) edit(name string, resolve func(string) (string, error), after 
 		m.MayChange(subjectOf(path))
 		m.MaySupply(subjectOf(path))
 		m.Unsettle(path)
-	case m.Write.MkdirAll(m.Files.Dir(path)) != nil || apply(path) != nil:
-		// The real command would fail too, as when a file has the name of the folder.
+	case apply(path) != nil:
+		m.failures++
 		return
 	default:
 		// What earlier commands may have done to the file no longer matters.

@@ -24,7 +24,12 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 	case "cp", "mv", "install", "ln":
 		p.place(name, parse(args, "-t --target-directory -m --mode -o --owner -g --group -S"))
 	case "mkdir":
-		p.each(options.operands, p.Mkdir)
+		p.each(options.operands, func(folder string) {
+			_, err := p.Files.Lstat(folder)
+			if p.requires(options.has("-p", "--parents") || err != nil && p.Has(path.Dir(folder)) != No) {
+				p.Mkdir(folder)
+			}
+		})
 	case "checkpath":
 		// This is OpenRC's way to make a folder or a file.
 		if options.has("-d", "-D", "--directory") {
@@ -38,7 +43,9 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 		p.each(options.operands, func(file string) { p.Put(file, "") })
 	case "rm", "unlink":
 		p.each(options.operands, func(file string) {
-			if options.has("-r", "-R", "--recursive") || !p.isFolder(file) {
+			info, err := p.Files.Lstat(file)
+			p.requires(err == nil || options.has("-f", "--force"))
+			if p.requires(options.has("-r", "-R", "--recursive") || !info.Mode.IsDir()) {
 				p.Remove(file)
 			}
 		})
@@ -62,6 +69,14 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 		return Maybe, true
 	}
 	return Yes, true
+}
+
+// requires makes the command fail unless the condition holds, and returns the condition.
+func (p *process) requires(condition bool) bool {
+	if !condition {
+		p.failures++
+	}
+	return condition
 }
 
 func (p *process) each(names []string, do func(path string)) {
@@ -94,27 +109,43 @@ func (p *process) place(program string, options options) {
 		return
 	}
 	for _, source := range sources {
-		from, to := p.path(source), p.path(destination)
+		to := p.path(destination)
 		if isFolder {
-			to = path.Join(to, path.Base(source))
+			to += "/" + path.Base(source)
 		}
 		if options.has("-D") {
 			p.Mkdir(path.Dir(to))
 		}
-		_, err := p.Files.Lstat(to)
-		isKept := program == "ln" && !options.has("-f", "--force") || program != "ln" && options.has("-n")
-		switch {
-		case err == nil && isKept:
-		case program == "ln" && options.has("-s", "--symbolic") && !IsComputed(source):
-			p.Link(source, to)
-		case program == "install":
-			p.Copy(from, to)
+		p.placeOne(program, options, source, to)
+	}
+}
+
+func (p *process) placeOne(program string, options options, source, to string) {
+	from := p.path(source)
+	original, _ := p.Files.Lstat(from)
+	_, err := p.Files.Lstat(to)
+	isKept := program == "ln" && !options.has("-f", "--force") || program != "ln" && options.has("-n")
+	failures := p.failures
+	switch {
+	case !p.requires(err != nil || !isKept):
+	case !p.requires(path.Clean(from) != path.Clean(to) || program == "ln" && err != nil):
+	case program == "ln" && options.has("-s", "--symbolic") && !IsComputed(source):
+		p.Link(source, to)
+	case program == "mv" && original.Link != "":
+		p.Link(original.Link, to)
+		p.Remove(from)
+	case !p.requires(!p.isFolder(from) || program == "mv" || options.has("-r", "-R", "-a", "--recursive")):
+	default:
+		if info, _ := p.Files.Lstat(to); program != "cp" && info.Link != "" {
+			// Only cp writes through a link.
+			p.Remove(to)
+		}
+		p.Copy(from, to)
+		if program == "install" {
 			p.chmod(cmp.Or(cmp.Or(options.values("-m", "--mode")...), "755"), to)
-		case program == "mv" && !p.Files.Same(from, to):
-			p.Copy(from, to)
+		}
+		if program == "mv" && p.failures == failures {
 			p.Remove(from)
-		default:
-			p.Copy(from, to)
 		}
 	}
 }
@@ -127,7 +158,7 @@ func (p *process) chmod(mode, file string) {
 		runs = !strings.Contains(mode, "-")
 	}
 	isAboutRunning := err == nil || strings.Contains(mode, "x")
-	if isAboutRunning && p.Files.Exists(file) && !p.isFolder(file) && runs != p.Files.IsExecutable(file) {
+	if p.requires(p.Files.Exists(file)) && isAboutRunning && !p.isFolder(file) && runs != p.Files.IsExecutable(file) {
 		p.put(file, p.Read(file), map[bool]fs.FileMode{true: 0o755, false: 0o644}[runs])
 	}
 }

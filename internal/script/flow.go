@@ -137,11 +137,12 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 func (p *process) runRedirected(statement *syntax.Stmt) Answer {
 	defer func(stdin string, stdout *strings.Builder) { p.stdin, p.stdout = stdin, stdout }(p.stdin, p.stdout)
 	var writes []func()
+	outer, input := p.emptied, ""
 	for _, redirect := range statement.Redirs {
 		name := p.text(redirect.Word)
 		switch redirect.Op {
 		case syntax.RdrIn:
-			p.stdin = p.Read(p.path(name))
+			input = p.path(name)
 		case syntax.WordHdoc:
 			p.stdin = name + "\n"
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -151,11 +152,11 @@ func (p *process) runRedirected(statement *syntax.Stmt) Answer {
 			if redirect.N == nil || redirect.N.Value == "1" {
 				p.stdout = output
 			}
-			write := p.Put
-			if redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll {
-				write = p.Append
-			}
 			name = p.path(name)
+			write := p.Append
+			if redirect.Op != syntax.AppOut && redirect.Op != syntax.AppAll {
+				write, p.emptied = p.Put, name
+			}
 			writes = append(writes, func() { write(name, output.String()) })
 		case syntax.DplOut:
 			if redirect.N == nil && name == "2" {
@@ -163,9 +164,18 @@ func (p *process) runRedirected(statement *syntax.Stmt) Answer {
 			}
 		}
 	}
+	if input != "" {
+		p.stdin = p.Read(input)
+	}
+	failures := p.failures
 	status := p.run(statement.Cmd)
+	p.emptied = outer
 	for _, write := range writes {
 		write()
+	}
+	// The real image may have what the command lacks, if we see only a part of it.
+	if p.failures > failures {
+		p.failures, status = failures, Maybe
 	}
 	return status
 }

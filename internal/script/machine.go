@@ -108,6 +108,10 @@ type Machine struct {
 	mayHaveAnyFile bool
 	// isHook means that nothing is applied, and that only scripts are read.
 	isHook bool
+	// emptied is the file that the current command's > has opened.
+	emptied string
+	// failures counts the changes that the overlay has refused, as the real file system would.
+	failures int
 	// work counts the bytes that commands have handled.
 	work int
 }

@@ -38,7 +38,7 @@ func (p *process) sed(args []string) {
 	}
 	p.each(files, func(file string) {
 		before := p.Read(file)
-		if after := edit(before); p.Has(file) != No && after != before {
+		if after := edit(before); p.requires(p.Has(file) != No && !p.isFolder(file)) && after != before {
 			p.Put(file, after)
 		}
 	})

@@ -187,7 +187,9 @@ func (p *process) enable(unit string) {
 		}
 		for _, match := range wantedBy().FindAllStringSubmatch(p.Read(file), -1) {
 			for wanting := range strings.FieldsSeq(match[1]) {
-				p.Link(file, path.Join(ownUnits, wanting+".wants", unit))
+				folder := path.Join(ownUnits, wanting+".wants")
+				p.Mkdir(folder)
+				p.Link(file, path.Join(folder, unit))
 			}
 		}
 		return

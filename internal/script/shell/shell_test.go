@@ -240,14 +240,6 @@ func TestUnreadAssignments(t *testing.T) {
 	assert.Equal(t, "B", unread[1].Name)
 }
 
-func TestCommandsAreFoundInBranchesAndQuotes(t *testing.T) {
-	commands, parsed := Commands(`if a; then sh -c 'rm "/x"' $B; fi`)
-	assert.True(t, parsed)
-	assert.Equal(t, [][]string{{"a"}, {"rm", "/x"}, {"sh", "-c", `rm "/x"`, "$"}}, commands)
-	_, parsed = Commands(`a "b`)
-	assert.False(t, parsed)
-}
-
 func FuzzScript(f *testing.F) {
 	f.Add(`[ -f /etc/env ] && . /etc/env; A="${E:-x} ${1#a}"; eval exec k $A "$@" 2>&1`, uint8(Dash))
 	f.Add(`f() { local a=$(id); case $1 in x*) return;; esac; }; for i in /etc/d/*; do f $i; done; k`, uint8(Busybox))
@@ -255,8 +247,6 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string, dialect uint8) {
 		began := time.Now()
 		sh := runScript(Dialect(dialect)%(Bash+1), script)
-		Commands(script)
-		Functions(script)
 		require.Less(t, time.Since(began), 10*time.Second)
 		if sh.Launch != nil {
 			require.True(t, path.IsAbs(sh.Launch.Argv[0].Text))

@@ -96,6 +96,11 @@ func unjudgedCommands(m *machine) []finding.Finding {
 			}
 		}
 	}
+	for _, word := range m.start.Command.Args {
+		if word.Text == script.Computed {
+			add(finding.Unknown{At: m.blame(word.Origin), What: "a computed value"}, "may be any of kubelet's flags")
+		}
+	}
 	for _, edit := range m.later.Edits {
 		isSetting := m.configures(edit.Path) || m.definesService(m.start, edit.Path)
 		if isSetting && !strings.Contains(edit.Path, ".wants/") {

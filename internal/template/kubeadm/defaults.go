@@ -19,6 +19,10 @@ func (o *Object) WithDefaults() *Object {
 			return text
 		}
 		result := placeholder.WithDefaults(text)
+		if placeholder.IsWhole(text) {
+			// clusterctl fills in the text of the YAML, so quotes around a whole value are not a part of it.
+			result = strings.Trim(result, `"'`)
+		}
 		hasDefault = hasDefault || result != text
 		return result
 	}

@@ -55,7 +55,9 @@ func (p *predictor) applyIgnition() {
 	}
 	for _, link := range config.List("storage", "links") {
 		m.At = link.At("path")
-		m.Link(p.hidden.Hide(link.Str("target")), p.hidden.Hide(link.Str("path")))
+		name := p.hidden.Hide(link.Str("path"))
+		m.Mkdir(path.Dir(name))
+		m.Link(p.hidden.Hide(link.Str("target")), name)
 		if kubeletAtBoot().MatchString(link.Str("path")) {
 			at := m.At
 			p.BringsKubelet = cmp.Or(p.BringsKubelet, &at)

@@ -70,17 +70,38 @@ func (p *predictor) checkUserData() {
 var (
 	goAction = lazy.Regexp("\\{\\{-? *(?:[.$`]|/\\*|(?:if|range|with|include|template|define|toYaml|printf) |(?:end|else)\\b)" +
 		`(?:[^{}]|\{\{[^{}]*\}\})*\}\}`)
+	jinjaMark    = lazy.Regexp(`\{[{%#]|[}%#]\}`)
+	formatOption = lazy.Regexp(`(?: -f|format|template)[ =]+\\?["']?(?:table )?\{\{-? *(?:\.|range )`)
 	// renderedByGo matches what shows that Helm or a provider renders the template before cloud-init does.
-	renderedByGo = lazy.Regexp("\\{\\{-? *(?:`|include |[^{}]*\\.(?:Values|Release|controlPlaneEndpoint|apiKey)\\b)")
+	renderedByGo = lazy.Regexp("\\{\\{-? *(?:`|include |[^{}]*\\.(?:Values|Release|controlPlaneEndpoint|apiKey|DefaultNetwork\\w+)\\b)")
 )
 
 func (p *predictor) checkJinja() {
-	passages := p.passages()
+	passages := slices.DeleteFunc(p.passages(), func(one passage) bool { return !jinjaMark().MatchString(one.text) })
 	// An external patch of a ClusterClass may render the files too.
 	isExternal := func(f finding.Finding) bool { return f.Rule == finding.ClassPatches }
-	isGoTemplate := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, func(one passage) bool {
+	isRendered := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, func(one passage) bool {
 		return renderedByGo().MatchString(one.text) || one.isSetting && goAction().MatchString(one.text)
 	})
+	withoutGo := func(text string) string {
+		// What follows --format is for the command, and no other tool fills it in.
+		if !isRendered && formatOption().MatchString(text) {
+			return text
+		}
+		return goAction().ReplaceAllString(text, "value")
+	}
+	const fix = "Put the text between {%% raw %%} and {%% endraw %%}, or give a file the encoding base64."
+	if at, reason := p.refusalOfJinja(passages, withoutGo); reason != "" {
+		p.findings.add(invalid(at,
+			"cloud-init reads the user data as a Jinja template, and refuses all of it, because %s.", reason).Fixf(fix))
+	} else if at, reason = p.refusalOfJinja(passages, strings.Clone); reason != "" && !isRendered {
+		p.findings.add(invalid(at, "This is a Go template. Unless another tool fills it in, "+
+			"cloud-init takes it for Jinja and refuses all of the user data.").Possible().Fixf(fix))
+	}
+}
+
+// refusalOfJinja returns the first syntax error in the passages, once each has passed through a function.
+func (p *predictor) refusalOfJinja(passages []passage, render func(string) string) (at Origin, reason string) {
 	var data strings.Builder
 	var starts []int
 	for _, one := range passages {
@@ -88,21 +109,16 @@ func (p *predictor) checkJinja() {
 		if p.object.unrendered || one.isSetting {
 			text = placeholder.FillVariables(text, "value")
 		}
-		if isGoTemplate {
-			text = goAction().ReplaceAllString(text, "value")
-		}
 		starts = append(starts, data.Len())
-		data.WriteString(text + "\n")
+		data.WriteString(render(text) + "\n")
 	}
 	_, refusal := jinja.Parse(data.String())
 	if refusal == nil {
-		return
+		return Origin{}, ""
 	}
 	next, _ := slices.BinarySearch(starts, refusal.Offset+1)
 	line := 1 + strings.Count(data.String()[starts[next-1]:refusal.Offset], "\n")
-	p.findings.add(invalid(passages[next-1].span.locate(line),
-		"cloud-init reads the user data as a Jinja template, and refuses all of it, because %s.", refusal.Reason).
-		Fixf("Put the text between {%% raw %%} and {%% endraw %%}, or give a file the encoding base64."))
+	return passages[next-1].span.locate(line), refusal.Reason
 }
 
 var controlCharacter = lazy.Regexp(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
