@@ -77,7 +77,7 @@ func (p *process) input(files []string) string {
 		if file == "-" {
 			text.WriteString(p.stdin)
 		} else if content := p.Read(p.path(file)); content == Computed {
-			text.WriteString("\n" + Computed + "\n")
+			text.WriteString(Computed + "\n")
 		} else {
 			text.WriteString(content)
 		}

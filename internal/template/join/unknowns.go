@@ -84,7 +84,9 @@ func (m *machine) unknownFile(file kubeadm.File) finding.Unknown {
 
 func (m *machine) definesService(s *start.Start, file string) bool {
 	isFile := func(input string) bool { return s.Paths.Equal(input, file) }
-	return slices.ContainsFunc(s.Service.Today.Inputs, isFile) || strings.Contains(file, "/kubelet.service")
+	// A file of settings that is optional and absent is not among the inputs.
+	isSettings := slices.ContainsFunc([]string{"/etc/default/kubelet", "/etc/sysconfig/kubelet"}, isFile)
+	return isSettings || slices.ContainsFunc(s.Service.Today.Inputs, isFile) || strings.Contains(file, "/kubelet.service")
 }
 
 func (m *machine) configures(file string) bool {
