@@ -18,7 +18,7 @@ func (t *Tree) Remembering() *Tree {
 		infos:    map[string]answer[Info]{},
 		listings: map[string]answer[[]Entry]{},
 		answers:  map[string]answer[string]{},
-		computed: map[any]*computation{},
+		computed: map[any][]*computation{},
 	}}
 	// The overlays that are made from this one share the files that it has read.
 	files, _ := remembering.Overlay()
@@ -36,8 +36,8 @@ type memory struct {
 	infos    map[string]answer[Info]
 	listings map[string]answer[[]Entry]
 	answers  map[string]answer[string]
-	// computed has the last result of Reuse for each key.
-	computed map[any]*computation
+	// computed has the last results of Reuse for each key.
+	computed map[any][]*computation
 }
 
 func (m *memory) Lstat(resolved string) (Info, error) {

@@ -20,16 +20,20 @@ func Reuse[T any](t *Tree, key any, compute func(*Tree) (T, error)) (T, error) {
 	if !isShared {
 		return compute(t)
 	}
-	earlier := shared.computed[key]
-	if earlier != nil && maps.EqualFunc(earlier.changes, earlier.relevantIn(layer), isSame) {
-		return earlier.result.(T), nil
+	for _, earlier := range shared.computed[key] {
+		if maps.EqualFunc(earlier.changes, earlier.relevantIn(layer), isSame) {
+			return earlier.result.(T), nil
+		}
 	}
 	record := &computation{overlay: layer, paths: map[string]bool{}, listed: map[string]bool{}}
 	result, err := compute(&Tree{t.Style, record})
 	if err == nil && !record.isIncomplete {
 		record.result = result
 		record.changes = record.relevantIn(layer)
-		shared.computed[key] = record
+		// A few are kept, because the image by itself, a control plane and the workers take turns.
+		const mostKept = 4
+		kept := shared.computed[key]
+		shared.computed[key] = append(kept[max(len(kept)+1-mostKept, 0):], record)
 	}
 	return result, err
 }
