@@ -37,6 +37,7 @@ var safeToShow = []*finding.Rule{
 	finding.WindowsFlagMissing, finding.ServiceMasked, finding.KubeletMissing, finding.ExtraArgsLost, finding.ValuesMangled,
 	finding.GateRejected, finding.ConfigRejected, finding.FileMissing, finding.ResolverMissing, finding.CertificateInvalid, finding.ProviderMissing, finding.DropInUnread,
 	finding.RuntimeAbsent, finding.CRIDisabled, finding.CgroupDriverDiffers, finding.SwapOn, finding.KernelSetting,
+	finding.PreflightFails,
 }
 
 var quoted = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
