@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -189,7 +190,11 @@ func TestWindowsTemplateThroughPacker(t *testing.T) {
 func TestTemplateOnAPowerShellScript(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t)
-	write(t, g, "/k/StartKubelet.ps1", "$unread = @{ a = 1 }\n"+splittingScript)
+	const kubeconfigs = ` --kubeconfig=C:/etc/kubernetes/kubelet.conf ` +
+		`--bootstrap-kubeconfig=C:/etc/kubernetes/bootstrap-kubelet.conf @fixed`
+	script := strings.Replace(splittingScript, " @fixed", kubeconfigs, 1)
+	write(t, g, "/k/StartKubelet.ps1", "$unread = @{ a = 1 }\n"+script)
+	write(t, g, "/k/kubeadm.exe", testkit.WindowsProgram+"v1.34.3\x00")
 	g.Run(t, nil, `C:\k\nssm.exe`, "install", "kubelet", lab.PowerShell(), "-NoProfile", `C:\k\StartKubelet.ps1`).OK(t)
 	write(t, g, "/lab/pool.yaml", workerConfig(windowsTemplate))
 	result := requireWired(t, lab.Result(t, g, "verify", `--kubeadm-config=C:\lab\pool.yaml`), report.Live)

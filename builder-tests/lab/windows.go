@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 )
 
 // Windows is a Wine prefix with a stand-in kubelet and the real nssm in C:\k.
@@ -94,6 +96,7 @@ func NewWindows(t testing.TB) *Windows {
 	} {
 		Put(t, g.Path(name), Get(t, source))
 	}
+	Put(t, g.Path("/lab/containerd.exe"), testkit.WindowsProgram)
 	g.boot(t)
 	g.Ctl(t, "create", "containerd", `C:\lab\containerd.exe`).OK(t)
 	return g
