@@ -37,7 +37,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 	}
 	var ofImage []report.Finding
 	p := profile.Collect(image.Target, func(view *target.Target, programs []string) {
-		ofImage = r.rehearse(ctx, view, s.Manager.Name())
+		ofImage = r.rehearse(ctx, view, s)
 		examinePrograms(view, programs)
 	})
 	if image.Booted {
@@ -48,7 +48,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		p.SetAnswer(resolved, kubelet.VersionStamp, string(s.VersionOf(s.Kubelet.Asked)))
 	}
 	p.System.Probe = storeProbe(s)
-	noteMaskedFaults(p, ofImage, r.rehearse(ctx, p.Target("").Target, s.Manager.Name()))
+	noteMaskedFaults(p, ofImage, r.rehearse(ctx, p.Target("").Target, s))
 	// After an interrupt the profile is incomplete, and after damage it is wrong.
 	if err := cmp.Or(context.Cause(ctx), r.original.Damage); err != nil {
 		return err
@@ -84,11 +84,12 @@ var rehearsedJoin = map[string]string{
 
 // rehearse verifies an image as later runs will verify its profile: alone and with a join, and with the options
 // of this run and with none. It returns all their findings.
-func (r *run) rehearse(ctx context.Context, image *target.Target, manager string) []report.Finding {
+func (r *run) rehearse(ctx context.Context, image *target.Target, s *start.Start) []report.Finding {
 	usual := spec.Defaults()
-	usual.ServiceManager = manager
+	usual.ServiceManager = s.Manager.Name()
 	usual.VerifyMethod = string(report.Static)
 	given := usual
+	given.VerifyMethod = spec.Auto
 	given.InstallPath = r.Spec.InstallPath
 	given.KubeletPath = r.Spec.KubeletPath
 	given.NSSMPath = r.Spec.NSSMPath
@@ -101,12 +102,15 @@ func (r *run) rehearse(ctx context.Context, image *target.Target, manager string
 			joined = changed
 		}
 	}
+	// What a probe saw of a wrapper gives the checks a command line, and so more to read.
+	probed := &profile.Profile{System: profile.System{Probe: storeProbe(s)}}
 	var findings []report.Finding
 	verify := func(view target.Target, options spec.Spec) {
 		view.Root = "profile"
 		view.BlindSpots, view.Unchecked, view.NotCollected = nil, nil, nil
 		request := Request{Operation: spec.Verify, Spec: options, DryRun: true}
-		findings = append(findings, RunOn(ctx, &target.Writable{Target: &view}, request).Findings...)
+		rehearsal := &run{Request: request, profile: probed}
+		findings = append(findings, rehearsal.on(ctx, &target.Writable{Target: &view}).Findings...)
 	}
 	_, _ = registry.Choose(image, spec.Auto)
 	verify(*image, usual)

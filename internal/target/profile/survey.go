@@ -159,7 +159,7 @@ func (s *survey) visit(name string) {
 	// This read is not recorded, because most such files are none of our business.
 	raw, _ := s.recorder.image.ReadFile(resolved)
 	content, _ := text.Decode(raw)
-	if isPEM(content) || isKubelets(s.files.Base(name), content) || isScript && preparesNode().MatchString(content) {
+	if isPEM(content) || isKubelets(name, content) || isScript && preparesNode().MatchString(content) {
 		s.recorder.opened[s.recorder.key(resolved)] = true
 	}
 }
@@ -169,12 +169,13 @@ var preparesNode = lazy.Regexp(`kubelet|kubeadm|containerd|\bswapo(?:n|ff)\b`)
 
 var (
 	kindField     = lazy.Regexp(`(?m)(?:^kind|"kind")\s*:\s*["']?(\w+)`)
+	kubeadmPatch  = lazy.Regexp(`[/\\](?:kubeletconfiguration|patches[/\\](?:etcd|kube-|coredns))[^/\\]*$`)
 	kubeletsKinds = []string{"KubeletConfiguration", "CredentialProviderConfig"}
 )
 
-// isKubelets reports whether a file is kubeadm's patch for kubelet, or holds only objects that kubelet reads.
-func isKubelets(base, content string) bool {
-	if strings.HasPrefix(base, "kubeletconfiguration") {
+// isKubelets reports whether a file is one of kubeadm's patches, or holds only objects that kubelet reads.
+func isKubelets(name, content string) bool {
+	if kubeadmPatch().MatchString(name) {
 		return true
 	}
 	if !strings.Contains(content, "kubelet.config.k8s.io/") {

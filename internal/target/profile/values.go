@@ -86,15 +86,20 @@ func valueLength(rest, before string, isWholeLine bool) int {
 	return len(value.FindString(rest))
 }
 
-var wordsOfLine = lazy.Regexp(`[^\r\n]*[^\r\n\\]`)
+var (
+	wordsOfLine = lazy.Regexp(`[^\r\n]*[^\r\n\\]`)
+	specifier   = lazy.Regexp(`%[\w%]`)
+)
 
-// withheld keeps a value's outer quotes and its line breaks.
+// withheld keeps a value's outer quotes, its line breaks, and what systemd would take for specifiers.
 func withheld(value string) string {
 	quote := ""
 	if len(value) > 1 && strings.ContainsAny(value[:1], `"'`) && value[0] == value[len(value)-1] {
 		quote, value = value[:1], value[1:len(value)-1]
 	}
-	return quote + wordsOfLine().ReplaceAllString(value, Withheld) + quote
+	return quote + wordsOfLine().ReplaceAllStringFunc(value, func(line string) string {
+		return Withheld + strings.Join(specifier().FindAllString(line, -1), "")
+	}) + quote
 }
 
 // sections match the parts of a configuration whose values are all credentials, whatever their names.
