@@ -131,14 +131,15 @@ func (c *comparison) requireFewGaps(t *testing.T) {
 func TestAGuestAndItsProfileAgree(t *testing.T) {
 	forEach(t, sample([]string{"systemd", "openrc", "windows"}, "systemd"), func(t *testing.T, init string) {
 		var g lab.Guest
+		dir := "/lab"
 		if init == "windows" {
-			g = lab.NewWindows(t)
+			g, dir = lab.NewWindows(t), "C:/lab"
 		} else {
 			g = lab.NewLinux(t, init)
 		}
 		install(t, g, "--environment=plain=hunter2")
-		lab.Result(t, g, "verify", "--profile-file=/lab/node.profile")
-		lab.Result(t, g, "verify", "--profile-file=/lab/again.profile")
+		lab.Result(t, g, "verify", "--profile-file="+dir+"/node.profile")
+		lab.Result(t, g, "verify", "--profile-file="+dir+"/again.profile")
 		content := lab.Get(t, g.Path("/lab/node.profile"))
 		t.Logf("the profile has %d bytes", len(content))
 		assert.Less(t, len(content), 500_000)
@@ -150,8 +151,8 @@ func TestAGuestAndItsProfileAgree(t *testing.T) {
 		templates := lab.Run(t, "grep", "-rl", "--include=*.yaml", "kind: Kubeadm", folder).OK(t)
 		for template := range strings.FieldsSeq(templates) {
 			write(t, g, "/lab/t.yaml", lab.Get(t, template))
-			image := lab.Result(t, g, "verify", "--verify-method=static", "--kubeadm-config=/lab/t.yaml")
-			profile := lab.Result(t, g, "verify", "--root=/lab/node.profile", "--kubeadm-config=/lab/t.yaml")
+			image := lab.Result(t, g, "verify", "--verify-method=static", "--kubeadm-config="+dir+"/t.yaml")
+			profile := lab.Result(t, g, "verify", "--root="+dir+"/node.profile", "--kubeadm-config="+dir+"/t.yaml")
 			if image.Error == "" {
 				c.add(t, template, image, profile)
 			}

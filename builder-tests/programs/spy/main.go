@@ -12,7 +12,8 @@ import (
 
 func main() {
 	self, _ := os.Executable()
-	record, err := os.OpenFile("/lab/uploads", os.O_APPEND|os.O_WRONLY, 0)
+	lab := filepath.VolumeName(self) + "/lab"
+	record, err := os.OpenFile(lab+"/uploads", os.O_APPEND|os.O_WRONLY, 0)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -24,7 +25,7 @@ func main() {
 	}
 	_, _ = record.WriteString(strings.Join(os.Args, " "))
 
-	agent := exec.Command("/lab/kubeletsvc", os.Args[1:]...)
+	agent := exec.Command(lab+"/kubeletsvc", os.Args[1:]...)
 	agent.Stdout, agent.Stderr = os.Stdout, os.Stderr
 	if err := agent.Run(); agent.ProcessState == nil {
 		log.Fatal(err)

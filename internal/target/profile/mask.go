@@ -75,8 +75,8 @@ var (
 		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\b(?:sshpass|mysql\w*\b.*) -p ?["']?)|` +
 		`(?i:ConvertTo-SecureString (?:-String )?["']))[^\s"'$]+`)
 	pipedLogin = lazy.Regexp(`(\b(?:echo|printf) )[^|$\n]+(\|.*(?:--password-stdin|chpasswd|sudo -S))`)
-	// randomWord matches bootstrap tokens, and long words that may be keys.
-	randomWord = lazy.Regexp(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)
+	// randomWord matches flags, bootstrap tokens, and long words that may be keys.
+	randomWord = lazy.Regexp(`--[a-z-]+=\S*|\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)
 )
 
 func (m masker) text(name, content string) string {
@@ -105,8 +105,14 @@ func hideCredentials(content string) string {
 	content = secret.HideInFile(content)
 	content = login().ReplaceAllString(content, "${1}"+Withheld)
 	content = pipedLogin().ReplaceAllString(content, "${1}"+Withheld+" $2")
+	// kubelet's flags may hold a commit or a machine's ID, and every report shows them.
+	isKubelets := strings.Contains(strings.ToLower(content), "kubelet")
 	return randomWord().ReplaceAllStringFunc(content, func(word string) string {
-		if looksRandom(word) {
+		if strings.HasPrefix(word, "--") && !isKubelets {
+			flag, value, _ := strings.Cut(word, "=")
+			return flag + "=" + hideCredentials(value)
+		}
+		if !strings.HasPrefix(word, "--") && looksRandom(word) {
 			return Withheld
 		}
 		return word

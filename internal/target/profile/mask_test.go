@@ -33,6 +33,7 @@ func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
 		{"/opt/hook", "#!/bin/sh\nregister a8LEAK7fGh3kQ9zX2mP4vB6n\n"},
 		{"/opt/hook", "#!/bin/sh\ncat <<E\n-----BEGIN PRIVATE KEY-----\nLEAK\n-----END PRIVATE KEY-----\nE\n"},
 		{"/etc/c.toml", "[a.\"r\".auth]\nusername = \"LEAK\"\nauth = 'LEAK'\n[a.header]\nx-mine = [\"LEAK\"]\n[b]\nc = 1\n"},
+		{"/etc/a.service", "[Service]\nExecStart=/agent --licence=a8LEAK7fGh3kQ9zX2mP4vB6n\n"},
 		{"/etc/c.toml", "a = { auth = { name = \"LEAK\" } }\n"},
 		{"/etc/k.yaml", "users:\n- name: a\n  user:\n    token: LEAK\n    other: |\n      LEAK\n    exec:\n      args: [LEAK]\n"},
 		{"/etc/k.yaml", "users: [{name: a, user: {anything: LEAK}}]\n"},
@@ -62,6 +63,7 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"tlsCipherSuites: [TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256]\nregisterWithTaints: [{key: a}]\n",
 		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
 		"UUID=12-ab none swap sw 0 0\nLABEL=opt /opt xfs noexec\n",
+		"KUBELET_EXTRA_ARGS=--node-labels=commit=4f1c9a7be02d83c6a5f4e1d0b9c8a7f6e5d4c3b2\n",
 		"sandbox_image = \"pause@sha256:" + strings.Repeat("a1", 32) + "\"\n",
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {

@@ -86,20 +86,17 @@ func valueLength(rest, before string, isWholeLine bool) int {
 	return len(value.FindString(rest))
 }
 
-var (
-	wordsOfLine = lazy.Regexp(`[^\r\n]*[^\r\n\\]`)
-	specifier   = lazy.Regexp(`%[\w%]`)
-)
+// piece matches an escape, a specifier of systemd's, or a run of characters that mean nothing to a parser.
+var piece = lazy.Regexp(`(?s)\\.|%[\w%]|[^\s"'\\%\x{FFFD}]+`)
 
-// withheld keeps a value's outer quotes, its line breaks, and what systemd would take for specifiers.
+// withheld keeps a value's quotes, spaces and escapes, because a check may find a fault in those.
 func withheld(value string) string {
-	quote := ""
-	if len(value) > 1 && strings.ContainsAny(value[:1], `"'`) && value[0] == value[len(value)-1] {
-		quote, value = value[:1], value[1:len(value)-1]
-	}
-	return quote + wordsOfLine().ReplaceAllStringFunc(value, func(line string) string {
-		return Withheld + strings.Join(specifier().FindAllString(line, -1), "")
-	}) + quote
+	return piece().ReplaceAllStringFunc(value, func(text string) string {
+		if text[0] == '\\' || text[0] == '%' {
+			return text
+		}
+		return Withheld
+	})
 }
 
 // sections match the parts of a configuration whose values are all credentials, whatever their names.
