@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -43,12 +44,12 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 	if image.Booted {
 		p.System.ServiceManager = s.Manager.Name()
 	}
+	noteMaskedFaults(p, ofImage, r.rehearse(ctx, p.Target("").Target, s))
 	// A kubelet without a stamp has been asked for its version.
 	if resolved, err := s.Target.Files.Resolve(s.Kubelet.Asked); err == nil && s.VersionOf(s.Kubelet.Asked) != "" {
 		p.SetAnswer(resolved, kubelet.VersionStamp, string(s.VersionOf(s.Kubelet.Asked)))
 	}
 	p.System.Probe = storeProbe(s)
-	noteMaskedFaults(p, ofImage, r.rehearse(ctx, p.Target("").Target, s))
 	// After an interrupt the profile is incomplete, and after damage it is wrong.
 	if err := cmp.Or(context.Cause(ctx), r.original.Damage); err != nil {
 		return err
@@ -115,6 +116,9 @@ func (r *run) rehearse(ctx context.Context, image *target.Target, s *start.Start
 	_, _ = registry.Choose(image, spec.Auto)
 	verify(*image, usual)
 	verify(*image, given)
+	verify(*joined, given)
+	// A pull request may ask for a later release, whose checks read more.
+	given.KubeletVersion = fmt.Sprintf("v1.%d.0", tables.Newest)
 	verify(*joined, given)
 	return findings
 }

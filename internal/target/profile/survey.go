@@ -44,6 +44,8 @@ var systemSettings = []string{
 	"/etc/sysctl.conf", "/etc/sysctl.d/*", "/usr/lib/sysctl.d/*", "/usr/local/lib/sysctl.d/*", "/lib/sysctl.d/*",
 	"/etc/default/kubelet", "/etc/sysconfig/kubelet",
 	"/etc/containerd/*.toml", "/etc/containerd/conf.d/*.toml", "/etc/crio/crio.conf", "/etc/crio/crio.conf.d/*",
+	"/boot/loader/entries/*.conf", "/boot/cmdline.txt", "/boot/firmware/cmdline.txt", "/etc/kernel/cmdline",
+	"/etc/default/grub", "/etc/default/grub.d/*.cfg",
 	"/etc/systemd/system/*.socket", "/usr/lib/systemd/system/*.socket", "/lib/systemd/system/*.socket",
 }
 
