@@ -12,7 +12,7 @@ import (
 )
 
 // mayAppear reports whether something may create a missing path before kubelet starts.
-// If so, its absence is a doubt and not an obstacle.
+// If so, its absence leaves the start unknown, and is not an obstacle.
 func (r *run) mayAppear(name string) bool {
 	// cloud-init applies a configuration that is not in the image, at the first boot.
 	if r.t.Files.Exists("/etc/cloud/cloud.cfg") && !r.t.Joined() {

@@ -65,7 +65,7 @@ func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 		if err := followed.FollowLaunch(r.t, r.s, r.sh); err != nil {
 			return err
 		}
-		// Following the command can raise a new doubt.
+		// Following the command can meet a new unknown.
 		if r.sh.Doubt.Text == "" {
 			*d = followed
 			d.NoteJoinFiles(r.t, scripts)
@@ -76,9 +76,9 @@ func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 	}
 	d.Program = scriptPath
 	d.Wrap(r.t, slices.Concat(scripts, trace.ReadScripts(r.t, r.setting("command").Text)))
-	if doubt := r.sh.Doubt; doubt.Text != "" {
-		d.Doubt = doubt.Text
-		d.Origin = cmp.Or(doubt.Origin, d.Origin)
+	if unknown := r.sh.Doubt; unknown.Text != "" {
+		d.Doubt = unknown.Text
+		d.Origin = cmp.Or(unknown.Origin, d.Origin)
 		return nil
 	}
 	if appears := slices.IndexFunc(r.sh.Missing, r.mayAppear); appears >= 0 {

@@ -14,7 +14,7 @@ import (
 )
 
 // run is one imagined "rc-service kubelet start". Its steps are those of sh/openrc-run.sh.in in OpenRC's sources.
-// It ends with a doubt in the shell, with an obstacle, or else with the shell's launch.
+// It ends with an unknown in the shell, with an obstacle, or else with the shell's launch.
 type run struct {
 	t  *target.Target
 	s  spec.Spec

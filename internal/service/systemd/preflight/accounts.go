@@ -26,7 +26,7 @@ func (c *startCheck) checkAccounts() {
 	workingDir := strings.TrimPrefix(c.Settings["WorkingDirectory"].Text, "-")
 	for _, name := range []string{unit.ProgramPath(c.t, c.main), c.program, workingDir} {
 		if path.IsAbs(name) && !c.anyoneMayExecute(name) {
-			c.doubt(user.Origin, "whether the user %s has access to %s", user.Text, name)
+			c.dependsOn(user.Origin, "whether the user %s has access to %s", user.Text, name)
 		}
 	}
 }
@@ -55,7 +55,7 @@ func (c *startCheck) requireAccount(kind accounts.Kind, account flags.Word) {
 		return
 	}
 	if c.accountMayAppear(kind, account.Text) {
-		c.doubt(account.Origin, "the %s %s, missing from %s so far", kind.Noun, account.Text, kind.File())
+		c.dependsOn(account.Origin, "the %s %s, missing from %s so far", kind.Noun, account.Text, kind.File())
 		return
 	}
 	c.fail(account.Origin, fmt.Sprintf("there is no %s %s", kind.Noun, account.Text),

@@ -17,14 +17,14 @@ func (c *startCheck) checkLaterHooks(d *trace.Definition) {
 		if hook.Key != "ExecStartPost" || hook.MayFail() {
 			continue
 		}
-		obstacle, doubt := c.whyItCannotRun(hook)
+		obstacle, unknown := c.whyItCannotRun(hook)
 		switch {
 		case c.usesOwnSearchPath(hook):
 		case obstacle != "":
 			const message = "systemd kills kubelet as soon as it has started, because %s must run next and %s."
 			d.Kill(finding.ServiceBroken.At(hook.Origin, message, hook.Program, obstacle).Fixf("%s", correctTheHook))
-		case doubt != "":
-			d.MayKill(hook.Origin, doubt, correctTheHook)
+		case unknown != "":
+			d.MayKill(hook.Origin, unknown, correctTheHook)
 		case slices.Contains(testPrograms, path.Base(hook.Program)) || c.isCertainToFail(hook):
 			d.MayKill(hook.Origin, "a later command that may fail with the image as it is", correctTheHook)
 		}

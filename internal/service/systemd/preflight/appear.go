@@ -12,7 +12,7 @@ import (
 )
 
 // This file answers one question: may something that the image lacks be there by the time that kubelet starts? If so,
-// its absence is a doubt and not an obstacle.
+// its absence leaves the start unknown, and is not an obstacle.
 
 // alwaysPresent lists paths that every booted machine has, though an unbooted tree lacks them.
 var alwaysPresent = []string{

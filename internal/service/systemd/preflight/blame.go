@@ -11,14 +11,15 @@ import (
 
 // blameStep puts the loss of the flags down to an earlier command, if that is the likelier cause.
 func (c *startCheck) blameStep(d *trace.Definition) {
-	if len(c.doubts) == 0 || !c.wouldPassFlags(d) {
+	if len(c.unknowns) == 0 || !c.wouldPassFlags(d) {
 		return
 	}
 	const fix = "Make it leave %s alone. Your own flags belong in %s."
 	writer := slices.IndexFunc(c.suspects, c.writesFlagsFile)
 	switch {
 	case writer >= 0:
-		d.Cause = finding.FlagsLost.At(c.suspects[writer].Origin, "This command runs before kubelet and changes %s.", c.s.FlagsFile).
+		d.Cause = finding.FlagsLost.At(c.suspects[writer].Origin,
+			"This command runs before kubelet and changes %s.", c.s.FlagsFile).
 			Fixf(fix, c.s.FlagsFile, unit.ExtraArgsVariable)
 	case d.Reach != trace.Kubelet:
 		// A wrapper that we cannot follow stays the likelier cause.

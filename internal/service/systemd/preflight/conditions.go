@@ -8,7 +8,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// checkConditions doubts every condition that is not known to hold. None is a certain obstacle, because even a path
+// checkConditions leaves the start unknown for each condition that is not known to hold.
+// None is a certain obstacle, because even a path
 // that is missing now may be created at boot.
 func (c *startCheck) checkConditions() {
 	for _, conditions := range [][]flags.Word{c.Lists["Condition"], c.Lists["Assert"]} {
@@ -18,7 +19,7 @@ func (c *startCheck) checkConditions() {
 		for _, condition := range conditions {
 			excused := isAlternative(condition) && anAlternativeHolds
 			if !excused && !c.holds(condition) {
-				c.doubt(condition.Origin, "a condition")
+				c.dependsOn(condition.Origin, "a condition")
 			}
 		}
 	}

@@ -19,31 +19,31 @@ const correctTheHook = `Correct that, remove the line, or make the command optio
 // checkHooks looks for a hook whose failure would end the start.
 func (c *startCheck) checkHooks() {
 	for _, hook := range c.Hooks {
-		obstacle, doubt := c.whyItCannotRun(hook)
+		obstacle, unknown := c.whyItCannotRun(hook)
 		switch {
 		case hook.MayFail():
 		case c.usesOwnSearchPath(hook):
-			c.doubt(hook.Origin, "a shell or a search path")
+			c.dependsOn(hook.Origin, "a shell or a search path")
 		case obstacle != "":
 			c.fail(hook.Origin, hook.Program+" must run first and "+obstacle, correctTheHook)
-		case doubt != "":
-			c.doubt(hook.Origin, "%s", doubt)
+		case unknown != "":
+			c.dependsOn(hook.Origin, "%s", unknown)
 		case slices.Contains(testPrograms, path.Base(hook.Program)):
-			c.doubt(hook.Origin, "a condition")
+			c.dependsOn(hook.Origin, "a condition")
 		case c.isConfined() && !c.runsPrivileged(hook) && path.Base(hook.Program) != "true":
-			c.doubt(hook.Origin, "an earlier command that must succeed under the unit's user or sandbox")
+			c.dependsOn(hook.Origin, "an earlier command that must succeed under the unit's user or sandbox")
 		}
 		if hook.Key == "ExecCondition" {
-			c.doubt(hook.Origin, "a condition")
+			c.dependsOn(hook.Origin, "a condition")
 		}
 	}
 }
 
-// checkHookScripts doubts a required hook that would fail today. It is no obstacle, because the boot may change that.
+// checkHookScripts notes a required hook that would fail today. It is no obstacle, because the boot may change that.
 func (c *startCheck) checkHookScripts() {
 	for _, hook := range c.Hooks {
 		if !hook.MayFail() && c.isCertainToFail(hook) {
-			c.doubt(hook.Origin, "an earlier command that fails with the image as it is")
+			c.dependsOn(hook.Origin, "an earlier command that fails with the image as it is")
 		}
 	}
 }
@@ -54,19 +54,19 @@ func (c *startCheck) checkProgram() {
 	if c.main.Program == "" || c.usesOwnSearchPath(c.main) || !c.t.Files.IsExecutable(program) {
 		return
 	}
-	obstacle, doubt := c.whyItCannotRun(c.main)
+	obstacle, unknown := c.whyItCannotRun(c.main)
 	switch {
 	case obstacle != "":
 		c.fail(c.main.Origin, obstacle, "Correct that, or "+trace.Reinstall+".")
-	case doubt != "":
-		c.doubt(c.main.Origin, "%s", doubt)
+	case unknown != "":
+		c.dependsOn(c.main.Origin, "%s", unknown)
 	case c.dependsOnBoot(c.program):
-		c.doubt(c.main.Origin, "%s, which a reboot may remove", c.program)
+		c.dependsOn(c.main.Origin, "%s, which a reboot may remove", c.program)
 	}
 }
 
 // whyItCannotRun gives a clause if a command is certain not to run, or a phrase if that depends on the boot.
-func (c *startCheck) whyItCannotRun(command unit.Command) (obstacle, doubt string) {
+func (c *startCheck) whyItCannotRun(command unit.Command) (obstacle, unknown string) {
 	argv := flags.Texts(c.launchOf(command).Argv)
 	required := trace.RequirementsOf(c.t, argv, c.Variables.Values["PATH"].Text, command.RunsInShell())
 	if len(required.Files) == 0 {

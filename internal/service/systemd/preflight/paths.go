@@ -21,7 +21,7 @@ func (c *startCheck) checkPaths() {
 	c.checkSandboxPaths()
 	for _, folder := range managedFolders(c.Service) {
 		if c.t.Files.Exists(folder.Text) && !c.isFolder(folder.Text) {
-			c.doubt(folder.Origin, "a folder that systemd must create in place of the file %s", folder.Text)
+			c.dependsOn(folder.Origin, "a folder that systemd must create in place of the file %s", folder.Text)
 		}
 	}
 	c.checkRemovedPaths()
@@ -30,17 +30,17 @@ func (c *startCheck) checkPaths() {
 // requirePath checks that a path exists at the start. The role says what the unit needs it for, as in "log folder".
 func (c *startCheck) requirePath(setting flags.Word, name, role string) {
 	if setting.Computed || !unit.IsPlainPath(name) {
-		c.doubt(setting.Origin, "the %s %s", role, name)
+		c.dependsOn(setting.Origin, "the %s %s", role, name)
 		return
 	}
 	name = path.Clean(name)
 	c.neededPaths = append(c.neededPaths, flags.Word{Text: name, Origin: setting.Origin})
 	switch {
 	case c.t.Files.Exists(name) && c.dependsOnBoot(name):
-		c.doubt(setting.Origin, "the %s %s, which a reboot may remove", role, name)
+		c.dependsOn(setting.Origin, "the %s %s, which a reboot may remove", role, name)
 	case c.existsAtStart(name):
 	case c.pathMayAppear(name):
-		c.doubt(setting.Origin, "the %s %s, missing so far", role, name)
+		c.dependsOn(setting.Origin, "the %s %s, missing so far", role, name)
 	default:
 		c.fail(setting.Origin, fmt.Sprintf("the %s %s does not exist", role, name), "Create it, or correct this line.")
 	}
@@ -115,7 +115,7 @@ func (c *startCheck) checkInput() {
 	case setting.Text == "" || setting.Text == "null" || setting.Text == "data":
 	case !isFile || setting.Text == c.Settings["StandardOutput"].Text:
 		// systemd creates an input file that is also the output, and other kinds of input need a terminal or a socket.
-		c.doubt(setting.Origin, "the setting StandardInput=")
+		c.dependsOn(setting.Origin, "the setting StandardInput=")
 	default:
 		c.requirePath(setting, name, "input file")
 	}
@@ -135,7 +135,7 @@ func (c *startCheck) checkOutput(key string) {
 	resolved, err := c.t.Files.Resolve(name)
 	switch {
 	case !isFile || !unit.IsPlainPath(name) || err != nil:
-		c.doubt(setting.Origin, "the setting %s=", key)
+		c.dependsOn(setting.Origin, "the setting %s=", key)
 	case c.isFolder(resolved):
 		c.fail(setting.Origin, "the log file "+name+" is a folder", "Name a file in that folder.")
 	default:
@@ -155,7 +155,7 @@ func (c *startCheck) checkCredentials() {
 		case path.IsAbs(source):
 			c.requirePath(credential, source, "credential file")
 		default:
-			c.doubt(credential.Origin, "a credential that systemd looks up at the start")
+			c.dependsOn(credential.Origin, "a credential that systemd looks up at the start")
 		}
 	}
 }
@@ -168,12 +168,12 @@ func (c *startCheck) checkRemovedPaths() {
 		}
 		for _, needed := range c.neededPaths {
 			if step.Changes(needed.Text) {
-				c.doubt(step.Origin, "an earlier command that may remove %s", needed.Text)
+				c.dependsOn(step.Origin, "an earlier command that may remove %s", needed.Text)
 			}
 		}
 		for _, file := range c.EnvironmentFiles {
 			if !file.Optional && step.Changes(file.Text) {
-				c.doubt(step.Origin, "an earlier command that may change an environment file")
+				c.dependsOn(step.Origin, "an earlier command that may change an environment file")
 			}
 		}
 	}

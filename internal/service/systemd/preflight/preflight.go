@@ -25,12 +25,12 @@ func Check(t *target.Target, s spec.Spec, kubelet unit.Kubelet, d *trace.Definit
 		}
 	}
 	start.blameStep(d)
-	start.doubtScript(d)
+	start.reconsiderScript(d)
 	reachesKubelet := d.Reach == trace.Kubelet
-	if d.Reach == trace.Kubelet && len(start.doubts) > 0 {
+	if d.Reach == trace.Kubelet && len(start.unknowns) > 0 {
 		d.Reach = trace.Wrapper
-		d.Origin = start.doubts[0].Origin
-		d.Doubt = start.doubts[0].Text
+		d.Origin = start.unknowns[0].Origin
+		d.Doubt = start.unknowns[0].Text
 	}
 	for _, obstacle := range start.obstacles {
 		d.Fail(obstacle)

@@ -53,7 +53,7 @@ func (c *startCheck) checkSandboxPaths() {
 			// The path is optional, or systemd ignores it.
 		case c.createsFolder(c.Service, name):
 		case !c.existsAtStart(name) && c.maySkipSandboxPath(word):
-			c.doubt(word.Origin, "the sandbox path %s, missing so far", name)
+			c.dependsOn(word.Origin, "the sandbox path %s, missing so far", name)
 		default:
 			c.requirePath(word, name, "sandbox path")
 		}
@@ -62,7 +62,7 @@ func (c *startCheck) checkSandboxPaths() {
 		source := sandboxPath(word)
 		target := bindTarget(word)
 		if c.t.Files.Exists(source) && c.t.Files.Exists(target) && c.isFolder(source) != c.isFolder(target) {
-			c.doubt(word.Origin, "a bind mount between a file and a folder")
+			c.dependsOn(word.Origin, "a bind mount between a file and a folder")
 		}
 	}
 }
@@ -121,14 +121,14 @@ func (c *startCheck) checkSandbox() {
 	for _, hidden := range c.hiddenPaths() {
 		for _, name := range needed {
 			if c.covers(hidden.Text, name) {
-				c.doubt(hidden.Origin, "a sandbox setting that covers %s", name)
+				c.dependsOn(hidden.Origin, "a sandbox setting that covers %s", name)
 			}
 		}
 		// A sandbox path inside a hidden one may or may not be found, depending on the order of the mounts.
 		for _, word := range c.Listed(accessLists...) {
 			name := sandboxPath(word)
 			if name != hidden.Text && !strings.HasPrefix(word.Text, "-") && c.covers(hidden.Text, name) {
-				c.doubt(hidden.Origin, "a sandbox setting that covers %s", name)
+				c.dependsOn(hidden.Origin, "a sandbox setting that covers %s", name)
 			}
 		}
 	}
@@ -139,7 +139,7 @@ func (c *startCheck) checkSandbox() {
 		}
 		for _, word := range c.Lists["NoExecPaths"] {
 			if coversProgram(word) {
-				c.doubt(word.Origin, "a sandbox setting that covers %s", program)
+				c.dependsOn(word.Origin, "a sandbox setting that covers %s", program)
 			}
 		}
 	}

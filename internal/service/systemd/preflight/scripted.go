@@ -7,8 +7,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
-// doubtScript takes back the evaluation of a wrapper script that may see other files than the image has today.
-func (c *startCheck) doubtScript(d *trace.Definition) {
+// reconsiderScript takes back the evaluation of a wrapper script that may see other files than the image has today.
+func (c *startCheck) reconsiderScript(d *trace.Definition) {
 	switch {
 	case !d.Scripted:
 		return
@@ -38,4 +38,6 @@ func (c *startCheck) stepMayChange(name string) bool {
 }
 
 // mayAppearForScript is pathMayAppear for a path that only the script needs, so that any hook can create it in time.
-func (c *startCheck) mayAppearForScript(name string) bool { return c.pathMayAppear(name) || c.stepMayChange(name) }
+func (c *startCheck) mayAppearForScript(name string) bool {
+	return c.pathMayAppear(name) || c.stepMayChange(name)
+}

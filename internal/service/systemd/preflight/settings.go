@@ -56,12 +56,12 @@ var ampleStack = lazy.Regexp(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0
 // firstCPU matches a list of processors that holds number 0. A node may lack any other, and then the start fails.
 var firstCPU = lazy.Regexp(`(^|[ ,])0($|[ ,-])`)
 
-// checkOtherSettings doubts every [Service] setting that has no check and is not known to be harmless.
+// checkOtherSettings notes every [Service] setting that has no check and is not known to be harmless.
 func (c *startCheck) checkOtherSettings() {
 	for _, key := range slices.Sorted(maps.Keys(c.Settings)) {
 		setting := c.Settings[key]
 		if !c.isUnderstood(key, setting.Text) {
-			c.doubt(setting.Origin, "the setting %s=", key)
+			c.dependsOn(setting.Origin, "the setting %s=", key)
 		}
 	}
 }

@@ -38,12 +38,12 @@ func (c *startCheck) checkSizes() {
 			return
 		}
 	}
-	// Another stack limit changes the total that is allowed, and checkOtherSettings doubts that setting.
+	// Another stack limit changes the total that is allowed, and checkOtherSettings cannot vouch for that setting.
 	if total > maxTotalSize && c.Settings["LimitSTACK"].Text == "" {
 		c.fail(c.main.Origin, tooLarge("the command with its environment", total, maxTotalSize),
 			"Shorten them, for example by moving settings to kubelet's configuration file.")
 	} else if total > maxTotalSize-systemdsShare {
-		c.doubt(c.main.Origin, "a command line that is close to the kernel's size limit")
+		c.dependsOn(c.main.Origin, "a command line that is close to the kernel's size limit")
 	}
 }
 

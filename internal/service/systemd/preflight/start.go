@@ -15,7 +15,7 @@ import (
 )
 
 // startCheck collects what stands between "systemctl start" and kubelet. Each check adds an obstacle if the start is
-// certain to fail, and a doubt if the files cannot tell.
+// certain to fail, and an unknown if the files cannot tell.
 type startCheck struct {
 	loaded
 	t *target.Target
@@ -34,8 +34,8 @@ type startCheck struct {
 	obstacles []finding.Finding
 	// suspects are the steps that may change whether the flags arrive.
 	suspects []step
-	// doubts name what the start depends on, each in a phrase such as "a condition".
-	doubts []flags.Word
+	// unknowns name what the start depends on, each in a phrase such as "a condition".
+	unknowns []flags.Word
 }
 
 func checkStart(t *target.Target, s spec.Spec, l loaded, d trace.Definition) *startCheck {
@@ -68,9 +68,9 @@ func (c *startCheck) fail(at pos.Origin, reason, fix string) {
 	c.obstacles = append(c.obstacles, obstacle)
 }
 
-// doubt records something that only a real start can judge.
-func (c *startCheck) doubt(at pos.Origin, format string, args ...any) {
-	c.doubts = append(c.doubts, flags.Word{Text: fmt.Sprintf(format, args...), Origin: at})
+// dependsOn records something that only a real start can judge.
+func (c *startCheck) dependsOn(at pos.Origin, format string, args ...any) {
+	c.unknowns = append(c.unknowns, flags.Word{Text: fmt.Sprintf(format, args...), Origin: at})
 }
 
 func (c *startCheck) checkUnit() {
@@ -85,21 +85,21 @@ func (c *startCheck) checkUnit() {
 				Fixf("Remove RefuseManualStart=."))
 	}
 	if setting := c.UnitSettings["StopWhenUnneeded"]; unit.IsTrue(setting.Text) {
-		c.doubt(setting.Origin, "whether another unit needs it")
+		c.dependsOn(setting.Origin, "whether another unit needs it")
 	}
 	if c.main.RunsInShell() || c.usesOwnSearchPath(c.main) {
-		c.doubt(c.main.Origin, "a shell or a search path")
+		c.dependsOn(c.main.Origin, "a shell or a search path")
 	}
 }
 
 func (c *startCheck) checkEnvironmentFiles() {
-	const doubt = "an environment file that only the booted node has"
+	const unknown = "an environment file that only the booted node has"
 	for _, file := range c.EnvironmentFiles {
 		if file.Computed {
-			c.doubt(file.Origin, doubt)
+			c.dependsOn(file.Origin, unknown)
 		}
 		if c.isNeededButVolatile(file) {
-			c.doubt(file.Origin, "the environment file %s, which a reboot may remove", file.Text)
+			c.dependsOn(file.Origin, "the environment file %s, which a reboot may remove", file.Text)
 		}
 	}
 	fault := c.Variables.Fault
@@ -109,7 +109,7 @@ func (c *startCheck) checkEnvironmentFiles() {
 	// Only a dependency can create the file. The unit's own hooks need it in order to start.
 	mayWriteIt := func(s step) bool { return s.IsDependency && s.Makes(c.Variables.FaultFile) }
 	if slices.ContainsFunc(c.steps, mayWriteIt) {
-		c.doubt(fault.Origin, doubt)
+		c.dependsOn(fault.Origin, unknown)
 		return
 	}
 	c.fail(fault.Origin, fault.Text, `Correct the file, or make it optional with a "-" before its path.`)
@@ -125,13 +125,13 @@ func (c *startCheck) checkDependencies() {
 				Fixf("Install or unmask %s, or correct the name.", needed.Text))
 		}
 		if slices.Contains(conflicts, needed.Text) {
-			c.doubt(needed.Origin, "a unit that it both requires and conflicts with")
+			c.dependsOn(needed.Origin, "a unit that it both requires and conflicts with")
 		}
 	}
 	// Requisite= does not start the other unit, but fails unless that is running already.
 	for _, needed := range c.Lists["Requisite"] {
 		if !c.Index.StartsAtBoot(needed.Text) {
-			c.doubt(needed.Origin, "whether %s is running already", needed.Text)
+			c.dependsOn(needed.Origin, "whether %s is running already", needed.Text)
 		}
 	}
 }

@@ -79,10 +79,10 @@ func (c *startCheck) checkSteps() {
 	}
 	// One that is seen to write the file comes before those that only name it.
 	if writer := slices.IndexFunc(c.suspects, c.writesFlagsFile); writer >= 0 {
-		c.doubt(c.suspects[writer].Origin, "an earlier command that changes the flags file")
+		c.dependsOn(c.suspects[writer].Origin, "an earlier command that changes the flags file")
 	}
 	for _, step := range c.suspects {
-		c.doubt(step.Origin, "%s", c.threatOf(step))
+		c.dependsOn(step.Origin, "%s", c.threatOf(step))
 	}
 }
 
