@@ -19,6 +19,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
@@ -34,7 +35,7 @@ func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 		about := fmt.Sprintf("seed %d, kubeadm 1.%d %s\n%s%s", seed, c.minor, c.verb, c.config, c.patches)
 		files, out := lab.KubeadmDryRun(t, c.minor, c.verb, c.file)
 
-		input, err := prediction.Read(prediction.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
+		input, err := prediction.Read(manifest.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
 		require.NoError(t, err, about)
 		predicted := input.Objects[0].Predict(prediction.Machine{
 			Minor: c.minor, Hostname: hostname, Overlay: (&target.Target{Files: tree.New(tree.Style{}, "")}).Overlay(),

@@ -20,6 +20,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	prediction "github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // setting is a value to try in one kind of kubeadm's documents.
@@ -62,7 +63,7 @@ func TestValidationAgreesWithRealKubeadm(t *testing.T) {
 		require.NoError(t, os.WriteFile(file, []byte(config), 0o644))
 		_, out := lab.Kubeadm(t, minor, "config", "validate", "--config", file)
 
-		input, err := prediction.Read(prediction.Source{Name: file, Content: []byte(config)})
+		input, err := prediction.Read(manifest.Source{Name: file, Content: []byte(config)})
 		require.NoError(t, err, config)
 		empty := (&target.Target{Files: tree.New(tree.Style{}, t.TempDir())}).Overlay()
 		found := input.Objects[0].Predict(prediction.Machine{Minor: minor, Overlay: empty}).Findings

@@ -49,6 +49,7 @@ func Read(sources []manifest.Source, names []string) (*Templates, error) {
 		contents[source.Name] = source.Content
 	}
 	t.files = text.NewFiles(func(name string) ([]byte, error) { return contents[name], nil })
+	quote(t.findings, pos.Origin{}, t.files, t.files)
 	t.used, t.otherOS, err = kubeadm.Select(input.Objects, names, "")
 	return t, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -88,7 +89,7 @@ func (o *Object) readFiles(unpacked *int) error {
 		}
 		entry := readFileEntry(item, &o.findings)
 		*unpacked += len(entry.content)
-		if len(entry.content) > MaxSize || *unpacked > yamltree.MaxText {
+		if len(entry.content) > manifest.MaxSize || *unpacked > yamltree.MaxText {
 			return fmt.Errorf("%s: the files are too large once they are unpacked", item.Origin)
 		}
 		if entry.path != "" {
@@ -157,7 +158,7 @@ func decodeContent(content, encoding string) (string, error) {
 			return "", err
 		}
 	}
-	decoded, err := io.ReadAll(io.LimitReader(reader, MaxSize+1))
+	decoded, err := io.ReadAll(io.LimitReader(reader, manifest.MaxSize+1))
 	return string(decoded), err
 }
 

@@ -13,15 +13,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
-// Source is a file or a text.
-type Source = manifest.Source
-
-// MaxSize is the limit in bytes on all sources together.
-const MaxSize = manifest.MaxSize
-
-// Load is manifest.Load.
-var Load = manifest.Load
-
 // Input is what the sources hold.
 type Input struct {
 	// Objects are in the order of the sources.
@@ -31,7 +22,7 @@ type Input struct {
 }
 
 // Read returns an error if the sources have no object.
-func Read(sources ...Source) (Input, error) {
+func Read(sources ...manifest.Source) (Input, error) {
 	r := reader{objectOf: map[*yamltree.Node]*Object{}}
 	for _, source := range sources {
 		if err := r.addSource(source); err != nil {
@@ -54,7 +45,7 @@ func Read(sources ...Source) (Input, error) {
 	return input, nil
 }
 
-func noObject(sources []Source) error {
+func noObject(sources []manifest.Source) error {
 	subject := "the input"
 	if len(sources) == 1 {
 		subject = sources[0].Name
@@ -77,7 +68,7 @@ type reader struct {
 	findings []finding.Finding
 }
 
-func (r *reader) addSource(source Source) error {
+func (r *reader) addSource(source manifest.Source) error {
 	documents, err := r.parser.Objects(source)
 	if err != nil {
 		return err

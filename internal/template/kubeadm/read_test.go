@@ -31,7 +31,7 @@ func named(kind, name, rest string) string {
 
 func read(t testing.TB, input string) []Object {
 	t.Helper()
-	read, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
+	read, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
 	require.NoError(t, err)
 	return read.Objects
 }
@@ -124,7 +124,8 @@ func TestReadRefuses(t *testing.T) {
 	for i := range 30 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
-	zipBomb := "files: [{path: /a, encoding: gzip+base64, content: " + packed(strings.Repeat("0", MaxSize+1)) + "}]"
+	zipBomb := "files: [{path: /a, encoding: gzip+base64, content: " +
+		packed(strings.Repeat("0", manifest.MaxSize+1)) + "}]"
 	many := func(limit int) string { return "[" + strings.Repeat("SECRET, ", limit+1) + "]" }
 	const base = "---\nkind: KubeletConfiguration\nmaxPods: "
 	for name, c := range map[string]struct{ input, want string }{
@@ -132,7 +133,7 @@ func TestReadRefuses(t *testing.T) {
 		"unrelated objects": {"kind: Secret\ndata: SECRET", "in.yaml has no KubeadmConfig,"},
 		"malformed":         {"a: b\n---\nc: d\ne: SECRET: f", "in.yaml:4: this is not valid YAML"},
 		"an unknown alias":  {"password: *SECRET", "in.yaml:1: this is not valid YAML"},
-		"huge":              {strings.Repeat("#", MaxSize+1), "is 16 MiB"},
+		"huge":              {strings.Repeat("#", manifest.MaxSize+1), "is 16 MiB"},
 		"many values":       {strings.Repeat("a,", yamltree.MaxValues+1), "1000000 lines and values"},
 		"deep":              {strings.Repeat("[", 200) + strings.Repeat("]", 200), "nested too deeply"},
 		"very deep":         {strings.Repeat("[", 100_000), "nested too deeply"},
@@ -158,7 +159,7 @@ func TestReadRefuses(t *testing.T) {
 		"two bases": {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := Read(Source{Name: "in.yaml", Content: []byte(c.input)})
+			_, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(c.input)})
 			require.ErrorContains(t, err, c.want)
 			assert.NotContains(t, err.Error(), "SECRET")
 		})
@@ -224,11 +225,12 @@ func TestPublishedTemplates(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{pools, clusterClass, workers(typical), workers("a: &a {b: c}\nd: {<<: *a}\n${E}\nf: g")} {
+	withAliases := workers("a: &a {b: c}\nd: {<<: *a}\n${E}\nf: g")
+	for _, seed := range []string{pools, clusterClass, workers(typical), withAliases} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		read, err := Read(Source{Name: "in.yaml", Content: []byte(input)})
+		read, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
 		require.Equal(t, err != nil, len(read.Objects) == 0)
 		for _, object := range read.Objects {
 			for _, system := range []OS{Linux, Windows} {
