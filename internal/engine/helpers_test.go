@@ -42,7 +42,12 @@ type image struct {
 }
 
 // smallAgent stands in for the launcher, which no unit test runs.
-func smallAgent() ([]byte, error) { return []byte(testkit.Kubelet("v1.0.0") + version.Signature), nil }
+func (i image) smallAgent() ([]byte, error) {
+	if i.OS == target.Windows {
+		return []byte(testkit.WindowsProgram + version.Signature), nil
+	}
+	return []byte(testkit.Kubelet("v1.0.0") + version.Signature), nil
+}
 
 func kubeletOf(release string) string { return testkit.Kubelet(release) }
 
@@ -78,7 +83,7 @@ func (i image) run(operation spec.Operation, values options, dryRun bool) report
 	i.t.Helper()
 	s, err := spec.Decode(operation, registry.Names(), values)
 	require.NoError(i.t, err)
-	return RunOn(i.t.Context(), i.Writable, Request{Operation: operation, Spec: s, DryRun: dryRun, Agent: smallAgent})
+	return RunOn(i.t.Context(), i.Writable, Request{Operation: operation, Spec: s, DryRun: dryRun, Agent: i.smallAgent})
 }
 
 func (i image) verify(values options) report.Result { return i.run(spec.Verify, values, false) }

@@ -137,7 +137,7 @@ func TestEachWindowsFinding(t *testing.T) {
 	assert.Equal(t, report.NotWired, i.verify(options{"flags_file": `D:\flags.env`}).Verdict)
 	i.write("/c/var/lib/kubelet/kubeadm-flags.env", `KUBELET_KUBEADM_ARGS="--v`)
 	each(t, i.verify(nil), finding.FlagsFileUnreadable.Code)
-	i.write("/c/k/kubeletsvc.exe", "MZ\x00 another program")
+	i.write("/c/k/kubeletsvc.exe", testkit.WindowsProgram+"another program")
 	assert.Equal(t, report.Unknown, i.verify(nil).Verdict)
 }
 
