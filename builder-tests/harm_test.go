@@ -114,9 +114,12 @@ func TestHooksAndDependenciesChangeNothing(t *testing.T) {
 				write(t, g, unitFile, wiredUnit+c.lines+"\n")
 				before := exactState(t, g)
 				result := lab.Result(t, g, "verify")
-				assert.Equal(t, c.verdict, result.Verdict, result.Text(false))
 				// The kernel refuses the sandbox a new /proc, and only later releases then make do with the old one.
 				needsNewProc := name == "systemd247" && strings.Contains(c.lines, "ProtectProc")
+				if needsNewProc {
+					c.verdict = report.Unknown
+				}
+				assert.Equal(t, c.verdict, result.Verdict, result.Text(false))
 				assert.Equal(t, needsNewProc, result.Method == report.Static, result.Text(false))
 				requireSameState(t, before, exactState(t, g), c.lines)
 			})
