@@ -106,6 +106,6 @@ func (d userData) expression(depth int) string {
 	}
 	inner := d.expression(depth + 1)
 	return strings.NewReplacer("A", atom, "B", inner).Replace(d.pick("A ~ B", "A == B", "not B", "A and B", "A not in B",
-		"B | lower", "A | default(B, boolean=true)", "A.split(B)[0]", "A[1:B]", "[A, B]", "{A: B} ", "(B)", "(B if A else A)",
-		"(A is defined)", "-B"))
+		"B | lower", "A | default(B, boolean=true)", "A.split(B)[0]", "A[1:B]", "[A, B]", "{A: B} ", "(B)",
+		"(B if A else A)", "(A is defined)", "-B"))
 }

@@ -21,9 +21,10 @@ import (
 func randomScript(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	simple := func() string {
-		command := pick("echo one >A", "echo \"$v\" >>A", "cp A B", "cp -r A c", "mv A B", "rm A", "rm -rf A", "mkdir -p A",
-			"mkdir A", "ln -s A B", "ln -sf A B", "sed -i s/o/0/ A", "cat A | tee B", "sed s/e/3/ A >B", "touch A", "chmod +x A",
-			"install -m 644 A B", "v=two", "[ -f A ]", "[ -d A ]", "test -s A", "printf '%s\\n' x y >A")
+		command := pick("echo one >A", "echo \"$v\" >>A", "cp A B", "cp -r A c", "mv A B", "rm A", "rm -rf A",
+			"mkdir -p A", "mkdir A", "ln -s A B", "ln -sf A B", "sed -i s/o/0/ A", "cat A | tee B", "sed s/e/3/ A >B",
+			"touch A", "chmod +x A", "install -m 644 A B", "v=two", "[ -f A ]", "[ -d A ]",
+			"test -s A", "printf '%s\\n' x y >A")
 		name := func() string { return pick("a", "b", "c", "d", "d/a", "e/b") }
 		return strings.NewReplacer("A", name(), "B", name()).Replace(command)
 	}

@@ -85,18 +85,20 @@ func TestWhatCanBeWorkedOutIsApplied(t *testing.T) {
 		`run-parts /etc/hooks`:                        "one\ntwo 0\n",
 		`find /etc/hooks -name '1*' -exec bash {} \;`: "one\n",
 
-		`timeout 5 env A=b mine "x y"`:                                                                  "x y\n",
-		`systemctl start own`:                                                                           "unit\n",
-		`f() { echo $1 >/out; return; echo no >/out; }; f a`:                                            "a\n",
-		`if [ -f /nowhere ]; then mine a; elif [[ ab == a* ]]; then mine b; fi`:                         "b\n",
-		`case /x/y in a) mine a;; /*) mine b;; *) mine c;; esac`:                                        "b\n",
-		`ping h || exit 1; mine a`:                                                                      "a\n",
-		`mine a; exit; mine b`:                                                                          "a\n",
-		`echo 'mine a' >/s; /s; chmod +x /s; mine b; /s`:                                                "a\n",
-		`ln -s /etc/hosts /out; echo a >/etc/hosts`:                                                     "a\n",
-		`cp -r /etc/default /d; rm -rf /etc/default; cat /d/* >/out`:                                    "ARGS=--a --b\n",
-		`sysctl -w a.b=1 >/dev/null; cat /proc/sys/a/b >/out`:                                           "1\n",
-		`systemctl enable kubelet; tail=/etc/systemd/system/multi-user.target.wants; cat $tail/* >/out`: testFiles["/usr/lib/systemd/system/kubelet.service"],
+		`timeout 5 env A=b mine "x y"`:                                          "x y\n",
+		`systemctl start own`:                                                   "unit\n",
+		`f() { echo $1 >/out; return; echo no >/out; }; f a`:                    "a\n",
+		`if [ -f /nowhere ]; then mine a; elif [[ ab == a* ]]; then mine b; fi`: "b\n",
+		`case /x/y in a) mine a;; /*) mine b;; *) mine c;; esac`:                "b\n",
+		`ping h || exit 1; mine a`:                                              "a\n",
+		`mine a; exit; mine b`:                                                  "a\n",
+		`echo 'mine a' >/s; /s; chmod +x /s; mine b; /s`:                        "a\n",
+		`ln -s /etc/hosts /out; echo a >/etc/hosts`:                             "a\n",
+		`cp -r /etc/default /d; rm -rf /etc/default; cat /d/* >/out`:            "ARGS=--a --b\n",
+		`sysctl -w a.b=1 >/dev/null; cat /proc/sys/a/b >/out`:                   "1\n",
+
+		`systemctl enable kubelet; find /etc/systemd -name 'kube*' >/out`: "/etc/systemd/system/" +
+			"multi-user.target.wants/kubelet.service\n",
 	} {
 		m := run(image, command)
 		assert.Equal(t, want, m.Read("/out"), command)
@@ -182,8 +184,10 @@ func TestAValueIsNeverTakenForTheNameOfAProgram(t *testing.T) {
 func TestHostileCommandsEnd(t *testing.T) {
 	image := testImage(t)
 	for _, command := range []string{
-		"f() { f; f; }; f", "f() { f | f; }; f", "echo {1..999999999} >$A", "a=x;" + strings.Repeat("a=$a$a;", 99) + "$a",
-		"echo a >/f;" + strings.Repeat("cat /f /f >>/f;", 99), "printf %999999999s a >$A", "f() { cp -r /etc /etc/e; f; }; f",
+		"f() { f; f; }; f", "f() { f | f; }; f", "echo {1..999999999} >$A",
+		"a=x;" + strings.Repeat("a=$a$a;", 99) + "$a",
+		"echo a >/f;" + strings.Repeat("cat /f /f >>/f;", 99), "printf %999999999s a >$A",
+		"f() { mkdir a; cd a; f; }; f",
 		"a=xxxxxxxx;" + strings.Repeat("a=${a//x/$a};", 9) + "$a", "set -- a;" + strings.Repeat(`set -- "$@" "$@";`, 99),
 		"echo a >/f;" + strings.Repeat("sed -i s/./"+strings.Repeat("&", 99)+"/g /f;", 20),
 	} {

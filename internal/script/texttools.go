@@ -118,7 +118,8 @@ func (p *process) printf(format string, args []string) {
 
 // find models the usual searches of a folder. Under any other test, a file only may match.
 func (p *process) find(args []string) {
-	count := slices.IndexFunc(append(slices.Clip(args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	isTest := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+	count := slices.IndexFunc(append(slices.Clip(args), "-"), isTest)
 	tests, command := args[count:], []string(nil)
 	if start := slices.Index(tests, "-exec"); start >= 0 && start+1 < len(tests) {
 		tests, command = tests[:start], tests[start+1:len(tests)-1]

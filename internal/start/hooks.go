@@ -25,7 +25,8 @@ func (s *Start) hookUnknowns() []finding.Unknown {
 		}
 		for _, edit := range record.Edits {
 			if edit.Path == script.SwapsFile && edit.After == "" && edit.IsCertain {
-				unknowns = append(unknowns, finding.Unknown{At: edit.At, What: edit.What, Hides: []finding.Subject{finding.Swap}})
+				// Whatever turns swap on, the hook has the last word.
+				unknowns = append(unknowns, finding.Unknown{At: edit.At, Hides: []finding.Subject{finding.Swap}})
 			}
 		}
 	}

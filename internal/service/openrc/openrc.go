@@ -69,7 +69,8 @@ func (Manager) Desire(t *target.Target, s spec.Spec, agent manager.Agent) (manag
 	if s.Runtime() != "" {
 		runtime = fmt.Sprintf(" %s\n\twant %[1]s", s.Runtime())
 	}
-	content := fmt.Appendf(nil, initScript, quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
+	content := fmt.Appendf(nil, initScript,
+		quote.Shell(s.LauncherPath(t.Files.Style)), quote.Shell(settingsPath), runtime)
 	items = append(items, resource.File{Path: scriptPath, Content: content, Mode: 0o755})
 	if !s.StartAtBoot {
 		items = append(items, resource.File{Path: bootLink, Absent: true})

@@ -16,7 +16,8 @@ func TestTagsAreFoundWithTheirDepth(t *testing.T) {
 
 func TestAnErrorIsPlacedAtItsTag(t *testing.T) {
 	for _, refused := range []string{
-		"{#disks[@]}", "{{.State}}", "{% if a %}", "{% endfor %}", "{% raw %}", "{{ a", "{{ " + strings.Repeat("(", 1e5) + " }}",
+		"{#disks[@]}", "{{.State}}", "{% if a %}", "{% endfor %}", "{% raw %}", "{{ a",
+		"{{ " + strings.Repeat("(", 1e5) + " }}",
 		"{{ a" + strings.Repeat(" is b [c", 1e4) + strings.Repeat("]", 1e4) + " }}",
 	} {
 		_, refusal := Parse("{{ a }}" + refused)

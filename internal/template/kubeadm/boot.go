@@ -36,7 +36,8 @@ func (p *predictor) boot() {
 	config := p.writeOwnConfig(commands)
 	RunCommands(p.Boot, "preKubeadmCommands", commands)
 	if exit := p.Boot.Exit; exit != nil && len(commands) > 0 {
-		p.findings.add(invalid(*exit, "This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").
+		p.findings.add(invalid(*exit,
+			"This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").
 			Fixf("Put it in a script of its own, or in parentheses."))
 	}
 	p.readOwnConfig(config)

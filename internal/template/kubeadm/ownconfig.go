@@ -122,7 +122,9 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 	}
 	parser := yamltree.Parser{Restore: p.hidden.Restore}
 	documents, err := parser.Parse(string(file.Content), file.OriginOf)
-	at := slices.IndexFunc(documents, func(document *yamltree.Node) bool { return document.Get("nodeRegistration") != nil })
+	at := slices.IndexFunc(documents, func(document *yamltree.Node) bool {
+		return document.Get("nodeRegistration") != nil
+	})
 	if err != nil || at < 0 {
 		// We have only a part of the file, so the real one may well be sound.
 		p.reportFlags(config, last)

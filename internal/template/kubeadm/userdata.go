@@ -68,21 +68,24 @@ func (p *predictor) checkUserData() {
 }
 
 var (
-	goAction = lazy.Regexp("\\{\\{-? *(?:[.$`]|/\\*|(?:if|range|with|include|template|define|toYaml|printf) |(?:end|else)\\b)" +
+	goAction = lazy.Regexp("\\{\\{-? *(?:[.$`]|/\\*|(?:end|else)\\b|" +
+		`(?:if|range|with|include|template|define|toYaml|printf) )` +
 		`(?:[^{}]|\{\{[^{}]*\}\})*\}\}`)
 	jinjaMark    = lazy.Regexp(`\{[{%#]|[}%#]\}`)
 	formatOption = lazy.Regexp(`(?: -f|format|template)[ =]+\\?["']?(?:table )?\{\{-? *(?:\.|range )`)
 	// renderedByGo matches what shows that Helm or a provider renders the template before cloud-init does.
-	renderedByGo = lazy.Regexp("\\{\\{-? *(?:`|include |[^{}]*\\.(?:Values|Release|controlPlaneEndpoint|apiKey|DefaultNetwork\\w+)\\b)")
+	renderedByGo = lazy.Regexp("\\{\\{-? *(?:`|include |" +
+		`[^{}]*\.(?:Values|Release|controlPlaneEndpoint|apiKey|DefaultNetwork\w+)\b)`)
 )
 
 func (p *predictor) checkJinja() {
 	passages := slices.DeleteFunc(p.passages(), func(one passage) bool { return !jinjaMark().MatchString(one.text) })
 	// An external patch of a ClusterClass may render the files too.
 	isExternal := func(f finding.Finding) bool { return f.Rule == finding.ClassPatches }
-	isRendered := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, func(one passage) bool {
+	showsGo := func(one passage) bool {
 		return renderedByGo().MatchString(one.text) || one.isSetting && goAction().MatchString(one.text)
-	})
+	}
+	isRendered := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, showsGo)
 	withoutGo := func(text string) string {
 		// What follows --format is for the command, and no other tool fills it in.
 		if !isRendered && formatOption().MatchString(text) {
