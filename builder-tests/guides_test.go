@@ -188,7 +188,8 @@ func TestGuideToImageBuilderExtendsTheRecipes(t *testing.T) {
 		_, varFile := writeVarFile(t, system)
 		variables := readVarFile(t, varFile)
 		assert.Subset(t, variables, readVarFile(t, recipe(system)))
-		template := regexp.MustCompile(`kubeletsvc_kubeadm_config='(.*?)'`).FindStringSubmatch(variables["ansible_user_vars"])
+		userVars := variables["ansible_user_vars"]
+		template := regexp.MustCompile(`kubeletsvc_kubeadm_config='(.*?)'`).FindStringSubmatch(userVars)
 		require.NotNil(t, template)
 		assert.FileExists(t, template[1])
 	})

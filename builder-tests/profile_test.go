@@ -25,7 +25,8 @@ const templateMarker = "only-the-template-has-this"
 func markedPool(arguments string) string {
 	return "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nmetadata: {name: workers}\nspec:\n" +
 		"  files: [{path: /etc/cloud.json, content: " + templateMarker + "}]\n" +
-		"  joinConfiguration: {nodeRegistration: {name: '{{ ds.name }}', kubeletExtraArgs: {" + arguments + "}}}\n"
+		"  joinConfiguration: {nodeRegistration: {name: '{{ ds.meta_data.instance_id }}', " +
+		"kubeletExtraArgs: {" + arguments + "}}}\n"
 }
 
 func verifyHere(t *testing.T, args ...string) report.Result {
@@ -45,6 +46,7 @@ func TestTemplatesNeverLeaveTheHost(t *testing.T) {
 			g = lab.NewLinux(t, "systemd")
 		} else {
 			g, system = lab.NewWindows(t).Serve(t), "windows"
+			write(t, g, "/k/kubeadm.exe", testkit.WindowsProgram)
 		}
 		write(t, g, "/lab/uploads", "")
 		require.NoError(t, os.Chmod(g.Path("/lab/uploads"), 0o666))
@@ -65,7 +67,7 @@ func TestTemplatesNeverLeaveTheHost(t *testing.T) {
 		passed, _ := front(t, g, true, options)
 		requireWired(t, passed, report.Live)
 		assert.True(t, passed.Changed)
-		assert.Contains(t, passed.Joins[0].Argv, "--hostname-override={{ ds.name }}")
+		assert.Contains(t, passed.Joins[0].Argv, "--hostname-override={{ ds.meta_data.instance_id }}")
 		assert.False(t, install(t, g).Changed, "the install must have been kept")
 
 		later := verifyHere(t, "--root", folder+"/out/node.profile", "--kubeadm-config", folder+"/pools")
@@ -87,7 +89,7 @@ func TestCheckModeJudgesTemplatesAndWritesNothing(t *testing.T) {
 	printed := lab.Play(t, g.AnsibleVars(), task, "--check", "--diff").OK(t)
 	assert.Contains(t, printed, "changed=1")
 	assert.Contains(t, printed, "+ExecStart=")
-	assert.Contains(t, printed, "--hostname-override={{ ds.name }}")
+	assert.Contains(t, printed, "--hostname-override={{ ds.meta_data.instance_id }}")
 	assert.NoFileExists(t, folder+"/p")
 	assert.Equal(t, before, g.Listing(t))
 }

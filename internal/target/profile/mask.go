@@ -127,7 +127,8 @@ func looksRandom(word string) bool {
 			digits++
 		}
 	}
-	return digits >= 2 && digits < len(word) && !strings.HasPrefix(word, "sha256:") && !capitalisedWords().MatchString(word)
+	isMixed := digits >= 2 && digits < len(word)
+	return isMixed && !strings.HasPrefix(word, "sha256:") && !capitalisedWords().MatchString(word)
 }
 
 var capitalisedWords = lazy.Regexp(`^[a-z]*(?:[A-Z]{1,4}[a-z]{2,}\d{0,3}|V\d)+[A-Z]*\d*$`)

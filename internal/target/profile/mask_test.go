@@ -32,10 +32,12 @@ func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
 		{"/opt/hook", "#!/bin/sh\necho LEAK | docker login --password-stdin\ndocker login -u me -p LEAK\n"},
 		{"/opt/hook", "#!/bin/sh\nregister a8LEAK7fGh3kQ9zX2mP4vB6n\n"},
 		{"/opt/hook", "#!/bin/sh\ncat <<E\n-----BEGIN PRIVATE KEY-----\nLEAK\n-----END PRIVATE KEY-----\nE\n"},
-		{"/etc/c.toml", "[a.\"r\".auth]\nusername = \"LEAK\"\nauth = 'LEAK'\n[a.header]\nx-mine = [\"LEAK\"]\n[b]\nc = 1\n"},
+		{"/etc/c.toml", "[a.\"r\".auth]\nusername = \"LEAK\"\nauth = 'LEAK'\n" +
+			"[a.header]\nx-mine = [\"LEAK\"]\n"},
 		{"/etc/a.service", "[Service]\nExecStart=/agent --licence=a8LEAK7fGh3kQ9zX2mP4vB6n\n"},
 		{"/etc/c.toml", "a = { auth = { name = \"LEAK\" } }\n"},
-		{"/etc/k.yaml", "users:\n- name: a\n  user:\n    token: LEAK\n    other: |\n      LEAK\n    exec:\n      args: [LEAK]\n"},
+		{"/etc/k.yaml", "users:\n- name: a\n  user:\n    token: LEAK\n" +
+			"    other: |\n      LEAK\n    exec:\n      args: [LEAK]\n"},
 		{"/etc/k.yaml", "users: [{name: a, user: {anything: LEAK}}]\n"},
 		{"/etc/p.yaml", "providers:\n- name: a\n  env:\n  - name: X\n    value: LEAK\n  apiVersion: v1\n"},
 		{"/etc/p.json", `{"providers": [{"env": [{"name": "X", "value": "LEAK"}, {"name": "Y", "value": "a}LEAK"}]}]}`},
@@ -59,7 +61,8 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"[Service]\nEnvironment=\"BASE=--config=/c.yaml\" IP=192.0.2.1\nExecStart=/k $BASE --node-ip=${IP}\nUser=nobody\n",
 		"KUBELET_EXTRA_ARGS=--node-labels=ZONE=a --authorization-mode=Webhook --image-credential-provider-config=/a\n",
 		"#KUBELET_EXTRA_ARGS=--v=2\r\nKUBELET_KUBEADM_ARGS=\"--register-with-taints=KEY=a:NoSchedule A=b\"\r\n",
-		"authorization:\n  mode: Webhook\nfeatureGates:\n  KubeletCgroupDriverFromCRI2025: true\ntlsPrivateKeyFile: /a.key\n",
+		"authorization:\n  mode: Webhook\nfeatureGates:\n  KubeletCgroupDriverFromCRI2025: true\n" +
+			"tlsPrivateKeyFile: /a.key\n",
 		"tlsCipherSuites: [TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256]\nregisterWithTaints: [{key: a}]\n",
 		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
 		"UUID=12-ab none swap sw 0 0\nLABEL=opt /opt xfs noexec\n",

@@ -87,12 +87,15 @@ func valueLength(rest, before string, isWholeLine bool) int {
 }
 
 // piece matches an escape, a specifier of systemd's, or a run of characters that mean nothing to a parser.
-var piece = lazy.Regexp(`(?s)\\.|%[\w%]|[^\s"'\\%\x{FFFD}]+`)
+var piece = lazy.Regexp(`(?s)\\x[[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|\\[0-7]{3}|\\.|%[\w%]|[^\s"'\\%\x{FFFD}]+`)
 
 // withheld keeps a value's quotes, spaces and escapes, because a check may find a fault in those.
 func withheld(value string) string {
 	return piece().ReplaceAllStringFunc(value, func(text string) string {
-		if text[0] == '\\' || text[0] == '%' {
+		switch {
+		case text[0] == '\\' && len(text) > len(`\n`):
+			return `\x20` // An escape by number could spell a secret out.
+		case text[0] == '\\' || text[0] == '%':
 			return text
 		}
 		return Withheld
