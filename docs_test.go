@@ -59,7 +59,7 @@ func TestPackersSiteHasEveryOption(t *testing.T) {
 }
 
 func TestTheReportsInTheREADMEAreReal(t *testing.T) {
-	commandAndReport := regexp.MustCompile("(?s)```sh\nbin/kubeletsvc (.*?)\n```\n\n```text\n(.*?)```")
+	commandAndReport := regexp.MustCompile("(?s)```sh\n(?:bin|go run ./cmd)/kubeletsvc ([^\n]*)\n```\n\n```text\n(.*?)```")
 	var statuses []int
 	for _, example := range commandAndReport.FindAllStringSubmatch(read(t, "README.md"), -1) {
 		var printed strings.Builder
@@ -67,7 +67,20 @@ func TestTheReportsInTheREADMEAreReal(t *testing.T) {
 		assert.Equal(t, printed.String(), example[2], example[1])
 		assert.LessOrEqual(t, strings.Count(printed.String(), "\n"), 24)
 	}
-	assert.Equal(t, []int{1, 1, 0}, statuses, "there is one report for each of the three questions")
+	assert.Equal(t, []int{1, 1}, statuses, "there is a report on a template, and one on an image")
+}
+
+func TestTheREADMEListsEveryPage(t *testing.T) {
+	for _, page := range pagesOfTheManual(t) {
+		assert.Contains(t, read(t, "README.md"), "]("+filepath.ToSlash(page)+") |")
+	}
+}
+
+func pagesOfTheManual(t *testing.T) []string {
+	reference, _ := filepath.Glob("docs/*.md")
+	guides, _ := filepath.Glob("docs/guides/*.md")
+	require.NotEmpty(t, guides)
+	return slices.Concat(reference, guides, []string{"CHANGELOG.md"})
 }
 
 // anchors returns the names by which a link can lead to the headings of a page.
@@ -82,10 +95,7 @@ func anchors(page string) []string {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	reference, _ := filepath.Glob("docs/*.md")
-	guides, _ := filepath.Glob("docs/guides/*.md")
-	require.NotEmpty(t, guides)
-	for _, page := range slices.Concat(reference, guides, []string{"README.md"}) {
+	for _, page := range append(pagesOfTheManual(t), "README.md") {
 		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllStringSubmatch(read(t, page), -1) {
 			if strings.HasPrefix(link[1], "https://") {
 				continue
