@@ -113,26 +113,34 @@ func replace(text string, kinds []kind, standIn func(credential string) string) 
 }
 
 var (
-	isHeaderFlag = lazy.Regexp(`(?i)` + headerFlag + `(=|\s|$)`)
-	isFlag       = lazy.Regexp(`^--[a-z][a-z_-]*(=|$)`)
+	isHeaderFlag     = lazy.Regexp(`(?i)` + headerFlag + `(=|\s|$)`)
+	isCredentialFlag = lazy.Regexp(`(?i)^--[\w-]*` + name + `$`)
+	isFlag           = lazy.Regexp(`^--[a-z][a-z_-]*(=|$)`)
+	isAssignment     = lazy.Regexp(`^[A-Z][A-Z0-9_]*=[^-/$]`)
 )
 
-// Among returns the credentials in kubelet's arguments that Hide could not tell from the words around them: a whole
-// header, or else the words that spaces have split off, as in --manifest-url-header=Authorization: Bearer x.
+// Among returns the credentials in kubelet's arguments that Hide could not tell from the words around them:
+//   - a whole header, or else the words that spaces have split off, as in --manifest-url-header=Authorization: Bearer x;
+//   - the value in --token x;
+//   - the other variables of a file, which an unclosed quote has made into arguments.
 func Among(args []string) []string {
 	var words []string
 	for i, arg := range args {
-		if !strings.Contains(strings.ToLower(arg), "header") || !isHeaderFlag().MatchString(arg) {
-			continue
+		isValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=")
+		switch {
+		case strings.Contains(strings.ToLower(arg), "header") && isHeaderFlag().MatchString(arg):
+			splitOff := args[i+1:]
+			if next := slices.IndexFunc(splitOff, isFlag().MatchString); next >= 0 {
+				splitOff = splitOff[:next]
+			}
+			if _, header, _ := strings.Cut(arg, "="); len(splitOff) == 0 {
+				words = append(words, header)
+			}
+			words = append(words, splitOff...)
+		case strings.HasPrefix(arg, "-"):
+		case isValue && isCredentialFlag().MatchString(args[i-1]), !isValue && isAssignment().MatchString(arg):
+			words = append(words, arg)
 		}
-		splitOff := args[i+1:]
-		if next := slices.IndexFunc(splitOff, isFlag().MatchString); next >= 0 {
-			splitOff = splitOff[:next]
-		}
-		if _, header, _ := strings.Cut(arg, "="); len(splitOff) == 0 {
-			words = append(words, header)
-		}
-		words = append(words, splitOff...)
 	}
 	return slices.DeleteFunc(words, func(word string) bool { return word == "" || word == Hidden })
 }

@@ -70,3 +70,8 @@ func TestAmong(t *testing.T) {
 	}
 	assert.Equal(t, []string{"Bearer", "--x1", "B:c"}, Among(args))
 }
+
+func TestAmongFindsWhatIsNoArgumentOfKubelet(t *testing.T) {
+	args := strings.Fields("--token abc --node-labels ROLE=web --v=2 LICENCE=xyz ARGS=--v=2 DIR=/var max-pods=9")
+	assert.Equal(t, []string{"abc", "LICENCE=xyz"}, Among(args))
+}
