@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 )
 
@@ -17,6 +18,13 @@ func (m *machine) node() judge.Node {
 	node := judge.Node{Labels: map[string]string{}}
 	for _, word := range m.start.Command.Args {
 		node.Argv = append(node.Argv, m.AsWritten(word.Text))
+	}
+	for _, flag := range m.start.Command.Flags() {
+		// What is no flag may be any part of a file, and the template's files are never quoted.
+		word := m.start.Command.Args[flag.Index]
+		if _, isTemplates := m.FileAt(word.File); isTemplates && flag.Name == "" && word.Text != "" && !word.Computed {
+			node.Argv[flag.Index] = secret.Hidden
+		}
 	}
 	settings := m.start.Command.Settings()
 	for key, value := range settings["node-labels"] {
