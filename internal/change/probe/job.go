@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/sandbox"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
@@ -39,7 +40,9 @@ type outcome struct {
 // described adds the last line of the output to a failure, because the sandbox leaves no log to look at.
 func (o outcome) described() canary.Start {
 	const longestLine = 200
-	lastLine := o.Output[strings.LastIndex(o.Output, "\n")+1:]
+	// A script under set -x prints its variables. Cutting the line first could leave a credential unrecognised.
+	output := secret.HideVariables(secret.Hide(o.Output))
+	lastLine := output[strings.LastIndex(output, "\n")+1:]
 	if o.Failure != "" && lastLine != "" {
 		o.Failure += ": " + strings.ToValidUTF8(lastLine[:min(len(lastLine), longestLine)], "")
 	}
