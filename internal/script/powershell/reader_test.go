@@ -143,12 +143,15 @@ func TestAScriptThatStopsSaysWhy(t *testing.T) {
 func TestAChangeIsSeenBeforeAndAfterTheLaunch(t *testing.T) {
 	drive := newDrive(t)
 	for text, want := range map[string]string{
-		`mkdir -Force C:\k; kubelet`:     "",
-		`mkdir -Force C:\logs; kubelet`:  `changes C:\logs`,
-		`kubelet > C:\k\log`:             `changes C:\k\log`,
-		`kubelet; Start-Service x`:       "runs Start-Service",
-		`if (Get-Date) { other }`:        "has the command other.exe",
-		`kubelet; & { sp HKLM:\x -N a }`: "changes the registry",
+		`mkdir -Force C:\k; kubelet`:      "",
+		`mkdir -Force C:\logs; kubelet`:   `changes C:\logs`,
+		`kubelet > C:\k\log`:              `changes C:\k\log`,
+		`ipconfig /all; kubelet`:          "",
+		`ipconfig /release; kubelet`:      "runs ipconfig",
+		`$f = gi C:\k; $f.Attributes = 2`: "sets a property of what may be a file",
+		`kubelet; Start-Service x`:        "runs Start-Service",
+		`if (Get-Date) { other }`:         "has the command other.exe",
+		`kubelet; & { sp HKLM:\x -N a }`:  "changes the registry",
 	} {
 		assert.Equal(t, want, followScript(t, drive, text).Change.Text, text)
 	}
@@ -171,6 +174,20 @@ func TestCommandLines(t *testing.T) {
 		start := follow(newMachine(t, drive, files), c.program, c.arguments)
 		assert.Empty(t, start.Unknown, c.arguments)
 		assert.Equal(t, c.want, argumentsOf(t, start), c.arguments)
+	}
+}
+
+func TestNothingIsDecidedAfterAnotherBatchFile(t *testing.T) {
+	drive := newDrive(t)
+	for text, want := range map[string]string{
+		"env.cmd\r\nkubelet":      "another batch file",
+		"call env.cmd\r\nkubelet": "another batch file",
+		"call launch.cmd":         "",
+	} {
+		files := map[string]string{`C:\k\start.cmd`: text, `C:\k\env.cmd`: "set A=1", `C:\k\launch.cmd`: "kubelet"}
+		start := follow(newMachine(t, drive, files), "cmd", `/c C:\k\start.cmd`)
+		assert.NotNil(t, start.Launch, text)
+		assert.Equal(t, want, start.Unknown.Text, text)
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 
 var (
 	// reporters are programs that change nothing.
-	reporters = strings.Fields("getmac ipconfig netstat nslookup ping systeminfo tasklist timeout where whoami")
+	reporters = strings.Fields("getmac netstat nslookup ping systeminfo tasklist timeout where whoami")
 	// bystanders change only what has no part in kubelet's start. kubeadm restarts kubelet, so its state has none.
-	bystanders = strings.Fields(`attrib crictl ctr docker icacls kubectl net netsh powercfg route takeown tzutil w32tm
-		wevtutil restart-service start-service stop-service stop-process unblock-file set-acl set-timezone
+	bystanders = strings.Fields(`attrib crictl ctr docker icacls ipconfig kubectl net netsh powercfg route takeown tzutil
+		w32tm wevtutil restart-service start-service stop-service stop-process unblock-file set-acl set-timezone
 		set-executionpolicy start-transcript stop-transcript import-certificate`)
 	// bystanderNouns are those of the cmdlets of which the same is true, or their beginnings.
 	bystanderNouns = strings.Fields(`mppreference netadapter netfirewall netip netnat netoffload netroute nettcp dnsclient
@@ -30,7 +30,7 @@ func (r *reader) tool(name, written string, argv []string) bool {
 	case name == "findstr":
 		r.emit(r.readUnknownFile("what findstr prints"))
 		return true
-	case slices.Contains(reporters, name):
+	case slices.Contains(reporters, name), name == "ipconfig" && (len(argv) == 0 || strings.EqualFold(argv[0], "/all")):
 		r.emit(r.unknown("$("+name+")", someText))
 		return true
 	case slices.Contains(bystanders, name):

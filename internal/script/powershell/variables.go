@@ -160,6 +160,10 @@ func (r *reader) assign(target node, v value) {
 // assignWithin forgets an object of which a part is set. A static property, such as the TLS version, is no variable.
 func (r *reader) assignWithin(object node) {
 	if _, isStatic := object.(typeName); !isStatic {
+		// The object may be a file, whose attributes and times are set in this way.
+		if r.readsUnknownFile {
+			r.changes("sets a property of what may be a file")
+		}
 		r.assign(object, r.cannotEvaluate("an assignment to a part of an object"))
 	}
 }
