@@ -120,7 +120,7 @@ var (
 )
 
 // Among returns the credentials in kubelet's arguments that Hide could not tell from the words around them:
-//   - a whole header, or else the words that spaces have split off, as in --manifest-url-header=Authorization: Bearer x;
+//   - a whole header, or else the words that spaces have split off, as in --manifest-url-header=A: Bearer x;
 //   - the value in --token x;
 //   - the other variables of a file, which an unclosed quote has made into arguments.
 func Among(args []string) []string {

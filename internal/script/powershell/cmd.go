@@ -204,7 +204,8 @@ func (r *reader) simpleCommand(c simple) {
 		r.departures = append(r.departures, departure{exiting, r.copyState(), r.at})
 	default:
 		r.runProgram(words[0], r.split(rest), rest)
-		if r.isInFile() && isBatchFile(r.files.Program(r.file)) && isBatchFile(r.files.Program(r.findProgram(words[0]))) {
+		isInBatchFile := r.isInFile() && isBatchFile(r.files.Program(r.file))
+		if isInBatchFile && isBatchFile(r.files.Program(r.findProgram(words[0]))) {
 			// It shares its variables and its folder with this one, and without call it never comes back.
 			r.readUnknownFile("another batch file")
 		}
