@@ -82,6 +82,20 @@ func TestLiveProbePassesUnitsThatWaitForOthersFiles(t *testing.T) {
 	assert.Equal(t, "on the disk", g.Shell(t, "cat /lab/disk/*").OK(t))
 }
 
+func TestLiveProbePassesHooksThatLog(t *testing.T) {
+	t.Parallel()
+	g := lab.NewLinux(t, "systemd")
+	write(t, g, "/usr/local/bin/hook", `#!/bin/bash
+set -e -o pipefail
+seq 2000 | logger --tag hook
+seq 100000 | systemd-cat
+echo MESSAGE=prepared | logger --journald
+`)
+	write(t, g, unitFile, wiredUnit+"User=nobody\nExecStartPre=/bin/bash /usr/local/bin/hook\n")
+	requireWired(t, lab.Result(t, g, "verify"), report.Live)
+	assert.NotContains(t, g.Shell(t, "logger --tag test ok && journalctl --identifier hook").OK(t), "2000")
+}
+
 func TestNoSandboxHidesTheRecorder(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")

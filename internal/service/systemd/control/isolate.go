@@ -93,7 +93,7 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 	if id, _ := c.w.Files.ReadFile("/etc/machine-id"); len(id) < 32 {
 		isolation.Files["/etc/machine-id"] = strings.Repeat("1", 32) + "\n"
 	}
-	// The sandbox has no journal.
+	// The sandbox keeps no journal.
 	if !strings.Contains(l.Settings["StandardOutput"].Text, ":") {
 		const dropIn = sandboxUnits + unit.KubeletName + ".d/zz-probe.conf"
 		isolation.Files[dropIn] = "[Service]\nStandardOutput=append:" + sandboxOutput
@@ -144,6 +144,7 @@ func (c controller) listUnits(ctx context.Context, filters ...string) ([]string,
 }
 
 func (c controller) Boot(ctx context.Context) error {
+	standInForJournal()
 	var shown properties
 	err := errors.New("systemd did not start")
 	process.Await(ctx, bootPatience, func() bool {
