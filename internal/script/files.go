@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -102,6 +103,12 @@ func (m *Machine) readScript(name string) string {
 	content, err := m.Files.ReadUpTo(name, largest)
 	if errors.Is(err, tree.ErrNotCollected) && isScriptName(m.Files.Base(name)) {
 		m.NotInProfile = append(m.NotInProfile, name)
+	}
+	// Windows PowerShell runs a script in UTF-16, and its own > writes one.
+	if err == nil && text.IsUTF16(content) && strings.HasSuffix(strings.ToLower(name), ".ps1") {
+		var decoded string
+		decoded, err = text.Decode(content)
+		content = []byte(decoded)
 	}
 	if err != nil || !m.IsSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
 		return Computed

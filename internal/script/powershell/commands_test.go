@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
@@ -45,6 +46,15 @@ func TestChangesThatCanBeWorkedOutAreApplied(t *testing.T) {
 	service, err := m.Windows.Service("kubelet")
 	require.NoError(t, err)
 	assert.Equal(t, &winsys.Service{BinPath: `C:\k\other.exe a`, Start: winsys.Automatic}, service)
+}
+
+func TestAScriptInUTF16IsRead(t *testing.T) {
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	encoded, err := encoder.String("Remove-Item C:/k/flags.env\r\n")
+	require.NoError(t, err)
+	m := afterScript(t, encoded)
+	assert.Empty(t, m.Unknowns)
+	assert.Equal(t, script.No, m.Has(`C:\k\flags.env`))
 }
 
 func TestOtherChangesNameTheirSubject(t *testing.T) {
