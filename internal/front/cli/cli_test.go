@@ -115,6 +115,13 @@ func TestAReportNeverReplacesAnInput(t *testing.T) {
 	}
 }
 
+func TestANewProfileIsNotLostToTheReport(t *testing.T) {
+	t.Chdir(t.TempDir())
+	status, _, stderr := run("verify", "--root=.", "--profile-file=node.json", "--report-file=./node.json")
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "is also the run's profile_file")
+}
+
 func TestEachReportFileIsWritten(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)

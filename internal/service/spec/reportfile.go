@@ -12,6 +12,9 @@ import (
 
 // CheckReportFile refuses a report file that would replace a file which the run may read.
 func CheckReportFile(path string, values map[string]any) error {
+	if profile, _ := values["profile_file"].(string); profile != "" && filepath.Clean(profile) == filepath.Clean(path) {
+		return fmt.Errorf("report_file: %s is also the run's profile_file, and would be lost; choose another name", path)
+	}
 	report, err := os.Stat(path)
 	if err != nil || !report.Mode().IsRegular() {
 		return nil
