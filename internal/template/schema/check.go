@@ -95,7 +95,7 @@ func (c *checker) explain(failure *jsonschema.ValidationError) {
 	default:
 		if !c.mayFit(node, fault) {
 			c.add(path, Refusal(node.At(), "%s must %s.", c.nameOf(path), requirement(failure)).
-				Fixf("%s", remedy(fault)))
+				Fixf("%s", remedy(c.nameOf(path), fault)))
 		}
 	}
 }
@@ -209,11 +209,16 @@ func atLeast(count int, things string) string {
 	return fmt.Sprintf("have at least %d %s", count, things)
 }
 
-func remedy(fault jsonschema.ErrorKind) string {
+func remedy(name string, fault jsonschema.ErrorKind) string {
 	switch fault := fault.(type) {
 	case *kind.Type:
 		if slices.Contains(fault.Want, "string") && (fault.Got == "number" || fault.Got == "boolean") {
 			return "Put the value in quotes."
+		}
+		isArguments := name == "kubeletExtraArgs" || name == "extraArgs"
+		if isArguments && (fault.Got == "object" || fault.Got == "array") {
+			return "Write each argument as the apiVersion needs: {name: NAME, value: VALUE} in a list for v1beta2, " +
+				"and NAME: VALUE for v1beta1."
 		}
 	case *kind.MinItems, *kind.MinProperties, *kind.MinLength:
 		return "Fill it in, or leave it out."
