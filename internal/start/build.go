@@ -98,6 +98,7 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 		s.Unknowns = slices.Concat(in.Prediction.Unknowns, s.Unknowns)
 	}
 	s.Config = s.loadConfig(t)
+	s.revealOverriddenFields()
 	s.askKubelet(ctx, t, evidence)
 	s.describeMachine()
 	return s, nil
