@@ -12,7 +12,9 @@ import (
 )
 
 // listFlags has the flags whose items kubelet judges one by one.
-var listFlags = []string{"node-labels", "feature-gates", "register-with-taints"}
+var listFlags = []string{
+	"node-labels", "feature-gates", "register-with-taints", "eviction-hard", "kube-reserved", "system-reserved",
+}
 
 // partlyKnownLists judges the known items of a list that also has a placeholder. The rules pass over such a flag, so
 // one zone={{ zone }} would hide a label beside it that stops kubelet.
