@@ -40,7 +40,10 @@ func swap(s *start.Start) []finding.Finding {
 			"Swap is on (%s), and kubelet refuses to start with swap.", strings.Join(active, ", ")).
 			Fixf("Run swapoff -a. %s", allow)))
 	}
-	sources := slices.Concat(fstabSwap(t), zramSwap(t), enabledSwapUnits(t))
+	sources := swapSources(s.SwapFrom)
+	if len(sources) == 0 && s.SwapFrom != t {
+		sources = swapSources(t)
+	}
 	// A template's command has the last word before kubelet's first start.
 	if len(sources) == 0 || isKnown && s.Predicted || turnsSwapOffAtBoot(t) {
 		return findings
@@ -72,6 +75,10 @@ type swapSource struct {
 	Unit string
 	// Optional means that the boot may well go on without it.
 	Optional bool
+}
+
+func swapSources(t *target.Target) []swapSource {
+	return slices.Concat(fstabSwap(t), zramSwap(t), enabledSwapUnits(t))
 }
 
 func isMasked(t *target.Target, name string) bool {

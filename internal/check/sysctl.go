@@ -38,6 +38,9 @@ func kernelSettings(s *start.Start) []finding.Finding {
 		}
 		now, isKnown := s.Kernel("/proc/sys/" + strings.ReplaceAll(setting.name, ".", "/"))
 		atBoot := SysctlAtBoot(s.Target, setting.name, setting.byDefault)
+		if atBoot.Text == setting.wanted {
+			atBoot = SysctlAtBoot(s.SysctlsFrom, setting.name, setting.byDefault)
+		}
 		switch {
 		case isKnown && now != setting.wanted:
 			findings = append(findings, describe(protection, "is "+now))

@@ -36,6 +36,8 @@ type Prediction struct {
 	Unknowns []finding.Unknown
 	// Kernel has the files of /proc that the commands set, such as /proc/swaps, with their content.
 	Kernel map[string]string
+	// SwapFrom and SysctlsFrom are as in Start.
+	SwapFrom, SysctlsFrom *target.Target
 	// Trace returns kubelet's arguments with the places that the template gives them.
 	Trace func(args []flags.Word, file FlagsFile) []flags.Word
 }
@@ -62,7 +64,7 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 	s := &Start{
 		Target: t, OS: t.OS, Paths: t.Files.Style, Options: in.Options, Manager: in.Manager,
 		Installing: in.Installing, Joined: t.Joined(), Predicted: in.Prediction != nil,
-		answers: map[asked]string{},
+		SwapFrom: t, SysctlsFrom: t, answers: map[asked]string{},
 	}
 	tried := canary.New()
 	if s.Predicted {
@@ -71,6 +73,7 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 		s.Image = in.Prediction.Image
 		s.answers = s.Image.answers
 		s.kernel = in.Prediction.Kernel
+		s.SwapFrom, s.SysctlsFrom = in.Prediction.SwapFrom, in.Prediction.SysctlsFrom
 	}
 	if err := s.readService(tried); err != nil {
 		return nil, err

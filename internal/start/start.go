@@ -59,6 +59,9 @@ type Start struct {
 
 	// Image is the start of the image by itself, if this one is Predicted.
 	Image *Start
+	// SwapFrom and SysctlsFrom have the files by which swap was turned on and the kernel was set. They are the Target,
+	// unless a template changes those files too late for the first boot.
+	SwapFrom, SysctlsFrom *target.Target
 
 	answers map[asked]string
 	kernel  map[string]string

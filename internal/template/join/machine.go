@@ -54,9 +54,21 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 	options.ExpectedConfig.Fields = nil
 	m.start, err = start.Build(ctx, start.Input{
 		Target: joined.Target, Manager: m.image.Manager, Options: options, Observe: m.reuseProbe,
-		Prediction: &start.Prediction{Image: m.image, Unknowns: unknowns, Kernel: m.Boot.Kernel(), Trace: m.traceArguments},
+		Prediction: &start.Prediction{
+			Image: m.image, Unknowns: unknowns, Kernel: m.Boot.Kernel(), Trace: m.traceArguments,
+			SwapFrom: m.appliedAtBoot(image, "swapoff"), SysctlsFrom: m.appliedAtBoot(image, "sysctl"),
+		},
 	})
 	return err
+}
+
+// appliedAtBoot returns the files from which the boot has taken a kind of setting. cloud-init's files and commands come
+// after the image's settings have been applied, so they count only if a command runs the tool that applies them.
+func (m *machine) appliedAtBoot(image *target.Target, tool string) *target.Target {
+	if format, _ := m.object.Format(); format == "ignition" || m.object.CommandsMention(tool) {
+		return m.Boot.Target
+	}
+	return image
 }
 
 func (m *machine) predict(image *target.Target, kubeadmVersion kubelet.Version) {

@@ -104,11 +104,7 @@ func forwarding(m *machine) []finding.Finding {
 	if !isLookedAt || m.Boot.FindProgram("dockerd") != "" || m.role != m.object.Roles[0] {
 		return nil
 	}
-	// cloud-init writes its files after the settings of the image have been applied.
-	applied := m.image.Target
-	if format, _ := m.object.Format(); format == "ignition" || m.object.CommandsMention("sysctl") {
-		applied = m.Boot.Target
-	}
+	applied := m.start.SysctlsFrom
 	value := check.SysctlAtBoot(applied, setting, "0")
 	for _, edit := range m.Boot.Edits {
 		if edit.Path == file && edit.Applied {
