@@ -26,7 +26,7 @@ func (p *process) when(condition Answer, branch func() Answer) Answer {
 	defer func(outer bool) { p.Unsure = outer }(p.Unsure)
 	p.Unsure = true
 	status := branch()
-	// As with set -e, we take it that nothing goes wrong. Otherwise all after "|| exit 1" would be in doubt.
+	// As with set -e, we take it that nothing goes wrong. Otherwise all after "|| exit 1" would be unsure.
 	if p.leaving != wholeShell || status != No {
 		p.mayLeave = max(p.mayLeave, p.leaving)
 	}
@@ -114,6 +114,18 @@ func (p *process) repeat(body []*syntax.Stmt) {
 		p.when(Maybe, func() Answer { return p.runAll(body...) })
 	}
 	p.finish(loop)
+}
+
+// leave models continue, break, return and exit. After "curl ... && return", an exit is not sure to be reached.
+func (p *process) leave(left scope, status Answer) Answer {
+	isReached := Yes
+	if p.mayLeave != nothing && p.mayLeave < left {
+		isReached = Maybe
+	}
+	return p.when(isReached, func() Answer {
+		p.leaving = left
+		return status
+	})
 }
 
 // finish ends a scope, so that what follows it runs again.

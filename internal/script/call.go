@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -29,6 +30,13 @@ func (p *process) runCall(call *syntax.CallExpr) Answer {
 	p.At = at
 	if len(argv) == 0 {
 		p.assignAll(call.Assigns)
+		// In a=$(curl ...), the status is the command's.
+		p.endedWithChore = slices.ContainsFunc(call.Assigns, func(assignment *syntax.Assign) bool {
+			return IsComputed(p.variables[assignment.Name.Value].Str)
+		})
+		if p.endedWithChore {
+			return Maybe
+		}
 		return Yes
 	}
 	if len(call.Assigns) > 0 {
@@ -94,6 +102,7 @@ func (p *process) runFile(file string, args []string) Answer {
 	text := p.readScript(file)
 	switch {
 	case exists == No:
+		p.lacked = file
 		if isScriptName(name) {
 			p.NotFound(file)
 		}
@@ -125,6 +134,8 @@ func (p *process) runUnknown(args []string) Answer {
 	return Maybe
 }
 
+var setsErrexit = lazy.Regexp(`(^| )[-+][a-z]*e|errexit`)
+
 var leavers = map[string]scope{"continue": iteration, "break": loop, "return": function, "exit": wholeShell}
 
 func (p *process) builtin(name string, args []string) (status Answer, isKnown bool) {
@@ -138,17 +149,19 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 	case "[":
 		return p.decide(args[:max(0, len(args)-1)]...), true
 	case "continue", "break", "return", "exit":
-		p.leaving = leavers[name]
-		return p.decide(cmp.Or(first, "0"), "=", "0"), true
+		return p.leave(leavers[name], p.decide(cmp.Or(first, Computed), "=", "0")), true
 	case "cd", "pushd", "popd":
 		p.assign("PWD", path.Clean(p.path(cmp.Or(first, Computed))))
 	case "set":
-		p.stopsAtFailure = p.stopsAtFailure || parse(args, "-o").has("-e") || slices.Contains(args, "errexit")
+		if setsErrexit().MatchString(strings.Join(args, " ")) {
+			p.stopsAtFailure = strings.HasPrefix(first, "-")
+		}
 		if first == "--" {
 			p.args = slices.Concat(p.args[:1], args[1:])
 		}
 	case "shift":
-		p.args = slices.Concat(p.args[:1], p.args[min(2, len(p.args)):])
+		count, _ := strconv.ParseUint(first, 10, 16) // Without a number it is 1.
+		p.args = slices.Concat(p.args[:1], p.args[min(1+max(1, int(count)), len(p.args)):])
 	case "read", "unset", "getopts", "mapfile", "readarray":
 		for _, variable := range args {
 			p.assign(variable, Computed)

@@ -55,7 +55,11 @@ func (p *process) decideUnary(operator, operand string) Answer {
 	if !isKnown {
 		return Maybe
 	}
-	if exists := p.Has(name); exists != Yes {
+	exists := p.Has(name)
+	if exists == No {
+		p.lacked = name
+	}
+	if exists != Yes {
 		return exists
 	}
 	return answer(holds)

@@ -24,8 +24,8 @@ func (m *Machine) RunShell(commands ...Command) {
 		m.At = lines[0]
 		m.Program = ""
 		p := m.newProcess()
+		m.Exit, m.Guards = nil, nil
 		p.runText(text.String(), lines)
-		m.Exit = nil
 		if at := m.At; p.leaving == wholeShell {
 			m.Exit = &at
 		}
@@ -113,7 +113,7 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 		p.Unreadable()
 		return Maybe
 	}
-	status := Yes
+	status, mayHaveLeft := Yes, p.mayLeave
 	for _, statement := range statements {
 		if p.leaving != nothing || !p.spend(stepCost) {
 			break
@@ -130,8 +130,23 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 		} else if status == No && isSimple && p.stopsAtFailure && !p.isTesting {
 			p.mayLeave = wholeShell
 		}
+		if p.depth == 1 {
+			p.passGuard()
+		}
+	}
+	if p.mayLeave > mayHaveLeft {
+		return Maybe // The list may have ended early, with another status.
 	}
 	return status
+}
+
+// passGuard goes on after an exit such as "test -d /data || exit 1", because the boot may create what the image lacks.
+func (p *process) passGuard() {
+	if p.leaving == wholeShell && p.lacked != "" {
+		p.Guards = append(p.Guards, Absent{p.At, p.lacked})
+		p.leaving = nothing
+	}
+	p.lacked = ""
 }
 
 func (p *process) runRedirected(statement *syntax.Stmt) Answer {
@@ -215,6 +230,9 @@ func (p *process) run(command syntax.Command) Answer {
 	case *syntax.ArithmCmd, *syntax.LetClause:
 		p.forgetNamesIn(command)
 		return Maybe
+	}
+	if p.leaving != nothing {
+		return Maybe // The status is that of a return inside the loop or the case.
 	}
 	return Yes
 }

@@ -75,7 +75,7 @@ type Edit struct {
 	Applied bool
 }
 
-// Absent is a call of a script or a program that does not exist.
+// Absent is a command's use of a file that does not exist.
 type Absent struct {
 	At   pos.Origin
 	Path string
@@ -89,6 +89,8 @@ type Machine struct {
 	Missing  []Absent
 	// Exit is the command that is sure to end the shell of the latest RunShell, or nil.
 	Exit *pos.Origin
+	// Guards lists the commands that end that shell unless a file has appeared by then.
+	Guards []Absent
 	// NotInProfile lists the scripts that could not be followed, because the target is a profile without their text.
 	NotInProfile []string
 
@@ -110,6 +112,8 @@ type Machine struct {
 	isHook bool
 	// emptied is the file that the current command's > has opened.
 	emptied string
+	// lacked is a file that the current command has tested for or called in vain.
+	lacked string
 	// failures counts the changes that the overlay has refused, as the real file system would.
 	failures int
 	// work counts the bytes that commands have handled.

@@ -35,14 +35,26 @@ func (p *predictor) boot() {
 	commands := p.commands("preKubeadmCommands")
 	config := p.writeOwnConfig(commands)
 	RunCommands(p.Boot, "preKubeadmCommands", commands)
-	if exit := p.Boot.Exit; exit != nil && len(commands) > 0 {
-		p.findings.add(invalid(*exit,
-			"This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").
-			Fixf("Put it in a script of its own, or in parentheses."))
+	if len(commands) > 0 {
+		p.noteExits()
 	}
 	p.readOwnConfig(config)
 	p.adoptEdits(p.Boot.Edits[earlier:])
 	p.Later = p.commands("postKubeadmCommands")
+}
+
+// noteExits finds the commands that keep kubeadm from running.
+func (p *predictor) noteExits() {
+	if exit := p.Boot.Exit; exit != nil {
+		p.findings.add(invalid(*exit,
+			"This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").
+			Fixf("Put it in a script of its own, or in parentheses."))
+	}
+	for _, guard := range p.Boot.Guards {
+		p.findings.add(invalid(guard.At,
+			"The image lacks %s. Unless the boot creates it, this command exits before kubeadm runs.", guard.Path).
+			Lacking(finding.File(guard.Path)).Possible().Fixf("Put it in the image, or in files."))
+	}
 }
 
 // RunCommands follows one of a template's lists of commands.
