@@ -127,6 +127,17 @@ func TestHooksAndDependenciesChangeNothing(t *testing.T) {
 	})
 }
 
+func TestADependencyThatHasRunAlreadyStillLosesTheFlags(t *testing.T) {
+	g := lab.NewLinux(t, systemds()[0])
+	write(t, g, adminUnits+"/reset.service", "[Service]\nType=oneshot\nRemainAfterExit=yes\n"+
+		"ExecStart=rm -f /var/lib/kubelet/kubeadm-flags.env\n")
+	write(t, g, unitFile, wiredUnit+"[Unit]\nRequires=reset.service\nAfter=reset.service\n")
+	g.Shell(t, "systemctl daemon-reload; systemctl start reset").OK(t)
+	result := lab.Result(t, g, "verify")
+	assert.Equal(t, report.Live, result.Method, result.Text(false))
+	assert.Equal(t, report.NotWired, result.Verdict, result.Text(false))
+}
+
 func TestProbeWithSeparateFileSystems(t *testing.T) {
 	forEach(t, append(systemds(), "openrc"), func(t *testing.T, name string) {
 		g := lab.NewLinux(t, name)

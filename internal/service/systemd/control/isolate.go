@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
 const (
@@ -65,6 +67,7 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 		unit.KubeletName, unit.RuntimeName(runtime),
 		"dbus.service", "dbus-broker.service", "systemd-hostnamed.service", "systemd-timedated.service",
 	}
+	staysReal = append(staysReal, c.usersOfFlagsFile(l)...)
 	emptied := map[string]bool{}
 	for _, name := range append(running, bootTargets...) {
 		if !slices.Contains(staysReal, name) {
@@ -99,6 +102,26 @@ func (c controller) Isolate(ctx context.Context, runtime string) (manager.Isolat
 		isolation.Files[dropIn] = "[Service]\nStandardOutput=append:" + sandboxOutput
 	}
 	return isolation, nil
+}
+
+// usersOfFlagsFile lists the dependencies that name the flags file. One that has done its work on this machine will
+// do it again at a node's next boot, when the file holds kubeadm's flags.
+func (c controller) usersOfFlagsFile(kubelet unit.Kubelet) []string {
+	var names []string
+	for _, name := range flags.Texts(kubelet.Listed(unit.PullingKeys...)) {
+		dependency, err := kubelet.Index.Load(name)
+		if err != nil {
+			continue
+		}
+		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
+			words := flags.Texts(command.Words)
+			scripts := append(trace.ReadScripts(c.w.Target, words...), trace.Script{Text: strings.Join(words, " ")})
+			if _, isUser := scripts.Mention("kubeadm-flags"); isUser {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // findDenial says what SELinux forbids the machine's systemd to do for a start. The sandbox's would be allowed to.
