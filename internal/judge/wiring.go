@@ -30,7 +30,7 @@ func judgeWiring(s *start.Start) wiringResult {
 	if s.Live != nil {
 		wiring = judgeLive(s)
 	}
-	if causes := s.Service.OnCanary.KillDoubts; len(causes) > 0 {
+	if causes := s.Service.OnCanary.KillRisks; len(causes) > 0 {
 		wiring = wiring.and(unknown(causes...))
 	}
 	if s.Process != nil {
@@ -106,7 +106,7 @@ func judgeDefinition(s *start.Start) wiringResult {
 func opaque(d trace.Definition) wiringResult {
 	return unknown(finding.WrapperOpaque.At(d.Origin,
 		"What kubelet gets depends on %s, which cannot be judged without running it.",
-		cmp.Or(d.Doubt, "a script or a program")).
+		cmp.Or(d.WhyUnknown, "a script or a program")).
 		Fixf("Verify with verify_method = live on the booted image, or %s.", trace.Reinstall))
 }
 

@@ -40,12 +40,12 @@ func TestCommentsAndContinuationsAgreeWithRealShells(t *testing.T) {
 				output, err := exec.CommandContext(t.Context(), name, "-c", printing).Output()
 				require.NoError(t, err, script)
 				sh := runScript(dialect, script)
-				// The parser can stumble on what follows a comment before we have corrected it. That only costs a doubt.
-				if strings.Contains(sh.Doubt.Text, "cannot parse") {
+				// The parser can stumble on what follows a comment before we have corrected it. The start is then unknown.
+				if strings.Contains(sh.WhyUnknown.Text, "cannot parse") {
 					continue
 				}
 				decided++
-				require.NotNil(t, sh.Launch, "%q: %s", script, sh.Doubt.Text)
+				require.NotNil(t, sh.Launch, "%q: %s", script, sh.WhyUnknown.Text)
 				assert.Equal(t, string(output), strings.Join(flags.Texts(sh.Launch.Argv[1:]), "|")+"|", "%q", script)
 			}
 			assert.Greater(t, decided, scripts*8/10)
@@ -53,7 +53,7 @@ func TestCommentsAndContinuationsAgreeWithRealShells(t *testing.T) {
 	}
 }
 
-func TestTooManyContinuedCommentsAreDoubted(t *testing.T) {
+func TestTooManyContinuedCommentsAreUnknown(t *testing.T) {
 	sh := runScript(Dash, strings.Repeat("# "+strings.Repeat("a", 1000)+" \\\n", 200)+"exec k")
-	assert.Contains(t, sh.Doubt.Text, "too many comments end in a backslash")
+	assert.Contains(t, sh.WhyUnknown.Text, "too many comments end in a backslash")
 }

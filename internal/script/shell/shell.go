@@ -79,8 +79,8 @@ type Launch struct {
 type Shell struct {
 	// Launch is nil until the script starts a program.
 	Launch *Launch
-	// Doubt names what made the shell give up, and its place. If its text is not empty, Launch cannot be trusted.
-	Doubt flags.Word
+	// WhyUnknown names what made the shell give up, and its place. If it has a text, Launch cannot be trusted.
+	WhyUnknown flags.Word
 	// Fault says why the latest failing command failed, and where it is.
 	Fault flags.Word
 	// Read lists the files that were sourced, and Examined the paths that were sourced or tested, found or not.
@@ -203,7 +203,7 @@ func (sh *Shell) GiveUp(format string, args ...any) Status {
 func (sh *Shell) GiveUpAt(at pos.Origin, format string, args ...any) Status {
 	if sh.flow != stuck {
 		sh.flow = stuck
-		sh.Doubt = flags.Word{Text: fmt.Sprintf(format, args...), Origin: at}
+		sh.WhyUnknown = flags.Word{Text: fmt.Sprintf(format, args...), Origin: at}
 	}
 	return Unsure
 }

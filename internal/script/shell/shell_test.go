@@ -110,7 +110,7 @@ func TestArgumentsOfTheLaunch(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			sh := runScript(Dash, c.script)
-			require.Empty(t, sh.Doubt)
+			require.Empty(t, sh.WhyUnknown)
 			require.NotNil(t, sh.Launch)
 			assert.Equal(t, "/bin/k|"+c.args, strings.Join(flags.Texts(sh.Launch.Argv), "|"))
 		})
@@ -120,10 +120,10 @@ func TestArgumentsOfTheLaunch(t *testing.T) {
 func TestBashExtensions(t *testing.T) {
 	sh := runScript(Bash, `set -euo pipefail; [[ -f /etc/env ]] && source /etc/env
 		export A=$IN; A+=c; [[ $A == a* ]] || exit 1; exec k $E "$A"`)
-	require.Empty(t, sh.Doubt)
+	require.Empty(t, sh.WhyUnknown)
 	assert.Equal(t, []string{"/bin/k", "--e=1", "--f=2", "a  bc"}, flags.Texts(sh.Launch.Argv))
-	assert.NotEmpty(t, runScript(Bash, `exec k {a,b}`).Doubt)
-	assert.NotEmpty(t, runScript(Bash, `A=(a b); exec k "${A[@]}"`).Doubt)
+	assert.NotEmpty(t, runScript(Bash, `exec k {a,b}`).WhyUnknown)
+	assert.NotEmpty(t, runScript(Bash, `A=(a b); exec k "${A[@]}"`).WhyUnknown)
 }
 
 func TestEachArgumentKeepsItsOriginThroughEval(t *testing.T) {
@@ -157,20 +157,20 @@ func TestScriptsThatStop(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			sh := runScript(Dash, c.script+"\nexec k")
-			assert.Empty(t, sh.Doubt)
+			assert.Empty(t, sh.WhyUnknown)
 			assert.Nil(t, sh.Launch)
 			assert.Equal(t, c.fault, sh.Fault.Text)
 		})
 	}
 }
 
-func TestWhatIsDynamicIsDoubted(t *testing.T) {
+func TestWhatIsDynamicIsUnknown(t *testing.T) {
 	const (
 		condition = "a condition that only the booted machine can decide"
 		tooLarge  = "a script that is too large or too deeply nested"
 		value     = ", a value that only the booted machine knows"
 	)
-	for _, c := range []struct{ name, script, doubt string }{
+	for _, c := range []struct{ name, script, why string }{
 		{"a program's output", "exec k $(cat /etc/env)", "$(cat /etc/env)" + value},
 		{"an inherited unknown", "exec k $NODE", "%H" + value},
 		{"a variable of the machine", "exec k $HOME", "$HOME" + value},
@@ -206,7 +206,7 @@ func TestWhatIsDynamicIsDoubted(t *testing.T) {
 		{"nested loops", strings.Repeat("for a in 1 2 3 4; do ", 30) + ":" + strings.Repeat("; done", 30), tooLarge},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			assert.Equal(t, c.doubt, runScript(Dash, c.script+"\nexec k").Doubt.Text)
+			assert.Equal(t, c.why, runScript(Dash, c.script+"\nexec k").WhyUnknown.Text)
 		})
 	}
 }
@@ -227,7 +227,7 @@ func TestWhichUnknownValuesMaySplitIntoFlags(t *testing.T) {
 		`hostname() { :; }; k --a=$(hostname)`:    true,
 	} {
 		sh := runScript(Dash, script)
-		require.NotNil(t, sh.Launch, "%s: %s", script, sh.Doubt.Text)
+		require.NotNil(t, sh.Launch, "%s: %s", script, sh.WhyUnknown.Text)
 		assert.True(t, sh.Launch.Argv[1].Computed, script)
 		assert.Equal(t, isOpen, sh.Launch.FirstOpen == 1, script)
 	}

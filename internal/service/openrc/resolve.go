@@ -60,13 +60,13 @@ func (m Manager) Resolve(t *target.Target, s spec.Spec) (trace.Definition, error
 
 // follow turns the end of the run into the definition's reach.
 func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
-	if r.sh.Doubt.Text == "" && r.obstacle.Text == "" {
+	if r.sh.WhyUnknown.Text == "" && r.obstacle.Text == "" {
 		followed := *d
 		if err := followed.FollowLaunch(r.t, r.s, r.sh); err != nil {
 			return err
 		}
 		// Following the command can meet a new unknown.
-		if r.sh.Doubt.Text == "" {
+		if r.sh.WhyUnknown.Text == "" {
 			*d = followed
 			d.NoteJoinFiles(r.t, scripts)
 			// The launcher reads the flags file itself, so the init script cannot mangle a value.
@@ -76,13 +76,13 @@ func (r *run) follow(d *trace.Definition, scripts trace.Scripts) error {
 	}
 	d.Program = scriptPath
 	d.Wrap(r.t, slices.Concat(scripts, trace.ReadScripts(r.t, r.setting("command").Text)))
-	if unknown := r.sh.Doubt; unknown.Text != "" {
-		d.Doubt = unknown.Text
+	if unknown := r.sh.WhyUnknown; unknown.Text != "" {
+		d.WhyUnknown = unknown.Text
 		d.Origin = cmp.Or(unknown.Origin, d.Origin)
 		return nil
 	}
 	if appears := slices.IndexFunc(r.sh.Missing, r.mayAppear); appears >= 0 {
-		d.Doubt = r.sh.Missing[appears] + ", missing so far"
+		d.WhyUnknown = r.sh.Missing[appears] + ", missing so far"
 		d.Origin = cmp.Or(r.obstacle.Origin, d.Origin)
 		return nil
 	}

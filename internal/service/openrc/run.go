@@ -59,7 +59,7 @@ func (r *run) step(name string, do func() shell.Status) {
 		return
 	}
 	switch status := do(); {
-	case r.sh.Doubt.Text != "":
+	case r.sh.WhyUnknown.Text != "":
 	case r.sh.Launch != nil && !r.isDaemon:
 		r.sh.GiveUpAt(r.sh.Launch.At, "what %s does", r.sh.Launch.Argv[0].Text)
 	case r.isDaemon && (status != shell.Success || r.sh.Ended()):

@@ -30,7 +30,7 @@ func dependsOn(d *trace.Definition, at pos.Origin, reason string) {
 	}
 	d.Reach = trace.Wrapper
 	d.Origin = at
-	d.Doubt = reason
+	d.WhyUnknown = reason
 }
 
 // checkPrograms fails a start that goes through a file which Windows cannot run. kubelet itself has its own check.

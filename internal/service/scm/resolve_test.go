@@ -47,7 +47,7 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		nssm                               texts
 		want                               trace.Reach
 		wantCode                           finding.Code
-		wantDoubt                          string
+		wantWhy                            string
 	}{
 		{name: "nothing", binPath: direct, account: "LocalSystem", want: trace.Kubelet},
 		{name: "a line at the limit", binPath: direct + " --v=" + strings.Repeat("1", 32727), want: trace.Kubelet},
@@ -57,11 +57,11 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		},
 		{
 			name: "another account", binPath: direct, account: `.\kube`,
-			want: trace.Wrapper, wantDoubt: `whether the account .\kube can start the service`,
+			want: trace.Wrapper, wantWhy: `whether the account .\kube can start the service`,
 		},
 		{
 			name: "a disabled dependency", binPath: direct, dependency: "off",
-			want: trace.Wrapper, wantDoubt: "whether the disabled service off is enabled before the start",
+			want: trace.Wrapper, wantWhy: "whether the disabled service off is enabled before the start",
 		},
 		{
 			name: "nssm's folders exist", binPath: nssm, nssm: texts{"AppDirectory": `C:\k`, "AppStderr": `C:\k\log`},
@@ -73,15 +73,15 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 		},
 		{
 			name: "a working folder that we cannot place", binPath: nssm, nssm: texts{"AppDirectory": `%HOME%`},
-			want: trace.Wrapper, wantDoubt: "whether nssm finds its working folder %HOME%",
+			want: trace.Wrapper, wantWhy: "whether nssm finds its working folder %HOME%",
 		},
 		{
 			name: "no log folder", binPath: nssm, nssm: texts{"AppStderr": `C:\gone\log`},
-			want: trace.Wrapper, wantDoubt: `what nssm does without its log folder C:\gone`,
+			want: trace.Wrapper, wantWhy: `what nssm does without its log folder C:\gone`,
 		},
 		{
 			name: "no input", binPath: nssm, nssm: texts{"AppStdin": `C:\gone`},
-			want: trace.Wrapper, wantDoubt: `what nssm does without its input C:\gone`,
+			want: trace.Wrapper, wantWhy: `what nssm does without its input C:\gone`,
 		},
 		{
 			name: "too much for nssm", binPath: nssm, nssm: texts{"AppParameters": strings.Repeat("x", 16383)},
@@ -110,7 +110,7 @@ func TestWhatKeepsAServiceFromStarting(t *testing.T) {
 			d, err := Base{}.Resolve(g, options)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, d.Reach)
-			assert.Equal(t, c.wantDoubt, d.Doubt)
+			assert.Equal(t, c.wantWhy, d.WhyUnknown)
 			var codes finding.Code
 			for _, each := range d.Findings {
 				codes += each.Rule.Code

@@ -28,8 +28,8 @@ type Definition struct {
 	Reach   Reach
 	// Origin is where the command is set.
 	Origin pos.Origin
-	// Doubt says what makes it a Wrapper, if that is not a script or a program.
-	Doubt string
+	// WhyUnknown says what makes it a Wrapper, if that is not a script or a program.
+	WhyUnknown string
 	// Program is kubelet, or the wrapper.
 	Program string
 	// Chain lists the programs that the start runs in turn, as far as they were followed.
@@ -73,8 +73,8 @@ type Definition struct {
 	IsChild bool
 	// Killed means that the manager runs kubelet, but then fails the start. A live probe does not wait for that.
 	Killed bool
-	// KillDoubts say why it might do so.
-	KillDoubts []finding.Finding
+	// KillRisks say why it might do so.
+	KillRisks []finding.Finding
 	// Launcher reports whether the service runs our launcher.
 	Launcher bool
 	// Cause explains why the flags file does not arrive, should that be so.
@@ -96,7 +96,7 @@ func (d *Definition) Kill(fault finding.Finding) {
 
 // MayKill records something on which it depends whether the manager lets kubelet go on running.
 func (d *Definition) MayKill(at pos.Origin, phrase, fix string) {
-	d.KillDoubts = append(d.KillDoubts, finding.WrapperOpaque.
+	d.KillRisks = append(d.KillRisks, finding.WrapperOpaque.
 		At(at, "Whether %s lets kubelet go on running depends on %s.", d.Manager, phrase).Fixf("%s", fix))
 }
 

@@ -57,7 +57,7 @@ func leavesStartAlone(t *target.Target, s spec.Spec, argv []flags.Word) bool {
 const maxScriptDepth = 4
 
 // followScript evaluates d.Program, if it is a shell or a shell script, and reports whether that settled the start.
-// If it did not, d is unchanged but for its Doubt.
+// If it did not, d is unchanged but for its WhyUnknown.
 func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Word) bool {
 	if d.ScriptDepth >= maxScriptDepth {
 		return false
@@ -78,19 +78,19 @@ func (d *Definition) followScript(t *target.Target, s spec.Spec, args []flags.Wo
 		followed.Inputs = append(slices.Clip(d.Inputs), call.script.File)
 		followed.Examined = append(followed.Examined, call.script.File)
 	}
-	if sh.Doubt.Text == "" && sh.Launch == nil {
+	if sh.WhyUnknown.Text == "" && sh.Launch == nil {
 		followed.wrapCommand(t, args)
 		followed.Missing = sh.Missing
 		followed.Fail(endsEarly(sh, status, call.script.Origin))
-	} else if sh.Doubt.Text == "" && followed.FollowLaunch(t, s, sh) != nil {
+	} else if sh.WhyUnknown.Text == "" && followed.FollowLaunch(t, s, sh) != nil {
 		return false
 	}
-	if sh.Doubt.Text != "" {
-		d.Doubt = fmt.Sprintf("%s (%s)", sh.Doubt.Text, cmp.Or(sh.Doubt.Origin, call.script.Origin))
+	if sh.WhyUnknown.Text != "" {
+		d.WhyUnknown = fmt.Sprintf("%s (%s)", sh.WhyUnknown.Text, cmp.Or(sh.WhyUnknown.Origin, call.script.Origin))
 		return false
 	}
 	if followed.Reach == Wrapper {
-		d.Doubt = followed.Doubt
+		d.WhyUnknown = followed.WhyUnknown
 		return false
 	}
 	followed.Scripted = true

@@ -31,7 +31,7 @@ func Fails(t *target.Target, s spec.Spec, command shell.Launch) (missing []strin
 		}
 		sh, status := call.evaluate(t, s, command.Environment)
 		missing = append(missing, sh.Missing...)
-		isFollowed := sh.Doubt.Text == ""
+		isFollowed := sh.WhyUnknown.Text == ""
 		endsWithProgram := isFollowed && status == shell.Unsure && sh.Launch != nil && sh.Launch.At == sh.At()
 		switch {
 		case isFollowed && status == shell.Failure:

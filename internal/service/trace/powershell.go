@@ -45,7 +45,7 @@ func (d *Definition) followWindowsScript(t *target.Target, s spec.Spec, args []f
 		d.Inputs = followed.Inputs
 		d.Cause = followed.Cause
 		if unknown.Text != "" {
-			d.Doubt = fmt.Sprintf("%s (%s)", unknown.Text, unknown.Origin)
+			d.WhyUnknown = fmt.Sprintf("%s (%s)", unknown.Text, unknown.Origin)
 		}
 		return false
 	}

@@ -89,7 +89,7 @@ func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 			At(argument.Origin, "The extra argument register-with-taints discards "+format, strings.Join(taints, ", ")).
 			Fixf("Move its taints to nodeRegistration.taints, and remove the extra argument.")
 	}
-	var lost, inDoubt []string
+	var lost, mayBeLost []string
 	for _, taint := range taints {
 		switch {
 		case kept[taint]:
@@ -97,14 +97,14 @@ func (p *predictor) noteDiscarded(taints []string, argument Argument) {
 			p.findings.add(discards("Cluster API's own taint %s, so pods may be scheduled before the Node has its labels.",
 				taint).About(finding.Value(taint)).HarmlessIf(true))
 		case mayBeAmong(taint, argument.Value):
-			inDoubt = append(inDoubt, taint)
+			mayBeLost = append(mayBeLost, taint)
 		default:
 			lost = append(lost, taint)
 		}
 	}
-	if len(inDoubt) > 0 {
+	if len(mayBeLost) > 0 {
 		p.findings.add(discards("%s of nodeRegistration.taints, unless it has the same once it is filled in.",
-			inDoubt...).Possible())
+			mayBeLost...).Possible())
 	}
 	if len(lost) > 0 {
 		p.findings.add(discards("%s of nodeRegistration.taints.", lost...).About(finding.Flag("register-with-taints")))

@@ -17,8 +17,8 @@ func (c *startCheck) checkConditions() {
 			return isAlternative(condition) && c.holds(condition)
 		})
 		for _, condition := range conditions {
-			excused := isAlternative(condition) && anAlternativeHolds
-			if !excused && !c.holds(condition) {
+			isOptional := isAlternative(condition) && anAlternativeHolds
+			if !isOptional && !c.holds(condition) {
 				c.dependsOn(condition.Origin, "a condition")
 			}
 		}

@@ -30,7 +30,7 @@ func Check(t *target.Target, s spec.Spec, kubelet unit.Kubelet, d *trace.Definit
 	if d.Reach == trace.Kubelet && len(start.unknowns) > 0 {
 		d.Reach = trace.Wrapper
 		d.Origin = start.unknowns[0].Origin
-		d.Doubt = start.unknowns[0].Text
+		d.WhyUnknown = start.unknowns[0].Text
 	}
 	for _, obstacle := range start.obstacles {
 		d.Fail(obstacle)

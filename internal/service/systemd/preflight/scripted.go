@@ -13,14 +13,14 @@ func (c *startCheck) reconsiderScript(d *trace.Definition) {
 	case !d.Scripted:
 		return
 	case c.isConfined():
-		d.Doubt = "a script that runs in a sandbox or as another user"
+		d.WhyUnknown = "a script that runs in a sandbox or as another user"
 	case slices.ContainsFunc(d.Examined, c.stepMayChange):
-		d.Doubt = "a script that uses a file which an earlier command may write"
+		d.WhyUnknown = "a script that uses a file which an earlier command may write"
 		if len(c.suspects) > 0 {
 			d.Origin = c.suspects[0].Origin
 		}
 	case slices.ContainsFunc(d.Missing, c.mayAppearForScript):
-		d.Doubt = "a script that needs a path which is missing so far"
+		d.WhyUnknown = "a script that needs a path which is missing so far"
 	default:
 		return
 	}
