@@ -23,18 +23,23 @@ type wiringResult struct {
 
 // judgeWiring gives the verdict, from the live probe if there was one and otherwise from the definition.
 func judgeWiring(s *start.Start) wiringResult {
-	if s.Options.IgnoresFlagsFile {
-		return withoutFlagsFile(s)
-	}
-	wiring := judgeDefinition(s)
-	if s.Live != nil {
+	var wiring wiringResult
+	switch {
+	case s.Options.IgnoresFlagsFile:
+		wiring = withoutFlagsFile(s)
+	case s.Live != nil:
 		wiring = judgeLive(s)
+	default:
+		wiring = judgeDefinition(s)
 	}
 	if causes := s.Service.OnCanary.KillRisks; len(causes) > 0 {
 		wiring = wiring.and(unknown(causes...))
 	}
 	if s.Process != nil {
 		wiring = wiring.and(judgeProcess(s, wiring.verdict))
+	}
+	if s.Options.IgnoresFlagsFile && wiring.verdict == Wired {
+		wiring.verdict = NotJudged
 	}
 	return wiring
 }
@@ -47,12 +52,6 @@ func withoutFlagsFile(s *start.Start) wiringResult {
 	}
 	if s.Live != nil && s.Live.First.Failure != "" {
 		wiring = wiring.and(judgeFailedStart(s, s.Live.First))
-	}
-	if s.Process != nil {
-		wiring = wiring.and(judgeProcess(s, wiring.verdict))
-	}
-	if wiring.verdict == Wired {
-		wiring.verdict = NotJudged
 	}
 	return wiring
 }
