@@ -134,7 +134,7 @@ func (p *process) runUnknown(args []string) Answer {
 	return Maybe
 }
 
-var setsErrexit = lazy.Regexp(`(^| )[-+][a-z]*e|errexit`)
+var setsErrexit = lazy.Regexp(`(^| )[-+][a-zA-Z]*e|errexit`)
 
 var leavers = map[string]scope{"continue": iteration, "break": loop, "return": function, "exit": wholeShell}
 

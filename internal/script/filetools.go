@@ -175,7 +175,13 @@ func (p *process) writeOutputs(program string, args []string) {
 		}
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return file == "-" })
-	p.each(files, func(file string) { p.Put(file, Computed) })
+	makesFolders := options.has("--create-dirs") || program == "wget" && folder != ""
+	p.each(files, func(file string) {
+		if makesFolders {
+			p.Mkdir(path.Dir(file))
+		}
+		p.Put(file, Computed)
+	})
 	p.print(Computed + "\n")
 }
 
