@@ -24,6 +24,8 @@ func Image(ctx context.Context, system target.OS, programs []string) (*target.Ta
 		err := errors.Join(
 			write(image, linuxFiles, linuxPrograms, linuxProgram),
 			image.Write.MkdirAll(wanted),
+			// Many images have this folder, so a command may write a drop-in there without making it.
+			image.Write.MkdirAll("/etc/systemd/system/kubelet.service.d"),
 			image.Write.Symlink(units+"kubelet.service", wanted+"kubelet.service"),
 			image.Write.Symlink(units+"containerd.service", wanted+"containerd.service"),
 			image.Write.Symlink("usr/bin", "/bin"),
