@@ -28,7 +28,8 @@ platform = $(if $1,GOOS=$(word 1,$1) GOARCH=$(word 2,$1))
 program = $(call go-build,$1,$2$(call exe,$1),$(flags-of-$3) ./cmd/$3)
 # A smaller agent is worth more than inlining, since every byte of it is uploaded.
 AGENT_GCFLAGS ?= -l
-flags-of-kubeletsvc-agent := -gcflags='all=$(AGENT_GCFLAGS)'
+small := -gcflags='all=$(AGENT_GCFLAGS)'
+flags-of-kubeletsvc-agent := $(small) -tags agent
 exe = $(if $(findstring windows,$1),.exe)
 with-tools = PATH="$$(scripts/tools.sh $1):$$PATH"
 
@@ -104,7 +105,7 @@ dist: guest-files
 guest-files: guests
 	rm -rf $(DIST) && mkdir -p $(DIST)
 	$(MAKE) $(HOSTS:%=command-%) $(GUESTS:%=agent-%)
-	$(MAKE) $(CONTROLLERS:%=controller-%) flags-of-kubeletsvc="$(flags-of-kubeletsvc-agent)"
+	$(MAKE) $(CONTROLLERS:%=controller-%) flags-of-kubeletsvc="$(small)"
 	$(call with-tools,ansible) scripts/collection.sh $(VERSION) $(DIST)
 	cd $(DIST) && for f in kubeletsvc*; do $(CURDIR)/scripts/sha256.sh "$$f"; done > SHA256SUMS
 

@@ -26,7 +26,8 @@ func parseResult(out output, step spec.Step) (report.Result, error) {
 	if !isWhole || result.Verdict == "" {
 		return result, fmt.Errorf("the guest program gave no result: %w", out.failure())
 	}
-	if result.ExitStatus() == report.ExitOK && (out.status != 0 || result.Verdict == "") {
+	isPassingVerdict := result.Verdict == report.Wired || result.Verdict == report.NotJudged
+	if result.ExitStatus() == report.ExitOK && (out.status != 0 || !isPassingVerdict) {
 		return result, fmt.Errorf("the guest program's result cannot be trusted: %w", out.failure())
 	}
 	return result, nil

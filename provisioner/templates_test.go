@@ -28,7 +28,7 @@ func installWithTemplate(t *testing.T, extraArgs string, options map[string]any)
 		"/image/etc/systemd/system/containerd.service": "[Service]\nExecStart=/usr/bin/containerd\n",
 		"/image/etc/sysctl.conf":                       "net.ipv4.ip_forward=1\n",
 		"/templates/a.yaml": "apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\n" +
-			"discovery: {bootstrapToken: {token: " + marker + "}}\n" +
+			"discovery: {file: {kubeConfigPath: 'https://example.com/" + marker + "'}}\n" +
 			"nodeRegistration: {name: '{{ ds.name }}', kubeletExtraArgs: {" + extraArgs + "}}\n",
 	}.Write(t, dir)
 	p := NewInstall()

@@ -8,15 +8,13 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/nssm"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/openrc"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/winservice"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// registered is in order of preference. systemd comes before OpenRC, as it does for kubeadm.
-var registered = []manager.Manager{systemd.Manager{}, openrc.Manager{}, winservice.Manager{}, nssm.Manager{}}
+// registered is in order of preference.
+var registered = slices.Concat(linuxManagers, []manager.Manager{winservice.Manager{}, nssm.Manager{}})
 
 // Names lists the values of service_manager, without auto.
 func Names() []string {

@@ -25,21 +25,24 @@ func (m *machine) argumentAt(line int) kubeadm.Argument {
 	return m.Arguments[index]
 }
 
+var dropQuotes = strings.NewReplacer(`"`, "", "'", "", `\`, "")
+
 // traceArguments gives kubeadm's arguments their lines, and marks the values that are filled in later.
 func (m *machine) traceArguments(args []flags.Word, file start.FlagsFile) []flags.Word {
 	// A space splits an argument, and the later pieces belong to the same one as the first.
+	// Quotes may be lost on the way, so arguments are compared without them.
 	lineOf := map[string]int{}
 	for i, argument := range m.Arguments {
 		firstPiece, _, _ := strings.Cut(argument.String(), " ")
-		lineOf[firstPiece] = firstArgumentLine + i
-		lineOf[argument.String()] = firstArgumentLine + i
+		lineOf[dropQuotes.Replace(firstPiece)] = firstArgumentLine + i
+		lineOf[dropQuotes.Replace(argument.String())] = firstArgumentLine + i
 	}
 	traced := slices.Clone(args)
 	line := 1
 	for i, word := range args {
 		traced[i].Computed = word.Computed || placeholder.In(word.Text)
 		if file.Holds(word) {
-			line = cmp.Or(lineOf[word.Text], line)
+			line = cmp.Or(lineOf[dropQuotes.Replace(word.Text)], line)
 			traced[i].Line = line
 		}
 	}
