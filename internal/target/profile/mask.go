@@ -70,13 +70,19 @@ var (
 	comment = lazy.Regexp(`(?m)^([ \t]*[#;])[^!>\r\n][^\r\n]*[^\r\n\\]`)
 	// trailingComment has no quote or backslash after its sign, which may otherwise be part of a value.
 	trailingComment = lazy.Regexp(`(?m)^(.*[ \t]#) [^"'\\\r\n]+(\r?)$`)
+	// readComment matches our own marks, and a setting of kubelet's that a comment has spoilt. Checks read both.
+	readComment = lazy.Regexp(`(?i)kubeletsvc|kubelet_|[/\\]kubelet\b`)
 	// login matches the ways in which a script hands a password to a program without naming it.
-	login = lazy.Regexp(`((?:\s(?:-u|-U|--user|--proxy-user|--creds)[ =]["']?[^\s:"']+:)|` +
+	login = lazy.Regexp(`((?:(?:\s(?:-[uU] ?|--(?:user|proxy-user|creds)[ =])["']?|\biscsi:)[^\s:"']+:)|` +
+		`(?i:(?:\b(?:pass|pw)|(?:activation|app|auth|encryption)[_-]?key)=["']?)|` +
+		`(?i:(?:\blogin \S+ password|secret_access_key|authorization: token|--password-stdin *<<<) *["' ])|` +
 		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\b(?:sshpass|mysql\w*\b.*) -p ?["']?)|` +
-		`(?i:ConvertTo-SecureString (?:-String )?["']))[^\s"'$]+`)
+		`(?i:ConvertTo-SecureString (?:-String )?["'])|(?:\$[156]\$[\w./]+\$))[^\s"'$]+`)
 	pipedLogin = lazy.Regexp(`(\b(?:echo|printf) )[^|$\n]+(\|.*(?:--password-stdin|chpasswd|sudo -S))`)
-	// randomWord matches flags, bootstrap tokens, and long words that may be keys.
-	randomWord = lazy.Regexp(`--[a-z-]+=\S*|\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)
+	// randomWord matches bootstrap tokens and long words that may be keys. It first matches the flags of kubelet's
+	// that may hold a commit or a machine's ID, which every report shows.
+	randomWord = lazy.Regexp(`--(?:node.labels|register.with.taints|provider.id|hostname.override)=\S*|` +
+		`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)
 )
 
 func (m masker) text(name, content string) string {
@@ -90,8 +96,7 @@ func (m masker) text(name, content string) string {
 	}
 	for _, pattern := range []*regexp.Regexp{comment(), trailingComment()} {
 		content = pattern.ReplaceAllStringFunc(content, func(line string) string {
-			// Checks read our own marks, and point out a setting of kubelet's that a comment has spoilt.
-			if strings.Contains(strings.ToLower(line), "kubelet") {
+			if readComment().MatchString(line) {
 				return line
 			}
 			return pattern.ReplaceAllString(line, "$1$2")
@@ -105,13 +110,7 @@ func hideCredentials(content string) string {
 	content = secret.HideInFile(content)
 	content = login().ReplaceAllString(content, "${1}"+Withheld)
 	content = pipedLogin().ReplaceAllString(content, "${1}"+Withheld+" $2")
-	// kubelet's flags may hold a commit or a machine's ID, and every report shows them.
-	isKubelets := strings.Contains(strings.ToLower(content), "kubelet")
 	return randomWord().ReplaceAllStringFunc(content, func(word string) string {
-		if strings.HasPrefix(word, "--") && !isKubelets {
-			flag, value, _ := strings.Cut(word, "=")
-			return flag + "=" + hideCredentials(value)
-		}
 		if !strings.HasPrefix(word, "--") && looksRandom(word) {
 			return Withheld
 		}

@@ -109,7 +109,7 @@ var sections = []func() *regexp.Regexp{
 	// The same in JSON or on one line, and the launcher's variables.
 	lazy.Regexp(`\b(?:user|env|environment)"?:\s*[\[{]((?:"(?:[^"\\]|\\.)*"|[^"\]}]|\}\s*,\s*\{)*)`),
 	// containerd's logins and headers for a registry.
-	lazy.Regexp(`(?m)^[ \t]*\[.*\.(?:auth|headers?)\].*\n((?:[ \t]*(?:[^\[\s].*)?\r?\n?)*)`),
+	lazy.Regexp(`(?m)^[ \t]*\[.*\.(?:auth|auths\..+|headers?)\].*\n((?:[ \t]*(?:[^\[\s].*)?\r?\n?)*)`),
 	lazy.Regexp(`\b(?:auth|headers?)\s*=\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)`),
 }
 
