@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
+
+// settleTimeout allows for an upload of the agent over WinRM.
+const settleTimeout = 10 * time.Minute
 
 // Guest runs the agent once, on another machine, with these options. An error means that it gave no result.
 type Guest func(ctx context.Context, options map[string]any) (report.Result, error)
@@ -40,16 +44,22 @@ func RunInGuest(ctx context.Context, request engine.Request, guest Guest) (repor
 	}
 
 	step := spec.Keep
-	if result.ExitStatus() != report.ExitOK {
+	if result.ExitStatus() != report.ExitOK || ctx.Err() != nil {
 		step = spec.Undo
 	}
+	// An interrupt or a timeout must not leave the install half done.
+	settling, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
 	// Only root says where the journal is. The other options may hold secrets, and are not sent again.
-	settled, err := guest(ctx, map[string]any{"root": options["root"], spec.StepOption: step})
+	settled, err := guest(settling, map[string]any{"root": options["root"], spec.StepOption: step})
 	if err == nil && settled.Error != "" {
 		err = errors.New(settled.Error)
 	}
 	if err != nil {
 		return report.Result{}, fmt.Errorf("could not %s the install, which the next run will undo: %w", step, err)
+	}
+	if step == spec.Undo && ctx.Err() != nil {
+		return report.Result{}, fmt.Errorf("interrupted, and the install was undone: %w", context.Cause(ctx))
 	}
 	result.RolledBack = settled.RolledBack
 	return result, nil
