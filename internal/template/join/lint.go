@@ -31,7 +31,7 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 	isEverywhere := func(name string) bool { return path.Dir(name) == "/bin" || path.Dir(name) == "/usr/bin" }
 	l.needed = slices.DeleteFunc(slices.Clone(l.programs), isEverywhere)
 	judged = judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
-	var unversioned []string
+	var unversioned, ofOtherRelease []string
 	total := 0
 	for _, object := range t.used {
 		kind := imageKind{os: target.Linux, release: cmp.Or(append(namedReleases(&object), fallback)...)}
@@ -40,6 +40,9 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 		}
 		if kind.release == "" {
 			unversioned = append(unversioned, object.Name)
+		}
+		if fallback != "" && kind.release.Minor() != fallback.Minor() {
+			ofOtherRelease = append(ofOtherRelease, object.Name)
 		}
 		join, err := l.judge(ctx, *t, object, kind)
 		if total += len(join.Findings); total > maxFindings {
@@ -59,6 +62,10 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 	if len(unversioned) > 0 {
 		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
 			"set --kubelet-version", text.Some(unversioned)))
+	}
+	if len(ofOtherRelease) > 0 {
+		unchecked = append(unchecked, fmt.Sprintf("release 1.%d for %s, since a pool's own version comes first",
+			fallback.Minor(), text.Some(ofOtherRelease)))
 	}
 	return judged, unchecked, nil
 }
