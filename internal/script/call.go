@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // RunProgram follows a program that is started without a shell, as a service's hook is.
@@ -90,6 +91,15 @@ var (
 
 func isScriptName(name string) bool { return scriptName().MatchString(name) }
 
+var distributionsFile = lazy.Regexp(`^(/usr)?/(s?bin|lib|libexec|share)/`)
+
+// isLocalScript reports whether a file whose text we lack may be a script that was made for this image.
+func (m *Machine) isLocalScript(name string) bool {
+	beginning, _ := m.Files.Examine(name, tree.Beginning)
+	isShell := strings.HasPrefix(beginning, "#!") && shellInterpreter().MatchString(beginning)
+	return isScriptName(m.Files.Base(name)) || isShell && !distributionsFile().MatchString(name)
+}
+
 // runFile follows a script in this process.
 func (p *process) runFile(file string, args []string) Answer {
 	exists := p.Has(file)
@@ -108,6 +118,9 @@ func (p *process) runFile(file string, args []string) Answer {
 		}
 		return No
 	case text == Computed:
+		if exists == Maybe && p.missed == file {
+			p.NotInProfile = append(p.NotInProfile, file)
+		}
 		return p.runUnknown(args)
 	case !shellInterpreter().MatchString(otherInterpreter().FindString(text)):
 		return p.runUnknown(append(slices.Clip(args), file))

@@ -33,7 +33,8 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 	if err != nil || strings.HasPrefix(path, "/dev/") || !m.spend(len(after)) {
 		return
 	}
-	edit := Edit{At: m.At, What: m.what(), Path: path, Before: m.contentOf(path), After: after, IsCertain: !m.Unsure}
+	edit := Edit{At: m.At, What: m.what(), Path: path, After: after, IsCertain: !m.Unsure, Needs: m.missed}
+	edit.Before = m.contentOf(path)
 	edit.Applied = isCollected && !m.Unsure && !m.isHook && !(IsComputed(after) && computedLine().MatchString(after))
 	switch {
 	case !edit.Applied && path == SwapsFile && after != "":

@@ -101,8 +101,11 @@ func (m *Machine) Read(name string) string {
 func (m *Machine) readScript(name string) string {
 	const largest = 256 << 10
 	content, err := m.Files.ReadUpTo(name, largest)
-	if errors.Is(err, tree.ErrNotCollected) && isScriptName(m.Files.Base(name)) {
-		m.NotInProfile = append(m.NotInProfile, name)
+	if errors.Is(err, tree.ErrNotCollected) && m.IsSettled(name) {
+		m.missed = name
+		if m.isLocalScript(name) {
+			m.NotInProfile = append(m.NotInProfile, name)
+		}
 	}
 	// Windows PowerShell runs a script in UTF-16, and its own > writes one.
 	if err == nil && text.IsUTF16(content) && strings.HasSuffix(strings.ToLower(name), ".ps1") {
@@ -149,6 +152,9 @@ func (m *Machine) put(name, content string, mode fs.FileMode) {
 
 // create is edit for a change that needs the folder to exist, and cannot replace one.
 func (m *Machine) create(name string, resolve resolver, after string, apply func(string) error) {
+	if m.NotCollected != nil && m.isNamed(name) {
+		m.Write.MakeRoom(name)
+	}
 	path, _ := resolve(name)
 	folder := m.Files.Dir(cmp.Or(path, name))
 	info, _ := m.Files.Lstat(cmp.Or(path, name))
@@ -174,6 +180,9 @@ func (m *Machine) makeFolders(name string) error {
 
 // Mkdir makes a folder and its missing ancestors.
 func (m *Machine) Mkdir(name string) {
+	if m.NotCollected != nil && m.isNamed(name) {
+		m.Write.AssumeFolder(name)
+	}
 	switch {
 	case m.isFolder(name):
 	case !m.isNamed(name):

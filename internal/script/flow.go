@@ -118,6 +118,7 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 		if p.leaving != nothing || !p.spend(stepCost) {
 			break
 		}
+		p.missed = ""
 		if line := int(statement.Pos().Line()); line > 0 && line <= len(p.lines) {
 			p.At = p.lines[line-1]
 		}

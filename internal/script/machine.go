@@ -73,6 +73,8 @@ type Edit struct {
 	IsCertain bool
 	// Applied means that the overlay shows the change. Otherwise one of the Unknowns stands for it.
 	Applied bool
+	// Needs is a file that the command reads and that a profile lacks, or "".
+	Needs string
 }
 
 // Absent is a command's use of a file that does not exist.
@@ -110,6 +112,8 @@ type Machine struct {
 	mayHaveAnyFile bool
 	// isHook means that nothing is applied, and that only scripts are read.
 	isHook bool
+	// missed is the latest file that the current statement has asked of a profile in vain.
+	missed string
 	// emptied is the file that the current command's > has opened.
 	emptied string
 	// lacked is a file that the current command has tested for or called in vain.

@@ -59,6 +59,9 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 			SwapFrom: m.appliedAtBoot(image, "swapoff"), SysctlsFrom: m.appliedAtBoot(image, "sysctl"),
 		},
 	})
+	if err == nil {
+		m.noteMissedSources()
+	}
 	return err
 }
 

@@ -31,3 +31,20 @@ func notCollected(image *target.Target, join judge.Join) []finding.Finding {
 	}
 	return findings
 }
+
+// noteMissedSources keeps a pool from passing if its commands make a part of kubelet's or the runtime's settings
+// out of a file that the profile lacks.
+func (m *machine) noteMissedSources() {
+	for _, edit := range m.Boot.Edits {
+		if edit.Needs == "" || edit.Applied {
+			continue
+		}
+		paths := m.start.Paths
+		isRuntimes := paths.IsWithin(edit.Path, "/etc/containerd") || paths.IsWithin(edit.Path, "/etc/crio")
+		isKubelets := m.definesService(m.start, edit.Path) || m.partOfKubelet(finding.File(edit.Path)) != ""
+		// A registry's certificate or mirror has no bearing on a start.
+		if isKubelets || isRuntimes && !strings.Contains(edit.Path, "certs.d") {
+			m.Boot.NotCollected.Add(edit.Needs)
+		}
+	}
+}

@@ -105,6 +105,9 @@ func (p *predictor) writeFile(entry fileEntry) {
 	file.Origin = entry.origin
 	file.Unknown = file.Unknown || entry.unknown
 
+	if !file.Unknown {
+		overlay.Write.MakeRoom(file.Path)
+	}
 	var err error
 	file.Resolved, err = Put(overlay, file)
 	// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
