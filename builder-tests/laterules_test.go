@@ -40,6 +40,9 @@ func TestLateRulesAgreeWithARunningKubelet(t *testing.T) {
 		{"--memory-manager-policy=Static --reserved-memory=0:memory=300Mi --kube-reserved=memory=200Mi " +
 			"--eviction-hard=memory.available<100Mi", starts},
 		{"--cpu-manager-policy=static --reserved-cpus=0 --cpu-manager-policy-options=align-by-socket=true", "Alpha-level"},
+		{"--cpu-manager-policy=static --reserved-cpus=0 --cpu-manager-policy-options=distribute-cpus-across-numa=true " +
+			"--cpu-manager-policy-options=prefer-align-cpus-by-uncorecache=true", "can not be used at the same time"},
+		{"--allowed-unsafe-sysctls=user.*", "not known to be namespaced"},
 		{"--topology-manager-policy=best-effort --topology-manager-policy-options=nope=true", "Policy option"},
 		{"--allowed-unsafe-sysctls=vm.max_map_count", "not known to be namespaced"},
 		{"--allowed-unsafe-sysctls=net.*,kernel.msg*,kernel.sem,fs.mqueue.*,net/core/somaxconn", starts},

@@ -69,7 +69,7 @@ func unknownProviderFields(s *start.Start, file string, provider credentialProvi
 	found := finding.ProviderInvalid.At(pos.Origin{File: file, Line: provider.Line},
 		"The credential provider %s has %s, and kubelet stops at a field that it does not know.",
 		provider.Name, strings.Join(unknown, ", ")).Fixf("Keep to %s.", strings.Join(known, ", ")).Stopping()
-	if minor > tables.NewestComplete {
+	if minor > tables.NewestReal {
 		return one(found.Possible()) // This release may have added the field.
 	}
 	return one(found.Pending())

@@ -58,7 +58,7 @@ func tokenNeeds(provider credentialProvider, minor int) []string {
 		needs = append(needs, "apiVersion: credentialprovider.kubelet.k8s.io/v1")
 	}
 	for _, field := range slices.Sorted(maps.Keys(attributes)) {
-		if !slices.Contains(known, field) && minor <= tables.NewestComplete {
+		if !slices.Contains(known, field) && minor <= tables.NewestReal {
 			needs = append(needs, "to do without "+field+", which this release does not know")
 		}
 	}

@@ -110,7 +110,7 @@ flag_fields:
   v: logging.verbosity
   vmodule: logging.vmodule
   volume-plugin-dir: volumePluginDir
-  volume-stats-agg-period`: volumeStatsAggPeriod
+  volume-stats-agg-period: volumeStatsAggPeriod
 
 # Flags whose type --help gives wrongly, too vaguely, or not at all.
 flag_types:
@@ -144,8 +144,9 @@ old_flags:
 
 # "module" is the version of k8s.io/kubelet and k8s.io/component-base that has the fields. "real" says that
 # builder-tests/lab/kubelets.sh installs a kubelet. A release without one is the previous release with these changes.
-# The gates are in pkg/features/kube_features.go, which was read during the work on 1.36 and on 1.37 but not at a
-# release's tag. "settled" means stable or deprecated, and not locked.
+# A name that a release lacks here is an error, so list every new flag and gate. The gates are in the two files of
+# test/compatibility_lifecycle/reference, each of which omits a few. Where the release of a removal or of a need is
+# uncertain, give the later one. "settled" means stable or deprecated, and not locked.
 releases:
   - minor: 29
     module: v0.29.3
@@ -179,6 +180,9 @@ releases:
     module: v0.35.12
     removed_flags: [pod-infra-container-image]
     defaults: {failCgroupV1: "true"}
+    removed_gates: [AllowServiceLBStatusOnNonLB, ComponentSLIs, CronJobsScheduledAnnotation, LoadBalancerIPMode,
+      PodIndexLabel, ProbeHostPodSecurityStandards, SizeMemoryBackedVolumes, StatefulSetAutoDeletePVC,
+      StrictCostEnforcementForVAP, StrictCostEnforcementForWebhooks, UserNamespacesPodSecurityStandards]
     gates:
       alpha: [CloudControllerManagerWatchBasedRoutesReconciliation, ConstrainedImpersonation, DRADeviceTaintRules,
         GangScheduling, GenericWorkload, ImageVolumeWithDigest, InPlacePodLevelResourcesVerticalScaling,
@@ -218,14 +222,15 @@ releases:
       WindowsGracefulNodeShutdown: GracefulNodeShutdown
   - minor: 36
     module: v0.36.8
-    # These were gone early in the work on 1.36. Some may have gone in 1.35 already.
-    removed_gates: [AllowServiceLBStatusOnNonLB, ComponentSLIs, CronJobsScheduledAnnotation, LoadBalancerIPMode,
-      PodIndexLabel, ProbeHostPodSecurityStandards, SizeMemoryBackedVolumes, StatefulSetAutoDeletePVC,
-      StrictCostEnforcementForVAP, StrictCostEnforcementForWebhooks, UserNamespacesPodSecurityStandards]
+    removed_gates: [CSIMigrationPortworx, HonorPVReclaimPolicy, InPlacePodVerticalScalingAllocatedStatus,
+      InTreePluginPortworxUnregister, MemoryManager, ServiceTrafficDistribution, StructuredAuthorizationConfiguration,
+      TopologyAwareHints, WatchFromStorageWithoutResourceVersion]
     gates:
-      alpha: [CRIListStreaming, DRAListTypeAttributes, DRANodeAllocatableResources, DRAResourcePoolStatus,
-        DRAWorkloadResourceClaims, ManifestBasedAdmissionControlConfig, PersistentVolumeClaimUnusedSinceTime,
-        PodLevelResourceManagers, PodsAPI, ShardedListAndWatch, TopologyAwareWorkloadScheduling, WorkloadWithJob]
+      alpha: [CRIListStreaming, ControllerManagerReleaseLeaderElectionLockOnExit, DRAListTypeAttributes,
+        DRANodeAllocatableResources, DRAResourcePoolStatus, DRAWorkloadResourceClaims,
+        ManifestBasedAdmissionControlConfig, NativeHistograms, PersistentVolumeClaimUnusedSinceTime,
+        PodLevelResourceManagers, PodsAPI, ShardedListAndWatch, TopologyAwareWorkloadScheduling,
+        WorkloadAwarePreemption, WorkloadWithJob]
       beta_off: [DRADeviceTaintRules]
       beta_on: [AtomicFIFO, CRDObservedGenerationTracking, ClientsAllowCARotation, ClientsAllowTLSCacheGC,
         ComponentFlagz, ComponentStatusz, ConstrainedImpersonation, DRAConsumableCapacity, DRADeviceBindingConditions,
@@ -253,17 +258,13 @@ releases:
       log-cadvisor-usage, machine-id-file, storage-driver-buffer-duration, storage-driver-db, storage-driver-host,
       storage-driver-password, storage-driver-secure, storage-driver-table, storage-driver-user]
     defaults: {memoryThrottlingFactor: ""}
-    # Some of these may have gone in 1.36 already.
     removed_gates: [APIServerTracing, AnonymousAuthConfigurableEndpoints, AnyVolumeDataSource,
-      AuthorizeNodeWithSelectors, AuthorizeWithSelectors, BtreeWatchCache, CSIMigrationPortworx,
-      ConsistentListFromCache, GangScheduling, HonorPVReclaimPolicy, InPlacePodVerticalScalingAllocatedStatus,
-      InTreePluginPortworxUnregister, JobBackoffLimitPerIndex, JobPodReplacementPolicy, JobSuccessPolicy,
-      LogarithmicScaleDown, MemoryManager, OrderedNamespaceDeletion, PodLifecycleSleepAction,
-      PodLifecycleSleepActionAllowZero, PreventStaticPodAPIReferences, RelaxedDNSSearchValidation,
-      ResilientWatchCacheInitialization, RetryGenerateName, SchedulerQueueingHints, ServiceTrafficDistribution,
-      SidecarContainers, StreamingCollectionEncodingToJSON, StreamingCollectionEncodingToProtobuf,
-      StructuredAuthenticationConfiguration, StructuredAuthorizationConfiguration, TopologyAwareHints,
-      WatchFromStorageWithoutResourceVersion]
+      AuthorizeNodeWithSelectors, AuthorizeWithSelectors, BtreeWatchCache, ConsistentListFromCache, GangScheduling,
+      JobBackoffLimitPerIndex, JobPodReplacementPolicy, JobSuccessPolicy, LogarithmicScaleDown,
+      OrderedNamespaceDeletion, PodLifecycleSleepAction, PodLifecycleSleepActionAllowZero,
+      PreventStaticPodAPIReferences, RelaxedDNSSearchValidation, ResilientWatchCacheInitialization, RetryGenerateName,
+      SchedulerQueueingHints, SidecarContainers, StreamingCollectionEncodingToJSON,
+      StreamingCollectionEncodingToProtobuf, StructuredAuthenticationConfiguration, WorkloadAwarePreemption]
     gates:
       alpha: [APIServerWebhookAuthenticationToken, AtomicWriteVolumeUserFields, CompositePodGroup,
         ConsistentListFromCacheSkipTimeoutFallback, DRADerivedAttributes, DRADeviceCompatibilityGroups,
@@ -277,9 +278,10 @@ releases:
       beta_on: [AllowUnsafeMalformedObjectDeletion, ConcurrentWatchObjectDecode, EtcdRangeStream,
         ExcludeAdmissionWebhookVirtualResources, HPAGeneration, HPAOptimizedSelectorStore, HPAScaleToZero,
         HugepageAwareEviction, KubeletInUserNamespace, ManifestBasedAdmissionControlConfig, MaxUnavailableStatefulSet,
-        MemoryQoS, NFTablesNetlink, NodeControllerLeaseCircuitBreaker, PersistentVolumeClaimUnusedSinceTime,
-        PodLevelResourcesFixDefaulting, PodLevelResourcesFixKubeletQOSClass, PodsAPI, StaleControllerConsistencyHPA,
-        StorageCapacityScoring, VolumeLimitScaling, WatchListCompression, WebhookRoundTripLoadBalancing]
+        MemoryQoS, NFTablesNetlink, NativeHistograms, NodeControllerLeaseCircuitBreaker,
+        PersistentVolumeClaimUnusedSinceTime, PodLevelResourcesFixDefaulting, PodLevelResourcesFixKubeletQOSClass,
+        PodsAPI, StaleControllerConsistencyHPA, StorageCapacityScoring, VolumeLimitScaling, WatchListCompression,
+        WebhookRoundTripLoadBalancing]
       settled_on: [ClusterTrustBundle, ClusterTrustBundleProjection, DRADeviceTaintRules, DRADeviceTaints,
         KubeProxyIPVS, PodCertificateRequest, SELinuxMount, StorageVersionMigrator]
       locked_off: [DeclarativeValidationTakeover]

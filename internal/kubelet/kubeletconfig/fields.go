@@ -10,7 +10,7 @@ import (
 // fieldAt describes the field at a path, which may end in a key of a map. An unknown path has the type Unknown.
 func fieldAt(path string) tables.Field {
 	row := rowOf(path)
-	field, ok := tables.Fields().Find(row, tables.NewestComplete)
+	field, ok := tables.Fields().Find(row, tables.NewestReal)
 	if !ok {
 		field, _ = tables.Fields().Latest(row)
 	}

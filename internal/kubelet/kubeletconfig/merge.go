@@ -6,9 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
 // File is a configuration file.
@@ -46,7 +46,7 @@ func (s Sources) settings() flags.Settings {
 }
 
 // release is the minor release to merge as.
-func (s Sources) release() int { return cmp.Or(s.Minor, tables.NewestComplete) }
+func (s Sources) release() int { return cmp.Or(s.Minor, tables.NewestReal) }
 
 // Node is a node's configuration.
 type Node struct {

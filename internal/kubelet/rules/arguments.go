@@ -75,8 +75,8 @@ func (s start) explainUnknown(fault finding.Finding, table history, name, descri
 	case addedIn > s.minor:
 		fault.Message = finding.Textf("kubelet has the %s only from 1.%d on, and this one is 1.%d.",
 			described, addedIn, s.minor)
-	case s.minor > tables.NewestComplete:
-		fault.Message = finding.Textf("kubelet has no %s, unless it was added after 1.%d.", described, tables.NewestComplete)
+	case s.mayBeNewer():
+		fault.Message = finding.Textf("kubelet has no %s, unless it was added after 1.%d.", described, tables.Newest)
 		fault = fault.Possible()
 	default:
 		fault.Message = finding.Textf("kubelet 1.%d has no %s.", s.minor, described)

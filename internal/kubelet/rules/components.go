@@ -2,8 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -43,21 +41,4 @@ func servingPair(s start) []finding.Finding {
 	}
 	return []finding.Finding{s.fieldFault([]string{certificate, key},
 		fmt.Sprintf("Only one of %s and %s is set.", s.name(certificate), s.name(key)), "Set both, or neither.")}
-}
-
-// unsafeSysctls finds kernel settings that pods cannot be allowed, because they would apply to the whole machine.
-func unsafeSysctls(s start) []finding.Finding {
-	const path = "allowedUnsafeSysctls"
-	patterns := s.words(path)
-	if s.windows || len(patterns) == 0 {
-		return nil
-	}
-	ofOnePod := regexp.MustCompile(`^(net[./]|fs[./]mqueue[./]|kernel[./](shm|msg|sem))[a-z0-9_./-]*\*?$`)
-	var faults []finding.Finding
-	for _, pattern := range slices.DeleteFunc(patterns, ofOnePod.MatchString) {
-		faults = append(faults, s.fieldFault([]string{path},
-			fmt.Sprintf("kubelet refuses %q in %s, as it knows no such setting of one pod.", pattern, s.name(path)),
-			"Keep to net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem, and set others in /etc/sysctl.d."))
-	}
-	return s.unlessNewer(faults)
 }

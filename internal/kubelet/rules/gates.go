@@ -70,6 +70,8 @@ func gatedFields(s start) []finding.Finding {
 	const pullPolicy = "imagePullCredentialsVerificationPolicy"
 	isSet := func(path string) bool { return s.text(path) != "" }
 	hasBuffer := func(path string) bool { return s.has(path) && s.config.Meaning(path) != "" }
+	// The default of earlier releases is let through, so that their files keep working.
+	throttles := s.minor >= 37 && isSet("memoryThrottlingFactor") && s.number("memoryThrottlingFactor") != 0.9
 	var faults []finding.Finding
 	for _, rule := range []struct {
 		path, gate string
@@ -91,6 +93,7 @@ func gatedFields(s start) []finding.Finding {
 		{"preloadedImagesVerificationAllowlist", "KubeletEnsureSecretPulledImages",
 			isSet("preloadedImagesVerificationAllowlist")},
 		{"memoryReservationPolicy", "MemoryQoS", s.text("memoryReservationPolicy") == "TieredReservation"},
+		{"memoryThrottlingFactor", "MemoryQoS", throttles},
 		{"defaultPodSysctls", "DefaultPodSysctls",
 			s.has("defaultPodSysctls") && len(s.config.Keys("defaultPodSysctls")) > 0},
 		{"logging.format", "LoggingBetaOptions", s.text("logging.format") == "json"},

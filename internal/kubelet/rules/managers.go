@@ -8,7 +8,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
 // managers checks the cgroup driver and the resource managers, which kubelet sets up only on Linux.
@@ -177,7 +176,7 @@ func staticMemory(s start) []finding.Finding {
 // unlessNewer marks faults as only possible for a release that may know more names than our lists do.
 func (s start) unlessNewer(faults []finding.Finding) []finding.Finding {
 	for i := range faults {
-		faults[i] = faults[i].CertainIf(s.minor <= tables.NewestComplete)
+		faults[i] = faults[i].CertainIf(!s.mayBeNewer())
 	}
 	return faults
 }

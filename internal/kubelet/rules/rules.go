@@ -54,7 +54,7 @@ func (s start) check() Refusals {
 	}
 	refusals.Early = append(refusals.Early, s.apply(
 		ranges, choices, gatedFields, relations, enforcement, taints, reservedMemory, logging, serving,
-		onWindows,
+		curves, imageAllowlist, podSysctls, onWindows,
 	)...)
 	refusals.Late = append(refusals.Late, s.apply(
 		logFilesOf131, cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints,

@@ -61,7 +61,8 @@ func TestRules(t *testing.T) {
 		want string
 	}{
 		"unknown flag":           {image{args: "--no-such"}, "unit:7 no-such"},
-		"unknown flag, 1.36":     {image{minor: 36, args: "--no-such"}, "unit:7 no-such?"},
+		"unknown flag, 1.37":     {image{minor: 37, args: "--no-such"}, "unit:7 no-such"},
+		"unknown flag, 1.38":     {image{minor: 38, args: "--no-such"}, "unit:7 no-such?"},
 		"removed flag":           {image{minor: 37, args: "--containerd=/s"}, "unit:7 containerd"},
 		"flag not yet removed":   {image{minor: 36, args: "--containerd=/s"}, ""},
 		"removed flag, old":      {image{minor: 27, args: "--log-dir=/l --no-such"}, "unit:7 log-dir"},
@@ -138,6 +139,50 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestRulesOfSomeReleases(t *testing.T) {
+	const sysctls = "featureGates: {DefaultPodSysctls: true}\ndefaultPodSysctls: "
+	const static = "cpuManagerPolicy: static\nreservedSystemCPUs: '0'\ncpuManagerPolicyOptions: "
+	// Each configuration has a mark for each release from 1.34 to 1.38: E for certain, ? for possible, . for valid.
+	for main, want := range map[string]string{
+		"featureGates: {NoSuch: true}":                      "EEEE?",
+		"featureGates: {ComponentSLIs: true}":               ".EEEE",
+		"featureGates: {MemoryManager: true}":               "..EEE",
+		"featureGates: {SidecarContainers: true}":           "...EE",
+		"featureGates: {NativeHistograms: true}":            "EE...",
+		"featureGates: {WorkloadAwarePreemption: false}":    "EE.EE",
+		"imageMinimumGCAge: -1m":                            "..EEE",
+		"memoryThrottlingFactor: 0.8":                       ".....",
+		"tlsCurvePreferences: [23, 4588]":                   ".....",
+		"tlsCurvePreferences: [23, 23]":                     "..EEE",
+		"tlsCurvePreferences: [256]":                        "..???",
+		"allowedUnsafeSysctls: [vm.swappiness]":             "EEEE?",
+		"allowedUnsafeSysctls: [user.*, kernel.domainname]": "E??..",
+		static + "{full-cpus-only: 'true'}":                 "EEEE?",
+
+		"featureGates: {MemoryQoS: false}\nmemoryThrottlingFactor: 0.8": "...EE",
+		"featureGates: {MemoryQoS: false}\nmemoryThrottlingFactor: 0.9": ".....",
+		"featureGates: {MemoryQoS: false}":                              ".....",
+
+		sysctls + "{net.a.b: '1', user.c: '1', net/a.b/c: '1', net.a.b.c: '1'}": "EEE..",
+		sysctls + "{vm.max_map_count: '1'}":                                     "EEEE?",
+		sysctls + "{net.*: '1'}":                                                "EEEE?",
+		sysctls + "{net.a.b: '1', net/a/b: '2'}":                                "EEEE?",
+	} {
+		got := ""
+		for minor := 34; minor <= 38; minor++ {
+			switch faults := Check(image{minor: minor, main: main}.sources()).All(); {
+			case len(faults) == 0:
+				got += "."
+			case faults[0].Certainty == finding.Certain:
+				got += "E"
+			default:
+				got += "?"
+			}
+		}
+		assert.Equal(t, want, got, main)
+	}
+}
+
 func TestKubeadmsDefaultIsValidEverywhere(t *testing.T) {
 	for minor := 29; minor <= 38; minor++ {
 		assert.Empty(t, Check(image{minor: minor, unjoined: true}.sources()).All(), minor)
@@ -152,6 +197,12 @@ func TestAnUnknownReleaseKeepsOnlyWhatIsAlwaysAFault(t *testing.T) {
 	sources := image{args: args}.sources()
 	sources.Minor = 0
 	assert.Equal(t, "unit:7 network-plugin; unit:7 max-pods,maxPods", summary(Check(sources)))
+}
+
+func TestAnUnknownReleaseMayKnowMoreNames(t *testing.T) {
+	sources := image{args: "--no-such"}.sources()
+	sources.Minor = 0
+	assert.Equal(t, "unit:7 no-such?", summary(Check(sources)))
 }
 
 func TestComputedTextIsNotJudged(t *testing.T) {

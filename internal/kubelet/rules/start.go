@@ -51,6 +51,9 @@ func newStart(sources kubeletconfig.Sources) start {
 	return s
 }
 
+// mayBeNewer reports whether the release may know names that the tables lack.
+func (s start) mayBeNewer() bool { return s.minor > tables.Newest || s.isAnyRelease }
+
 func (s start) has(path string) bool {
 	_, known := tables.Fields().Find(path, s.minor)
 	return known

@@ -52,6 +52,7 @@ func ranges(s start) []finding.Finding {
 	period("cpuCFSQuotaPeriod", time.Millisecond, time.Second)
 	period("crashLoopBackOff.maxContainerRestartPeriod", time.Second, 5*time.Minute)
 	refuseIf(s.duration("containerLogMonitorInterval") < 3*time.Second, "containerLogMonitorInterval", "3s or more")
+	refuseIf(s.minor >= 36 && s.duration("imageMinimumGCAge") < 0, "imageMinimumGCAge", "0s or more")
 	refuseIf(s.duration("imageMaximumGCAge") < 0, "imageMaximumGCAge", "0s or more")
 	for _, path := range []string{"shutdownGracePeriod", "shutdownGracePeriodCriticalPods"} {
 		isTooShort := s.duration(path) != 0 && s.duration(path) < time.Second
@@ -152,6 +153,46 @@ func serving(s start) []finding.Finding {
 		}
 	}
 	return faults
+}
+
+// curves checks the numbers of the key exchanges that kubelet's server offers.
+func curves(s start) []finding.Finding {
+	const path = "tlsCurvePreferences"
+	if !s.has(path) {
+		return nil
+	}
+	ids := s.words(path)
+	known := strings.Fields("23 24 25 29 4587 4588 4589")
+	for i, id := range ids {
+		if slices.Contains(ids[:i], id) {
+			return []finding.Finding{s.valueFault(path, "a list that names "+id+" once")}
+		}
+	}
+	if !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(known, id) }) {
+		return nil
+	}
+	// A kubelet that is built with a later Go may know more.
+	return []finding.Finding{s.valueFault(path, "a list of numbers from "+strings.Join(known, ", ")).Possible()}
+}
+
+// imageAllowlist checks the patterns of the images that any pod may use once they are on the node.
+func imageAllowlist(s start) []finding.Finding {
+	const field = "preloadedImagesVerificationAllowlist"
+	if !s.has(field) {
+		return nil
+	}
+	var faults []finding.Finding
+	for _, pattern := range slices.DeleteFunc(s.words(field), isImagePattern) {
+		faults = append(faults, s.fieldFault([]string{field}, fmt.Sprintf("kubelet refuses %q in %s.", pattern, field),
+			"Write an image's name without a tag or digest, or a prefix that ends in /*."))
+	}
+	return faults
+}
+
+func isImagePattern(pattern string) bool {
+	name, isPrefix := strings.CutSuffix(pattern, "/*")
+	hasTagOrDigest := !isPrefix && strings.ContainsAny(path.Base(name), ":@")
+	return name != "" && pattern == strings.TrimSpace(pattern) && !strings.Contains(name, "*") && !hasTagOrDigest
 }
 
 func logging(s start) []finding.Finding {

@@ -1,7 +1,6 @@
 // Package tables says which flags, configuration fields and feature gates each release of kubelet has.
 //
-// The fields are complete for every release. The flags and gates are complete up to NewestComplete. After that they
-// were read from Kubernetes' source, so a name that they lack may still be valid.
+// The flags and gates come from real kubelets up to NewestReal, and from Kubernetes' source after that.
 package tables
 
 //go:generate ../../../builder-tests/lab/kubelets.sh

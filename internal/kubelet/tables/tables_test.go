@@ -53,6 +53,11 @@ func TestHistory(t *testing.T) {
 	}
 }
 
+func TestFlagsSetTheirFields(t *testing.T) {
+	flag, _ := Flags().Find("volume-stats-agg-period", Newest)
+	assert.Equal(t, "volumeStatsAggPeriod", flag.Field)
+}
+
 func TestFind(t *testing.T) {
 	for minor, want := range map[int]string{20: "", 30: "", 31: "false", 35: "true", 99: "true"} {
 		field, found := Fields().Find("failCgroupV1", minor)

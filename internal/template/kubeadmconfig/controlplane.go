@@ -52,7 +52,7 @@ func (c *checker) arguments(p program) {
 		written := argument.Str("name")
 		// The programs read an underscore as a hyphen, and a value may have been written with the name.
 		name, _, _ := strings.Cut(strings.ReplaceAll(written, "_", "-"), "=")
-		lack := flagsOf()[p.name].lacks(name, c.ClusterMinor, tables.NewestComplete)
+		lack := flagsOf()[p.name].lacks(name, c.ClusterMinor, tables.NewestReal)
 		switch {
 		case written == "" || placeholder.In(written):
 		case lack != nil:
@@ -87,7 +87,7 @@ func (c *checker) gates(p program, list *yamltree.Node) {
 		if placeholder.In(list.Str()) && !gateName().MatchString(name) {
 			continue // A placeholder may have commas of its own.
 		}
-		if lack := kubernetesGates().lacks(name, c.ClusterMinor, tables.NewestComplete); name != "" && lack != nil {
+		if lack := kubernetesGates().lacks(name, c.ClusterMinor, tables.NewestReal); name != "" && lack != nil {
 			c.addOfPod(p, name, lack.finding(finding.ControlPlaneRejects, list.At(), p.name, "feature gate "+name))
 		}
 	}
