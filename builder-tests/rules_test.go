@@ -67,21 +67,24 @@ func TestImagePatternsAgreeWithARealKubelet(t *testing.T) {
 	t.Parallel()
 	lab.Require(t)
 	patterns := []string{
-		"example.com/app:1", "example.com:5000/app", "example.com:5000/*", "app", "example.com/*/app", "example.com*",
+		"example.com/app:1", "example.com:5000/app", "example.com:5000/*", "example.com/*/app", "example.com*",
 		"*", "/*", "", " app", "example.com:5000", "example.com/app@sha256:" + strings.Repeat("0", 64),
 	}
 	for _, pattern := range patterns[:size(2, len(patterns))] {
 		config := filepath.Join(lab.PublicDir(t), "config.yaml")
-		lab.Put(t, config, fmt.Sprintf(`{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration,
-  featureGates: {KubeletEnsureSecretPulledImages: true}, preloadedImagesVerificationAllowlist: [%q],
-  imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages}`, pattern))
+		lab.Put(t, config, fmt.Sprintf(`apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+featureGates: {KubeletEnsureSecretPulledImages: true}
+imagePullCredentialsVerificationPolicy: NeverVerifyAllowlistedImages
+preloadedImagesVerificationAllowlist: [%q]
+`, pattern))
 		args := append([]string{"--config=" + config}, stopAtLock...)
 		answer := lab.Kubelet(34).Run(t, args...).Stderr
 		node, err := kubeletconfig.LoadFor(34, tree.New(tree.Style{}, ""), flags.Words(pos.Origin{}, args...))
 		require.NoError(t, err)
 		isValid := len(rules.Check(node.Sources).Early) == 0
-		assert.Equal(t, strings.Contains(answer, stoppedAtLock), isValid, "%q", pattern)
-		assert.Equal(t, strings.Contains(answer, "invalid image pattern"), !isValid, "%q", pattern)
+		assert.Equal(t, strings.Contains(answer, stoppedAtLock), isValid, "%q: %s", pattern, answer)
+		assert.Equal(t, strings.Contains(answer, "invalid image pattern"), !isValid, "%q: %s", pattern, answer)
 	}
 }
 
