@@ -100,6 +100,9 @@ func kindAt(byKey map[string]*File, style tree.Style, name string) Kind {
 func (f *files) find(resolved string) (*File, error) {
 	switch kindAt(f.byKey, f.style, resolved) {
 	case Absent:
+		if f.style.IsWindows() {
+			return nil, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
+		}
 		return nil, &fs.PathError{Op: "lstat", Path: resolved, Err: syscall.ENOENT}
 	case Unread:
 		return nil, unanswered(f.missed, resolved)
