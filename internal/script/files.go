@@ -101,7 +101,9 @@ func (m *Machine) Read(name string) string {
 func (m *Machine) readScript(name string) string {
 	const largest = 256 << 10
 	content, err := m.Files.ReadUpTo(name, largest)
-	if errors.Is(err, tree.ErrNotCollected) && m.IsSettled(name) {
+	// A pattern such as *.sh stays computed if the profile does not list its folder.
+	isImages := func() bool { return m.IsSettled(name) || IsComputed(name) && isScriptName(m.Files.Base(name)) }
+	if errors.Is(err, tree.ErrNotCollected) && isImages() {
 		m.missed = name
 		if m.isLocalScript(name) {
 			m.NotInProfile = append(m.NotInProfile, name)
