@@ -137,7 +137,7 @@ func TestAnsibleShowsAShortSummary(t *testing.T) {
 		if age == "old" {
 			program = lab.OldAnsible("ansible-playbook")
 		}
-		args := append(program, "play.yml", "-e", "examples="+lab.Repo("examples"))
+		args := slices.Concat(program, []string{"play.yml", "-e", "examples=" + lab.Repo("examples")})
 		out := lab.Command{Args: args, Env: lab.Installed(t).Env(), Dir: folder}.Run(t)
 		assert.Equal(t, 2, out.Status, "%s", out)
 		assert.Regexp(t, "localhost: wired: .*\nPools:\n  workers  no known fault  labels: pool=gpu  taints: ", out.Stdout)

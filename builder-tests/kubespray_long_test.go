@@ -54,7 +54,8 @@ func TestAKubesprayNodePassesAndShowsItsDrift(t *testing.T) {
 	lab.Run(t, "ansible-playbook", "-i", "localhost,", "-c", "local", dir+"/render.yml", "-e",
 		fmt.Sprintf("checkout=%s output=%s kubelet_address=%s kube_override_hostname=%s", checkout, dir, address, g.Name),
 	).OK(t)
-	g.Shell(t, "systemctl stop kubelet; rm -rf "+unitFile+".d; cp "+configFile+" /etc/kubernetes/kubelet-config.yaml").OK(t)
+	g.Shell(t, "systemctl stop kubelet; rm -rf "+unitFile+".d").OK(t)
+	g.Shell(t, "cp "+configFile+" /etc/kubernetes/kubelet-config.yaml").OK(t)
 	write(t, g, unitFile, lab.Get(t, dir+"/kubelet.service"))
 	write(t, g, "/etc/kubernetes/kubelet.env", lab.Get(t, dir+"/kubelet.env.v1beta1"))
 	configMap := lab.Kubectl(t, "-n", "kube-system", "get", "configmap", "kubelet-config", "-o", "yaml").OK(t)

@@ -19,7 +19,7 @@ const noGuest = `communicator = "none"`
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	out := lab.Command{
-		Args: []string{"go", "run", "./examples/demo"},
+		Args: []string{"go", "run", "./examples/demo", "-programs", "bin"},
 		Dir:  lab.Repo(),
 		Env:  []string{"PACKER_NO_COLOR=1"},
 	}.Run(t).OK(t)

@@ -55,11 +55,13 @@ func resultOfNode(i int) report.Result {
 		"--container-runtime-endpoint=unix:///run/containerd/containerd.sock", "--eviction-hard=memory.available<5%",
 		"--hostname-override="+result.Host, "--provider-id=cloud:///"+result.Host,
 		fmt.Sprintf("--node-ip=10.0.%d.%d", i/250, i%250), fmt.Sprintf("--node-labels=zone=z%d,serial=s%d", i%3, i)))
-	result.Findings = append(result.Findings, worded(finding.ProcessStale.At(origin, "kubelet (PID %d) is older than what it starts from.", i).
+	result.Findings = append(result.Findings, worded(finding.ProcessStale.
+		At(origin, "kubelet (PID %d) is older than what it starts from.", i).
 		Fixf("Restart kubelet.")))
 	if i%10 == 0 {
 		result.Verdict = report.NotWired
-		result.Findings = append(result.Findings, worded(finding.FlagsLost.At(origin, "%s loses its flags.", result.Host).Fixf("Run kubeletsvc install.")))
+		result.Findings = append(result.Findings, worded(finding.FlagsLost.
+			At(origin, "%s loses its flags.", result.Host).Fixf("Run kubeletsvc install.")))
 	}
 	return result
 }

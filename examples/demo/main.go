@@ -6,6 +6,7 @@ package main
 import (
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"net"
@@ -17,16 +18,15 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 )
 
-// built is where make demo puts the plugin and this machine's agent.
-const built = "bin/demo"
-
 func main() {
-	if err := run(); err != nil {
+	built := flag.String("programs", "bin/demo", "the folder that has the plugin and this machine's agent")
+	flag.Parse()
+	if err := run(*built); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
+func run(built string) error {
 	scratch, err := os.MkdirTemp("", "kubeletsvc-demo-")
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func (r runtime) otherDriver(s *start.Start, config runtimeConfig) []finding.Fin
 	// The runtime of a node may be running with other settings than its files have.
 	isCertain := s.Predicted || !s.Joined
 	return one(finding.CgroupDriverDiffers.At(config.driver.Origin,
-		"%s uses the cgroup driver %s and kubelet %s, so pods fail or keep restarting.", r.program, config.driver.Text, kubelets).
+		"%s uses the cgroup driver %s and kubelet %s, so pods fail or keep restarting.",
+		r.program, config.driver.Text, kubelets).
 		About(finding.Field(driverField), finding.Service(r.service), finding.Program(r.program)).
 		Pending().CertainIf(isCertain).Fixf("%v", config.driverFix(kubelets)))
 }

@@ -71,7 +71,9 @@ func isCgroupRefusal(s *start.Start) bool {
 
 // isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.
 func isRejected(s *start.Start, fault finding.Finding) bool {
-	return slices.ContainsFunc(s.Kubelet.Rejections, func(r kubelet.Rejection) bool { return namesFlag(fault, r.Flag.Name) })
+	return slices.ContainsFunc(s.Kubelet.Rejections, func(rejection kubelet.Rejection) bool {
+		return namesFlag(fault, rejection.Flag.Name)
+	})
 }
 
 // isSyntaxFault reports whether the check of the arguments' syntax has a finding for the fault already.

@@ -23,7 +23,8 @@ func TestTheResultSaysWhatWasLookedAt(t *testing.T) {
 		system, kubelet string
 	}{
 		{"Linux", linuxImage(t, testkit.Tree{unitFile: wiredUnit}), "linux", "v1.34.3"},
-		{"Windows", windowsImage(t, testkit.Tree{"/c/k/kubelet.exe": testkit.WindowsProgram + "v1.33.1\x00"}), "windows", "v1.33.1"},
+		{"Windows", windowsImage(t, testkit.Tree{"/c/k/kubelet.exe": testkit.WindowsProgram + "v1.33.1\x00"}),
+			"windows", "v1.33.1"},
 		{"a kubelet that shows no version", linuxImage(t, testkit.Tree{"/usr/bin/kubelet": testkit.Program}), "linux", ""},
 		{"a run that fails", linuxImage(t, testkit.Tree{ledgerFile: "{"}), "linux", ""},
 	} {

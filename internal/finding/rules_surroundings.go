@@ -11,7 +11,7 @@ var (
 	RegistersEarly = machineTopic.add(Rule{
 		Code: "registers-early", Level: Warning,
 		Title: "kubelet can register before kubeadm has written its flags",
-		Doc: "The machine has credentials and a configuration, but no flags file, so kubelet registers as soon as it boots. " +
+		Doc: "The machine has credentials and a configuration, but no flags file, so kubelet registers at boot. " +
 			"Taints, labels and the provider ID apply only at that moment, and are lost. Delete the kubeconfig from the image.",
 	})
 	CgroupMissing = machineTopic.add(Rule{

@@ -68,7 +68,8 @@ func Start(s *start.Start, own ...finding.Finding) Judgement {
 	if j.Verdict == Wired && scale.hides(finding.KubeletService) {
 		j.Verdict = Unknown
 	}
-	if at := slices.IndexFunc(causes, func(f finding.Finding) bool { return scale.isFault(f) && scale.isHidden(f) }); at >= 0 {
+	isHiddenFault := func(f finding.Finding) bool { return scale.isFault(f) && scale.isHidden(f) }
+	if at := slices.IndexFunc(causes, isHiddenFault); at >= 0 {
 		weighed = append(weighed, Weigh(finding.JoinIncomplete.
 			At(causes[at].At, "Whether the service starts depends on a value that is not known.").
 			Fixf("To have it checked too, give the template with that value written out."))...)

@@ -132,7 +132,8 @@ func TestAFailedStartOnWindows(t *testing.T) {
 	rules := map[string]*finding.Rule{"--v=2": finding.SCMUnanswered, "--windows-service": finding.StartFailed}
 	for flag, want := range rules {
 		machine := target.Folder(target.Windows, t.TempDir()).Target
-		testkit.Tree{"/c/k/kubelet.exe": testkit.WindowsProgram, "/c/k/wrapper.exe": testkit.WindowsProgram}.Write(t, machine.Root)
+		testkit.Tree{"/c/k/kubelet.exe": testkit.WindowsProgram, "/c/k/wrapper.exe": testkit.WindowsProgram}.
+			Write(t, machine.Root)
 		services := winsys.NewMemory(nil)
 		machine.Windows = services
 		require.NoError(t, services.SetService(t.Context(), "kubelet", &winsys.Service{BinPath: `C:\k\wrapper.exe`}))

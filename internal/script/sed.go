@@ -226,7 +226,7 @@ func (s *sedParser) compile(expression string) *regexp.Regexp {
 			return strings.NewReplacer(`\t`, `\t`, `\n`, `\n`, `\`, `\\`).Replace(unit)
 		case unit == `\<` || unit == `\>` || unit == `\d`:
 			s.hasFailed = true
-		case s.isExtended || !strings.Contains("(){}+?|", bare):
+		case s.isExtended || len(bare) != 1 || !strings.ContainsAny(bare, "(){}+?|"):
 		case unit == bare:
 			return `\` + unit
 		default:
@@ -255,10 +255,10 @@ func (s *sedParser) unescape(text string, isReplacement bool) string {
 			return "${0}"
 		case isReplacement && last == "$":
 			return "$$"
-		case isReplacement && strings.Contains("0123456789", last):
+		case isReplacement && strings.ContainsAny(last, "0123456789"):
 			return "${" + last + "}"
 		}
-		s.hasFailed = s.hasFailed || strings.Contains("LUluExr", last)
+		s.hasFailed = s.hasFailed || strings.ContainsAny(last, "LUluExr")
 		return strings.TrimPrefix(unit, `\`)
 	})
 }

@@ -36,7 +36,9 @@ func TestCredentialsAreHidden(t *testing.T) {
 		text := strings.NewReplacer("<", "", ">", "").Replace(marked)
 		want := marked
 		for strings.Contains(want, "<") {
-			want = want[:strings.Index(want, "<")] + Hidden + want[strings.Index(want, ">")+1:]
+			before, rest, _ := strings.Cut(want, "<")
+			_, after, _ := strings.Cut(rest, ">")
+			want = before + Hidden + after
 		}
 		assert.Equal(t, want, Hide(text))
 		assert.Equal(t, want, Hide(want), "hiding twice changes nothing")

@@ -86,7 +86,7 @@ var plantings = map[string]planting{
 	},
 	"an unused variable": {files: service(`Environment="OWN=--v=2 ` + secretFlags + `"`), shows: "variable-unused"},
 	"a bad line": {
-		files: service("Enviroment=A=hunter2\nEnvironment=A=b hunter2\nhunter2"), shows: "line-ignored",
+		files: service("Environments=A=hunter2\nEnvironment=A=b hunter2\nhunter2"), shows: "line-ignored",
 	},
 	"a hook": {files: service("ExecStartPre=/absent/login -p hunter2"), shows: "service-broken"},
 	"a wrapper": {

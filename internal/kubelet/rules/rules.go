@@ -42,7 +42,9 @@ func Check(sources kubeletconfig.Sources) Refusals {
 		return slices.Contains(f.Subjects, thisKubelet) || !slices.ContainsFunc(inOldest, isSame)
 	}
 	refusals := newest.check()
-	return Refusals{slices.DeleteFunc(refusals.Early, dependsOnRelease), slices.DeleteFunc(refusals.Late, dependsOnRelease)}
+	refusals.Early = slices.DeleteFunc(refusals.Early, dependsOnRelease)
+	refusals.Late = slices.DeleteFunc(refusals.Late, dependsOnRelease)
+	return refusals
 }
 
 type rule func(start) []finding.Finding

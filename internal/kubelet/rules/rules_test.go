@@ -43,7 +43,8 @@ func (i image) sources() kubeletconfig.Sources {
 func summary(refusals Refusals) string {
 	var lines []string
 	for _, fault := range refusals.All() {
-		line := fault.At.String() + " " + strings.Join(append(fault.Names(finding.FlagKind), fault.Names(finding.FieldKind)...), ",")
+		names := append(fault.Names(finding.FlagKind), fault.Names(finding.FieldKind)...)
+		line := fault.At.String() + " " + strings.Join(names, ",")
 		if fault.Certainty != finding.Certain {
 			line += "?"
 		}

@@ -41,7 +41,7 @@ func (r *reader) pipeInto(n node, input array) {
 }
 
 func (r *reader) redirect(n redirection, input array) {
-	takesOutput := strings.Contains(">1*", n.operator[:1])
+	takesOutput := strings.ContainsAny(n.operator[:1], ">1*")
 	if !takesOutput && !r.isCore && r.preference("erroractionpreference") == "stop" {
 		r.cannotEvaluate("a redirection that makes each line on a program's stderr end the script")
 	}

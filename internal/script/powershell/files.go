@@ -264,12 +264,14 @@ func (r *reader) newItem(c call, name string, given map[string]value) {
 	case r.truth(given["force"]) == script.No && r.has(r.path(name)) == script.Yes:
 		r.complain(c, r.path(name)+" exists already")
 		return
-	case c.name == "mkdir" || kind != "" && strings.HasPrefix("directory", kind):
+	case c.name == "mkdir" || kind != "" && abbreviates(kind, "directory"):
 		r.makeFolder(name)
-	case strings.HasPrefix("file", kind):
+	case abbreviates(kind, "file"):
 		r.touch().Put(r.change(name), r.forMachine(r.text(given["value"])))
 	default:
 		r.touch().Put(r.change(name), script.Computed)
 	}
 	r.emit(r.unknown("$(new-item)", anything))
 }
+
+func abbreviates(short, word string) bool { return strings.HasPrefix(word, short) }

@@ -104,7 +104,7 @@ func TestWhatIsOutsideTheSubsetIsUnknownWithItsLine(t *testing.T) {
 		start := followScript(t, drive, "$before = 1\n"+line+"\nkubelet --v=2")
 		assert.NotEmpty(t, start.Unknown.Text, line)
 		if !strings.Contains(line, "unclosed") {
-			assert.Equal(t, `C:\k\start.ps1:2`, start.Unknown.Origin.String(), line)
+			assert.Equal(t, `C:\k\start.ps1:2`, start.Unknown.String(), line)
 		}
 	}
 }

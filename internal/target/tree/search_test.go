@@ -33,7 +33,8 @@ func TestSearchSkipsAProgramsCodeButNotItsTexts(t *testing.T) {
 	assert.True(t, files.Contains(self, "a text that only this test has"))
 	content, err := os.ReadFile(self)
 	require.NoError(t, err)
-	Search(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), MaxProgramSize, 1, func(first []byte) bool {
+	file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	Search(file, MaxProgramSize, 1, func(first []byte) bool {
 		assert.NotEqual(t, "\x7fELF", string(first[:4]))
 		return true
 	})

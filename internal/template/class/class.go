@@ -111,7 +111,7 @@ func (r *reader) classOf(cluster *yamltree.Node) *yamltree.Node {
 		return all[0].Node
 	}
 	if class == nil {
-		r.missing = append(r.missing, manifest.Missing(reference))
+		r.missing = append(r.missing, r.index.Missing(reference))
 	}
 	return class
 }
@@ -215,7 +215,7 @@ func (c *clusterClass) add(pool *Pool) *Pool {
 	}
 	pool.Template = c.index.Find(c.Node, pool.reference)
 	if pool.Template.Node == nil {
-		c.missing = append(c.missing, manifest.Missing(pool.reference))
+		c.missing = append(c.missing, c.index.Missing(pool.reference))
 		return nil
 	}
 	pool.Name = cmp.Or(pool.Name, pool.Template.Str("metadata", "name"))

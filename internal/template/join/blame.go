@@ -32,10 +32,11 @@ func (m *machine) blame(at pos.Origin) pos.Origin {
 
 // safeToShow lists the findings that show no more of a file than kubelet's arguments, paths, and the names of fields.
 var safeToShow = []*finding.Rule{
-	finding.FlagsLost, finding.FlagRejected, finding.FlagOverridden, finding.BakedNodeFlag,
-	finding.EmptyArgument, finding.FlagLacksValue, finding.JoinedFlags, finding.LiteralQuotes, finding.RequiredFlagMissing,
-	finding.WindowsFlagMissing, finding.ServiceMasked, finding.KubeletMissing, finding.ExtraArgsLost, finding.ValuesMangled,
-	finding.GateRejected, finding.ConfigRejected, finding.FileMissing, finding.ResolverMissing, finding.CertificateInvalid, finding.ProviderMissing, finding.DropInUnread,
+	finding.FlagsLost, finding.FlagRejected, finding.FlagOverridden, finding.BakedNodeFlag, finding.EmptyArgument,
+	finding.FlagLacksValue, finding.JoinedFlags, finding.LiteralQuotes, finding.RequiredFlagMissing,
+	finding.WindowsFlagMissing, finding.ServiceMasked, finding.KubeletMissing, finding.ExtraArgsLost,
+	finding.ValuesMangled, finding.GateRejected, finding.ConfigRejected, finding.FileMissing,
+	finding.ResolverMissing, finding.CertificateInvalid, finding.ProviderMissing, finding.DropInUnread,
 	finding.RuntimeAbsent, finding.CRIDisabled, finding.CgroupDriverDiffers, finding.SwapOn, finding.KernelSetting,
 	finding.PreflightFails,
 }

@@ -38,7 +38,7 @@ func (p *predictor) applyIgnition() {
 		return
 	}
 	documents, err := new(manifest.Parser).Parse(written.Text, written.LineOfText)
-	if err != nil || len(documents) != 1 || !documents[0].Node.Is(yamltree.Mapping) {
+	if err != nil || len(documents) != 1 || !documents[0].Is(yamltree.Mapping) {
 		p.findings.add(incomplete(written.Origin, "additionalConfig cannot be read, so the prediction leaves it out."))
 		return
 	}

@@ -40,7 +40,7 @@ func (r *reader) follow(from, reference *yamltree.Node) *Object {
 	isLasting := from.Str("kind") != "Machine" && from.Str("kind") != "MachineSet"
 	isOurs := schema.ConfigPaths[reference.Str("kind")] != nil && !placeholder.IsWhole(reference.Str("name"))
 	if object == nil && isLasting && isOurs {
-		r.findings = append(r.findings, manifest.Missing(reference))
+		r.findings = append(r.findings, r.index.Missing(reference))
 	}
 	return object
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"reflect"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -37,9 +38,20 @@ func (x *Index) Add(object Document) {
 	x.byKind[kind] = append(x.byKind[kind], object)
 	for _, source := range []string{object.At().File, ""} {
 		for _, namespace := range []string{namespaceOf(object.Str("metadata", "namespace")), anyNamespace} {
-			x.byAddress[address{source, namespace, kind, object.Str("metadata", "name")}] = object
+			at := address{source, namespace, kind, object.Str("metadata", "name")}
+			earlier, isTaken := x.byAddress[at]
+			// The files of a folder may give one name to different objects. Picking one would pair the wrong two.
+			if isTaken && (earlier.Node == nil || isRival(earlier, object)) {
+				x.byAddress[at] = Document{}
+				continue
+			}
+			x.byAddress[at] = object
 		}
 	}
+}
+
+func isRival(a, b Document) bool {
+	return a.At().File != b.At().File && !reflect.DeepEqual(a.Get("spec").Plain(), b.Get("spec").Plain())
 }
 
 // OfKind returns the objects of some kinds.
@@ -51,8 +63,8 @@ func (x *Index) OfKind(kinds ...string) []Document {
 	return objects
 }
 
-// Find returns the object that a reference in another object names. Its Node is nil if the input has none.
-// The source of the reference is preferred, because the files of a folder often use the same names.
+// Find returns the object that a reference in another object names. Its Node is nil if the input has none,
+// or if other files have several that differ. The file of the reference is preferred.
 func (x *Index) Find(from, reference *yamltree.Node) Document {
 	namespace := namespaceOf(cmp.Or(reference.Str("namespace"), from.Str("metadata", "namespace")))
 	fallback := ""
@@ -70,12 +82,17 @@ func (x *Index) Find(from, reference *yamltree.Node) Document {
 }
 
 // Missing reports a reference to something that the input lacks, and that a prediction would need.
-func Missing(reference *yamltree.Node) finding.Finding {
+func (x *Index) Missing(reference *yamltree.Node) finding.Finding {
 	kind := reference.Str("kind")
 	name := reference.Str("name")
 	fault := finding.TemplateMissing.At(reference.At("name"),
 		"The input has no %s named %s, so the machines that boot from it are not checked.", kind, name).
 		Fixf("Correct the name, or add its file to kubeadm_config.").About(finding.Value(name))
+	if object, isNamed := x.byAddress[address{"", anyNamespace, kind, name}]; isNamed && object.Node == nil {
+		fault.Message = finding.Textf("Several files have a %s named %s, so the machines that boot from it are not checked.",
+			kind, name)
+		fault = fault.Fixf("Give only the files that belong together.")
+	}
 	fault.InTemplate = true
 	return fault
 }

@@ -53,7 +53,7 @@ func Open(file *io.SectionReader, progress func(bytes int64)) (*Archive, error) 
 	a.members = map[string]*member{"/": newFolder()}
 	err = a.index()
 	// An OVA lists its own files, so it needs no mark at its end to show that it is whole.
-	if err != nil && !(errors.Is(err, errNoEnd) && a.description() != "") {
+	if err != nil && (!errors.Is(err, errNoEnd) || a.description() == "") {
 		_ = a.Close()
 		return nil, err
 	}
