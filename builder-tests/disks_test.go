@@ -24,6 +24,10 @@ func nodeFolder(t *testing.T, more testkit.Tree) string {
 	root := t.TempDir()
 	testkit.UnitCases(t)[0].Files.Write(t, root)
 	testkit.Tree{
+		"/usr/lib/systemd/system/kubelet.service.d/11-credentials.conf": "[Service]\nEnvironment=\"KUBELET_CONFIG_ARGS=" +
+			"--config=" + configFile + " --kubeconfig=/etc/kubernetes/kubelet.conf " +
+			"--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf\"\n",
+
 		"/usr/bin/kubelet":                           testkit.Kubelet("v1.34.3"),
 		"/usr/bin/kubeadm":                           testkit.Kubelet("v1.34.3"),
 		"/usr/bin/containerd":                        testkit.Program,

@@ -21,7 +21,7 @@ metadata: {name: workers}
 spec:
   preKubeadmCommands: [login hunter2 >>/etc/kubernetes/kubelet.conf.d/a.conf]
   joinConfiguration:
-    discovery: {bootstrapToken: {token: hunter2}}
+    discovery: {bootstrapToken: {token: abcdef.hunter2123456789, unsafeSkipCAVerification: true}}
     nodeRegistration: {kubeletExtraArgs: {manifest-url: "https://u:hunter2@h"}}
 `
 

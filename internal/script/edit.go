@@ -35,7 +35,8 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 	}
 	edit := Edit{At: m.At, What: m.what(), Path: path, After: after, IsCertain: !m.Unsure, Needs: m.missed}
 	edit.Before = m.contentOf(path)
-	edit.Applied = isCollected && !m.Unsure && !m.isHook && !(IsComputed(after) && computedLine().MatchString(after))
+	hasComputedLine := IsComputed(after) && computedLine().MatchString(after)
+	edit.Applied = isCollected && !m.Unsure && !m.isHook && !hasComputedLine
 	switch {
 	case !edit.Applied && path == SwapsFile && after != "":
 		// To turn swap on puts nothing right.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import shlex
 import shutil
@@ -18,6 +19,11 @@ from ansible_collections.kubeletsvc.node.plugins.plugin_utils.programs import AR
 
 # These options name things on the controller. A task that has one is led by the controller's kubeletsvc.
 CONTROLLER_OPTIONS = ("kubeadm_config", "profile_file", "report_file")
+
+
+def is_for_controller(option: str) -> bool:
+    """A misspelt name counts too, so that it is refused here, before its template is sent to the guest."""
+    return bool(difflib.get_close_matches(option, CONTROLLER_OPTIONS, cutoff=0.85))
 
 
 class NoResultError(Exception):
@@ -64,7 +70,7 @@ class GuestProgramAction(Action):  # type: ignore[misc]
         def run_agent(options: dict[str, Any]) -> dict[str, Any]:
             return self._run_agent(binary, dict(options, _kubeletsvc_module=self.module), task_vars)
 
-        if not any(arguments.get(name) for name in CONTROLLER_OPTIONS):
+        if not any(value and is_for_controller(name) for name, value in arguments.items()):
             return run_agent(arguments)
         task = dict(arguments, _kubeletsvc_module=self.module, **self.settings)
         for name in ("profile_file", "report_file"):
