@@ -59,7 +59,7 @@ func (s start) check() Refusals {
 		curves, imageAllowlist, podSysctls, onWindows,
 	)...)
 	refusals.Late = append(refusals.Late, s.apply(
-		logFilesOf131, cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints,
+		logFilesOf132, cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints,
 		servingPair, unsafeSysctls,
 	)...)
 	return refusals

@@ -77,13 +77,13 @@ func ranges(s start) []finding.Finding {
 	if s.text("containerRuntimeEndpoint") == "" {
 		faults = append(faults, s.valueFault("containerRuntimeEndpoint", "the runtime's socket"))
 	}
-	refuseIf(s.minor >= 32 && s.number("containerLogMaxFiles") < 2, "containerLogMaxFiles", "2 or more")
+	refuseIf(s.minor >= 33 && s.number("containerLogMaxFiles") < 2, "containerLogMaxFiles", "2 or more")
 	return faults
 }
 
-// logFilesOf131 is the limit that joined kubelet's validation in 1.32.
-func logFilesOf131(s start) []finding.Finding {
-	if s.minor >= 32 || s.number("containerLogMaxFiles") >= 2 {
+// logFilesOf132 is the limit that joined kubelet's validation in 1.33.
+func logFilesOf132(s start) []finding.Finding {
+	if s.minor >= 33 || s.number("containerLogMaxFiles") >= 2 {
 		return nil
 	}
 	return []finding.Finding{s.valueFault("containerLogMaxFiles", "2 or more")}
