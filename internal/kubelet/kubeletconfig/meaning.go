@@ -79,7 +79,10 @@ func scalarText(value any) string {
 		return strings.Join(parts, ",")
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			parts = append(parts, key+": "+scalarText(value[key]))
+			// An empty member means the same as none.
+			if member := scalarText(value[key]); member != "" {
+				parts = append(parts, key+": "+member)
+			}
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
