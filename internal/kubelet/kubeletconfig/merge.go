@@ -116,7 +116,7 @@ var readMain = lazy.Memo(func(main mainFile) Node {
 func (c Config) resolvePaths(dir string) {
 	for _, field := range []string{
 		"staticPodPath", "authentication.x509.clientCAFile", "tlsCertFile", "tlsPrivateKeyFile",
-		"resolvConf", "podLogsDir",
+		"resolvConf", "podLogsDir", "volumePluginDir",
 	} {
 		setting := c[field]
 		if name, _ := setting.Value.(string); name != "" && !path.IsAbs(name) {
