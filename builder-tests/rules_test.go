@@ -88,6 +88,23 @@ preloadedImagesVerificationAllowlist: [%q]
 	}
 }
 
+func TestBracesAgreeWithRealKubelets(t *testing.T) {
+	t.Parallel()
+	lab.Require(t)
+	const flow = "{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration}\n"
+	const object = `{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}` + "\n"
+	contents := []string{flow, object, "\n " + flow, "# a\n" + flow, "\ufeff" + flow, object + "# a\n", object + "---\n"}
+	for _, minor := range []int{34, 31}[:size(1, 2)] {
+		for _, content := range contents[:size(2, len(contents))] {
+			for _, arg := range []string{"--config=" + startcase.Dir + "/d/1.conf", "--config-dir=" + startcase.Dir + "/d"} {
+				c := startcase.Case{Minor: minor, Args: []string{arg}, Files: map[string]string{"d/1.conf": content}}
+				isValid := len(rules.Check(loadCase(t, c, stopAtLock...).Sources).Early) == 0
+				assert.Equal(t, strings.Contains(realAnswer(t, c), stoppedAtLock), isValid, "1.%d %s %q", minor, arg, content)
+			}
+		}
+	}
+}
+
 // differingFields compares our effective configuration with the one that kubelet logged.
 func differingFields(t *testing.T, node kubeletconfig.Node, answer string) []string {
 	_, printed, found := strings.Cut(answer, "configuration=<")

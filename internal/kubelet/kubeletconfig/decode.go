@@ -1,7 +1,9 @@
 package kubeletconfig
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -79,6 +81,9 @@ func asInternalType(dropIn *yamltree.Node) *yamltree.Node {
 
 // firstDocument reads the only document of a file that kubelet looks at.
 func firstDocument(content []byte) (*yamltree.Node, error) {
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) && !json.Valid(content) {
+		return nil, errors.New("a file that starts with { must be JSON")
+	}
 	source, err := text.Decode(content)
 	if err != nil {
 		return nil, err
