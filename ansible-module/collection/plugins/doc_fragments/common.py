@@ -58,7 +58,9 @@ options:
     type: bool
     default: false
   ignore_findings:
-    description: Codes of findings to drop, or C(CODE:SUBJECT) as in C(flag-rejected:--foo). This never makes a verdict C(wired).
+    description:
+      - Codes of findings to drop, or C(CODE:SUBJECT) as in C(flag-rejected:--foo).
+      - This never makes a verdict C(wired).
     type: list
     elements: str
   verify_method:

@@ -110,7 +110,7 @@ class GuestProgramAction(Action):  # type: ignore[misc]
 
     def _bundled_build(self, task_vars: dict[str, Any]) -> Path:
         name = "windows_amd64.exe" if self.guest_is_windows else f"linux_{self._linux_architecture(task_vars)}"
-        binary = find_program(f"kubeletsvc_{name}")
+        binary: Path | None = find_program(f"kubeletsvc_{name}")
         if binary is None:
             raise AnsibleActionFail(
                 "This copy of the collection has no guest programs. Install it with make install, or set guest_binary."
@@ -129,4 +129,4 @@ class GuestProgramAction(Action):  # type: ignore[misc]
                 f"The guest is '{' '.join(found)}', and there are builds for Linux on amd64 and arm64, and for Windows "
                 "with ansible_shell_type powershell or cmd. Supply another as guest_binary."
             )
-        return ARCHITECTURES[found[1]]
+        return str(ARCHITECTURES[found[1]])
