@@ -13,7 +13,16 @@ import (
 )
 
 // settingLines returns the lines of the files that are neither blank nor comments, without surrounding space.
+// Pools share the result, so callers must not change it.
 func settingLines(t *target.Target, names ...string) []flags.Word {
+	type key string
+	lines, _ := target.Reuse(t, key(strings.Join(names, "\n")), func(t *target.Target) ([]flags.Word, error) {
+		return readSettingLines(t, names), nil
+	})
+	return lines
+}
+
+func readSettingLines(t *target.Target, names []string) []flags.Word {
 	var lines []flags.Word
 	for _, name := range names {
 		content, _ := t.Files.ReadFile(name)

@@ -59,6 +59,14 @@ func kernelSettings(s *start.Start) []finding.Finding {
 // SysctlAtBoot returns a kernel setting's value after the next boot, or "" if that is not known.
 // It has no File if it is the kernel's own default.
 func SysctlAtBoot(t *target.Target, name, byDefault string) flags.Word {
+	type key struct{ name, byDefault string }
+	value, _ := target.Reuse(t, key{name, byDefault}, func(t *target.Target) (flags.Word, error) {
+		return readSysctl(t, name, byDefault), nil
+	})
+	return value
+}
+
+func readSysctl(t *target.Target, name, byDefault string) flags.Word {
 	value := flags.Word{Text: byDefault}
 	if anyContains(kernelCommandLines(t), strings.TrimPrefix(name, "kernel.")+"=") {
 		value = flags.Word{}

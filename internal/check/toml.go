@@ -6,6 +6,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
@@ -31,17 +32,28 @@ func valueAt[T any](value any, keys ...string) T {
 	return found
 }
 
+type parsedTOML struct {
+	document table
+	err      error
+}
+
+var parseTOML = lazy.Memo(func(content string) parsedTOML {
+	var document table
+	if err := toml.Unmarshal([]byte(strings.ToValidUTF8(content, "?")), &document); err != nil {
+		return parsedTOML{err: err}
+	}
+	return parsedTOML{document: document}
+})
+
 // parse fills in the document. If that fails, it returns the place and the reason.
 func (f *tomlFile) parse(content string) (pos.Origin, error) {
 	at := pos.Origin{File: f.name}
-	err := toml.Unmarshal([]byte(strings.ToValidUTF8(content, "?")), &f.document)
-	if err != nil {
-		f.document = nil
-	}
-	if decodeError, ok := errors.AsType[*toml.DecodeError](err); ok {
+	parsed := parseTOML(content)
+	f.document = parsed.document
+	if decodeError, ok := errors.AsType[*toml.DecodeError](parsed.err); ok {
 		at.Line, _ = decodeError.Position()
 	}
-	return at, err
+	return at, parsed.err
 }
 
 // find returns the first line that begins with a key, or else the file as a whole.

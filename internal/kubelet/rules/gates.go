@@ -48,6 +48,9 @@ func (s start) checkGate(name string) (fault finding.Finding, found bool) {
 }
 
 func gateNeeds(s start) []finding.Finding {
+	if len(s.config.Keys("featureGates")) == 0 {
+		return nil // A release's defaults agree with each other.
+	}
 	var faults []finding.Finding
 	for _, gate := range tables.FeatureGates().In(s.minor) {
 		for needed := range strings.FieldsSeq(gate.Needs) {
