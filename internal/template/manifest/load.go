@@ -17,6 +17,8 @@ const MaxSize = 16 << 20
 type Source struct {
 	Name    string
 	Content []byte
+	// isFound marks a file that nobody named, and that only lay in a folder.
+	isFound bool
 }
 
 func tooLarge(name string) error {
@@ -61,7 +63,7 @@ func (l *loader) add(name string, reader io.Reader) error {
 	if l.size > MaxSize {
 		return tooLarge(name)
 	}
-	l.sources = append(l.sources, Source{name, content})
+	l.sources = append(l.sources, Source{Name: name, Content: content})
 	return nil
 }
 
@@ -81,6 +83,9 @@ func (l *loader) addPath(root string) error {
 	before := len(l.sources)
 	clear(l.folders)
 	err := l.addFolder(root)
+	for i := before; i < len(l.sources); i++ {
+		l.sources[i].isFound = true
+	}
 	if err == nil && len(l.sources) == before {
 		return fmt.Errorf("the folder %s has no .yaml, .yml or .json file", root)
 	}

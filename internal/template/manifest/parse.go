@@ -83,6 +83,10 @@ func (p *Parser) Objects(source Source) ([]Document, error) {
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
 	}
 	documents, err := p.Parse(content, yamltree.InFile(source.Name))
+	// A repository has other tools' files too, such as JSON with comments. One without these words holds no object.
+	if err != nil && source.isFound && !strings.Contains(content, "kind") && !strings.Contains(content, "apiVersion") {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
