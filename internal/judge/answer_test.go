@@ -73,7 +73,9 @@ func TestWhenKubeletRefusesItsStart(t *testing.T) {
 		at := pos.Origin{File: extraFile, Line: 1}
 		return answers(ask.Answer{Verdict: ask.Refused, Complaint: "bad --" + flag, Flag: flag, Origin: at})
 	}
-	newer := release("v1.36.0")
+	// Only for a kubelet newer than the tables is an unknown flag a mere warning.
+	newer := release("v1.99.0")
+	const isNewer = "warning kubelet-newer /usr/bin/kubelet"
 	const rejected, unknownFlag = "error flag-rejected" + atArgs, "warning flag-rejected" + atArgs
 	judgeAll(t, []evidenceCase{
 		{
@@ -90,15 +92,15 @@ func TestWhenKubeletRefusesItsStart(t *testing.T) {
 		},
 		{
 			name:  "it confirms a warning",
-			files: trees{newer, extraArgs("--nope=1")}, seen: about("nope"), want: []string{rejected},
+			files: trees{newer, extraArgs("--nope=1")}, seen: about("nope"), want: []string{isNewer, rejected},
 		},
 		{
 			name: "it confirms no other warning on its line", files: trees{newer, extraArgs("--brand-new=1 --max-pods=5")},
-			seen: about("max-pods"), want: []string{unknownFlag, "error kubelet-refuses" + atArgs},
+			seen: about("max-pods"), want: []string{isNewer, unknownFlag, "error kubelet-refuses" + atArgs},
 		},
 		{
 			name: "a new flag does not hide it", files: trees{newer, extraArgs("--brand-new=1")}, seen: nameless,
-			want: []string{unknownFlag, "error kubelet-refuses" + atUnit},
+			want: []string{isNewer, unknownFlag, "error kubelet-refuses" + atUnit},
 		},
 		{
 			name: "a join may yet make a value valid", files: trees{extraArgs("--image-gc-high-threshold=50")},
@@ -110,11 +112,11 @@ func TestWhenKubeletRefusesItsStart(t *testing.T) {
 			seen:  about("feature-gates"), want: []string{"warning feature-gate-rejected" + atArgs},
 		},
 		{
-			name: "cgroup v1 has a finding of its own", files: trees{newer, joined, {"/sys/fs/cgroup/memory/tasks": ""}},
+			name: "cgroup v1 has a finding of its own", files: trees{release("v1.36.0"), joined, {"/sys/fs/cgroup/memory/tasks": ""}},
 			seen: ofCgroups, want: []string{"error cgroup-v1 /sys/fs/cgroup"},
 		},
 		{
-			name: "cgroup v1 that only kubelet sees", files: trees{newer, joined}, seen: ofCgroups,
+			name: "cgroup v1 that only kubelet sees", files: trees{release("v1.36.0"), joined}, seen: ofCgroups,
 			want: []string{"error kubelet-refuses" + atUnit},
 		},
 	})

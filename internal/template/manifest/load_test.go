@@ -25,8 +25,8 @@ func TestLoad(t *testing.T) {
 	sources, err := Load([]string{dir, "-", "a: b\n"}, strings.NewReader("piped"))
 	require.NoError(t, err)
 	assert.Equal(t, []Source{
-		{filepath.Join(dir, "a.yaml"), []byte("a.yaml")}, {filepath.Join(dir, "sub/b.json"), []byte("sub/b.json")},
-		{"stdin", []byte("piped")}, {"kubeadm_config[2]", []byte("a: b\n")},
+		{filepath.Join(dir, "a.yaml"), []byte("a.yaml"), true}, {filepath.Join(dir, "sub/b.json"), []byte("sub/b.json"), true},
+		{"stdin", []byte("piped"), false}, {"kubeadm_config[2]", []byte("a: b\n"), false},
 	}, sources)
 
 	_, err = Load([]string{t.TempDir()}, nil)
@@ -44,7 +44,7 @@ func TestLoadFollowsLinkedFolders(t *testing.T) {
 	sources, err := Load([]string{dir}, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []Source{
-		{filepath.Join(dir, "a.yaml"), []byte("a.yaml")}, {filepath.Join(dir, "linked/b.yaml"), []byte("b.yaml")},
+		{filepath.Join(dir, "a.yaml"), []byte("a.yaml"), true}, {filepath.Join(dir, "linked/b.yaml"), []byte("b.yaml"), true},
 	}, sources)
 
 	require.NoError(t, os.Symlink("gone", filepath.Join(dir, "pools")))
