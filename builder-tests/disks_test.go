@@ -140,7 +140,7 @@ func TestAnOrdinaryUserVerifiesAnImage(t *testing.T) {
 		Args: []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
 			"./kubeletsvc", "verify", "--root=image", "--format=json", "--verbose", "--kubeadm-config=-"},
 		Dir:   public,
-		Stdin: "apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration\n",
+		Stdin: "apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration\ndiscovery: {file: {kubeConfigPath: /a}}\n",
 	}.Run(t)
 	assert.Len(t, requireWired(t, imageResult(t, out), report.Static).Joins, 1)
 	assert.Contains(t, out.Stderr, "read "+flagsFile)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
 // Join is the prediction for one object of kubeadm_config.
@@ -83,8 +85,9 @@ func (p *textPage) joins(r Result) {
 	for _, join := range r.Joins {
 		width = max(width, utf8.RuneCountInString(text.Printable(join.Name)))
 	}
-	for _, join := range r.Joins {
-		row := fmt.Sprintf("  %-*s  %s", width, text.Printable(join.Name), p.paint(join.state()))
+	causes := r.earlyStops()
+	for i, join := range r.Joins {
+		row := fmt.Sprintf("  %-*s  %s", width, text.Printable(join.Name), p.paint(join.state(causes[i+1])))
 		if !p.isVerbose {
 			p.line("%s", row+join.registration())
 			continue
@@ -100,12 +103,26 @@ func (p *textPage) joins(r Result) {
 	}
 }
 
-func (j Join) state() (style, words string) {
+// earlyStops says, by the number of a join, what stops its machines before they get as far as kubelet.
+func (r Result) earlyStops() map[int]string {
+	causes := map[int]string{}
+	for _, f := range r.With(finding.Error) {
+		switch f.Code {
+		case finding.TemplateInvalid.Code:
+			causes[f.JoinNumber] = "template will be refused"
+		case finding.PatchInvalid.Code, finding.PreflightFails.Code:
+			causes[f.JoinNumber] = cmp.Or(causes[f.JoinNumber], "kubeadm will stop")
+		}
+	}
+	return causes
+}
+
+func (j Join) state(earlyStop string) (style, words string) {
 	switch {
 	case j.Verdict == NotWired:
 		return red, "not wired"
 	case j.Startup == Refused:
-		return red, "kubelet will not start"
+		return red, cmp.Or(earlyStop, "kubelet will not start")
 	case j.Failed:
 		return red, "has errors"
 	case j.Verdict == Unknown:

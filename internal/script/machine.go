@@ -22,6 +22,9 @@ const Computed = "unknown0value"
 // ComputedPattern matches Computed and the words that stand in for placeholders.
 const ComputedPattern = `unknown\d+value`
 
+// Excerpt is a line that marks a text as only a part of the real file, so that the positions of its lines mean nothing.
+const Excerpt = "# excerpt of a longer file\n"
+
 var computed = lazy.Regexp(ComputedPattern)
 
 // IsComputed reports whether some of a text is not known.

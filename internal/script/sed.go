@@ -27,7 +27,8 @@ func (p *process) sed(args []string) {
 	commands, isKnown := parser.commands()
 	isKnown = isKnown && !options.has("-f", "--file", "-n", "--quiet", "-z", "-s")
 	edit := func(text string) string {
-		if !isKnown || computedLine().MatchString(text) {
+		isMisplaced := strings.Contains(text, Excerpt) && slices.ContainsFunc(commands, sedCommand.countsLines)
+		if !isKnown || isMisplaced || computedLine().MatchString(text) {
 			return Computed + "\n"
 		}
 		return p.runSed(slices.Clone(commands), text)
@@ -57,6 +58,12 @@ type sedCommand struct {
 	isGlobal bool
 	// isInRange is true between a line that matches from and one that matches to.
 	isInRange bool
+}
+
+// countsLines reports whether the command picks a line by its position. "$a" only adds to the end, wherever that is.
+func (c sedCommand) countsLines() bool {
+	isPosition := func(a *sedAddress) bool { return a != nil && a.pattern == nil && (a.number > 0 || c.verb != 'a') }
+	return isPosition(c.from) || isPosition(c.to)
 }
 
 func (c *sedCommand) selects(line string, number int, isLast bool) bool {

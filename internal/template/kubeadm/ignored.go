@@ -8,7 +8,8 @@ import (
 
 // findIgnoredParts finds the parts of a document that the prediction lacks. Without a finding it would look sound.
 func (o *Object) findIgnoredParts(doc manifest.Document) {
-	if len(doc.Omitted) > 0 {
+	o.isPartial = len(doc.Omitted) > 0
+	if o.isPartial {
 		o.findings.add(incomplete(doc.Omitted[0],
 			"Lines that hold only a placeholder are filled in later, so the prediction leaves them out."))
 	}

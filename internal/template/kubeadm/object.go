@@ -67,6 +67,8 @@ type Object struct {
 	clusterName string
 	// unrendered marks an object that clusterctl has yet to process.
 	unrendered bool
+	// isPartial marks an object from which lines with placeholders were left out.
+	isPartial bool
 	// controlPlane is that of the same cluster, if the input has it.
 	controlPlane *Object
 	// hasMachines marks an object that a Machine or a pool outside any topology boots from.

@@ -53,7 +53,7 @@ func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
 			config.add(p.registration.At(name), flag, "  "+name+": "+scalar(value))
 		}
 	}
-	config.add(p.object.Origin, "", "---\nkind: "+kind+"\nnodeRegistration:\n")
+	config.add(p.object.Origin, "", "---\n"+script.Excerpt+"kind: "+kind+"\nnodeRegistration:\n")
 	field("criSocket", "container-runtime-endpoint")
 	for i, argument := range p.givenArguments() {
 		if i == 0 {

@@ -19,6 +19,7 @@ func (p *predictor) validate(minor int) {
 		Node:           p.section,
 		Cluster:        p.clusterConfiguration(),
 		FromClusterAPI: p.object.isClusterAPI(),
+		IsPartial:      p.object.isPartial,
 		Joins:          p.machine.Role != FirstControlPlane,
 		IsControlPlane: p.machine.Role != Worker,
 		IsWindows:      p.machine.OS == Windows,

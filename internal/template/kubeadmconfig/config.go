@@ -21,6 +21,8 @@ type Config struct {
 	Joins   bool
 	// FromClusterAPI means that both have passed Cluster API's schema, and that it fills in what they leave out.
 	FromClusterAPI bool
+	// IsPartial means that lines with placeholders were left out, so nothing can be said to be missing.
+	IsPartial      bool
 	IsControlPlane bool
 	IsWindows      bool
 	// Minor is the 34 of kubeadm 1.34, and ClusterMinor that of the control plane. Each is 0 if it is not known.

@@ -37,7 +37,7 @@ func (c *checker) relations() {
 	isOther := func(item *yamltree.Node) bool { return isKnown(item) && !isAll(item) }
 	c.require(ignored, !slices.ContainsFunc(ignored.List(), isAll) || !slices.ContainsFunc(ignored.List(), isOther),
 		"ignorePreflightErrors", "not name single checks beside all")
-	if !c.FromClusterAPI {
+	if !c.FromClusterAPI && !c.IsPartial {
 		c.completeness()
 	}
 }
@@ -51,8 +51,8 @@ func (c *checker) completeness() {
 	etcd := c.Cluster.Get("etcd")
 	c.require(etcd, !isSet(etcd.Get("local")) || !isSet(etcd.Get("external")), "etcd", "not be both local and external")
 
-	// A file without any discovery is taken for a part, which something completes when the machine joins.
 	discovery := c.Node.Get("discovery")
+	c.require(c.Node, !c.Joins || isSet(discovery), "JoinConfiguration", "have discovery")
 	token, file := discovery.Get("bootstrapToken"), discovery.Get("file")
 	c.require(discovery, isSet(token) != isSet(file), "discovery", "have either bootstrapToken or file")
 	c.require(token, token.Str("apiServerEndpoint") != "", "bootstrapToken", "have apiServerEndpoint")
