@@ -51,6 +51,8 @@ type Judgement struct {
 	RestartRequired bool
 	Findings        []finding.Finding
 	Joins           []Join
+	// Unchecked lists what was passed over in the templates. Each completes "Not checked:".
+	Unchecked []string
 }
 
 // Start runs every check on a start, and weighs what they find together with the caller's own findings.

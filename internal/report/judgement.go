@@ -14,6 +14,11 @@ func (r *Result) SetJudgement(j judge.Judgement) {
 	r.Startup = j.Startup
 	r.Findings = nil
 	r.Joins = nil
+	for _, unchecked := range j.Unchecked {
+		if !slices.Contains(r.Unchecked, unchecked) {
+			r.Unchecked = append(slices.Clip(r.Unchecked), unchecked)
+		}
+	}
 	for _, f := range j.Findings {
 		r.Findings = append(r.Findings, Describe(f))
 	}

@@ -20,13 +20,13 @@ func lint(ctx context.Context, request engine.Request) report.Result {
 	if err != nil {
 		return report.Failure(err)
 	}
-	judged, unchecked, err := templates.Lint(ctx, kubelet.Version(request.Spec.KubeletVersion))
+	judged, err := templates.Lint(ctx, kubelet.Version(request.Spec.KubeletVersion))
 	if err != nil {
 		return report.Failure(err)
 	}
 	result := report.Result{
 		SchemaVersion: report.SchemaVersion, Method: report.Static, NoImage: true,
-		Strict: request.Spec.Strict, Unchecked: unchecked,
+		Strict: request.Spec.Strict,
 	}
 	result.SetJudgement(judged.Ignoring(request.Spec, tree.Style{}))
 	return result

@@ -35,6 +35,8 @@ type Pool struct {
 	Cluster, Infrastructure *yamltree.Node
 	// ControlPlane is that of the same Cluster, which may be the Pool itself. It is nil if the input lacks it.
 	ControlPlane *Pool
+	// Unchecked names the class's variables that have a rule which is not applied.
+	Unchecked []string
 
 	class *clusterClass
 	group string
@@ -61,9 +63,9 @@ func (p *Pool) Taints() *yamltree.Node {
 type clusterClass struct {
 	*yamltree.Node
 	*reader
-	variables []variable
 	// findings are the faults for which the cluster refuses the class itself.
-	findings []finding.Finding
+	findings  []finding.Finding
+	unchecked []string
 }
 
 type reader struct {
@@ -127,7 +129,7 @@ func (c *clusterClass) addPools(clusters []*yamltree.Node) error {
 	if max(definitions, len(spec.List("patches")), len(spec.List("variables"))) > maxItems {
 		return fmt.Errorf("%s: there are too many pools, patches or variables: the limit is %d", c.Origin, maxItems)
 	}
-	c.readVariables()
+	c.unchecked = c.uncheckedVariables()
 	if err := c.checkPatches(); err != nil {
 		return err
 	}
@@ -184,18 +186,26 @@ func (c *clusterClass) addCluster(cluster *yamltree.Node, isUsed map[*yamltree.N
 func (c *clusterClass) definitionOf(pool *yamltree.Node, group string) *yamltree.Node {
 	definitions := workers(c.Get("spec"), group)
 	name := pool.Str("class")
-	if at := slices.IndexFunc(definitions, func(d *yamltree.Node) bool { return d.Str("class") == name }); at >= 0 {
-		return definitions[at]
+	if definition := withField(definitions, "class", name); definition != nil {
+		return definition
 	}
 	isOpen := func(definition *yamltree.Node) bool { return placeholder.In(name + definition.Str("class")) }
 	if len(definitions) == 1 && isOpen(definitions[0]) {
 		return definitions[0]
 	}
 	if name != "" && !slices.ContainsFunc(definitions, isOpen) {
-		fault := schema.Refusal(pool.At("class"), "the ClusterClass has no %s class named %s.", group, name).
-			Fixf("Name one of its classes.")
-		fault.InTemplate = true
-		c.missing = append(c.missing, fault)
+		c.missing = append(c.missing, schema.Refusal(pool.At("class"), "the ClusterClass has no %s class named %s.",
+			group, name).Fixf("Name one of its classes."))
+	}
+	return nil
+}
+
+// withField returns the first item in which a field has a value, or nil.
+func withField(items []*yamltree.Node, field, value string) *yamltree.Node {
+	for _, item := range items {
+		if item.Str(field) == value {
+			return item
+		}
 	}
 	return nil
 }
@@ -208,7 +218,7 @@ func templateRef(definition *yamltree.Node, part string) *yamltree.Node {
 
 // add returns nil if the pool does not boot from a Kubeadm template of the input.
 func (c *clusterClass) add(pool *Pool) *Pool {
-	pool.class = c
+	pool.class, pool.Unchecked = c, c.unchecked
 	pool.reference = templateRef(pool.definition, "bootstrap")
 	if kind := pool.reference.Str("kind"); schema.ConfigPaths[kind] == nil || !strings.HasSuffix(kind, "Template") {
 		return nil

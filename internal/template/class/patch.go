@@ -53,8 +53,6 @@ func (p *Pool) Patch(version string) (Patched, error) {
 
 func (p *patcher) add(findings ...finding.Finding) { p.Findings = appendFew(p.Findings, findings...) }
 
-func named(name string) finding.Subject { return finding.Value(name) }
-
 // fail reports what stops the whole topology. That is only possible if we have not seen all that comes before it.
 func (p *patcher) fail(at pos.Origin, reason string) {
 	fault := finding.TemplateInvalid.At(at, "The cluster cannot apply this patch, and so makes no machine: %s.", reason).

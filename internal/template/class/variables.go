@@ -13,24 +13,26 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
-// variable is one that a class defines.
-type variable struct {
-	name       string
-	isRequired bool
-	// written is the variable's OpenAPI schema, and schema is the same when it is ready to check a value.
-	written *yamltree.Node
-	schema  schema.Schema
+// variable returns the class's definition of a variable, or nil.
+func (c *clusterClass) variable(name string) *yamltree.Node {
+	return withField(c.List("spec", "variables"), "name", name)
 }
 
-func (c *clusterClass) readVariables() {
-	for _, item := range c.List("spec", "variables") {
-		written := item.Get("schema", "openAPIV3Schema")
-		c.variables = append(c.variables, variable{item.Str("name"), item.IsTrue("required"), written, schema.New(written)})
+func (c *clusterClass) defines(name string) bool { return name == "builtin" || c.variable(name) != nil }
+
+func schemaOf(variable *yamltree.Node) *yamltree.Node {
+	return variable.Get("schema", "openAPIV3Schema")
+}
+
+// uncheckedVariables names those that have a rule which is not applied.
+func (c *clusterClass) uncheckedVariables() []string {
+	var names []string
+	for _, variable := range c.List("spec", "variables") {
+		if schema.HasUnchecked(schemaOf(variable)) {
+			names = append(names, variable.Str("name"))
+		}
 	}
-}
-
-func (c *clusterClass) defines(name string) bool {
-	return name == "builtin" || slices.ContainsFunc(c.variables, func(v variable) bool { return v.name == name })
+	return names
 }
 
 // hasOtherVariables reports whether a Runtime Extension defines variables too, which we cannot see.
@@ -56,19 +58,21 @@ func (p *patcher) setVariables() {
 	p.setGiven(given.List())
 	isOpen := func(item *yamltree.Node) bool { return placeholder.In(item.Str() + item.Str("name")) }
 	isPartlyKnown := p.Cluster == nil || isOpen(given) || slices.ContainsFunc(given.List(), isOpen)
-	for _, v := range p.class.variables {
-		switch byDefault := v.written.Get("default"); {
-		case p.data.Variables.Get(v.name) != nil:
-		case v.isRequired && p.Cluster == nil && byDefault.Plain() == "":
-			// Such a default only marks a value that each Cluster is meant to give.
-			p.data.Variables.Fields[v.name] = p.unknownVariable(v)
-		case !byDefault.Is(yamltree.Null):
-			p.data.Variables.Fields[v.name] = p.withDefaults(byDefault, v.written, p.shaped)
-		case v.isRequired && isPartlyKnown:
-			p.data.Variables.Fields[v.name] = p.unknownVariable(v)
-		case v.isRequired:
-			p.add(schema.Refusal(p.Cluster.At("spec", "topology"), "the ClusterClass requires the variable %s.", v.name).
-				Fixf("Add it to spec.topology.variables.").About(named(v.name)))
+	for _, variable := range p.class.List("spec", "variables") {
+		name, isRequired, definition := variable.Str("name"), variable.IsTrue("required"), schemaOf(variable)
+		value := definition.Get("default")
+		// An empty default only marks a value that each Cluster is meant to give.
+		isLeftOpen := p.Cluster == nil && value.Plain() == "" || isPartlyKnown && value.Is(yamltree.Null)
+		if isRequired && isLeftOpen {
+			value = yamltree.NewString("${"+name+"}", definition.At())
+		}
+		switch {
+		case p.data.Variables.Get(name) != nil:
+		case !value.Is(yamltree.Null):
+			p.data.Variables.Fields[name] = p.withDefaults(value, definition, true)
+		case isRequired:
+			p.add(schema.Refusal(p.Cluster.At("spec", "topology"), "the ClusterClass requires the variable %s.", name).
+				Fixf("Add it to spec.topology.variables.").About(finding.Value(name)))
 		}
 	}
 	p.setGiven(p.topology.List("variables", "overrides"))
@@ -81,53 +85,42 @@ func (p *patcher) setGiven(items []*yamltree.Node) {
 			return
 		}
 		name := item.Str("name")
-		at := slices.IndexFunc(p.class.variables, func(v variable) bool { return v.name == name })
-		if at < 0 {
-			if name != "" && !placeholder.In(name) && !p.class.hasOtherVariables() {
-				p.add(schema.Refusal(item.At("name"), "the ClusterClass has no variable %s.", name).
-					Fixf("Correct its name, or remove it.").About(named(name)))
-			}
-			continue
+		if variable := p.class.variable(name); variable != nil {
+			definition := schemaOf(variable)
+			value := cmp.Or(yamltree.FirstOf(item.Get("value"), definition.Get("default")), &yamltree.Node{Origin: item.Origin})
+			p.add(p.check(name, value, definition)...)
+			p.data.Variables.Fields[name] = p.withDefaults(value, definition, true)
+		} else if name != "" && !placeholder.In(name) && !p.class.hasOtherVariables() {
+			p.add(schema.Refusal(item.At("name"), "the ClusterClass has no variable %s.", name).
+				Fixf("Correct its name, or remove it.").About(finding.Value(name)))
 		}
-		v := p.class.variables[at]
-		value := cmp.Or(yamltree.FirstOf(item.Get("value"), v.written.Get("default")), &yamltree.Node{Origin: item.Origin})
-		p.add(p.check(v, value)...)
-		p.data.Variables.Fields[name] = p.withDefaults(value, v.written, p.shaped)
 	}
 }
 
-func (p *patcher) check(v variable, value *yamltree.Node) []finding.Finding {
+func (p *patcher) check(name string, value, definition *yamltree.Node) []finding.Finding {
 	findings, isChecked := p.class.checked[value]
 	if isChecked {
 		return findings
 	}
-	filled := p.withDefaults(value, v.written, asWritten)
+	filled := p.withDefaults(value, definition, false)
 	// At worst each part of the value is held against each part of the schema.
 	const comparisonsInStep = 16
-	if p.class.spend(p.class.spendOn(filled) * p.class.spendOn(v.written) / comparisonsInStep) {
-		findings = v.schema.Check(v.name, filled)
+	if p.class.spend(p.class.spendOn(filled) * p.class.spendOn(definition) / comparisonsInStep) {
+		findings = schema.CheckVariable(name, filled, definition)
 	}
 	p.class.checked[value] = findings
 	return findings
 }
 
-func (p *patcher) unknownVariable(v variable) *yamltree.Node {
-	return p.withDefaults(yamltree.NewString("${"+v.name+"}", v.written.At()), v.written, p.shaped)
-}
-
-// substitute returns what takes the place of a placeholder whose type is not a string.
-type substitute func(value, definition *yamltree.Node) *yamltree.Node
-
-func asWritten(value, _ *yamltree.Node) *yamltree.Node { return value }
-
 // withDefaults fills in the defaults below a value. They apply only where their parent exists.
-func (p *patcher) withDefaults(value, definition *yamltree.Node, forPlaceholder substitute) *yamltree.Node {
+// With shapes, a placeholder whose type is not a string is shaped as well.
+func (p *patcher) withDefaults(value, definition *yamltree.Node, shapes bool) *yamltree.Node {
 	switch {
 	case definition == nil || !p.class.spend(1+len(definition.Get("properties").Keys())):
 	case value.Is(yamltree.List):
 		filled := yamltree.NewList(value.Origin)
 		for _, item := range value.Items {
-			filled.Items = append(filled.Items, p.withDefaults(item, definition.Get("items"), forPlaceholder))
+			filled.Items = append(filled.Items, p.withDefaults(item, definition.Get("items"), shapes))
 		}
 		return filled
 	case value.Is(yamltree.Mapping):
@@ -140,11 +133,11 @@ func (p *patcher) withDefaults(value, definition *yamltree.Node, forPlaceholder 
 		}
 		for name, field := range filled.Fields {
 			filled.Fields[name] = p.withDefaults(field,
-				yamltree.FirstOf(properties.Get(name), definition.Get("additionalProperties")), forPlaceholder)
+				yamltree.FirstOf(properties.Get(name), definition.Get("additionalProperties")), shapes)
 		}
 		return filled
-	case definition.Str("type") != "string" && placeholder.IsWhole(value.Text):
-		return forPlaceholder(value, definition)
+	case shapes && definition.Str("type") != "string" && placeholder.IsWhole(value.Text):
+		return p.shaped(value, definition)
 	}
 	return value
 }
@@ -157,7 +150,7 @@ var defaultValue = lazy.Regexp(`^\$\{ *\w+ *:?[=-]([^$]*)\}$`)
 func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 	if match := defaultValue().FindStringSubmatch(value.Text); match != nil {
 		if documents, _ := yamltree.Parse(match[1], func(int) pos.Origin { return value.Origin }); len(documents) == 1 {
-			return p.withDefaults(documents[0], definition, p.shaped)
+			return p.withDefaults(documents[0], definition, true)
 		}
 	}
 	part := func() *yamltree.Node { return yamltree.NewString(p.class.renderer.NewPlaceholder(), value.Origin) }
@@ -166,7 +159,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 		p.data.Switches[value] = true
 	case "array":
 		p.Undecided = true
-		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition, p.shaped)
+		return p.withDefaults(yamltree.NewList(value.Origin, part()), definition, true)
 	case "object":
 		p.isPartial = true
 		p.Undecided = true
@@ -176,7 +169,7 @@ func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
 				fields.Fields[name.Text] = part()
 			}
 		}
-		return p.withDefaults(fields, definition, p.shaped)
+		return p.withDefaults(fields, definition, true)
 	}
 	return value
 }

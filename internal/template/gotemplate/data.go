@@ -1,8 +1,6 @@
 package gotemplate
 
-import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-)
+import "github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 
 // Data is what templates see as the dot. A placeholder in it is taken to be a value that is not empty.
 type Data struct {

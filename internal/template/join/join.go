@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -49,6 +50,9 @@ func Read(sources []manifest.Source, names []string) (*Templates, error) {
 		contents[source.Name] = source.Content
 	}
 	t.files = text.NewFiles(func(name string) ([]byte, error) { return contents[name], nil })
+	for i := range t.findings {
+		t.findings[i].InTemplate = true
+	}
 	quote(t.findings, pos.Origin{}, t.files, t.files)
 	t.used, t.otherOS, err = kubeadm.Select(input.Objects, names, "")
 	return t, err
@@ -90,7 +94,22 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 			return judged, errTooManyFindings
 		}
 	}
+	judged.Unchecked = t.unchecked()
 	return judged.WithJoins(image, joins).With(slices.Concat(t.findings, leftOut(t.otherOS))...), nil
+}
+
+// unchecked lists the rules of ClusterClasses that only the cluster applies.
+func (t *Templates) unchecked() []string {
+	variables := map[string]bool{}
+	for _, object := range t.used {
+		for _, name := range object.UncheckedVariables {
+			variables[name] = true
+		}
+	}
+	if len(variables) == 0 {
+		return nil
+	}
+	return []string{"rules such as those in CEL, for the variables " + text.Some(slices.Sorted(maps.Keys(variables)))}
 }
 
 // judgePool boots each kind of machine of an object. shared is the image's Target, with a memory of its files.

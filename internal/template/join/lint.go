@@ -23,14 +23,12 @@ import (
 )
 
 // Lint judges each pool as on a sound image of its own release and operating system. fallback is the release of
-// the pools that name none, and may be "". Each of unchecked completes "Not checked:".
-func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
-	judged judge.Judgement, unchecked []string, err error,
-) {
+// the pools that name none, and may be "".
+func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.Judgement, error) {
 	l := linter{images: map[imageKind]*start.Start{}, programs: programsOfUnits(t.whole)}
 	isEverywhere := func(name string) bool { return path.Dir(name) == "/bin" || path.Dir(name) == "/usr/bin" }
 	l.needed = slices.DeleteFunc(slices.Clone(l.programs), isEverywhere)
-	judged = judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
+	judged := judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
 	var unversioned, ofOtherRelease []string
 	total := 0
 	for _, object := range t.used {
@@ -49,12 +47,12 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 			err = errTooManyFindings
 		}
 		if err != nil {
-			return judged, nil, err
+			return judged, err
 		}
 		judged.Joins = append(judged.Joins, join)
 	}
 
-	unchecked = []string{"the image, with its service, runtime and kernel; kubeletsvc verify --root does that"}
+	unchecked := []string{"the image, with its service, runtime and kernel; kubeletsvc verify --root does that"}
 	if len(l.needed) > 0 {
 		slices.Sort(l.needed)
 		unchecked = append(unchecked, "whether the image suits these: "+strings.Join(slices.Compact(l.needed), ", "))
@@ -67,7 +65,8 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (
 		unchecked = append(unchecked, fmt.Sprintf("release 1.%d for %s, since a pool's own version comes first",
 			fallback.Minor(), text.Some(ofOtherRelease)))
 	}
-	return judged, unchecked, nil
+	judged.Unchecked = append(unchecked, t.unchecked()...)
+	return judged, nil
 }
 
 type imageKind struct {

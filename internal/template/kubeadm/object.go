@@ -55,6 +55,8 @@ type Object struct {
 	OtherVersions []Version
 	// ControlPlaneVersion is the version of the cluster's control plane, if the input has it.
 	ControlPlaneVersion Version
+	// UncheckedVariables names those of the object's ClusterClass that have a rule which is not applied.
+	UncheckedVariables []string
 
 	// otherNames also select the object. A pool has that of its template among them.
 	otherNames []string

@@ -61,7 +61,7 @@ func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
 		}
 		name := strings.TrimSpace(scalar(argument.Name))
 		text := "  - name: " + name + "\n    value: " + scalar(argument.Value)
-		if p.machine.Minor < firstWithV1beta4 {
+		if p.machine.Minor < kubeadmconfig.FirstWithV1beta4 {
 			text = "    " + name + ": " + scalar(argument.Value)
 		}
 		config.add(argument.Origin, argument.Name, text)

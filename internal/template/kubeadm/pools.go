@@ -48,7 +48,7 @@ func (o *Object) forPool(pool *class.Pool, hasSeveralClusters bool) *Object {
 		Name: pool.Name, Namespace: o.Namespace, Kind: o.Kind, Origin: o.Origin, Roles: o.Roles,
 		OS: osFromMachine(pool.Infrastructure), otherNames: []string{o.Name},
 		apiVersion: o.apiVersion, network: pool.Cluster.Get("spec", "clusterNetwork"), nodeTaints: pool.Taints().List(),
-		pool: pool, template: o,
+		pool: pool, template: o, UncheckedVariables: pool.Unchecked,
 	}
 	if cluster := pool.Cluster.Str("metadata", "name"); cluster != "" {
 		object.otherNames = append(object.otherNames, pool.Name, cluster+"-"+pool.Name)

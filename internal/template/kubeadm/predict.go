@@ -89,7 +89,6 @@ type predictor struct {
 
 // The releases of kubeadm that changed what it reads or writes.
 const (
-	firstWithV1beta4         = 31
 	firstWithInstanceGate    = 32
 	firstWithInstanceConfig  = 34
 	firstWithoutPauseFlag    = 35
@@ -112,6 +111,7 @@ func (o *Object) Predict(machine Machine) *Prediction {
 		p.findings.add(schema.Refusal(joinsControlPlane.Origin, "a worker may not have joinConfiguration.controlPlane.").
 			Fixf("Remove it."))
 	}
+	p.findings.add(schema.CheckNetwork(o.network)...)
 	p.checkUserData()
 	// What a profile does not describe may be written all the same. That matters only if a check reads it.
 	machine.Overlay.NotCollected.Overlook(p.boot)

@@ -136,3 +136,11 @@ func find(root *yamltree.Node, path string) []*yamltree.Node {
 	}
 	return fields
 }
+
+// unless returns a requirement that is not met, and otherwise "".
+func unless(isMet bool, requirement string) string {
+	if isMet {
+		return ""
+	}
+	return requirement
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
 // require reports a mapping or a list that is set, and does not meet a requirement.
@@ -92,7 +93,7 @@ func (c *checker) subnet(field *yamltree.Node, name string, size func(netip.Pref
 	var requirement string
 	hasFamily := map[int]bool{}
 	for written := range strings.SplitSeq(field.Text, ",") {
-		subnet, err := netip.ParsePrefix(withoutLeadingZeros(written))
+		subnet, err := schema.ParseSubnet(written)
 		if err != nil || hasFamily[subnet.Addr().BitLen()] {
 			c.refuse(field, name, "be one subnet such as 10.96.0.0/16, or one of each IP family with only a comma between")
 			return

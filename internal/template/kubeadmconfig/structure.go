@@ -1,30 +1,58 @@
 package kubeadmconfig
 
 import (
+	"cmp"
 	_ "embed" // The structure is built in.
 	"math"
 	"strings"
-	"sync"
-	"time"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
 //go:embed structure.yaml
 var structureText string
 
-var structure = sync.OnceValue(func() *yamltree.Node {
-	documents, _ := yamltree.Parse(structureText, func(int) pos.Origin { return pos.Origin{} })
-	return documents[0]
+// structureOf returns the schemas of one version, as the properties of another.
+var structureOf = lazy.Memo(func(version string) *schema.Schema {
+	documents, _ := yamltree.Parse(structureText, yamltree.InFile(""))
+	return expand(documents[0], version)
 })
+
+var scalars = map[string]*schema.Schema{
+	"any":      {},
+	"string":   {Type: "string"},
+	"boolean":  {Type: "boolean"},
+	"number":   {Type: "integer", Maximum: float64(math.MaxInt32)},
+	"duration": {Type: "string", Format: schema.GoDuration},
+	"time":     {Type: "string", Format: "date-time"},
+}
+
+// expand turns the short form of structure.yaml into a schema.
+func expand(short *yamltree.Node, version string) *schema.Schema {
+	switch short.Shape {
+	case yamltree.Scalar:
+		return scalars[short.Text]
+	case yamltree.List:
+		return &schema.Schema{Type: "array", Items: expand(short.Items[0], version)}
+	}
+	mapping := &schema.Schema{Type: "object", Properties: map[string]*schema.Schema{}}
+	for key, field := range short.Fields {
+		if name, only, _ := strings.Cut(key, " "); name == "*" {
+			mapping.AdditionalProperties = expand(field, version)
+		} else if only == "" || only == version {
+			mapping.Properties[name] = expand(field, version)
+		}
+	}
+	return mapping
+}
 
 // The releases of kubeadm that changed which versions of its configuration it reads.
 const (
-	firstWithV1beta4    = 31
+	FirstWithV1beta4    = 31
 	firstWithoutV1beta3 = 37
 )
 
@@ -43,84 +71,31 @@ func (c *checker) document(document *yamltree.Node) {
 	case version != "v1beta3" && version != "v1beta4" || version == apiVersion.Str():
 		unreadable("kubeadm cannot read this apiVersion.", "Write kubeadm.k8s.io/v1beta4, or v1beta3 before 1.31.")
 		return
-	case version == "v1beta4" && c.Minor != 0 && c.Minor < firstWithV1beta4:
+	case version == "v1beta4" && c.Minor != 0 && c.Minor < FirstWithV1beta4:
 		unreadable("kubeadm cannot read v1beta4 before 1.31.",
 			"Write this as v1beta3, or use an image with a newer kubeadm.")
 	case version == "v1beta3" && c.Minor >= firstWithoutV1beta3:
 		unreadable("kubeadm cannot read v1beta3 from 1.37 on.",
 			"Write this as v1beta4. The command kubeadm config migrate of 1.36 does that.")
 	}
-	c.fit(document, structure().Get(document.Str("kind")), document.Str("kind"), version)
-}
-
-// fit holds a field against its part of the structure.
-func (c *checker) fit(field, wanted *yamltree.Node, name, version string) {
-	if !isSet(field) || placeholder.Is(field) || wanted.Str() == "any" {
-		return
-	}
-	if requirement := unmet(field, wanted); requirement != "" {
-		found := refusal(field, name, requirement)
-		if field.Typed != nil && wanted.Str() == "string" {
-			found = found.Fixf("Put the value in quotes.")
-		} else if strings.HasSuffix(name, "xtraArgs") {
-			found = found.Fixf("Write it as a mapping in v1beta3, and as a list of names and values in v1beta4.")
-		}
-		c.add(field.Str(), found)
-		return
-	}
-	for _, item := range field.List() {
-		c.fit(item, wanted.Items[0], "an item of "+name, version)
-	}
-	for _, key := range field.Keys() {
-		if part := yamltree.FirstOf(wanted.Get(key), wanted.Get(key+" "+version), wanted.Get("*")); part != nil {
-			c.fit(field.Get(key), part, key, version)
-		} else if !placeholder.In(key) {
-			c.unknownField(field.At(key), wanted, name, key, version)
+	var v schema.Validator
+	v.Validate(structureOf(version).Properties[document.Str("kind")], document, document.Str("kind"))
+	for _, fault := range v.Faults {
+		switch {
+		case fault.Value.Is(yamltree.Null):
+			// kubeadm reads an item without a value as an empty one.
+		case fault.Requirement != "":
+			c.add(fault.Value.Text,
+				refusal(fault.Value, fault.Name, fault.Requirement).Fixf("%s", cmp.Or(fault.Fix, "Correct the template.")))
+		default:
+			// This is a warning, because kubeadm init and join go on. Only kubeadm config validate stops there.
+			found := finding.FieldIgnored.
+				At(fault.Value.Origin, "In %s, %s has no field %s, so kubeadm ignores it.", version, fault.Name, fault.Field).
+				About(finding.Value(fault.Field)).Fixf("Correct its name or its place, or remove it.")
+			if fault.Meant != "" {
+				found = found.Fixf("Write %s.", fault.Meant)
+			}
+			c.add("", found)
 		}
 	}
-}
-
-// unknownField is a warning, because kubeadm init and join go on. Only kubeadm config validate stops there.
-func (c *checker) unknownField(at pos.Origin, wanted *yamltree.Node, parent, key, version string) {
-	found := finding.FieldIgnored.At(at, "In %s, %s has no field %s, so kubeadm ignores it.", version, parent, key).
-		About(finding.Value(key)).Fixf("Correct its name or its place, or remove it.")
-	var names []string
-	for _, name := range wanted.Keys() {
-		names = append(names, strings.TrimSuffix(name, " "+version))
-	}
-	if meant := text.Closest(key, names); meant != "" {
-		found = found.Fixf("Write %s.", meant)
-	}
-	c.add("", found)
-}
-
-// unmet completes "It must" for a field of the wrong type, and returns "" for any other.
-func unmet(field, wanted *yamltree.Node) string {
-	isString := field.Is(yamltree.Scalar) && field.Typed == nil
-	switch {
-	case wanted.Is(yamltree.List):
-		return unless(field.Is(yamltree.List), "be a list")
-	case wanted.Is(yamltree.Mapping):
-		return unless(field.Is(yamltree.Mapping), "be a mapping")
-	case wanted.Text == "boolean":
-		_, isBoolean := field.Typed.(bool)
-		return unless(isBoolean, "be true or false")
-	case wanted.Text == "number":
-		number, isNumber := field.Typed.(int)
-		return unless(isNumber && number <= math.MaxInt32, "be a whole number")
-	case wanted.Text == "duration":
-		_, err := time.ParseDuration(field.Text)
-		return unless(isString && err == nil, "be a duration such as 1h30m")
-	case wanted.Text == "time":
-		_, err := time.Parse(time.RFC3339, field.Text)
-		return unless(err == nil, "be a time such as 2030-01-31T12:00:00Z")
-	}
-	return unless(isString, "be a string")
-}
-
-func unless(isMet bool, requirement string) string {
-	if isMet {
-		return ""
-	}
-	return requirement
 }

@@ -11,10 +11,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
 // rule says what some fields must be, if they are set.
@@ -31,17 +31,19 @@ var nodeRules = []rule{
 		"be an IP address that other machines can reach"},
 	{"localAPIEndpoint.bindPort controlPlane.localAPIEndpoint.bindPort",
 		func(port string) bool { return port == "0" || isPort(port) }, "be from 1 to 65535"},
-	{"certificateKey controlPlane.certificateKey", matches(`^[0-9a-fA-F]{64}$`), "be 64 hexadecimal digits"},
+	{"certificateKey controlPlane.certificateKey", schema.Matches(`^[0-9a-fA-F]{64}$`), "be 64 hexadecimal digits"},
 	{"bootstrapTokens[].token discovery.bootstrapToken.token discovery.tlsBootstrapToken",
-		matches(`^[a-z0-9]{6}\.[a-z0-9]{16}$`), "be 6 and then 16 small letters or digits, with a dot between them"},
-	{"bootstrapTokens[].expires", matches(`^$`), "be left out, because it cannot stand beside ttl, which has a default"},
-	{"bootstrapTokens[].usages[]", matches(`^(signing|authentication)$`), "be signing or authentication"},
-	{"bootstrapTokens[].groups[]", matches(`^system:bootstrappers:[a-z0-9:-]*[a-z0-9]$`),
+		schema.Matches(`^[a-z0-9]{6}\.[a-z0-9]{16}$`), "be 6 and then 16 small letters or digits, with a dot between them"},
+	{"bootstrapTokens[].expires", schema.Matches(`^$`),
+		"be left out, because it cannot stand beside ttl, which has a default"},
+	{"bootstrapTokens[].usages[]", schema.Matches(`^(signing|authentication)$`), "be signing or authentication"},
+	{"bootstrapTokens[].groups[]", schema.Matches(`^system:bootstrappers:[a-z0-9:-]*[a-z0-9]$`),
 		"be system:bootstrappers: and a name in lower case"},
 	{"discovery.bootstrapToken.apiServerEndpoint", hasPort, "be a host and a port, as in api.example.com:6443"},
 	{"discovery.file.kubeConfigPath", isFileOrHTTPS, "be a file or an https URL"},
-	{"caCertPath", matches(`^([A-Za-z]:)?[/\\].*\.crt$`), "be an absolute path that ends in .crt"},
-	{"nodeRegistration.imagePullPolicy", matches(`^(Always|IfNotPresent|Never)$`), "be Always, IfNotPresent or Never"},
+	{"caCertPath", schema.Matches(`^([A-Za-z]:)?[/\\].*\.crt$`), "be an absolute path that ends in .crt"},
+	{"nodeRegistration.imagePullPolicy", schema.Matches(`^(Always|IfNotPresent|Never)$`),
+		"be Always, IfNotPresent or Never"},
 }
 
 var clusterRules = []rule{
@@ -52,7 +54,7 @@ var clusterRules = []rule{
 	{"controlPlaneEndpoint", isEndpoint, "be an IP address or a DNS name in lower case, with or without a port"},
 	{"certificatesDir etcd.local.dataDir etcd.external.caFile etcd.external.certFile etcd.external.keyFile",
 		path.IsAbs, "be an absolute path"},
-	{"imageRepository dns.imageRepository etcd.local.imageRepository", matches(repositoryPattern),
+	{"imageRepository dns.imageRepository etcd.local.imageRepository", schema.Matches(repositoryPattern),
 		"be a registry and a path in lower case, as in example.com/k8s, with no scheme, tag or final slash"},
 }
 
@@ -65,30 +67,18 @@ const (
 )
 
 // isRelease also takes a label such as stable-1.34, which kubeadm looks up.
-var isRelease = matches(`^((release|ci)/)?(v?\d+\.\d+\.\d+([-+][\w.+-]+)?|(latest|stable)(-[1-9][.\d]*)?)$`)
-
-func matches(expression string) func(string) bool {
-	pattern := lazy.Regexp(expression)
-	return func(value string) bool { return pattern().MatchString(value) }
-}
+var isRelease = schema.Matches(`^((release|ci)/)?(v?\d+\.\d+\.\d+([-+][\w.+-]+)?|(latest|stable)(-[1-9][.\d]*)?)$`)
 
 func isDomain(name string) bool { return len(content.IsDNS1123Subdomain(name)) == 0 }
 
 // isHost also takes a wildcard, as a certificate does.
-func isHost(name string) bool { return isIP(name) || isDomain(strings.TrimPrefix(name, "*.")) }
-
-var leadingZeros = lazy.Regexp(`\b0+(\d)`)
-
-// withoutLeadingZeros lets Go read an address such as 10.01.0.1, which Kubernetes still takes.
-func withoutLeadingZeros(address string) string {
-	return leadingZeros().ReplaceAllString(address, "$1")
+func isHost(name string) bool {
+	return schema.ParseIP(name) != nil || isDomain(strings.TrimPrefix(name, "*."))
 }
-
-func isIP(address string) bool { return net.ParseIP(withoutLeadingZeros(address)) != nil }
 
 // isAdvertised also takes 0.0.0.0, for which kubeadm finds the machine's address.
 func isAdvertised(address string) bool {
-	ip := net.ParseIP(withoutLeadingZeros(address))
+	ip := schema.ParseIP(address)
 	return ip != nil && !ip.IsLoopback()
 }
 
@@ -107,7 +97,7 @@ func isEndpoint(endpoint string) bool {
 	if err != nil {
 		host = endpoint
 	}
-	return (port == "" || isPort(port)) && (isIP(host) || isDomain(host))
+	return (port == "" || isPort(port)) && (schema.ParseIP(host) != nil || isDomain(host))
 }
 
 // schemeOf returns the scheme of a URL, which may be "", or "?" if the text is no URL.
@@ -153,9 +143,9 @@ func (c *checker) values() {
 	c.apply(c.Cluster, rule{"encryptionAlgorithm", isAlgorithm, "be one of " + strings.Join(algorithms, ", ")})
 	external := c.Cluster.Get("etcd", "external")
 	if external.Str("caFile")+external.Str("certFile")+external.Str("keyFile") != "" {
-		c.apply(external, rule{"endpoints[] httpEndpoints[]", matches(`^(?i)https:`), "be https URLs"})
+		c.apply(external, rule{"endpoints[] httpEndpoints[]", schema.Matches(`^(?i)https:`), "be https URLs"})
 	} else {
-		c.apply(external, rule{"endpoints[] httpEndpoints[]", matches(`^[A-Za-z][A-Za-z0-9+.-]*:`), "be URLs"})
+		c.apply(external, rule{"endpoints[] httpEndpoints[]", schema.Matches(`^[A-Za-z][A-Za-z0-9+.-]*:`), "be URLs"})
 	}
 	c.registration(c.Node.Get("nodeRegistration"))
 }

@@ -93,6 +93,5 @@ func (x *Index) Missing(reference *yamltree.Node) finding.Finding {
 			kind, name)
 		fault = fault.Fixf("Give only the files that belong together.")
 	}
-	fault.InTemplate = true
 	return fault
 }

@@ -1,13 +1,12 @@
 package schema
 
 import (
+	"cmp"
 	_ "embed" // The structure of the CRDs is built in.
 	"encoding/json"
 	"strings"
-	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
@@ -23,34 +22,27 @@ var (
 	v1beta1 []byte
 	//go:embed v1beta2.json
 	v1beta2 []byte
-
-	// specs has the schema of each kind's spec, by version and kind.
-	specs = map[string]func() map[string]*jsonschema.Schema{"v1beta1": lazySpecs(v1beta1), "v1beta2": lazySpecs(v1beta2)}
 )
 
-func lazySpecs(generated []byte) func() map[string]*jsonschema.Schema {
-	return sync.OnceValue(func() map[string]*jsonschema.Schema {
-		var definitions map[string]*definition
-		if err := json.Unmarshal(generated, &definitions); err != nil {
-			panic(err)
-		}
-		definitions["KubeadmControlPlane"].requireNothing()
-		shared := definitions["KubeadmConfig"].compile(nil)
-		compiled := map[string]*jsonschema.Schema{"KubeadmConfig": shared}
-		for _, kind := range []string{"KubeadmConfigTemplate", "KubeadmControlPlane", "KubeadmControlPlaneTemplate"} {
-			compiled[kind] = definitions[kind].compile(shared)
-		}
-		return compiled
-	})
-}
+// specsOf returns the schema of each kind's spec in one version. It has none for a version that we do not know.
+var specsOf = lazy.Memo(func(version string) map[string]*Schema {
+	var specs map[string]*Schema
+	_ = json.Unmarshal(map[string][]byte{"v1beta1": v1beta1, "v1beta2": v1beta2}[version], &specs)
+	for kind, spec := range specs {
+		spec.complete(specs, kind == "KubeadmControlPlane")
+	}
+	return specs
+})
 
-// requireNothing is for a control plane's own fields. Its webhook fills some of them in, and a base for kustomize
-// leaves others out.
-func (d *definition) requireNothing() {
-	d.Required = nil
-	d.MinProperties = limit{}
-	for _, property := range d.Properties {
-		property.requireNothing()
+// complete follows the references below a schema. A control plane requires none of its own fields, because its webhook
+// fills some of them in, and a base for kustomize leaves others out.
+func (s *Schema) complete(specs map[string]*Schema, isControlPlane bool) {
+	if isControlPlane {
+		s.Required, s.MinProperties = nil, nil
+	}
+	for name, property := range s.Properties {
+		property.complete(specs, isControlPlane)
+		s.Properties[name] = cmp.Or(specs[property.Ref], property)
 	}
 }
 
@@ -64,26 +56,22 @@ var ConfigPaths = map[string][]string{
 
 // CheckObject returns what the cluster refuses in an object of one of the kinds in ConfigPaths.
 func CheckObject(object manifest.Document) []finding.Finding {
-	kind := object.Str("kind")
-	return check(object, kind, object.Get("spec"))
+	return check(object, object.Str("kind"), "spec")
 }
 
 // CheckConfig is CheckObject for only the KubeadmConfig spec in the object.
 func CheckConfig(object manifest.Document) []finding.Finding {
-	return check(object, "KubeadmConfig", object.Get(ConfigPaths[object.Str("kind")]...))
+	return check(object, "KubeadmConfig", ConfigPaths[object.Str("kind")]...)
 }
 
-func check(object manifest.Document, schemaKind string, spec *yamltree.Node) []finding.Finding {
-	kind := object.Str("kind")
+func check(object manifest.Document, schemaKind string, path ...string) []finding.Finding {
+	spec := object.Get(path...)
+	if spec.Is(yamltree.Null) {
+		return nil
+	}
 	_, version, _ := strings.Cut(object.Str("apiVersion"), "/")
-	c := checker{name: "spec", isPartial: len(object.Omitted) > 0}
-	if schemaKind != kind {
-		c.name = ConfigPaths[kind][len(ConfigPaths[kind])-1]
-	}
+	v := Validator{isPartial: len(object.Omitted) > 0}
 	// Its webhook works on v1beta2, and the way there and back drops what is empty.
-	c.dropsEmptyValues = version == "v1beta1" && strings.HasPrefix(kind, "KubeadmControlPlane")
-	if specs[version] != nil && !spec.Is(yamltree.Null) {
-		c.check(Schema{specs[version]()[schemaKind]}, spec)
-	}
-	return append(c.findings, checkWebhook(object.Node)...)
+	v.dropsEmptyValues = version == "v1beta1" && strings.HasPrefix(object.Str("kind"), "KubeadmControlPlane")
+	return append(v.refusals(specsOf(version)[schemaKind], spec, path[len(path)-1], false), checkWebhook(object.Node)...)
 }
