@@ -11,6 +11,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // dependencyCommand models need, want and the other words of a depend function.
@@ -63,6 +64,19 @@ func (r *run) checkDependencies(d *trace.Definition) {
 	if len(runtimes) > 0 && !slices.ContainsFunc(runtimes, r.hasScript) {
 		d.Note(missingRuntime(runtimes[0]).Possible())
 	}
+	for _, service := range slices.Concat(r.services("need"), r.services("want")) {
+		d.Dependencies = append(d.Dependencies, scriptsOf(r.t, service.Text)...)
+	}
+	if at, found := d.Dependencies.Mention(path.Base(r.s.FlagsFile)); found && d.Reach == trace.Kubelet {
+		d.Reach = trace.Wrapper
+		d.Origin = at
+		d.WhyUnknown = "an earlier command that names the flags file"
+	}
+}
+
+// scriptsOf returns another service's init script, and the scripts that it names.
+func scriptsOf(t *target.Target, service string) trace.Scripts {
+	return trace.ReadScripts(t, path.Join("/etc/init.d", service))
 }
 
 func missingRuntime(service flags.Word) finding.Finding {

@@ -12,7 +12,7 @@ import (
 // Isolate has little to do, because OpenRC keeps its state in files, which the sandbox inherits.
 func (c controller) Isolate(_ context.Context, runtime string) (manager.Isolation, error) {
 	var hide []string
-	for _, service := range []string{target.Service, runtime} {
+	for _, service := range append(c.usersOfFlagsFile(), target.Service, runtime) {
 		if service == "" {
 			continue
 		}
@@ -30,6 +30,15 @@ func (c controller) Isolate(_ context.Context, runtime string) (manager.Isolatio
 	return manager.Isolation{Hide: append(hide, failures...)}, nil
 }
 
+// usersOfFlagsFile lists the started services that name the flags file. One that has done its work on this machine
+// will do it again at a node's next boot, when the file holds kubeadm's flags.
+func (c controller) usersOfFlagsFile() []string {
+	return slices.DeleteFunc(c.servicesThatHave("started"), func(service string) bool {
+		_, isUser := scriptsOf(c.w.Target, service).Mention("kubeadm-flags")
+		return !isUser
+	})
+}
+
 func (c controller) Boot(ctx context.Context) error { return c.Reload(ctx) }
 
 func (c controller) StartAlone(ctx context.Context) error {
@@ -37,8 +46,11 @@ func (c controller) StartAlone(ctx context.Context) error {
 	return err
 }
 
-func (c controller) FailedServices(context.Context) []string {
-	entries, _ := c.w.Files.ReadDir(path.Join(stateDir, "failed")) // Without the folder, none has failed.
+func (c controller) FailedServices(context.Context) []string { return c.servicesThatHave("failed") }
+
+// servicesThatHave lists the services in one of OpenRC's states, apart from kubelet's.
+func (c controller) servicesThatHave(state string) []string {
+	entries, _ := c.w.Files.ReadDir(path.Join(stateDir, state)) // Without the folder, none is in that state.
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name)
