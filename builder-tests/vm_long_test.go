@@ -20,7 +20,7 @@ import (
 // leave it so.
 func TestOnARealMachine(t *testing.T) {
 	vm := lab.NewVM(t, lab.BaseDisk())
-	vm.PutProgram(t, lab.Build(t, "linux", "cmd/kubeletsvc-agent", "-tags=faultinject"))
+	vm.PutProgram(t, lab.Build(t, "linux", "cmd/kubeletsvc", "-tags=faultinject"))
 	for _, scenario := range []struct {
 		name string
 		run  func(*testing.T, *lab.VM)
@@ -83,6 +83,8 @@ func causesNoSELinuxDenial(t *testing.T, vm *lab.VM) {
 	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=+/bin/sh -ec 'sysctl -w vm.swappiness=7; "+
 		"modprobe dummy; rm -r /etc/kubernetes; test ! -e /dev/vda; ! mknod /tmp/disk b 254 0'\n")
 	requireWired(t, vm.Result(t, "verify"), report.Live)
+	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=/sbin/modprobe no_such_module\n")
+	assert.Equal(t, report.NotWired, vm.Result(t, "verify").Verdict, "a required module that the kernel lacks")
 	vm.Shell(t, "rm "+unitFile+".d/50-hook.conf; test ! -e /sys/module/dummy").OK(t)
 	assert.Equal(t, "60", vm.Shell(t, "sysctl -n vm.swappiness").OK(t))
 	assert.Equal(t, after, listing(t, vm))

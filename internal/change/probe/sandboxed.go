@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/faultinject"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/sandbox"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
@@ -72,11 +74,25 @@ func (p *probe) sandboxSpec(isolation manager.Isolation) sandbox.Spec {
 	for _, tool := range kernelTools {
 		for _, dir := range []string{"/usr/sbin/", "/sbin/", "/usr/bin/", "/bin/"} {
 			if p.w.Files.IsExecutable(dir + tool) {
-				spec.Files = append(spec.Files, sandbox.File{Path: dir + tool, Content: []byte("#!/bin/sh\n"), Mode: 0o755})
+				spec.Files = append(spec.Files, sandbox.File{Path: dir + tool, Content: p.standIn(dir + tool), Mode: 0o755})
 			}
 		}
 	}
 	return spec
+}
+
+// standIn returns the script that takes a kernel tool's place. modprobe still fails for a module that does not exist.
+func (p *probe) standIn(tool string) []byte {
+	const doNothing = "#!/bin/sh\n"
+	program, _ := p.w.Files.Resolve(tool) // The tool was seen to exist.
+	if path.Base(tool) != "modprobe" || path.Base(program) != "kmod" {
+		return []byte(doNothing)
+	}
+	// Without the running kernel's modules, as in a container, a failure says nothing about a node.
+	const dryRun = doNothing + `test -d "/lib/modules/$(uname -r)" && test -x /bin/bash || exit 0
+exec /bin/bash -c 'exec -a modprobe "$0" --dry-run "$@"' %s "$@"
+`
+	return fmt.Appendf(nil, dryRun, quote.Shell(program))
 }
 
 // dependenciesMatter reports whether a start without the service's dependencies could work where a real one does not.
