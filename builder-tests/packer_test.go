@@ -24,7 +24,7 @@ func TestDemo(t *testing.T) {
 		Env:  []string{"PACKER_NO_COLOR=1"},
 	}.Run(t).OK(t)
 	assert.Contains(t, out, "20-max-pods.conf:3")
-	assert.Contains(t, out, "--register-with-taints=gpu=true:NoSchedule")
+	assert.Contains(t, out, "workers  no known fault  labels: pool=gpu")
 }
 
 func TestValidateReportsEveryBadOption(t *testing.T) {

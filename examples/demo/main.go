@@ -71,7 +71,7 @@ func run(built string) error {
 	if build("catch", "1. kubelet-verify on an image that drops kubeadm's flags. This build should fail.") == nil {
 		return errors.New("the faulty image passed")
 	}
-	if err := build("repair", "2. kubelet repairs it, and shows the verified command line."); err != nil {
+	if err := build("repair", "2. kubelet repairs it, and says what it changed."); err != nil {
 		return err
 	}
 	if build("template", "3. A Cluster API template whose machines would not join. This build should fail.") == nil {
