@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // argsFile is an environment file in which we edit the KUBELET_EXTRA_ARGS line and nothing else.
@@ -46,7 +47,8 @@ func readArgsFile(t *target.Target, name string) (argsFile, error) {
 		return argsFile{}, err
 	}
 	f := argsFile{path: resolved, mode: 0o644, release: unit.Release(t.Files)}
-	if !t.Files.Exists(resolved) {
+	info, err := t.Files.Stat(resolved)
+	if tree.IsAbsent(err) {
 		return f, nil
 	}
 	content, err := t.Files.ReadFile(resolved)
@@ -55,10 +57,6 @@ func readArgsFile(t *target.Target, name string) (argsFile, error) {
 	}
 	if _, err := unit.ParseEnvironmentFile(string(content), f.release); err != nil || text.Oddity(content) != "" {
 		return f, fmt.Errorf("systemd cannot read all of %s; save it as UTF-8 without a byte-order mark", name)
-	}
-	info, err := t.Files.Stat(resolved)
-	if err != nil {
-		return f, err
 	}
 	f.exists = true
 	f.mode = info.Mode

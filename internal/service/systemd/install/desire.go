@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	dropInDir     = unit.KubeletName + ".d"
-	kubeadmDropIn = "10-kubeadm.conf"
-	bootLink      = unit.AdminDir + "/multi-user.target.wants/" + unit.KubeletName
+	dropInDir       = unit.KubeletName + ".d"
+	kubeadmDropIn   = "10-kubeadm.conf"
+	bootLink        = unit.AdminDir + "/multi-user.target.wants/" + unit.KubeletName
+	environmentFile = "/etc/kubeletsvc/kubelet.env"
 	// noStartLimit goes under [Service]. Every release reads it there, and 219 has no StartLimitIntervalSec=.
 	noStartLimit = "StartLimitInterval=0"
 	// marker stands for kubeadm's flags while an install judges the unit.
@@ -78,20 +79,28 @@ func (in *installer) reload() (err error) {
 }
 
 // own adds items that are wholly ours.
-func (in *installer) own(items ...resource.Item) error {
+func (in *installer) own(items ...resource.Item) (err error) {
 	in.desired.Owned = append(in.desired.Owned, items...)
-	return in.applyToOverlay(items...)
+	in.t, err = resource.Supposing(in.t, items...)
+	return err
 }
 
 // share adds items that others edit too.
-func (in *installer) share(items ...resource.Item) error {
+func (in *installer) share(items ...resource.Item) (err error) {
 	in.desired.Shared = append(in.desired.Shared, items...)
-	return in.applyToOverlay(items...)
-}
-
-func (in *installer) applyToOverlay(items ...resource.Item) (err error) {
 	in.t, err = resource.Supposing(in.t, items...)
 	return err
+}
+
+// remove takes away those of the files that pass a test.
+func (in *installer) remove(files []string, isUnwanted func(file string) bool) error {
+	var absences []resource.Item
+	for _, file := range files {
+		if isUnwanted(file) {
+			absences = append(absences, resource.File{Path: file, Absent: true})
+		}
+	}
+	return in.own(absences...)
 }
 
 // unmask removes masks under /etc and /run. A package's mask can stay, because the unit that addUnit writes has a
@@ -109,17 +118,7 @@ func (in *installer) unmask() error {
 }
 
 // dropEarlierOverride removes the override of an earlier install, because addOverride works it out afresh.
-func (in *installer) dropEarlierOverride() error {
-	for _, dropIn := range in.DropIns {
-		if !unit.IsOverride(dropIn) {
-			continue
-		}
-		if err := in.own(resource.File{Path: dropIn, Absent: true}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (in *installer) dropEarlierOverride() error { return in.remove(in.DropIns, unit.IsOverride) }
 
 // disregardVolatileWiring hides wiring under /run from the later steps, so that they write wiring that lasts.
 func (in *installer) disregardVolatileWiring() error {
@@ -163,7 +162,7 @@ func (in *installer) addKubeletConfig() error {
 	if err != nil {
 		return err
 	}
-	others, _ := without(flags.Texts(in.nextCommand().Args(in.Variables)), earlier.args)
+	others, _ := without(flags.Texts(in.nextCommand().Args(in.Variables)), earlier.Args)
 	items, args, err := setup.KubeletConfig(in.t, in.s, others)
 	if err != nil {
 		return err
@@ -217,21 +216,13 @@ func environmentLine(name string, args []string) string {
 
 // setBoot enables or disables the unit, as start_at_boot asks.
 func (in *installer) setBoot() error {
-	if in.s.StartAtBoot {
-		if in.Index.StartsAtBoot(unit.KubeletName) {
-			return nil
-		}
-		return in.own(resource.File{Path: bootLink, Link: in.Fragment})
+	if !in.s.StartAtBoot {
+		return in.remove(in.Index.Links(unit.KubeletName), func(link string) bool { return strings.HasPrefix(link, "/etc/") })
 	}
-	for _, link := range in.Index.Links(unit.KubeletName) {
-		if !strings.HasPrefix(link, "/etc/") {
-			continue
-		}
-		if err := in.own(resource.File{Path: link, Absent: true}); err != nil {
-			return err
-		}
+	if in.Index.StartsAtBoot(unit.KubeletName) {
+		return nil
 	}
-	return nil
+	return in.own(resource.File{Path: bootLink, Link: in.Fragment})
 }
 
 func textFile(name string, lines ...string) resource.File {

@@ -17,7 +17,7 @@ func (in *installer) addExtraArgs() error {
 		return err
 	}
 	inOverride := in.extraArgsGoInOverride()
-	if earlier.file != "" && (inOverride || earlier.file != in.extraArgsFile()) {
+	if earlier.File != "" && (inOverride || earlier.File != in.extraArgsFile()) {
 		withdrawal, err := Withdraw(in.t)
 		if err != nil {
 			return err
@@ -41,23 +41,22 @@ func (in *installer) editExtraArgsFile(c claim) error {
 	if err != nil {
 		return err
 	}
-	if c.file == "" {
-		c = claim{file: name, originalLine: file.lineText(), createdFile: !file.exists}
+	if c.File == "" {
+		c = claim{File: name, OriginalLine: file.lineText(), CreatedFile: !file.exists}
 	}
 	current := file.args()
-	others, place := without(current, c.args)
+	others, place := without(current, c.Args)
 	ours := notYetGiven(in.s.ExtraArgs, others)
-	claimIsIntact := len(others)+len(c.args) == len(current)
-	if file.hasLine() && claimIsIntact && flags.Equivalent(ours, c.args) {
-		return in.makeClaimPrivate()
+	claimIsIntact := len(others)+len(c.Args) == len(current)
+	if file.hasLine() && claimIsIntact && flags.Equivalent(ours, c.Args) {
+		if !in.t.Files.Exists(claimPath(in.t)) {
+			return nil
+		}
+		return in.share(c.stored(in.t)) // This corrects only the mode. Earlier releases let anyone read the claim.
 	}
-	c.args = ours
-	record, err := c.stored(in.t)
-	if err != nil {
-		return err
-	}
+	c.Args = ours
 	line := unit.BareAssignment(unit.ExtraArgsVariable, slices.Insert(others, place, ours...))
-	return in.share(file.with(line), record)
+	return in.share(file.with(line), c.stored(in.t))
 }
 
 // conventionalExtraArgsFile returns the file that this distribution's kubelet package would read.
@@ -152,25 +151,25 @@ func notYetGiven(wanted, others []string) []string {
 // Withdraw takes our arguments off the KUBELET_EXTRA_ARGS line, and keeps everyone else's.
 func Withdraw(t *target.Target) ([]resource.Item, error) {
 	c, err := readClaim(t)
-	if err != nil || c.file == "" {
+	if err != nil || c.File == "" {
 		return nil, err
 	}
 	items := []resource.Item{resource.File{Path: claimPath(t), Absent: true}}
-	if isSpecialFile(t, c.file) {
+	if isSpecialFile(t, c.File) {
 		return items, nil
 	}
-	file, err := readArgsFile(t, c.file)
+	file, err := readArgsFile(t, c.File)
 	if err != nil || !file.hasLine() {
 		return items, err
 	}
-	others, _ := without(file.args(), c.args)
+	others, _ := without(file.args(), c.Args)
 	line := unit.BareAssignment(unit.ExtraArgsVariable, others)
-	originalArgs := unit.SplitVariable(unit.FindExtraArgs(c.originalLine, file.release).Value)
+	originalArgs := unit.SplitVariable(unit.FindExtraArgs(c.OriginalLine, file.release).Value)
 	if slices.Equal(others, originalArgs) {
-		line = c.originalLine // Nobody else has changed the arguments, so their first spelling comes back.
+		line = c.OriginalLine // Nobody else has changed the arguments, so their first spelling comes back.
 	}
 	restored := file.with(line)
-	if c.createdFile && len(restored.Content) == 0 {
+	if c.CreatedFile && len(restored.Content) == 0 {
 		restored = resource.File{Path: restored.Path, Absent: true, Redact: restored.Redact}
 	}
 	return append(items, restored), nil

@@ -44,7 +44,7 @@ func TestWithoutIsLinear(t *testing.T) {
 func TestTheReleasedClaimFormatStillOpens(t *testing.T) {
 	c, err := decodeClaim([]byte(`{"version":1,"file":"/a","args":["--v=2"],"original_line":"A=","created_file":true}`))
 	require.NoError(t, err)
-	assert.Equal(t, claim{file: "/a", args: []string{"--v=2"}, originalLine: "A=", createdFile: true}, c)
+	assert.Equal(t, claim{Version: 1, File: "/a", Args: []string{"--v=2"}, OriginalLine: "A=", CreatedFile: true}, c)
 }
 
 func TestANewerClaimFormatIsRefused(t *testing.T) {

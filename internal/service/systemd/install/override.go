@@ -13,11 +13,8 @@ import (
 // overridePath lengthens the override's name if another drop-in would sort after it.
 func (in *installer) overridePath() string {
 	name := unit.OverrideName
-	if len(in.DropIns) > 0 {
-		last := path.Base(in.DropIns[len(in.DropIns)-1])
-		if last >= name {
-			name = last + "-" + unit.OverrideName
-		}
+	if count := len(in.DropIns); count > 0 && path.Base(in.DropIns[count-1]) >= name {
+		name = path.Base(in.DropIns[count-1]) + "-" + name
 	}
 	return path.Join(unit.AdminDir, dropInDir, name)
 }
@@ -94,7 +91,7 @@ func (in *installer) serviceRepairs() []string {
 func (in *installer) environmentFileRepairs() []string {
 	var lines []string
 	file := in.extraArgsFile()
-	if in.t.Files.Exists(file) && !in.Reads(in.t, file) && !in.extraArgsGoInOverride() {
+	if in.t.Files.Exists(file) && !in.Reads(file) && !in.extraArgsGoInOverride() {
 		lines = append(lines, "EnvironmentFile=-"+unit.QuotePath(file))
 	}
 	history := in.Variables.History[flags.Variable]
@@ -111,7 +108,7 @@ func (in *installer) environmentFileRepairs() []string {
 func (in *installer) unsetRepairs() []string {
 	lines := []string{"UnsetEnvironment="}
 	needed := false
-	for _, word := range in.Unset {
+	for _, word := range in.Lists["UnsetEnvironment"] {
 		if word.Text == flags.Variable || word.Text == unit.ExtraArgsVariable {
 			needed = true
 		} else {
@@ -150,13 +147,13 @@ func (in *installer) commandRepairs() []string {
 // nextCommand returns the present command if it can stay, and otherwise kubeadm's standard one.
 func (in *installer) nextCommand() unit.Command {
 	if in.commandIsSound() {
-		return in.Command(in.t)
+		return in.Main
 	}
 	return unit.Command{Words: flags.Words(pos.Origin{}, append([]string{"kubelet"}, standardWords...)...)}
 }
 
 func (in *installer) commandIsSound() bool {
-	return len(in.Commands) == 1 && in.IsSound(in.t, in.Commands[0], in.s.KubeletPath)
+	return len(in.Commands) == 1 && in.IsSound(in.Main, in.s.KubeletPath)
 }
 
 // requote writes a word of another file back in unit syntax. A computed word keeps its specifiers, such as %H.

@@ -9,8 +9,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
 )
 
-const environmentFile = "/etc/kubeletsvc/kubelet.env"
-
 // secretFile returns a file for the environment option that only root can read. If the variables were in the unit,
 // any user could read them with systemctl show.
 func secretFile(environment map[string]string) resource.File {

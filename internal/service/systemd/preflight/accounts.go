@@ -15,8 +15,7 @@ import (
 // checkAccounts checks that the unit's user and groups exist, and that the user may run kubelet.
 func (c *startCheck) checkAccounts() {
 	c.requireAccount(accounts.Users, c.Settings["User"])
-	c.requireAccount(accounts.Groups, c.Settings["Group"])
-	for _, group := range c.Lists["SupplementaryGroups"] {
+	for _, group := range append([]flags.Word{c.Settings["Group"]}, c.Lists["SupplementaryGroups"]...) {
 		c.requireAccount(accounts.Groups, group)
 	}
 	if c.runsAsRoot() {
@@ -24,15 +23,15 @@ func (c *startCheck) checkAccounts() {
 	}
 	user := c.Settings["User"]
 	workingDir := strings.TrimPrefix(c.Settings["WorkingDirectory"].Text, "-")
-	for _, name := range []string{unit.ProgramPath(c.t, c.main), c.program, workingDir} {
+	for _, name := range []string{unit.ProgramPath(c.t, c.Main), c.d.Program, workingDir} {
 		if path.IsAbs(name) && !c.anyoneMayExecute(name) {
 			c.dependsOn(user.Origin, "whether the user %s has access to %s", user.Text, name)
 		}
 	}
 }
 
-func (l loaded) runsAsRoot() bool {
-	user := l.Settings["User"].Text
+func (c *startCheck) runsAsRoot() bool {
+	user := c.Settings["User"].Text
 	return user == "" || accounts.IsRoot(user)
 }
 
@@ -87,7 +86,7 @@ func (c *startCheck) accountMayAppear(kind accounts.Kind, name string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.servicesBeforeStart(), func(other otherService) bool {
-		return other.names(name) && slices.ContainsFunc(accountTools, other.names)
+	return slices.ContainsFunc(c.otherServices(), func(other otherService) bool {
+		return other.names(name) && other.names(accountTools...)
 	})
 }

@@ -12,7 +12,7 @@ import (
 // This file looks for what makes systemd fail the start, and kill kubelet, after kubelet has begun to run.
 
 // checkLaterHooks judges each required ExecStartPost=.
-func (c *startCheck) checkLaterHooks(d *trace.Definition) {
+func (c *startCheck) checkLaterHooks() {
 	for _, hook := range c.LaterCommands {
 		if hook.Key != "ExecStartPost" || hook.MayFail() {
 			continue
@@ -22,11 +22,11 @@ func (c *startCheck) checkLaterHooks(d *trace.Definition) {
 		case c.usesOwnSearchPath(hook):
 		case obstacle != "":
 			const message = "systemd kills kubelet as soon as it has started, because %s must run next and %s."
-			d.Kill(finding.ServiceBroken.At(hook.Origin, message, hook.Program, obstacle).Fixf("%s", correctTheHook))
+			c.d.Kill(finding.ServiceBroken.At(hook.Origin, message, hook.Program, obstacle).Fixf("%s", correctTheHook))
 		case unknown != "":
-			d.MayKill(hook.Origin, unknown, correctTheHook)
+			c.d.MayKill(hook.Origin, unknown, correctTheHook)
 		case slices.Contains(testPrograms, path.Base(hook.Program)) || c.isCertainToFail(hook):
-			d.MayKill(hook.Origin, "a later command that may fail with the image as it is", correctTheHook)
+			c.d.MayKill(hook.Origin, "a later command that may fail with the image as it is", correctTheHook)
 		}
 	}
 }
@@ -36,7 +36,7 @@ var timeLimit = lazy.Regexp(`^[0.]*[1-9]`)
 
 // checkType looks for a Type= under which systemd waits for something that never comes.
 // kubelet stays in the foreground and takes no bus name, but it does tell systemd when it is ready.
-func (c *startCheck) checkType(d *trace.Definition, reachesKubelet bool) {
+func (c *startCheck) checkType(reachesKubelet bool) {
 	const fix = "Set Type=simple, or %s."
 	kind := c.ServiceType()
 	timeout := c.Settings["TimeoutStartSec"].Text
@@ -44,8 +44,8 @@ func (c *startCheck) checkType(d *trace.Definition, reachesKubelet bool) {
 	timesOut := timeLimit().MatchString(timeout) || timeout == "" && kind.Text != "oneshot"
 	switch kind.Text {
 	case "notify", "notify-reload":
-		if d.IsChild && c.Settings["NotifyAccess"].Text != "all" {
-			d.MayKill(kind.Origin, "whether it hears that kubelet is ready, when kubelet is not the main process",
+		if c.d.IsChild && c.Settings["NotifyAccess"].Text != "all" {
+			c.d.MayKill(kind.Origin, "whether it hears that kubelet is ready, when kubelet is not the main process",
 				"Start kubelet with exec, or set NotifyAccess=all.")
 		}
 	case "forking", "oneshot", "dbus":
@@ -55,10 +55,10 @@ func (c *startCheck) checkType(d *trace.Definition, reachesKubelet bool) {
 		}
 		if timesOut {
 			const message = "Under Type=%s systemd never counts kubelet as started, and kills it at the start timeout."
-			d.Kill(finding.ServiceBroken.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
+			c.d.Kill(finding.ServiceBroken.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
 		} else {
 			const message = "Under Type=%s systemd never counts kubelet as started, so systemctl restart does not return."
-			d.Note(finding.StartHangs.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
+			c.d.Note(finding.StartHangs.At(kind.Origin, message, kind.Text).Fixf(fix, trace.Reinstall))
 		}
 	}
 }

@@ -37,10 +37,12 @@ func (c *startCheck) dependsOnBoot(name string) bool {
 
 // existsAtStart reports whether a path is certain to exist when kubeadm starts kubelet.
 func (c *startCheck) existsAtStart(name string) bool {
-	if c.t.Files.Exists(name) || slices.Contains(alwaysPresent, name) {
-		return true
+	kubeadmFiles := []string{c.s.FlagsFile, target.ConfigFile}
+	if !c.t.Joined() {
+		kubeadmFiles = append(kubeadmFiles, target.JoinFiles...)
 	}
-	return slices.ContainsFunc(c.kubeadmFiles(), func(file string) bool { return c.t.Files.IsWithin(file, name) })
+	isInside := func(file string) bool { return c.t.Files.IsWithin(file, name) }
+	return c.t.Files.Exists(name) || slices.Contains(alwaysPresent, name) || slices.ContainsFunc(kubeadmFiles, isInside)
 }
 
 // anythingMayAppear reports whether something that we cannot read could supply any missing path or account.
@@ -59,11 +61,8 @@ func (c *startCheck) anythingMayAppear() bool {
 
 // pathMayAppear reports whether a missing path may be created before the start.
 func (c *startCheck) pathMayAppear(name string) bool {
-	if c.anythingMayAppear() {
-		return true
-	}
 	resolved, err := c.t.Files.Resolve(name)
-	return err != nil || c.somethingCreates(name) || c.somethingCreates(resolved)
+	return err != nil || c.anythingMayAppear() || c.somethingCreates(name) || c.somethingCreates(resolved)
 }
 
 func (c *startCheck) somethingCreates(name string) bool {
@@ -77,7 +76,7 @@ func (c *startCheck) somethingCreates(name string) bool {
 	case c.createsFolder(c.Service, name) || c.tmpfilesCreates(name) || c.mountSupplies(name):
 		return true
 	}
-	return slices.ContainsFunc(c.servicesBeforeStart(), func(other otherService) bool {
+	return slices.ContainsFunc(c.otherServices(), func(other otherService) bool {
 		// A daemon makes folders of its own name without saying so in its unit, as in /var/lib/containerd.
 		ownsIt := slices.Contains(strings.Split(name, "/"), strings.TrimSuffix(other.name, ".service"))
 		namesIt := other.names(path.Dir(name)) && other.names(path.Base(name))
@@ -115,26 +114,15 @@ func (c *startCheck) mountSupplies(name string) bool {
 	return false
 }
 
-// configLines returns the fields of each line in a family of folders such as tmpfiles.d.
+// configLines returns the fields of each line in a family of folders such as tmpfiles.d. Each has at least two.
 func (c *startCheck) configLines(folder string) [][]string {
 	var lines [][]string
-	for _, top := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"} {
-		files, _ := c.t.Files.Glob(path.Join(top, folder, "*.conf"))
-		for _, file := range files {
-			lines = append(lines, c.fieldsOf(file)...)
-		}
-	}
-	return lines
-}
-
-// fieldsOf returns the fields of each line of a file that has at least two and is not a comment.
-func (c *startCheck) fieldsOf(file string) [][]string {
-	var lines [][]string
-	content, _ := c.t.Files.ReadFile(file)
-	for line := range strings.Lines(string(content)) {
-		fields := strings.Fields(line)
-		if len(fields) >= 2 && !strings.HasPrefix(fields[0], "#") {
-			lines = append(lines, fields)
+	for _, file := range c.Index.ConfigFiles(folder) {
+		content, _ := c.t.Files.ReadFile(file)
+		for line := range strings.Lines(string(content)) {
+			if fields := strings.Fields(line); len(fields) >= 2 && !strings.HasPrefix(fields[0], "#") {
+				lines = append(lines, fields)
+			}
 		}
 	}
 	return lines
@@ -143,36 +131,19 @@ func (c *startCheck) fieldsOf(file string) [][]string {
 // otherService is a service that may have run by the time that kubelet starts.
 type otherService struct {
 	*unit.Service
-	name  string
-	steps []step
+	commandText
+	name string
 }
 
-// names reports whether any of the service's commands or scripts holds the needle.
-func (o otherService) names(needle string) bool {
-	return slices.ContainsFunc(o.steps, func(s step) bool { return s.names(needle) })
-}
-
-// servicesBeforeStart loads the services that start at boot or with kubelet. That takes time, so it is done only once
-// something is found to be missing.
-func (c *startCheck) servicesBeforeStart() []otherService {
-	if c.otherServices != nil {
-		return c.otherServices
-	}
-	c.otherServices = []otherService{}
-	dependencies := flags.Texts(c.Listed(unit.PullingKeys...))
-	for _, name := range c.Index.StartedWith(dependencies...) {
+func (c *startCheck) loadOtherServices() []otherService {
+	var others []otherService
+	for _, name := range c.Index.StartedWith(flags.Texts(c.Listed(unit.PullingKeys...))...) {
 		if path.Ext(name) != ".service" {
 			continue
 		}
-		service, err := c.Index.Load(name)
-		if err != nil || service.Fragment == c.Fragment {
-			continue
+		if service, err := c.Index.Load(name); err == nil && service.Fragment != c.Fragment {
+			others = append(others, otherService{service, c.textOf(service.AllCommands()...), name})
 		}
-		other := otherService{Service: service, name: name}
-		for _, command := range slices.Concat(service.Hooks, service.Commands, service.LaterCommands) {
-			other.steps = append(other.steps, newStep(c.t, command, true))
-		}
-		c.otherServices = append(c.otherServices, other)
 	}
-	return c.otherServices
+	return others
 }

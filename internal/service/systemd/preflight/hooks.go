@@ -50,18 +50,18 @@ func (c *startCheck) checkHookScripts() {
 
 // checkProgram looks for what keeps the unit's own command from being run.
 func (c *startCheck) checkProgram() {
-	program := unit.ProgramPath(c.t, c.main)
-	if c.main.Program == "" || c.usesOwnSearchPath(c.main) || !c.t.Files.IsExecutable(program) {
+	program := unit.ProgramPath(c.t, c.Main)
+	if c.Main.Program == "" || c.usesOwnSearchPath(c.Main) || !c.t.Files.IsExecutable(program) {
 		return
 	}
-	obstacle, unknown := c.whyItCannotRun(c.main)
+	obstacle, unknown := c.whyItCannotRun(c.Main)
 	switch {
 	case obstacle != "":
-		c.fail(c.main.Origin, obstacle, "Correct that, or "+trace.Reinstall+".")
+		c.fail(c.Main.Origin, obstacle, "Correct that, or "+trace.Reinstall+".")
 	case unknown != "":
-		c.dependsOn(c.main.Origin, "%s", unknown)
-	case c.dependsOnBoot(c.program):
-		c.dependsOn(c.main.Origin, "%s, which a reboot may remove", c.program)
+		c.dependsOn(c.Main.Origin, "%s", unknown)
+	case c.dependsOnBoot(c.d.Program):
+		c.dependsOn(c.Main.Origin, "%s, which a reboot may remove", c.d.Program)
 	}
 }
 
@@ -119,4 +119,13 @@ func (c *startCheck) stepsBeforeHook(hook unit.Command) []step {
 		return c.steps
 	}
 	return c.steps[:position]
+}
+
+func (c *startCheck) usesOwnSearchPath(command unit.Command) bool {
+	return !path.IsAbs(command.Program) && c.Settings["ExecSearchPath"].Text != ""
+}
+
+// runsPrivileged reports whether a hook is exempt from the unit's user and sandbox.
+func (c *startCheck) runsPrivileged(hook unit.Command) bool {
+	return hook.IsPrivileged() || unit.IsTrue(c.Settings["PermissionsStartOnly"].Text)
 }

@@ -34,7 +34,7 @@ func (c *startCheck) requirePath(setting flags.Word, name, role string) {
 		return
 	}
 	name = path.Clean(name)
-	c.neededPaths = append(c.neededPaths, flags.Word{Text: name, Origin: setting.Origin})
+	c.neededPaths = append(c.neededPaths, name)
 	switch {
 	case c.t.Files.Exists(name) && c.dependsOnBoot(name):
 		c.dependsOn(setting.Origin, "the %s %s, which a reboot may remove", role, name)
@@ -93,19 +93,11 @@ func (c *startCheck) createsFolder(service *unit.Service, name string) bool {
 
 func (c *startCheck) checkWorkingDirectory() {
 	setting := c.Settings["WorkingDirectory"]
-	switch {
-	case setting.Text == "" || strings.HasPrefix(setting.Text, "-"):
-	case setting.Text == "~" && c.runsAsRoot():
-	case c.createsFolder(c.Service, setting.Text):
-	default:
+	isNeeded := setting.Text != "" && !strings.HasPrefix(setting.Text, "-")
+	isRootsHome := setting.Text == "~" && c.runsAsRoot()
+	if isNeeded && !isRootsHome && !c.createsFolder(c.Service, setting.Text) {
 		c.requireFolder(setting, setting.Text, "working folder")
 	}
-}
-
-// streamFile returns the path in a value such as "append:/var/log/kubelet.log".
-func streamFile(setting flags.Word) (name string, isFile bool) {
-	mode, name, _ := strings.Cut(setting.Text, ":")
-	return name, mode == "file" || mode == "append" || mode == "truncate"
 }
 
 func (c *startCheck) checkInput() {
@@ -131,7 +123,8 @@ func (c *startCheck) checkOutput(key string) {
 	if slices.Contains(safeOutputs, setting.Text) {
 		return
 	}
-	name, isFile := streamFile(setting)
+	mode, name, _ := strings.Cut(setting.Text, ":")
+	isFile := mode == "file" || mode == "append" || mode == "truncate"
 	resolved, err := c.t.Files.Resolve(name)
 	switch {
 	case !isFile || !unit.IsPlainPath(name) || err != nil:
@@ -167,8 +160,8 @@ func (c *startCheck) checkRemovedPaths() {
 			continue
 		}
 		for _, needed := range c.neededPaths {
-			if step.Changes(needed.Text) {
-				c.dependsOn(step.Origin, "an earlier command that may remove %s", needed.Text)
+			if step.Changes(needed) {
+				c.dependsOn(step.Origin, "an earlier command that may remove %s", needed)
 			}
 		}
 		for _, file := range c.EnvironmentFiles {

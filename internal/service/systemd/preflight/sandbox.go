@@ -24,10 +24,10 @@ var accessLists = []string{"ReadWritePaths", "ReadOnlyPaths", "InaccessiblePaths
 var systemFolders = []string{"/dev", "/proc", "/sys", "/run", "/lib", "/lib64", "/usr/lib", "/usr/lib64"}
 
 // isConfined reports whether the unit's commands have fewer rights than root has.
-func (l loaded) isConfined() bool {
-	hasSwitch := slices.ContainsFunc(sandboxSwitches, func(key string) bool { return unit.IsOn(l.Settings[key].Text) })
-	paths := l.Listed("ReadOnlyPaths", "InaccessiblePaths", "NoExecPaths", "TemporaryFileSystem", "BindPaths")
-	return hasSwitch || len(paths) > 0 || !l.runsAsRoot()
+func (c *startCheck) isConfined() bool {
+	hasSwitch := slices.ContainsFunc(sandboxSwitches, func(key string) bool { return unit.IsOn(c.Settings[key].Text) })
+	paths := c.Listed("ReadOnlyPaths", "InaccessiblePaths", "NoExecPaths", "TemporaryFileSystem", "BindPaths")
+	return hasSwitch || len(paths) > 0 || !c.runsAsRoot()
 }
 
 // sandboxPath returns the path in a word of a sandbox setting, without its prefixes and without what follows a colon.
@@ -72,7 +72,7 @@ func (c *startCheck) checkSandboxPaths() {
 func (c *startCheck) maySkipSandboxPath(word flags.Word) bool {
 	name := sandboxPath(word)
 	protectsFolders := unit.IsOn(c.Settings["ProtectSystem"].Text) || unit.IsOn(c.Settings["ProtectHome"].Text)
-	if c.main.IsPrivileged() || protectsFolders && !slices.Contains(c.Lists["ReadWritePaths"], word) {
+	if c.Main.IsPrivileged() || protectsFolders && !slices.Contains(c.Lists["ReadWritePaths"], word) {
 		return true
 	}
 	// An executable path only makes an exception to NoExecPaths=, and systemd may drop it where there is none.
@@ -92,20 +92,20 @@ func (c *startCheck) maySkipSandboxPath(word flags.Word) bool {
 }
 
 // hiddenPaths lists the paths at which the service sees something other than the image's content, or nothing.
-func (l loaded) hiddenPaths() []flags.Word {
+func (c *startCheck) hiddenPaths() []flags.Word {
 	var hidden []flags.Word
-	for _, word := range l.Listed("InaccessiblePaths", "TemporaryFileSystem") {
+	for _, word := range c.Listed("InaccessiblePaths", "TemporaryFileSystem") {
 		hidden = append(hidden, flags.Words(word.Origin, sandboxPath(word))...)
 	}
-	for _, word := range l.Lists["BindPaths"] {
+	for _, word := range c.Lists["BindPaths"] {
 		if bindTarget(word) != sandboxPath(word) {
 			hidden = append(hidden, flags.Words(word.Origin, bindTarget(word))...)
 		}
 	}
-	if home := l.Settings["ProtectHome"]; unit.IsTrue(home.Text) || home.Text == "tmpfs" {
+	if home := c.Settings["ProtectHome"]; unit.IsTrue(home.Text) || home.Text == "tmpfs" {
 		hidden = append(hidden, flags.Words(home.Origin, "/home", "/root", "/run/user")...)
 	}
-	if tmp := l.Settings["PrivateTmp"]; unit.IsOn(tmp.Text) {
+	if tmp := c.Settings["PrivateTmp"]; unit.IsOn(tmp.Text) {
 		hidden = append(hidden, flags.Words(tmp.Origin, "/tmp", "/var/tmp")...)
 	}
 	return hidden
@@ -113,11 +113,8 @@ func (l loaded) hiddenPaths() []flags.Word {
 
 // checkSandbox looks for a setting that hides kubelet, or something else that is needed to run it.
 func (c *startCheck) checkSandbox() {
-	programs := []string{c.program, unit.ProgramPath(c.t, c.main)}
-	needed := slices.Concat(programs, systemFolders)
-	if dir := c.Settings["WorkingDirectory"].Text; path.IsAbs(dir) {
-		needed = append(needed, dir)
-	}
+	programs := []string{c.d.Program, unit.ProgramPath(c.t, c.Main)}
+	needed := slices.Concat(programs, systemFolders, []string{c.Settings["WorkingDirectory"].Text})
 	for _, hidden := range c.hiddenPaths() {
 		for _, name := range needed {
 			if c.covers(hidden.Text, name) {
@@ -134,11 +131,8 @@ func (c *startCheck) checkSandbox() {
 	}
 	for _, program := range programs {
 		coversProgram := func(word flags.Word) bool { return c.covers(sandboxPath(word), program) }
-		if slices.ContainsFunc(c.Lists["ExecPaths"], coversProgram) {
-			continue
-		}
 		for _, word := range c.Lists["NoExecPaths"] {
-			if coversProgram(word) {
+			if coversProgram(word) && !slices.ContainsFunc(c.Lists["ExecPaths"], coversProgram) {
 				c.dependsOn(word.Origin, "a sandbox setting that covers %s", program)
 			}
 		}

@@ -44,17 +44,28 @@ var harmlessSettings = strings.Fields(`
 	LimitRSS UMask KeyringMode PassEnvironment RuntimeDirectoryMode RuntimeDirectoryPreserve StateDirectoryMode
 	CacheDirectoryMode LogsDirectoryMode ConfigurationDirectoryMode`)
 
-// ampleMemory matches a memory limit of at least 10 MiB or 1%. Under a tiny one, the process dies before it is kubelet.
-var ampleMemory = lazy.Regexp(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
+var (
+	// ampleMemory matches a memory limit of at least 10 MiB or 1%. Under a tiny one, kubelet never comes to run.
+	ampleMemory = lazy.Regexp(`^([1-9][0-9.]*[GT%]|[1-9][0-9]+M|[1-9][0-9]{4,}K|[1-9][0-9]{7,})$`)
+	// firstCPU matches a list of processors that holds number 0. A node may lack any other, and then the start fails.
+	firstCPU = lazy.Regexp(`(^|[ ,])0($|[ ,-])`)
+)
 
-// ampleOpenFiles matches a limit of at least 100 open files. Under a tiny one, kubelet cannot even be loaded.
-var ampleOpenFiles = lazy.Regexp(`^([1-9][0-9]{2,}|infinity)(:|$)`)
-
-// ampleStack matches a stack limit of at least the usual 8 MiB.
-var ampleStack = lazy.Regexp(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0-9]{7,}|infinity)(:|$)`)
-
-// firstCPU matches a list of processors that holds number 0. A node may lack any other, and then the start fails.
-var firstCPU = lazy.Regexp(`(^|[ ,])0($|[ ,-])`)
+// harmlessValues has the settings that are harmless only with certain values.
+var harmlessValues = map[string]lazy.Pattern{
+	"MemoryMax":   ampleMemory,
+	"MemoryHigh":  ampleMemory,
+	"MemoryLimit": ampleMemory,
+	"CPUAffinity": firstCPU,
+	"NUMAPolicy":  lazy.Regexp(`^(default|local)$`),
+	// The kernel can refuse the real-time policies.
+	"CPUSchedulingPolicy":   lazy.Regexp(`^(other|batch|idle)$`),
+	"CPUSchedulingPriority": lazy.Regexp(`^0$`),
+	// With far fewer than 100 open files, kubelet cannot even be loaded.
+	"LimitNOFILE": lazy.Regexp(`^([1-9][0-9]{2,}|infinity)(:|$)`),
+	// The usual stack has 8 MiB.
+	"LimitSTACK": lazy.Regexp(`^(([89]|[1-9][0-9]+)M|[1-9][0-9]*G|8388608|[1-9][0-9]{7,}|infinity)(:|$)`),
+}
 
 // checkOtherSettings notes every [Service] setting that has no check and is not known to be harmless.
 func (c *startCheck) checkOtherSettings() {
@@ -67,25 +78,13 @@ func (c *startCheck) checkOtherSettings() {
 }
 
 func (c *startCheck) isUnderstood(key, value string) bool {
-	switch {
+	switch allowedCPUs := c.Settings["AllowedCPUs"].Text; {
 	case !unit.IsOn(value) || value == "infinity" || value == "infinity:infinity":
 		return true
-	case key == "CPUAffinity":
-		allowed := c.Settings["AllowedCPUs"].Text
-		return firstCPU().MatchString(value) && (allowed == "" || firstCPU().MatchString(allowed))
-	case key == "CPUSchedulingPolicy":
-		// The kernel can refuse the real-time policies.
-		return value == "other" || value == "batch" || value == "idle"
-	case key == "CPUSchedulingPriority":
-		return value == "0"
-	case key == "NUMAPolicy":
-		return value == "default" || value == "local"
-	case key == "LimitSTACK":
-		return ampleStack().MatchString(value)
-	case key == "MemoryMax" || key == "MemoryHigh" || key == "MemoryLimit":
-		return ampleMemory().MatchString(value)
-	case key == "LimitNOFILE":
-		return ampleOpenFiles().MatchString(value)
+	case key == "CPUAffinity" && allowedCPUs != "" && !firstCPU().MatchString(allowedCPUs):
+		return false
+	case harmlessValues[key] != nil:
+		return harmlessValues[key]().MatchString(value)
 	}
 	return slices.Contains(slices.Concat(checkedSettings, sandboxSwitches, harmlessSettings), key)
 }

@@ -5,71 +5,73 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// step is a command that runs before kubelet.
-type step struct {
-	unit.Command
-	// scripts holds the command's own text and that of the scripts which it names.
-	scripts trace.Scripts
-	// The Effect has a Record only for the commands that run before kubelet's.
-	trace.Effect
-}
+// commandText holds the words of some commands, and the text of the scripts which they name.
+type commandText trace.Scripts
 
-func newStep(t *target.Target, command unit.Command, isDependency bool) step {
-	words := flags.Texts(command.Words)
-	ownText := trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")}
-	return step{command, append(trace.ReadScripts(t, words...), ownText), trace.Effect{IsDependency: isDependency}}
-}
-
-// stepsBefore lists the commands of the services that the unit pulls in, and then its own commands before kubelet's.
-func (l loaded) stepsBefore(t *target.Target, kubelet unit.Command) []step {
-	var steps []step
-	for _, name := range l.Listed(unit.PullingKeys...) {
-		dependency, err := l.Index.Load(name.Text)
-		if err != nil || dependency.Fragment == l.Fragment {
-			continue
-		}
-		if slices.Contains(flags.Texts(dependency.Lists["After"]), unit.KubeletName) {
-			continue
-		}
-		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
-			steps = append(steps, newStep(t, command, true))
-		}
+func (c *startCheck) textOf(commands ...unit.Command) commandText {
+	var text commandText
+	for _, command := range commands {
+		words := flags.Texts(command.Words)
+		text = append(text, trace.ReadScripts(c.t, words...)...)
+		text = append(text, trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")})
 	}
-	for _, command := range slices.Concat(l.Hooks, l.Commands) {
-		if command.Origin == kubelet.Origin && command.Program == kubelet.Program {
-			break
-		}
-		steps = append(steps, newStep(t, command, false))
-	}
-	return steps
+	return text
 }
 
-// names reports whether the step's text holds any of the needles, outside comments.
-func (s step) names(needles ...string) bool {
+// names reports whether the text holds any of the needles, outside comments.
+func (text commandText) names(needles ...string) bool {
 	return slices.ContainsFunc(needles, func(needle string) bool {
-		_, mentioned := s.scripts.Mention(needle)
+		_, mentioned := trace.Scripts(text).Mention(needle)
 		return mentioned
 	})
 }
 
-func (l loaded) usesOwnSearchPath(command unit.Command) bool {
-	return !path.IsAbs(command.Program) && l.Settings["ExecSearchPath"].Text != ""
+// step is a command that runs before kubelet.
+type step struct {
+	unit.Command
+	commandText
+	trace.Effect
 }
 
-// runsPrivileged reports whether a hook is exempt from the unit's user and sandbox.
-func (l loaded) runsPrivileged(hook unit.Command) bool {
-	return hook.IsPrivileged() || unit.IsTrue(l.Settings["PermissionsStartOnly"].Text)
+// findSteps lists the commands of the services that the unit pulls in, and then its own commands before kubelet's.
+func (c *startCheck) findSteps() {
+	for _, name := range c.Listed(unit.PullingKeys...) {
+		dependency, err := c.Index.Load(name.Text)
+		if err != nil || dependency.Fragment == c.Fragment ||
+			slices.Contains(flags.Texts(dependency.Lists["After"]), unit.KubeletName) {
+			continue
+		}
+		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
+			c.d.Dependencies = append(c.d.Dependencies, c.addStep(command, true)...)
+		}
+	}
+	for _, command := range slices.Concat(c.Hooks, c.Commands) {
+		if command.Origin == c.Main.Origin && command.Program == c.Main.Program {
+			break
+		}
+		c.d.Hooks = append(c.d.Hooks, c.addStep(command, false)...)
+	}
+}
+
+func (c *startCheck) addStep(command unit.Command, isDependency bool) commandText {
+	added := step{command, c.textOf(command), trace.EffectOf(c.t, c.launchOf(command))}
+	added.IsDependency = isDependency
+	c.steps = append(c.steps, added)
+	c.d.Effects = append(c.d.Effects, added.Effect)
+	return added.commandText
 }
 
 // checkSteps looks for an earlier command that may change whether the flags arrive.
 func (c *startCheck) checkSteps() {
-	if !c.isIndirect && !unit.Mentions(c.main, flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
+	// A script or our launcher may use what the command does not name.
+	isIndirect := c.d.Scripted || c.d.Launcher || c.d.Reach == trace.Wrapper
+	if !isIndirect && !c.Main.Mentions(flags.Variable) && !slices.ContainsFunc(c.steps, c.mayRerouteFlags) {
 		return // The command never uses the flags, and nothing before it can change that.
 	}
 	for _, step := range c.steps {
@@ -119,7 +121,7 @@ func (c *startCheck) mayRerouteFlags(s step) bool {
 	if s.names("daemon-reload") {
 		return true
 	}
-	if len(c.main.Variables()) == 0 {
+	if len(c.Main.Variables()) == 0 {
 		return false
 	}
 	if s.IsUnreadable() || s.names("set-environment", "import-environment") {
@@ -131,4 +133,39 @@ func (c *startCheck) mayRerouteFlags(s step) bool {
 		}
 		return s.Makes(file.Text)
 	})
+}
+
+// blameStep puts the loss of the flags down to an earlier command, if that is the likelier cause.
+func (c *startCheck) blameStep() {
+	if c.unknown.Text == "" || !c.wouldPassFlags() {
+		return
+	}
+	const fix = "Make it leave %s alone. Your own flags belong in %s."
+	writer := slices.IndexFunc(c.suspects, c.writesFlagsFile)
+	switch {
+	case writer >= 0:
+		c.d.Cause = finding.FlagsLost.At(c.suspects[writer].Origin,
+			"This command runs before kubelet and changes %s.", c.s.FlagsFile).
+			Fixf(fix, c.s.FlagsFile, unit.ExtraArgsVariable)
+	case c.d.Reach != trace.Kubelet:
+		// A wrapper that we cannot follow stays the likelier cause.
+	case len(c.suspects) > 0:
+		const message = "The unit passes the flags on, but this command runs before kubelet and may change or hide them."
+		c.d.Cause = finding.FlagsLost.At(c.suspects[0].Origin, message).Fixf(fix, c.s.FlagsFile, unit.ExtraArgsVariable)
+	default:
+		c.d.Cause = finding.FlagsLost.At(c.d.Origin, "The unit passes the flags on, but they do not arrive.").
+			Fixf("Look for something that runs before kubelet and changes its files.")
+	}
+}
+
+func (c *startCheck) writesFlagsFile(s step) bool { return s.Changes(c.s.FlagsFile) }
+
+// wouldPassFlags reports whether the definition itself is not known to lose the flags.
+func (c *startCheck) wouldPassFlags() bool {
+	if c.d.Reach != trace.Kubelet {
+		return true
+	}
+	content, _ := c.t.Files.ReadFile(c.s.FlagsFile)
+	file, _ := flags.ParseFile(content)
+	return !slices.ContainsFunc(flags.Missing(file.Args, flags.Texts(c.d.Args)), flags.IsPlain)
 }

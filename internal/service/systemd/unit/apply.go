@@ -67,30 +67,34 @@ func (s *Service) ignore(at pos.Origin, problem, fix string) {
 func (s *Service) applyUnit(d unitfile.Directive) {
 	switch d.Key {
 	case "Wants", "Requires", "Requisite", "BindsTo", "Upholds", "Conflicts", "After":
-		for name := range strings.FieldsSeq(d.Value) {
-			s.appendToList(d.Key, name, d.Origin)
-		}
-		return
+		// An empty value does not clear dependencies.
+		s.Lists[d.Key] = append(s.Lists[d.Key], s.expanded(d.Origin, strings.Fields(d.Value)...)...)
 	}
 	for _, list := range []string{"Condition", "Assert"} {
-		test, isOfList := strings.CutPrefix(d.Key, list)
-		if !isOfList {
-			continue
+		if test, isOfList := strings.CutPrefix(d.Key, list); isOfList {
+			s.extendList(list, d, s.expanded(d.Origin, test+"="+d.Value))
 		}
-		if d.Value == "" {
-			s.Lists[list] = nil
-		} else {
-			s.appendToList(list, test+"="+d.Value, d.Origin)
-		}
-		return
 	}
 	s.UnitSettings[d.Key] = flags.Word{Text: d.Value, Origin: d.Origin}
 }
 
-func (s *Service) appendToList(list, value string, origin pos.Origin) {
-	if word, err := s.expandSpecifiers(value, origin); err == nil {
-		s.Lists[list] = append(s.Lists[list], word)
+// extendList adds a line's words to a list, or clears the list if the line is empty.
+func (s *Service) extendList(list string, d unitfile.Directive, words []flags.Word) {
+	s.Lists[list] = append(s.Lists[list], words...)
+	if d.Value == "" {
+		s.Lists[list] = nil
 	}
+}
+
+// expanded replaces the specifiers in each text, and leaves out a text that has an unknown one.
+func (s *Service) expanded(origin pos.Origin, texts ...string) []flags.Word {
+	var words []flags.Word
+	for _, text := range texts {
+		if word, err := s.expandSpecifiers(text, origin); err == nil {
+			words = append(words, word)
+		}
+	}
+	return words
 }
 
 // choices lists the values of the settings that we rely on and that take only certain ones.
@@ -99,108 +103,65 @@ var choices = map[string][]string{
 	"Restart": {"no", "always", "on-success", "on-failure", "on-abnormal", "on-abort", "on-watchdog"},
 }
 
-// applyService follows systemd's rule that an empty value clears a list.
 func (s *Service) applyService(d unitfile.Directive) (err error) {
-	clears := d.Value == ""
 	switch d.Key {
 	case "ExecStart":
-		if clears {
+		if d.Value == "" {
 			s.Replaced = append(s.Replaced, s.Commands...)
-			s.Commands = nil
 		}
 		s.Commands, err = s.appendCommands(s.Commands, d)
 	case "ExecStartPre", "ExecCondition":
-		s.Hooks, err = s.appendCommands(withoutCleared(s.Hooks, d), d)
+		s.Hooks, err = s.appendCommands(s.Hooks, d)
 	case "ExecStartPost", "ExecReload", "ExecStop", "ExecStopPost":
-		s.LaterCommands, err = s.appendCommands(withoutCleared(s.LaterCommands, d), d)
+		s.LaterCommands, err = s.appendCommands(s.LaterCommands, d)
 	case "Environment":
-		if clears {
-			s.Environment = nil
-		}
-		s.Environment = append(s.Environment, s.variables(d)...)
-	case "UnsetEnvironment":
-		if clears {
-			s.Unset = nil
-		}
-		s.Unset = append(s.Unset, s.words(d)...)
+		s.extendList(d.Key, d, s.assignments(d))
 	case "EnvironmentFile":
 		s.applyEnvironmentFile(d)
 	case "BindPaths", "BindReadOnlyPaths":
-		if clears { // systemd keeps both kinds in one list.
-			s.Lists["BindPaths"] = nil
-		}
-		s.Lists["BindPaths"] = append(s.Lists["BindPaths"], s.words(d)...)
+		s.extendList("BindPaths", d, s.words(d)) // systemd keeps both kinds in one list.
 	case "ReadWritePaths", "ReadOnlyPaths", "InaccessiblePaths", "ExecPaths", "NoExecPaths", "TemporaryFileSystem",
 		"RuntimeDirectory", "StateDirectory", "CacheDirectory", "LogsDirectory", "ConfigurationDirectory",
-		"SupplementaryGroups":
-		if clears {
-			s.Lists[d.Key] = nil
-		}
-		s.Lists[d.Key] = append(s.Lists[d.Key], s.words(d)...)
+		"SupplementaryGroups", "UnsetEnvironment":
+		s.extendList(d.Key, d, s.words(d))
 	case "LoadCredential", "SetCredential":
-		if clears {
-			s.Lists[d.Key] = nil
-		} else {
-			s.appendToList(d.Key, d.Value, d.Origin)
-		}
+		s.extendList(d.Key, d, s.expanded(d.Origin, d.Value))
 	case "TimeoutSec", "TimeoutStartSec":
 		// Both set the start timeout, and an empty value does not clear it.
-		if !clears {
+		if d.Value != "" {
 			s.Settings["TimeoutStartSec"] = flags.Word{Text: d.Value, Origin: d.Origin}
 		}
-	case "WorkingDirectory":
-		err = s.applyWorkingDirectory(d)
 	default:
-		s.applySingleValue(d)
+		err = s.applySingleValue(d)
 	}
 	return err
-}
-
-// withoutCleared drops the commands of the line's own key, if the line is empty.
-func withoutCleared(commands []Command, d unitfile.Directive) []Command {
-	if d.Value != "" {
-		return commands
-	}
-	return slices.DeleteFunc(commands, func(command Command) bool { return command.Key == d.Key })
-}
-
-// applyWorkingDirectory refuses a required folder that is not a plain absolute path, as systemd does.
-func (s *Service) applyWorkingDirectory(d unitfile.Directive) error {
-	word, err := s.expandSpecifiers(d.Value, d.Origin)
-	needsPath := d.Value != "" && d.Value != "~" && !strings.HasPrefix(d.Value, "-")
-	if needsPath && (err != nil || !IsPlainPath(word.Text)) {
-		return errors.New("the folder is not a plain absolute path")
-	}
-	s.applySingleValue(d)
-	return nil
-}
-
-func (s *Service) applySingleValue(d unitfile.Directive) {
-	if s.isTooNewOutput(d) {
-		s.ignore(d.Origin, fmt.Sprintf("systemd %d ignores this line, because it has no such kind of output.",
-			s.index.Release), "Use file: or the journal.")
-		return
-	}
-	if allowed, isChoice := choices[d.Key]; isChoice && !slices.Contains(allowed, d.Value) {
-		s.ignore(d.Origin, "systemd ignores this line, because "+d.Key+"= has no such value.",
-			"Use one of these: "+strings.Join(allowed, ", ")+".")
-		return
-	}
-	word, err := s.expandSpecifiers(d.Value, d.Origin)
-	if err != nil {
-		// Not every setting has specifiers, so the text may be meant as it is.
-		word = flags.Word{Text: d.Value, Origin: d.Origin, Computed: true}
-	}
-	s.Settings[d.Key] = word
 }
 
 // outputSince holds the release that added each later way of writing output to a file.
 var outputSince = map[string]int{"append": 240, "truncate": 248}
 
-func (s *Service) isTooNewOutput(d unitfile.Directive) bool {
+func (s *Service) applySingleValue(d unitfile.Directive) error {
+	word, err := s.expandSpecifiers(d.Value, d.Origin)
+	if err != nil {
+		// Not every setting has specifiers, so the text may be meant as it is.
+		word = flags.Word{Text: d.Value, Origin: d.Origin, Computed: true}
+	}
+	needsPath := d.Key == "WorkingDirectory" && d.Value != "" && d.Value != "~" && !strings.HasPrefix(d.Value, "-")
 	isOutput := d.Key == "StandardOutput" || d.Key == "StandardError"
-	kind, _, _ := strings.Cut(d.Value, ":")
-	return isOutput && s.index.Release != 0 && s.index.Release < outputSince[kind]
+	outputKind, _, _ := strings.Cut(d.Value, ":")
+	switch allowed, release := choices[d.Key], s.Index.Release; {
+	case needsPath && (err != nil || !IsPlainPath(word.Text)):
+		return errors.New("the folder is not a plain absolute path")
+	case isOutput && release != 0 && release < outputSince[outputKind]:
+		s.ignore(d.Origin, fmt.Sprintf("systemd %d ignores this line, because it has no such kind of output.", release),
+			"Use file: or the journal.")
+	case allowed != nil && !slices.Contains(allowed, d.Value):
+		s.ignore(d.Origin, "systemd ignores this line, because "+d.Key+"= has no such value.",
+			"Use one of these: "+strings.Join(allowed, ", ")+".")
+	default:
+		s.Settings[d.Key] = word
+	}
+	return nil
 }
 
 // words splits a value as systemd does. It skips a word with an unknown specifier, and stops at bad quoting.
@@ -228,19 +189,18 @@ func (s *Service) ignoreRest(d unitfile.Directive, err error) {
 		"Correct that word. A value goes on to the next line only if this line ends in a backslash.")
 }
 
-func (s *Service) variables(d unitfile.Directive) []Variable {
-	var variables []Variable
+// assignments returns those words of a line that have the form NAME=VALUE.
+func (s *Service) assignments(d unitfile.Directive) []flags.Word {
+	var assignments []flags.Word
 	for _, word := range s.words(d) {
-		name, value, isAssignment := strings.Cut(word.Text, "=")
-		if !isAssignment || !IsVariableName(name) {
+		if name, _, hasValue := strings.Cut(word.Text, "="); hasValue && IsVariableName(name) {
+			assignments = append(assignments, word)
+		} else {
 			s.ignore(d.Origin, "systemd ignores a word of this "+d.Key+"=, because it is not of the form NAME=VALUE.",
 				`If a value has spaces, put quotes around its whole assignment: "NAME=one two".`)
-			continue
 		}
-		word.Text = value
-		variables = append(variables, Variable{name, word})
 	}
-	return variables
+	return assignments
 }
 
 func (s *Service) applyEnvironmentFile(d unitfile.Directive) {

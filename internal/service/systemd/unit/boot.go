@@ -8,12 +8,13 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/unitfile"
 )
 
-// linkFolderSuffixes end the names of the folders whose links add dependencies, such as multi-user.target.wants.
-var linkFolderSuffixes = []string{".wants", ".requires", ".upholds"}
+// linkFolders maps the suffix of a folder such as multi-user.target.wants to the setting that its links add to.
+var linkFolders = map[string]string{".wants": "Wants", ".requires": "Requires", ".upholds": "Upholds"}
 
 // PullingKeys are the settings by which one unit starts another.
 var PullingKeys = []string{"Wants", "Requires", "BindsTo", "Upholds"}
@@ -35,15 +36,7 @@ func (x *Index) Links(name string) []string {
 	return links
 }
 
-// linked lists the units that have a link in a folder of this name, anywhere on the search path.
-func (x *Index) linked(folder string) []flags.Word {
-	var units []flags.Word
-	for _, dir := range x.dirs {
-		units = append(units, x.linksIn(path.Join(dir, folder))...)
-	}
-	return units
-}
-
+// linksIn lists the units that have a link in a folder such as /etc/systemd/system/multi-user.target.wants.
 func (x *Index) linksIn(dir string) []flags.Word {
 	if !x.subdirs[dir] {
 		return nil
@@ -51,8 +44,7 @@ func (x *Index) linksIn(dir string) []flags.Word {
 	var units []flags.Word
 	entries, _ := x.files.ReadDir(dir)
 	for _, entry := range entries {
-		link := path.Join(dir, entry.Name)
-		if x.isDependencyLink(link) {
+		if link := path.Join(dir, entry.Name); x.isDependencyLink(link) {
 			units = append(units, flags.Word{Text: entry.Name, Origin: pos.Origin{File: link}})
 		}
 	}
@@ -127,4 +119,29 @@ func (x *Index) startedBy(id string) []string {
 		names = append(names, triggered)
 	}
 	return names
+}
+
+// WithoutVolatileWiring checks whether the flags arrive only through files under /run. If so, it returns a view of the
+// guest without those files, and the name of one of them. Otherwise it returns the guest as it is, and "".
+func (k Kubelet) WithoutVolatileWiring(t *target.Target, flagsFile string) (rebooted *target.Target, file string) {
+	reboot := t.Overlay()
+	for _, name := range append([]string{k.Fragment}, k.DropIns...) {
+		// Generators write their files again at each boot.
+		isVolatile := !survivesReboot(name) && !strings.HasPrefix(name, "/run/systemd/generator")
+		if isVolatile && reboot.Write.Remove(name) == nil {
+			file = name
+		}
+	}
+	if file == "" || !k.passesFlags(flagsFile) {
+		return t, ""
+	}
+	afterReboot, err := LoadKubelet(reboot.Target)
+	if err != nil || afterReboot.passesFlags(flagsFile) {
+		return t, ""
+	}
+	return reboot.Target, file
+}
+
+func (k Kubelet) passesFlags(flagsFile string) bool {
+	return k.Reads(flagsFile) && k.Main.Mentions(flags.Variable)
 }

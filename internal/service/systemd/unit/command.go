@@ -3,6 +3,7 @@ package unit
 import (
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -34,9 +35,17 @@ func (c Command) RunsInShell() bool { return strings.Contains(c.Prefixes, "|") }
 // IsPrivileged reports whether the command is exempt from User= and from most of the sandbox.
 func (c Command) IsPrivileged() bool { return strings.Contains(c.Prefixes, "+") }
 
-// appendCommands parses an Exec setting, which may hold several commands with ";" between them. An error ends the
-// reading of the file.
+// Mentions reports whether any word of the command holds the text.
+func (c Command) Mentions(text string) bool {
+	return slices.ContainsFunc(c.Words, func(word flags.Word) bool { return strings.Contains(word.Text, text) })
+}
+
+// appendCommands parses an Exec setting, which may hold several commands with ";" between them. An empty one drops
+// the earlier commands of its key. An error ends the reading of the file.
 func (s *Service) appendCommands(commands []Command, d unitfile.Directive) ([]Command, error) {
+	if d.Value == "" {
+		return slices.DeleteFunc(commands, func(command Command) bool { return command.Key == d.Key }), nil
+	}
 	rest := d.Value
 	for rest != "" {
 		first, afterFirst, err := commandWords.next(rest)

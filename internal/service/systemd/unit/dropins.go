@@ -1,6 +1,7 @@
 package unit
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -56,10 +57,23 @@ func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) 
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(winners)) {
-		files = append(files, winners[name])
+	return inOrderOfName(winners), unread, nil
+}
+
+// ConfigFiles lists the files that apply in a family of folders such as tmpfiles.d, in order.
+func (x *Index) ConfigFiles(folder string) []string {
+	winners := map[string]string{}
+	for _, top := range []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"} {
+		files, _ := x.files.Glob(path.Join(top, folder, "*.conf"))
+		for _, file := range files {
+			winners[path.Base(file)] = file
+		}
 	}
-	return files, unread, nil
+	return inOrderOfName(winners)
+}
+
+func inOrderOfName(files map[string]string) []string {
+	return slices.SortedFunc(maps.Values(files), func(a, b string) int { return cmp.Compare(path.Base(a), path.Base(b)) })
 }
 
 func (x *Index) unreadFile(name string, why Reason, by string) Unread {

@@ -77,6 +77,15 @@ func (s *envScanner) take() string {
 	return s.text[s.at-1 : s.at]
 }
 
+// takeUntil consumes the bytes before the next one of the set, or all that are left.
+func (s *envScanner) takeUntil(set string) string {
+	start := s.at
+	for !s.done() && !s.sees(set) {
+		s.at++
+	}
+	return s.text[start:s.at]
+}
+
 func (s *envScanner) skipComment(release int) {
 	for !s.atLineEnd() {
 		if s.take() == `\` && release < commentsEndAtNewline {
@@ -88,14 +97,10 @@ func (s *envScanner) skipComment(release int) {
 // readAssignment consumes one line. It returns false if the line has no "=" after its first byte.
 func (s *envScanner) readAssignment() (Assignment, bool) {
 	start := s.at
-	s.take()
-	for !s.atLineEnd() && !s.sees("=") {
-		s.take()
-	}
+	name := strings.TrimRight(s.take()+s.takeUntil("="+newlines), whitespace)
 	if !s.sees("=") {
 		return Assignment{}, false
 	}
-	name := strings.TrimRight(s.text[start:s.at], whitespace)
 	s.take()
 	value := s.readValue()
 	return Assignment{Name: name, Value: value, Start: start, End: s.at}, true
@@ -109,7 +114,8 @@ func (s *envScanner) readValue() string {
 		case `"`:
 			s.readDoubleQuoted(&value)
 		case `'`:
-			s.readSingleQuoted(&value)
+			value.WriteString(s.takeUntil(`'`))
+			s.take()
 		}
 	}
 	// Blanks at the end of the bare part are dropped, unless a backslash comes after them.
@@ -128,15 +134,7 @@ func (s *envScanner) readValue() string {
 	return value.String()[:kept]
 }
 
-// readSingleQuoted reads up to the closing quote, or to the end of the file if there is none.
-func (s *envScanner) readSingleQuoted(value *strings.Builder) {
-	for !s.done() && !s.sees(`'`) {
-		value.WriteString(s.take())
-	}
-	s.take()
-}
-
-// readDoubleQuoted is like readSingleQuoted, but it has the shell's backslash escapes.
+// readDoubleQuoted reads up to the closing quote or the end of the file, with the shell's backslash escapes.
 func (s *envScanner) readDoubleQuoted(value *strings.Builder) {
 	for !s.done() && !s.sees(`"`) {
 		c := s.take()

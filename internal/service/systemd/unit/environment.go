@@ -2,8 +2,6 @@ package unit
 
 import (
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -42,11 +40,13 @@ func (s *Service) LoadEnvironment() (Environment, error) {
 		History: map[string][]flags.Word{},
 		UnsetAt: map[string]pos.Origin{},
 	}
-	for _, variable := range slices.Concat(s.defaultEnvironment(), s.Environment) {
-		e.set(variable.Name, variable.Word)
+	for _, word := range slices.Concat(s.defaultEnvironment(), s.Lists["Environment"]) {
+		name, value, _ := strings.Cut(word.Text, "=")
+		word.Text = value
+		e.set(name, word)
 	}
 	for _, file := range s.EnvironmentFiles {
-		names, err := s.index.files.Glob(file.Text)
+		names, err := s.Index.files.Glob(file.Text)
 		if err != nil {
 			return e, err
 		}
@@ -59,7 +59,7 @@ func (s *Service) LoadEnvironment() (Environment, error) {
 			}
 		}
 	}
-	for _, word := range s.Unset {
+	for _, word := range s.Lists["UnsetEnvironment"] {
 		e.unset(word)
 	}
 	return e, s.checkExpansion(e)
@@ -67,7 +67,7 @@ func (s *Service) LoadEnvironment() (Environment, error) {
 
 // readEnvironmentFile reads one of the files that an EnvironmentFile= line matches.
 func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name string) error {
-	content, err := s.index.files.ReadFile(name)
+	content, err := s.Index.files.ReadFile(name)
 	if isUnopenable(err) {
 		e.failIfRequired(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
 		return nil
@@ -79,7 +79,7 @@ func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name
 	if text.IsUTF16(content) {
 		e.UTF16 = append(e.UTF16, name)
 	}
-	assignments, err := ParseEnvironmentFile(string(content), s.index.Release)
+	assignments, err := ParseEnvironmentFile(string(content), s.Index.Release)
 	if err != nil {
 		e.failIfRequired(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
 	}
@@ -137,37 +137,16 @@ func (e *Environment) failIfRequired(file EnvironmentFile, problem string) {
 }
 
 // defaultEnvironment reads DefaultEnvironment= from the manager's own configuration.
-func (s *Service) defaultEnvironment() []Variable {
+func (s *Service) defaultEnvironment() []flags.Word {
 	// Reading into a copy keeps mistakes in the manager's files out of the service's list of ignored lines.
-	reader := Service{index: s.index, id: s.id, Fragment: s.Fragment}
-	var variables []Variable
-	for _, name := range s.index.managerConfigFiles() {
-		content, _ := s.index.files.ReadFile(name)
+	reader := Service{Index: s.Index, id: s.id, Fragment: s.Fragment, Lists: map[string][]flags.Word{}}
+	for _, name := range append([]string{"/etc/systemd/system.conf"}, s.Index.ConfigFiles("systemd/system.conf.d")...) {
+		content, _ := s.Index.files.ReadFile(name)
 		for _, d := range unitfile.Parse(name, string(content)) {
-			if d.Section != "Manager" || d.Key != "DefaultEnvironment" {
-				continue
+			if d.Section == "Manager" && d.Key == "DefaultEnvironment" {
+				reader.extendList(d.Key, d, reader.assignments(d))
 			}
-			if d.Value == "" {
-				variables = nil
-			}
-			variables = append(variables, reader.variables(d)...)
 		}
 	}
-	return variables
-}
-
-// managerConfigFiles lists system.conf and its drop-ins, in the order in which they apply.
-func (x *Index) managerConfigFiles() []string {
-	dropIns := map[string]string{}
-	for _, top := range []string{"/lib", "/usr/lib", "/usr/local/lib", "/run", "/etc"} {
-		names, _ := x.files.Glob(top + "/systemd/system.conf.d/*.conf")
-		for _, name := range names {
-			dropIns[path.Base(name)] = name
-		}
-	}
-	names := []string{"/etc/systemd/system.conf"}
-	for _, base := range slices.Sorted(maps.Keys(dropIns)) {
-		names = append(names, dropIns[base])
-	}
-	return names
+	return reader.Lists["DefaultEnvironment"]
 }

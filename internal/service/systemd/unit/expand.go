@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
 
@@ -24,10 +25,7 @@ func (c Command) Args(environment Environment) []flags.Word {
 			argv = append(argv, expandBraces(word, environment))
 		}
 	}
-	if len(argv) == 0 {
-		return nil
-	}
-	return argv[1:]
+	return argv[min(1, len(argv)):]
 }
 
 // wholeWordVariable recognises a word of the form $NAME, which is the only form that becomes several arguments.
@@ -71,35 +69,21 @@ func expandBraces(word flags.Word, environment Environment) flags.Word {
 	return expanded
 }
 
+// dollarForm matches $$ and ${NAME}. It also matches a brace that is left open or meets a colon, which stays as it is
+// written, because commands have no ${NAME:-default}.
+var dollarForm = lazy.Regexp(`\$\$|\$\{[^:}]*[:}]?`)
+
 // replaceBraces replaces each ${NAME} with its value, and each $$ with one dollar sign.
 func replaceBraces(text string, valueOf func(name string) string) string {
-	var out strings.Builder
-	for {
-		before, after, _ := strings.Cut(text, "$")
-		if after == "" {
-			return out.String() + text
+	return dollarForm().ReplaceAllStringFunc(text, func(form string) string {
+		if form == "$$" {
+			return "$"
 		}
-		out.WriteString(before)
-		switch after[0] {
-		case '$':
-			out.WriteString("$")
-			text = after[1:]
-		case '{':
-			end := strings.IndexAny(after, ":}")
-			if end < 0 {
-				return out.String() + "$" + after
-			}
-			if after[end] == '}' {
-				out.WriteString(valueOf(after[1:end]))
-			} else {
-				out.WriteString("$" + after[:end+1]) // Commands have no ${NAME:-default}, so it stays as written.
-			}
-			text = after[end+1:]
-		default:
-			out.WriteString("$" + after[:1])
-			text = after[1:]
+		if name, isClosed := strings.CutSuffix(form[len("${"):], "}"); isClosed {
+			return valueOf(name)
 		}
-	}
+		return form
+	})
 }
 
 // maxExpansion is far above what Linux lets one command have.
@@ -108,7 +92,7 @@ const maxExpansion = 8 << 20
 // checkExpansion refuses small files whose variables multiply into a command that would exhaust our memory.
 func (s *Service) checkExpansion(e Environment) error {
 	size := 0
-	for _, command := range s.Commands {
+	for _, command := range s.AllCommands() {
 		for _, name := range command.Variables() {
 			size += len(e.Values[name].Text)
 		}

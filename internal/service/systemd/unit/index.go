@@ -101,7 +101,7 @@ func (x *Index) findAliases() {
 
 func (x *Index) add(file string, kind fs.FileMode) {
 	name := path.Base(file)
-	if path.Ext(name) == ".d" || slices.Contains(linkFolderSuffixes, path.Ext(name)) {
+	if path.Ext(name) == ".d" || linkFolders[path.Ext(name)] != "" {
 		x.subdirs[file] = true
 		return
 	}

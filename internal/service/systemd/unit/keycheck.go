@@ -21,11 +21,11 @@ func (s *Service) checkKey(d unitfile.Directive) bool {
 		s.ignore(d.Origin, `systemd ignores this line, because it is not of the form Key=Value.`,
 			"Delete it, or end the line above in a backslash if this one continues it.")
 		return false
-	case s.index.knowsKey(d.Section, d.Key):
+	case s.Index.knowsKey(d.Section, d.Key):
 		return true
 	}
 	for _, section := range sections {
-		if s.index.knowsKey(section, d.Key) {
+		if s.Index.knowsKey(section, d.Key) {
 			s.ignore(d.Origin, fmt.Sprintf("systemd ignores this %s=, because it is not under [%s].", d.Key, section),
 				fmt.Sprintf("Move it under a line that reads [%s].", section))
 			return false
@@ -37,11 +37,12 @@ func (s *Service) checkKey(d unitfile.Directive) bool {
 // checkUnlistedKey judges a key that is in none of our lists. It may be a mistake, or newer than the lists.
 func (s *Service) checkUnlistedKey(d unitfile.Directive) bool {
 	const problem = "systemd ignores this line, because it has no setting of that name."
-	if meant := closestKey(d); meant != "" {
+	const longestKey = 50 // The limit keeps the comparison quick on a file of junk.
+	if meant := text.Closest(d.Key[:min(len(d.Key), longestKey)], listedKeys[d.Section]); meant != "" {
 		s.ignore(d.Origin, problem, "Write "+meant+"= if you mean that setting, or delete the line.")
 		return false
 	}
-	release := s.index.Release
+	release := s.Index.Release
 	looksLikeKey := IsVariableName(d.Key) && !strings.Contains(d.Key, "_") && d.Key[0] >= 'A' && d.Key[0] <= 'Z'
 	mayBeNew := looksLikeKey && slices.Contains(sections, d.Section) && (release == 0 || release > listedRelease)
 	if !mayBeNew {
@@ -51,15 +52,6 @@ func (s *Service) checkUnlistedKey(d unitfile.Directive) bool {
 			"Check the name against the manual of the image's systemd.")
 	}
 	return mayBeNew
-}
-
-// closestKey returns the setting that a key is probably a misspelling of, or "".
-func closestKey(d unitfile.Directive) string {
-	const longestKey = 50 // The limit keeps the comparison quick on a file of junk.
-	if len(d.Key) > longestKey {
-		return ""
-	}
-	return text.Closest(d.Key, listedKeys[d.Section])
 }
 
 // knowsKey reports whether this tree's systemd has a setting, as far as our lists tell.

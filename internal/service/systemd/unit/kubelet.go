@@ -30,9 +30,10 @@ var ExtraArgsFiles = []string{DebianArgsFile, RedHatArgsFile}
 // Kubelet is the kubelet unit as systemd would have it at a start.
 type Kubelet struct {
 	*Service
-	Index *Index
 	// Variables is the environment of its commands.
 	Variables Environment
+	// Main is the ExecStart= that runs kubelet, or else the last one. Only a oneshot service has several.
+	Main Command
 }
 
 // LoadKubelet reads the unit and its environment files.
@@ -49,30 +50,22 @@ func LoadKubelet(t *target.Target) (Kubelet, error) {
 		return Kubelet{}, err
 	}
 	// The unit may have been loaded for another pool. Whatever is read from here on must come from this target.
-	service := new(*shared)
-	index := new(*shared.index)
-	index.files = t.Files
-	service.index = index
-	environment, err := service.LoadEnvironment()
-	return Kubelet{service, index, environment}, err
+	k := Kubelet{Service: new(*shared)}
+	k.Index = new(*shared.Index)
+	k.Index.files = t.Files
+	for _, command := range k.Commands {
+		k.Main = command
+		if t.Files.Program(command.Program) == "kubelet" {
+			break
+		}
+	}
+	k.Variables, err = k.LoadEnvironment()
+	return k, err
 }
 
 // Reads reports whether the unit takes variables from a file, and that file exists.
-func (k Kubelet) Reads(t *target.Target, name string) bool {
-	return slices.ContainsFunc(k.Variables.Files, func(file string) bool { return t.Files.Same(file, name) })
-}
-
-// Command returns the ExecStart= that runs kubelet, or else the last one. Only a oneshot service has several.
-func (k Kubelet) Command(t *target.Target) Command {
-	for _, command := range k.Commands {
-		if t.Files.Program(command.Program) == "kubelet" {
-			return command
-		}
-	}
-	if len(k.Commands) == 0 {
-		return Command{}
-	}
-	return k.Commands[len(k.Commands)-1]
+func (k Kubelet) Reads(name string) bool {
+	return slices.ContainsFunc(k.Variables.Files, func(file string) bool { return k.Index.files.Same(file, name) })
 }
 
 // Restarts reports whether systemd starts kubelet again after a failure.
@@ -106,11 +99,6 @@ func ProgramPath(t *target.Target, command Command) string {
 	return path.Join("/usr/bin", command.Program)
 }
 
-// Mentions reports whether any word of a command holds the text.
-func Mentions(command Command, text string) bool {
-	return slices.ContainsFunc(command.Words, func(word flags.Word) bool { return strings.Contains(word.Text, text) })
-}
-
 // IsTrue reports whether a boolean setting is on.
 func IsTrue(setting string) bool {
 	value, _ := text.Bool(setting)
@@ -140,7 +128,7 @@ func RuntimeName(service string) string {
 
 // IsSound reports whether a command runs this kubelet with kubeadm's flags. Such a command can stay, with whatever
 // else its author put in it.
-func (k Kubelet) IsSound(t *target.Target, command Command, kubelet string) bool {
+func (k Kubelet) IsSound(command Command, kubelet string) bool {
 	args := command.Args(k.Variables)
 	hasStrayWord := slices.ContainsFunc(flags.Parse(flags.Texts(args)), func(flag flags.Flag) bool {
 		return (flag.Name == "" || flag.LacksValue()) && args[flag.Index].Origin == command.Origin
@@ -148,7 +136,7 @@ func (k Kubelet) IsSound(t *target.Target, command Command, kubelet string) bool
 	// These prefixes change how the words become arguments.
 	hasOddPrefix := strings.ContainsAny(command.Prefixes, ":|@")
 	takesFlags := slices.Contains(flags.Texts(command.Words), FlagsReference)
-	return t.Files.Same(command.Program, kubelet) && takesFlags && !hasStrayWord && !hasOddPrefix
+	return k.Index.files.Same(command.Program, kubelet) && takesFlags && !hasStrayWord && !hasOddPrefix
 }
 
 // OverrideName is the name of the one drop-in that is wholly ours. It sorts after all others, so it can repair them

@@ -70,8 +70,8 @@ func QuotedAssignment(name, value string) string {
 	return name + `="` + doubleQuoted.Replace(value) + `"`
 }
 
-// BareAssignment writes arguments as an environment file's line with no quotes
-// around its value, so that sed can append to it.
+// BareAssignment writes arguments as an environment file's line with no quotes around its value, so that sed can
+// append to it.
 func BareAssignment(name string, args []string) string {
 	value := JoinVariable(args)
 	if strings.ContainsAny(value, "\r\n") {

@@ -2,6 +2,8 @@ package unit
 
 import (
 	"fmt"
+	"path"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
@@ -9,7 +11,7 @@ import (
 
 // Service is a unit and its drop-ins, merged.
 type Service struct {
-	index *Index
+	Index *Index
 	// id is the name that specifiers such as %n stand for.
 	id string
 	// Fragment is the unit's own file, or "" if there is none.
@@ -30,15 +32,12 @@ type Service struct {
 	// Replaced lists the commands that a later empty ExecStart= threw away.
 	Replaced []Command
 
-	Environment      []Variable
 	EnvironmentFiles []EnvironmentFile
-	// Unset holds the words of UnsetEnvironment=.
-	Unset []flags.Word
 	// DroppedFiles lists the environment files that an empty EnvironmentFile= threw away.
 	DroppedFiles []EnvironmentFile
 
-	// Lists holds the words of the settings that add up, such as dependencies and sandbox paths. All conditions are
-	// under "Condition" or "Assert", in the form "PathExists=/a".
+	// Lists holds the words of the settings that add up, such as dependencies, variables and sandbox paths. All
+	// conditions are under "Condition" or "Assert", in the form "PathExists=/a".
 	Lists map[string][]flags.Word
 	// Settings holds the last value of every other [Service] setting, and UnitSettings the same for [Unit].
 	Settings, UnitSettings map[string]flags.Word
@@ -56,12 +55,6 @@ type Ignored struct {
 	Problem, Fix string
 }
 
-// Variable is a value in the environment, and where it was set.
-type Variable struct {
-	Name string
-	flags.Word
-}
-
 // EnvironmentFile is one EnvironmentFile= line. Its text is a glob pattern.
 type EnvironmentFile struct {
 	flags.Word
@@ -74,7 +67,7 @@ type EnvironmentFile struct {
 func (x *Index) Load(name string) (*Service, error) {
 	id, fragment := x.fragment(name)
 	s := &Service{
-		index:        x,
+		Index:        x,
 		Fragment:     fragment,
 		Lists:        map[string][]flags.Word{},
 		Settings:     map[string]flags.Word{},
@@ -97,9 +90,11 @@ func (x *Index) Load(name string) (*Service, error) {
 		s.Masked = true
 		return s, nil
 	}
-	s.Lists["Wants"] = x.linked(id + ".wants")
-	s.Lists["Requires"] = x.linked(id + ".requires")
-	s.Lists["Upholds"] = x.linked(id + ".upholds")
+	for suffix, key := range linkFolders {
+		for _, dir := range x.dirs {
+			s.Lists[key] = append(s.Lists[key], x.linksIn(path.Join(dir, id+suffix))...)
+		}
+	}
 
 	// systemd learns that a name is an alias only after it has read the unit's own file.
 	s.id = name
@@ -107,26 +102,19 @@ func (x *Index) Load(name string) (*Service, error) {
 	s.Unparsable = s.Fault.Text != ""
 	s.id = id
 	for _, dropIn := range s.DropIns {
-		if err := s.applyDropIn(dropIn); err != nil {
+		content, err := x.files.ReadFile(dropIn)
+		if err != nil && !isUnopenable(err) {
 			return nil, err
+		}
+		// A fault in a drop-in ends the reading of that file, but the unit still loads.
+		if fault := s.applyFile(dropIn, content); fault.Text != "" {
+			s.ignore(fault.Origin, "systemd ignores the file from this line on ("+fault.Text+").", "Correct this line.")
 		}
 	}
 	if !s.Unparsable {
 		s.Fault = s.validate()
 	}
 	return s, nil
-}
-
-func (s *Service) applyDropIn(name string) error {
-	content, err := s.index.files.ReadFile(name)
-	if err != nil && !isUnopenable(err) {
-		return err
-	}
-	// A fault in a drop-in ends the reading of that file, but the unit still loads.
-	if fault := s.applyFile(name, content); fault.Text != "" {
-		s.ignore(fault.Origin, "systemd ignores the file from this line on ("+fault.Text+").", "Correct this line.")
-	}
-	return nil
 }
 
 // validate returns the fault that systemd finds in the merged settings, if there is one.
@@ -150,3 +138,6 @@ func (s *Service) validate() flags.Word {
 	}
 	return flags.Word{}
 }
+
+// AllCommands lists the commands of every Exec setting.
+func (s *Service) AllCommands() []Command { return slices.Concat(s.Hooks, s.Commands, s.LaterCommands) }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"path"
 	"strings"
-	"unicode"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
@@ -23,36 +23,24 @@ var fixedSpecifiers = map[byte]string{
 	'u': "root", 'U': "0", 'g': "root", 'G': "0", 'h': "/root", 's': "/bin/sh",
 }
 
+// specifierForm leaves out a percent sign before other punctuation, which is ordinary text.
+var specifierForm = lazy.Regexp(`%[%[:alnum:]]`)
+
 // expandSpecifiers replaces specifiers such as %n. It leaves those that depend on the booted node as written, and
 // then marks the word as computed.
-func (s *Service) expandSpecifiers(text string, origin pos.Origin) (flags.Word, error) {
-	word := flags.Word{Origin: origin}
-	var out strings.Builder
-	for {
-		before, after, _ := strings.Cut(text, "%")
-		if after == "" {
-			word.Text = out.String() + text
-			return word, nil
+func (s *Service) expandSpecifiers(text string, origin pos.Origin) (word flags.Word, err error) {
+	word.Origin = origin
+	word.Text = specifierForm().ReplaceAllStringFunc(text, func(form string) string {
+		if value, known := s.specifier(form[1]); known {
+			return value
 		}
-		letter := after[0]
-		value, known := s.specifier(letter)
-		switch {
-		case known:
-		case isOneOf(letter, nodeSpecifiers):
-			value = "%" + after[:1]
-			word.Computed = true
-		case isAlphanumeric(letter):
-			return word, errSpecifier
-		default:
-			value = "%" + after[:1] // A percent sign before punctuation is ordinary text.
+		if !isOneOf(form[1], nodeSpecifiers) {
+			err = errSpecifier
 		}
-		out.WriteString(before + value)
-		text = after[1:]
-	}
-}
-
-func isAlphanumeric(c byte) bool {
-	return c <= unicode.MaxASCII && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)))
+		word.Computed = true
+		return form
+	})
+	return word, err
 }
 
 // specifier returns the value of a specifier that the files alone decide. systemd.unit(5) lists them.
@@ -81,6 +69,6 @@ func (s *Service) specifier(letter byte) (value string, known bool) {
 }
 
 func (s *Service) resolvedFragment() string {
-	file, _ := s.index.files.Resolve(s.Fragment)
+	file, _ := s.Index.files.Resolve(s.Fragment)
 	return file
 }

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 const whitespace = " \t\n\r"
 
-// grammar is one of systemd's ways of cutting text into words. All of them
-// group by quotes and remove them.
+// grammar is one of systemd's ways of cutting text into words. All of them group by quotes and remove them.
 type grammar int
 
 const (
@@ -18,8 +16,7 @@ const (
 	settingWords grammar = iota
 	// commandWords has C escapes, and keeps an unknown one as written.
 	commandWords
-	// variableWords is for $NAME: a backslash only protects the next character,
-	// and a quote need not be closed.
+	// variableWords is for $NAME: a backslash only protects the next character, and a quote need not be closed.
 	variableWords
 )
 
@@ -40,7 +37,7 @@ func (g grammar) next(s string) (word, rest string, err error) {
 		c := s[i]
 		switch {
 		case c == '\\':
-			decoded, length, err := g.escape(s[i+1:])
+			decoded, length, err := g.escape(s[i:])
 			if err != nil {
 				return "", "", err
 			}
@@ -77,57 +74,23 @@ func (g grammar) split(s string) ([]string, error) {
 	return words, nil
 }
 
-// simpleEscapes maps the character after a backslash to what the two stand for.
-var simpleEscapes = map[string]string{
-	"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "s": " ", `\`: `\`, `"`: `"`, "'": "'",
-}
-
-// numericEscape is a form of escape that gives a byte or a character by its number.
-type numericEscape struct {
-	prefix       string
-	digits, base int
-	isRune       bool
-}
-
-var numericEscapes = []numericEscape{
-	{prefix: "x", digits: 2, base: 16},
-	{prefix: "u", digits: 4, base: 16, isRune: true},
-	{prefix: "U", digits: 8, base: 16, isRune: true},
-	{prefix: "", digits: 3, base: 8},
-}
-
-func (e numericEscape) length() int { return len(e.prefix) + e.digits }
-
-// decode returns false if s does not begin with a valid escape of this form. systemd refuses the number 0.
-func (e numericEscape) decode(s string) (string, bool) {
-	if !strings.HasPrefix(s, e.prefix) || len(s) < e.length() {
-		return "", false
-	}
-	number, err := strconv.ParseUint(s[len(e.prefix):e.length()], e.base, 31)
-	if err != nil || number == 0 {
-		return "", false
-	}
-	if e.isRune {
-		return string(rune(number)), utf8.ValidRune(rune(number))
-	}
-	return string([]byte{byte(number)}), number <= 0xFF
-}
-
-// escape decodes the text after a backslash, and says how many bytes of it belong to the escape.
+// escape decodes the escape that s begins with, and says how many bytes after the backslash belong to it.
 func (g grammar) escape(s string) (decoded string, length int, err error) {
-	first := s[:min(1, len(s))]
-	if g == variableWords {
+	first := s[1:min(2, len(s))]
+	switch {
+	case g == variableWords || first == `"` || first == "'":
 		return first, len(first), nil
+	case first == "s":
+		return " ", 1, nil
 	}
-	if decoded, ok := simpleEscapes[first]; ok {
-		return decoded, 1, nil
-	}
-	for _, form := range numericEscapes {
-		if decoded, ok := form.decode(s); ok {
-			return decoded, form.length(), nil
-		}
-	}
-	if g == commandWords {
+	// The other escapes are Go's, except that systemd refuses the number 0.
+	value, isRune, rest, err := strconv.UnquoteChar(s, 0)
+	switch isValid := err == nil && value != 0; {
+	case isValid && isRune:
+		return string(value), len(s) - len(rest) - 1, nil
+	case isValid:
+		return string([]byte{byte(value)}), len(s) - len(rest) - 1, nil
+	case g == commandWords:
 		return `\` + first, len(first), nil
 	}
 	return "", 0, errEscape

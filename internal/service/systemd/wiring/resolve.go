@@ -13,46 +13,49 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// loaded is the kubelet unit, with this package's questions about it.
-type loaded struct{ unit.Kubelet }
+// wiring adds to a definition what it finds in the kubelet unit.
+type wiring struct {
+	unit.Kubelet
+	t *target.Target
+	s spec.Spec
+	d *trace.Definition
+}
 
 // Resolve works out from the files what systemd would do at kubelet's next start.
 func Resolve(name string, t *target.Target, s spec.Spec) (trace.Definition, error) {
 	kubelet, err := unit.LoadKubelet(t)
-	l := loaded{kubelet}
-	if err != nil || l.Fragment == "" {
+	if err != nil || kubelet.Fragment == "" {
 		return trace.Missing(name), err
 	}
-	d := trace.Definition{Manager: name, Exists: true, Origin: pos.Origin{File: l.Fragment}}
-	if l.Masked {
+	d := trace.Definition{Manager: name, Exists: true, Origin: pos.Origin{File: kubelet.Fragment}}
+	w := wiring{kubelet, t, s, &d}
+	if w.Masked {
 		d.Fail(finding.ServiceMasked.At(d.Origin, "The unit is masked, so nothing can start it.").
 			Fixf("Run systemctl unmask kubelet, or %s.", trace.Reinstall))
 		return d, nil
 	}
-	d.Inputs = slices.Concat([]string{l.Fragment}, l.DropIns, l.Variables.Files)
-
-	command := l.Command(t)
-	if command.Program != "" {
-		d.Origin = command.Origin
-		d.Cause = l.blame(t, s, command)
-		d.Environment = l.Variables.Values
-		d.Passed = command.Args(l.Variables)
-		if err := d.Follow(t, s, unit.ProgramPath(t, command), d.Passed); err != nil {
+	d.Inputs = slices.Concat([]string{w.Fragment}, w.DropIns, w.Variables.Files)
+	if w.Main.Program != "" {
+		d.Origin = w.Main.Origin
+		d.Cause = w.blame()
+		d.Environment = w.Variables.Values
+		d.Passed = w.Main.Args(w.Variables)
+		if err := d.Follow(t, s, unit.ProgramPath(t, w.Main), d.Passed); err != nil {
 			return d, err
 		}
 	}
 
-	preflight.Check(t, s, l.Kubelet, &d)
+	preflight.Check(t, s, kubelet, &d)
 
-	d.Note(l.policyFindings(s)...)
+	w.notePolicy()
 	if d.Reach == trace.Kubelet {
-		d.Note(l.lostExtraArgs(d)...)
-		d.Note(l.unreadExtraArgsFiles(t)...)
-		d.Note(l.unusedVariables(t, s, d)...)
-		d.Note(l.maskedEdits(t, d)...)
+		w.noteLostExtraArgs()
+		w.noteUnreadExtraArgsFiles()
+		w.noteUnusedVariables()
+		w.noteMaskedEdits()
 	}
-	d.Note(l.misreadFiles(t, s)...)
-	d.Note(l.ignoredLines()...)
-	d.Note(l.volatileWiring(t, s)...)
+	w.noteMisreadFiles()
+	w.noteIgnoredLines()
+	w.noteVolatileWiring()
 	return d, nil
 }
