@@ -3,6 +3,8 @@ package launcher
 import (
 	"encoding/json"
 	"os"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher/logfile"
 )
 
 // LogCommand is the subcommand that writes kubelet's log where the launcher
@@ -11,12 +13,12 @@ const LogCommand = "log"
 
 // CopyLog logs standard input until kubelet closes it.
 func CopyLog(policy string) error {
-	var stored storedLogV1
-	if err := json.Unmarshal([]byte(policy), &stored); err != nil {
+	var log logfile.Log
+	if err := json.Unmarshal([]byte(policy), &log); err != nil {
 		return err
 	}
 	// Leaving before kubelet would break its standard error, which kills a Go program.
 	outliveKubelet()
-	stored.log().Copy(os.Stdin)
+	log.Copy(os.Stdin)
 	return nil
 }

@@ -28,7 +28,7 @@ func (l *launcher) redirectOutput() error {
 	if err != nil {
 		return err
 	}
-	policy, err := json.Marshal(storeLog(l.Log))
+	policy, err := json.Marshal(l.Log)
 	if err != nil {
 		return err
 	}

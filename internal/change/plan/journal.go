@@ -61,21 +61,16 @@ func NewJournal(w *target.Writable) *Journal { return &Journal{w: w, joined: w.J
 
 // Apply makes changes that are meant to last, in order.
 func (j *Journal) Apply(ctx context.Context, changes ...Change) error {
+	var steps []step
+	var items []resource.Item
 	for _, change := range changes {
-		j.steps = append(j.steps, step{undo: change.Before, applied: fingerprint(change.Want)})
+		steps = append(steps, step{undo: change.Before, applied: fingerprint(change.Want)})
+		items = append(items, change.Want)
 		if dir, isDir := change.Want.(resource.Dir); isDir && dir.Absent {
 			j.unwanted = slices.Insert(j.unwanted, 0, dir.Path)
 		}
 	}
-	if err := j.save(); err != nil {
-		return err
-	}
-	for _, change := range changes {
-		if err := j.do(ctx, change.Want); err != nil {
-			return err
-		}
-	}
-	return nil
+	return j.recordAndDo(ctx, steps, items)
 }
 
 // ApplyTemporarily makes changes that the caller will unwind.
@@ -93,6 +88,11 @@ func (j *Journal) ApplyTemporarily(ctx context.Context, items ...resource.Item) 
 		}
 		steps = append(steps, temporary)
 	}
+	return j.recordAndDo(ctx, steps, items)
+}
+
+// recordAndDo applies the items once the steps that undo them are on disk.
+func (j *Journal) recordAndDo(ctx context.Context, steps []step, items []resource.Item) error {
 	j.steps = append(j.steps, steps...)
 	if err := j.save(); err != nil {
 		return err

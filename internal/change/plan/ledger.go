@@ -2,7 +2,6 @@ package plan
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,13 +33,9 @@ func ledgerPath(t *target.Target) string { return t.Files.Path(t.StateDir, "ledg
 
 // LoadLedger returns an empty ledger if nothing was installed.
 func LoadLedger(t *target.Target) (Ledger, error) {
-	content, _, err := readStored(t, ledgerPath(t), ledgerVersion)
-	if content == nil {
+	file, err := readStored[stored.LedgerV1](t, ledgerPath(t), ledgerVersion)
+	if file == nil {
 		return Ledger{}, err
-	}
-	var file stored.LedgerV1
-	if err := json.Unmarshal(content, &file); err != nil {
-		return Ledger{}, damaged(t, ledgerPath(t), err)
 	}
 	ledger := Ledger{Manager: file.Manager}
 	for _, entry := range file.Entries {

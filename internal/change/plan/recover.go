@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -55,21 +54,11 @@ func Keep(w *target.Writable) error {
 
 func loadJournal(w *target.Writable) (*Journal, error) {
 	path := JournalPath(w.Target)
-	content, version, err := readStored(w.Target, path, journalVersion)
-	if content == nil {
+	file, err := readStored[stored.JournalV2](w.Target, path, journalVersion)
+	if file == nil {
 		return NewJournal(w), err
 	}
-	var file stored.JournalV2
-	if version == journalVersion {
-		err = json.Unmarshal(content, &file)
-	} else {
-		var old stored.JournalV1
-		err = json.Unmarshal(content, &old)
-		file = old.Upgrade()
-	}
-	if err != nil {
-		return nil, damaged(w.Target, path, err)
-	}
+	file.Upgrade()
 	j := &Journal{w: w, joined: file.Joined, onDisk: true, madeForJournal: file.Prune}
 	for _, undo := range file.Undo {
 		item, err := fromEntry(w.Target, undo.Entry)
@@ -103,15 +92,14 @@ func (j *Journal) spareEdits() {
 	var kept []step
 	for i, s := range j.steps {
 		actual, isEdited := j.findEdit(s)
-		switch {
-		case !isEdited:
-			kept = append(kept, s)
-		case s.applied != "":
+		if isEdited && s.applied != "" {
 			j.Notes = append(j.Notes, finding.FileKept.At(pos.Origin{File: actual.Name()},
 				"This %s was changed after a run was interrupted, so it was left as it is.", actual.Kind()).
 				Fixf("Check whether it still holds a change of that run's which you do not want."))
-		default:
-			kept = append(kept, s)
+			continue
+		}
+		kept = append(kept, s)
+		if isEdited {
 			kept = append(kept, j.copyPossibleEdit(actual, j.steps[i+1:])...)
 		}
 	}

@@ -65,23 +65,24 @@ func encode(value any) []byte {
 
 func identical(a, b resource.Item) bool { return bytes.Equal(toEntry(a).State, toEntry(b).State) }
 
-// readStored returns a journal's or a ledger's content and version. The content is nil if there is no such file.
-func readStored(t *target.Target, path string, newestVersion int) (content []byte, version int, err error) {
-	content, err = t.Files.ReadUpTo(path, 4*tree.MaxProgramSize)
+// readStored decodes a journal or a ledger. It returns nil if there is no such file.
+func readStored[File any](t *target.Target, path string, newestVersion int) (*File, error) {
+	content, err := t.Files.ReadUpTo(path, 4*tree.MaxProgramSize)
 	if tree.IsAbsent(err) {
-		return nil, 0, nil
+		return nil, nil
 	} else if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	var header struct{ Version int }
-	if err := json.Unmarshal(content, &header); err != nil {
-		return nil, 0, damaged(t, path, err)
-	}
-	if header.Version > newestVersion {
-		return nil, 0, fmt.Errorf("%s is from a newer kubeletsvc (format %d); use that release or a later one",
+	if json.Unmarshal(content, &header) == nil && header.Version > newestVersion {
+		return nil, fmt.Errorf("%s is from a newer kubeletsvc (format %d); use that release or a later one",
 			path, header.Version)
 	}
-	return content, header.Version, nil
+	file := new(File)
+	if err := json.Unmarshal(content, file); err != nil {
+		return nil, damaged(t, path, err)
+	}
+	return file, nil
 }
 
 func damaged(t *target.Target, path string, cause error) error {

@@ -5,14 +5,7 @@ import (
 	"strings"
 )
 
-// JournalV1 is journal.json in version 1.
-type JournalV1 struct {
-	Version int      `json:"version"`
-	Undo    []Entry  `json:"undo"`
-	Prune   []string `json:"prune,omitempty"`
-}
-
-// JournalV2 is journal.json. It adds what a later run needs to recognise newer work.
+// JournalV2 is journal.json. Version 1 lacks Joined, Temporary and Applied, by which a later run recognises newer work.
 type JournalV2 struct {
 	Version int `json:"version"`
 	// Joined reports whether the node had joined a cluster when the run began.
@@ -32,13 +25,13 @@ type UndoV2 struct {
 	Applied string `json:"applied,omitempty"`
 }
 
-// Upgrade returns the journal in version 2.
-func (old JournalV1) Upgrade() JournalV2 {
-	journal := JournalV2{Version: 2, Prune: old.Prune}
-	for _, entry := range old.Undo {
-		journal.Undo = append(journal.Undo, UndoV2{Entry: entry, Temporary: wasTemporaryInV1(entry)})
+// Upgrade works out which steps were temporary, if the journal was read from version 1.
+func (j *JournalV2) Upgrade() {
+	if j.Version < 2 {
+		for i, undo := range j.Undo {
+			j.Undo[i].Temporary = wasTemporaryInV1(undo.Entry)
+		}
 	}
-	return journal
 }
 
 // wasTemporaryInV1 knows a probe's steps by their kinds, and by the folder that it worked in.

@@ -13,14 +13,14 @@ import (
 	"time"
 )
 
-// Log is a file and its rotation policy.
+// Log is a file and its rotation policy. It is part of the launcher's settings file, so its JSON never changes.
 type Log struct {
-	Path     string
-	MaxBytes int64
+	Path     string `json:"path"`
+	MaxBytes int64  `json:"max_bytes"`
 	// MaxFiles is how many rotated files are kept.
-	MaxFiles int
+	MaxFiles int `json:"max_files"`
 	// Alias is an optional second path for the current file. Copy keeps it as a hard link.
-	Alias string
+	Alias string `json:"-"`
 }
 
 const stampLayout = "20060102T150405.000000000"
