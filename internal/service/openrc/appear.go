@@ -19,7 +19,8 @@ func (r *run) mayAppear(name string) bool {
 		return true
 	}
 	_, isNamed := r.textOfBoot().Mention(name)
-	if isNamed || r.mountSupplies(name) {
+	holdsIt := func(point string) bool { return r.t.Files.IsWithin(name, point) }
+	if isNamed || slices.ContainsFunc(mounts.FstabPoints(r.t.Files), holdsIt) {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(r.services("need"), r.services("want")), func(service flags.Word) bool {
@@ -31,29 +32,16 @@ func (r *run) mayAppear(name string) bool {
 	})
 }
 
-// textOfBoot reads the scripts and settings of the other services, and the lists of files to create at boot.
-func (r *run) textOfBoot() trace.Scripts {
-	if r.bootText != nil {
-		return r.bootText
+// readTextOfBoot reads the scripts and settings of the other services, and the lists of files to create at boot.
+func (r *run) readTextOfBoot() trace.Scripts {
+	names := slices.DeleteFunc(r.t.Glob("/etc/init.d/*", "/etc/conf.d/*"), func(name string) bool {
+		service, _, _ := strings.Cut(path.Base(name), ".")
+		return service == target.Service
+	})
+	var scripts trace.Scripts
+	for _, name := range append(names, r.t.Glob("/etc/local.d/*", "/etc/tmpfiles.d/*", "/usr/lib/tmpfiles.d/*")...) {
+		content, _ := r.t.Files.ReadFile(name)
+		scripts = append(scripts, trace.Script{Text: string(content)})
 	}
-	r.bootText = trace.Scripts{}
-	for _, folder := range []string{
-		"/etc/init.d", "/etc/conf.d", "/etc/local.d", "/etc/tmpfiles.d", "/usr/lib/tmpfiles.d",
-	} {
-		names, _ := r.t.Files.Glob(folder + "/*")
-		for _, name := range names {
-			service, _, _ := strings.Cut(path.Base(name), ".")
-			isOurs := service == target.Service && (folder == "/etc/init.d" || folder == "/etc/conf.d")
-			if content, err := r.t.Files.ReadFile(name); err == nil && !isOurs {
-				r.bootText = append(r.bootText, trace.Script{Text: string(content)})
-			}
-		}
-	}
-	return r.bootText
-}
-
-// mountSupplies reports whether a path is on a file system that is mounted at boot.
-func (r *run) mountSupplies(name string) bool {
-	holdsIt := func(point string) bool { return r.t.Files.IsWithin(name, point) }
-	return slices.ContainsFunc(mounts.FstabPoints(r.t.Files), holdsIt)
+	return scripts
 }

@@ -37,7 +37,12 @@ func (r *run) defaultStart(sh *shell.Shell, _ []flags.Word) shell.Status {
 		passedIfSet("output_log", "stdout") + passedIfSet("error_log", "stderr") +
 		passedIfSet("command_user", "user") + passedIfSet("umask", "umask")
 	if supervisor.Text == superviseDaemon {
-		return r.startSupervised(line)
+		for name := range strings.FieldsSeq(
+			"retry respawn_delay respawn_max respawn_period healthcheck_delay healthcheck_timer") {
+			line += passed(name, strings.ReplaceAll(name, "_", "-"))
+		}
+		line += " ${supervise_daemon_args:-$start_stop_daemon_args} $command -- $command_args $command_args_foreground"
+		return sh.Eval("eval "+superviseDaemon+" $RC_SVCNAME --start"+line, command.Origin)
 	}
 	if background := yesno(sh, []flags.Word{r.setting("command_background")}); background == shell.Success {
 		if r.setting("pidfile").Text == "" || r.setting("command_args_background").Text != "" {
@@ -48,15 +53,6 @@ func (r *run) defaultStart(sh *shell.Shell, _ []flags.Word) shell.Status {
 	}
 	line += passed("procname", "name") + " $start_stop_daemon_args -- $command_args $command_args_background"
 	return sh.Eval("eval "+startStopDaemon+" --start --exec $command"+line, command.Origin)
-}
-
-func (r *run) startSupervised(line string) shell.Status {
-	for name := range strings.FieldsSeq(
-		"retry respawn_delay respawn_max respawn_period healthcheck_delay healthcheck_timer") {
-		line += passed(name, strings.ReplaceAll(name, "_", "-"))
-	}
-	line += " ${supervise_daemon_args:-$start_stop_daemon_args} $command -- $command_args $command_args_foreground"
-	return r.sh.Eval("eval "+superviseDaemon+" $RC_SVCNAME --start"+line, r.setting("command").Origin)
 }
 
 // passed is the shell code that turns a setting into an option, unless the setting is empty.

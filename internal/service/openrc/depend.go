@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -52,11 +53,15 @@ func (r *run) services(kind string) []flags.Word {
 }
 
 func (r *run) checkDependencies(d *trace.Definition) {
-	if needed, found := r.firstMissing(r.services("need")); found && r.isRuntime(needed) {
-		d.Fail(missingRuntime(needed))
-	} else if found {
+	provided := sync.OnceValue(r.providedNames)
+	missing := slices.DeleteFunc(r.services("need"), func(service flags.Word) bool {
+		return r.hasScript(service) || provided()[service.Text]
+	})
+	if len(missing) > 0 && r.isRuntime(missing[0]) {
+		d.Fail(missingRuntime(missing[0]))
+	} else if len(missing) > 0 {
 		d.Fail(finding.ServiceBroken.
-			At(needed.Origin, "The service needs %q, which no init script provides.", needed.Text).
+			At(missing[0].Origin, "The service needs %q, which no init script provides.", missing[0].Text).
 			Fixf("Install that service, or correct the name."))
 	}
 	// A script may want several runtimes, so that it works with whichever is installed.
@@ -94,34 +99,14 @@ func (r *run) hasScript(service flags.Word) bool {
 	return r.t.Files.Exists(path.Join("/etc/init.d", service.Text))
 }
 
-// firstMissing finds a service that has no script of its own, and that no other script provides.
-func (r *run) firstMissing(services []flags.Word) (flags.Word, bool) {
-	services = slices.DeleteFunc(services, r.hasScript)
-	if len(services) == 0 {
-		return flags.Word{}, false
-	}
-	provided := r.providedNames()
-	for _, service := range services {
-		if !provided[service.Text] {
-			return service, true
-		}
-	}
-	return flags.Word{}, false
-}
-
 // provision matches "provide net", rc_provide="net" and the "Provides: net" of an LSB header.
 var provision = lazy.Regexp(`(?m)^(?:[^#\n]*provide[ \t=]|# Provides:)(.*)`)
 
 // providedNames lists the virtual services, such as net, that any script or setting may provide.
 func (r *run) providedNames() map[string]bool {
-	files := []string{"/etc/rc.conf"}
-	for _, pattern := range []string{"/etc/init.d/*", "/etc/conf.d/*", "/etc/rc.conf.d/*.conf"} {
-		matches, _ := r.t.Files.Glob(pattern)
-		files = append(files, matches...)
-	}
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\"';}", r) }
 	provided := map[string]bool{}
-	for _, name := range files {
+	for _, name := range r.t.Glob("/etc/rc.conf", "/etc/init.d/*", "/etc/conf.d/*", "/etc/rc.conf.d/*.conf") {
 		content, _ := r.t.Files.ReadFile(name)
 		for _, match := range provision().FindAllSubmatch(content, -1) {
 			for service := range strings.FieldsFuncSeq(string(match[1]), isSeparator) {

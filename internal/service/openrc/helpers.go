@@ -2,9 +2,9 @@ package openrc
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
@@ -85,15 +85,16 @@ var checkpathOptions = optionTable{
 	"d": "directory", "f": "file", "q": "quiet", "m": "mode=", "o": "owner=",
 }
 
+var octalMode = lazy.Regexp(`^0*[0-7]{1,4}$`)
+
 // checkpath creates files and folders, but not the folders above them.
 func (r *run) checkpath(sh *shell.Shell, args []flags.Word) shell.Status {
 	options, names, understood := checkpathOptions.parse(args)
 	_, isFile := options["file"]
 	_, isFolder := options["directory"]
-	if !understood || isFile == isFolder || len(names) == 0 || slices.ContainsFunc(args, isComputed) {
-		return sh.GiveUp("this use of checkpath")
-	}
-	if mode, isGiven := options["mode"]; isGiven && !isOctal(mode.Text) {
+	mode, hasMode := options["mode"]
+	hasOddMode := hasMode && !octalMode().MatchString(mode.Text)
+	if !understood || isFile == isFolder || hasOddMode || len(names) == 0 || slices.ContainsFunc(args, isComputed) {
 		return sh.GiveUp("this use of checkpath")
 	}
 	if owner, isGiven := options["owner"]; isGiven {
@@ -113,13 +114,7 @@ func (r *run) checkpath(sh *shell.Shell, args []flags.Word) shell.Status {
 	return shell.Success
 }
 
-func isOctal(text string) bool {
-	_, err := strconv.ParseUint(text, 8, 12)
-	return err == nil
-}
-
 // optionTable maps an option's letter to its long name, which ends in = if the option takes a value.
-// An option without a letter has its long name for a key.
 type optionTable map[string]string
 
 // parse reads a command line as getopt_long does, and reports whether it knows every option.
@@ -159,7 +154,7 @@ func (table optionTable) parse(args []flags.Word) (options map[string]flags.Word
 
 func (table optionTable) find(spelling string) string {
 	for letter, long := range table {
-		if spelling == "-"+letter && len(letter) == 1 || spelling == "--"+strings.TrimSuffix(long, "=") {
+		if spelling == "-"+letter || spelling == "--"+strings.TrimSuffix(long, "=") {
 			return long
 		}
 	}

@@ -3,6 +3,7 @@ package openrc
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -25,8 +26,8 @@ type run struct {
 	isLoaded, isDaemon bool
 	// depends holds the words after need and want.
 	depends map[string][]flags.Word
-	// bootText caches the result of textOfBoot.
-	bootText trace.Scripts
+	// textOfBoot calls readTextOfBoot once.
+	textOfBoot func() trace.Scripts
 }
 
 // searchPath is the PATH that OpenRC gives to scripts, without the folder of its own helpers.
@@ -34,6 +35,7 @@ const searchPath = "/bin:/sbin:/usr/bin:/usr/sbin:/usr/local/bin:/usr/local/sbin
 
 func newRun(t *target.Target, s spec.Spec) *run {
 	r := &run{t: t, s: s, depends: map[string][]flags.Word{}}
+	r.textOfBoot = sync.OnceValue(r.readTextOfBoot)
 	environment := map[string]flags.Word{
 		"PATH":       {Text: searchPath},
 		"RC_SERVICE": {Text: scriptPath},
@@ -82,8 +84,7 @@ func (r *run) load(script trace.Script, settings trace.Scripts) {
 	if !openrcRun().MatchString(script.Text) || strings.Contains(script.Text, "### BEGIN INIT INFO") {
 		r.sh.GiveUpAt(script.Origin, "an init script that is not written for openrc-run")
 	}
-	dropIns, _ := r.t.Files.Glob("/etc/rc.conf.d/*.conf")
-	names := append([]string{"/etc/profile.env", "/etc/rc.conf"}, dropIns...)
+	names := append([]string{"/etc/profile.env", "/etc/rc.conf"}, r.t.Glob("/etc/rc.conf.d/*.conf")...)
 	for _, file := range settings {
 		names = append(names, file.File)
 	}

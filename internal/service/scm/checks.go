@@ -46,22 +46,18 @@ func checkPrograms(t *target.Target, d *trace.Definition, first string) {
 
 // checkAnswer makes sure that exactly one process answers the SCM.
 func checkAnswer(d *trace.Definition) {
-	startsKubelet := d.Reach == trace.Kubelet
 	hasFlag := flags.Meaning(flags.Texts(d.Args)).Value("windows-service") == "true"
-	if d.Manager == UnderNSSM {
-		if startsKubelet && hasFlag {
-			d.Fail(finding.SCMUnanswered.
-				At(d.Origin, "nssm has answered the service control manager already, "+
-					"so a kubelet with --windows-service exits at once.").
-				Fixf("Remove --windows-service, or use service_manager = windows_service."))
-		}
-		return
-	}
-	if startsKubelet && !hasFlag {
-		d.Fail(finding.SCMUnanswered.
-			At(d.Origin, "kubelet is started without --windows-service, so nothing answers the service control "+
-				"manager and every start fails with error 1053.").
-			Fixf("Pass --windows-service, or %s.", trace.Reinstall))
+	switch {
+	case d.Reach != trace.Kubelet:
+	case d.Manager == UnderNSSM && hasFlag:
+		const message = "nssm has answered the service control manager already, " +
+			"so a kubelet with --windows-service exits at once."
+		d.Fail(finding.SCMUnanswered.At(d.Origin, message).
+			Fixf("Remove --windows-service, or use service_manager = windows_service."))
+	case d.Manager == Direct && !hasFlag:
+		const message = "kubelet is started without --windows-service, so nothing answers the service control " +
+			"manager and every start fails with error 1053."
+		d.Fail(finding.SCMUnanswered.At(d.Origin, message).Fixf("Pass --windows-service, or %s.", trace.Reinstall))
 	}
 }
 

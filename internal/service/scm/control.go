@@ -9,9 +9,10 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
+// controller has its Start and Stop from Services.
 type controller struct {
 	settings winsys.Reader
-	services winsys.Services
+	winsys.Services
 }
 
 func (Base) Control(w *target.Writable) manager.Controller { return controller{w.Windows, w.Services} }
@@ -20,20 +21,12 @@ func (Base) Control(w *target.Writable) manager.Controller { return controller{w
 func (controller) Reload(context.Context) error { return nil }
 
 func (c controller) Status(_ context.Context, service string) (manager.Status, error) {
-	running, err := c.services.Running(service)
+	running, err := c.Running(service)
 	return manager.Status{Active: running}, err
 }
 
 // RecentOutput is empty, because Windows keeps no log of a service.
 func (controller) RecentOutput(context.Context) string { return "" }
-
-func (c controller) Start(ctx context.Context, service string) error {
-	return c.services.Start(ctx, service)
-}
-
-func (c controller) Stop(ctx context.Context, service string) error {
-	return c.services.Stop(ctx, service)
-}
 
 func (controller) ForcedStop(service string) string {
 	return `taskkill /f /fi "SERVICES eq ` + service + `"`
@@ -59,7 +52,7 @@ func (c controller) Suspend() (manager.Suspension, error) {
 		return suspension, err
 	}
 	suspension.Settings = append(suspension.Settings, Recovery{Service: target.Service})
-	crashed, err := c.services.Crashed(target.Service)
+	crashed, err := c.Crashed(target.Service)
 	if crashed {
 		suspension.Obstacle = "the service has crashed, so Windows may have queued a restart that nothing can cancel"
 	}

@@ -69,7 +69,13 @@ func Install(t *target.Target, s spec.Spec, agent manager.Agent, command Command
 	if err != nil {
 		return nil, err
 	}
-	items = append(items, folders(t, s)...)
+	// Folders must be made before any rights change. That way the pods folder inherits
+	// what it would have without us, and passes that on to pod volumes.
+	for _, folder := range []string{
+		kubernetesDir + "/manifests", kubernetesDir + "/pki", t.Files.Dir(s.FlagsFile), certDir, kubeletRoot + "/pods",
+	} {
+		items = append(items, resource.Dir{Path: t.Files.Path(folder), Mode: 0o755})
+	}
 	// image-builder's script of this name recreates the service with a fixed command line.
 	items = append(items, resource.File{Path: restartScriptPath(t, s), Content: []byte(restartScript), Mode: 0o644})
 
@@ -95,18 +101,6 @@ func Install(t *target.Target, s spec.Spec, agent manager.Agent, command Command
 
 func restartScriptPath(t *target.Target, s spec.Spec) string {
 	return t.Files.Path(s.InstallPath, "RestartKubelet.ps1")
-}
-
-// folders must be made before any rights change. That way the pods folder inherits
-// what it would have without us, and passes that on to pod volumes.
-func folders(t *target.Target, s spec.Spec) []resource.Item {
-	var items []resource.Item
-	for _, folder := range []string{
-		kubernetesDir + "/manifests", kubernetesDir + "/pki", t.Files.Dir(s.FlagsFile), certDir, kubeletRoot + "/pods",
-	} {
-		items = append(items, resource.Dir{Path: t.Files.Path(folder), Mode: 0o755})
-	}
-	return items
 }
 
 // restrictions keep all but administrators from changing what steers kubelet.
@@ -145,18 +139,12 @@ func desiredService(t *target.Target, s spec.Spec, binPath string) (Service, err
 	// A service that we take over keeps its name and its other dependencies.
 	if existing != nil {
 		config.DisplayName = existing.DisplayName
-		for _, name := range existing.Dependencies {
-			if !isRuntime(s, name) {
-				config.Dependencies = append(config.Dependencies, name)
-			}
-		}
+		config.Dependencies = slices.DeleteFunc(slices.Clone(existing.Dependencies), func(name string) bool {
+			return slices.ContainsFunc([]string{s.Runtime(), "containerd", "docker"}, equalFold(name))
+		})
 	}
 	if s.Runtime() != "" {
 		config.Dependencies = append(config.Dependencies, s.Runtime())
 	}
 	return Service{Service: target.Service, Config: &config}, nil
-}
-
-func isRuntime(s spec.Spec, service string) bool {
-	return slices.ContainsFunc([]string{s.Runtime(), "containerd", "docker"}, equalFold(service))
 }

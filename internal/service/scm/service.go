@@ -49,7 +49,7 @@ func (s Service) IsForeign(t *target.Target, own resource.OwnFiles) bool {
 	// Under nssm, the command is in the registry.
 	if program, _ := t.SplitCommandLine(command); isNSSM(t, program) {
 		parameters, _ := t.Windows.Values(ParametersKey)
-		command = parameters["Application"].Text + " " + parameters["AppParameters"].Text
+		command = parameters.Get("Application").Text + " " + parameters.Get("AppParameters").Text
 	}
 	return !own.AreNamedIn(command)
 }
