@@ -9,78 +9,46 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // reservations holds what is reserved against the size of a booted node.
-func reservations(s *start.Start) []finding.Finding {
+func reservations(p *pass) {
 	// The machine that builds an image is not the size of the nodes that boot from it.
-	if !s.HasNodesKernel || !s.IsFinal {
-		return nil
+	if !p.HasNodesKernel || !p.IsFinal {
+		return
 	}
-	onlineList := s.Target.KernelFile("/sys/devices/system/cpu/online")
-	total := memoryOf(s.Target)
-	var findings []finding.Finding
-	add := func(at pos.Origin, format string, args ...any) {
-		fault := finding.ReservationTooLarge.At(at, format, args...).Fixf("Reserve only what this node has.")
-		findings = append(findings, fault.Stopping().Pending())
+	tooLarge := func(at pos.Origin, format string, args ...any) {
+		p.stops(finding.ReservationTooLarge.At(at, format, args...).Fixf("Reserve only what this node has."))
 	}
-	online := cpuList(onlineList)
-	isOffline := func(cpu int) bool { return !slices.Contains(online, cpu) }
-	chosen := s.Config.Effective.Text("reservedSystemCPUs")
-	cpus, at := reserved(s, "kubeReserved.cpu", "systemReserved.cpu")
+	onlineList := p.Target.KernelFile("/sys/devices/system/cpu/online")
+	online, _ := kubeletconfig.ParseCPUs(onlineList)
+	chosenList := p.config.Text("reservedSystemCPUs")
+	chosen, _ := kubeletconfig.ParseCPUs(chosenList) // The rules report a list that is malformed.
+	cpus, at := p.reserved("kubeReserved.cpu", "systemReserved.cpu")
 	switch {
 	case len(online) == 0:
-	case slices.ContainsFunc(cpuList(chosen), isOffline):
-		add(s.Config.Effective["reservedSystemCPUs"].Origin,
-			"reservedSystemCPUs is %s, but this node has the CPUs %s, so kubelet stops.", chosen, onlineList)
-	case chosen == "" && cpus > float64(len(online)):
-		add(at, "%g CPUs are reserved, but this node has %d, so kubelet stops.", cpus, len(online))
+	case slices.ContainsFunc(chosen, func(cpu int) bool { return !slices.Contains(online, cpu) }):
+		tooLarge(p.config["reservedSystemCPUs"].Origin,
+			"reservedSystemCPUs is %s, but this node has the CPUs %s, so kubelet stops.", chosenList, onlineList)
+	case chosenList == "" && cpus > float64(len(online)):
+		tooLarge(at, "%g CPUs are reserved, but this node has %d, so kubelet stops.", cpus, len(online))
 	}
-	memory, at := reserved(s, "kubeReserved.memory", "systemReserved.memory", "evictionHard.memory.available")
-	if total > 0 && memory > total {
-		const mebibyte = 1 << 20
-		add(at, "%.0fMi of memory are reserved, but this node has %.0fMi, so kubelet stops.",
+	const mebibyte = 1 << 20
+	memory, at := p.reserved("kubeReserved.memory", "systemReserved.memory", "evictionHard.memory.available")
+	if total := memoryOf(p.Target); total > 0 && memory > total {
+		tooLarge(at, "%.0fMi of memory are reserved, but this node has %.0fMi, so kubelet stops.",
 			memory/mebibyte, total/mebibyte)
 	}
-	return findings
 }
 
 // reserved adds up the fields that are set to a quantity, and says where the largest is.
-func reserved(s *start.Start, fields ...string) (sum float64, at pos.Origin) {
-	var largest float64
+func (p *pass) reserved(fields ...string) (sum float64, at pos.Origin) {
 	for _, field := range fields {
-		setting, isSet := s.Config.Effective[field]
-		if !isSet {
-			continue
-		}
-		amount, _ := kubeletconfig.ParseQuantity(s.Config.Effective.Text(field))
-		sum += amount
-		if amount > largest {
-			largest = amount
-			at = setting.Origin
-		}
+		sum += p.config.Amount(field)
 	}
-	return sum, at
-}
-
-// cpuList expands a list such as 0-3,8. It returns nil for one that is malformed, which the rules report.
-func cpuList(list string) []int {
-	const mostCPUs = 8192 // This is Linux's own limit.
-	var cpus []int
-	for span := range strings.SplitSeq(list, ",") {
-		from, to, _ := strings.Cut(span, "-")
-		first, firstErr := strconv.Atoi(from)
-		last, lastErr := strconv.Atoi(cmp.Or(to, from))
-		if firstErr != nil || lastErr != nil {
-			return nil
-		}
-		for offset := 0; offset <= min(last-first, mostCPUs); offset++ {
-			cpus = append(cpus, first+offset)
-		}
-	}
-	return cpus
+	largest := slices.MaxFunc(fields, func(a, b string) int { return cmp.Compare(p.config.Amount(a), p.config.Amount(b)) })
+	return sum, p.config[largest].Origin
 }
 
 // memoryOf returns a booted machine's memory in bytes, or 0.

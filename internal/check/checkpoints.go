@@ -7,41 +7,29 @@ import (
 	"hash/fnv"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // checkpoints finds the state of a resource manager that is corrupt, or was saved under another policy.
-func checkpoints(s *start.Start) []finding.Finding {
-	if s.Config.Unreadable != nil {
-		return nil
-	}
-	var findings []finding.Finding
+func checkpoints(p *pass) {
+	const fix = "Delete the file. On a node, drain it first."
 	for _, resource := range []string{"cpu", "memory"} {
-		name := s.Paths.Path(cmp.Or(s.Command.Value("root-dir"), "/var/lib/kubelet"), resource+"_manager_state")
-		content, err := s.Target.Files.ReadFile(name)
-		if err != nil {
-			continue
-		}
+		name := p.Paths.Path(cmp.Or(p.Command.Value("root-dir"), "/var/lib/kubelet"), resource+"_manager_state")
+		content, err := p.files.ReadFile(name)
 		field := resource + "ManagerPolicy"
-		policy := s.Config.Effective.Meaning(field)
+		policy := p.config.Meaning(field)
 		var saved savedState
-		var found finding.Finding
 		switch {
-		case json.Unmarshal(content, &saved) != nil || saved.failsChecksum(s.Kubelet.Version.Minor()):
-			found = finding.CheckpointCorrupt.At(pos.Origin{File: name},
-				"This checkpoint is empty or corrupt, and kubelet stops when it cannot restore it.")
+		case err != nil:
+		case json.Unmarshal(content, &saved) != nil || saved.failsChecksum(p.minor):
+			p.stops(finding.CheckpointCorrupt.In(name,
+				"This checkpoint is empty or corrupt, and kubelet stops when it cannot restore it.").Fixf(fix))
 		case saved.PolicyName != "" && !strings.EqualFold(policy, saved.PolicyName):
-			found = finding.CheckpointPolicy.At(pos.Origin{File: name},
+			p.stops(finding.CheckpointPolicy.In(name,
 				"This checkpoint was saved under the policy %s, but %s is %s, and kubelet stops at the difference.",
-				saved.PolicyName, field, policy).About(finding.Field(field))
-		default:
-			continue
+				saved.PolicyName, field, policy).About(finding.Field(field)).Fixf(fix))
 		}
-		findings = append(findings, found.Stopping().Pending().Fixf("Delete the file. On a node, drain it first."))
 	}
-	return findings
 }
 
 // savedState is the content of a checkpoint.

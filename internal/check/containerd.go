@@ -87,8 +87,9 @@ func readContainerd(s *start.Start) runtimeConfig {
 		return runtimeConfig{findings: c.findings}
 	}
 
+	c.checkCRI()
 	config := runtimeConfig{
-		findings:    append(c.findings, c.criFindings()...),
+		findings:    c.findings,
 		tellsDriver: func() bool { return !c.has(isVersion1) },
 		driverFix: func(driver string) finding.Text {
 			return finding.Textf("Set SystemdCgroup = %t in the options of containerd's default runtime, "+

@@ -21,18 +21,16 @@ const (
 )
 
 func (c *containerd) findDisabledCRI() {
-	var findings []finding.Finding
-	for _, file := range c.files {
-		isOld := versionOf(c.files[0]) < 2
-		for _, plugin := range file.texts("disabled_plugins") {
-			if plugin == criV1 || !isOld && slices.Contains([]string{criV2, criV3, criImages}, plugin) {
-				findings = one(finding.CRIDisabled.At(file.find("disabled_plugins"),
+	for _, file := range slices.Backward(c.files) {
+		for _, plugin := range slices.Backward(file.texts("disabled_plugins")) {
+			if plugin == criV1 || versionOf(c.files[0]) >= 2 && slices.Contains([]string{criV2, criV3, criImages}, plugin) {
+				c.findings = append(c.findings, finding.CRIDisabled.At(file.find("disabled_plugins"),
 					"containerd's CRI plugin is disabled, and kubeadm and kubelet both stop without it.").
 					Fixf("Remove %q from disabled_plugins, and restart containerd.", plugin))
+				return
 			}
 		}
 	}
-	c.findings = append(c.findings, findings...)
 }
 
 // criSettings are the settings of the CRI plugin that matter to kubelet, once the files are merged.
@@ -133,8 +131,8 @@ func (c *containerd) driver() flags.Word {
 	return inNew
 }
 
-// criFindings says why the CRI plugin would not load.
-func (c *containerd) criFindings() []finding.Finding {
+// checkCRI says why the CRI plugin would not load.
+func (c *containerd) checkCRI() {
 	inOld := c.criRefusals(true)
 	inNew := c.criRefusals(false)
 	switch {
@@ -143,12 +141,9 @@ func (c *containerd) criFindings() []finding.Finding {
 	case c.has(isVersion2):
 		inOld = inNew
 	}
-	var findings []finding.Finding
 	for _, reason := range slices.Concat(inOld, inNew) {
-		isCertain := slices.Contains(inOld, reason) && slices.Contains(inNew, reason)
-		findings = append(findings, refusal(reason.Origin, isCertain, finding.Textf("%s", reason.Text)))
+		c.refuses(reason.Origin, slices.Contains(inOld, reason) && slices.Contains(inNew, reason), "%s", reason.Text)
 	}
-	return findings
 }
 
 // criRefusals gives the reasons of one major release of containerd, each with its place.

@@ -39,9 +39,9 @@ func readCRIO(s *start.Start) runtimeConfig {
 		file := tomlFile{name: name, lines: settingLines(t, name)}
 		if at, err := file.parse(strings.TrimPrefix(string(content), "\ufeff")); err != nil {
 			// CRI-O's parser is another than ours, and forgives a little more.
-			return runtimeConfig{findings: one(finding.RuntimeConfigBroken.
-				At(at, "CRI-O may not start, because the file does not parse (%v).", err).Possible().
-				Fixf("Correct CRI-O's configuration before it next starts."))}
+			fault := finding.RuntimeConfigBroken.At(at, "CRI-O may not start, because the file does not parse (%v).", err).
+				Possible().Fixf("Correct CRI-O's configuration before it next starts.")
+			return runtimeConfig{findings: []finding.Finding{fault}}
 		}
 		file.override(&config.socket, file.document, "crio", "api", "listen")
 		file.override(&config.driver, file.document, "crio", "runtime", "cgroup_manager")

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -48,7 +47,7 @@ func differences(s *start.Start) []kubeletconfig.Difference {
 	if !expected.IsSet() || !s.Command.Known || s.Config.Unreadable != nil {
 		return nil
 	}
-	return slices.DeleteFunc(s.Config.Compare(expected.Flatten("")), func(difference kubeletconfig.Difference) bool {
+	return slices.DeleteFunc(compare(s, expected.Flatten("")), func(difference kubeletconfig.Difference) bool {
 		return difference.Source.Default && !difference.Stated && !expected.Complete
 	})
 }
@@ -82,41 +81,32 @@ func explain(s *start.Start, difference kubeletconfig.Difference) string {
 }
 
 // configDrift holds the configuration against the option expected_config.
-func configDrift(s *start.Start) []finding.Finding {
-	var findings []finding.Finding
+func configDrift(p *pass) {
 	var unstated []string
-	for _, difference := range differences(s) {
+	for _, difference := range differences(p.Start) {
+		source := difference.Source
+		field := finding.Field(difference.Path)
+		differs := difference.Path + " is " + difference.Actual + ", not the expected " + difference.Expected
 		switch {
-		case isNodeSpecific(s, difference.Path) || explain(s, difference) != "":
-		case !difference.Stated && !s.Options.ExpectedConfig.Complete:
+		case isNodeSpecific(p.Start, difference.Path) || explain(p.Start, difference) != "":
+		case !difference.Stated && !p.Options.ExpectedConfig.Complete:
 			unstated = append(unstated, difference.Path)
+		case source.Legacy:
+			p.add(finding.ConfigDrift.At(p.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
+				About(field).Observed().Fixf("Pass --config=%s, or %s.", p.Paths.Path(target.ConfigFile), trace.Reinstall))
+		case source.Flag != "":
+			// Nearly every Cluster API template passes --v, which changes nothing but the log.
+			p.add(finding.ConfigShadowed.At(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).
+				About(field).Observed().HarmlessIf(difference.Path == "logging.verbosity").
+				Fixf("Remove the flag, or change expected_config."))
 		default:
-			findings = append(findings, driftOf(s, difference).About(finding.Field(difference.Path)))
+			p.add(finding.ConfigDrift.At(source.Origin, "%s.", differs).About(field).Observed().
+				Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet. "+
+					"If it is meant to differ, add config-drift:%s to ignore_findings.", difference.Path))
 		}
 	}
 	if len(unstated) > 0 {
-		findings = append(findings, finding.ConfigDrift.At(pos.Origin{},
-			"The node also sets fields that expected_config leaves out: %s.",
-			strings.Join(slices.Compact(slices.Sorted(slices.Values(unstated))), ", ")).
-			Possible().Fixf("Add them to expected_config to hold the node to them."))
+		p.add(finding.ConfigDrift.In("", "The node also sets fields that expected_config leaves out: %s.",
+			strings.Join(unstated, ", ")).Possible().Fixf("Add them to expected_config to hold the node to them."))
 	}
-	return findings
-}
-
-func driftOf(s *start.Start, difference kubeletconfig.Difference) finding.Finding {
-	source := difference.Source
-	differs := difference.Path + " is " + difference.Actual + ", not the expected " + difference.Expected
-	switch {
-	case source.Legacy:
-		return finding.ConfigDrift.At(s.Service.Today.Origin, "%s, because kubelet is started without --config.", differs).
-			Observed().Fixf("Pass --config=%s, or %s.", s.Paths.Path(target.ConfigFile), trace.Reinstall)
-	case source.Flag != "":
-		// Nearly every Cluster API template passes --v, which changes nothing but the log.
-		return finding.ConfigShadowed.At(source.Origin, "%s, because the flag %s shadows it.", differs, source.Flag).
-			Observed().HarmlessIf(difference.Path == "logging.verbosity").
-			Fixf("Remove the flag, or change expected_config.")
-	}
-	return finding.ConfigDrift.At(source.Origin, "%s.", differs).Observed().
-		Fixf("Correct it here, or run kubeadm upgrade node phase kubelet-config; then restart kubelet. "+
-			"If it is meant to differ, add config-drift:%s to ignore_findings.", difference.Path)
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
@@ -22,42 +21,36 @@ func Kubeadm(s *start.Start) (path string, version kubelet.Version) {
 	return path, version
 }
 
-func kubeadmProgram(s *start.Start) []finding.Finding {
-	path, version := Kubeadm(s)
-	isNode := s.Joined && !s.Predicted
-	program := finding.Program("kubeadm")
+// kubeadmProgram finds a kubeadm that is missing or broken, or that does not go with this kubelet.
+func kubeadmProgram(p *pass) {
+	path, version := Kubeadm(p.Start)
+	if p.Kubelet.Version == "" {
+		return
+	}
+	isNode := p.Joined && !p.Predicted
+	kubeadm := finding.Program("kubeadm")
 	if path == "" {
-		isHidden := s.HasExtensions || len(s.Target.SearchPath) == 0
-		if isNode || s.Kubelet.Version == "" || isHidden {
-			return nil
+		if isHidden := p.HasExtensions || len(p.Target.SearchPath) == 0; !isNode && !isHidden {
+			p.add(finding.KubeadmMissing.In(p.Kubelet.Path,
+				"There is no kubeadm beside kubelet or on PATH, so this machine cannot join a cluster.").
+				Lacking(kubeadm).Pending().Fixf("Install kubeadm %s.", p.Kubelet.Version))
 		}
-		return one(finding.KubeadmMissing.At(pos.Origin{File: s.Kubelet.Path},
-			"There is no kubeadm beside kubelet or on PATH, so this machine cannot join a cluster.").
-			Lacking(program).Pending().Fixf("Install kubeadm %s.", s.Kubelet.Version))
+		return
 	}
-	if s.Kubelet.Version == "" {
-		return nil
-	}
-	if why := kubelet.WhyIncomplete(s.Target, path); why != "" && !isNode {
-		return one(finding.KubeadmMissing.At(pos.Origin{File: path},
-			"This kubeadm cannot be run, because %s.", why).
-			About(program).Fixf("Download it again, and compare its checksum.").Pending())
-	}
-	// Before an upgrade, kubelet_path names a kubelet that is meant to be newer.
-	if version == "" || s.Kubelet.Asked != s.Kubelet.Path {
-		return nil
-	}
-	describe := func(consequence string) finding.Finding {
-		return finding.VersionSkew.At(pos.Origin{File: path},
-			"kubelet is %s and kubeadm is %s. %s", s.Kubelet.Version, version, consequence).
-			About(program, finding.Program("kubelet")).
+	skew := func(consequence string) finding.Finding {
+		return finding.VersionSkew.In(path, "kubelet is %s and kubeadm is %s. %s", p.Kubelet.Version, version, consequence).
+			About(kubeadm, finding.Program("kubelet")).
 			Fixf("Install both from one minor release, and hold their packages at it.")
 	}
-	switch lag := version.Minor() - s.Kubelet.Version.Minor(); {
-	case lag < 0:
-		return one(describe("kubeadm does not support a newer kubelet, and may write flags that it refuses.").Possible())
-	case lag > MaxKubeletLag && !isNode:
-		return one(describe("kubeadm refuses to join with a kubelet that is so much older.").Pending())
+	switch why := kubelet.WhyIncomplete(p.Target, path); {
+	case why != "" && !isNode:
+		p.add(finding.KubeadmMissing.In(path, "This kubeadm cannot be run, because %s.", why).
+			About(kubeadm).Pending().Fixf("Download it again, and compare its checksum."))
+	case version == "" || p.Kubelet.Asked != p.Kubelet.Path:
+		// Before an upgrade, kubelet_path names a kubelet that is meant to be newer.
+	case version.Minor() < p.minor:
+		p.add(skew("kubeadm does not support a newer kubelet, and may write flags that it refuses.").Possible())
+	case version.Minor() > p.minor+MaxKubeletLag && !isNode:
+		p.add(skew("kubeadm refuses to join with a kubelet that is so much older.").Pending())
 	}
-	return nil
 }

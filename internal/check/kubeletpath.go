@@ -3,33 +3,28 @@ package check
 import (
 	"fmt"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 )
 
 // kubeletPath says so if the option kubelet_path is not the program that the service runs.
-func kubeletPath(s *start.Start) []finding.Finding {
-	named := s.Options.KubeletPath
+func kubeletPath(p *pass) {
+	named := p.Options.KubeletPath
 	switch {
 	case named == "":
-		return nil
-	case s.Kubelet.LacksExecuteBit:
-		return one(finding.KubeletMissing.At(pos.Origin{File: named}, "kubelet_path is not executable.").
-			Fixf("Run chmod +x on it.").Stopping())
-	case s.Kubelet.WhyNotKubelet != "":
-		return one(finding.KubeletMissing.At(pos.Origin{File: named},
-			"kubelet_path is not kubelet: %s.", s.Kubelet.WhyNotKubelet).
-			Fixf("Name the kubelet program itself, and compare its checksum.").Stopping())
-	case s.Kubelet.Asked == "":
-		return one(finding.KubeletMissing.At(pos.Origin{File: named}, "kubelet_path names no program.").
-			Fixf("Put kubelet there, or correct the path.").Stopping())
-	case s.Kubelet.Asked == s.Kubelet.Path || len(s.Service.Kubelets) == 0 || UpgradeNote(s) != "":
-		return nil
+	case p.Kubelet.LacksExecuteBit:
+		p.add(finding.KubeletMissing.In(named, "kubelet_path is not executable.").Stopping().Fixf("Run chmod +x on it."))
+	case p.Kubelet.WhyNotKubelet != "":
+		p.add(finding.KubeletMissing.In(named, "kubelet_path is not kubelet: %s.", p.Kubelet.WhyNotKubelet).
+			Stopping().Fixf("Name the kubelet program itself, and compare its checksum."))
+	case p.Kubelet.Asked == "":
+		p.add(finding.KubeletMissing.In(named, "kubelet_path names no program.").
+			Stopping().Fixf("Put kubelet there, or correct the path."))
+	case p.Kubelet.Asked != p.Kubelet.Path && len(p.Service.Kubelets) > 0 && UpgradeNote(p.Start) == "":
+		p.add(finding.KubeletPathUnused.At(p.Service.Today.Origin, "%s", whichKubelet(p.Start)).
+			Fixf("To have the service run that one, put it in the other's place, or %s.", trace.Reinstall))
 	}
-	return one(finding.KubeletPathUnused.At(s.Service.Today.Origin, "%s", whichKubelet(s)).
-		Fixf("To have the service run that one, put it in the other's place, or %s.", trace.Reinstall))
 }
 
 // UpgradeNote takes the place of the warning kubelet-path-unused in a strict verify, which that would always fail.
@@ -48,12 +43,10 @@ func whichKubelet(s *start.Start) string {
 }
 
 // brokenKubelet reports a kubelet that is there, but that this machine cannot run.
-func brokenKubelet(s *start.Start) []finding.Finding {
-	if s.Kubelet.WhyBroken == "" {
-		return nil
+func brokenKubelet(p *pass) {
+	if p.Kubelet.WhyBroken != "" {
+		p.add(finding.KubeletMissing.In(p.Kubelet.Asked, "This kubelet cannot be run, because %s.", p.Kubelet.WhyBroken).
+			About(finding.Program("kubelet")).Stopping().
+			Fixf("Download it again, for this machine's processor, and compare its checksum."))
 	}
-	return one(finding.KubeletMissing.At(pos.Origin{File: s.Kubelet.Asked},
-		"This kubelet cannot be run, because %s.", s.Kubelet.WhyBroken).
-		About(finding.Program("kubelet")).Stopping().
-		Fixf("Download it again, for this machine's processor, and compare its checksum."))
 }

@@ -9,38 +9,32 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // listening finds an address or a port on which kubelet cannot listen on this machine. It meets them only after its
 // validation, so asking it does not show them. A machine that builds an image is not the node, so nothing is certain.
-func listening(s *start.Start) []finding.Finding {
-	config := s.Config.Effective
-	if !s.Target.Booted || s.Process != nil || s.Config.Unreadable != nil || config.Meaning("enableServer") == "false" {
-		return nil
+func listening(p *pass) {
+	if !p.Target.Booted || p.Process != nil || p.isOff("enableServer") {
+		return
 	}
-	var findings []finding.Finding
-	address, err := netip.ParseAddr(config.Meaning("address"))
-	if err == nil && !mayBind(s.Target, address) {
-		findings = append(findings, finding.CannotListen.At(config["address"].Origin,
+	address, err := netip.ParseAddr(p.config.Meaning("address"))
+	if err == nil && !mayBind(p.Target, address) {
+		p.add(finding.CannotListen.At(p.config["address"].Origin,
 			"kubelet is to listen on %s, which is no address of this machine, so it stops.", address).
-			About(finding.Field("address")).Stopping().CertainIf(s.IsFinal).
+			About(finding.Field("address")).Stopping().CertainIf(p.IsFinal).
 			Fixf("Give each node its own address, or leave the setting out."))
 	}
 	// Only a probe or an outage shows that the port's owner is not kubelet itself.
-	if s.Live == nil && s.Outage == nil {
-		return findings
-	}
+	isKubeletDown := p.Live != nil || p.Outage != nil
 	for _, field := range []string{"port", "readOnlyPort"} {
-		if port, _ := strconv.Atoi(config.Meaning(field)); port != 0 && isTaken(s.Target, port) {
-			findings = append(findings, finding.CannotListen.At(cmp.Or(config[field].Origin, s.Service.Today.Origin),
+		if port, _ := strconv.Atoi(p.config.Meaning(field)); isKubeletDown && port != 0 && isTaken(p.Target, port) {
+			p.add(finding.CannotListen.At(cmp.Or(p.config[field].Origin, p.Service.Today.Origin),
 				"kubelet is to listen on port %d, which another program has taken, so it stops.", port).
-				About(finding.Field(field)).Stopping().CertainIf(s.IsFinal && address.IsUnspecified()).
+				About(finding.Field(field)).Stopping().CertainIf(p.IsFinal && address.IsUnspecified()).
 				Fixf("Stop that program, or give kubelet another %s.", field))
 		}
 	}
-	return findings
 }
 
 // mayBind goes by the kernel's lists of local addresses, and is true if those cannot be read.

@@ -10,7 +10,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -30,37 +29,13 @@ const (
 
 // namedFile is a file that the command line or the configuration names.
 type namedFile struct {
-	// setting is a flag such as --config, or a field such as tlsCertFile.
+	// setting is a flag such as --config, or a field such as tlsCertFile, and subject is the same for a finding.
 	setting string
+	subject finding.Subject
 	at      pos.Origin
 	// path is empty if the setting has no value.
 	path  string
 	state fileState
-}
-
-// namedFiles finds the files that kubelet is told to read, and will not find.
-func namedFiles(s *start.Start) []finding.Finding {
-	findings := missing(s, finding.FileMissing, fileOfFlag(s, "--config"))
-	fields := []string{"authentication.x509.clientCAFile"}
-	// kubelet opens the serving pair even where serverTLSBootstrap would give it another.
-	if s.Config.Effective.Meaning("enableServer") != "false" {
-		fields = append(fields, "tlsCertFile", "tlsPrivateKeyFile")
-	}
-	for _, field := range fields {
-		file := fileOfField(s, field)
-		findings = append(findings, missing(s, finding.FileMissing, file)...)
-		kind := certificate
-		if field == "tlsPrivateKeyFile" {
-			kind = privateKey
-		}
-		if lacksPEM(s.Target, file.path, kind) {
-			findings = append(findings, finding.CertificateInvalid.
-				At(file.at, "%s names %s, which holds no %s in PEM form, so kubelet stops.", field, file.path, kind).
-				About(finding.File(file.path), file.subject()).Stopping().Pending().
-				Fixf("Put the %s there in PEM form.", kind))
-		}
-	}
-	return slices.Concat(findings, missingResolver(s))
 }
 
 // What a PEM file may hold.
@@ -69,34 +44,51 @@ const (
 	privateKey  = "private key"
 )
 
-func lacksPEM(t *target.Target, name, kind string) bool {
-	content, err := t.Files.ReadFile(name)
-	return err == nil && t.Files.IsAbs(name) && !bytes.Contains(content, []byte(strings.ToUpper(kind)+"-----"))
+// namedFiles finds the files that kubelet is told to read, and will not find.
+func namedFiles(p *pass) {
+	p.requireFile(finding.FileMissing, p.fileOfFlag("config"))
+	p.requirePEM("authentication.x509.clientCAFile", certificate)
+	// kubelet opens the serving pair even where serverTLSBootstrap would give it another.
+	if !p.isOff("enableServer") {
+		p.requirePEM("tlsCertFile", certificate)
+		p.requirePEM("tlsPrivateKeyFile", privateKey)
+	}
+	if p.OS == target.Linux {
+		// This is never an error, because kubelet reads the file only when it starts a pod.
+		file := p.fileOfField("resolvConf")
+		p.unlessCreated(file, finding.ResolverMissing.
+			At(file.at, "resolvConf names %s, which does not exist, so kubelet can start no pod.", file.path).
+			Lacking(finding.File(file.path)).
+			Fixf("Name a file that exists, such as /etc/resolv.conf, or start the service that writes this one."))
+	}
+}
+
+func (p *pass) requirePEM(field, kind string) {
+	file := p.fileOfField(field)
+	p.requireFile(finding.FileMissing, file)
+	if p.lacksPEM(file.path, kind) {
+		p.stops(finding.CertificateInvalid.
+			At(file.at, "%s names %s, which holds no %s in PEM form, so kubelet stops.", field, file.path, kind).
+			About(finding.File(file.path), file.subject).Fixf("Put the %s there in PEM form.", kind))
+	}
+}
+
+func (p *pass) lacksPEM(name, kind string) bool {
+	content, err := p.files.ReadFile(name)
+	return err == nil && p.files.IsAbs(name) && !bytes.Contains(content, []byte(strings.ToUpper(kind)+"-----"))
 }
 
 // isMissing is false for a file that kubeadm has yet to write, or that is made at each boot.
-func (f namedFile) isMissing(s *start.Start) bool {
-	return f.state == absent || f.state == awaitsKubeadm && s.Joined && s.IsFinal
+func (p *pass) isMissing(file namedFile) bool {
+	return file.state == absent || file.state == awaitsKubeadm && p.Joined && p.IsFinal
 }
 
-// missing returns the finding for a file without which kubelet stops, if it will not be there.
-func missing(s *start.Start, rule *finding.Rule, file namedFile) []finding.Finding {
-	found := rule.At(file.at, "%s names %s, which does not exist, and kubelet stops without it.", file.setting, file.path).
-		Lacking(finding.File(file.path)).About(file.subject()).Stopping().Pending().
-		Fixf("Put it there before kubelet starts, or correct the path.")
-	return unlessCreated(s, file, found)
-}
-
-// missingResolver is never an error, because kubelet reads the file only when it starts a pod.
-func missingResolver(s *start.Start) []finding.Finding {
-	if s.OS != target.Linux {
-		return nil
-	}
-	file := fileOfField(s, "resolvConf")
-	return unlessCreated(s, file, finding.ResolverMissing.
-		At(file.at, "resolvConf names %s, which does not exist, so kubelet can start no pod.", file.path).
-		Lacking(finding.File(file.path)).
-		Fixf("Name a file that exists, such as /etc/resolv.conf, or start the service that writes this one."))
+// requireFile reports a file without which kubelet stops, if it will not be there.
+func (p *pass) requireFile(rule *finding.Rule, file namedFile) {
+	p.unlessCreated(file, rule.
+		At(file.at, "%s names %s, which does not exist, and kubelet stops without it.", file.setting, file.path).
+		Lacking(finding.File(file.path)).About(file.subject).Stopping().Pending().
+		Fixf("Put it there before kubelet starts, or correct the path."))
 }
 
 // runFolderOwners has the service that fills each well-known folder of /run.
@@ -104,88 +96,71 @@ var runFolderOwners = map[string]string{
 	"systemd/resolve": "systemd-resolved", "NetworkManager": "NetworkManager", "resolvconf": "resolvconf",
 }
 
-// unlessCreated returns the finding that a file is absent, unless it exists or something creates it at each boot.
-func unlessCreated(s *start.Start, file namedFile, found finding.Finding) []finding.Finding {
-	if file.isMissing(s) {
-		return one(found)
+// unlessCreated adds the finding that a file is absent, unless it exists or something creates it at each boot.
+func (p *pass) unlessCreated(file namedFile, fault finding.Finding) {
+	if p.isMissing(file) {
+		p.add(fault)
 	}
 	if file.state != volatile {
-		return nil
+		return
 	}
-	resolved, _ := s.Target.Files.Resolve(file.path)
+	resolved, _ := p.files.Resolve(file.path)
 	_, belowRun, _ := strings.Cut(resolved, "/run/")
+	folder, _, _ := strings.Cut(belowRun, "/")
 	if owner := runFolderOwners[path.Dir(belowRun)]; owner != "" {
-		index, err := unit.NewIndex(s.Target.Files)
-		if err != nil || index.StartsAtBoot(owner+".service") || len(s.Target.Glob("/etc/runlevels/*/"+owner)) > 0 {
-			return nil
+		index, err := unit.NewIndex(p.files)
+		if err == nil && !index.StartsAtBoot(owner+".service") && len(p.Target.Glob("/etc/runlevels/*/"+owner)) == 0 {
+			fault.Message = fault.Message.Then("%s would create it at boot, but is not enabled.", owner)
+			// A first boot may enable an installed unit by its preset.
+			p.add(fault.Lacking(finding.Service(owner)).CertainIf(!hasService(p.Target, owner)))
 		}
-		found.Message = found.Message.Then("%s would create it at boot, but is not enabled.", owner)
-		// A first boot may enable an installed unit by its preset.
-		return one(found.Lacking(finding.Service(owner)).CertainIf(!hasService(s.Target, owner)))
+	} else if !p.isNamedAtBoot(folder) {
+		fault.Message = fault.Message.Then("/run starts empty, and no enabled service is seen to create the file.")
+		p.add(fault.Possible())
 	}
-	if folder, _, _ := strings.Cut(belowRun, "/"); isNamedAtBoot(s, folder) {
-		return nil
-	}
-	found.Message = found.Message.Then("/run starts empty, and no enabled service is seen to create the file.")
-	return one(found.Possible())
 }
 
-// subject returns the flag or the field that names the file.
-func (f namedFile) subject() finding.Subject {
-	if name, isFlag := strings.CutPrefix(f.setting, "--"); isFlag {
-		return finding.Flag(name)
+func (p *pass) fileOfFlag(name string) namedFile {
+	flag := flags.Last(p.Command.Flags(), name)
+	file := namedFile{setting: "--" + name, subject: finding.Flag(name), path: flag.Value}
+	if flag.Name != "" {
+		file.at = p.Command.Args[flag.Index+len(flag.Args)-1].Origin
 	}
-	return finding.Field(f.setting)
-}
-
-func fileOfFlag(s *start.Start, setting string) namedFile {
-	file := namedFile{setting: setting}
-	for _, flag := range s.Command.Flags() {
-		if "--"+flag.Name != setting {
-			continue
-		}
-		value := s.Command.Args[flag.Index+len(flag.Args)-1]
-		file = namedFile{setting: setting, at: value.Origin, path: flag.Value}
-		if !value.Computed {
-			file.state = stateOf(s.Target, flag.Value)
-		}
+	if !flag.Computed {
+		file.state = stateOf(p.Target, flag.Value)
 	}
 	return file
 }
 
-func fileOfField(s *start.Start, field string) namedFile {
-	t := s.Target
-	setting := s.Config.Effective[field]
-	name, _ := setting.Value.(string)
+func (p *pass) fileOfField(field string) namedFile {
+	setting := p.config[field]
 	if setting.Flag != "" {
-		file := fileOfFlag(s, "--"+flags.Parse(strings.SplitN(setting.Flag, " ", 2))[0].Name)
-		file.setting = field
+		file := p.fileOfFlag(setting.FlagName)
+		file.setting, file.subject = field, finding.Field(field)
 		return file
 	}
 	// kubelet looks for a relative path beside its main file. On Windows a path without a drive is relative too.
-	main := s.Command.Value("config")
-	beside := t.Files.Path(t.Files.Dir(main), name)
+	name, _ := setting.Value.(string)
+	main := p.Command.Value("config")
+	beside := p.files.Path(p.files.Dir(main), name)
 	switch {
-	case name == "" || !t.Files.Same(setting.File, main):
-	case !t.Files.IsAbs(name), t.Files.IsWindows() && t.Files.Exists(beside):
+	case name == "" || !p.files.Same(setting.File, main):
+	case !p.files.IsAbs(name), p.files.IsWindows() && p.files.Exists(beside):
 		name = beside
 	}
-	return namedFile{setting: field, at: setting.Origin, path: name, state: stateOf(t, name)}
+	return namedFile{field, finding.Field(field), setting.Origin, name, stateOf(p.Target, name)}
 }
 
 func stateOf(t *target.Target, name string) fileState {
-	isPlaceholder := strings.Contains(name, "{{")
-	if !t.Files.IsAbs(name) || isPlaceholder || !t.Lacks(name) {
+	if isPlaceholder := strings.Contains(name, "{{"); !t.Files.IsAbs(name) || isPlaceholder || !t.Lacks(name) {
 		return usable
 	}
-	if isKubeadms(t, name) {
+	switch resolved, _ := t.Files.Resolve(name); {
+	case isKubeadms(t, name):
 		return awaitsKubeadm
-	}
-	resolved, _ := t.Files.Resolve(name)
-	if resolved == tree.Null {
+	case resolved == tree.Null:
 		return usable
-	}
-	if !t.Booted && (t.Files.IsWithin(resolved, "/run") || t.Files.IsWithin(resolved, "/var/run")) {
+	case !t.Booted && (t.Files.IsWithin(resolved, "/run") || t.Files.IsWithin(resolved, "/var/run")):
 		return volatile
 	}
 	return absent

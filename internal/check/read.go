@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -17,27 +17,32 @@ import (
 func settingLines(t *target.Target, names ...string) []flags.Word {
 	type key string
 	lines, _ := target.Reuse(t, key(strings.Join(names, "\n")), func(t *target.Target) ([]flags.Word, error) {
-		return readSettingLines(t, names), nil
-	})
-	return lines
-}
-
-func readSettingLines(t *target.Target, names []string) []flags.Word {
-	var lines []flags.Word
-	for _, name := range names {
-		content, _ := t.Files.ReadFile(name)
-		for i, line := range strings.Split(string(content), "\n") {
-			line = strings.TrimSpace(line)
-			if line != "" && line[0] != '#' && line[0] != ';' {
-				lines = append(lines, flags.Word{Text: line, Origin: pos.Origin{File: name, Line: i + 1}})
+		var lines []flags.Word
+		for _, name := range names {
+			content, _ := t.Files.ReadFile(name)
+			for i, line := range strings.Split(string(content), "\n") {
+				if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' {
+					lines = append(lines, flags.Word{Text: line, Origin: pos.Origin{File: name, Line: i + 1}})
+				}
 			}
 		}
-	}
+		return lines, nil
+	})
 	return lines
 }
 
 func anyContains(lines []flags.Word, needle string) bool {
 	return slices.ContainsFunc(lines, func(line flags.Word) bool { return strings.Contains(line.Text, needle) })
+}
+
+// lastMatch returns the groups of a pattern's last match in the lines, and the place of that line.
+func lastMatch(lines []flags.Word, pattern *regexp.Regexp) (last flags.Word) {
+	for _, line := range lines {
+		for _, match := range pattern.FindAllStringSubmatch(line.Text, -1) {
+			last = flags.Word{Text: strings.Join(match[1:], ""), Origin: line.Origin}
+		}
+	}
+	return last
 }
 
 // kernelCommandLines returns the lines from which boot loaders take the kernel's arguments. Later ones win.
@@ -71,8 +76,8 @@ func hasService(t *target.Target, name string) bool {
 
 // isNamedAtBoot reports whether a word stands in something that runs at boot or before kubelet, which may then
 // be what creates a file or a control group of that name.
-func isNamedAtBoot(s *start.Start, word string) bool {
-	t := s.Target
+func (p *pass) isNamedAtBoot(word string) bool {
+	t := p.Target
 	files := t.Glob("/etc/systemd/system/*.wants/*", "/etc/systemd/system/*.requires/*",
 		"/etc/systemd/system/*.d/*.conf", "/etc/tmpfiles.d/*", "/usr/lib/tmpfiles.d/*", "/etc/runlevels/*/*",
 		"/etc/local.d/*.start", "/etc/rc.local", "/etc/cgconfig.conf")
@@ -82,7 +87,7 @@ func isNamedAtBoot(s *start.Start, word string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.Unknowns, func(unknown finding.Unknown) bool {
+	return slices.ContainsFunc(p.Unknowns, func(unknown finding.Unknown) bool {
 		return slices.ContainsFunc(slices.Concat(unknown.Changes, unknown.Supplies), func(subject finding.Subject) bool {
 			return strings.Contains(subject.Name, word)
 		})

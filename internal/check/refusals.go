@@ -14,32 +14,45 @@ import (
 
 // refusals reports all that kubelet would refuse in its flags and configuration. Our rules
 // find every fault and the real kubelet only the first, but where they disagree it is right.
-func refusals(s *start.Start) []finding.Finding {
-	answer := s.Kubelet.Answer
-	refused := rules.Check(s.Config.Sources)
+func refusals(p *pass) {
+	answer := p.Kubelet.Answer
+	refused := rules.Check(p.Config.Sources)
 	if answer.Verdict == ask.Accepted {
 		refused.Early = nil
 	}
-	isExplained := isCgroupRefusal(s)
+	// The check of cgroups gives this complaint as an error already.
+	isExplained := answer.AboutMachine && p.IsFinal && p.Config.Unreadable == nil &&
+		p.usesCgroupV1() && p.refusesCgroupV1()
 	for i, fault := range refused.Early {
 		isComplaint := answer.Verdict == ask.Refused && isAbout(answer, fault)
 		isExplained = isExplained || isComplaint
-		if fault.Certainty != finding.Certain && (isComplaint && isUnknownName(fault) || isRejected(s, fault)) {
+		// Asked only about names and syntax, kubelet may have confirmed the fault too.
+		isRejected := slices.ContainsFunc(p.Kubelet.Rejections, func(rejection kubelet.Rejection) bool {
+			return namesFlag(fault, rejection.Flag.Name)
+		})
+		if fault.Certainty != finding.Certain && (isComplaint && isUnknownName(fault) || isRejected) {
 			refused.Early[i] = fault.Observed()
 		}
 	}
-	var findings []finding.Finding
-	for _, fault := range refused.All() {
-		if !isSyntaxFault(s, fault) && !isAvertedByVariable(s, fault) {
-			findings = append(findings, placed(s, fault))
+	faults := refused.All()
+	for _, fault := range faults {
+		if !p.isSyntaxFault(fault) && !p.isAvertedByVariable(fault) {
+			p.add(p.placed(fault))
 		}
 	}
 	if answer.Verdict == ask.Refused && !isExplained {
-		findings = append(findings, finding.KubeletRefuses.At(cmp.Or(answer.Origin, s.Service.Today.Origin),
+		p.add(finding.KubeletRefuses.At(cmp.Or(answer.Origin, p.Service.Today.Origin),
 			"kubelet will not start. It says: %s.", answer.Complaint).Stopping().Observed().
 			Fixf("Correct the setting that it names. If kubeadm wrote it, do so in the template too."))
 	}
-	return append(findings, otherRejections(s, refused.All())...)
+	for _, rejection := range p.Kubelet.Rejections {
+		flag := rejection.Flag
+		if !slices.ContainsFunc(faults, func(fault finding.Finding) bool { return namesFlag(fault, flag.Name) }) {
+			p.add(finding.FlagRejected.At(flag.Origin, "kubelet will not start with %s: %s.", flag, rejection.Reason).
+				About(finding.Flag(flag.Name)).Stopping().Observed().
+				Fixf("Remove or correct it. If kubeadm wrote it, do so in kubeletExtraArgs too."))
+		}
+	}
 }
 
 // isAbout reports whether kubelet's complaint is the fault.
@@ -64,59 +77,33 @@ func namesFlag(fault finding.Finding, name string) bool {
 	return slices.Contains(fault.Subjects, finding.Flag(name))
 }
 
-// isCgroupRefusal reports whether kubelet's complaint is one that the check of cgroups gives as an error already.
-func isCgroupRefusal(s *start.Start) bool {
-	return s.Kubelet.Answer.AboutMachine && s.IsFinal && usesCgroupV1(s) && len(cgroupVersion(s)) > 0
-}
-
-// isRejected reports whether kubelet, asked only about names and syntax, has confirmed the fault.
-func isRejected(s *start.Start, fault finding.Finding) bool {
-	return slices.ContainsFunc(s.Kubelet.Rejections, func(rejection kubelet.Rejection) bool {
-		return namesFlag(fault, rejection.Flag.Name)
-	})
-}
-
 // isSyntaxFault reports whether the check of the arguments' syntax has a finding for the fault already.
-func isSyntaxFault(s *start.Start, fault finding.Finding) bool {
-	return len(fault.Subjects) == 1 && slices.ContainsFunc(s.Command.Flags(), func(flag flags.Flag) bool {
+func (p *pass) isSyntaxFault(fault finding.Finding) bool {
+	return len(fault.Subjects) == 1 && slices.ContainsFunc(p.Command.Flags(), func(flag flags.Flag) bool {
 		return namesFlag(fault, flag.Name) && (flag.Name == "" || flag.LacksValue())
 	})
 }
 
 // isAvertedByVariable reports whether the fault is the lack of a variable that the service does set.
-func isAvertedByVariable(s *start.Start, fault finding.Finding) bool {
+func (p *pass) isAvertedByVariable(fault finding.Finding) bool {
 	return slices.ContainsFunc(fault.Names(finding.SettingKind), func(name string) bool {
-		_, isSet := s.Service.Today.Environment[name]
+		_, isSet := p.Service.Today.Environment[name]
 		return isSet
 	})
 }
 
 // placed adds to a refusal what the rules do not know about its file.
-func placed(s *start.Start, fault finding.Finding) finding.Finding {
-	if unreadable := s.Config.Unreadable; unreadable != nil && fault.At.File == unreadable.File {
+func (p *pass) placed(fault finding.Finding) finding.Finding {
+	if unreadable := p.Config.Unreadable; unreadable != nil && fault.At.File == unreadable.File {
 		fault.Rule = finding.ConfigUnreadable
 	}
 	switch {
-	case !s.FlagsFile.Holds(flags.Word{Origin: fault.At}) || s.Predicted:
+	case !p.FlagsFile.Holds(flags.Word{Origin: fault.At}) || p.Predicted:
 	case slices.Contains(fault.Subjects, finding.Flag(start.PauseFlag)):
 		fault.Fix = fault.Fix.Then("An older kubeadm wrote it by itself, and kubeadm upgrade removes it.")
 	default:
 		fault.Fix = fault.Fix.Then("kubeadm wrote it, so change kubeletExtraArgs too.")
 	}
-	fault.At = cmp.Or(fault.At, s.Service.Today.Origin)
+	fault.At = cmp.Or(fault.At, p.Service.Today.Origin)
 	return fault
-}
-
-// otherRejections reports the flags that kubelet rejected and our rules did not.
-func otherRejections(s *start.Start, faults []finding.Finding) []finding.Finding {
-	var findings []finding.Finding
-	for _, rejection := range s.Kubelet.Rejections {
-		if !slices.ContainsFunc(faults, func(fault finding.Finding) bool { return namesFlag(fault, rejection.Flag.Name) }) {
-			findings = append(findings, finding.FlagRejected.At(s.Command.Args[rejection.Flag.Index].Origin,
-				"kubelet will not start with %s: %s.", rejection.Flag, rejection.Reason).
-				About(finding.Flag(rejection.Flag.Name)).Stopping().Observed().
-				Fixf("Remove or correct it. If kubeadm wrote it, do so in kubeletExtraArgs too."))
-		}
-	}
-	return findings
 }

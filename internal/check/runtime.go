@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
 // runtime is one of the container runtimes that kubeadm looks for.
@@ -77,43 +75,43 @@ func DetectedSocket(s *start.Start) string {
 
 const endpointField = "containerRuntimeEndpoint"
 
-// endpointOf returns where kubelet connects to. Its Text is empty where kubeadm has yet to choose.
-func endpointOf(s *start.Start) flags.Word {
-	setting, isSet := s.Config.Effective[endpointField]
-	// From 1.34 kubeadm merges the endpoint into the main file, so a node's default is kubelet's own.
-	if isSet || s.IsFinal && !s.AwaitsConfig && s.OS == target.Linux {
-		return flags.Word{Text: s.Config.Effective.Meaning(endpointField), Origin: setting.Origin}
-	}
-	return flags.Word{}
-}
-
 // containerRuntime finds the runtime that kubelet will connect to, and what keeps it from answering.
-func containerRuntime(s *start.Start) []finding.Finding {
-	endpoint := endpointOf(s)
+func containerRuntime(p *pass) {
+	// The endpoint is empty where kubeadm has yet to choose. From 1.34 it merges that into the main file, so a node's
+	// default is kubelet's own.
+	var endpoint flags.Word
+	if setting, isSet := p.config[endpointField]; isSet || p.IsFinal && !p.AwaitsConfig && p.OS == target.Linux {
+		endpoint = flags.Word{Text: p.config.Meaning(endpointField), Origin: setting.Origin}
+	}
 	socket := socketOf(endpoint.Text)
-	installed := installedRuntimes(s.Target)
-	findings := unservedImages(s, socket, installed)
+	installed := installedRuntimes(p.Target)
+	unservedImages(p, socket, installed)
 	for _, r := range installed {
-		isOnlyOne := socket == "" && len(installed) == 1 && !hasOwnRuntime(s)
+		isUsed := r.ownsUsually(socket) || socket == "" && len(installed) == 1 && !hasOwnRuntime(p.Start)
 		var config runtimeConfig
-		if r.configure != nil && (isOnlyOne || r.ownsUsually(socket) || socket != "" && usualOwner(socket) == "") {
-			config = r.configure(s)
+		if r.configure != nil && (isUsed || socket != "" && usualOwner(socket) == "") {
+			config = r.configure(p.Start)
 		}
-		if isOnlyOne || r.ownsUsually(socket) || socket != "" && socketOf(config.socket.Text) == socket {
-			return slices.Concat(findings, r.judge(s, config, endpoint))
+		if isUsed || socket != "" && socketOf(config.socket.Text) == socket {
+			r.judge(p, config, endpoint)
+			return
 		}
 	}
+	expectsKnownRuntime := func() bool { return p.Options.Runtime() != "" && !hasOwnRuntime(p.Start) }
+	isReported := func(f finding.Finding) bool { return f.Rule == finding.RuntimeMissing }
 	switch {
-	case s.HasExtensions:
-		return findings
+	case p.HasExtensions:
 	case socket == "" && len(installed) == 0:
-		return append(findings, noRuntime(s)...)
-	case socket != "" && !isServed(s.Target, endpoint.Text),
+		if !slices.ContainsFunc(p.Service.Today.Findings, isReported) && expectsKnownRuntime() {
+			p.stops(finding.RuntimeAbsent.At(p.Service.Today.Origin,
+				"None of containerd, CRI-O and cri-dockerd is installed, and kubelet stops without a container runtime.").
+				Possible().Fixf("Install one, or set runtime_service to the name of yours, or to none."))
+		}
+	case socket != "" && !isServed(p.Target, endpoint.Text),
 		// Nothing shows who listens on a pipe, but the runtimes that we know of do not listen on this one.
-		pipeOf(socket) != "" && s.Options.Runtime() != "" && !hasOwnRuntime(s) && s.Process == nil:
-		return append(findings, unservedEndpoint(s, endpoint))
+		pipeOf(socket) != "" && expectsKnownRuntime() && p.Process == nil:
+		unservedEndpoint(p, endpoint)
 	}
-	return findings
 }
 
 // usualOwner returns the runtime that listens on a socket by default, or "".
@@ -127,107 +125,78 @@ func usualOwner(socket string) string {
 }
 
 // judge finds why an installed runtime will not serve kubelet.
-func (r runtime) judge(s *start.Start, config runtimeConfig, endpoint flags.Word) []finding.Finding {
-	var findings []finding.Finding
-	if !s.HasExtensions {
-		findings = slices.Concat(r.brokenService(s), r.movedSocket(s, config.socket, endpoint))
+func (r runtime) judge(p *pass, config runtimeConfig, endpoint flags.Word) {
+	if p.Target.Windows != nil {
+		r.brokenWindowsService(p)
 	}
-	findings = append(findings, config.findings...)
-	for i, found := range findings {
-		found = found.About(finding.Service(r.service), finding.Program(r.program)).Stopping()
-		if s.Process != nil {
-			// A working kubelet shows that the running runtime has other settings than its files.
-			found.Message = found.Message.Then("The node works now, but may not once the runtime or the machine restarts.")
-			found = found.Possible()
-		} else if found.Certainty == finding.Certain {
-			found = found.Pending()
-		}
-		findings[i] = found
+	if !p.HasExtensions {
+		r.brokenService(p)
+		r.movedSocket(p, config.socket, endpoint)
 	}
-	return append(findings, r.otherDriver(s, config)...)
+	for _, fault := range config.findings {
+		r.fails(p, fault)
+	}
+	r.otherDriver(p, config)
 }
 
-func noRuntime(s *start.Start) []finding.Finding {
-	isReported := slices.ContainsFunc(s.Service.Today.Findings, func(f finding.Finding) bool {
-		return f.Rule == finding.RuntimeMissing
-	})
-	if isReported || s.Options.Runtime() == "" || hasOwnRuntime(s) {
-		return nil
+// fails adds a fault that keeps the runtime from serving kubelet.
+func (r runtime) fails(p *pass, fault finding.Finding) {
+	if p.Process != nil {
+		// A working kubelet shows that the running runtime has other settings than its files.
+		fault.Message = fault.Message.Then("The node works now, but may not once the runtime or the machine restarts.")
 	}
-	return one(finding.RuntimeAbsent.At(s.Service.Today.Origin,
-		"None of containerd, CRI-O and cri-dockerd is installed, and kubelet stops without a container runtime.").
-		Stopping().Possible().Fixf("Install one, or set runtime_service to the name of yours, or to none."))
+	p.stops(fault.About(finding.Service(r.service), finding.Program(r.program)).CertainIf(p.Process == nil))
 }
 
-func unservedEndpoint(s *start.Start, endpoint flags.Word) finding.Finding {
+// otherDriver finds a runtime with another cgroup driver than kubelet's. kubelet then starts, and its pods fail.
+func (r runtime) otherDriver(p *pass, config runtimeConfig) {
+	kubelets := p.cgroupDriver()
+	isComparable := config.driver.Text != "" && (kubelets == "systemd" || kubelets == "cgroupfs")
+	if !isComparable || config.driver.Text == kubelets || p.Config.Unreadable != nil || p.OS != target.Linux {
+		return
+	}
+	// kubelet may take the driver from the runtime, and ignore its own setting.
+	const gate = "featureGates.KubeletCgroupDriverFromCRI"
+	mayAsk := p.minor == 0 || p.minor >= 31
+	if _, isSet := p.config[gate]; isSet {
+		mayAsk = p.config.Meaning(gate) == "true"
+	}
+	// Without cgroupsPerQOS kubelet makes no groups for pods, so the two have none to disagree about.
+	if p.isOff("cgroupsPerQOS") || mayAsk && config.tellsDriver() {
+		return
+	}
+	// The runtime of a node may be running with other settings than its files have.
+	p.add(finding.CgroupDriverDiffers.At(config.driver.Origin,
+		"%s uses the cgroup driver %s and kubelet %s, so pods fail or keep restarting.",
+		r.program, config.driver.Text, kubelets).
+		About(finding.Field("cgroupDriver"), finding.Service(r.service), finding.Program(r.program)).
+		Pending().CertainIf(p.Predicted || !p.Joined).Fixf("%v", config.driverFix(kubelets)))
+}
+
+func unservedEndpoint(p *pass, endpoint flags.Word) {
 	owner := usualOwner(socketOf(endpoint.Text))
 	// Only a booted machine shows that no runtime of an unknown kind has made the socket.
-	isSeenAbsent := s.HasNodesKernel && s.OS == target.Linux
+	isSeenAbsent := p.HasNodesKernel && p.OS == target.Linux
 	// A template names the socket for this very image, so it is wrong unless runtime_service names another runtime.
-	isChosen := endpoint.File != "" && (owner != "" || s.Predicted && !hasOwnRuntime(s))
-	return finding.RuntimeAbsent.At(cmp.Or(endpoint.Origin, s.Service.Today.Origin),
+	isChosen := endpoint.File != "" && (owner != "" || p.Predicted && !hasOwnRuntime(p.Start))
+	p.stops(finding.RuntimeAbsent.At(cmp.Or(endpoint.Origin, p.Service.Today.Origin),
 		"kubelet connects to %s, which no installed runtime serves, and stops when nothing answers.", endpoint.Text).
 		Lacking(finding.File(socketOf(endpoint.Text)), finding.Program(cmp.Or(owner, "containerd"))).
-		About(finding.Field(endpointField)).Stopping().Pending().
-		CertainIf(s.Process == nil && (isSeenAbsent || isChosen)).
-		Fixf("Install %s, or correct criSocket or containerRuntimeEndpoint.", cmp.Or(owner, "the runtime"))
+		About(finding.Field(endpointField)).CertainIf(p.Process == nil && (isSeenAbsent || isChosen)).
+		Fixf("Install %s, or correct criSocket or containerRuntimeEndpoint.", cmp.Or(owner, "the runtime")))
 }
 
-func unservedImages(s *start.Start, runtimeSocket string, installed []runtime) []finding.Finding {
+func unservedImages(p *pass, runtimeSocket string, installed []runtime) {
 	const field = "imageServiceEndpoint"
-	endpoint := s.Config.Effective.Text(field)
+	endpoint := p.config.Text(field)
 	socket := socketOf(endpoint)
 	isOfRuntime := socket == runtimeSocket ||
 		slices.ContainsFunc(installed, func(r runtime) bool { return r.ownsUsually(socket) })
-	if socket == "" || s.HasExtensions || isOfRuntime || isServed(s.Target, endpoint) {
-		return nil
+	if socket != "" && !p.HasExtensions && !isOfRuntime && !isServed(p.Target, endpoint) {
+		// Only a booted machine shows that no service of an unknown kind has made the socket.
+		p.stops(finding.RuntimeAbsent.At(p.config[field].Origin,
+			"imageServiceEndpoint is %s, which nothing seems to serve, and kubelet stops when nothing answers.", endpoint).
+			Lacking(finding.File(socket)).CertainIf(p.HasNodesKernel).
+			Fixf("Install and enable that image service, or remove the setting."))
 	}
-	// Only a booted machine shows that no service of an unknown kind has made the socket.
-	return one(finding.RuntimeAbsent.At(s.Config.Effective[field].Origin,
-		"imageServiceEndpoint is %s, which nothing seems to serve, and kubelet stops when nothing answers.", endpoint).
-		Lacking(finding.File(socket)).Stopping().Pending().CertainIf(s.HasNodesKernel).
-		Fixf("Install and enable that image service, or remove the setting."))
-}
-
-// brokenService finds a systemd unit of the runtime that is masked, or that runs a program which is not there.
-func (r runtime) brokenService(s *start.Start) []finding.Finding {
-	t := s.Target
-	if t.Windows != nil {
-		return r.brokenWindowsService(s)
-	}
-	// Under another runtime_service, some other unit may run the same program.
-	if s.Service.Today.Manager != "systemd" || strings.TrimSuffix(s.Options.Runtime(), ".service") != r.program {
-		return nil
-	}
-	var unitFile string
-	var dropIns []string
-	for _, name := range serviceFiles(t, r.program) {
-		if strings.HasSuffix(name, ".service") {
-			unitFile = name
-		} else if strings.Contains(name, ".service.d/") {
-			dropIns = append(dropIns, name)
-		}
-	}
-	cannotStart := func(at pos.Origin, why string) []finding.Finding {
-		return one(finding.RuntimeAbsent.
-			At(at, "The container runtime's service cannot start, because %s, and kubelet stops without it.", why).
-			Fixf("Unmask the service, or install the runtime again."))
-	}
-	if resolved, _ := t.Files.Resolve(unitFile); resolved == tree.Null {
-		return cannotStart(pos.Origin{File: unitFile}, "it is masked")
-	}
-	if !t.Booted {
-		return nil // The program may be on a file system that is mounted only at boot.
-	}
-	var findings []finding.Finding
-	for _, line := range settingLines(t, append([]string{unitFile}, dropIns...)...) {
-		if command, isCommand := strings.CutPrefix(line.Text, "ExecStart="); isCommand {
-			findings = nil
-			executable, _, _ := strings.Cut(command, " ")
-			if !strings.ContainsAny(executable, `%\`) && stateOf(t, executable) == absent {
-				findings = cannotStart(line.Origin, executable+" does not exist")
-			}
-		}
-	}
-	return findings
 }

@@ -1,27 +1,22 @@
 package check
 
 import (
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // socketOf returns an endpoint's path in one spelling.
 func socketOf(endpoint string) string {
-	if pipe := pipeOf(endpoint); pipe != "" {
-		return pipe
-	}
 	socket := strings.ReplaceAll(unixPath(endpoint), `\`, "/")
 	if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
-		return "/run/" + rest
+		socket = "/run/" + rest
 	}
-	return socket
+	return cmp.Or(pipeOf(endpoint), socket)
 }
 
 // unixPath reads a unix: address as a URL, as kubelet does. So in unix://run/a.sock, "run" is a host and is dropped.
@@ -31,6 +26,22 @@ func unixPath(endpoint string) string {
 		return rest[slash:]
 	}
 	return strings.TrimPrefix(endpoint, "unix:")
+}
+
+const pipeFolder = "//./pipe/"
+
+// pipeOf returns a named pipe in one spelling, or "" for another kind of address. Windows ignores case and repeated
+// slashes, and kubelet takes both npipe://./pipe/NAME and npipe:////./pipe/NAME.
+func pipeOf(address string) string {
+	isSlash := func(c rune) bool { return c == '/' || c == '\\' }
+	path := strings.Join(strings.FieldsFunc(strings.TrimPrefix(strings.ToLower(address), "npipe:"), isSlash), "/")
+	if name, isPipe := strings.CutPrefix(path, "./pipe/"); isPipe {
+		return pipeFolder + name
+	}
+	if name, isPipe := strings.CutPrefix(path, "pipe/"); isPipe && strings.HasPrefix(address, "npipe:") {
+		return pipeFolder + name
+	}
+	return ""
 }
 
 // isServed looks for any sign of something that listens at the endpoint. It never connects.
@@ -52,38 +63,19 @@ func isServed(t *target.Target, endpoint string) bool {
 }
 
 // movedSocket finds a runtime that listens elsewhere than on the usual socket, where kubelet looks for it.
-func (r runtime) movedSocket(s *start.Start, listening, endpoint flags.Word) []finding.Finding {
-	t := s.Target
+func (r runtime) movedSocket(p *pass, listening, endpoint flags.Word) {
+	t := p.Target
 	kubelets := socketOf(endpoint.Text)
 	own := socketOf(listening.Text)
 	if kubelets == "" || !strings.HasPrefix(own, "/") || t.Files.Equal(kubelets, own) || t.Files.Same(kubelets, own) {
-		return nil
+		return
 	}
 	// Something that names kubelet's socket may make it a link to the runtime's.
 	makers := slices.Concat(serviceFiles(t, r.service), t.Glob("/etc/tmpfiles.d/*", "/usr/lib/tmpfiles.d/*"))
-	if anyContains(settingLines(t, makers...), strings.TrimPrefix(kubelets, "/run")) {
-		return nil
+	if !anyContains(settingLines(t, makers...), strings.TrimPrefix(kubelets, "/run")) {
+		r.fails(p, finding.RuntimeAbsent.At(listening.Origin,
+			"%s listens at %s, but kubelet connects to %s, and stops when nothing answers.",
+			r.program, listening.Text, endpoint.Text).Lacking(finding.File(kubelets)).About(finding.Field(endpointField)).
+			Fixf("Correct this address, or criSocket or containerRuntimeEndpoint."))
 	}
-	return one(finding.RuntimeAbsent.At(listening.Origin,
-		"%s listens at %s, but kubelet connects to %s, and stops when nothing answers.",
-		r.program, listening.Text, endpoint.Text).
-		Lacking(finding.File(kubelets)).About(finding.Field(endpointField)).
-		Fixf("Correct this address, or criSocket or containerRuntimeEndpoint."))
-}
-
-// optionOfService returns the last value that a service's files give to one of its program's options.
-func optionOfService(t *target.Target, service string, option *regexp.Regexp) flags.Word {
-	lines := settingLines(t, serviceFiles(t, service)...)
-	if t.Windows != nil {
-		if found, _ := t.Windows.Service(service); found != nil {
-			lines = flags.Words(pos.Origin{}, found.BinPath)
-		}
-	}
-	var value flags.Word
-	for _, line := range lines {
-		for _, match := range option.FindAllStringSubmatch(line.Text, -1) {
-			value = flags.Word{Text: strings.Join(match[1:], ""), Origin: line.Origin}
-		}
-	}
-	return value
 }

@@ -7,63 +7,53 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 )
 
 // swap finds swap that is on now or comes on at boot, if kubelet is set to refuse that.
-func swap(s *start.Start) []finding.Finding {
-	t := s.Target
-	settings := s.Command.Settings()
-	_, err := strconv.ParseBool(settings.Value("fail-swap-on"))
-	isFilledInLater := settings.Has("fail-swap-on") && err != nil
-	if s.Config.Unreadable != nil || s.Config.Effective.Meaning("failSwapOn") == "false" || isFilledInLater {
-		return nil
+func swap(p *pass) {
+	_, err := strconv.ParseBool(p.Command.Value("fail-swap-on"))
+	isFilledInLater := p.Command.Settings().Has("fail-swap-on") && err != nil
+	if isFilledInLater || p.isOff("failSwapOn") {
+		return
 	}
-	const allow = "To keep swap, set failSwapOn to false."
-	var findings []finding.Finding
-	areas, isKnown := s.Kernel("/proc/swaps")
+	refuses := func(fault finding.Finding, remedy string) {
+		p.stops(fault.About(finding.Swap).Lacking(finding.Field("failSwapOn")).
+			Fixf("%s To keep swap, set failSwapOn to false.", remedy))
+	}
+	areas, isKnown := p.Kernel("/proc/swaps")
 	var active []string
 	for line := range strings.Lines(areas) {
 		if name := strings.Fields(line)[0]; name != "Filename" {
 			active = append(active, name)
 		}
 	}
-	if len(active) > 0 && !s.Predicted {
-		findings = append(findings, aboutSwap(finding.SwapOn.At(pos.Origin{File: "/proc/swaps"},
-			"Swap is on (%s), and kubelet refuses to start with swap.", strings.Join(active, ", ")).
-			Fixf("Run swapoff -a. %s", allow)))
+	if len(active) > 0 && !p.Predicted {
+		refuses(finding.SwapOn.In("/proc/swaps", "Swap is on (%s), and kubelet refuses to start with swap.",
+			strings.Join(active, ", ")), "Run swapoff -a.")
 	}
-	sources := swapSources(s.SwapFrom)
-	if len(sources) == 0 && s.SwapFrom != t {
-		sources = swapSources(t)
+	sources := swapSources(p.SwapFrom)
+	if len(sources) == 0 && p.SwapFrom != p.Target {
+		sources = swapSources(p.Target)
 	}
 	// A template's command has the last word before kubelet's first start.
-	if len(sources) == 0 || isKnown && s.Predicted || turnsSwapOffAtBoot(t) {
-		return findings
+	if len(sources) == 0 || isKnown && p.Predicted || turnsSwapOffAtBoot(p.Target) {
+		return
 	}
 	for _, source := range sources {
 		remedy := "Remove the line."
 		if source.Unit != "" {
 			remedy = "Run systemctl mask " + quote.Shell(source.Unit) + "."
 		}
-		found := finding.SwapOn.At(source.Origin,
-			"%s is set to turn swap on at boot, and kubelet refuses to start with swap.", source.Name).
-			Fixf("%s %s", remedy, allow)
 		// On a booted machine kubelet's next start comes before the next boot.
-		findings = append(findings, aboutSwap(found).CertainIf(!s.HasNodesKernel && !source.Optional))
+		refuses(finding.SwapOn.At(source.Origin, "%s is set to turn swap on at boot, and kubelet refuses to start with swap.",
+			source.Name).CertainIf(!p.HasNodesKernel && !source.Optional), remedy)
 	}
-	return findings
-}
-
-func aboutSwap(fault finding.Finding) finding.Finding {
-	return fault.About(finding.Swap).Lacking(finding.Field("failSwapOn")).Stopping().Pending()
 }
 
 // swapSource is one thing that turns swap on at boot.

@@ -9,7 +9,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -23,37 +22,35 @@ var protectedSysctls = []struct{ name, wanted, byDefault string }{
 	{"kernel.keys.root_maxbytes", "25000000", ""},
 }
 
-func kernelSettings(s *start.Start) []finding.Finding {
-	if s.Config.Effective.Meaning("protectKernelDefaults") != "true" {
-		return nil
+func kernelSettings(p *pass) {
+	if p.config.Meaning("protectKernelDefaults") != "true" {
+		return
 	}
-	protection := s.Config.Effective["protectKernelDefaults"].Origin
-	var findings []finding.Finding
+	protection := p.config["protectKernelDefaults"].Origin
 	for _, setting := range protectedSysctls {
 		describe := func(at pos.Origin, state string) finding.Finding {
 			return finding.KernelSetting.At(at,
 				"%s %s, and with protectKernelDefaults kubelet stops unless it is %s.", setting.name, state, setting.wanted).
-				About(finding.Setting(setting.name)).Stopping().Pending().
+				About(finding.Setting(setting.name)).
 				Fixf("Set %s = %s in /etc/sysctl.d, and run sysctl --system.", setting.name, setting.wanted)
 		}
-		now, isKnown := s.Kernel("/proc/sys/" + strings.ReplaceAll(setting.name, ".", "/"))
-		atBoot := SysctlAtBoot(s.Target, setting.name, setting.byDefault)
+		now, isKnown := p.Kernel("/proc/sys/" + strings.ReplaceAll(setting.name, ".", "/"))
+		atBoot := SysctlAtBoot(p.Target, setting.name, setting.byDefault)
 		if atBoot.Text == setting.wanted {
-			atBoot = SysctlAtBoot(s.SysctlsFrom, setting.name, setting.byDefault)
+			atBoot = SysctlAtBoot(p.SysctlsFrom, setting.name, setting.byDefault)
 		}
 		switch {
 		case isKnown && now != setting.wanted:
-			findings = append(findings, describe(protection, "is "+now))
-		case isKnown && s.Predicted, atBoot.Text == "", atBoot.Text == setting.wanted:
+			p.stops(describe(protection, "is "+now))
+		case isKnown && p.Predicted, atBoot.Text == "", atBoot.Text == setting.wanted:
 		case atBoot.File == "":
 			// A program such as tuned may set it.
-			findings = append(findings, describe(protection, "is not set at boot").Possible())
+			p.stops(describe(protection, "is not set at boot").Possible())
 		default:
 			// On a booted machine kubelet's next start comes before the next boot.
-			findings = append(findings, describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot").CertainIf(!s.HasNodesKernel))
+			p.stops(describe(atBoot.Origin, "becomes "+atBoot.Text+" at boot").CertainIf(!p.HasNodesKernel))
 		}
 	}
-	return findings
 }
 
 // SysctlAtBoot returns a kernel setting's value after the next boot, or "" if that is not known.

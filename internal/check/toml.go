@@ -18,7 +18,7 @@ type table = map[string]any
 type tomlFile struct {
 	name  string
 	lines []flags.Word
-	// document is nil if the file is empty or does not parse.
+	// document is nil if the file is empty.
 	document table
 }
 
@@ -37,12 +37,9 @@ type parsedTOML struct {
 	err      error
 }
 
-var parseTOML = lazy.Memo(func(content string) parsedTOML {
-	var document table
-	if err := toml.Unmarshal([]byte(strings.ToValidUTF8(content, "?")), &document); err != nil {
-		return parsedTOML{err: err}
-	}
-	return parsedTOML{document: document}
+var parseTOML = lazy.Memo(func(content string) (parsed parsedTOML) {
+	parsed.err = toml.Unmarshal([]byte(strings.ToValidUTF8(content, "?")), &parsed.document)
+	return parsed
 })
 
 // parse fills in the document. If that fails, it returns the place and the reason.

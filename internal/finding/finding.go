@@ -63,6 +63,11 @@ func (r *Rule) At(at pos.Origin, format string, args ...any) Finding {
 	return Finding{Rule: r, At: at, Message: Textf(format, args...)}
 }
 
+// In starts a finding about a file as a whole.
+func (r *Rule) In(file, format string, args ...any) Finding {
+	return r.At(pos.Origin{File: file}, format, args...)
+}
+
 // Fixf completes a finding with its remedy.
 func (f Finding) Fixf(format string, args ...any) Finding {
 	f.Fix = Textf(format, args...)

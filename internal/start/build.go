@@ -91,16 +91,15 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 	s.identifyKubelet(ctx, t, evidence)
 	s.chooseRelease()
 	if evidence.Running != nil {
-		s.Process = s.describeProcess(t, evidence.Running)
-		s.Process.Redefined = evidence.Redefined
+		s.Process = s.describeProcess(evidence)
 	}
 	s.Command = s.nextCommand()
 	s.Unknowns = s.hookUnknowns()
 	if s.Predicted {
-		s.Command.Args = in.Prediction.Trace(s.Command.Args, s.FlagsFile)
+		s.Command = s.Command.with(in.Prediction.Trace(s.Command.Args, s.FlagsFile))
 		s.Unknowns = slices.Concat(in.Prediction.Unknowns, s.Unknowns)
 	}
-	s.Config = s.loadConfig(t)
+	s.Config = s.loadConfig()
 	s.revealOverriddenFields()
 	s.askKubelet(ctx, t, evidence)
 	s.describeMachine()
@@ -110,8 +109,8 @@ func Build(ctx context.Context, in Input) (*Start, error) {
 // Supposing returns the start that a given command line and kubelet would make on the same target.
 func (s *Start) Supposing(args []flags.Word, version kubelet.Version) *Start {
 	supposed := *s
-	supposed.Command = Command{Known: true, Args: args}
+	supposed.Command = Command{Known: true}.with(args)
 	supposed.Kubelet = Kubelet{Path: s.Kubelet.Path, Version: version}
-	supposed.Config = supposed.loadConfig(s.Target)
+	supposed.Config = supposed.loadConfig()
 	return &supposed
 }

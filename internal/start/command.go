@@ -1,15 +1,42 @@
 package start
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
+
+// Command is kubelet's command line at the next start.
+type Command struct {
+	// Known is false if a wrapper hides the arguments.
+	Known bool
+	Args  []flags.Word
+	// AfterFile lists the arguments that come after the flags file's, and so can override them.
+	AfterFile []string
+
+	flags    []flags.Flag
+	settings flags.Settings
+}
+
+// with gives the command its arguments, and parses them once for all the checks.
+func (c Command) with(args []flags.Word) Command {
+	c.Args = args
+	c.flags = flags.ParseWords(args)
+	c.settings = flags.Meaning(flags.Texts(args))
+	return c
+}
+
+// Flags groups the arguments into flags. A flag's Index is its place in Args. Callers must not change the list.
+func (c Command) Flags() []flags.Flag { return c.flags }
+
+// Settings is what the arguments amount to. Callers must not change it.
+func (c Command) Settings() flags.Settings { return c.settings }
+
+// Value returns the value that one flag has in the end, or "".
+func (c Command) Value(name string) string { return c.settings.Value(name) }
 
 // nextCommand trusts a wrapper's real start first, then the definition, and last the running process.
 func (s *Start) nextCommand() Command {
@@ -21,12 +48,12 @@ func (s *Start) nextCommand() Command {
 		if own := s.Live.Own; own != nil && own.Worked() {
 			argv = own.Argv
 		}
-		return Command{Known: true, Args: s.trace(argv), AfterFile: after}
+		return Command{Known: true, AfterFile: after}.with(s.trace(argv))
 	case service.Today.Reach == trace.Kubelet:
 		_, after := service.Canary.Around(flags.Texts(service.OnCanary.Args))
-		return Command{Known: true, Args: service.Today.Args, AfterFile: after}
+		return Command{Known: true, AfterFile: after}.with(service.Today.Args)
 	case s.Process != nil && s.Process.Args != nil:
-		return Command{Known: true, Args: s.Process.Args}
+		return Command{Known: true}.with(s.Process.Args)
 	}
 	return Command{}
 }
@@ -52,8 +79,10 @@ func (s *Start) trace(argv []string) []flags.Word {
 	return words
 }
 
-func (s *Start) describeProcess(t *target.Target, running *process.Process) *Process {
-	described := &Process{PID: running.PID}
+func (s *Start) describeProcess(evidence Evidence) *Process {
+	t := s.Target
+	running := evidence.Running
+	described := &Process{PID: running.PID, Redefined: evidence.Redefined}
 	if running.Args == nil {
 		return described
 	}
@@ -72,22 +101,4 @@ func (s *Start) describeProcess(t *target.Target, running *process.Process) *Pro
 		}
 	}
 	return described
-}
-
-func (s *Start) loadConfig(t *target.Target) Config {
-	var config Config
-	var err error
-	config.Node, err = kubeletconfig.LoadFor(s.Kubelet.Version.Minor(), t.Files, s.judgedArgs())
-	errors.As(err, &config.Unreadable)
-	if dir := s.Command.Value("config-dir"); dir != "" && !t.Files.Exists(dir) {
-		// image-builder's hook makes the folder at each start.
-		if !slices.ContainsFunc(s.Service.Today.Effects, func(hook trace.Effect) bool { return hook.Makes(dir) }) {
-			config.MissingDir = dir
-		}
-	}
-	if s.Options.ExpectedConfig.IsSet() {
-		// Patches only explain a difference, so one that a profile lacks makes no finding unsure.
-		t.NotCollected.Overlook(func() { config.Patches = findPatches(t) })
-	}
-	return config
 }

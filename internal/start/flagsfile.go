@@ -43,7 +43,3 @@ func guessFlags(content []byte) []string {
 		return !strings.HasPrefix(arg, "--") || !flags.IsPlain(arg)
 	})
 }
-
-func otherNames(t *target.Target, path string, inputs []string) []string {
-	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool { return !t.Files.Same(input, path) })
-}

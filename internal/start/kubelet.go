@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -84,9 +83,7 @@ func (s *Start) askKubelet(ctx context.Context, t *target.Target, evidence Evide
 		return
 	}
 	s.Kubelet.WhyNoAnswer = err.Error()
-	isRemoved := func(flag flags.Flag) bool { return s.UpgradeRemoves(s.Command.Args[flag.Index]) }
-	judged := slices.DeleteFunc(s.Command.Flags(), isRemoved)
-	s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, judged)
+	s.Kubelet.Rejections = kubelet.Rejects(ctx, evidence.Run, s.Kubelet.Asked, s.Config.Flags)
 	// A chroot may hold an image for another processor, whose programs are sound and cannot run here.
 	if t.Booted && s.OS.UsesExecve {
 		s.Kubelet.WhyBroken = kubelet.WhyBroken(ctx, evidence.Run, s.Kubelet.Asked)

@@ -32,7 +32,8 @@ func (s *Start) readService(tried canary.Canary) (err error) {
 		return err
 	}
 	s.Service.Kubelets = findKubelets(t, s.Service.OnCanary, options)
-	s.FlagsFile.OtherNames = otherNames(model.t, options.FlagsFile, s.Service.Today.Inputs)
+	isOtherFile := func(input string) bool { return !model.t.Files.Same(input, options.FlagsFile) }
+	s.FlagsFile.OtherNames = slices.DeleteFunc(slices.Clone(s.Service.Today.Inputs), isOtherFile)
 	s.Kubelet.Path = t.Files.Executable("kubelet")
 	if len(s.Service.Kubelets) > 0 {
 		s.Kubelet.Path = s.Service.Kubelets[0]

@@ -10,8 +10,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/ask"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
@@ -111,26 +109,6 @@ type Process struct {
 	Redefined bool
 }
 
-// Command is kubelet's command line at the next start.
-type Command struct {
-	// Known is false if a wrapper hides the arguments.
-	Known bool
-	Args  []flags.Word
-	// AfterFile lists the arguments that come after the flags file's, and so can override them.
-	AfterFile []string
-}
-
-// Flags groups the arguments into flags. A flag's Index is its place in Args.
-func (c Command) Flags() []flags.Flag { return flags.Parse(flags.Texts(c.Args)) }
-
-// Value returns the value that one flag has in the end, or "".
-func (c Command) Value(name string) string {
-	return flags.MeaningOf(flags.Texts(c.Args), name).Value(name)
-}
-
-// Settings is what the arguments amount to.
-func (c Command) Settings() flags.Settings { return flags.Meaning(flags.Texts(c.Args)) }
-
 // Kubelet is the program that the command line is held against.
 type Kubelet struct {
 	// Path is the program that the service runs.
@@ -157,15 +135,4 @@ type Kubelet struct {
 	WhyNotKubelet string
 
 	isWrapper, isStamped bool
-}
-
-// Config is kubelet's configuration at the next start.
-type Config struct {
-	kubeletconfig.Node
-	// Unreadable is the file that could not be read, if there is one. Node is then incomplete.
-	Unreadable *kubeletconfig.FileError
-	// MissingDir is the --config-dir, if it does not exist and no hook names it.
-	MissingDir string
-	// Patches are kubeadm's patches that are on the target. They are looked for only with expected_config.
-	Patches []patch.File
 }

@@ -96,7 +96,8 @@ func jsonComplaintIn(output string) string {
 
 // blame looks for the first word of the complaint that is a given flag, or a field or gate that somebody set.
 func (q Question) blame(answer *Answer) {
-	config := kubeletconfig.Merge(q.sources).Effective
+	node := kubeletconfig.Merge(q.sources)
+	config := node.Effective
 	paths := map[string]string{}
 	for path, setting := range config {
 		if !setting.Default && !setting.Legacy {
@@ -108,12 +109,11 @@ func (q Question) blame(answer *Answer) {
 		"node labels", "--node-labels", "invalid taint", "registerWithTaints", "Cipher suite", "tlsCipherSuites",
 		"tls version", "tlsMinVersion", "pod logs path", "podLogsDir", "NewTicker", "logging.flushFrequency",
 	).Replace(answer.Complaint)
-	parsed := flags.Parse(flags.Texts(q.sources.Args))
 	for _, word := range regexp.MustCompile(`[\w.-]+`).FindAllString(complaint, -1) {
 		if name, isFlag := strings.CutPrefix(word, "--"); isFlag {
-			if flag, given := culprit(parsed, strings.ReplaceAll(name, "_", "-"), complaint); given {
+			if flag, given := culprit(node.Flags, strings.ReplaceAll(name, "_", "-"), complaint); given {
 				answer.Flag = flag.Name
-				answer.Origin = q.sources.Args[flag.Index].Origin
+				answer.Origin = flag.Origin
 				return
 			}
 		}

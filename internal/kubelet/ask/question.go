@@ -46,7 +46,7 @@ func Prepare(sources kubeletconfig.Sources, dir string) (Question, error) {
 		originals: map[string]string{},
 		sources:   sources.Staged(),
 	}
-	for _, flag := range flags.Parse(flags.Texts(sources.Args)) {
+	for _, flag := range flags.ParseWords(sources.Args) {
 		if err := q.addFlag(flag); err != nil {
 			return Question{}, err
 		}
@@ -70,12 +70,9 @@ func Prepare(sources kubeletconfig.Sources, dir string) (Question, error) {
 
 // addFlag writes every flag as one --name=value argument. So none can take a stop for its value, or end the flags.
 func (q *Question) addFlag(flag flags.Flag) error {
-	for _, word := range q.sources.Args[flag.Index : flag.Index+len(flag.Args)] {
-		if word.Computed {
-			return fmt.Errorf("the argument from %s is worked out at each start", word.Origin)
-		}
-	}
 	switch {
+	case flag.Computed:
+		return fmt.Errorf("the argument from %s is worked out at each start", flag.Origin)
 	case flag.Name == "" && flag.Value == "--":
 	case flag.Name == "":
 		return fmt.Errorf("%q is not a flag", flag.Value)

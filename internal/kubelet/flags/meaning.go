@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,11 +17,11 @@ type Settings map[string]map[string]string
 func Meaning(argv []string) Settings {
 	settings := Settings{}
 	lists := map[string][]string{}
-	for flag := range each(argv) {
+	for _, flag := range Parse(argv) {
 		if settings[flag.Name] == nil {
 			settings[flag.Name] = map[string]string{}
 		}
-		flag.AddTo(settings[flag.Name])
+		flag.addTo(settings[flag.Name])
 		if flag.appends() {
 			lists[flag.Name] = append(lists[flag.Name], flag.Value)
 		}
@@ -31,55 +32,44 @@ func Meaning(argv []string) Settings {
 	return settings
 }
 
-// MeaningOf is Meaning for some flags only. It is much cheaper where there are many others.
-func MeaningOf(argv []string, names ...string) Settings {
-	var named []string
-	for flag := range each(argv) {
-		if slices.Contains(names, flag.Name) {
-			named = append(named, "--"+flag.Name+"="+flag.Value)
-		}
-	}
-	return Meaning(named)
-}
-
 // appends reports whether a repeat of the flag adds to a list. Stray words are gathered in the same way.
 func (f Flag) appends() bool {
 	valueType := typeOf(f.Name)
 	return f.Name == "" || valueType == tables.List || valueType == tables.Reservations || valueType == tables.Headers
 }
 
-// AddTo adds the flag's keys and values to its part of the Settings.
-func (f Flag) AddTo(parts map[string]string) {
-	if f.appends() {
-		for item := range strings.SplitSeq(f.Value, ",") {
-			if item != "" {
-				parts[item] = ""
-			}
-		}
-		return
-	}
-	switch typeOf(f.Name) {
-	case tables.Pairs, tables.Labels, tables.Gates, tables.Thresholds:
-		for pair := range strings.SplitSeq(f.Value, ",") {
-			addPair(parts, pair)
-		}
-	case tables.OnePair:
-		addPair(parts, f.Value)
-	case tables.Bool:
-		parts[""] = f.Value
-		if on, err := strconv.ParseBool(f.Value); err == nil {
-			parts[""] = strconv.FormatBool(on)
-		}
-	default:
-		parts[""] = f.Value
-	}
+// Parts returns the keys and values that the flag adds to its Settings.
+func (f Flag) Parts() map[string]string {
+	parts := map[string]string{}
+	f.addTo(parts)
+	return parts
 }
 
-func addPair(parts map[string]string, pair string) {
-	if at := strings.IndexAny(pair, "=<"); at >= 0 {
-		parts[strings.TrimSpace(pair[:at])] = strings.TrimSpace(pair[at+1:])
-	} else if pair != "" {
-		parts[strings.TrimSpace(pair)] = ""
+func (f Flag) addTo(parts map[string]string) {
+	addPair := func(pair string) {
+		if at := strings.IndexAny(pair, "=<"); at >= 0 {
+			parts[strings.TrimSpace(pair[:at])] = strings.TrimSpace(pair[at+1:])
+		} else if pair != "" {
+			parts[strings.TrimSpace(pair)] = ""
+		}
+	}
+	valueType := typeOf(f.Name)
+	on, err := strconv.ParseBool(f.Value)
+	switch {
+	case f.appends():
+		for item := range strings.FieldsFuncSeq(f.Value, func(r rune) bool { return r == ',' }) {
+			parts[item] = ""
+		}
+	case slices.Contains([]tables.Type{tables.Pairs, tables.Labels, tables.Gates, tables.Thresholds}, valueType):
+		for pair := range strings.SplitSeq(f.Value, ",") {
+			addPair(pair)
+		}
+	case valueType == tables.OnePair:
+		addPair(f.Value)
+	case valueType == tables.Bool && err == nil:
+		parts[""] = strconv.FormatBool(on)
+	default:
+		parts[""] = f.Value
 	}
 }
 
@@ -94,8 +84,7 @@ func (s Settings) Includes(flag Flag) bool {
 	if !s.Has(flag.Name) {
 		return false
 	}
-	parts := map[string]string{}
-	flag.AddTo(parts)
+	parts := flag.Parts()
 	for key, value := range parts {
 		if actual, ok := s[flag.Name][key]; !ok || actual != value {
 			return false
@@ -106,4 +95,53 @@ func (s Settings) Includes(flag Flag) bool {
 		return strings.Contains(","+s.Value(flag.Name)+",", ","+flag.Value+",")
 	}
 	return true
+}
+
+// Equivalent reports whether kubelet would read two command lines alike.
+func Equivalent(a, b []string) bool {
+	return maps.EqualFunc(Meaning(a), Meaning(b), maps.Equal)
+}
+
+// Overrides maps the Index of each flag that loses a value to the last flag that takes one from it.
+func Overrides(parsed []Flag) map[int]Flag {
+	type setting struct{ name, key string }
+	type winner struct {
+		flag  *Flag
+		value string
+	}
+	winners := make(map[setting]winner, len(parsed))
+	overrides := map[int]Flag{}
+	parts := map[string]string{}
+	for i, flag := range slices.Backward(parsed) {
+		if flag.appends() {
+			continue
+		}
+		clear(parts)
+		flag.addTo(parts)
+		for key, value := range parts {
+			later, setLater := winners[setting{flag.Name, key}]
+			if !setLater {
+				winners[setting{flag.Name, key}] = winner{&parsed[i], value}
+			} else if later.value != value && later.flag.Index > overrides[flag.Index].Index {
+				overrides[flag.Index] = *later.flag
+			}
+		}
+	}
+	return overrides
+}
+
+// Missing returns the arguments of want that got lacks, counting repeats.
+func Missing(want, got []string) []string {
+	available := map[string]int{}
+	for _, arg := range got {
+		available[arg]++
+	}
+	var missing []string
+	for _, arg := range want {
+		available[arg]--
+		if available[arg] < 0 {
+			missing = append(missing, arg)
+		}
+	}
+	return missing
 }

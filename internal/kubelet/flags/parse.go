@@ -1,7 +1,6 @@
 package flags
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -17,32 +16,47 @@ type Flag struct {
 	Index int
 	// Args holds one argument, or two for "--name value".
 	Args []string
+	// Word is the first argument, if ParseWords made the flag. It is Computed if either argument is.
+	Word
 }
 
 func (f Flag) String() string { return strings.Join(f.Args, " ") }
 
 // Parse groups arguments into flags as kubelet does.
 func Parse(argv []string) []Flag {
-	return slices.AppendSeq(slices.Grow([]Flag(nil), len(argv)), each(argv))
+	parsed := slices.Grow([]Flag(nil), len(argv))
+	flagsEnded := false
+	for i := 0; i < len(argv); {
+		flagsEnded = flagsEnded || argv[i] == "--"
+		flag := Flag{Value: argv[i], Args: argv[i : i+1]}
+		if !flagsEnded {
+			flag = firstFlag(argv[i:])
+		}
+		flag.Index = i
+		parsed = append(parsed, flag)
+		i += len(flag.Args)
+	}
+	return parsed
 }
 
-// each is Parse without the list.
-func each(argv []string) iter.Seq[Flag] {
-	return func(yield func(Flag) bool) {
-		flagsEnded := false
-		for i := 0; i < len(argv); {
-			flagsEnded = flagsEnded || argv[i] == "--"
-			flag := Flag{Value: argv[i], Args: argv[i : i+1]}
-			if !flagsEnded {
-				flag = firstFlag(argv[i:])
-			}
-			flag.Index = i
-			if !yield(flag) {
-				return
-			}
-			i += len(flag.Args)
+// ParseWords is Parse for arguments whose origins are known.
+func ParseWords(words []Word) []Flag {
+	parsed := Parse(Texts(words))
+	for i, flag := range parsed {
+		parsed[i].Word = words[flag.Index]
+		parsed[i].Computed = words[flag.Index].Computed || words[flag.Index+len(flag.Args)-1].Computed
+	}
+	return parsed
+}
+
+// Last returns the last flag of a name. Its Name is empty if there is none.
+func Last(parsed []Flag, name string) Flag {
+	for i := range slices.Backward(parsed) {
+		if parsed[i].Name == name {
+			return parsed[i]
 		}
 	}
+	return Flag{}
 }
 
 func firstFlag(argv []string) Flag {
@@ -103,3 +117,30 @@ func (f Flag) OnlyAsks() bool {
 
 // OnlyAsk reports whether any of the arguments makes kubelet print an answer and exit.
 func OnlyAsk(argv []string) bool { return slices.ContainsFunc(Parse(argv), Flag.OnlyAsks) }
+
+// typeOf returns the type of a flag's value in the last release that has the flag.
+func typeOf(name string) tables.Type {
+	flag, _ := tables.Flags().Latest(name)
+	return flag.Type
+}
+
+func needsValue(name string) bool {
+	valueType := typeOf(name)
+	return valueType != tables.Unknown && valueType != tables.Bool && valueType != tables.Version
+}
+
+// IsKnown reports whether some release of kubelet has a setting of this name. --help and --version are not settings.
+func IsKnown(name string) bool {
+	_, known := tables.Flags().Latest(name)
+	return known && name != "version" && name != "help"
+}
+
+// AppliesAtRegistration reports whether a flag shapes the Node only when kubelet first creates it.
+func AppliesAtRegistration(name string) bool {
+	return name == "register-with-taints" || name == "node-labels" || name == "cloud-provider" || name == "provider-id"
+}
+
+// BelongsToNode reports whether a flag's value differs from node to node, so that an image should leave it to kubeadm.
+func BelongsToNode(name string) bool {
+	return name == "register-with-taints" || name == "cloud-provider" || name == "node-ip" || name == "provider-id"
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/secret"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 )
 
@@ -86,4 +88,20 @@ func (c Config) show(path string) string {
 		return fmt.Sprintf("unset (%s)", field.Default)
 	}
 	return "unset"
+}
+
+// PatchBehind returns the path of the first of kubeadm's patches that turns the document's value of a field into the
+// one that a node has. It returns "" if none does.
+func (d Document) PatchBehind(node Config, path string, patches []patch.File) string {
+	meaningIn := func(root *yamltree.Node) string { return Document{Fields: fieldsOf(root)}.Flatten("").Meaning(path) }
+	before := d.Tree
+	for _, file := range patches {
+		// The document may lack fields that kubeadm's own copy had, so a part that fails here proves nothing.
+		after, _ := file.Apply(before)
+		if meaningIn(after) == node.Meaning(path) && meaningIn(before) != node.Meaning(path) {
+			return file.Path
+		}
+		before = after
+	}
+	return ""
 }

@@ -13,8 +13,8 @@ import (
 type Setting struct {
 	Value any
 	pos.Origin
-	// Flag is the argument that set it, if one did.
-	Flag string
+	// Flag is the argument that set it, if one did, and FlagName that flag's name.
+	Flag, FlagName string
 	// Default marks a value that kubelet adds, and Legacy a default that it has only without --config.
 	Default, Legacy bool
 }

@@ -88,43 +88,6 @@ func (t *typist) value(value any, path string) any {
 	return value
 }
 
-// Describe says what a value of a field's type looks like.
-func Describe(valueType tables.Type) string {
-	switch valueType {
-	case tables.Bool:
-		return "true or false"
-	case tables.Int32, tables.Int64, tables.Level:
-		return "a whole number"
-	case tables.Float:
-		return "a number"
-	case tables.Duration, tables.TimeSpan:
-		return "a duration such as 30s"
-	case tables.List:
-		return "a list"
-	case tables.Object:
-		return "a mapping"
-	case tables.Pairs, tables.OnePair:
-		return "a mapping, which in a flag is key=value"
-	case tables.Quantity:
-		return "a quantity such as 100Mi"
-	case tables.IP:
-		return "an IP address"
-	case tables.Thresholds:
-		return "like memory.available<100Mi,nodefs.available<10%"
-	case tables.Gates:
-		return "like GateA=true,GateB=false"
-	case tables.Headers:
-		return "like name:value,name:value"
-	case tables.Taints:
-		return "like key=value:NoSchedule,key:NoExecute"
-	case tables.Reservations:
-		return "like 0:memory=1Gi;1:memory=1Gi"
-	case tables.Modules:
-		return "like pattern=2,pattern=4"
-	}
-	return "a single value"
-}
-
 func coerce(scalar string, wanted tables.Type) (any, bool) {
 	switch wanted {
 	case tables.Bool:

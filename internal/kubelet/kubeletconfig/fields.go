@@ -1,6 +1,7 @@
 package kubeletconfig
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,14 @@ func fieldAt(path string) tables.Field {
 	if !ok {
 		field, _ = tables.Fields().Latest(row)
 	}
-	field.Type = meantType(field)
+	// kubelet declares these as text, and parses them later.
+	switch field.Name {
+	case "containerLogMaxSize", "evictionHard.*", "evictionSoft.*", "evictionMinimumReclaim.*", "kubeReserved.*",
+		"systemReserved.*", "qosReserved.*":
+		field.Type = tables.Quantity
+	case "evictionSoftGracePeriod.*":
+		field.Type = tables.Duration
+	}
 	return field
 }
 
@@ -40,18 +48,6 @@ func rowOf(path string) string {
 	return path
 }
 
-// meantType corrects the type of the fields that kubelet declares as text and parses later.
-func meantType(field tables.Field) tables.Type {
-	switch field.Name {
-	case "containerLogMaxSize", "evictionHard.*", "evictionSoft.*", "evictionMinimumReclaim.*", "kubeReserved.*",
-		"systemReserved.*", "qosReserved.*":
-		return tables.Quantity
-	case "evictionSoftGracePeriod.*":
-		return tables.Duration
-	}
-	return field.Type
-}
-
 // IsNodeSpecific reports whether a field rightly differs between a cluster's nodes.
 func IsNodeSpecific(path string) bool {
 	return slices.Contains([]string{"address", "containerRuntimeEndpoint", "healthzBindAddress", "imageServiceEndpoint",
@@ -62,4 +58,29 @@ func IsNodeSpecific(path string) bool {
 func IsWindowsSpecific(path string) bool {
 	return slices.Contains([]string{"authentication.x509.clientCAFile", "cgroupDriver", "cgroupsPerQOS",
 		"enforceNodeAllocatable", "staticPodPath"}, path)
+}
+
+// Describe says what a value of a type looks like.
+func Describe(valueType tables.Type) string { return cmp.Or(descriptions[valueType], "a single value") }
+
+var descriptions = [tables.Version + 1]string{
+	tables.Bool:         "true or false",
+	tables.Int32:        "a whole number",
+	tables.Int64:        "a whole number",
+	tables.Level:        "a whole number",
+	tables.Float:        "a number",
+	tables.Duration:     "a duration such as 30s",
+	tables.TimeSpan:     "a duration such as 30s",
+	tables.List:         "a list",
+	tables.Object:       "a mapping",
+	tables.Pairs:        "a mapping, which in a flag is key=value",
+	tables.OnePair:      "a mapping, which in a flag is key=value",
+	tables.Quantity:     "a quantity such as 100Mi",
+	tables.IP:           "an IP address",
+	tables.Thresholds:   "like memory.available<100Mi,nodefs.available<10%",
+	tables.Gates:        "like GateA=true,GateB=false",
+	tables.Headers:      "like name:value,name:value",
+	tables.Taints:       "like key=value:NoSchedule,key:NoExecute",
+	tables.Reservations: "like 0:memory=1Gi;1:memory=1Gi",
+	tables.Modules:      "like pattern=2,pattern=4",
 }

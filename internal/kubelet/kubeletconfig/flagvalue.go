@@ -2,7 +2,6 @@ package kubeletconfig
 
 import (
 	"encoding/csv"
-	"errors"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -12,16 +11,7 @@ import (
 )
 
 // ParseFlagValue reads a flag's value as kubelet does, and returns it in the shape that a file gives its field.
-// The error says what the value should be. It never quotes the value, which may be a secret.
-func ParseFlagValue(valueType tables.Type, written string) (any, error) {
-	value, ok := parseFlagValue(valueType, written)
-	if !ok {
-		return nil, errors.New(Describe(valueType))
-	}
-	return value, nil
-}
-
-func parseFlagValue(valueType tables.Type, written string) (value any, ok bool) {
+func ParseFlagValue(valueType tables.Type, written string) (value any, ok bool) {
 	var err error
 	value = written
 	switch valueType {

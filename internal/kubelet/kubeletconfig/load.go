@@ -26,15 +26,15 @@ func LoadFor(minor int, files *tree.Tree, args []flags.Word) (Node, error) {
 }
 
 func (s *Sources) readFiles(files *tree.Tree) error {
-	settings := s.settings()
-	if main := settings.Value("config"); main != "" && files.Exists(main) {
+	parsed := flags.ParseWords(s.Args)
+	if main := flags.Last(parsed, "config").Value; main != "" && files.Exists(main) {
 		content, err := files.ReadFile(main)
 		if err != nil {
 			return &FileError{File: files.Path(main), Err: err, Unparsed: true}
 		}
 		s.Main = &File{files.Path(main), content}
 	}
-	dir := settings.Value("config-dir")
+	dir := flags.Last(parsed, "config-dir").Value
 	if dir == "" || isSkippedLink(files, dir) {
 		return nil
 	}

@@ -88,3 +88,27 @@ func scalarText(value any) string {
 	}
 	return fmt.Sprint(value)
 }
+
+// membersOf lists the members of a field in which order means nothing. They are spelt alike whether a file or a flag
+// gave them.
+func membersOf(path string, value any) (members []string, isUnordered bool) {
+	switch path {
+	case "allowedUnsafeSysctls", "enforceNodeAllocatable":
+		return strings.FieldsFunc(scalarText(value), func(r rune) bool { return r == ',' || r == ' ' }), true
+	case "reservedSystemCPUs":
+		cpus, ok := ParseCPUs(scalarText(value))
+		for _, cpu := range cpus {
+			members = append(members, fmt.Sprint("cpu", cpu))
+		}
+		return members, ok
+	case "reservedMemory":
+		if written, isAsInFlag := value.(string); isAsInFlag {
+			value, _ = ParseFlagValue(tables.Reservations, written)
+		}
+		for _, reserved := range Reservations(value) {
+			members = append(members, fmt.Sprintf("%s:%s=%f", reserved.Node, reserved.Resource, reserved.Amount))
+		}
+		return members, len(members) > 0
+	}
+	return nil, false
+}

@@ -29,20 +29,15 @@ type Sources struct {
 	DropIns []File
 }
 
-// AwaitsJoin reports whether --config names a file that is not there yet.
-func (s Sources) AwaitsJoin() bool { return s.Main == nil && s.settings().Value("config") != "" }
-
 // Staged returns the sources with kubeadm's default file in the place of one that a join has yet to write.
 func (s Sources) Staged() Sources {
-	if s.AwaitsJoin() {
-		s.Main = &File{Path: s.settings().Value("config"), Content: []byte(kubeadmDefault)}
+	if s.Main != nil {
+		return s
+	}
+	if main := flags.Last(flags.ParseWords(s.Args), "config").Value; main != "" {
+		s.Main = &File{Path: main, Content: []byte(kubeadmDefault)}
 	}
 	return s
-}
-
-// settings has the two flags that name configuration files.
-func (s Sources) settings() flags.Settings {
-	return flags.MeaningOf(flags.Texts(s.Args), "config", "config-dir")
 }
 
 // release is the minor release to merge as.
@@ -51,6 +46,8 @@ func (s Sources) release() int { return cmp.Or(s.Minor, tables.NewestReal) }
 // Node is a node's configuration.
 type Node struct {
 	Sources Sources
+	// Flags are those of the Sources' arguments.
+	Flags []flags.Flag
 	// Base is what the main file says, Files is that with the drop-ins on top, and Effective has the flags too.
 	Base, Files, Effective Config
 	// Read lists the files that were read, in order.
@@ -62,8 +59,7 @@ type Node struct {
 // Merge works out the configuration as the given release of kubelet does.
 func Merge(sources Sources) Node {
 	minor := sources.release()
-	settings := sources.settings()
-	node := Node{Sources: sources, Base: Config{}}
+	node := Node{Sources: sources, Flags: flags.ParseWords(sources.Args), Base: Config{}}
 	if main := sources.Main; main == nil {
 		node.Base.applyDefaults(minor)
 	} else {
@@ -72,7 +68,7 @@ func Merge(sources Sources) Node {
 		node.Read = slices.Clone(read.Read)
 		node.Faults = slices.Clone(read.Faults)
 	}
-	if settings.Value("config") == "" {
+	if flags.Last(node.Flags, "config").Value == "" {
 		node.Base = legacyDefaults()
 	} else {
 		node.Base.applyGatedDefaults(node.withFlagGates(node.Base), minor)
@@ -81,7 +77,7 @@ func Merge(sources Sources) Node {
 
 	node.Files = maps.Clone(node.Base)
 	switch {
-	case settings.Value("config-dir") == "":
+	case flags.Last(node.Flags, "config-dir").Value == "":
 	case minor >= 32:
 		node.patchWithDropIns()
 	default:
@@ -91,7 +87,7 @@ func Merge(sources Sources) Node {
 	// kubelet resets these two when it declares their flags, so a file cannot set them.
 	delete(node.Effective, "logging.options.json.splitStream")
 	delete(node.Effective, "logging.options.text.splitStream")
-	node.Effective.applyFlags(sources.Args, minor)
+	node.Effective.applyFlags(node.Flags, minor)
 	return node
 }
 
@@ -129,7 +125,7 @@ func (c Config) resolvePaths(dir string) {
 // withFlagGates returns the gates that hold while kubelet applies defaults. Here the file beats the flags.
 func (n *Node) withFlagGates(file Config) Config {
 	gates := Config{}
-	gates.applyFlags(n.Sources.Args, n.Sources.release())
+	gates.applyFlags(n.Flags, n.Sources.release())
 	maps.Copy(gates, file)
 	return gates
 }
@@ -173,22 +169,22 @@ func (n *Node) readDropIns(into Config) {
 
 // applyFlags replaces whole fields, except that feature gates and --vmodule add to those of the files. A flag that
 // kubelet would refuse sets nothing.
-func (c Config) applyFlags(args []flags.Word, minor int) {
+func (c Config) applyFlags(parsed []flags.Flag, minor int) {
 	seen := map[string]bool{}
-	for _, flag := range flags.Parse(flags.Texts(args)) {
+	for _, flag := range parsed {
 		known, _ := tables.Flags().Find(flag.Name, minor)
 		if known.Field == "" {
 			continue
 		}
-		value, err := ParseFlagValue(known.Type, flag.Value)
-		if err != nil {
+		value, ok := ParseFlagValue(known.Type, flag.Value)
+		if !ok {
 			continue
 		}
 		if !seen[flag.Name] && known.Type != tables.Gates && known.Type != tables.Modules {
 			c.clear(known.Field)
 		}
 		seen[flag.Name] = true
-		c.applyFlag(known, Setting{Value: value, Origin: args[flag.Index].Origin, Flag: flag.String()})
+		c.applyFlag(known, Setting{Value: value, Origin: flag.Origin, Flag: flag.String(), FlagName: flag.Name})
 	}
 }
 
@@ -200,7 +196,8 @@ func (c Config) applyFlag(flag tables.Flag, setting Setting) {
 	}
 	if len(pairs) == 0 && flag.Type != tables.Gates {
 		// The empty setting records which flag emptied the map.
-		c[flag.Field] = Setting{Origin: setting.Origin, Flag: setting.Flag}
+		setting.Value = nil
+		c[flag.Field] = setting
 	}
 	for key, value := range pairs {
 		setting.Value = value

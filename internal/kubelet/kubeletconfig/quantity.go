@@ -1,6 +1,7 @@
 package kubeletconfig
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -41,4 +42,51 @@ func scaleOf(suffix string) (exponent int, isBinary, ok bool) {
 	}
 	exponent, err := strconv.Atoi(suffix[1:])
 	return exponent, false, err == nil && (suffix[0] == 'e' || suffix[0] == 'E')
+}
+
+// ParseCPUs expands a list such as 0-3,8. It stops counting where the list is larger than any machine.
+func ParseCPUs(list string) (cpus []int, ok bool) {
+	const mostCPUs = 8192 // This is Linux's own limit.
+	for span := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(span, "-")
+		if !isRange {
+			to = from
+		}
+		first, firstErr := strconv.Atoi(from)
+		last, lastErr := strconv.Atoi(to)
+		if firstErr != nil || lastErr != nil || first > last {
+			return nil, list == ""
+		}
+		for offset := 0; offset <= last-first && len(cpus) <= mostCPUs; offset++ {
+			cpus = append(cpus, first+offset)
+		}
+	}
+	return cpus, true
+}
+
+// Reservation is how much of one resource is reserved on one NUMA node.
+type Reservation struct {
+	Node, Resource string
+	Amount         float64
+}
+
+// Reservations reads the value of reservedMemory.
+func Reservations(value any) []Reservation {
+	var all []Reservation
+	items, _ := value.([]any)
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		limits, _ := fields["limits"].(map[string]any)
+		for resource, written := range limits {
+			amount, _ := ParseQuantity(scalarText(written))
+			all = append(all, Reservation{cmp.Or(scalarText(fields["numaNode"]), "0"), resource, amount})
+		}
+	}
+	return all
+}
+
+// Amount returns a field's quantity, or 0 if it is not set to one.
+func (c Config) Amount(path string) float64 {
+	amount, _ := ParseQuantity(scalarText(c[path].Value))
+	return amount
 }

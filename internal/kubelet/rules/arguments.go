@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -13,44 +12,41 @@ import (
 )
 
 // arguments checks each flag's name and the form of its value.
-func arguments(s start) []finding.Finding {
-	var faults []finding.Finding
-	for _, flag := range s.parsed {
+func arguments(s *start) {
+	for _, flag := range s.node.Flags {
 		known, exists := tables.Flags().Find(flag.Name, s.minor)
-		_, err := kubeletconfig.ParseFlagValue(known.Type, flag.Value)
-		isForOtherOS := known.OS != "" && (known.OS == "windows") != s.windows
-		fault := func(message, fix string) { faults = append(faults, s.flagFault(flag, message, fix)) }
+		_, isValid := kubeletconfig.ParseFlagValue(known.Type, flag.Value)
 		switch {
-		case flag.Name == "" && (flag.Value == "--" || s.isComputed(flag)):
+		case flag.Name == "" && (flag.Value == "--" || flag.Computed):
 		case flag.Name == "":
-			fault(fmt.Sprintf("%q is not a flag, and kubelet takes nothing else.", flag.Value),
-				"Write each argument as --name=value.")
+			s.add(flagFault(flag, "%q is not a flag, and kubelet takes nothing else.", flag.Value).
+				Fixf("Write each argument as --name=value."))
 		case !exists:
-			faults = append(faults, s.unknownFlag(flag))
-		case isForOtherOS:
-			fault(fmt.Sprintf("kubelet has --%s only on %s.", flag.Name, known.OS), "Remove it.")
+			s.add(s.unknownFlag(flag))
+		case known.OS != "" && (known.OS == "windows") != s.windows:
+			s.add(flagFault(flag, "kubelet has --%s only on %s.", flag.Name, known.OS).Fixf("Remove it."))
 		case flag.LacksValue() && len(flag.Args) == 1:
-			fault(fmt.Sprintf("--%s needs a value.", flag.Name), fmt.Sprintf("Write --%s=VALUE.", flag.Name))
-		case err != nil && !s.isComputed(flag):
-			fault(fmt.Sprintf("kubelet cannot read the value of --%s.", flag.Name), fmt.Sprintf("Make it %s.", err))
+			s.add(flagFault(flag, "--%s needs a value.", flag.Name).Fixf("Write --%s=VALUE.", flag.Name))
+		case !isValid && !flag.Computed:
+			// The value is not quoted, because it may be a secret.
+			s.add(flagFault(flag, "kubelet cannot read the value of --%s.", flag.Name).
+				Fixf("Make it %s.", kubeletconfig.Describe(known.Type)))
 		}
 	}
-	return faults
 }
 
-func (s start) unknownFlag(flag flags.Flag) finding.Finding {
-	fault := s.flagFault(flag, "", "Remove it.")
-	fault = s.explainUnknown(fault, tables.Flags(), flag.Name, "flag --"+flag.Name)
+func (s *start) unknownFlag(flag flags.Flag) finding.Finding {
+	fault := s.explainUnknown(flagFault(flag, ""), tables.Flags(), flag.Name, "flag --"+flag.Name)
 	field := text.Closest(strings.ReplaceAll(flag.Name, "-", ""), tables.Fields().Names(s.minor))
 	meant := text.Closest(flag.Name, tables.Flags().Names(s.minor))
 	switch {
 	case flags.IsKnown(flag.Name):
 	case meant != "":
-		fault = fault.Fixf("Write --%s, if that is what you meant.", meant)
+		return fault.Fixf("Write --%s, if that is what you meant.", meant)
 	case field != "":
-		fault = fault.Fixf("Remove it, and set the configuration field %s.", field)
+		return fault.Fixf("Remove it, and set the configuration field %s.", field)
 	}
-	return fault
+	return fault.Fixf("Remove it.")
 }
 
 // history is what the tables of flags and of gates both know about a name.
@@ -60,7 +56,7 @@ type history interface {
 }
 
 // explainUnknown says why a release lacks a name, and how sure that is.
-func (s start) explainUnknown(fault finding.Finding, table history, name, described string) finding.Finding {
+func (s *start) explainUnknown(fault finding.Finding, table history, name, described string) finding.Finding {
 	removedIn := table.RemovedIn(name)
 	addedIn := table.AddedIn(name)
 	fault = fault.About(finding.Value(name))
@@ -85,19 +81,16 @@ func (s start) explainUnknown(fault finding.Finding, table history, name, descri
 }
 
 // removedFlags is all that is known about a release older than the tables.
-func removedFlags(s start) []finding.Finding {
-	var faults []finding.Finding
-	for _, flag := range s.parsed {
-		if removedIn := flags.RemovedIn(flag.Name); removedIn != 0 && removedIn <= s.minor {
-			faults = append(faults, s.unknownFlag(flag))
+func removedFlags(s *start) {
+	for _, flag := range s.node.Flags {
+		if removedIn := tables.Flags().RemovedIn(flag.Name); removedIn != 0 && removedIn <= s.minor {
+			s.add(s.unknownFlag(flag))
 		}
 	}
-	return faults
 }
 
 // files reports the faults in the form of the configuration files.
-func files(s start) []finding.Finding {
-	var faults []finding.Finding
+func files(s *start) {
 	for _, found := range s.node.Faults {
 		fault := finding.ConfigRejected.
 			At(pos.Origin{File: found.File, Line: found.Line}, "kubelet cannot load this file: %s.", found.Err).
@@ -105,19 +98,15 @@ func files(s start) []finding.Finding {
 		if found.Field != "" {
 			fault = fault.About(finding.Field(found.Field))
 		}
-		faults = append(faults, fault)
+		s.add(fault)
 	}
-	return faults
 }
 
 // dropInsOf129 is a late rule, because the real kubelet is always asked with the variable set.
-func dropInsOf129(s start) []finding.Finding {
+func dropInsOf129(s *start) {
 	const variable = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
-	flag := s.last["config-dir"]
-	if flag.Value == "" || s.minor >= kubeletconfig.MinDropInMinor {
-		return nil
+	if flag := s.last["config-dir"]; flag.Value != "" && s.minor < kubeletconfig.MinDropInMinor {
+		s.add(flagFault(flag, "kubelet 1.29 takes --config-dir only with %s set.", variable).
+			Lacking(finding.Setting(variable)).Possible().Fixf("Set that variable in the service, or upgrade kubelet."))
 	}
-	fault := s.flagFault(flag, "kubelet 1.29 takes --config-dir only with "+variable+" set.",
-		"Set that variable in the service, or upgrade kubelet.")
-	return []finding.Finding{fault.Lacking(finding.Setting(variable)).Possible()}
 }

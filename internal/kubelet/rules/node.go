@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -10,100 +9,79 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
 
 const nameAdvice = "Use at most 63 letters, digits, -, _ and dots, with a letter or digit at each end. " +
 	"A key may have a domain and a slash in front."
 
-func isLabelValue(value string) bool { return len(content.IsLabelValue(value)) == 0 }
-
-func isLabelKey(key string) bool { return len(content.IsLabelKey(key)) == 0 }
+func isLabel(key, value string) bool {
+	return len(content.IsLabelKey(key))+len(content.IsLabelValue(value)) == 0
+}
 
 // isReservedLabel reports whether a label is one of Kubernetes' own that a kubelet may not give its Node.
 func isReservedLabel(key string) bool {
+	const allowed = `kubernetes.io/hostname kubernetes.io/arch kubernetes.io/os topology.kubernetes.io/zone
+		topology.kubernetes.io/region beta.kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/instance-type
+		failure-domain.beta.kubernetes.io/zone failure-domain.beta.kubernetes.io/region`
 	domain, _, hasDomain := strings.Cut(key, "/")
 	isUnder := func(parent string) bool { return hasDomain && strings.HasSuffix("."+domain, "."+parent) }
-	allowed := strings.Fields(`kubernetes.io/hostname kubernetes.io/arch kubernetes.io/os topology.kubernetes.io/zone
-		topology.kubernetes.io/region beta.kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/instance-type
-		failure-domain.beta.kubernetes.io/zone failure-domain.beta.kubernetes.io/region`)
-	if isUnder("kubelet.kubernetes.io") || isUnder("node.kubernetes.io") || slices.Contains(allowed, key) {
-		return false
-	}
-	return isUnder("kubernetes.io") || isUnder("k8s.io")
+	isOpen := isUnder("kubelet.kubernetes.io") || isUnder("node.kubernetes.io")
+	return (isUnder("kubernetes.io") || isUnder("k8s.io")) && !isOpen && !slices.Contains(strings.Fields(allowed), key)
 }
 
-func labels(s start) []finding.Finding {
+func labels(s *start) {
 	values := map[string]string{}
-	setBy := map[string]int{}
-	ofFlag := map[string]string{}
-	for i, flag := range s.parsed {
-		if flag.Name != "node-labels" || s.isComputed(flag) {
-			continue
-		}
-		clear(ofFlag)
-		flag.AddTo(ofFlag)
-		for key, value := range ofFlag {
-			values[key] = value
-			setBy[key] = i
+	setBy := map[string]*flags.Flag{}
+	for i, flag := range s.node.Flags {
+		if flag.Name == "node-labels" && !flag.Computed {
+			for key, value := range flag.Parts() {
+				values[key] = value
+				setBy[key] = &s.node.Flags[i]
+			}
 		}
 	}
-	var faults []finding.Finding
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if isReservedLabel(key) {
-			faults = append(faults, s.flagFault(s.parsed[setBy[key]],
-				fmt.Sprintf("kubelet refuses to give its own Node the label %s.", key),
-				"Use a key under node.kubernetes.io or your own domain, or label the Node through the API.").
-				About(finding.Value(key)))
-		} else if !isLabelKey(key) || !isLabelValue(values[key]) {
-			faults = append(faults, s.flagFault(s.parsed[setBy[key]],
-				fmt.Sprintf("%q is not a valid label.", key+"="+values[key]), nameAdvice).About(finding.Value(key)))
+			s.add(flagFault(*setBy[key], "kubelet refuses to give its own Node the label %s.", key).About(finding.Value(key)).
+				Fixf("Use a key under node.kubernetes.io or your own domain, or label the Node through the API."))
+		} else if !isLabel(key, values[key]) {
+			s.add(flagFault(*setBy[key], "%q is not a valid label.", key+"="+values[key]).About(finding.Value(key)).
+				Fixf(nameAdvice))
 		}
 	}
-	return faults
 }
 
-func taints(s start) []finding.Finding {
-	var faults []finding.Finding
+func taints(s *start) {
 	for _, taint := range s.config.Items("registerWithTaints") {
-		key := member(taint, "key")
-		effect := member(taint, "effect")
-		fix := ""
+		key, value, effect := member(taint, "key"), member(taint, "value"), member(taint, "effect")
+		fault := s.fieldFault(fields{"registerWithTaints"}, "%q is not a valid taint.", key+"="+value+":"+effect)
 		switch {
-		case !isLabelKey(key) || !isLabelValue(member(taint, "value")):
-			fix = nameAdvice
+		case !isLabel(key, value):
+			s.add(fault.Fixf(nameAdvice))
 		case !slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, effect):
-			fix = "Make its effect NoSchedule, PreferNoSchedule or NoExecute."
+			s.add(fault.Fixf("Make its effect NoSchedule, PreferNoSchedule or NoExecute."))
 		case member(taint, "timeAdded") != "":
-			fix = "Remove its timeAdded."
-		default:
-			continue
+			s.add(fault.Fixf("Remove its timeAdded."))
 		}
-		written := key + "=" + member(taint, "value") + ":" + effect
-		fault := s.fieldFault([]string{"registerWithTaints"}, fmt.Sprintf("%q is not a valid taint.", written), fix)
-		faults = append(faults, fault)
 	}
-	return faults
 }
 
-func cloudProvider(s start) []finding.Finding {
+func cloudProvider(s *start) {
 	flag := s.last["cloud-provider"]
-	if flag.Value == "" || flag.Value == "external" {
-		return nil
-	}
 	stillBuiltIn := map[int][]string{29: {"azure", "gce", "vsphere"}, 30: {"gce"}}[s.minor]
 	isBuiltIn := slices.Contains(stillBuiltIn, flag.Value)
-	if isBuiltIn && !s.gate("DisableCloudProviders") {
-		return nil
+	if flag.Value == "" || flag.Value == "external" || isBuiltIn && !s.gate("DisableCloudProviders") {
+		return
 	}
-	fault := s.flagFault(flag,
-		fmt.Sprintf("kubelet 1.%d refuses --cloud-provider=%s.", s.minor, flag.Value),
-		"Write --cloud-provider=external, and run the provider's cloud controller manager.")
 	// The cluster's configuration could still turn the gate off.
-	return []finding.Finding{fault.CertainIf(!isBuiltIn || s.staged == "")}
+	s.add(flagFault(flag, "kubelet 1.%d refuses --cloud-provider=%s.", s.minor, flag.Value).
+		CertainIf(!isBuiltIn || s.staged == "").
+		Fixf("Write --cloud-provider=external, and run the provider's cloud controller manager."))
 }
 
-func nodeIP(s start) []finding.Finding {
+func nodeIP(s *start) {
 	flag := s.last["node-ip"]
 	var addresses []netip.Addr
 	for written := range strings.SplitSeq(flag.Value, ",") {
@@ -114,19 +92,42 @@ func nodeIP(s start) []finding.Finding {
 	}
 	isDualStack := len(addresses) == 2 && addresses[0].Is4() != addresses[1].Is4() &&
 		!slices.ContainsFunc(addresses, netip.Addr.IsUnspecified)
-	if len(addresses) < 2 || isDualStack {
-		return nil
+	if len(addresses) > 1 && !isDualStack {
+		s.add(flagFault(flag, "kubelet refuses --node-ip=%s.", flag.Value).
+			Fixf("Give one address, or one IPv4 and one IPv6 address of the node."))
 	}
-	return []finding.Finding{s.flagFault(flag, fmt.Sprintf("kubelet refuses --node-ip=%s.", flag.Value),
-		"Give one address, or one IPv4 and one IPv6 address of the node.")}
 }
 
 // access checks the lock file, and how kubelet authorises requests.
-func access(s start) []finding.Finding {
-	faults := s.oneOf("authorization.mode", "Webhook", "AlwaysAllow")
-	if flag := s.last["exit-on-lock-contention"]; flag.Value == "true" && s.last["lock-file"].Value == "" {
-		faults = append(faults, s.flagFault(flag, "--exit-on-lock-contention needs --lock-file.",
-			"Add --lock-file, or remove the flag."))
+func access(s *start) {
+	s.oneOf("authorization.mode", "Webhook", "AlwaysAllow")
+	switch flag := s.last["exit-on-lock-contention"]; {
+	case flag.Value != "true":
+	case s.windows:
+		s.add(flagFault(flag, "A Windows kubelet cannot watch its lock file, so it refuses --exit-on-lock-contention.").
+			Fixf("Remove it."))
+	case s.last["lock-file"].Value == "":
+		s.add(flagFault(flag, "--exit-on-lock-contention needs --lock-file.").Fixf("Add --lock-file, or remove the flag."))
 	}
-	return faults
 }
+
+// components checks the parts that kubelet sets up after its validation: its main loop, the connections to the
+// runtime, and its own server.
+func components(s *start) {
+	s.require(s.duration("syncFrequency") > 0, "syncFrequency", "more than 0s")
+	if flag, isGiven := s.last["root-dir"]; isGiven && flag.Value == "" {
+		s.add(flagFault(flag, "--root-dir is empty.").Fixf("Name a folder, or remove the flag."))
+	}
+	for _, path := range endpoints {
+		scheme, _, hasScheme := strings.Cut(s.text(path), "://")
+		s.require(s.windows || !hasScheme || strings.EqualFold(scheme, "unix"),
+			path, "a socket such as unix:///run/containerd/containerd.sock")
+	}
+	const certificate, key = "tlsCertFile", "tlsPrivateKeyFile"
+	if s.isOn("enableServer") && s.isSet(certificate) != s.isSet(key) {
+		s.add(s.fieldFault(fields{certificate, key}, "Only one of %s and %s is set.", s.name(certificate), s.name(key)).
+			Fixf("Set both, or neither."))
+	}
+}
+
+var endpoints = fields{"containerRuntimeEndpoint", "imageServiceEndpoint"}

@@ -4,6 +4,7 @@ package rules
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
@@ -29,51 +30,67 @@ func Check(sources kubeletconfig.Sources) Refusals {
 		return newStart(sources).check()
 	}
 	if sources.Minor != 0 {
-		return Refusals{Early: removedFlags(newStart(sources))}
+		return Refusals{Early: newStart(sources).run(removedFlags)}
 	}
 	// The release is unknown, so a refusal counts only if the oldest and the newest release both make it.
-	sources.Minor = tables.Oldest
-	inOldest := newStart(sources).check().All()
 	sources.Minor = tables.Newest
 	newest := newStart(sources)
 	newest.isAnyRelease = true
+	refusals := newest.check()
+	sources.Minor = tables.Oldest
+	inOldest := sync.OnceValue(func() []finding.Finding { return newStart(sources).check().All() })
 	dependsOnRelease := func(f finding.Finding) bool {
 		isSame := func(old finding.Finding) bool { return old.ID() == f.ID() }
-		return slices.Contains(f.Subjects, thisKubelet) || !slices.ContainsFunc(inOldest, isSame)
+		return slices.Contains(f.Subjects, thisKubelet) || !slices.ContainsFunc(inOldest(), isSame)
 	}
-	refusals := newest.check()
 	refusals.Early = slices.DeleteFunc(refusals.Early, dependsOnRelease)
 	refusals.Late = slices.DeleteFunc(refusals.Late, dependsOnRelease)
 	return refusals
 }
 
-type rule func(start) []finding.Finding
+// A rule adds the faults that it finds to the start.
+type rule func(*start)
 
-func (s start) check() Refusals {
-	refusals := Refusals{Early: slices.Concat(arguments(s), s.apply(labels, files, gates)), Late: dropInsOf129(s)}
+func (s *start) check() Refusals {
+	refusals := Refusals{
+		Early: slices.Concat(s.run(arguments), s.runOnValues(labels, files, gates, gateNeeds)),
+		Late:  s.run(dropInsOf129),
+	}
 	if slices.ContainsFunc(s.node.Faults, func(fault *kubeletconfig.FileError) bool { return fault.Unparsed }) {
 		return refusals // The values of the fields are unknown.
 	}
-	refusals.Early = append(refusals.Early, s.apply(
+	refusals.Early = append(refusals.Early, s.runOnValues(
 		ranges, choices, gatedFields, relations, enforcement, taints, reservedMemory, logging, serving,
-		curves, imageAllowlist, podSysctls, onWindows,
+		curves, imageAllowlist, unlessNewer(podSysctls), onWindows,
 	)...)
-	refusals.Late = append(refusals.Late, s.apply(
-		logFilesOf132, cloudProvider, nodeIP, access, eviction, reservations, managers, mainLoop, endpoints,
-		servingPair, unsafeSysctls,
+	refusals.Late = append(refusals.Late, s.runOnValues(
+		logFilesOf132, cloudProvider, nodeIP, access, eviction, reservations, managers, components,
+		unlessNewer(unsafeSysctls),
 	)...)
 	return refusals
 }
 
-// apply runs rules about values, and leaves out what rests on a value that is worked out at each start.
-func (s start) apply(rules ...rule) []finding.Finding {
-	var faults []finding.Finding
+func (s *start) run(rules ...rule) []finding.Finding {
+	own := *s
+	own.faults = nil
 	for _, each := range rules {
-		faults = append(faults, each(s)...)
+		each(&own)
 	}
-	return slices.DeleteFunc(faults, func(f finding.Finding) bool {
-		return slices.ContainsFunc(f.Subjects, func(subject finding.Subject) bool {
-			return subject.Kind == finding.FlagKind && s.isComputed(s.last[subject.Name])
-		})
+	return own.faults
+}
+
+// runOnValues leaves out the faults that rest on a value which is worked out at each start.
+func (s *start) runOnValues(rules ...rule) []finding.Finding {
+	return slices.DeleteFunc(s.run(rules...), func(f finding.Finding) bool {
+		return slices.ContainsFunc(f.Names(finding.FlagKind), func(name string) bool { return s.last[name].Computed })
 	})
+}
+
+// unlessNewer marks the faults of rules as only possible for a release that may know more names than our lists do.
+func unlessNewer(rules ...rule) rule {
+	return func(s *start) {
+		for _, fault := range s.run(rules...) {
+			s.add(fault.CertainIf(!s.mayBeNewer()))
+		}
+	}
 }

@@ -21,65 +21,60 @@ type start struct {
 	windows bool
 	node    kubeletconfig.Node
 	config  kubeletconfig.Config
-	args    []flags.Word
-	parsed  []flags.Flag
 	// last has the last flag of each name.
 	last map[string]flags.Flag
 	// isAnyRelease means that minor only stands in for a release that is not known.
 	isAnyRelease bool
 	// staged is the path of the main file if a join has yet to write it.
 	staged string
+	faults []finding.Finding
 }
 
-func newStart(sources kubeletconfig.Sources) start {
+func newStart(sources kubeletconfig.Sources) *start {
 	node := kubeletconfig.Merge(sources.Staged())
-	s := start{
-		minor:   sources.Minor,
-		windows: sources.Windows,
-		node:    node,
-		config:  node.Effective,
-		args:    sources.Args,
-		parsed:  flags.Parse(flags.Texts(sources.Args)),
-		last:    map[string]flags.Flag{},
-	}
-	for _, flag := range s.parsed {
+	s := &start{minor: sources.Minor, windows: sources.Windows, node: node, config: node.Effective}
+	s.last = map[string]flags.Flag{}
+	for _, flag := range node.Flags {
 		s.last[flag.Name] = flag
 	}
-	if sources.AwaitsJoin() {
-		s.staged = node.Sources.Main.Path
+	if sources.Main == nil {
+		s.staged = s.last["config"].Value
 	}
 	return s
 }
 
 // mayBeNewer reports whether the release may know names that the tables lack.
-func (s start) mayBeNewer() bool { return s.minor > tables.Newest || s.isAnyRelease }
+func (s *start) mayBeNewer() bool { return s.minor > tables.Newest || s.isAnyRelease }
 
-func (s start) has(path string) bool {
+func (s *start) has(path string) bool {
 	_, known := tables.Fields().Find(path, s.minor)
 	return known
 }
 
 // text returns a field's value. kubelet ignores a field that its release lacks, so that has no value.
-func (s start) text(path string) string {
+func (s *start) text(path string) string {
 	if !s.has(path) {
 		return ""
 	}
 	return s.config.Text(path)
 }
 
-func (s start) isOn(path string) bool { return s.text(path) == "true" }
+func (s *start) isOn(path string) bool { return s.text(path) == "true" }
 
-func (s start) number(path string) float64 {
+func (s *start) number(path string) float64 {
 	number, _ := strconv.ParseFloat(s.text(path), 64)
 	return number
 }
 
-func (s start) duration(path string) time.Duration {
+func (s *start) duration(path string) time.Duration {
 	duration, _ := time.ParseDuration(s.text(path))
 	return duration
 }
 
-func (s start) words(path string) []string {
+func (s *start) words(path string) []string {
+	if !s.has(path) {
+		return nil
+	}
 	var words []string
 	for _, item := range s.config.Items(path) {
 		words = append(words, fmt.Sprint(item))
@@ -88,7 +83,7 @@ func (s start) words(path string) []string {
 }
 
 // gate reports whether a gate is on. A gate that has been removed stays as it last was.
-func (s start) gate(name string) bool {
+func (s *start) gate(name string) bool {
 	if removedIn := tables.FeatureGates().RemovedIn(name); removedIn != 0 && s.minor >= removedIn {
 		last, _ := tables.FeatureGates().Latest(name)
 		return last.Default
@@ -97,16 +92,31 @@ func (s start) gate(name string) bool {
 }
 
 // isBaked reports whether a field is set by something that a join does not write.
-func (s start) isBaked(path string) bool {
+func (s *start) isBaked(path string) bool {
 	setting, isSet := s.config[path]
 	return isSet && !setting.Default && (setting.Flag != "" || setting.File != s.staged)
 }
 
+func (s *start) isSet(path string) bool { return s.text(path) != "" }
+
+// name gives a field's path, and its flag if that is what set it.
+func (s *start) name(path string) string {
+	if flag := s.config[path].FlagName; flag != "" {
+		return fmt.Sprintf("%s (--%s)", path, flag)
+	}
+	return path
+}
+
+func (s *start) add(fault finding.Finding) { s.faults = append(s.faults, fault) }
+
+// fields are the paths that a fault is in.
+type fields []string
+
 // fieldFault blames the first of the fields that somebody set. Before a join, the fault is certain only if all the
 // fields are baked in, because the cluster's configuration can set the others.
-func (s start) fieldFault(fields []string, message, fix string) finding.Finding {
-	fault := finding.ConfigRejected.At(pos.Origin{}, "%s", message).Fixf("%s", fix).Stopping()
-	for _, path := range fields {
+func (s *start) fieldFault(paths fields, format string, args ...any) finding.Finding {
+	fault := finding.ConfigRejected.At(pos.Origin{}, format, args...).Stopping()
+	for _, path := range paths {
 		if !s.isBaked(path) {
 			fault = fault.CertainIf(s.staged == "")
 			continue
@@ -115,11 +125,11 @@ func (s start) fieldFault(fields []string, message, fix string) finding.Finding 
 		fault.At = cmp.Or(fault.At, setting.Origin)
 		if setting.Flag != "" {
 			fault.Rule = finding.FlagRejected
-			fault = fault.About(finding.Flag(flagName(setting)))
+			fault = fault.About(finding.Flag(setting.FlagName))
 		}
 	}
-	for _, path := range fields {
-		if len(fields) > 1 && !s.isBaked(path) {
+	for _, path := range paths {
+		if len(paths) > 1 && !s.isBaked(path) {
 			fault = fault.Lacking(finding.Field(path))
 		} else {
 			fault = fault.About(finding.Field(path))
@@ -129,31 +139,25 @@ func (s start) fieldFault(fields []string, message, fix string) finding.Finding 
 }
 
 // valueFault says that one field has a value that kubelet refuses.
-func (s start) valueFault(path, wanted string) finding.Finding {
-	message := fmt.Sprintf("kubelet refuses %q for %s.", s.config.Text(path), s.name(path))
-	return s.fieldFault([]string{path}, message, "Make it "+wanted+".")
+func (s *start) valueFault(path, wanted string) finding.Finding {
+	return s.fieldFault(fields{path}, "kubelet refuses %q for %s.", s.config.Text(path), s.name(path)).
+		Fixf("Make it %s.", wanted)
 }
 
-// name gives a field's path, and its flag if that is what set it.
-func (s start) name(path string) string {
-	if flag := flagName(s.config[path]); flag != "" {
-		return fmt.Sprintf("%s (--%s)", path, flag)
+// require refuses a field's value unless it is valid.
+func (s *start) require(isValid bool, path, wanted string) {
+	if !isValid {
+		s.add(s.valueFault(path, wanted))
 	}
-	return path
 }
 
-func flagName(setting kubeletconfig.Setting) string {
-	argument, _, _ := strings.Cut(setting.Flag, " ")
-	return flags.Parse([]string{argument})[0].Name
+// oneOf refuses a field's value unless it is among the allowed ones.
+func (s *start) oneOf(path string, allowed ...string) {
+	if s.has(path) && !slices.Contains(allowed, s.text(path)) {
+		s.add(s.valueFault(path, "one of "+strings.TrimPrefix(strings.Join(allowed, ", "), ", ")))
+	}
 }
 
-func (s start) flagFault(flag flags.Flag, message, fix string) finding.Finding {
-	return finding.FlagRejected.At(s.args[flag.Index].Origin, "%s", message).
-		About(finding.Flag(flag.Name)).Fixf("%s", fix).Stopping()
-}
-
-// isComputed reports whether a flag has text that is worked out at each start, so that we do not know it.
-func (s start) isComputed(flag flags.Flag) bool {
-	words := s.args[flag.Index : flag.Index+len(flag.Args)]
-	return slices.ContainsFunc(words, func(word flags.Word) bool { return word.Computed })
+func flagFault(flag flags.Flag, format string, args ...any) finding.Finding {
+	return finding.FlagRejected.At(flag.Origin, format, args...).About(finding.Flag(flag.Name)).Stopping()
 }

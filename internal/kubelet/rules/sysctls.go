@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,9 +10,6 @@ import (
 
 // The rules in this file are about the kernel settings that kubelet gives to pods.
 
-const sysctlAdvice = "Keep to net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem, " +
-	"and set others in /etc/sysctl.d."
-
 var (
 	sysctlName = lazy.Regexp(`^[a-z0-9]([-_a-z0-9]*[a-z0-9])?([./][a-z0-9]([-_a-z0-9]*[a-z0-9])?)*$`)
 	ofOnePod   = lazy.Regexp(`^(net[./]|fs[./]mqueue[./]|kernel[./](shm|msg|sem))[a-z0-9_./-]*\*?$`)
@@ -22,47 +18,38 @@ var (
 )
 
 // unsafeSysctls finds kernel settings that pods cannot be allowed, because they would apply to the whole machine.
-func unsafeSysctls(s start) []finding.Finding {
+func unsafeSysctls(s *start) {
 	const path = "allowedUnsafeSysctls"
-	if s.windows {
-		return nil
-	}
-	var faults []finding.Finding
 	for _, pattern := range s.words(path) {
 		isLater := laterOfOnePod().MatchString(pattern)
-		if ofOnePod().MatchString(pattern) || isLater && s.minor >= 37 {
-			continue
+		if !s.windows && !ofOnePod().MatchString(pattern) && (!isLater || s.minor < 37) {
+			s.add(s.sysctlFault(path, pattern, s.name(path)).CertainIf(!isLater || s.minor <= 34))
 		}
-		faults = append(faults, s.sysctlFault(path, pattern, s.name(path)).CertainIf(!isLater || s.minor <= 34))
 	}
-	return s.unlessNewer(faults)
 }
 
 // podSysctls checks the names of the kernel settings that every pod starts with.
-func podSysctls(s start) []finding.Finding {
+func podSysctls(s *start) {
 	const field = "defaultPodSysctls"
 	if s.windows || !s.has(field) || !s.gate("DefaultPodSysctls") {
-		return nil
+		return
 	}
 	names := s.config.Keys(field)
-	var faults []finding.Finding
 	for _, name := range names {
 		path := field + "." + name
 		isOfOnePod := ofOnePod().MatchString(name) || laterOfOnePod().MatchString(name)
 		if !isOfOnePod || !sysctlName().MatchString(name) {
-			faults = append(faults, s.sysctlFault(path, name, field))
+			s.add(s.sysctlFault(path, name, field))
 		} else if other := withDots(name); other != name && slices.Contains(names, other) {
-			faults = append(faults, s.fieldFault([]string{path, field + "." + other},
-				fmt.Sprintf("%s has both %s and %s, which are the same setting.", field, name, other),
-				"Remove one of them."))
+			s.add(s.fieldFault(fields{path, field + "." + other},
+				"%s has both %s and %s, which are the same setting.", field, name, other).Fixf("Remove one of them."))
 		}
 	}
-	return s.unlessNewer(faults)
 }
 
-func (s start) sysctlFault(path, name, within string) finding.Finding {
-	message := fmt.Sprintf("kubelet refuses %q in %s, as it knows no such setting of one pod.", name, within)
-	return s.fieldFault([]string{path}, message, sysctlAdvice)
+func (s *start) sysctlFault(path, name, within string) finding.Finding {
+	return s.fieldFault(fields{path}, "kubelet refuses %q in %s, as it knows no such setting of one pod.", name, within).
+		Fixf("Keep to net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem, and set others in /etc/sysctl.d.")
 }
 
 // withDots respells a name whose parts are separated by slashes. In that form a dot stands for a slash.

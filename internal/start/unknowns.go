@@ -3,8 +3,10 @@ package start
 import (
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 )
 
 // hookUnknowns lists what the service's hooks and dependencies may create or change before kubelet starts.
@@ -31,4 +33,25 @@ func (s *Start) hookUnknowns() []finding.Unknown {
 		}
 	}
 	return unknowns
+}
+
+// revealOverriddenFields keeps a placeholder in kubeadm's configuration from hiding a field that a flag or a drop-in
+// sets again. kubelet gets that value, whatever the placeholder becomes.
+func (s *Start) revealOverriddenFields() {
+	main := s.Config.Sources.Main
+	isOverridden := func(subject finding.Subject) bool {
+		setting := s.Config.Effective[subject.Name]
+		return subject.Kind == finding.FieldKind && !setting.Default && setting.File != "" &&
+			(main == nil || setting.File != main.Path)
+	}
+	for i, unknown := range s.Unknowns {
+		s.Unknowns[i].Hides = slices.DeleteFunc(slices.Clone(unknown.Hides), isOverridden)
+	}
+}
+
+var mask = lazy.Regexp(`\bhidden\d*\b|` + profile.Withheld)
+
+// IsMasked reports whether a text of a profile stands for a credential, so that its true value is not known.
+func (s *Start) IsMasked(text string) bool {
+	return s.Target.NotCollected != nil && mask().MatchString(text)
 }
