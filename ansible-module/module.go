@@ -16,7 +16,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
@@ -70,24 +69,16 @@ func (t Task) Run(stdout io.Writer, run engine.Runner) int {
 }
 
 func (t Task) perform(run engine.Runner) report.Result {
-	var reportFile string
-	request, invalid := t.request(&reportFile)
+	request, invalid := t.request()
 	// The guest may never answer, and an earlier run's pass must not stay in the file then.
 	unfinished := report.Failure(cmp.Or(invalid, errors.New("the task ended without a result")))
-	err := spec.CheckReportFile(reportFile, request.Options)
-	if err == nil {
-		err = unfinished.Save(reportFile)
-	}
-	if err = errors.Join(invalid, err); err != nil {
+	if err := errors.Join(invalid, unfinished.Save(request.Spec.ReportFiles)); err != nil {
 		return report.Failure(err)
 	}
 	ctx, stop := process.UntilInterrupted()
 	defer stop()
 	result := run(ctx, request)
-	if err := result.Save(reportFile); err != nil {
-		result.Error = strings.TrimSpace(result.Error + "\n" + err.Error())
-	}
-	return result
+	return result.WithError(result.Save(request.Spec.ReportFiles))
 }
 
 // isOn reports whether one of Ansible's own settings, such as check_mode, is on for this task.
@@ -105,25 +96,18 @@ func (t Task) options() map[string]any {
 	return options
 }
 
-func (t Task) onlyVerifies() bool {
-	return t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule)
-}
-
-func (t Task) request(reportFile *string) (engine.Request, error) {
-	request := engine.Request{Operation: spec.Install, DryRun: t.isOn("check_mode"), Agent: process.OwnProgram}
+func (t Task) request() (request engine.Request, err error) {
 	state := "present"
-	ownOptions := []spec.Option{{Name: "report_file", Value: spec.Text(reportFile)}}
-	if t.onlyVerifies() {
-		request.Operation = spec.Verify
+	if t[moduleKey] == verifyModule || strings.HasSuffix(fmt.Sprint(t["_ansible_module_name"]), verifyModule) {
+		request, err = engine.NewRequest(spec.Verify, t.options())
 	} else {
-		ownOptions = append(ownOptions, spec.Option{Name: "state", Value: spec.Choice(&state, "present", "absent")})
+		stateOption := spec.Option{Name: "state", Value: spec.Choice(&state, "present", "absent")}
+		request, err = engine.NewRequest(spec.Install, t.options(), stateOption)
 	}
-	var err error
-	request.Options = t.options()
-	request.Spec, err = spec.Decode(request.Operation, registry.Names(), request.Options, ownOptions...)
 	if state == "absent" {
 		request.Operation = spec.Remove
 	}
+	request.DryRun = t.isOn("check_mode")
 	return request, err
 }
 
@@ -147,12 +131,7 @@ func (t Task) respond(result report.Result) response {
 	if t.isOn("diff") {
 		for _, change := range result.Changes {
 			header := change.Kind + " " + change.Name
-			out.Diff = append(out.Diff, diff{
-				Before:       change.Before,
-				After:        change.After,
-				BeforeHeader: header,
-				AfterHeader:  header,
-			})
+			out.Diff = append(out.Diff, diff{change.Before, change.After, header, header})
 		}
 	}
 	return out

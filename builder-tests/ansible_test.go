@@ -28,7 +28,6 @@ func TestAnsibleDocListsEveryOption(t *testing.T) {
 		documented := docs["kubeletsvc.node."+module].Doc.Options
 		delete(documented, "state")
 		delete(documented, "guest_binary")
-		delete(documented, "report_file")
 		options := new(spec.Spec).Options(operation, registry.Names())
 		assert.Len(t, documented, len(options))
 		for _, option := range options {

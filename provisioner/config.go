@@ -3,10 +3,8 @@ package provisioner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2/hcldec"
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
@@ -30,8 +27,6 @@ type config struct {
 	guestBinary string `mapstructure:"guest_binary"`
 	// Where the program is uploaded: by default `/tmp` or `C:\Windows\Temp`.
 	stagingDirectory string `mapstructure:"staging_directory"`
-	// A file on the build host for the result: JUnit for `.xml`, SARIF for `.sarif`, text for `.txt`, otherwise JSON.
-	reportFile string `mapstructure:"report_file"`
 	// The password for sudo: by default the SSH password.
 	sudoPassword string `mapstructure:"sudo_password"`
 	// The time limit for the whole provisioner: by default 30.
@@ -47,7 +42,6 @@ func (c *config) options(useSudo *bool, ch *channel) []spec.Option {
 	return []spec.Option{
 		{Name: "guest_binary", Value: spec.Text(&c.guestBinary)},
 		{Name: "staging_directory", Value: spec.AbsolutePath(&c.stagingDirectory)},
-		{Name: "report_file", Value: spec.Text(&c.reportFile)},
 		{Name: "use_sudo", Value: spec.Bool(useSudo)},
 		{Name: "sudo_password", Value: spec.Text(&c.sudoPassword)},
 		{Name: "timeout_minutes", Value: spec.Int(&c.timeoutMinutes, 1, 24*60)},
@@ -58,10 +52,8 @@ func (c *config) options(useSudo *bool, ch *channel) []spec.Option {
 	}
 }
 
-func (c *config) timeout() time.Duration { return time.Duration(c.timeoutMinutes) * time.Minute }
-
 // program returns the guest program for a platform such as "linux/amd64".
-func (c *config) program(platform string) (payload.Program, error) {
+func (c *config) program(platform string) (*payload.Program, error) {
 	if c.guestBinary != "" {
 		return payload.FromFile(c.guestBinary)
 	}
@@ -71,49 +63,45 @@ func (c *config) program(platform string) (payload.Program, error) {
 // hclTypes takes booleans and numbers as strings, which HCL converts them to, so
 // that our own validation sees every mistake and can report them all at once.
 var hclTypes = map[spec.Shape]cty.Type{
-	spec.Scalar:  cty.String,
-	spec.Switch:  cty.String,
-	spec.List:    cty.List(cty.String),
-	spec.Mapping: cty.Map(cty.String),
+	spec.Scalar:   cty.String,
+	spec.Switch:   cty.String,
+	spec.Repeated: cty.String,
+	spec.List:     cty.List(cty.String),
+	spec.Mapping:  cty.Map(cty.String),
 }
 
-func hclSpec(operation spec.Operation) hcldec.ObjectSpec {
-	shared := new(spec.Spec).Options(operation, nil)
-	own := new(config).options(nil, new(channel))
-	return objectSpec(append(shared, own...))
-}
-
-func objectSpec(options []spec.Option) hcldec.ObjectSpec {
+func hclSpec(operation spec.Operation, own ...spec.Option) hcldec.ObjectSpec {
 	object := hcldec.ObjectSpec{}
-	for _, option := range options {
+	for _, option := range append(new(spec.Spec).Options(operation, nil), own...) {
 		object[option.Name] = &hcldec.AttrSpec{Name: option.Name, Type: hclTypes[option.Shape]}
 	}
 	return object
 }
 
-// decode reads what Packer passed to Prepare. data fills in a legacy template's build variables.
-func decode(operation spec.Operation, raws []any, data map[string]any) (*config, error) {
+// readBlock reads the layers that Packer passed for a block. data fills in a legacy template's build variables.
+// It refuses bad templates too, before any machine is started.
+func readBlock(operation spec.Operation, raws []any, data map[string]any, own ...spec.Option) (engine.Request, error) {
 	values, err := merge(raws, data)
 	if err != nil {
-		return nil, err
+		return engine.Request{}, err
 	}
-	c := &config{timeoutMinutes: 30, request: engine.Request{Operation: operation, Options: maps.Clone(values)}}
+	unreadable := inlineHostFiles(values)
+	request, invalid := engine.NewRequest(operation, values, own...)
+	request, err = host.Prepare(request, manifest.Load)
+	return request, errors.Join(unreadable, invalid, err)
+}
+
+// decode reads a provisioner's block.
+func decode(operation spec.Operation, raws []any, data map[string]any) (*config, error) {
+	c := &config{timeoutMinutes: 30}
 	var useSudo bool
 	// We cannot see whether the source has winrm_no_proxy, so the password goes to no proxy unless the user says so.
 	ch := channel{noProxy: true}
 	own := c.options(&useSudo, &ch)
-	for _, option := range own {
-		delete(c.request.Options, option.Name)
-	}
-	reportFile, _ := values["report_file"].(string)
-	problems := []error{spec.CheckReportFile(reportFile, values), inlineHostFiles(values, c.request.Options)}
-	c.request.Spec, err = spec.Decode(operation, registry.Names(), values, own...)
-	problems = append(problems, err)
-	// Bad templates are refused here, before any machine is started.
-	c.request, err = host.Prepare(c.request, manifest.Load)
-	problems = append(problems, err)
+	request, err := readBlock(operation, raws, data, own...)
+	problems := []error{err}
 
-	stated := func(name string) bool { return !spec.IsEmpty(values[name]) }
+	stated := func(name string) bool { return !spec.IsEmpty(request.Options[name]) }
 	if stated("use_sudo") {
 		c.useSudo = &useSudo
 	}
@@ -126,32 +114,31 @@ func decode(operation spec.Operation, raws []any, data map[string]any) (*config,
 	if c.sudoPassword != "" {
 		packersdk.LogSecretFilter.Set(c.sudoPassword)
 	}
-	problems = append(problems, c.checkPaths()...)
-	return c, errors.Join(problems...)
-}
-
-func (c *config) checkPaths() []error {
-	var problems []error
-	if c.guestBinary != "" {
-		if info, err := os.Stat(c.guestBinary); err != nil || !info.Mode().IsRegular() {
-			problems = append(problems,
-				fmt.Errorf("guest_binary: there is no file at %s on the build host", c.guestBinary))
-		}
+	if c.guestBinary != "" && len(regularFiles([]string{c.guestBinary})) == 0 {
+		problems = append(problems, fmt.Errorf("guest_binary: there is no file at %s on the build host", c.guestBinary))
 	}
 	if strings.ContainsAny(c.stagingDirectory, "$`") {
 		problems = append(problems,
 			errors.New("staging_directory: a chroot builder's shell would expand its $ or `; choose another folder"))
 	}
-	return problems
+	for _, option := range own {
+		delete(request.Options, option.Name)
+	}
+	c.request = request
+	return c, withoutSecrets(errors.Join(problems...))
 }
 
 // inlineHostFiles replaces a configuration's path with its text, if the build host has the file.
-func inlineHostFiles(values, guestOptions map[string]any) error {
+func inlineHostFiles(values map[string]any) error {
+	reportFile, _ := values["report_file"].(string)
 	var problems []error
 	for _, name := range []string{"kubelet_config", "expected_config"} {
 		path, _ := values[name].(string)
 		if _, err := os.Stat(path); err != nil || !spec.IsPath(path) {
 			continue
+		}
+		if spec.CheckReportFile(reportFile, map[string]any{name: path}) != nil {
+			continue // The path stays, so that the options are refused with this as the cause.
 		}
 		content, err := spec.ReadText(path)
 		if err != nil {
@@ -159,7 +146,6 @@ func inlineHostFiles(values, guestOptions map[string]any) error {
 		}
 		// The line break keeps a one-line text from being taken for a path.
 		values[name] = content + "\n"
-		guestOptions[name] = values[name]
 	}
 	return errors.Join(problems...)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	sdkconfig "github.com/hashicorp/packer-plugin-sdk/template/config"
@@ -101,38 +102,25 @@ func renderPaths(value any, context *interpolate.Context) (rendered any, err err
 
 // normalise copies a value out of the types that Packer's RPC leaves it in.
 func normalise(value any) any {
-	object := map[string]any{}
 	switch value := value.(type) {
-	case map[any]any:
-		for key, item := range value {
-			object[fmt.Sprint(normalise(key))] = normalise(item)
-		}
-	case map[string]any:
-		for key, item := range value {
-			object[key] = normalise(item)
-		}
-	case map[string]string:
-		for key, item := range value {
-			object[key] = item
-		}
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = normalise(item)
-		}
-		return list
-	case []string:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = item
-		}
-		return list
 	case []byte:
 		return string(value)
 	case int64, uint64:
 		return json.Number(fmt.Sprint(value))
-	default:
-		return value
 	}
-	return object
+	switch collection := reflect.ValueOf(value); collection.Kind() {
+	case reflect.Map:
+		object := map[string]any{}
+		for key, item := range collection.Seq2() {
+			object[fmt.Sprint(normalise(key.Interface()))] = normalise(item.Interface())
+		}
+		return object
+	case reflect.Slice:
+		list := []any{}
+		for _, item := range collection.Seq2() {
+			list = append(list, normalise(item.Interface()))
+		}
+		return list
+	}
+	return value
 }

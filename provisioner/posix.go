@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
@@ -18,21 +17,16 @@ import (
 // shell expands $ and backticks first, so no command here has any.
 type posixGuest struct {
 	*session
-	os, arch string
-	isRoot   bool
-	// installedHash is that of the launcher which the guest already has.
-	installedHash string
-	dir, program  string
-	// releaseWatcher ends the command that would remove dir if the connection were lost.
-	releaseWatcher func()
-	// mayBeRunning is true from the start of the guest program until we have seen its end.
-	mayBeRunning bool
+	isRoot bool
+	// program is the path of the installed launcher, or of the upload.
+	program string
 }
 
 // detectPOSIX returns nil if the guest has no POSIX shell.
 func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	command := "printf 'system='; uname -sm; printf 'uid='; id -u"
-	if launcher := s.config.request.Spec.LauncherPath(tree.Style{}); !strings.ContainsAny(launcher, "$`") {
+	launcher := s.config.request.Spec.LauncherPath(tree.Style{})
+	if !strings.ContainsAny(launcher, "$`") {
 		command += "; printf 'hash='; " + quote.Shell("sha256sum", launcher) + " 2>/dev/null"
 	}
 	out, err := s.run(ctx, "echo ''; "+command, "")
@@ -44,22 +38,14 @@ func detectPOSIX(ctx context.Context, s *session) (transport, error) {
 	}
 	uid, _ := fact(out.stdout, "uid")
 	hash, _ := fact(out.stdout, "hash")
-	hash, _, _ = strings.Cut(hash, " ")
+	s.installedHash, _, _ = strings.Cut(hash, " ")
 	arch := cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[machine], machine)
-	return &posixGuest{
-		session:        s,
-		os:             strings.ToLower(name),
-		arch:           arch,
-		isRoot:         uid == "0",
-		installedHash:  hash,
-		releaseWatcher: func() {},
-	}, nil
+	s.platform = strings.ToLower(name) + "/" + arch
+	return &posixGuest{session: s, isRoot: uid == "0", program: launcher}, nil
 }
 
-func (g *posixGuest) platform() string { return g.os + "/" + g.arch }
-
 // stage tries folders in turn, because /tmp may be noexec or full.
-func (g *posixGuest) stage(ctx context.Context, program payload.Program, options []byte) error {
+func (g *posixGuest) stage(ctx context.Context, program *payload.Program, options []byte) error {
 	parents := []string{"/tmp", "/var/tmp", "."}
 	if g.config.stagingDirectory != "" {
 		parents = []string{g.config.stagingDirectory}
@@ -70,29 +56,27 @@ func (g *posixGuest) stage(ctx context.Context, program payload.Program, options
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		problems = append(problems, err, g.cleanUp(ctx))
+		problems = append(problems, err, g.cleanUp(ctx, g))
 	}
 	return fmt.Errorf("could not get the guest program running; "+
 		"if the guest's folders are noexec or full, set staging_directory:\n%w", errors.Join(problems...))
 }
 
-func (g *posixGuest) stageIn(ctx context.Context, parent string, program payload.Program, options []byte) error {
+func (g *posixGuest) stageIn(ctx context.Context, parent string, program *payload.Program, options []byte) error {
 	g.dir = strings.TrimSuffix(parent, "/") + "/" + stagingName()
 	// Packer closes the connection as soon as a build is cancelled, often before our own clean-up can run.
-	g.releaseWatcher = g.startWatcher(ctx, "trap '' HUP; read line; "+g.removeIfUnclaimed())
+	g.startWatcher(ctx, "trap '' HUP; read line; "+g.removeIfUnclaimed())
 	if err := g.must(ctx, "making "+g.dir, quote.Shell("mkdir", "-m", "700", g.dir)); err != nil {
 		return err
 	}
 	if err := g.stageProgram(ctx, program); err != nil {
 		return err
 	}
-	return g.upload(ctx, g.dir+"/options.json", options)
+	return g.upload(ctx, g.dir+"/"+optionsName, options)
 }
 
-func (g *posixGuest) stageProgram(ctx context.Context, program payload.Program) error {
-	if g.canReuse(g.installedHash, program) {
-		g.ui.Say("The guest has this build already, so it is not uploaded")
-		g.program = g.config.request.Spec.LauncherPath(tree.Style{})
+func (g *posixGuest) stageProgram(ctx context.Context, program *payload.Program) error {
+	if program == nil {
 		return nil
 	}
 	g.program = g.dir + "/kubeletsvc"
@@ -115,23 +99,15 @@ func (g *posixGuest) removeIfUnclaimed() string {
 	return fmt.Sprintf("if %s 2>/dev/null || %s; then %s; fi", g.claim(), isUnclaimed, g.remove())
 }
 
-func (g *posixGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
+func (g *posixGuest) command(ctx context.Context, operation string) (command, stdin string, err error) {
 	sudo, password, err := g.sudo(ctx)
-	if err != nil {
-		return output{}, err
-	}
-	program := quote.Shell(g.program, string(operation), "--format=json", "--options="+g.dir+"/options.json")
-	command := strings.Join([]string{
+	return strings.Join([]string{
 		g.claim() + " || exit",
 		quote.Shell("trap", g.remove(), "EXIT"),
 		// With a trap for a signal, the shell waits for the program to put things back before it exits.
 		"trap : HUP INT TERM",
-		sudo + program,
-	}, "; ")
-	g.mayBeRunning = true
-	out, err := g.run(ctx, command, password)
-	g.mayBeRunning = err != nil
-	return out, err
+		sudo + quote.Shell(g.program, operation, "--format=json", "--options="+g.dir+"/"+optionsName),
+	}, "; "), password, err
 }
 
 // sudo returns the prefix that runs a command as root, and its standard input. Both are "" if none is needed.
@@ -165,15 +141,4 @@ func (g *posixGuest) needsSudo(ctx context.Context) (bool, error) {
 	}
 	out, err := g.run(ctx, quote.Shell("test", "-w", root, "-o", "!", "-e", root), "")
 	return out.status != 0, err
-}
-
-func (g *posixGuest) cleanUp(ctx context.Context) error {
-	defer g.releaseWatcher()
-	switch {
-	case g.dir == "":
-		return nil
-	case g.mayBeRunning:
-		return g.must(ctx, "removing "+g.dir, g.removeIfUnclaimed())
-	}
-	return g.must(ctx, "removing "+g.dir, g.remove())
 }

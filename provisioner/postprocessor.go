@@ -10,13 +10,10 @@ import (
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/isolate"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
 // PostProcessor is "kubelet-verify" after the build: it verifies the disk file that the builder made.
@@ -24,19 +21,7 @@ type PostProcessor struct{ raws []any }
 
 var _ packersdk.PostProcessor = (*PostProcessor)(nil)
 
-// diskCheck is a post-processor block.
-type diskCheck struct {
-	request    engine.Request
-	reportFile string
-}
-
-func (c *diskCheck) options() []spec.Option {
-	return []spec.Option{{Name: "report_file", Value: spec.Text(&c.reportFile)}}
-}
-
-func (p *PostProcessor) ConfigSpec() hcldec.ObjectSpec {
-	return objectSpec(append(new(spec.Spec).Options(spec.Verify, nil), new(diskCheck).options()...))
-}
+func (p *PostProcessor) ConfigSpec() hcldec.ObjectSpec { return hclSpec(spec.Verify) }
 
 // Configure refuses bad options and templates before the build starts.
 func (p *PostProcessor) Configure(raws ...any) error {
@@ -51,22 +36,15 @@ func (p *PostProcessor) Configure(raws ...any) error {
 	return err
 }
 
-func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
-	values, err := merge(p.raws, data)
-	if err != nil {
-		return &diskCheck{}, err
+func (p *PostProcessor) decode(data map[string]any) (engine.Request, error) {
+	request, err := readBlock(spec.Verify, p.raws, data)
+	if method := report.Method(request.Spec.VerifyMethod); method == report.Live || method == report.Running {
+		err = errors.Join(err, fmt.Errorf("verify_method: %s needs a booted guest; use the provisioner", method))
 	}
-	c := &diskCheck{request: engine.Request{Operation: spec.Verify, Options: values}}
-	c.request.Spec, err = spec.Decode(spec.Verify, registry.Names(), values, c.options()...)
-	problems := []error{err, spec.CheckReportFile(c.reportFile, values)}
-	if method := report.Method(c.request.Spec.VerifyMethod); method == report.Live || method == report.Running {
-		problems = append(problems, fmt.Errorf("verify_method: %s needs a booted guest; use the provisioner", method))
+	if request.Spec.Root == "/" {
+		err = errors.Join(err, errors.New("root: / is the build host; leave it out to verify the artifact"))
 	}
-	if c.request.Spec.Root == "/" {
-		problems = append(problems, errors.New("root: / is the build host; leave it out to verify the artifact"))
-	}
-	_, err = host.Prepare(c.request, manifest.Load)
-	return c, errors.Join(append(problems, err)...)
+	return request, withoutSecrets(err)
 }
 
 // PostProcess hands the artifact on as it is. Packer deletes the artifact of a
@@ -74,9 +52,11 @@ func (p *PostProcessor) decode(data map[string]any) (*diskCheck, error) {
 func (p *PostProcessor) PostProcess(
 	ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact,
 ) (same packersdk.Artifact, keep, mustKeep bool, err error) {
-	c, err := p.decode(generatedData(artifact))
+	// A legacy template may use the build's variables.
+	data, _ := normalise(artifact.State("generated_data")).(map[string]any)
+	request, err := p.decode(data)
 	if err == nil {
-		err = c.check(ctx, ui, artifact)
+		err = checkDisk(ctx, ui, request, artifact.Files())
 	}
 	if err == nil {
 		err = protectFromDestroy(artifact)
@@ -84,39 +64,31 @@ func (p *PostProcessor) PostProcess(
 	if err == nil {
 		return artifact, true, true, nil
 	}
-	if where := rescue(artifact.Files(), c.request.Spec.Root, c.reportFile); where != "" {
+	if where := rescue(artifact.Files(), append(request.Spec.ReportFiles, request.Spec.Root)...); where != "" {
 		err = fmt.Errorf("%w\n%s", err, where)
 	}
 	return nil, true, true, err
 }
 
-// check verifies the artifact's disk and reports the result. It returns an error if that fails the build.
-func (c *diskCheck) check(ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact) error {
-	for _, file := range artifact.Files() {
-		if err := spec.CheckReportFile(c.reportFile, map[string]any{"artifact": file}); err != nil {
+// checkDisk verifies the disk among an artifact's files, and reports the result.
+// It returns an error if that fails the build.
+func checkDisk(ctx context.Context, ui packersdk.Ui, request engine.Request, files []string) (err error) {
+	for _, file := range files {
+		if err := request.Spec.ReportFiles.Spare(map[string]any{"artifact": file}); err != nil {
 			return err
 		}
 	}
-	result := c.run(ctx, ui, artifact)
-	return errors.Join(show(ui, result), result.Save(c.reportFile))
-}
-
-// generatedData returns the build variables, which a legacy template may use.
-func generatedData(artifact packersdk.Artifact) map[string]any {
-	data, _ := normalise(artifact.State("generated_data")).(map[string]any)
-	return data
-}
-
-func (c *diskCheck) run(ctx context.Context, ui packersdk.Ui, artifact packersdk.Artifact) report.Result {
-	if c.request.Spec.Root == "" {
-		disk, err := diskOf(artifact.Files())
-		if err != nil {
-			return report.Failure(err)
-		}
-		c.request.Spec.Root = disk
+	if request.Spec.Root == "" {
+		request.Spec.Root, err = diskOf(files)
 	}
-	ui.Sayf("Running kubeletsvc verify on %s", c.request.Spec.Root)
-	return isolate.Runner(nil)(ctx, c.request)
+	var result report.Result
+	if err != nil {
+		result = report.Failure(err)
+	} else {
+		ui.Sayf("Running kubeletsvc verify on %s", request.Spec.Root)
+		result = isolate.Runner(nil)(ctx, request)
+	}
+	return errors.Join(show(ui, result), result.Save(request.Spec.ReportFiles))
 }
 
 // diskOf picks the one disk among an artifact's files, which may also be checksums, manifests and firmware variables.

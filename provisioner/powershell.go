@@ -27,10 +27,7 @@ func powerShell(script string, values variables) string {
 	}
 	source.WriteString(script)
 
-	var utf16LE []byte
-	for _, unit := range utf16.Encode([]rune(source.String())) {
-		utf16LE = binary.LittleEndian.AppendUint16(utf16LE, unit)
-	}
+	utf16LE, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(source.String()))) // Numbers always encode.
 	return "powershell -NoProfile -NonInteractive -InputFormat None -EncodedCommand " +
 		base64.StdEncoding.EncodeToString(utf16LE)
 }

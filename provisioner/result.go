@@ -49,3 +49,11 @@ func show(ui packersdk.Ui, result report.Result) error {
 	ui.Say(text)
 	return fmt.Errorf("%s; the details are above", strings.TrimSuffix(headline, ":"))
 }
+
+// withoutSecrets is for an error that Packer prints, and that has not been through a result.
+func withoutSecrets(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(report.Failure(err).Summary())
+}

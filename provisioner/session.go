@@ -1,150 +1,120 @@
 package provisioner
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
+	"crypto/rand"
 	"io"
 	"strings"
-	"sync"
+	"time"
 
 	packersdk "github.com/hashicorp/packer-plugin-sdk/packer"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 
-// session is one provisioner's use of Packer's connection to the guest.
+// session is one run of the guest program over Packer's connection.
 type session struct {
 	ui     packersdk.Ui
 	comm   packersdk.Communicator
 	config *config
 	data   map[string]any
-	// step is that of the agent's present run.
-	step spec.Step
+
+	// platform is the guest's, as in "linux/amd64", and installedHash is that of the launcher which it already has.
+	platform, installedHash string
+	// dir is the staging folder.
+	dir string
+	// watcher is closed to end the command that would remove dir if the connection were lost. It may be nil.
+	watcher io.Closer
+	// mayBeRunning is set if the guest program was started, and we have not seen its end.
+	mayBeRunning bool
 }
 
-// canReuse reports whether the launcher with this hash can be run in place of an upload of the program.
-// To undo an install may be to delete the launcher, which Windows refuses while it runs.
-func (s *session) canReuse(installedHash string, program payload.Program) bool {
-	return installedHash == program.SHA256() && s.step != spec.Undo
+// transport has the commands for one kind of guest.
+type transport interface {
+	// stage puts the program and its options in a private folder. Without a program, the installed launcher is used.
+	stage(ctx context.Context, program *payload.Program, options []byte) error
+	// command returns what runs the staged program and then removes the folder, and its standard input.
+	command(ctx context.Context, operation string) (command, stdin string, err error)
+	// remove returns what removes the folder. removeIfUnclaimed spares it if a run is still using it.
+	remove() string
+	removeIfUnclaimed() string
 }
 
-type output struct {
-	stdout, stderr string
-	status         int
-}
+const optionsName = "options.json"
 
-func (o output) failure() error {
-	return fmt.Errorf("exit status %d: %s", o.status, strings.TrimSpace(strings.TrimSpace(o.stderr)+"\n"+o.stdout))
-}
+// claimName is what a run creates in the staging folder before it starts. Whoever
+// creates it first owns the folder and must remove it. A clean-up therefore cannot
+// take the folder from a run that is still putting things back after a cancellation.
+const claimName = "claimed"
 
-// run returns when the command ends or the build is cancelled.
-func (s *session) run(ctx context.Context, command, stdin string) (output, error) {
-	var stdout, stderr lockedBuffer
-	cmd := &packersdk.RemoteCmd{Command: command, Stdout: &stdout, Stderr: &stderr}
-	if stdin != "" {
-		cmd.Stdin = strings.NewReader(stdin)
-	}
-	var status int
-	err := await(ctx, func() error {
-		if err := s.comm.Start(ctx, cmd); err != nil {
-			return err
-		}
-		status = cmd.Wait()
-		if status == packersdk.CmdDisconnect {
-			return errors.New("the connection to the guest was lost; the next run undoes any half-done work")
-		}
-		return nil
-	})
+func stagingName() string { return "kubeletsvc-" + strings.ToLower(rand.Text()[:12]) }
+
+// runAgent uploads the guest program, runs it once, and removes it again.
+func (s *session) runAgent(ctx context.Context, options map[string]any) (report.Result, error) {
+	guest, err := s.detect(ctx)
 	if err != nil {
-		return output{}, err
+		return report.Result{}, err
 	}
-	return output{stdout: stdout.String(), stderr: stderr.String(), status: status}, nil
-}
-
-// must runs a command that has to succeed. doing begins the error, as in "making /tmp/x".
-func (s *session) must(ctx context.Context, doing, command string) error {
-	out, err := s.run(ctx, command, "")
-	if err == nil && out.status != 0 {
-		err = out.failure()
+	step, _ := options[spec.StepOption].(spec.Step)
+	operation := string(s.config.request.Operation)
+	switch step {
+	case spec.Keep:
+		s.ui.Say("Keeping the install")
+	case spec.Undo:
+		s.ui.Say("Undoing the install")
+	default:
+		s.ui.Sayf("Running kubeletsvc %s on a %s guest", operation, s.platform)
 	}
+	program, err := s.config.program(s.platform)
 	if err != nil {
-		return fmt.Errorf("%s: %w", doing, err)
+		return report.Result{}, err
 	}
-	return nil
-}
-
-// startWatcher starts a command that waits for a line on its standard input, and returns
-// the function that sends one. If Packer exits first, the command reads the end of its
-// input instead. Either way it can then tidy up in the guest, with no help from us.
-//
-// Only SSH gets a watcher. WinRM drops standard input, and some other
-// communicators run one command at a time, so that they would wait for ever.
-func (s *session) startWatcher(ctx context.Context, command string) (release func()) {
-	if s.data["ConnType"] != "ssh" {
-		return func() {}
+	// To undo an install may be to delete the launcher, which Windows refuses while it runs.
+	if s.installedHash == program.SHA256() && step != spec.Undo {
+		s.ui.Say("The guest has this build already, so it is not uploaded")
+		program = nil
 	}
-	released := make(chan struct{})
-	cmd := &packersdk.RemoteCmd{
-		Command: command,
-		Stdin:   io.MultiReader(gate(released), strings.NewReader("\n")),
-		Stdout:  io.Discard,
-		Stderr:  io.Discard,
+	defer func() {
+		// The options may hold secrets, so this runs even after a cancellation.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		if err := s.cleanUp(ctx, guest); err != nil {
+			s.ui.Errorf("Could not remove the staging folder: %v", err)
+		}
+	}()
+	if err := guest.stage(ctx, program, report.ASCIIJSON(options)); err != nil {
+		return report.Result{}, err
 	}
-	// A connection that is broken shows in the next command.
-	_ = await(ctx, func() error { return s.comm.Start(context.WithoutCancel(ctx), cmd) })
-	return sync.OnceFunc(func() { close(released) })
-}
-
-// gate is an empty reader that blocks until it is closed.
-type gate <-chan struct{}
-
-func (g gate) Read([]byte) (int, error) {
-	<-g
-	return 0, io.EOF
-}
-
-// await returns when work does or the context ends. Work that cannot be cancelled goes on in the background.
-func await(ctx context.Context, work func() error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	command, stdin, err := guest.command(ctx, operation)
+	if err != nil {
+		return report.Result{}, err
 	}
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	out, err := s.run(ctx, command, stdin)
+	if err != nil {
+		s.mayBeRunning = true
+		return report.Result{}, err
 	}
+	return parseResult(out, step)
 }
 
-// lockedBuffer is for output that a communicator may still write after a cancellation.
-type lockedBuffer struct {
-	mutex  sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.buffer.String()
-}
-
-// fact returns what follows "name=" on a line of a command's output.
-func fact(stdout, name string) (string, bool) {
-	for line := range strings.Lines(stdout) {
-		if value, ok := strings.CutPrefix(strings.TrimSpace(line), name+"="); ok {
-			return value, true
+func (s *session) detect(ctx context.Context) (transport, error) {
+	if s.data["ConnType"] != "winrm" {
+		if guest, err := detectPOSIX(ctx, s); guest != nil || err != nil {
+			return guest, err
 		}
 	}
-	return "", false
+	return detectWindows(ctx, s)
+}
+
+// cleanUp removes the staging folder, unless a run is still using it.
+func (s *session) cleanUp(ctx context.Context, guest transport) error {
+	if s.watcher != nil {
+		defer s.watcher.Close()
+	}
+	if s.mayBeRunning {
+		return s.must(ctx, "removing "+s.dir, guest.removeIfUnclaimed())
+	}
+	return s.must(ctx, "removing "+s.dir, guest.remove())
 }

@@ -9,16 +9,11 @@ import (
 	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/provisioner/payload"
 )
 
-// The files in the staging folder.
-const (
-	archiveName = "kubeletsvc.gz"
-	optionsName = "options.json"
-)
+const archiveName = "kubeletsvc.gz"
 
 // abandonedAfter is how long Packer's own WinRM upload may be silent before the guest removes the staging folder.
 const abandonedAfter = 2 * time.Minute
@@ -26,18 +21,11 @@ const abandonedAfter = 2 * time.Minute
 // windowsGuest is reached over WinRM or SSH.
 type windowsGuest struct {
 	*session
-	arch  string
 	style tree.Style
-	// installedHash is that of the launcher which the guest already has.
-	installedHash string
-	// parent holds the staging folder, dir.
-	parent, dir string
+	// parent holds the staging folder.
+	parent string
 	// uploadedHash is that of the program, or "" if the installed launcher is run instead.
 	uploadedHash string
-	// releaseWatcher ends the command that would remove dir if the connection were lost.
-	releaseWatcher func()
-	// mayBeRunning is true from the start of the guest program until we have seen its end.
-	mayBeRunning bool
 }
 
 type file struct {
@@ -60,19 +48,12 @@ func detectWindows(ctx context.Context, s *session) (transport, error) {
 		return nil, fmt.Errorf("cannot tell the guest's operating system: neither uname nor PowerShell answered (%w)",
 			out.failure())
 	}
-	g := &windowsGuest{
-		session:        s,
-		style:          tree.Style{Drive: systemRoot[:2]},
-		parent:         cmp.Or(s.config.stagingDirectory, systemRoot+`\Temp`),
-		releaseWatcher: func() {},
-	}
-	g.arch, _ = fact(out.stdout, "arch")
-	g.installedHash, _ = fact(out.stdout, "hash")
-	g.dir = g.style.Path(g.parent, stagingName())
-	return g, nil
+	arch, _ := fact(out.stdout, "arch")
+	s.platform = "windows/" + strings.ToLower(arch)
+	s.installedHash, _ = fact(out.stdout, "hash")
+	parent := cmp.Or(s.config.stagingDirectory, systemRoot+`\Temp`)
+	return &windowsGuest{session: s, style: tree.Style{Drive: systemRoot[:2]}, parent: parent}, nil
 }
-
-func (g *windowsGuest) platform() string { return "windows/" + strings.ToLower(g.arch) }
 
 func (g *windowsGuest) path(name string) string { return g.style.Path(g.dir, name) }
 
@@ -81,11 +62,10 @@ func (g *windowsGuest) inDir(script string) string {
 	return powerShell(script, variables{"dir": g.dir})
 }
 
-func (g *windowsGuest) stage(ctx context.Context, program payload.Program, options []byte) error {
+func (g *windowsGuest) stage(ctx context.Context, program *payload.Program, options []byte) error {
+	g.dir = g.style.Path(g.parent, stagingName())
 	var files []file
-	if g.canReuse(g.installedHash, program) {
-		g.ui.Say("The guest has this build already, so it is not uploaded")
-	} else {
+	if program != nil {
 		g.uploadedHash = program.SHA256()
 		files = append(files, file{archiveName, program.Gzipped})
 	}
@@ -99,7 +79,7 @@ func (g *windowsGuest) stage(ctx context.Context, program payload.Program, optio
 		g.ui.Sayf("The fast upload failed, so Packer's own is used instead: %v", err)
 		// The failed upload's receiver may yet remove its folder, so the next attempt needs another.
 		// If that receiver still holds a file, this removal fails and its own succeeds.
-		_ = g.cleanUp(ctx)
+		_ = g.cleanUp(ctx, g)
 		g.dir = g.style.Path(g.parent, stagingName())
 	}
 	return g.uploadWithPacker(ctx, files)
@@ -108,7 +88,7 @@ func (g *windowsGuest) stage(ctx context.Context, program payload.Program, optio
 // uploadWithPacker has the guest watch the upload, because Packer exits as soon as a
 // build is cancelled, often before our own clean-up can run.
 func (g *windowsGuest) uploadWithPacker(ctx context.Context, files []file) error {
-	g.releaseWatcher = g.startWatcher(ctx, g.inDir(watchInputScript))
+	g.startWatcher(ctx, g.inDir(watchInputScript))
 	if err := g.must(ctx, "making "+g.dir, g.inDir(makeDirScript)); err != nil {
 		return err
 	}
@@ -143,27 +123,20 @@ func (g *windowsGuest) watchWinRMUpload(ctx context.Context) (wait func()) {
 	return func() { <-ended }
 }
 
-func (g *windowsGuest) execute(ctx context.Context, operation spec.Operation) (output, error) {
+func (g *windowsGuest) command(_ context.Context, operation string) (command, stdin string, err error) {
 	inputs := variables{
 		"dir":       g.dir,
 		"program":   g.config.request.Spec.LauncherPath(g.style),
-		"arguments": quote.WindowsArgs(string(operation), "--format=json", "--options="+g.path(optionsName)),
+		"arguments": quote.WindowsArgs(operation, "--format=json", "--options="+g.path(optionsName)),
 	}
 	if g.uploadedHash != "" {
 		inputs["program"] = g.path("kubeletsvc.exe")
 		inputs["archive"] = g.path(archiveName)
 		inputs["hash"] = g.uploadedHash
 	}
-	g.mayBeRunning = true
-	out, err := g.run(ctx, powerShell(runScript, inputs), "")
-	g.mayBeRunning = err != nil
-	return out, err
+	return powerShell(runScript, inputs), "", nil
 }
 
-func (g *windowsGuest) cleanUp(ctx context.Context) error {
-	defer g.releaseWatcher()
-	if g.mayBeRunning {
-		return g.must(ctx, "removing "+g.dir, g.inDir(removeIfUnclaimedScript))
-	}
-	return g.must(ctx, "removing "+g.dir, g.inDir(removeScript))
-}
+func (g *windowsGuest) remove() string { return g.inDir(removeScript) }
+
+func (g *windowsGuest) removeIfUnclaimed() string { return g.inDir(removeIfUnclaimedScript) }

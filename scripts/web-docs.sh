@@ -19,7 +19,7 @@ done
 
 # A template's author needs the type to write, and not the Go type that it is decoded into.
 shared=$partials/internal/service/spec/Spec-not-required.mdx
-sed 's/(Document)/(string)/; s/(Templates)/([]string)/' "$shared" >"$partials/install.mdx"
+sed 's/(Document)/(string)/; s/(ReportFiles)/(string)/; s/(Templates)/([]string)/' "$shared" >"$partials/install.mdx"
 awk -v RS= -v ORS='\n\n' '!/Install only\./' "$partials/install.mdx" >"$partials/verify.mdx"
 sed 's/(\\\*bool)/(bool)/' "$partials"/provisioner/{config,channel}-not-required.mdx >"$partials/connection.mdx"
 

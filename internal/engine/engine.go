@@ -10,11 +10,13 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
@@ -37,6 +39,13 @@ type Request struct {
 	Templates func(target.OS) (Templates, error)
 	// Verbose is told of each file that is read and each command that is run. It may be nil.
 	Verbose io.Writer
+}
+
+// NewRequest decodes a front's values, some of which may be for options of its own. It reports every bad one at once,
+// and even then the request has the good ones.
+func NewRequest(operation spec.Operation, values map[string]any, own ...spec.Option) (Request, error) {
+	decoded, err := spec.Decode(operation, registry.Names(), values, own...)
+	return Request{Operation: operation, Spec: decoded, Options: values, Agent: process.OwnProgram}, err
 }
 
 // Runner is Run, or a function that does the same and knows more kinds of root.
@@ -64,20 +73,38 @@ func Run(ctx context.Context, request Request) report.Result {
 	return RunOn(ctx, w, request)
 }
 
+// runOnProfile performs a request whose root is a profile.
+func runOnProfile(ctx context.Context, request Request) report.Result {
+	name := request.Spec.Root
+	p, err := profile.Read(name)
+	switch {
+	case err != nil:
+	case request.Operation != spec.Verify:
+		err = fmt.Errorf("a profile can only be verified; run %s in the guest", request.Operation)
+	case request.Spec.ProfileFile != "":
+		err = errors.New("this is a profile already; leave out profile_file, or set root to the image")
+	}
+	if err != nil {
+		return report.FailureOf(name, fmt.Errorf("root: %s: %w", name, err))
+	}
+	r := &run{Request: request, profile: p}
+	return r.on(ctx, p.Target(name))
+}
+
 // RunOn performs the request on a target that no other run is using.
 func RunOn(ctx context.Context, w *target.Writable, request Request) report.Result {
 	return (&run{Request: request}).on(ctx, w)
 }
 
 func (r *run) on(ctx context.Context, w *target.Writable) report.Result {
-	r.w, r.original, r.asOpened = w, w.Target, *w.Target
+	r.w, r.asOpened = w, *w.Target
 	onlyReadsAnImage := r.Operation == spec.Verify && w.Root != ""
 	showsBoot := r.profile != nil && r.profile.System.FromBootedGuest
 	if onlyReadsAnImage && w.OS == target.Linux && !showsBoot {
 		start.NoteUnseen(w.Target)
 	}
 	if r.Verbose != nil {
-		ctx, r.w = logVerbosely(ctx, w, r.Verbose)
+		ctx = logVerbosely(ctx, w.Target, r.Verbose)
 	}
 	result, err := r.perform(ctx)
 	spots := slices.Concat(w.BlindSpots, r.blindSpots, notCollected(w.Target))
@@ -131,10 +158,11 @@ func (r *run) conclude(result *report.Result) {
 type run struct {
 	Request
 	w *target.Writable
-	// original is w without the verbose log. Reading an image leaves its blind spots there.
-	original *target.Target
-	// asOpened is a copy of that from before anything was read.
+	// asOpened is a copy of w from before anything was read. Reading an image adds to the blind spots of w.
 	asOpened target.Target
+	manager  manager.Manager
+	// isRedefined means that this run changes how a booted machine starts kubelet.
+	isRedefined bool
 	// profile is set if w stands for one.
 	profile *profile.Profile
 	// isFinishing is set on the build host, for a run that the agent has handed over.
@@ -181,24 +209,24 @@ func (r *run) perform(ctx context.Context) (result report.Result, err error) {
 	if err := r.readTemplates(); err != nil {
 		return result, err
 	}
-	m, err := r.chooseManager()
-	if err != nil {
+	if r.manager, err = r.chooseManager(); err != nil {
 		return result, err
 	}
 	if r.Operation == spec.Install {
-		return r.install(ctx, m)
+		return r.install(ctx)
 	}
-	result, err = r.verify(ctx, subject{target: r.w.Target, manager: m})
+	result, err = r.verify(ctx, r.w.Target)
 	if r.journal.Mark() > 0 {
 		return result, err // The probe could not put everything back, and its error says so.
 	}
 	return result, errors.Join(err, r.journal.Commit())
 }
 
-// reload tells a manager that is running this machine about changed definitions.
-func (r *run) reload(ctx context.Context, m manager.Manager) error {
-	if !manager.Runs(m, r.w.Target) {
-		return nil
+// chooseManager prefers the one that was seen running the guest from which a profile was made.
+func (r *run) chooseManager() (manager.Manager, error) {
+	asked := r.Spec.ServiceManager
+	if r.profile != nil && r.profile.System.ServiceManager != "" && (asked == spec.Auto || r.isFinishing) {
+		return registry.Named(r.profile.System.ServiceManager)
 	}
-	return m.Control(r.w).Reload(ctx)
+	return registry.Choose(r.w.Target, asked)
 }

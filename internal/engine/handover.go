@@ -2,16 +2,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 )
@@ -36,15 +32,14 @@ func Finish(ctx context.Context, request Request, guest report.Result) report.Re
 	handed := guest.Handover
 	result := guest
 	result.Handover = nil
-	r := &run{Request: request, notes: report.Take(handed.Notes), isFinishing: true}
+	r := &run{Request: request, notes: report.Take(handed.Notes), losses: report.Take(handed.Losses), isFinishing: true}
 	r.judged = judge.Judgement{Verdict: handed.Verdict, Startup: handed.Startup, Findings: report.Take(handed.Findings)}
 	if err := r.judgeHandedProfile(ctx, handed.Profile); err != nil {
-		result = report.Failure(err)
-		result.Host, result.OS = guest.Host, guest.OS
+		result = report.FailureOf(guest.Host, err)
+		result.OS = guest.OS
 		return result
 	}
 	r.judged = r.judged.WithBlindSpots(slices.Concat(handed.BlindSpots, r.blindSpots))
-	r.losses = report.Take(handed.Losses)
 	r.conclude(&result)
 	if r.Operation == spec.Install && !r.DryRun && result.ExitStatus() != report.ExitOK {
 		result.Changed, result.Changes, result.RestartRequired = false, nil, false
@@ -73,34 +68,12 @@ func (r *run) judgeHandedProfile(ctx context.Context, encoded []byte) (err error
 	if r.Spec, err = r.Spec.Complete(r.w.Target); err != nil {
 		return err
 	}
-	m, err := r.chooseManager()
-	if err != nil {
+	if r.manager, err = r.chooseManager(); err != nil {
 		return err
 	}
-	image, err := start.Build(ctx, start.Input{
-		Target: r.w.Target, Manager: m, Options: r.Spec, Installing: r.Operation == spec.Install,
-		Observe: r.observeProfile,
-	})
+	image, err := r.buildStart(ctx, r.w.Target)
 	if err != nil {
 		return err
 	}
 	return r.judgeTemplates(ctx, image)
-}
-
-// settle keeps or undoes the install that an earlier run handed over.
-func (r *run) settle(ctx context.Context) (result report.Result, err error) {
-	if !r.w.Files.Exists(plan.JournalPath(r.w.Target)) {
-		return result, errors.New("another run of kubeletsvc has undone it meanwhile; run this one again")
-	}
-	if r.Spec.Step == spec.Keep {
-		return result, plan.Keep(r.w)
-	}
-	if _, err := plan.Recover(ctx, r.w); err != nil {
-		return result, err
-	}
-	result.RolledBack = true
-	if m, err := registry.Choose(r.w.Target, spec.Auto); err == nil {
-		return result, r.reload(ctx, m)
-	}
-	return result, nil
 }

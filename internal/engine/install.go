@@ -12,26 +12,24 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
 // install is all or nothing: whatever fails the run also undoes it.
-func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, error) {
-	if err := r.findKubelet(ctx, m); err != nil {
+func (r *run) install(ctx context.Context) (report.Result, error) {
+	if err := r.findKubelet(ctx); err != nil {
 		return report.Result{}, err
 	}
-	p, lost, err := r.planInstall(m)
+	p, lost, err := r.planInstall()
 	if err != nil {
 		return report.Result{}, err
 	}
-	redefined, err := r.redefines(m, p)
-	if err != nil {
+	if r.isRedefined, err = r.redefines(p); err != nil {
 		return report.Result{}, err
 	}
 
-	result, err := r.applyAndVerify(ctx, p, subject{target: r.w.Target, manager: m, redefined: redefined})
+	result, err := r.applyAndVerify(ctx, p)
 	// Under strict these warnings can fail the run, so they come before the decision.
 	changes := r.describe(p)
 	if len(changes) > 0 {
@@ -50,13 +48,13 @@ func (r *run) install(ctx context.Context, m manager.Manager) (report.Result, er
 		err = r.journal.Commit()
 	}
 	if !r.DryRun && (!passed || err != nil) {
-		undone, undoErr := r.rollBack(ctx, m)
+		undone, undoErr := r.rollBack(ctx)
 		result.RolledBack = undone && len(p.Changes) > 0
 		result.RestartRequired = false
 		return result, errors.Join(err, undoErr)
 	}
 
-	if redefined && result.Method == report.Static {
+	if r.isRedefined && result.Method == report.Static {
 		result.RestartRequired = r.kubeletIsWorking(ctx)
 	}
 	result.Changes = changes
@@ -72,12 +70,12 @@ func (r *run) forgetLosses(result *report.Result) {
 	}
 }
 
-func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan, sub subject) (report.Result, error) {
+func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan) (report.Result, error) {
 	if r.DryRun {
-		sub.target = p.After
+		return r.verify(ctx, p.After)
 	}
-	if r.DryRun || len(p.Changes) == 0 {
-		return r.verify(ctx, sub)
+	if len(p.Changes) == 0 {
+		return r.verify(ctx, r.w.Target)
 	}
 	if err := r.apply(ctx, p); err != nil {
 		return report.Result{}, err
@@ -85,22 +83,22 @@ func (r *run) applyAndVerify(ctx context.Context, p *plan.Plan, sub subject) (re
 	// The reload is the slowest step, and a static check need not wait for it.
 	if r.askedMethod() == report.Static {
 		reloaded := make(chan error, 1)
-		go func() { reloaded <- r.reload(ctx, sub.manager) }()
-		result, err := r.verify(ctx, sub)
+		go func() { reloaded <- r.reload(ctx) }()
+		result, err := r.verify(ctx, r.w.Target)
 		return result, errors.Join(err, <-reloaded)
 	}
-	if err := r.reload(ctx, sub.manager); err != nil {
+	if err := r.reload(ctx); err != nil {
 		return report.Result{}, err
 	}
-	return r.verify(ctx, sub)
+	return r.verify(ctx, r.w.Target)
 }
 
 // findKubelet prefers the kubelet that the service runs now, if the options name none.
-func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
+func (r *run) findKubelet(ctx context.Context) error {
 	t := r.w.Target
 	found, err := kubelet.Find(t, r.Spec.KubeletPath, r.Spec.InstallPath)
 	if r.Spec.KubeletPath == "" && !t.Files.Same(t.Files.Dir(found), r.Spec.InstallPath) {
-		current, resolveErr := m.Resolve(t, r.Spec)
+		current, resolveErr := r.manager.Resolve(t, r.Spec)
 		if resolveErr == nil && current.Reach == trace.Kubelet {
 			found = current.Program
 			err = nil
@@ -123,12 +121,12 @@ func (r *run) findKubelet(ctx context.Context, m manager.Manager) error {
 }
 
 // redefines reports whether a plan changes what a running kubelet was started with.
-func (r *run) redefines(m manager.Manager, p *plan.Plan) (bool, error) {
+func (r *run) redefines(p *plan.Plan) (bool, error) {
 	if len(p.Changes) == 0 || !r.w.Booted {
 		return false, nil
 	}
-	before, errBefore := m.Resolve(r.w.Target, r.Spec)
-	after, errAfter := m.Resolve(p.After, r.Spec)
+	before, errBefore := r.manager.Resolve(r.w.Target, r.Spec)
+	after, errAfter := r.manager.Resolve(p.After, r.Spec)
 	config, _ := kubeletconfig.Load(p.After.Files, after.Args) // Only the names of the files matter here.
 	touchesInputs := slices.ContainsFunc(slices.Concat(before.Inputs, after.Inputs, config.Read), p.Touches)
 	isReplaced := before.Manager != after.Manager || before.Launcher != after.Launcher

@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/resource"
@@ -13,7 +17,7 @@ import (
 
 // planInstall asks the manager what it wants of the target as that was before any
 // install. In this way an option that is gone takes its effects with it.
-func (r *run) planInstall(m manager.Manager) (*plan.Plan, losses, error) {
+func (r *run) planInstall() (*plan.Plan, losses, error) {
 	ledger, _, err := r.loadLedger()
 	if err != nil {
 		return nil, losses{}, err
@@ -26,15 +30,15 @@ func (r *run) planInstall(m manager.Manager) (*plan.Plan, losses, error) {
 	if err := pristine.Add(originals...); err != nil {
 		return nil, losses{}, err
 	}
-	desired, err := m.Desire(pristine.After, r.Spec, r.Agent)
+	desired, err := r.manager.Desire(pristine.After, r.Spec, r.Agent)
 	if err != nil {
 		return nil, losses{}, err
 	}
-	p, err := r.planDesired(m, desired, ledger, originals)
+	p, err := r.planDesired(desired, ledger, originals)
 	if err != nil || len(p.Changes) == 0 {
 		return p, losses{}, err
 	}
-	lost, err := r.findLosses(m, pristine, p)
+	lost, err := r.findLosses(pristine, p)
 	return p, lost, err
 }
 
@@ -52,9 +56,7 @@ func (r *run) loadLedger() (plan.Ledger, manager.Manager, error) {
 	return ledger, m, nil
 }
 
-func (r *run) planDesired(
-	m manager.Manager, desired manager.Desired, ledger plan.Ledger, originals []resource.Item,
-) (*plan.Plan, error) {
+func (r *run) planDesired(desired manager.Desired, ledger plan.Ledger, originals []resource.Item) (*plan.Plan, error) {
 	t := r.w.Target
 	owned := append([]resource.Item{resource.Dir{Path: t.StateDir, Mode: 0o755}}, desired.Owned...)
 	for _, item := range desired.Shared {
@@ -73,7 +75,7 @@ func (r *run) planDesired(
 	p := plan.New(t)
 	err := p.Add(owned...)
 	sharedFrom := len(p.Changes)
-	if previous, unknown := registry.Named(ledger.Manager); unknown == nil && previous != m {
+	if previous, unknown := registry.Named(ledger.Manager); unknown == nil && previous != r.manager {
 		err = errors.Join(err, withdraw(previous, p))
 	}
 	err = errors.Join(err, p.Add(desired.Shared...))
@@ -83,7 +85,7 @@ func (r *run) planDesired(
 	}
 
 	recorded := slices.Concat(p.Changes[:sharedFrom], p.Changes[sharedTo:])
-	if ledger, err = ledger.Record(m.Name(), t, p.After, recorded); err != nil {
+	if ledger, err = ledger.Record(r.manager.Name(), t, p.After, recorded); err != nil {
 		return nil, err
 	}
 	// The ledger is written first, so that even a killed install which has to be kept can be removed.
@@ -101,4 +103,33 @@ func lastOfEach(items []resource.Item) []resource.Item {
 
 func sameThingAs(item resource.Item) func(resource.Item) bool {
 	return func(other resource.Item) bool { return resource.SameThing(other, item) }
+}
+
+// withdraw plans the removal of a manager's part in shared files.
+func withdraw(m manager.Manager, p *plan.Plan) error {
+	sharer, ok := m.(manager.Sharer)
+	if !ok {
+		return nil
+	}
+	items, err := sharer.Withdraw(p.After)
+	if err != nil {
+		return err
+	}
+	return p.Add(items...)
+}
+
+// describe lists a plan's changes, without our own bookkeeping.
+func (r *run) describe(p *plan.Plan) []report.Change {
+	var changes []report.Change
+	for _, change := range p.Changes {
+		if !strings.HasPrefix(change.Want.Name(), r.w.StateDir) {
+			changes = append(changes, report.Change(change.Describe()))
+		}
+	}
+	for _, item := range p.Unsupported {
+		r.notes = append(r.notes, finding.SettingUnsupported.At(pos.Origin{},
+			"This system does not support the %s of %s, so that was left out.", item.Kind(), item.Name()).
+			Fixf("Set it up by other means if the node needs it."))
+	}
+	return changes
 }

@@ -26,7 +26,7 @@ import (
 // makeProfile describes the image whose start has just been judged.
 func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 	// A profile reads more of a disk than the checks did. What it cannot read is no blind spot of this run.
-	defer func(spots []target.BlindSpot) { r.original.BlindSpots = spots }(r.original.BlindSpots)
+	defer func(spots []target.BlindSpot) { r.w.BlindSpots = spots }(r.w.BlindSpots)
 
 	image := s.Target.Overlay()
 	image.Booted = r.w.Booted
@@ -51,7 +51,7 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 	}
 	p.System.Probe = storeProbe(s)
 	// After an interrupt the profile is incomplete, and after damage it is wrong.
-	if err := cmp.Or(context.Cause(ctx), r.original.Damage); err != nil {
+	if err := cmp.Or(context.Cause(ctx), r.w.Damage); err != nil {
 		return err
 	}
 	if r.encodedProfile, err = p.Encode(); err != nil {
@@ -206,4 +206,18 @@ func replaceInAll(replacer *strings.Replacer, texts []string) []string {
 		replaced[i] = replacer.Replace(text)
 	}
 	return replaced
+}
+
+// notCollected returns a blind spot for each thing that the checks have asked of a profile in vain.
+func notCollected(t *target.Target) []target.BlindSpot {
+	var spots []target.BlindSpot
+	for _, name := range t.NotCollected.Take() {
+		spots = append(spots, target.BlindSpot{
+			File:       name,
+			Reason:     "The checks need this, and it was not collected in the profile.",
+			Fix:        "Write the profile again with this release and with this run's options, or verify the image.",
+			Unreadable: true,
+		})
+	}
+	return spots
 }

@@ -20,7 +20,8 @@ func (r *run) remove(ctx context.Context) (report.Result, error) {
 	if m == nil {
 		return report.Result{}, err
 	}
-	p, err := r.planRemoval(m, ledger)
+	r.manager = m
+	p, err := r.planRemoval(ledger)
 	if err != nil {
 		return report.Result{}, err
 	}
@@ -41,19 +42,19 @@ func (r *run) remove(ctx context.Context) (report.Result, error) {
 	}
 	// A service that goes must stop, and so must a launcher that is only waiting.
 	if !after.Exists || before.Launcher && !isWorking {
-		err = r.stop(ctx, m)
+		err = r.stop(ctx)
 	}
 	if err == nil {
 		err = r.apply(ctx, p)
 	}
 	if err == nil {
-		err = r.reload(ctx, m)
+		err = r.reload(ctx)
 	}
 	if err == nil {
 		err = r.journal.Commit()
 	}
 	if err != nil {
-		undone, undoErr := r.rollBack(ctx, m)
+		undone, undoErr := r.rollBack(ctx)
 		return report.Result{RolledBack: undone}, errors.Join(err, undoErr)
 	}
 	return result, nil
@@ -61,7 +62,7 @@ func (r *run) remove(ctx context.Context) (report.Result, error) {
 
 // planRemoval spares others' work. An edited file of ours cannot stay in force,
 // because what it runs or reads is going, so it is set aside under another name.
-func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, error) {
+func (r *run) planRemoval(ledger plan.Ledger) (*plan.Plan, error) {
 	t := r.w.Target
 	var copies []resource.Item
 	originals, err := ledger.Originals(t, func(changed resource.Item) (keep bool) {
@@ -83,18 +84,18 @@ func (r *run) planRemoval(m manager.Manager, ledger plan.Ledger) (*plan.Plan, er
 	})
 	p := plan.New(t)
 	noLedger := plan.Ledger{}.File(t)
-	return p, errors.Join(err, withdraw(m, p), p.Add(noLedger), p.Add(copies...), p.Add(originals...))
+	return p, errors.Join(err, withdraw(r.manager, p), p.Add(noLedger), p.Add(copies...), p.Add(originals...))
 }
 
-func (r *run) stop(ctx context.Context, m manager.Manager) error {
-	if !manager.Runs(m, r.w.Target) {
+func (r *run) stop(ctx context.Context) error {
+	if !manager.Runs(r.manager, r.w.Target) {
 		return nil
 	}
-	control := m.Control(r.w)
+	control := r.manager.Control(r.w)
 	if status, err := control.Status(ctx, target.Service); err != nil || !status.Active {
 		return err
 	}
-	restart := state.Service{Manager: m.Name(), Service: target.Service, Running: true}
+	restart := state.Service{Manager: r.manager.Name(), Service: target.Service, Running: true}
 	if err := r.journal.Defer(restart); err != nil {
 		return err
 	}

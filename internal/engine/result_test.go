@@ -56,7 +56,7 @@ func TestTheTextAlignsOriginsWhateverTheLengthOfAFlag(t *testing.T) {
 		unitFile:  strings.Replace(wiredUnit, "--config="+target.ConfigFile, "--v=2", 1),
 		extraFile: "KUBELET_EXTRA_ARGS=" + long + " --cert-dir=/é",
 	})
-	assert.Contains(t, i.verify(nil).VerboseText(false), "Command line: /usr/bin/kubelet\n"+
+	assert.Contains(t, string(i.verify(nil).Render(report.VerboseText, false)), "Command line: /usr/bin/kubelet\n"+
 		"  --v=2          "+unitFile+":5\n"+
 		"  "+long+"\n"+
 		"                 "+extraFile+":1\n"+

@@ -11,7 +11,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/plan"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
@@ -32,15 +31,15 @@ var needless = []string{
 	"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd",
 }
 
-func (r *run) findLosses(m manager.Manager, pristine, planned *plan.Plan) (losses, error) {
-	if err := withdraw(m, pristine); err != nil {
+func (r *run) findLosses(pristine, planned *plan.Plan) (losses, error) {
+	if err := withdraw(r.manager, pristine); err != nil {
 		return losses{}, err
 	}
-	before, errBefore := m.Resolve(pristine.After, r.Spec)
-	after, errAfter := m.Resolve(planned.After, r.Spec)
+	before, errBefore := r.manager.Resolve(pristine.After, r.Spec)
+	after, errAfter := r.manager.Resolve(planned.After, r.Spec)
 	isKept := func(variable string) bool { return r.Spec.Environment[variable] != "" }
 	lost := losses{flags: r.droppedFlags(before, after), variables: slices.DeleteFunc(before.Variables, isKept)}
-	return lost, errors.Join(errBefore, errAfter, r.protectNode(m, lost, after))
+	return lost, errors.Join(errBefore, errAfter, r.protectNode(lost, after))
 }
 
 // identityFlags make a node the node that it is. Without one, kubelet's next start registers anew, or loses its state.
@@ -50,12 +49,12 @@ var identityFlags = []string{
 }
 
 // protectNode refuses an install that would take such a flag from a node that has joined.
-func (r *run) protectNode(m manager.Manager, lost losses, after trace.Definition) error {
+func (r *run) protectNode(lost losses, after trace.Definition) error {
 	if !r.w.Joined() || len(lost.flags) == 0 {
 		return nil
 	}
 	// A flag that an earlier install dropped is not one that this node runs with.
-	today, err := m.Resolve(r.w.Target, r.Spec)
+	today, err := r.manager.Resolve(r.w.Target, r.Spec)
 	inUse := flags.Texts(r.droppedFlags(today, after))
 	var names []string
 	for _, word := range lost.flags {

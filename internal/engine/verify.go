@@ -8,46 +8,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/change/probe"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/check"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/canary"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
-// subject is what a verification looks at.
-type subject struct {
-	// target is the run's own, or in a dry run an overlay with the planned changes.
-	target  *target.Target
-	manager manager.Manager
-	// redefined means that this run has just changed how kubelet starts.
-	redefined bool
-}
-
-// verify describes the target's next start, probes it if the method calls for that, and judges it.
-func (r *run) verify(ctx context.Context, sub subject) (_ report.Result, err error) {
-	stopWatching := watchDenials(sub.target)
+// verify describes a target's next start, probes it if the method calls for that, and judges it.
+// The target is the run's own, or in a dry run an overlay with the planned changes.
+func (r *run) verify(ctx context.Context, t *target.Target) (_ report.Result, err error) {
+	stopWatching := watchDenials(t)
 	defer func() { err = cmp.Or(err, stopWatching()) }()
-	s, err := start.Build(ctx, start.Input{
-		Target: sub.target, Manager: sub.manager, Options: r.Spec, Installing: r.Operation == spec.Install,
-		Observe: func(s *start.Start) (start.Evidence, error) { return r.observe(ctx, sub, s) },
-	})
+	s, err := r.buildStart(ctx, t)
 	if err != nil {
 		return report.Result{}, err
 	}
-	if r.Operation == spec.Verify && sub.target.Root != "" {
-		r.blindSpots = s.UnmountedPrograms(sub.target)
+	if r.Operation == spec.Verify && t.Root != "" {
+		r.blindSpots = s.UnmountedPrograms(t)
 	}
 	r.judged = judge.Start(s)
-	quoteSources(sub.target, r.judged.Findings)
+	quoteSources(t, r.judged.Findings)
 	result := resultOf(s, r.judged)
 	if r.Spec.ProfileFile != "" || r.Spec.Step == spec.Describe {
 		if err := r.makeProfile(ctx, s); err != nil {
@@ -61,6 +45,13 @@ func (r *run) verify(ctx context.Context, sub subject) (_ report.Result, err err
 	return result, context.Cause(ctx)
 }
 
+func (r *run) buildStart(ctx context.Context, t *target.Target) (*start.Start, error) {
+	return start.Build(ctx, start.Input{
+		Target: t, Manager: r.manager, Options: r.Spec, Installing: r.Operation == spec.Install,
+		Observe: func(s *start.Start) (start.Evidence, error) { return r.observe(ctx, s) },
+	})
+}
+
 // quoteSources gives findings the lines that they blame.
 func quoteSources(t *target.Target, findings []finding.Finding) {
 	files := text.NewFiles(t.Files.ReadFile)
@@ -69,110 +60,6 @@ func quoteSources(t *target.Target, findings []finding.Finding) {
 			findings[i].Source = files.Line(f.At.File, f.At.Line)
 		}
 	})
-}
-
-// observe gathers what a booted machine adds to its files.
-func (r *run) observe(ctx context.Context, sub subject, s *start.Start) (start.Evidence, error) {
-	if r.profile != nil {
-		return r.observeProfile(s)
-	}
-	evidence := start.Evidence{Run: r.w.Run, Validate: kubelet.Validate, Redefined: sub.redefined}
-	method, running, err := r.chooseMethod(ctx, sub, s)
-	if err != nil {
-		return evidence, err
-	}
-	evidence.Running = running
-	if method == report.Live {
-		if evidence.Live, err = r.probe(ctx, sub.manager, s); err != nil {
-			return evidence, err
-		}
-	}
-	shouldBeWorking := s.Joined && r.askedMethod() != report.Static && manager.Runs(sub.manager, sub.target)
-	if shouldBeWorking && running == nil {
-		evidence.Outage, err = s.DescribeOutage(ctx, sub.target, sub.manager.Control(r.w))
-	}
-	return evidence, err
-}
-
-// askedMethod is verify_method, except that a dry run never probes.
-func (r *run) askedMethod() report.Method {
-	asked := report.Method(r.Spec.VerifyMethod)
-	neverProbes := asked == report.Running || asked == spec.Passive
-	if r.DryRun && (r.Operation == spec.Install || !neverProbes) {
-		return report.Static
-	}
-	return asked
-}
-
-func (r *run) chooseMethod(
-	ctx context.Context, sub subject, s *start.Start,
-) (report.Method, *process.Process, error) {
-	asked := r.askedMethod()
-	if asked == report.Static {
-		return report.Static, nil, nil
-	}
-	var running *process.Process
-	if manager.Runs(sub.manager, sub.target) {
-		var err error
-		if running, err = r.workingKubelet(ctx, sub, s); err != nil {
-			return "", nil, err
-		}
-	}
-	whyNotLive := r.whyNotLive(sub, s, running)
-	switch {
-	case asked == report.Live && whyNotLive != "":
-		return "", nil, fmt.Errorf("verify_method: live is impossible: %s", whyNotLive)
-	case asked == report.Running && running == nil:
-		return "", nil, errors.New("verify_method: running is impossible: " +
-			"no kubelet is running here; start it, or use static")
-	case running != nil:
-		return report.Running, running, nil
-	case whyNotLive != "" || asked == spec.Passive:
-		return report.Static, nil, nil
-	}
-	if err := r.w.CheckPrivileges(); err != nil {
-		return "", nil, fmt.Errorf("cannot run the live probe: %w; or set verify_method to static", err)
-	}
-	return report.Live, nil, nil
-}
-
-func (r *run) whyNotLive(sub subject, s *start.Start, running *process.Process) string {
-	switch {
-	case !manager.Runs(sub.manager, sub.target):
-		return sub.manager.Name() + " is not running this guest, as in a chroot or an image tree; use static"
-	case s.Joined:
-		return "this node has joined a cluster, and a probe would interrupt it; use running or static"
-	case running != nil:
-		return "kubelet is running, and a probe would interrupt it; stop it, or use running or static"
-	case len(s.Service.Kubelets) == 0:
-		return "there is no kubelet for the recorder to stand in for; install kubelet, or set kubelet_path"
-	case r.hasOldJournal && r.w.CheckPrivileges() == nil:
-		return "an interrupted run has not been undone; use static"
-	}
-	return ""
-}
-
-// probe returns nil if a probe would be unsafe and the method is ours to choose.
-func (r *run) probe(ctx context.Context, m manager.Manager, s *start.Start) (*canary.Trials, error) {
-	trials, err := probe.Run(ctx, r.w, r.journal, probe.Request{
-		Manager:    m,
-		Definition: s.Service.OnCanary,
-		Canary:     s.Service.Canary,
-		Options:    r.Spec,
-		OwnFlags:   s.FlagsFile.Content,
-		Kubelets:   s.Service.Kubelets,
-		Recorder:   r.Agent,
-	})
-	var unsafe probe.Unsafe
-	switch {
-	case !errors.As(err, &unsafe):
-		return &trials, err
-	case r.askedMethod() == report.Live:
-		return nil, fmt.Errorf("verify_method: live is impossible: %w; use static", unsafe)
-	}
-	r.notes = append(r.notes, finding.ProbeSkipped.At(s.Service.Today.Origin,
-		"The check is static, because %s.", unsafe).Fixf("Set verify_method to static to say that this is enough."))
-	return nil, nil
 }
 
 // resultOf describes a start. The verdict and the findings are added last, once the run has made its own.
@@ -188,10 +75,10 @@ func resultOf(s *start.Start, judged judge.Judgement) report.Result {
 	for _, row := range check.Drift(s) {
 		result.Drift = append(result.Drift, report.Drift(row))
 	}
+	notes := []string{check.ReleaseNote(s), check.UpgradeNote(s)}
 	if why := s.Kubelet.WhyNoAnswer; why != "" && judged.Startup == judge.NoKnownFault {
-		result.StartupNote = "kubelet itself did not validate the start, because " + why + "."
+		notes = append(notes, "kubelet itself did not validate the start, because "+why+".")
 	}
-	notes := []string{check.ReleaseNote(s), check.UpgradeNote(s), result.StartupNote}
 	result.StartupNote = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " ")
 
 	shown := s.Command.Args
@@ -211,4 +98,34 @@ func resultOf(s *start.Start, judged judge.Judgement) report.Result {
 		result.Config = s.Config.Files.Chosen()
 	}
 	return result
+}
+
+// Templates are what machines will boot with, besides the image.
+type Templates interface {
+	// Judge adds their joins to the judgement of an image. It runs before an install is committed.
+	Judge(ctx context.Context, image *start.Start, judged judge.Judgement) (judge.Judgement, error)
+}
+
+// readTemplates comes before any change, so that bad input leaves the target alone.
+func (r *run) readTemplates() (err error) {
+	switch {
+	case !r.Spec.KubeadmConfig.IsSet():
+		return nil
+	case r.Templates == nil:
+		return errors.New("kubeadm_config: kubeletsvc-agent does not read templates; use the full program, kubeletsvc, " +
+			"here, or set profile_file here and run kubeletsvc verify --root PROFILE --kubeadm-config TEMPLATE elsewhere")
+	}
+	if r.templates, err = r.Templates(r.w.OS); err != nil {
+		return fmt.Errorf("kubeadm_config: %w", err)
+	}
+	return nil
+}
+
+func (r *run) judgeTemplates(ctx context.Context, image *start.Start) (err error) {
+	// What the image's own checks missed in a profile must not be blamed on the first pool.
+	r.blindSpots = append(r.blindSpots, notCollected(image.Target)...)
+	if r.templates != nil {
+		r.judged, err = r.templates.Judge(ctx, image, r.judged)
+	}
+	return err
 }

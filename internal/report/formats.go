@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,9 @@ import (
 
 // Formats lists what Render takes.
 var Formats = []string{"text", "json", "junit", "sarif"}
+
+// VerboseText is one more format, for the option verbose: text with every command line.
+const VerboseText = "verbose text"
 
 // FormatOf picks the format for a report file by its name.
 func FormatOf(path string) string {
@@ -41,22 +45,21 @@ func (r Result) Render(format string, colour bool) []byte {
 	case "sarif":
 		return r.sarif()
 	}
-	return []byte(r.text(&textPage{colour: colour}))
+	return []byte(r.text(&textPage{colour: colour, isVerbose: format == VerboseText}))
 }
 
-// Save writes the result to a report file, in the format that its name asks for. Without a name it does nothing.
-func (r Result) Save(path string) error {
-	if path == "" {
-		return nil
+// Save writes the result to report files, each in the format that its name asks for.
+func (r Result) Save(paths []string) (failures error) {
+	for _, path := range paths {
+		err := os.MkdirAll(filepath.Dir(path), 0o755)
+		if err == nil {
+			err = os.WriteFile(path, r.Render(FormatOf(path), false), 0o644)
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("report_file: %w", err))
+		}
 	}
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	if err == nil {
-		err = os.WriteFile(path, r.Render(FormatOf(path), false), 0o644)
-	}
-	if err != nil {
-		return fmt.Errorf("report_file: %w", err)
-	}
-	return nil
+	return failures
 }
 
 // WithEmptyLists makes JSON show an empty list as [] and not as null, so that scripts can loop over it.
@@ -89,24 +92,23 @@ func ASCIIJSON(value any) []byte {
 
 // junit has one case for the verdict and one for each finding. Warnings pass, except under strict.
 func (r Result) junit() []byte {
-	const name = "kubeletsvc"
-	suite := junit.Suite{Name: name, Output: r.text(&textPage{})}
-	verdict := junit.Case{Class: name, Name: "wired"}
+	suite := junit.Suite{Output: r.text(&textPage{})}
+	verdict := junit.Case{Name: "wired"}
 	switch {
 	case r.Error != "":
 		verdict.Error = &junit.Problem{Message: r.Error, Detail: r.Error}
 	case r.Has(NotWired) || r.Has(Unknown):
 		verdict.Failure = &junit.Problem{Message: r.headline(), Detail: r.Summary()}
 	}
-	suite.Cases = append(suite.Cases, verdict)
+	suite.Add(verdict)
 	for _, each := range r.Findings {
-		testCase := junit.Case{Class: name, Name: string(each.Code), File: each.File, Line: each.Line}
+		testCase := junit.Case{Name: string(each.Code), File: each.File, Line: each.Line}
 		if each.Severity == finding.Error || r.Strict {
 			testCase.Failure = &junit.Problem{Message: each.Message, Detail: each.String()}
 		} else {
 			testCase.Output = each.String()
 		}
-		suite.Cases = append(suite.Cases, testCase)
+		suite.Add(testCase)
 	}
 	return suite.XML()
 }

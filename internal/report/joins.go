@@ -48,33 +48,6 @@ func (r Result) joinOf(f Finding) *Join {
 	return &r.Joins[f.JoinNumber-1]
 }
 
-// Has reports whether the machine, or one of its joins, has a verdict.
-func (r Result) Has(verdict Verdict) bool {
-	return r.Verdict == verdict || slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Verdict == verdict })
-}
-
-// joinsClause is the headline's answer to the third question.
-func (r Result) joinsClause() string {
-	var failed, unknown []string
-	for _, join := range r.Joins {
-		// A finding that is ignored no longer fails the run, but kubelet would still refuse to start.
-		if join.Failed || join.Startup == Refused {
-			failed = append(failed, join.Name)
-		} else if join.Verdict == Unknown {
-			unknown = append(unknown, join.Name)
-		}
-	}
-	switch {
-	case r.Startup == Refused:
-		return r.startupClause()
-	case len(failed) > 0:
-		return "; will not join as written: " + text.Some(failed)
-	case len(unknown) > 0:
-		return "; cannot be predicted: " + text.Some(unknown)
-	}
-	return "; no known fault in " + counted(len(r.Joins), "pool")
-}
-
 // joins has a row for each pool, with what its machines register as.
 func (p *textPage) joins(r Result) {
 	if len(r.Joins) == 0 {

@@ -2,9 +2,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
@@ -165,8 +165,19 @@ func (f Finding) String() string {
 }
 
 // Failure is the result of a run that could not be done.
-func Failure(err error) Result {
-	return Result{SchemaVersion: SchemaVersion, Verdict: Unknown, Error: err.Error()}
+func Failure(err error) Result { return FailureOf("", err) }
+
+// FailureOf is Failure for a run whose host or image is known.
+func FailureOf(host string, err error) Result {
+	return Result{SchemaVersion: SchemaVersion, Host: host, Verdict: Unknown, Error: err.Error()}
+}
+
+// WithError adds to why the run could not be done, if there is an error.
+func (r Result) WithError(err error) Result {
+	if err != nil {
+		r.Error = strings.TrimSpace(r.Error + "\n" + err.Error())
+	}
+	return r
 }
 
 // SetCommandLine fills in the command line, with the origin of each argument.
@@ -202,74 +213,12 @@ func (r Result) ExitStatus() int {
 	return ExitOK
 }
 
-// Summary says why a run failed, or that it did not.
-func (r Result) Summary() string {
-	r = r.WithoutSecrets()
-	if r.Error != "" {
-		return r.Error
-	}
-	summary := r.headline()
-	for _, each := range r.reasons() {
-		summary += "\n" + each.String()
-	}
-	return summary
+// Has reports whether the machine, or one of its joins, has a verdict.
+func (r Result) Has(verdict Verdict) bool {
+	return r.Verdict == verdict || slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Verdict == verdict })
 }
 
-// reasons returns the findings that keep a run from passing.
-func (r Result) reasons() []Finding {
-	if r.ExitStatus() == ExitUnknown || r.Strict {
-		return r.Findings
-	}
-	return r.With(finding.Error)
-}
-
-// startupClause is the headline's answer to the second question.
-func (r Result) startupClause() string {
-	switch r.Startup {
-	case Accepted:
-		return "; kubelet accepts its settings"
-	case NoKnownFault:
-		return "; no known fault stops kubelet"
-	case Refused:
-		return "; kubelet will not start"
-	}
-	return "; unknown whether kubelet will start"
-}
-
-func (r Result) headline() string {
-	// The manager is unknown where the part of an image that holds it cannot be read.
-	check := fmt.Sprintf("(%s, %s check)", cmp.Or(r.ServiceManager, "unknown manager"), r.Method)
-	how := check + r.startupClause()
-	if len(r.Joins) > 0 {
-		how = check + r.joinsClause()
-	}
-	switch {
-	case r.NoImage && r.ExitStatus() == ExitOK:
-		return "passed (templates only)" + r.joinsClause()
-	case r.NoImage && r.ExitStatus() == ExitUnknown:
-		return "unknown (templates only)" + r.joinsClause()
-	case r.NoImage:
-		return "failed (templates only)" + r.joinsClause()
-	case r.Verdict == Wired && r.ExitStatus() == ExitOK:
-		return "wired: kubeadm's flags reach kubelet " + how
-	case r.Verdict == Wired && r.ExitStatus() == ExitUnknown:
-		return "unknown: the image is wired, but a template may change that " + how
-	case r.Verdict == Wired && len(r.With(finding.Error)) == 0 && !r.Has(NotWired):
-		return "wired, but with warnings under strict " + how
-	case r.Verdict == Wired:
-		return "wired, but with errors " + how
-	case r.Verdict == NotJudged && r.ExitStatus() == ExitOK:
-		return "passed, with the wiring not judged " + how
-	case r.Verdict == NotJudged:
-		return "failed, with the wiring not judged " + how
-	case r.Verdict == NotWired:
-		return "not wired: kubeadm's flags do not reach kubelet " + how
-	case r.Verdict == Unknown:
-		return "unknown: could not tell whether kubeadm's flags reach kubelet " + how
-	case r.Changed && r.DryRun:
-		return "would remove what kubeletsvc added"
-	case r.Changed:
-		return "removed what kubeletsvc added"
-	}
-	return "nothing to remove"
+// IsRefused reports whether kubelet will not start on the machine, or in one of its joins.
+func (r Result) IsRefused() bool {
+	return r.Startup == Refused || slices.ContainsFunc(r.Joins, func(join Join) bool { return join.Startup == Refused })
 }

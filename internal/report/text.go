@@ -19,12 +19,7 @@ const (
 )
 
 // Text is the result for people.
-func (r Result) Text(colour bool) string { return r.WithoutSecrets().text(&textPage{colour: colour}) }
-
-// VerboseText is Text with every command line.
-func (r Result) VerboseText(colour bool) string {
-	return r.WithoutSecrets().text(&textPage{colour: colour, isVerbose: true})
-}
+func (r Result) Text(colour bool) string { return string(r.Render("text", colour)) }
 
 // Brief is the lines of Text that a busy log has room for: the verdict, what failed, and the pools.
 func (r Result) Brief() []string {
@@ -177,33 +172,25 @@ func Wrap(first, others, paragraph string) string {
 }
 
 func (p *textPage) drift(rows []Drift) {
-	var drifted, explained, nodeSpecific []Drift
+	const drifted, explained, nodeSpecific = "Configuration drift", "Explained differences", "Node-specific differences"
+	sections := map[string]string{}
 	for _, row := range rows {
-		switch {
-		case row.NodeSpecific:
-			nodeSpecific = append(nodeSpecific, row)
-		case row.Explanation != "":
-			explained = append(explained, row)
-		default:
-			drifted = append(drifted, row)
-		}
-	}
-	p.differences("Configuration drift:", drifted)
-	p.differences("Explained differences:", explained)
-	p.differences("Node-specific differences:", nodeSpecific)
-}
-
-func (p *textPage) differences(title string, rows []Drift) {
-	if len(rows) > 0 {
-		p.line("\n%s", title)
-	}
-	for _, row := range rows {
+		title := drifted
 		difference := fmt.Sprintf("%s: %s, expected %s", row.Field, row.Actual, row.Expected)
 		if row.Explanation != "" {
+			title = explained
 			difference += "; " + row.Explanation
 		}
+		if row.NodeSpecific {
+			title = nodeSpecific
+		}
 		source := strings.TrimSpace(row.Flag + " " + pos.Origin{File: row.File, Line: row.Line}.String())
-		p.line("  %s  %s", text.Printable(difference), p.paint(faint, text.Printable(source)))
+		sections[title] += fmt.Sprintf("\n  %s  %s", text.Printable(difference), p.paint(faint, text.Printable(source)))
+	}
+	for _, title := range []string{drifted, explained, nodeSpecific} {
+		if sections[title] != "" {
+			p.line("\n%s:%s", title, sections[title])
+		}
 	}
 }
 

@@ -17,8 +17,8 @@ import (
 //go:embed builds
 var builds embed.FS
 
-// Platforms lists the guests that there are builds for.
-var Platforms = []string{"linux/amd64", "linux/arm64", "windows/amd64"}
+// platforms lists the guests that there are builds for.
+var platforms = []string{"linux/amd64", "linux/arm64", "windows/amd64"}
 
 // Program is one build of the guest program.
 type Program struct {
@@ -29,33 +29,32 @@ type Program struct {
 func (p Program) SHA256() string { return fmt.Sprintf("%x", sha256.Sum256(p.Plain)) }
 
 // Embedded returns the build for a platform such as "linux/amd64".
-func Embedded(platform string) (Program, error) {
-	if !slices.Contains(Platforms, platform) {
-		return Program{}, fmt.Errorf("the guest is %s, and there are builds for %s; supply one as guest_binary",
-			platform, strings.Join(Platforms, ", "))
+func Embedded(platform string) (*Program, error) {
+	if !slices.Contains(platforms, platform) {
+		return nil, fmt.Errorf("the guest is %s, and there are builds for %s; supply one as guest_binary",
+			platform, strings.Join(platforms, ", "))
 	}
 	gzipped, err := builds.ReadFile("builds/kubeletsvc_" + strings.ReplaceAll(platform, "/", "_") + ".gz")
 	if err != nil {
-		return Program{}, errors.New(
-			"this plugin was built without its guest programs; build it with make build, or set guest_binary")
+		return nil, errors.New("this plugin was built without its guest programs; build it with make build, or set guest_binary")
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(gzipped))
 	if err != nil {
-		return Program{}, err
+		return nil, err
 	}
 	plain, err := io.ReadAll(reader)
-	return Program{plain, gzipped}, err
+	return &Program{plain, gzipped}, err
 }
 
 // FromFile returns the user's own build.
-func FromFile(path string) (Program, error) {
+func FromFile(path string) (*Program, error) {
 	plain, err := os.ReadFile(path)
 	if err != nil {
-		return Program{}, err
+		return nil, err
 	}
 	var gzipped bytes.Buffer
 	writer := gzip.NewWriter(&gzipped)
 	_, err = writer.Write(plain)
 	err = errors.Join(err, writer.Close())
-	return Program{plain, gzipped.Bytes()}, err
+	return &Program{plain, gzipped.Bytes()}, err
 }

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -60,7 +61,7 @@ func (p Program) Run(args []string, streams Streams) int {
 	if status, isPrinted := errors.AsType[ExitStatus](err); isPrinted || err == nil {
 		return int(status)
 	}
-	printError(streams.Err, err.Error())
+	printError(streams.Err, report.Failure(err))
 	return report.ExitCouldNotRun
 }
 
@@ -79,14 +80,16 @@ func (p Program) root(args []string) *cobra.Command {
 	for _, operation := range append(operations(), p.Operations...) {
 		root.AddCommand(operation.command(p.Engine, args))
 	}
-	root.AddCommand(explainCommand(), flagsCommand(), launchCommand(), logCommand())
+	root.AddCommand(explainCommand(), flagsCommand())
+	root.AddCommand(serviceCommand(launcher.Command, "a settings file", launch))
+	root.AddCommand(serviceCommand(launcher.LogCommand, "a log policy", launcher.CopyLog))
 	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: printVersion})
 	root.AddCommand(p.Commands...)
 	return root
 }
 
-func printError(stderr io.Writer, message string) {
-	fmt.Fprintln(stderr, "kubeletsvc:", report.PrintableLines(message))
+func printError(stderr io.Writer, failure report.Result) {
+	fmt.Fprintln(stderr, "kubeletsvc:", report.PrintableLines(failure.Summary()))
 }
 
 func printVersion(command *cobra.Command, _ []string) {
@@ -123,36 +126,20 @@ func flagsCommand() *cobra.Command {
 	}
 }
 
-// launchCommand is what a service manager runs to start kubelet.
-func launchCommand() *cobra.Command {
+// serviceCommand is one that a service manager runs to start kubelet, or the launcher to keep its log.
+func serviceCommand(name, argument string, run func(argument string) error) *cobra.Command {
 	return &cobra.Command{
-		Use:                launcher.Command,
+		Use:                name,
 		Hidden:             true,
 		DisableFlagParsing: true,
-		Args:               oneArgument("a settings file"),
-		RunE: func(_ *cobra.Command, args []string) error {
-			status, err := launcher.Run(args[0])
-			if err != nil {
-				return err
-			}
-			return ExitStatus(status)
-		},
+		Args:               oneArgument(argument),
+		RunE:               func(_ *cobra.Command, args []string) error { return run(args[0]) },
 	}
 }
 
-// logCommand is what the launcher runs to keep kubelet's log.
-func logCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:                launcher.LogCommand,
-		Hidden:             true,
-		DisableFlagParsing: true,
-		Args:               oneArgument("a log policy"),
-		RunE:               func(_ *cobra.Command, args []string) error { return launcher.CopyLog(args[0]) },
-	}
-}
-
-func wantsColour(w io.Writer) bool {
-	return os.Getenv("NO_COLOR") == "" && IsTerminal(w)
+func launch(settings string) error {
+	status, err := launcher.Run(settings)
+	return cmp.Or[error](err, ExitStatus(status))
 }
 
 // IsTerminal reports whether w is a terminal that understands escape sequences.

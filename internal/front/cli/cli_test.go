@@ -45,12 +45,12 @@ func TestOperations(t *testing.T) {
 }
 
 func TestARelativeKubeletPathNeedsThereToBeNoRoot(t *testing.T) {
-	c := &call{}
-	c.Operation = "verify"
-	require.NoError(t, c.decode(map[string]any{"kubelet_path": "./kubelet"}))
+	c := &call{operation: "verify"}
+	request, err := c.decode(map[string]any{"kubelet_path": "./kubelet"})
+	require.NoError(t, err)
 	folder, _ := os.Getwd()
-	assert.Equal(t, filepath.Join(folder, "kubelet"), c.Spec.KubeletPath)
-	err := c.decode(map[string]any{"kubelet_path": "./kubelet", "root": "/image"})
+	assert.Equal(t, filepath.Join(folder, "kubelet"), request.Spec.KubeletPath)
+	_, err = c.decode(map[string]any{"kubelet_path": "./kubelet", "root": "/image"})
 	assert.ErrorContains(t, err, "not an absolute path")
 }
 
@@ -187,4 +187,13 @@ func TestARepeatedKeyOfTheOptionsFileIsRefused(t *testing.T) {
 	status, _, stderr := run("verify", "--root", dir, "--options", dir+"/a.json")
 	assert.Equal(t, 2, status)
 	assert.Contains(t, stderr, "has strict twice")
+}
+
+func TestStandardErrorHasNoSecrets(t *testing.T) {
+	const word = "https://user:hunter2@host"
+	for _, args := range [][]string{{"verify", "--format=json", word}, {"verify", word}, {"explain", word}} {
+		_, _, stderr := run(args...)
+		assert.Contains(t, stderr, "user:(hidden)@host", args)
+		assert.NotContains(t, stderr, "hunter2", args)
+	}
 }

@@ -20,10 +20,9 @@ func explainCommand() *cobra.Command {
 		ValidArgsFunction: cobra.FixedCompletions(finding.Codes(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(command *cobra.Command, args []string) error {
 			page, err := explain(args)
-			if err != nil {
-				return err
+			if err == nil {
+				_, err = io.WriteString(command.OutOrStdout(), page)
 			}
-			_, err = io.WriteString(command.OutOrStdout(), page)
 			return err
 		},
 	}

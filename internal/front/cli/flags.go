@@ -43,7 +43,7 @@ func AddFlags(command *cobra.Command, options ...spec.Option) Given {
 func flagName(option spec.Option) string { return strings.ReplaceAll(option.Name, "_", "-") }
 
 func repeats(option spec.Option) bool {
-	return option.Shape == spec.List || option.Shape == spec.Mapping
+	return option.Shape != spec.Scalar && option.Shape != spec.Switch
 }
 
 // flagValue only collects. Package spec judges the values afterwards, so that one message names every mistake.

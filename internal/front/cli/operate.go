@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,22 +61,18 @@ func (o Operation) command(run engine.Runner, commandLine []string) *cobra.Comma
 	if o.Arguments == "" {
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
-	c := &call{Request: engine.Request{Operation: o.Name, Agent: process.OwnProgram}, format: "text"}
-	options := append(c.Spec.Options(o.Name, registry.Names()), c.ownOptions()...)
-	// Install's other options are accepted unseen, so that Decode can explain why they do not apply.
-	unseen := slices.DeleteFunc(c.Spec.Options(spec.Install, nil), func(other spec.Option) bool {
-		return slices.ContainsFunc(options, func(option spec.Option) bool { return option.Name == other.Name })
-	})
-	options = append(options, unseen...)
+	c := &call{operation: o.Name, format: "text"}
+	// Every option of an install is accepted, if unseen, so that Decode can explain why it does not apply.
+	options := append(new(spec.Spec).Options(spec.Install, registry.Names()), c.ownOptions()...)
 	given := AddFlags(command, options...)
-	for _, option := range unseen {
-		command.Flag(flagName(option)).Hidden = true
+	for _, option := range new(spec.Spec).Options(spec.Install, nil) {
+		command.Flag(flagName(option)).Hidden = !option.AppliesTo(o.Name)
 	}
 
 	perform := func(mistake error) error {
 		values, repeated := given.Values(options...)
-		invalid := c.decode(values)
-		return c.perform(command, run, cmp.Or(mistake, repeated, invalid))
+		request, invalid := c.decode(values)
+		return c.perform(command, run, request, cmp.Or(mistake, repeated, invalid))
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if o.ArgumentsOption != "" {
@@ -97,97 +95,69 @@ func (o Operation) command(run engine.Runner, commandLine []string) *cobra.Comma
 	return command
 }
 
-// call is one run of an operation.
+// call is one run of an operation, with the options that only the command line has.
 type call struct {
-	engine.Request
-	format, optionsFile string
-	reportFiles         []string
-	isVerbose           bool
+	operation           spec.Operation
+	format              string
+	isVerbose, isDryRun bool
 }
 
 func (c *call) ownOptions() []spec.Option {
+	const (
+		optionsHelp = "a JSON file of options, which keeps secrets off the command line"
+		verboseHelp = "show each command line, and name each file that is read and each command that is run"
+		dryRunHelp  = "show what would change, and change nothing"
+	)
 	options := []spec.Option{
 		{Name: "format", Help: "how to print the result", Value: spec.Choice(&c.format, report.Formats...)},
-		{
-			Name:  "options",
-			Help:  "a JSON file of options, which keeps secrets off the command line",
-			Value: spec.Text(&c.optionsFile),
-		},
-		{
-			Name:  "report_file",
-			Help:  "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
-			Value: spec.Texts(&c.reportFiles),
-		},
-		{
-			Name:  "verbose",
-			Help:  "show each command line, and name each file that is read and each command that is run",
-			Value: spec.Bool(&c.isVerbose),
-		},
+		{Name: "options", Help: optionsHelp, Value: spec.Text(new(string))},
+		{Name: "verbose", Help: verboseHelp, Value: spec.Bool(&c.isVerbose)},
 	}
-	if c.Operation == spec.Install || c.Operation == spec.Remove {
-		options = append(options, spec.Option{
-			Name:  "dry_run",
-			Help:  "show what would change, and change nothing",
-			Value: spec.Bool(&c.DryRun),
-		})
+	if c.operation == spec.Install || c.operation == spec.Remove {
+		options = append(options, spec.Option{Name: "dry_run", Help: dryRunHelp, Value: spec.Bool(&c.isDryRun)})
 	}
 	return options
 }
 
 // decode takes in the command line's values, and those of the options file that they do not override.
-func (c *call) decode(given map[string]any) error {
+func (c *call) decode(given map[string]any) (engine.Request, error) {
 	values, unreadable := readOptions(given["options"])
+	maps.Copy(values, given)
 	// With a root the path is one inside it, where the working folder means nothing.
-	if path, _ := given["kubelet_path"].(string); path != "" && given["root"] == nil && values["root"] == nil {
-		given["kubelet_path"] = fromWorkingFolder(path)
+	if path, _ := given["kubelet_path"].(string); path != "" && values["root"] == nil {
+		values["kubelet_path"] = fromWorkingFolder(path)
 	}
-	for name, value := range values {
-		if _, overridden := given[name]; !overridden {
-			given[name] = value
-		}
-	}
-	var invalid error
-	c.Options = given
-	c.Spec, invalid = spec.Decode(c.Operation, registry.Names(), given, c.ownOptions()...)
-	problems := []error{unreadable, invalid}
-	c.reportFiles = slices.DeleteFunc(c.reportFiles, func(path string) bool {
-		refusal := spec.CheckReportFile(path, given)
-		problems = append(problems, refusal)
-		return refusal != nil
-	})
-	return errors.Join(problems...)
+	request, invalid := engine.NewRequest(c.operation, values, c.ownOptions()...)
+	request.DryRun = c.isDryRun
+	return request, errors.Join(unreadable, invalid)
 }
 
 // perform runs the engine, unless the command line has a mistake, and prints the result.
-func (c *call) perform(command *cobra.Command, run engine.Runner, mistake error) error {
+func (c *call) perform(command *cobra.Command, run engine.Runner, request engine.Request, mistake error) error {
 	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	ctx, stop := process.UntilInterrupted()
+	defer stop()
+	request.Stdin = command.InOrStdin()
+	if c.isVerbose {
+		request.Verbose = stderr
+	}
 	var result report.Result
 	if mistake != nil {
 		result = report.Failure(mistake)
 	} else {
-		ctx, stop := process.UntilInterrupted()
-		defer stop()
-		c.Stdin = command.InOrStdin()
-		if c.isVerbose {
-			c.Verbose = stderr
-		}
-		result = run(ctx, c.Request)
+		result = run(ctx, request)
 	}
-	for _, path := range c.reportFiles {
-		if err := result.Save(path); err != nil {
-			result.Error = strings.TrimSpace(result.Error + "\n" + err.Error())
-		}
-	}
+	result = result.WithError(result.Save(request.Spec.ReportFiles))
 	if result.Error != "" && c.format == "text" {
 		stdout = stderr
 	} else if result.Error != "" {
-		printError(stderr, result.Error)
+		printError(stderr, result)
 	}
-	printed := result.Render(c.format, wantsColour(stdout))
 	if c.isVerbose && c.format == "text" {
-		printed = []byte(result.VerboseText(wantsColour(stdout)))
+		c.format = report.VerboseText
 	}
-	if _, err := stdout.Write(printed); err != nil {
+	colour := os.Getenv("NO_COLOR") == "" && IsTerminal(stdout)
+	if _, err := stdout.Write(result.Render(c.format, colour)); err != nil {
 		return fmt.Errorf("cannot print the result: %w", err)
 	}
 	return ExitStatus(result.ExitStatus())
@@ -210,11 +180,13 @@ func readOptions(path any) (map[string]any, error) {
 	}
 	source, err := spec.ReadText(name)
 	if err != nil {
-		return nil, fmt.Errorf("options: %w", err)
+		return values, fmt.Errorf("options: %w", err)
 	}
-	if err := json.Unmarshal([]byte(source), &values); err != nil {
-		return nil, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
+	var inFile map[string]any
+	if err := json.Unmarshal([]byte(source), &inFile); err != nil {
+		return values, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
 	}
+	maps.Copy(values, inFile)
 	// Unmarshal keeps only the last of a repeated key. It has shown that these tokens can be read.
 	decoder := json.NewDecoder(strings.NewReader(source))
 	_, _ = decoder.Token()

@@ -3,6 +3,7 @@ package full
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -17,13 +18,6 @@ const aboutReport = `Sums up the JSON results of many hosts or images. A folder 
 Exit status, the worst first: 2 something could not be checked, 1 something failed,
 3 something is unknown, 0 all passed.`
 
-// summing is one run of the command report.
-type summing struct {
-	format      string
-	reportFiles []string
-	showsAll    bool
-}
-
 func reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "report FILE|FOLDER...",
@@ -31,14 +25,16 @@ func reportCommand() *cobra.Command {
 		Long:    aboutReport,
 		Example: "  # A summary for a pipeline's page\n  kubeletsvc report results --format markdown",
 	}
-	s := summing{format: "text"}
+	format := "text"
+	var reportFiles []string
+	var showsAll bool
 	options := []spec.Option{
-		{Name: "format", Help: "how to print the summary", Value: spec.Choice(&s.format, fleet.Formats...)},
-		{Name: "all", Help: "do not cut long lists short in text and Markdown", Value: spec.Bool(&s.showsAll)},
+		{Name: "format", Help: "how to print the summary", Value: spec.Choice(&format, fleet.Formats...)},
+		{Name: "all", Help: "do not cut long lists short in text and Markdown", Value: spec.Bool(&showsAll)},
 		{
 			Name:  "report_file",
 			Help:  "also write the summary here: JUnit for .xml, Markdown for .md, text for .txt, otherwise JSON",
-			Value: spec.Texts(&s.reportFiles),
+			Value: spec.Texts(&reportFiles),
 		},
 	}
 	given := cli.AddFlags(command, options...)
@@ -47,24 +43,24 @@ func reportCommand() *cobra.Command {
 		if err := errors.Join(repeated, spec.Set(options, values)); err != nil {
 			return err
 		}
-		return s.run(command, paths)
+		return sumUp(command.OutOrStdout(), paths, format, reportFiles, showsAll)
 	}
 	return command
 }
 
-func (s summing) run(command *cobra.Command, paths []string) error {
+func sumUp(out io.Writer, paths []string, format string, reportFiles []string, showsAll bool) error {
 	if len(paths) == 0 {
 		return errors.New("there is nothing to sum up; name the files or folders that hold the results")
 	}
-	for _, path := range s.reportFiles {
+	for _, path := range reportFiles {
 		if err := fleet.CheckReportFile(path); err != nil {
 			return fmt.Errorf("report_file: %w", err)
 		}
 	}
 	summary := fleet.Summarise(fleet.Read(paths))
-	_, err := command.OutOrStdout().Write(summary.Render(s.format, s.showsAll))
-	for _, path := range s.reportFiles {
-		err = errors.Join(err, os.WriteFile(path, summary.Render(fleet.FormatOf(path), s.showsAll), 0o644))
+	_, err := out.Write(summary.Render(format, showsAll))
+	for _, path := range reportFiles {
+		err = errors.Join(err, os.WriteFile(path, summary.Render(fleet.FormatOf(path), showsAll), 0o644))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the summary: %w", err)

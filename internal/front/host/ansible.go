@@ -29,13 +29,7 @@ func ServeAnsible(in io.Reader, out io.Writer) error {
 		return fmt.Errorf("reading the task: %w", err)
 	}
 	var response bytes.Buffer
-	task.Run(&response, func(ctx context.Context, request engine.Request) report.Result {
-		result, err := plugin.perform(ctx, request)
-		if err != nil {
-			return report.Failure(err)
-		}
-		return result
-	})
+	task.Run(&response, plugin.perform)
 	return plugin.questions.Encode(map[string]json.RawMessage{"response": response.Bytes()})
 }
 
@@ -51,19 +45,25 @@ func (p actionPlugin) ask(verb string, object, answer any) error {
 	return p.answers.Decode(answer)
 }
 
-func (p actionPlugin) perform(ctx context.Context, request engine.Request) (report.Result, error) {
+func (p actionPlugin) perform(ctx context.Context, request engine.Request) report.Result {
 	// Check mode changes nothing, on the controller either.
 	if request.DryRun {
 		request.Spec.ProfileFile = ""
 	}
 	request, err := Prepare(request, p.load)
 	if err != nil {
-		return report.Result{}, err
+		return report.Failure(err)
 	}
-	return RunInGuest(ctx, request, func(_ context.Context, options map[string]any) (result report.Result, err error) {
-		err = p.ask("run", options, &result)
-		return result, err
-	})
+	result, err := RunInGuest(ctx, request, p.runAgent)
+	if err != nil {
+		return report.Failure(err)
+	}
+	return result
+}
+
+func (p actionPlugin) runAgent(_ context.Context, options map[string]any) (result report.Result, err error) {
+	err = p.ask("run", options, &result)
+	return result, err
 }
 
 // load looks for files where Ansible does, and names them as the task does.

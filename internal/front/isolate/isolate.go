@@ -4,9 +4,15 @@
 package isolate
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/front/host"
@@ -30,8 +36,7 @@ func Runner(terminal io.Writer) engine.Runner {
 		}
 		result, err := verifyInReader(ctx, path, request, terminal)
 		if err != nil {
-			result = report.Failure(err)
-			result.Host = path
+			return report.FailureOf(path, err)
 		}
 		return result
 	}
@@ -47,10 +52,13 @@ func verifyInReader(
 	if err := image.CheckReadable(path); err != nil {
 		return report.Result{}, fmt.Errorf("root: %w", err)
 	}
-	work := job{Path: path, Options: map[string]any{}, IsVerbose: request.Verbose != nil}
+	work := job{Path: path, Options: map[string]any{}, Patience: 30 * time.Second, IsVerbose: request.Verbose != nil}
+	// Progress and verbose lines would garble each other.
+	work.ShowsProgress = terminal != nil && !work.IsVerbose
 	for _, option := range new(spec.Spec).Options(spec.Verify, nil) {
 		work.Options[option.Name] = request.Options[option.Name]
 	}
+	delete(work.Options, "report_file") // The caller writes it.
 	// The reader has no standard input of the user's, and bad templates should not wait for a long read.
 	_, err := host.Prepare(request, func(entries []string, stdin io.Reader) (_ []manifest.Source, err error) {
 		work.Templates, err = manifest.Load(entries, stdin)
@@ -59,12 +67,59 @@ func verifyInReader(
 	if err != nil {
 		return report.Result{}, err
 	}
-	var templatesSize int
+	// Predicting joins reads nothing new, so large templates need more patience.
+	const bytesPerSecond = 20_000
 	for _, source := range work.Templates {
-		templatesSize += len(source.Content)
+		work.Patience += time.Duration(len(source.Content)) * time.Second / bytesPerSecond
 	}
-	if work.IsVerbose {
-		terminal = nil // The lines would garble each other.
+	return work.inReader(ctx, cmp.Or(request.Verbose, terminal))
+}
+
+// job goes to the reader as JSON.
+type job struct {
+	Path    string
+	Options map[string]any
+	// Templates are the sources of kubeadm_config.
+	Templates []manifest.Source
+	// Patience is how long the reader may go without reading more of the image.
+	Patience                 time.Duration
+	IsVerbose, ShowsProgress bool
+}
+
+// message comes from the reader as JSON. It has text for the user, except that the last one has the result.
+type message struct {
+	Text   string
+	Result *report.Result
+}
+
+// inReader has a reader do the job, and passes its text on to log, which may be nil if the job asks for none.
+func (work job) inReader(ctx context.Context, log io.Writer) (report.Result, error) {
+	self, selfErr := os.Executable()
+	reader := exec.CommandContext(ctx, self, readerArgument)
+	input, inputErr := reader.StdinPipe()
+	output, outputErr := reader.StdoutPipe()
+	if err := cmp.Or(selfErr, inputErr, outputErr, reader.Start()); err != nil {
+		return report.Result{}, fmt.Errorf("starting the process that reads the image: %w", err)
 	}
-	return supervisor{patienceFor(templatesSize), terminal, request.Verbose}.run(ctx, work)
+	// Whatever goes wrong from here on shows as the lack of a result.
+	_ = json.NewEncoder(input).Encode(work)
+	messages := json.NewDecoder(output)
+	var received message
+	var hasPrinted bool
+	for messages.Decode(&received) == nil && received.Result == nil {
+		fmt.Fprint(log, received.Text)
+		hasPrinted = true
+	}
+	_ = reader.Process.Kill()
+	_ = reader.Wait()
+	if work.ShowsProgress && hasPrinted {
+		fmt.Fprint(log, eraseLine)
+	}
+	switch {
+	case received.Result != nil:
+		return *received.Result, nil
+	case ctx.Err() != nil:
+		return report.Result{}, fmt.Errorf("interrupted (%w)", context.Cause(ctx))
+	}
+	return report.Result{}, image.Damaged(work.Path, errors.New("reading it ended in a crash"))
 }

@@ -3,6 +3,8 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
@@ -22,8 +24,8 @@ const (
 type page struct {
 	headline string
 	sections []section
-	// isAbridged is set if something was left out.
-	isAbridged bool
+	// footer is set if something was left out.
+	footer string
 	// showsAll lifts the limits.
 	showsAll bool
 }
@@ -50,12 +52,10 @@ func newPage(s Summary, showsAll bool) *page {
 	p.add("Findings", "Finding", "Who, where and what to do", p.findingRows(s))
 	p.add("kubelet versions", "Version", "Who", p.versionRows(s))
 	bySystem := map[string][]Difference{}
-	var systems []string
 	for _, difference := range s.Differences {
-		systems = appendOnce(systems, difference.OS)
 		bySystem[difference.OS] = append(bySystem[difference.OS], difference)
 	}
-	for _, system := range systems {
+	for _, system := range slices.Sorted(maps.Keys(bySystem)) {
 		title := "Differences among " + cmp.Or(system, "other") + " hosts"
 		p.add(title, "Flag or field", "Values", p.differenceRows(bySystem[system]))
 	}
@@ -69,25 +69,19 @@ func (p *page) add(title, subject, details string, rows []row) {
 }
 
 func (s Summary) headline() string {
-	outcome := map[int]string{
-		report.ExitOK:          "passed",
-		report.ExitFailed:      "failed",
-		report.ExitCouldNotRun: "incomplete",
-		report.ExitUnknown:     "unknown",
-	}[s.ExitStatus]
-	statuses := map[int]int{}
+	counts := map[int]int{}
 	for _, host := range s.Hosts {
-		statuses[host.ExitStatus]++
+		counts[host.ExitStatus]++
 	}
-	line := fmt.Sprintf("%s: %d of %d passed", outcome, statuses[report.ExitOK], len(s.Hosts))
-	for _, other := range []struct {
-		status int
-		words  string
-	}{{report.ExitFailed, "failed"}, {report.ExitUnknown, "unknown"}, {report.ExitCouldNotRun, "could not be checked"}} {
-		if count := statuses[other.status]; count > 0 {
-			line += fmt.Sprintf(", %d %s", count, other.words)
+	line := fmt.Sprintf("%s: %d of %d passed", report.Outcomes[s.ExitStatus], counts[report.ExitOK], len(s.Hosts))
+	mention := func(status int, words string) {
+		if counts[status] > 0 {
+			line += fmt.Sprintf(", %d %s", counts[status], words)
 		}
 	}
+	mention(report.ExitFailed, "failed")
+	mention(report.ExitUnknown, "unknown")
+	mention(report.ExitCouldNotRun, "could not be checked")
 	return line
 }
 
@@ -96,7 +90,7 @@ func first[Item any](p *page, items []Item, most int) (shown, rest []Item) {
 	if p.showsAll || len(items) <= most {
 		return items, nil
 	}
-	p.isAbridged = true
+	p.footer = "\n" + abridgedNote + "\n"
 	return items[:most], items[most:]
 }
 
@@ -151,11 +145,11 @@ func countHosts(groups []Group) int {
 
 func (p *page) findingRows(s Summary) []row {
 	var rows []row
-	for _, finding := range s.Findings {
-		details := []string{"On " + p.names(finding.Hosts)}
-		shown, rest := first(p, finding.Cases, mostCases)
+	for _, found := range s.Findings {
+		details := []string{"On " + p.names(found.Hosts)}
+		shown, rest := first(p, found.Cases, mostCases)
 		for i, c := range shown {
-			details = append(details, p.describeCase(c, len(c.Hosts) < len(finding.Hosts)))
+			details = append(details, p.describeCase(c, len(c.Hosts) < len(found.Hosts)))
 			// Neighbouring cases with one fix have it once, after the last of them.
 			if i+1 == len(shown) || shown[i+1].Fix != c.Fix {
 				details = append(details, "Fix: "+c.Fix)
@@ -164,7 +158,7 @@ func (p *page) findingRows(s Summary) []row {
 		if len(rest) > 0 {
 			details = append(details, fmt.Sprintf("Other places or wordings: %d", len(rest)))
 		}
-		rows = append(rows, row{fmt.Sprint(finding.Severity, " ", finding.Code), len(finding.Hosts), details})
+		rows = append(rows, row{fmt.Sprint(found.Severity, " ", found.Code), len(found.Hosts), details})
 	}
 	return rows
 }

@@ -22,9 +22,9 @@ var errTooLarge = fmt.Errorf("%w: it is larger than %d MiB", errNoResult, maxFil
 // Member is one host or image of a fleet.
 type Member struct {
 	// Name is unique in the fleet.
-	Name   string
-	File   string
-	Result report.Result
+	Name   string        `json:"name"`
+	File   string        `json:"file"`
+	Result report.Result `json:"-"`
 }
 
 // Read returns the members that files and folders describe, in the order of their names. A file that cannot be read
@@ -32,9 +32,7 @@ type Member struct {
 func Read(paths []string) []Member {
 	r := reader{seen: map[string]bool{}}
 	for _, path := range paths {
-		before := r.found
-		r.visit(path, true)
-		if r.found == before {
+		if !r.visit(path, true) {
 			r.fail(path, errors.New("this folder holds no result; "+howToSave))
 		}
 	}
@@ -47,43 +45,45 @@ type reader struct {
 	members []Member
 	// seen has the real paths of the files and folders that were read, so that none counts twice.
 	seen map[string]bool
-	// found counts the members, and the paths that were passed over because they had been read already.
-	found int
-}
-
-func (r *reader) add(path string, result report.Result) {
-	r.members = append(r.members, Member{File: path, Result: result})
-	r.found++
 }
 
 func (r *reader) fail(path string, err error) {
-	var aboutPath *fs.PathError
-	if errors.As(err, &aboutPath) {
+	if aboutPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = aboutPath.Err // The member's name already says which file it is.
 	}
-	failure := report.Failure(err)
-	failure.Host = path
-	r.add(path, failure)
+	r.members = append(r.members, Member{File: path, Result: report.FailureOf(path, err)})
 }
 
 // visit reads a file or a folder. isNamed is true if the user gave the path, and false if we came upon it.
-func (r *reader) visit(path string, isNamed bool) {
+// It reports whether the path gave a member, or had been read already.
+func (r *reader) visit(path string, isNamed bool) bool {
 	info, err := os.Stat(path)
+	resolved := realPath(path)
+	switch {
+	case err != nil:
+		r.fail(path, err)
+		return true
+	case r.seen[resolved]:
+	case info.IsDir():
+		r.seen[resolved] = true
+		return r.visitFolder(path)
+	case isNamed || info.Mode().IsRegular():
+		r.seen[resolved] = r.visitFile(path, isNamed)
+	}
+	return r.seen[resolved]
+}
+
+func (r *reader) visitFolder(path string) (hasMember bool) {
+	entries, err := os.ReadDir(path)
 	if err != nil {
 		r.fail(path, err)
-		return
 	}
-	resolved := realPath(path)
-	if r.seen[resolved] {
-		r.found++
-		return
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") && r.visit(filepath.Join(path, entry.Name()), false) {
+			hasMember = true
+		}
 	}
-	if info.IsDir() {
-		r.seen[resolved] = true
-		r.visitFolder(path)
-	} else if isNamed || info.Mode().IsRegular() {
-		r.seen[resolved] = r.visitFile(path, info.Size(), isNamed)
-	}
+	return hasMember || err != nil
 }
 
 // realPath is the same for every name of a file. A pipe, as from a shell's <(command), keeps the name that it has.
@@ -93,21 +93,9 @@ func realPath(path string) string {
 	return cmp.Or(resolved, path)
 }
 
-func (r *reader) visitFolder(path string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		r.fail(path, err)
-	}
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			r.visit(filepath.Join(path, entry.Name()), false)
-		}
-	}
-}
-
 // visitFile reports whether it took the file into the fleet.
-func (r *reader) visitFile(path string, size int64, isNamed bool) bool {
-	results, err := readFile(path, size)
+func (r *reader) visitFile(path string, isNamed bool) bool {
+	results, err := readFile(path)
 	if !isNamed && isNoHost(path, err) {
 		return false
 	}
@@ -115,7 +103,7 @@ func (r *reader) visitFile(path string, size int64, isNamed bool) bool {
 		r.fail(path, err)
 	}
 	for _, result := range results {
-		r.add(path, result)
+		r.members = append(r.members, Member{File: path, Result: result})
 	}
 	return true
 }
@@ -135,8 +123,8 @@ func isNoHost(path string, err error) bool {
 
 func endsInJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
 
-func readFile(path string, size int64) ([]report.Result, error) {
-	if size > maxFileSize {
+func readFile(path string) ([]report.Result, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileSize {
 		return nil, errTooLarge
 	}
 	file, err := os.Open(path)
@@ -165,28 +153,20 @@ func giveNames(members []Member) {
 		}
 		members[i].Name = cmp.Or(member.Result.Host, fileName, member.File)
 	}
-	for _, namesakes := range sharingNames(members) {
-		for _, member := range namesakes {
-			member.Name += " (" + member.File + ")"
-		}
-	}
-	for _, namesakes := range sharingNames(members) {
-		for i, member := range namesakes {
-			member.Name += fmt.Sprint(" #", i+1)
-		}
-	}
+	tellApart(members, func(member Member, _ int) string { return " (" + member.File + ")" })
+	tellApart(members, func(_ Member, number int) string { return fmt.Sprint(" #", number) })
 }
 
-func sharingNames(members []Member) [][]*Member {
-	byName := map[string][]*Member{}
-	for i, member := range members {
-		byName[member.Name] = append(byName[member.Name], &members[i])
+// tellApart adds an ending to each name that several members share. It numbers the namesakes from 1.
+func tellApart(members []Member, ending func(member Member, number int) string) {
+	totals, numbers := map[string]int{}, map[string]int{}
+	for _, member := range members {
+		totals[member.Name]++
 	}
-	var shared [][]*Member
-	for _, namesakes := range byName {
-		if len(namesakes) > 1 {
-			shared = append(shared, namesakes)
+	for i, member := range members {
+		if totals[member.Name] > 1 {
+			numbers[member.Name]++
+			members[i].Name += ending(member, numbers[member.Name])
 		}
 	}
-	return shared
 }

@@ -64,6 +64,9 @@ func parse(content []byte) ([]report.Result, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		for i := range result.Findings {
+			result.Findings[i].Source = "" // A summary shows none, and cases that read alike must be equal.
+		}
 		results = append(results, result)
 	}
 	return results, nil
@@ -101,14 +104,14 @@ func decode(source string) ([]saved, error) {
 }
 
 func explainJSON(err error) error {
-	var wrongType *json.UnmarshalTypeError
+	wrongType, hasWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("it is cut short")
-	case errors.As(err, &wrongType) && wrongType.Field != "":
+	case hasWrongType && wrongType.Field != "":
 		field := strings.TrimPrefix(wrongType.Field, "Result.")
 		return fmt.Errorf("its field %s cannot be a JSON %s", field, wrongType.Value)
-	case errors.As(err, &wrongType):
+	case hasWrongType:
 		return fmt.Errorf("it holds a JSON %s in the place of an object", wrongType.Value)
 	}
 	return fmt.Errorf("it is not JSON (%w)", err)
@@ -144,11 +147,7 @@ func (s saved) result() (report.Result, error) {
 	return s.Result, nil
 }
 
-func (s saved) notChecked(why string) report.Result {
-	result := report.Failure(errors.New(why))
-	result.Host = s.Host
-	return result
-}
+func (s saved) notChecked(why string) report.Result { return report.FailureOf(s.Host, errors.New(why)) }
 
 func (s saved) ansibleMessage() string {
 	message := fmt.Sprint(cmp.Or[any](s.Msg, "Ansible gave no reason"))

@@ -1,10 +1,6 @@
 package fleet
 
-import (
-	"slices"
-
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-)
+import "github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 
 // The keys of Summary.States.
 const (
@@ -23,10 +19,10 @@ var states = []struct {
 	holds      func(report.Result) bool
 }{
 	{notChecked, "Could not be checked", func(r report.Result) bool { return r.Error != "" }},
-	{notWired, "Not wired", isNotWired},
-	{willNotStart, "kubelet will not start", isRefused},
+	{notWired, "Not wired", func(r report.Result) bool { return r.Has(report.NotWired) }},
+	{willNotStart, "kubelet will not start", report.Result.IsRefused},
 	{otherFailure, "Failed on other findings", failsOtherwise},
-	{unknown, "Unknown", isUnknown},
+	{unknown, "Unknown", func(r report.Result) bool { return r.Error == "" && r.Has(report.Unknown) }},
 	{restartRequired, "Restart required", func(r report.Result) bool { return r.RestartRequired }},
 	{passed, "Passed", func(r report.Result) bool { return r.ExitStatus() == report.ExitOK }},
 }
@@ -44,15 +40,6 @@ func hostsByState(members []Member) map[string][]string {
 	return hosts
 }
 
-func isNotWired(r report.Result) bool { return r.Has(report.NotWired) }
-
-func isUnknown(r report.Result) bool { return r.Error == "" && r.Has(report.Unknown) }
-
-func isRefused(r report.Result) bool {
-	return r.Startup == report.Refused ||
-		slices.ContainsFunc(r.Joins, func(j report.Join) bool { return j.Startup == report.Refused })
-}
-
 func failsOtherwise(r report.Result) bool {
-	return r.ExitStatus() == report.ExitFailed && !isNotWired(r) && !isRefused(r)
+	return r.ExitStatus() == report.ExitFailed && !r.Has(report.NotWired) && !r.IsRefused()
 }

@@ -30,16 +30,13 @@ type Summary struct {
 
 // Host is the outcome for one member.
 type Host struct {
-	Name           string         `json:"name"`
-	File           string         `json:"file"`
+	Member
 	OS             string         `json:"os,omitempty"`
 	KubeletVersion string         `json:"kubelet_version,omitempty"`
 	Verdict        report.Verdict `json:"verdict"`
 	Startup        report.Startup `json:"startup,omitempty"`
 	ExitStatus     int            `json:"exit_status"`
 	Error          string         `json:"error,omitempty"`
-	// result is for the formats that explain each host.
-	result report.Result
 }
 
 // Group is the hosts that share a value.
@@ -53,13 +50,8 @@ type Group struct {
 // Summarise sums up the members.
 func Summarise(members []Member) Summary {
 	members = slices.Clone(members)
-	for i := range members {
-		result := &members[i].Result
-		result.Findings = slices.Clone(result.Findings)
-		for j := range result.Findings {
-			result.Findings[j].Source = "" // A summary shows none, and cases that read alike must be equal.
-		}
-		*result = result.WithoutSecrets() // An earlier release hid less.
+	for i, member := range members {
+		members[i].Result = member.Result.WithoutSecrets() // An earlier release hid less.
 	}
 	s := Summary{
 		Kind:          summaryKind,
@@ -74,15 +66,13 @@ func Summarise(members []Member) Summary {
 	for _, member := range members {
 		result := member.Result
 		s.Hosts = append(s.Hosts, Host{
-			Name:           member.Name,
-			File:           member.File,
+			Member:         member,
 			OS:             systemOf(result),
 			KubeletVersion: result.KubeletVersion,
 			Verdict:        result.Verdict,
 			Startup:        result.Startup,
 			ExitStatus:     result.ExitStatus(),
 			Error:          result.Error,
-			result:         result,
 		})
 	}
 	return s

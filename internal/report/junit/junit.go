@@ -3,7 +3,9 @@ package junit
 
 import "encoding/xml"
 
-// Suite is a whole report. XML fills in its three counts.
+const name = "kubeletsvc"
+
+// Suite is a whole report. Its name and its counts are filled in for it.
 type Suite struct {
 	Name     string `xml:"name,attr"`
 	Tests    int    `xml:"tests,attr"`
@@ -30,11 +32,22 @@ type Problem struct {
 	Detail  string `xml:",chardata"`
 }
 
+// Add appends a case, and counts it.
+func (s *Suite) Add(c Case) {
+	c.Class = name
+	s.Cases = append(s.Cases, c)
+	s.Tests++
+	if c.Failure != nil {
+		s.Failures++
+	}
+	if c.Error != nil {
+		s.Errors++
+	}
+}
+
 // XML returns the file that holds this suite.
 func (s Suite) XML() []byte {
-	s.Tests = len(s.Cases)
-	s.Failures = s.count(func(c Case) bool { return c.Failure != nil })
-	s.Errors = s.count(func(c Case) bool { return c.Error != nil })
+	s.Name = name
 	document := struct {
 		XMLName xml.Name `xml:"testsuites"`
 		Suite   Suite    `xml:"testsuite"`
@@ -44,14 +57,4 @@ func (s Suite) XML() []byte {
 		panic(err) // Plain data always encodes.
 	}
 	return []byte(xml.Header + string(encoded) + "\n")
-}
-
-func (s Suite) count(matches func(Case) bool) int {
-	total := 0
-	for _, testCase := range s.Cases {
-		if matches(testCase) {
-			total++
-		}
-	}
-	return total
 }

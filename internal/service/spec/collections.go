@@ -9,9 +9,18 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
+
+// asList takes a value that is no list for a list of one.
+func asList(value any) []any {
+	if list, isList := value.([]any); isList {
+		return list
+	}
+	return []any{value}
+}
 
 // items takes a list, a list in JSON, or one string that is split as the flags file is.
 func items(value any) ([]any, error) {
@@ -51,6 +60,30 @@ func words(value any) ([]string, error) {
 		list = append(list, word)
 	}
 	return list, flags.CheckLimits(list)
+}
+
+func patterns(field *[]string) Value {
+	return Value{Shape: List, Whole: true, set: func(value any) (err error) {
+		*field, err = words(value)
+		return err
+	}}
+}
+
+var ignoredPattern = lazy.Regexp(`^[a-z0-9-]+(:.+)?$`)
+
+// findingCodes takes codes, and CODE:SUBJECT, in a list or parted by spaces or commas.
+func findingCodes(field *[]string) Value {
+	return Value{Shape: List, set: func(value any) error {
+		list, err := words(value)
+		for _, entry := range strings.Fields(strings.ReplaceAll(strings.Join(list, " "), ",", " ")) {
+			if !ignoredPattern().MatchString(entry) {
+				return fmt.Errorf("%q is neither a finding's code, such as service-disabled, "+
+					"nor a code and a subject, such as flag-rejected:--foo", entry)
+			}
+			*field = append(*field, entry)
+		}
+		return err
+	}}
 }
 
 func arguments(field *[]string) Value {
@@ -124,8 +157,10 @@ func environment(field *map[string]string) Value {
 	}}
 }
 
+var variablePattern = lazy.Regexp(`^[A-Za-z_]\w*$`)
+
 func checkVariableName(name string) error {
-	if name == "" || unicode.IsDigit(rune(name[0])) || !isMadeOf(name, "_") {
+	if !variablePattern().MatchString(name) {
 		return errors.New("a name has more than letters, digits and _, or begins with a digit")
 	}
 	if strings.HasPrefix(name, "KUBELET_") && strings.HasSuffix(name, "_ARGS") {
@@ -175,6 +210,30 @@ func document(field *Document, parse func([]byte) (kubeletconfig.Document, error
 		}
 		field.Document, err = parse(data)
 		return err
+	}}
+}
+
+// templates takes one item or a list. Its errors never show an item, which may hold secrets.
+func templates(field *Templates) Value {
+	return Value{Shape: List, Whole: true, set: func(value any) error {
+		for i, item := range asList(value) {
+			source, isString := item.(string)
+			object, isObject := item.(map[string]any)
+			switch {
+			case IsEmpty(item):
+			case isObject:
+				encoded, _ := json.MarshalIndent(object, "", "  ") // Plain data always encodes.
+				*field = append(*field, string(encoded))
+			case !isString:
+				return fmt.Errorf("item %d is not a path, a YAML or JSON text, or an object", i+1)
+			case IsPath(source):
+				*field = append(*field, source)
+			default:
+				// The line break keeps a one-line text from being taken for a path.
+				*field = append(*field, source+"\n")
+			}
+		}
+		return nil
 	}}
 }
 

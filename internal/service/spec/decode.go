@@ -18,7 +18,7 @@ func Decode(operation Operation, managers []string, values map[string]any, own .
 	if _, hasStep := values[StepOption]; hasStep {
 		options = append(options, Option{Name: StepOption, Value: Text((*string)(&s.Step))})
 	}
-	problems := []error{Set(options, values)}
+	problems := []error{Set(options, values), s.ReportFiles.Spare(values)}
 	if len(s.KubeadmConfigNames) > 0 && IsEmpty(values["kubeadm_config"]) {
 		problems = append(problems,
 			errors.New("kubeadm_config_names: it picks among the objects of kubeadm_config; set that too"))

@@ -4,6 +4,7 @@ package spec
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/kubeletconfig"
 )
@@ -60,6 +61,8 @@ type Spec struct {
 	KubeadmConfigNames []string `mapstructure:"kubeadm_config_names"`
 	// A file on the build host for the image's profile, against which templates can be judged later.
 	ProfileFile string `mapstructure:"profile_file"`
+	// A file on the build host for the result: JUnit for `.xml`, SARIF for `.sarif`, text for `.txt`, otherwise JSON.
+	ReportFiles ReportFiles `mapstructure:"report_file"`
 	// Verify only. The release to judge by, such as `1.35`, in place of that of the image's kubelet.
 	KubeletVersion string `mapstructure:"kubelet_version"`
 	// Flags that must be in effect, as `--name` or `--name=value`.
@@ -99,6 +102,12 @@ type Document struct {
 // IsSet reports whether there is a configuration.
 func (d Document) IsSet() bool { return d.Fields != nil }
 
+// Templates is the option kubeadm_config: paths on the build host, and texts.
+type Templates []string
+
+// IsSet reports whether there is any input.
+func (t Templates) IsSet() bool { return len(t) > 0 }
+
 // Defaults returns the Spec of a run with no options.
 func Defaults() Spec {
 	return Spec{
@@ -113,6 +122,14 @@ func (s Spec) Runtime() string {
 		return ""
 	}
 	return s.RuntimeService
+}
+
+// IgnoresDriftOf reports whether ignore_findings names a field, or a mapping that holds it.
+func (s Spec) IgnoresDriftOf(field string) bool {
+	return slices.ContainsFunc(s.IgnoreFindings, func(entry string) bool {
+		ignored, namesField := strings.CutPrefix(entry, "config-drift:")
+		return namesField && strings.HasPrefix(field+".", ignored+".")
+	})
 }
 
 // Option is one setting, under the name that every front uses.
@@ -147,6 +164,8 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 			templates(&s.KubeadmConfig), all},
 		{"kubeadm_config_names", "a pattern for the names of the objects to use", patterns(&s.KubeadmConfigNames), all},
 		{"profile_file", "write the image's profile to this file", Text(&s.ProfileFile), all},
+		{"report_file", "also write the result here: JUnit for .xml, SARIF for .sarif, text for .txt, otherwise JSON",
+			Texts((*[]string)(&s.ReportFiles)), all},
 		{"kubelet_version", "the release to judge by, such as 1.35", release(&s.KubeletVersion), all},
 		{"require_flags", "a flag that the command line must have", requiredFlags(&s.RequireFlags), all},
 		{"strict", "fail on warnings too", Bool(&s.Strict), all},
@@ -164,16 +183,21 @@ func (s *Spec) Options(operation Operation, managers []string) []Option {
 		{"firewall_rule", "on Windows, allow inbound TCP 10250", Bool(&s.FirewallRule), installOnly},
 		{"add_to_path", "on Windows, put install_path on the machine's PATH", Bool(&s.AddToPath), installOnly},
 	}
-	return slices.DeleteFunc(options, func(o Option) bool {
-		switch operation {
-		case Verify:
-			return !o.verifies
-		case Lint:
-			return !slices.Contains(lintOptions, o.Name)
-		}
-		// A removal accepts the options of an install, so that a task can switch between them by its state alone.
-		return false
-	})
+	return slices.DeleteFunc(options, func(o Option) bool { return !o.AppliesTo(operation) })
 }
 
-var lintOptions = []string{"kubeadm_config", "kubeadm_config_names", "kubelet_version", "strict", "ignore_findings"}
+// AppliesTo reports whether an operation takes one of a Spec's options.
+func (o Option) AppliesTo(operation Operation) bool {
+	switch operation {
+	case Verify:
+		return o.verifies
+	case Lint:
+		return slices.Contains(lintOptions, o.Name)
+	}
+	// A removal accepts the options of an install, so that a task can switch between them by its state alone.
+	return true
+}
+
+var lintOptions = []string{
+	"kubeadm_config", "kubeadm_config_names", "kubelet_version", "strict", "ignore_findings", "report_file",
+}

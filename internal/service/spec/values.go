@@ -24,6 +24,8 @@ const (
 	Scalar Shape = iota
 	Switch
 	List
+	// Repeated is one value, except that a command line may give it several times.
+	Repeated
 	Mapping
 )
 
@@ -65,34 +67,34 @@ func scalarValue(set func(string) error) Value {
 	}}
 }
 
-// Text is any one line.
-func Text(field *string) Value {
+// checkedText is one line that a function accepts.
+func checkedText(field *string, isValid func(string) bool, wanted string) Value {
 	return scalarValue(func(s string) error {
+		if !isValid(s) {
+			return fmt.Errorf("%q is not %s", s, wanted)
+		}
 		*field = s
 		return nil
 	})
 }
 
+// Text is any one line.
+func Text(field *string) Value {
+	return checkedText(field, func(string) bool { return true }, "")
+}
+
 // Texts is one line, or a list of them.
 func Texts(field *[]string) Value {
-	return Value{Shape: List, Whole: true, set: func(value any) (err error) {
-		if _, isList := value.([]any); !isList {
-			value = []any{value}
-		}
-		*field, err = words(value)
+	return Value{Shape: Repeated, set: func(value any) (err error) {
+		*field, err = words(asList(value))
 		return err
 	}}
 }
 
 // Choice is one of a few words.
 func Choice(field *string, choices ...string) Value {
-	value := scalarValue(func(s string) error {
-		if !slices.Contains(choices, s) {
-			return fmt.Errorf("%q is not one of %s", s, strings.Join(choices, ", "))
-		}
-		*field = s
-		return nil
-	})
+	isChoice := func(s string) bool { return slices.Contains(choices, s) }
+	value := checkedText(field, isChoice, "one of "+strings.Join(choices, ", "))
 	value.Choices = choices
 	return value
 }
@@ -125,49 +127,31 @@ func Int(field *int, least, most int) Value {
 
 // AbsolutePath is a path on a Linux or a Windows guest.
 func AbsolutePath(field *string) Value {
-	return scalarValue(func(s string) error {
-		if !(tree.Style{Drive: "C:"}).IsAbs(s) {
-			return fmt.Errorf(`%q is not an absolute path, such as /opt/bin or C:\k`, s)
-		}
-		*field = s
-		return nil
-	})
+	return checkedText(field, tree.Style{Drive: "C:"}.IsAbs, `an absolute path, such as /opt/bin or C:\k`)
 }
 
 func (s *Spec) flagsFileValue() Value {
-	value := AbsolutePath(&s.FlagsFile)
-	setPath := value.set
-	value.set = func(given any) error {
-		if given == "none" {
+	return Value{set: func(value any) error {
+		if value == None {
 			s.IgnoresFlagsFile = true
 			return nil
 		}
-		return setPath(given)
-	}
-	return value
+		return AbsolutePath(&s.FlagsFile).set(value)
+	}}
 }
+
+var servicePattern = lazy.Regexp(`^[\w.@][\w.@-]*$`)
 
 func serviceName(field *string) Value {
-	return scalarValue(func(s string) error {
-		if strings.HasPrefix(s, "-") || !isMadeOf(s, "_-.@") {
-			return fmt.Errorf("%q is not a service name; use letters, digits and _-.@, or none", s)
-		}
-		*field = s
-		return nil
-	})
-}
-
-// isMadeOf reports whether s has only ASCII letters, digits and the given punctuation.
-func isMadeOf(s, punctuation string) bool {
-	const lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	return strings.Trim(s, lettersAndDigits+punctuation) == ""
+	isName := func(s string) bool { return servicePattern().MatchString(s) }
+	return checkedText(field, isName, "a service name; use letters, digits and _-.@, or none")
 }
 
 var releasePattern = lazy.Regexp(`^v?(1\.[1-9]\d)(\.\d+(?:[-+][\w.+-]+)?)?$`)
 
 // release takes 1.35 or v1.35.0, and stores the second.
 func release(field *string) Value {
-	return Value{Shape: Scalar, set: func(value any) error {
+	return Value{set: func(value any) error {
 		match := releasePattern().FindStringSubmatch(strings.TrimSpace(fmt.Sprint(value)))
 		if match == nil {
 			// YAML reads 1.40 as the number 1.4.

@@ -51,20 +51,21 @@ func TestAMisbehavingLibraryGivesAMessage(t *testing.T) {
 		"panic elsewhere": "ended in a crash",
 		"allocate":        "more than 1024 MiB of memory",
 	} {
-		result, err := supervisor{patience: time.Minute}.run(t.Context(), job{Path: behaviour})
+		result, err := job{Path: behaviour, Patience: time.Minute}.inReader(t.Context(), nil)
 		if err != nil {
 			result = report.Failure(err)
 		}
 		assert.Regexp(t, "is damaged.*"+says, result.Error)
 	}
-	_, err := supervisor{patience: tick}.run(t.Context(), job{Path: "loop"})
-	assert.ErrorContains(t, err, "no progress")
+	result, err := job{Path: "loop", Patience: watchInterval}.inReader(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Regexp(t, "is damaged.*no progress", result.Error)
 }
 
 func TestASlowReadGoesOnAndShowsProgress(t *testing.T) {
 	t.Parallel()
 	var terminal bytes.Buffer
-	result, err := supervisor{patience: 2 * time.Second, terminal: &terminal}.run(t.Context(), job{Path: "slow"})
+	result, err := job{Path: "slow", Patience: 2 * time.Second, ShowsProgress: true}.inReader(t.Context(), &terminal)
 	require.NoError(t, err)
 	assert.Equal(t, report.Wired, result.Verdict)
 	assert.Regexp(t, `Reading the image: [1-9]\d* MiB in \d+ s`, terminal.String())
@@ -73,8 +74,8 @@ func TestASlowReadGoesOnAndShowsProgress(t *testing.T) {
 
 func TestAnInterruptIsNotCalledDamage(t *testing.T) {
 	t.Parallel()
-	ctx, cancel := context.WithTimeout(t.Context(), tick)
+	ctx, cancel := context.WithTimeout(t.Context(), 250*time.Millisecond)
 	defer cancel()
-	_, err := supervisor{patience: time.Minute}.run(ctx, job{Path: "loop"})
+	_, err := job{Path: "loop", Patience: time.Minute}.inReader(ctx, nil)
 	assert.ErrorContains(t, err, "interrupted")
 }

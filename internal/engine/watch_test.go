@@ -32,7 +32,7 @@ func TestAVerboseRunNamesEachFileOnceAndShowsNoContent(t *testing.T) {
 
 func TestAVerboseRunNamesCommandsWithoutKubeletsFlags(t *testing.T) {
 	var log strings.Builder
-	ctx, _ := logVerbosely(t.Context(), linuxImage(t).Writable, &log)
+	ctx := logVerbosely(t.Context(), linuxImage(t).Target, &log)
 	for range 3 {
 		_, _ = process.Run(ctx, "/absent/systemctl", "show", "kubelet")
 	}

@@ -2,11 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
@@ -22,14 +25,11 @@ type verboseLog struct {
 	lastLine string
 }
 
-// logVerbosely returns the same context and target, with what is done through them logged to out.
-func logVerbosely(ctx context.Context, w *target.Writable, out io.Writer) (context.Context, *target.Writable) {
+// logVerbosely logs to out what is read from the target, and what is run under the context that it returns.
+func logVerbosely(ctx context.Context, t *target.Target, out io.Writer) context.Context {
 	log := &verboseLog{out: out, wasRead: map[string]bool{}}
-	view := *w.Target
-	view.Files = w.Files.Watching(log.read)
-	watched := *w
-	watched.Target = &view
-	return process.WithListener(ctx, log.ran), &watched
+	t.Files = t.Files.Watching(log.read)
+	return process.WithListener(ctx, log.ran)
 }
 
 // read logs a file only once, because the service is resolved several times.
@@ -58,4 +58,23 @@ func (l *verboseLog) print(line string) {
 		fmt.Fprintln(l.out, "kubeletsvc:", text.Printable(line))
 	}
 	l.lastLine = line
+}
+
+// watchDenials notes a file of the target that this user may not read, until stop is called and returns that error.
+// Checks take what they cannot read for absent, or pass over it, so their silence would then prove nothing.
+func watchDenials(t *target.Target) (stop func() error) {
+	var denied atomic.Pointer[string]
+	unwatched := t.Files
+	t.Files = unwatched.Watching(func(name string, err error) {
+		if errors.Is(err, fs.ErrPermission) {
+			denied.CompareAndSwap(nil, &name)
+		}
+	})
+	return func() error {
+		t.Files = unwatched
+		if name := denied.Load(); name != nil {
+			return fmt.Errorf("the checks need %s: %w", *name, fs.ErrPermission)
+		}
+		return nil
+	}
 }
