@@ -53,7 +53,7 @@ func (p *process) runBinary(command *syntax.BinaryCmd) Answer {
 	first := p.test(command.X)
 	goesOn := first
 	if command.Op == syntax.OrStmt {
-		goesOn = first.not()
+		goesOn = first.Not()
 	} else if first == Maybe && p.endedWithChore {
 		goesOn = Yes
 	}
@@ -70,7 +70,7 @@ func (p *process) runIf(clause *syntax.IfClause) Answer {
 	if clause.Else == nil || condition == Yes {
 		return status
 	}
-	return p.when(condition.not(), func() Answer { return p.runIf(clause.Else) })
+	return p.when(condition.Not(), func() Answer { return p.runIf(clause.Else) })
 }
 
 func (p *process) runCase(subject string, items []*syntax.CaseItem) {
@@ -81,7 +81,7 @@ func (p *process) runCase(subject string, items []*syntax.CaseItem) {
 			matches = either(matches, p.matches(subject, pattern))
 		}
 		p.when(both(isReached, matches), func() Answer { return p.runAll(item.Stmts...) })
-		isReached = both(isReached, matches.not())
+		isReached = both(isReached, matches.Not())
 	}
 }
 

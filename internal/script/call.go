@@ -2,11 +2,13 @@ package script
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
@@ -21,7 +23,7 @@ func (m *Machine) RunProgram(at pos.Origin, argv []string, environment map[strin
 	for name, value := range environment {
 		p.assign(name, value)
 	}
-	m.At = at
+	m.Begin(at)
 	p.call(argv)
 }
 
@@ -45,13 +47,21 @@ func (p *process) runCall(call *syntax.CallExpr) Answer {
 		p.assignAll(call.Assigns)
 	}
 	if body := p.functions[argv[0]]; body != nil {
-		defer func(args []string, lines []pos.Origin) { p.args, p.lines = args, lines }(p.args, p.lines)
-		defer p.finish(function)
-		p.args = slices.Concat(p.args[:1], argv[1:])
-		p.lines = nil
-		return p.runAll(body)
+		return p.callFunction(body, argv[1:])
 	}
 	return p.call(argv)
+}
+
+func (p *process) callFunction(body *syntax.Stmt, args []string) Answer {
+	outer := *p
+	p.args = slices.Concat(p.args[:1], args)
+	p.lines = nil
+	p.shadowed = map[string]expand.Variable{}
+	status := p.runAll(body)
+	p.finish(function)
+	maps.Copy(p.variables, p.shadowed)
+	p.args, p.lines, p.shadowed = outer.args, outer.lines, outer.shadowed
+	return status
 }
 
 var systemFolder = lazy.Regexp(`^(\.|(/usr|/usr/local|/opt)?/s?bin)$`)
@@ -64,10 +74,12 @@ func (p *process) call(argv []string) Answer {
 	name := path.Base(argv[0])
 	if systemFolder().MatchString(path.Dir(argv[0])) && !strings.HasPrefix(argv[0], "./") {
 		p.Program = cmp.Or(p.script, name)
-		for _, family := range []func(string, []string) (Answer, bool){
-			p.builtin, p.launcher, p.textTool, p.fileTool, p.systemTool,
-		} {
+		if status, isBuiltin := p.builtin(name, argv[1:]); isBuiltin {
+			return status
+		}
+		for _, family := range []func(string, []string) (Answer, bool){p.launcher, p.textTool, p.fileTool, p.systemTool} {
 			if status, isKnown := family(name, argv[1:]); isKnown {
+				p.isAssumed = p.isAssumed || p.isTesting && (status == Yes || p.endedWithChore)
 				return status
 			}
 		}
@@ -80,7 +92,9 @@ func (p *process) call(argv []string) Answer {
 		p.NotFound(file)
 		return No
 	}
-	return p.fork().runFile(file, argv[1:])
+	child := p.fork()
+	child.stopsAtFailure = false
+	return child.runFile(file, argv[1:])
 }
 
 var (
@@ -147,7 +161,7 @@ func (p *process) runUnknown(args []string) Answer {
 	return Maybe
 }
 
-var setsErrexit = lazy.Regexp(`(^| )[-+][a-zA-Z]*e|errexit`)
+var setsErrexit = lazy.Regexp(`(?:^| )([-+])(?:[a-zA-Z]*e|[a-zA-Z]*o errexit)`)
 
 var leavers = map[string]scope{"continue": iteration, "break": loop, "return": function, "exit": wholeShell}
 
@@ -155,6 +169,8 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 	first := cmp.Or(args...)
 	switch name {
 	case ":", "true", "trap", "shopt", "umask", "ulimit", "wait", "sleep":
+	case "echo":
+		p.echo(args)
 	case "false":
 		return No, true
 	case "test":
@@ -166,11 +182,10 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 	case "cd", "pushd", "popd":
 		p.assign("PWD", path.Clean(p.path(cmp.Or(first, Computed))))
 	case "set":
-		if setsErrexit().MatchString(strings.Join(args, " ")) {
-			p.stopsAtFailure = strings.HasPrefix(first, "-")
-		}
 		if first == "--" {
 			p.args = slices.Concat(p.args[:1], args[1:])
+		} else if option := setsErrexit().FindStringSubmatch(strings.Join(args, " ")); option != nil {
+			p.stopsAtFailure = option[1] == "-" && (p.stopsAtFailure || !p.Unsure)
 		}
 	case "shift":
 		count, _ := strconv.ParseUint(first, 10, 16) // Without a number it is 1.
@@ -193,6 +208,7 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 func (p *process) source(file string) Answer {
 	// A file such as /etc/os-release or /run/metadata/flatcar only sets variables, which are unknown as it is.
 	if p.Read(file) == Computed && !isScriptName(path.Base(file)) {
+		p.needs[""] = cmp.Or(p.missed, p.needs[""])
 		return Maybe
 	}
 	return p.runFile(file, p.args[1:])
@@ -231,7 +247,7 @@ func (p *process) launcher(name string, args []string) (status Answer, isKnown b
 		return p.fork().runShell(parseUpToOperand(args, "-o")), true
 	case "run-parts":
 		for _, file := range p.children(p.path(cmp.Or(parse(args, "-a").operands...))) {
-			p.when(answer(p.Files.IsExecutable(file)), func() Answer { return p.call([]string{file}) })
+			p.when(AnswerOf(p.Files.IsExecutable(file)), func() Answer { return p.call([]string{file}) })
 		}
 		return Yes, true
 	}

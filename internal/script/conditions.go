@@ -18,34 +18,21 @@ func both(a, b Answer) Answer {
 	return max(a, b)
 }
 
-func either(a, b Answer) Answer { return both(a.not(), b.not()).not() }
+func either(a, b Answer) Answer { return both(a.Not(), b.Not()).Not() }
 
-// decide models test and [, which go by the number of their arguments.
+// decide models test and [.
 func (p *process) decide(words ...string) Answer {
-	switch {
-	case slices.ContainsFunc(words, IsComputed):
+	if slices.ContainsFunc(words, IsComputed) {
 		return Maybe
-	case len(words) < 2:
-		return answer(len(words) == 1 && words[0] != "")
-	case words[0] == "!" && len(words) <= 4:
-		return p.decide(words[1:]...).not()
-	case len(words) == 2:
-		return p.decideUnary(words[0], words[1])
-	case len(words) > 3:
-		return Maybe
-	case words[1] == "=" || words[1] == "==" || words[1] == "!=":
-		return answer((words[0] == words[2]) == (words[1] != "!="))
 	}
-	if holds, isComparison := shell.CompareNumbers(words[0], words[1], words[2]); isComparison {
-		return answer(holds)
+	// Whoever writes == means what it does in bash.
+	if len(words) > 2 && words[len(words)-2] == "==" {
+		words[len(words)-2] = "="
 	}
-	return Maybe
+	return shell.Test(words, p.testFile)
 }
 
-func (p *process) decideUnary(operator, operand string) Answer {
-	if operator == "-n" || operator == "-z" {
-		return answer((operand == "") == (operator == "-z"))
-	}
+func (p *process) testFile(operator, operand string) Answer {
 	name := p.path(operand)
 	info, _ := p.Files.Stat(name)
 	holds, isKnown := map[string]bool{
@@ -55,14 +42,14 @@ func (p *process) decideUnary(operator, operand string) Answer {
 	if !isKnown {
 		return Maybe
 	}
-	exists := p.Has(name)
+	exists := p.Test(name)
 	if exists == No {
 		p.lacked = name
 	}
 	if exists != Yes {
 		return exists
 	}
-	return answer(holds)
+	return AnswerOf(holds)
 }
 
 // bashTest models [[ ... ]].
@@ -78,7 +65,7 @@ func (p *process) bashTest(expression syntax.TestExpr) Answer {
 		}
 		// The parser lets ! take in a following && or ||, which bash does not.
 		if _, isBinary := test.X.(*syntax.BinaryTest); !isBinary {
-			return p.bashTest(test.X).not()
+			return p.bashTest(test.X).Not()
 		}
 	case *syntax.BinaryTest:
 		left, _ := test.X.(*syntax.Word)
@@ -91,7 +78,7 @@ func (p *process) bashTest(expression syntax.TestExpr) Answer {
 		case syntax.TsMatch, syntax.TsMatchShort:
 			return p.matches(p.text(left), right)
 		case syntax.TsNoMatch:
-			return p.matches(p.text(left), right).not()
+			return p.matches(p.text(left), right).Not()
 		}
 		return p.decide(p.text(left), test.Op.String(), p.text(right))
 	}
@@ -106,5 +93,5 @@ func (p *process) matches(subject string, word *syntax.Word) Answer {
 	if err != nil || IsComputed(subject+pattern) && pattern != "*" {
 		return Maybe
 	}
-	return answer(matched)
+	return AnswerOf(matched)
 }

@@ -34,6 +34,9 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 		return
 	}
 	edit := Edit{At: m.At, What: m.what(), Path: path, After: after, IsCertain: !m.Unsure, Needs: m.missed}
+	if strings.HasSuffix(m.Files.Dir(path), "bin") {
+		m.regain(path)
+	}
 	edit.Before = m.contentOf(path)
 	hasComputedLine := IsComputed(after) && computedLine().MatchString(after)
 	edit.Applied = isCollected && !m.Unsure && !m.isHook && !hasComputedLine
@@ -63,6 +66,7 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 func (m *Machine) editUnnamed(name string) {
 	if !m.Files.IsAbs(name) || !IsComputed(name) {
 		m.Unreadable()
+		m.needMissed()
 		return
 	}
 	m.MaySupply(finding.File(m.knownFolder(name)))

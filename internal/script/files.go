@@ -76,15 +76,26 @@ func (m *Machine) Has(name string) Answer {
 		return Maybe
 	}
 	_, err := m.Files.Stat(name)
-	holdsIt := func(folder string) bool { return m.Files.IsWithin(m.key(name), folder) }
 	switch {
 	case err == nil:
 		return Yes
-	case !tree.IsAbsent(err) || m.mayHaveAnyFile || m.mayBeFolder[m.key(name)] ||
-		slices.ContainsFunc(filledAtBoot, holdsIt):
+	case !tree.IsAbsent(err) || m.mayHaveAnyFile || m.mayBeFolder[m.key(name)] || m.isFilledAtBoot(name):
 		return Maybe
 	}
 	return No
+}
+
+// Test is Has for a condition, whose outcome then depends on the file.
+func (m *Machine) Test(name string) Answer {
+	_, err := m.Files.Stat(name)
+	if errors.Is(err, tree.ErrNotCollected) && m.IsSettled(name) && !m.isFilledAtBoot(name) {
+		m.missed = name
+	}
+	return m.Has(name)
+}
+
+func (m *Machine) isFilledAtBoot(name string) bool {
+	return slices.ContainsFunc(filledAtBoot, func(folder string) bool { return m.Files.IsWithin(m.key(name), folder) })
 }
 
 // Read returns a file's text. It is Computed for a file that is absent, unsettled, large or binary.
@@ -103,7 +114,7 @@ func (m *Machine) readScript(name string) string {
 	content, err := m.Files.ReadUpTo(name, largest)
 	// A pattern such as *.sh stays computed if the profile does not list its folder.
 	isImages := func() bool { return m.IsSettled(name) || IsComputed(name) && isScriptName(m.Files.Base(name)) }
-	if errors.Is(err, tree.ErrNotCollected) && isImages() {
+	if errors.Is(err, tree.ErrNotCollected) && isImages() && !m.isFilledAtBoot(name) {
 		m.missed = name
 		if m.isLocalScript(name) {
 			m.NotInProfile = append(m.NotInProfile, name)

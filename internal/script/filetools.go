@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 )
 
@@ -50,7 +51,8 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 			}
 		})
 	case "chmod":
-		if operands := options.operands; len(operands) > 1 {
+		// A mode such as -x looks like an option.
+		if operands := slices.DeleteFunc(slices.Clone(args), chmodOption().MatchString); len(operands) > 1 {
 			p.each(operands[1:], func(file string) { p.chmod(operands[0], file) })
 		}
 	case "dd":
@@ -150,17 +152,52 @@ func (p *process) placeOne(program string, options options, source, to string) {
 	}
 }
 
+var (
+	chmodOption = lazy.Regexp(`^(--.*|-[Rcfv]+)$`)
+	modeClause  = lazy.Regexp(`([ugoa]*)([-+=])([rwxXst]*)`)
+)
+
 // chmod follows only whether a file can be run, since kubelet and kubeadm run as root.
 func (p *process) chmod(mode, file string) {
-	bits, err := strconv.ParseUint(mode, 8, 12)
-	runs := bits&0o111 != 0
-	if err != nil {
-		runs = !strings.Contains(mode, "-")
+	if !p.requires(p.Files.Exists(file)) || p.isFolder(file) {
+		return
 	}
-	isAboutRunning := err == nil || strings.Contains(mode, "x")
-	if p.requires(p.Files.Exists(file)) && isAboutRunning && !p.isFolder(file) && runs != p.Files.IsExecutable(file) {
-		p.put(file, p.Read(file), map[bool]fs.FileMode{true: 0o755, false: 0o644}[runs])
+	before := p.modeOf(file)
+	after := before&^0o111 | executeBits(mode, before)
+	runs := after&0o111 != 0
+	if runs && joinProgram().MatchString(path.Base(file)) {
+		p.regain(file)
 	}
+	if runs == p.Files.IsExecutable(file) {
+		return
+	}
+	// The overlay cannot change the mode of a file without its content, which we lack for a compiled program.
+	content := p.Read(file)
+	if runs || content != Computed || !p.lose(path.Base(file), "takes away the right to run", file) {
+		p.put(file, content, after)
+	}
+}
+
+// executeBits returns who may run a file after chmod.
+func executeBits(mode string, before fs.FileMode) fs.FileMode {
+	if bits, err := strconv.ParseUint(mode, 8, 12); err == nil {
+		return fs.FileMode(bits) & 0o111
+	}
+	bits := before & 0o111
+	for _, clause := range modeClause().FindAllStringSubmatch(mode, -1) {
+		var whose fs.FileMode
+		for _, class := range cmp.Or(clause[1], "a") {
+			whose |= map[rune]fs.FileMode{'u': 0o100, 'g': 0o010, 'o': 0o001, 'a': 0o111}[class]
+		}
+		hasX := strings.Contains(clause[3], "x") || strings.Contains(clause[3], "X") && bits != 0
+		switch operator := clause[2]; {
+		case hasX && operator != "-":
+			bits |= whose
+		case hasX || operator == "=":
+			bits &^= whose
+		}
+	}
+	return bits
 }
 
 func (p *process) writeOutputs(program string, args []string) {

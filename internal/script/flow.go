@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,20 +21,20 @@ func (m *Machine) RunShell(commands ...Command) {
 		text.WriteString(command.Text + "\n")
 		lines = append(lines, slices.Repeat([]pos.Origin{command.At}, 1+strings.Count(command.Text, "\n"))...)
 	}
-	if len(lines) > 0 {
-		m.At = lines[0]
-		m.Program = ""
-		p := m.newProcess()
-		m.Exit, m.Guards = nil, nil
-		p.runText(text.String(), lines)
-		if at := m.At; p.leaving == wholeShell {
-			m.Exit = &at
-		}
-		// kubeadm runs in the same shell, and so is found on the same PATH.
-		for folder := range strings.SplitSeq(p.variables["PATH"].Str, ":") {
-			if m.Files.IsAbs(folder) && !slices.Contains(m.SearchPath, folder) {
-				m.SearchPath = append(slices.Clip(m.SearchPath), folder)
-			}
+	if len(lines) == 0 {
+		return
+	}
+	m.Begin(lines[0])
+	m.Exit, m.Guards = nil, nil
+	p := m.newProcess()
+	p.runText(text.String(), lines)
+	if at := m.At; p.leaving == wholeShell {
+		m.Exit = &at
+	}
+	// kubeadm runs in the same shell, and so is found on the same PATH.
+	for folder := range strings.SplitSeq(p.variables["PATH"].Str, ":") {
+		if m.Files.IsAbs(folder) && !slices.Contains(m.SearchPath, folder) {
+			m.SearchPath = append(slices.Clip(m.SearchPath), folder)
 		}
 	}
 }
@@ -43,6 +44,11 @@ type process struct {
 	*Machine
 	variables map[string]expand.Variable
 	functions map[string]*syntax.Stmt
+	// shadowed holds the outer variables that the current function's local ones hide. It is nil outside functions.
+	shadowed map[string]expand.Variable
+	// needs has, for a variable, the file that a profile lacks and on which its value depends. The entry for "" is a
+	// sourced file, which may have set any variable that we do not have.
+	needs map[string]string
 	// args holds $0, $1 and so on.
 	args   []string
 	stdin  string
@@ -75,6 +81,7 @@ func (m *Machine) newProcess() *process {
 	p := &process{Machine: m, args: []string{"sh"}, stdin: Computed, stdout: &strings.Builder{}}
 	p.variables = map[string]expand.Variable{}
 	p.functions = map[string]*syntax.Stmt{}
+	p.needs = map[string]string{}
 	p.assign("PWD", "/")
 	p.assign("HOME", "/root")
 	p.assign("IFS", " \t\n")
@@ -85,8 +92,11 @@ func (m *Machine) newProcess() *process {
 func (p *process) fork() *process {
 	p.spend(stepCost * (len(p.variables) + len(p.functions)) / 8)
 	child := *p
+	child.mayLeave = nothing
 	child.variables = maps.Clone(p.variables)
 	child.functions = maps.Clone(p.functions)
+	child.shadowed = maps.Clone(p.shadowed)
+	child.needs = maps.Clone(p.needs)
 	return &child
 }
 
@@ -114,40 +124,73 @@ func (p *process) runAll(statements ...*syntax.Stmt) Answer {
 		return Maybe
 	}
 	status, mayHaveLeft := Yes, p.mayLeave
+	inherited, missed := p.missed, p.missed
 	for _, statement := range statements {
 		if p.leaving != nothing || !p.spend(stepCost) {
 			break
 		}
-		p.missed = ""
 		if line := int(statement.Pos().Line()); line > 0 && line <= len(p.lines) {
 			p.At = p.lines[line-1]
 		}
-		p.Unsure = p.Unsure || p.mayLeave != nothing
-		p.endedWithChore = false
-		status = p.runRedirected(statement)
-		_, isSimple := statement.Cmd.(*syntax.CallExpr)
-		if statement.Negated {
-			status, p.endedWithChore = status.not(), false
-		} else if status == No && isSimple && p.stopsAtFailure && !p.isTesting {
-			p.mayLeave = wholeShell
+		p.missed = inherited
+		status = p.runStatement(statement)
+		missed = cmp.Or(p.missed, missed)
+		if p.mayLeave != nothing {
+			// Whether the later statements run depends on what this one depends on.
+			inherited = cmp.Or(inherited, p.missed)
 		}
 		if p.depth == 1 {
 			p.passGuard()
 		}
 	}
+	p.missed = missed
 	if p.mayLeave > mayHaveLeft {
 		return Maybe // The list may have ended early, with another status.
 	}
 	return status
 }
 
+func (p *process) runStatement(statement *syntax.Stmt) Answer {
+	p.Unsure = p.Unsure || p.mayLeave != nothing
+	p.endedWithChore = false
+	if statement.Background {
+		p.fork().runRedirected(statement)
+		return Yes
+	}
+	status := p.runRedirected(statement)
+	switch {
+	case statement.Negated:
+		p.endedWithChore = false
+		return status.Not()
+	case status != No || !p.stopsAtFailure || p.isTesting || !isOneCommand(statement.Cmd):
+	case p.lacked != "" && p.depth > 1:
+		// The boot may create the file, so the rest of the script may still run.
+		p.mayLeave = wholeShell
+	default:
+		p.leave(wholeShell, No)
+	}
+	return status
+}
+
+// isOneCommand reports whether set -e applies to a command as a whole, and not to those in it.
+func isOneCommand(command syntax.Command) bool {
+	switch command := command.(type) {
+	case *syntax.CallExpr, *syntax.Subshell, *syntax.TestClause:
+		return true
+	case *syntax.BinaryCmd:
+		return command.Op == syntax.Pipe
+	}
+	return false
+}
+
 // passGuard goes on after an exit such as "test -d /data || exit 1", because the boot may create what the image lacks.
+// It does the same after "mount /data && exit", because the program may fail.
 func (p *process) passGuard() {
-	if p.leaving == wholeShell && p.lacked != "" {
+	if p.leaving == wholeShell && (p.lacked != "" || p.isAssumed) {
 		p.Guards = append(p.Guards, Absent{p.At, p.lacked})
 		p.leaving = nothing
 	}
-	p.lacked = ""
+	p.lacked, p.isAssumed = "", false
 }
 
 func (p *process) runRedirected(statement *syntax.Stmt) Answer {
@@ -213,7 +256,7 @@ func (p *process) run(command syntax.Command) Answer {
 	case *syntax.ForClause:
 		p.runFor(command)
 	case *syntax.WhileClause:
-		if p.test(command.Cond...) != answer(command.Until) {
+		if p.test(command.Cond...) != AnswerOf(command.Until) {
 			p.repeat(command.Do)
 		}
 	case *syntax.TimeClause:
@@ -225,7 +268,7 @@ func (p *process) run(command syntax.Command) Answer {
 			p.functions[command.Name.Value] = command.Body
 		}
 	case *syntax.DeclClause:
-		p.assignAll(command.Args)
+		p.declare(command)
 	case *syntax.TestClause:
 		return p.bashTest(command.X)
 	case *syntax.ArithmCmd, *syntax.LetClause:

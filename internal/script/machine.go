@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -33,29 +34,18 @@ func IsComputed(text string) bool {
 }
 
 // Answer is the outcome of a test or a command.
-type Answer int
+type Answer = shell.Status
 
 // The answers.
 const (
-	Yes Answer = iota
-	No
+	Yes = shell.Success
+	No  = shell.Failure
 	// Maybe means that only the booted machine can tell.
-	Maybe
+	Maybe = shell.Unsure
 )
 
-func answer(isTrue bool) Answer {
-	if isTrue {
-		return Yes
-	}
-	return No
-}
-
-func (a Answer) not() Answer {
-	if a == Maybe {
-		return Maybe
-	}
-	return answer(a == No)
-}
+// AnswerOf returns Yes or No.
+func AnswerOf(isTrue bool) Answer { return shell.StatusOf(isTrue) }
 
 // Command is a command line. Its text may hold secrets, and is never shown.
 type Command struct {
@@ -76,7 +66,7 @@ type Edit struct {
 	IsCertain bool
 	// Applied means that the overlay shows the change. Otherwise one of the Unknowns stands for it.
 	Applied bool
-	// Needs is a file that the command reads and that a profile lacks, or "".
+	// Needs is a file that a profile lacks, and on which the command or its condition depends. It may be "".
 	Needs string
 }
 
@@ -94,9 +84,12 @@ type Machine struct {
 	Missing  []Absent
 	// Exit is the command that is sure to end the shell of the latest RunShell, or nil.
 	Exit *pos.Origin
-	// Guards lists the commands that end that shell unless a file has appeared by then.
+	// Guards lists the commands that end that shell unless a file has appeared by then. One without a path ends it
+	// unless a program in its condition fails.
 	Guards []Absent
-	// NotInProfile lists the scripts that could not be followed, because the target is a profile without their text.
+	// Losses lists the programs of a join that the commands have put out of use.
+	Losses []Loss
+	// NotInProfile lists the files that a profile lacks, and that are scripts or decide a change to kubelet's service.
 	NotInProfile []string
 
 	// Where says in what the commands are written, as in "preKubeadmCommands".
@@ -115,12 +108,14 @@ type Machine struct {
 	mayHaveAnyFile bool
 	// isHook means that nothing is applied, and that only scripts are read.
 	isHook bool
-	// missed is the latest file that the current statement has asked of a profile in vain.
+	// missed is the latest file that the current statement, or a condition round it, has asked of a profile in vain.
 	missed string
 	// emptied is the file that the current command's > has opened.
 	emptied string
 	// lacked is a file that the current command has tested for or called in vain.
 	lacked string
+	// isAssumed means that a condition of the current command holds only because we take a program to succeed.
+	isAssumed bool
 	// failures counts the changes that the overlay has refused, as the real file system would.
 	failures int
 	// work counts the bytes that commands have handled.
@@ -141,10 +136,23 @@ func ForHooks(t *target.Target) *Machine {
 	return m
 }
 
+// Begin starts a command that shares nothing with those before it.
+func (m *Machine) Begin(at pos.Origin) { m.At, m.Program, m.missed = at, "", "" }
+
 // MayChange records that the current command addresses the subjects, with a result that we cannot work out.
 func (m *Machine) MayChange(subjects ...finding.Subject) {
 	unknown := m.unknown()
 	unknown.Changes = including(unknown.Changes, subjects)
+	if slices.Contains(subjects, finding.KubeletService) {
+		m.needMissed()
+	}
+}
+
+// needMissed records that the prediction cannot do without the file that a profile lacks, if the command missed one.
+func (m *Machine) needMissed() {
+	if m.missed != "" {
+		m.NotInProfile = append(m.NotInProfile, m.missed)
+	}
 }
 
 // MaySupply records that the current command may create the subjects.

@@ -18,7 +18,7 @@ var (
 		gawk diff cmp base64 xxd od jq basename dirname readlink realpath ls stat file id whoami uname arch nproc getconf
 		which seq printenv md5sum sha1sum sha256sum sha512sum df du free ps pgrep pidof uptime dmesg journalctl
 		lsb_release lsblk blkid findmnt mountpoint lscpu lsmod lspci dmidecode systemd-detect-virt cloud-init ip ifconfig
-		route ethtool ping nc ss netstat dig host nslookup getent service rc-service apt-cache dpkg-query kubectl kubelet
+		route ethtool ping nc ss netstat dig host nslookup getent apt-cache dpkg-query kubectl kubelet
 		helm ctr crictl containerd runc docker podman nerdctl`)
 	// A chore is taken to succeed where && follows it.
 	chores = strings.Fields(`logger udevadm modprobe rmmod depmod ldconfig sync hostname hostnamectl timedatectl
@@ -36,6 +36,12 @@ func (p *process) systemTool(name string, args []string) (status Answer, isKnown
 	switch name {
 	case "systemctl":
 		return p.systemctl(options), true
+	case "service", "rc-service":
+		if len(operands) > 1 {
+			p.Control(operands[1], operands[0])
+		}
+		p.print(Computed + "\n")
+		return Maybe, true
 	case "rc-update":
 		for _, service := range operands {
 			p.MayChange(finding.Service(service))
@@ -51,7 +57,7 @@ func (p *process) systemTool(name string, args []string) (status Answer, isKnown
 	case "mount", "umount":
 		p.mount(args, operands)
 	case "swapoff":
-		p.when(either(answer(options.has("-a", "--all")), Maybe), func() Answer {
+		p.when(either(AnswerOf(options.has("-a", "--all")), Maybe), func() Answer {
 			p.Put(SwapsFile, "")
 			return Yes
 		})
@@ -92,8 +98,6 @@ func (p *process) mount(args, operands []string) {
 var (
 	installVerbs = strings.Fields("install reinstall localinstall downgrade add in")
 	removeVerbs  = strings.Fields("remove purge erase del")
-	// packageName matches the start of kubelet=1.34.3, kubelet_1.34.3_amd64.deb or containerd-2.1.0.tar.gz.
-	packageName = lazy.Regexp(`kube(let|adm)|kubernetes-(node|server)|containerd|cri-?o|(cri-)?dockerd?|zram|swap`)
 )
 
 // managePackages looks only at the packages that are named. A general upgrade keeps kubelet's minor version, because
@@ -104,21 +108,32 @@ func (p *process) managePackages(options options) {
 	if installs {
 		p.MaySupply(finding.AnyFile)
 	}
-	if installs || slices.Contains(removeVerbs, verb) {
-		for _, name := range options.operands {
+	removes := slices.Contains(removeVerbs, verb) || options.has("-r", "-P", "-e", "--remove", "--purge", "--erase")
+	for _, name := range options.operands {
+		switch {
+		case installs:
 			p.bring(name)
+		case removes:
+			// To remove a runtime or a swap service may put a fault right, but kubelet's package brings nothing then.
+			if !strings.HasPrefix(name, "kube") {
+				p.bring(name)
+			}
+			p.lose(name, "removes the package of", "")
 		}
 	}
 }
 
 // bring reports what a package or an archive of this name replaces.
 func (p *process) bring(name string) {
-	switch program := strings.ReplaceAll(packageName().FindString(path.Base(name)), "cri-o", "crio"); program {
+	p.regain(name)
+	switch program := programIn(name); program {
 	case "":
 	case "zram", "swap":
 		p.MayChange(finding.Swap)
 	case "kubelet", "kubeadm", "kubernetes-node", "kubernetes-server":
 		p.MayChange(finding.Program("kubelet"), finding.Program("kubeadm"), finding.KubeletService)
+	case "cri-docker":
+		p.MayChange(finding.Program("cri-dockerd"), finding.Service(program))
 	default:
 		p.MayChange(finding.Program(program), finding.Service(program))
 	}
@@ -136,17 +151,21 @@ var (
 func (p *process) systemctl(options options) Answer {
 	verb := cmp.Or(options.operands...)
 	switch verb {
-	case "daemon-reload", "stop":
+	case "daemon-reload":
 	case "set-environment", "unset-environment", "import-environment":
 		p.MayChange(finding.Service(""))
-	case "enable", "reenable", "disable", "mask", "unmask", "start", "restart", "edit", "revert", "link", "preset":
+	case "enable", "reenable", "disable", "mask", "unmask", "start", "restart", "stop", "edit", "revert", "link", "preset":
 		for _, unit := range options.operands[1:] {
 			if path.Ext(unit) == "" {
 				unit += ".service"
 			}
 			p.changeUnit(verb, unit)
-			if strings.HasSuffix(verb, "start") || verb == "enable" && options.has("--now") {
+			switch {
+			case strings.HasSuffix(verb, "start"), verb == "enable" && options.has("--now"):
+				p.Control("start", unit)
 				p.startUnit(unit)
+			case verb == "stop", options.has("--now") && (verb == "disable" || verb == "mask"):
+				p.Control("stop", unit)
 			}
 		}
 	default:
@@ -161,7 +180,8 @@ func (p *process) changeUnit(verb, unit string) {
 	info, _ := p.Files.Lstat(own)
 	links, _ := p.Files.Glob(ownUnits + "/*/" + unit)
 	switch {
-	case strings.HasSuffix(verb, "start"), verb == "enable" && len(links) > 0, verb == "unmask" && info.Link != tree.Null:
+	case strings.HasSuffix(verb, "start"), verb == "stop":
+	case verb == "enable" && len(links) > 0, verb == "unmask" && info.Link != tree.Null:
 	case strings.Contains(unit, "swap"):
 		p.MayChange(finding.Swap)
 	case p.Unsure || IsComputed(unit) || path.IsAbs(unit):

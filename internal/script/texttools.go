@@ -22,8 +22,6 @@ var (
 func (p *process) textTool(name string, args []string) (status Answer, isKnown bool) {
 	options := parse(args, "")
 	switch {
-	case name == "echo":
-		p.echo(args)
 	case name == "printf" && len(args) > 0 && !fancyFormat().MatchString(args[0]):
 		p.printf(args[0], args[1:])
 	case name == "cat" && len(options.given) == 0:
@@ -77,6 +75,7 @@ func (p *process) input(files []string) string {
 		if file == "-" {
 			text.WriteString(p.stdin)
 		} else if content := p.Read(p.path(file)); content == Computed {
+			p.requires(p.Has(p.path(file)) == Yes)
 			text.WriteString(Computed + "\n")
 		} else {
 			text.WriteString(content)
@@ -153,7 +152,7 @@ func (p *process) passes(file string, tests []string) Answer {
 			return Maybe
 		case test[0] == "-name":
 			matched, _ := path.Match(operand, path.Base(file))
-			passes = both(passes, answer(matched))
+			passes = both(passes, AnswerOf(matched))
 		case test[0] == "-type":
 			passes = both(passes, p.decide("-"+operand, file))
 		case test[0] != "-print":

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"io"
 	"path"
 	"slices"
@@ -21,7 +22,7 @@ type environment struct {
 }
 
 func (e *environment) Get(name string) expand.Variable {
-	variable, isSet := e.variables[name]
+	variable := e.variables[name]
 	position, err := strconv.Atoi(name)
 	switch {
 	case name == "@" || name == "*":
@@ -30,10 +31,12 @@ func (e *environment) Get(name string) expand.Variable {
 		variable = scalar(strconv.Itoa(len(e.args) - 1))
 	case err == nil && position >= 0 && position < len(e.args):
 		variable = scalar(e.args[position])
-	case err != nil && !isSet:
+	case err != nil && !variable.Set:
 		// The environment may have any variable that the script does not set.
 		variable = scalar(Computed)
+		name = ""
 	}
+	e.missed = cmp.Or(e.needs[name], e.missed)
 	e.spend(len(variable.Str) + stepCost*len(variable.List))
 	e.sawComputed = e.sawComputed || IsComputed(variable.Str) || slices.ContainsFunc(variable.List, IsComputed)
 	return variable
@@ -56,6 +59,31 @@ func (p *process) assign(name, value string) {
 		value = Computed
 	}
 	p.variables[name] = scalar(value)
+	p.needs[name] = ""
+	if IsComputed(value) {
+		p.needs[name] = p.missed
+	}
+}
+
+// declare models export, local and their kin.
+func (p *process) declare(clause *syntax.DeclClause) {
+	isLocal := p.shadowed != nil && slices.Contains([]string{"local", "declare", "typeset"}, clause.Variant.Value)
+	for _, argument := range clause.Args {
+		if argument.Name == nil {
+			// After an option such as -g, the variables are not local.
+			isLocal = isLocal && !strings.Contains(argument.Value.Lit(), "g")
+			continue
+		}
+		name := argument.Name.Value
+		if _, isShadowed := p.shadowed[name]; isLocal && !isShadowed {
+			p.shadowed[name] = p.variables[name]
+			if argument.Naked {
+				// It keeps the outer value in dash, and loses it in bash.
+				p.assign(name, Computed)
+			}
+		}
+	}
+	p.assignAll(clause.Args)
 }
 
 func (p *process) assignAll(assignments []*syntax.Assign) {

@@ -1,9 +1,13 @@
 package powershell
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
@@ -14,6 +18,8 @@ type call struct {
 	arguments []passed
 	// input is nil unless the command is fed by a pipe.
 	input array
+	// given has the arguments by the names of their parameters, once they have been bound.
+	given map[string]value
 }
 
 type passed struct {
@@ -21,42 +27,33 @@ type passed struct {
 	is value
 }
 
-// definition is a function, with the file and the module that it came from.
-type definition struct {
-	block
-	source source
-	module *scope
+func (c call) values() array {
+	var values array
+	for _, a := range c.arguments {
+		values = append(values, a.is)
+	}
+	return values
 }
 
-// pipeInto runs a command on what the one before it gave.
-func (r *reader) pipeInto(n node, input array) {
-	switch n := n.(type) {
-	case command:
-		r.command(n, input)
-	case redirection:
-		r.redirect(n, input)
-	default:
-		r.execute(n)
+// callOf is for arguments that are plain texts, as on a command line.
+func callOf(name string, words []string) call {
+	c := call{name: name}
+	for _, word := range words {
+		next := passed{is: word}
+		if plainParameter().MatchString(word) {
+			next = passed{argument: argument{name: word}}
+		}
+		c.arguments = append(c.arguments, next)
 	}
+	return c
 }
 
-func (r *reader) redirect(n redirection, input array) {
-	takesOutput := strings.ContainsAny(n.operator[:1], ">1*")
-	if !takesOutput && !r.isCore && r.preference("erroractionpreference") == "stop" {
-		r.cannotEvaluate("a redirection that makes each line on a program's stderr end the script")
-	}
-	if file := r.evaluate(n.file); file != nil {
-		r.write(r.text(file), script.Computed, strings.HasSuffix(n.operator, ">>"))
-	}
-	if takesOutput && n.file != nil {
-		r.capture(func() { r.pipeInto(n.source, input) })
-	} else {
-		r.pipeInto(n.source, input)
-	}
-}
+var (
+	plainParameter = lazy.Regexp(`^-[A-Za-z]+$`)
+	plainName      = lazy.Regexp(`^[\w.-]{1,64}$`)
+)
 
 func (r *reader) command(n command, input array) {
-	at := r.at
 	target := r.evaluate(n.name)
 	c := call{input: input}
 	for _, a := range n.arguments {
@@ -68,30 +65,31 @@ func (r *reader) command(n command, input array) {
 			c.arguments = append(c.arguments, passed{argument{splat: true}, item})
 		}
 	}
-	if r.flow != running {
-		return
-	}
-	r.at = at
-	r.commands++
-	if body, isBlock := target.(block); isBlock {
-		r.invoke(definition{body, r.source, nil}, c, n.operator == ".", false)
-		return
-	}
-	written := r.text(target)
-	c.name = r.withoutAlias(strings.ToLower(written))
-	for in := r.scope; in != nil; in = in.parent {
-		if f, isDefined := in.functions[c.name]; isDefined {
-			r.invoke(f, c, n.operator == ".", false)
-			return
+	if written, isText := target.(string); isText {
+		c.name = r.withoutAlias(strings.ToLower(written))
+		if f, isDefined := r.lookUp(slot{r.scope, functionSlot + c.name}, true); isDefined {
+			target, c.name = f, ""
 		}
 	}
-	r.machine.Program = programName(r.files.Base(written))
+	body, isBlock := target.(*block)
+	switch {
+	case r.flow != running:
+	case isBlock:
+		r.invoke(body, c, n.operator == ".", false)
+	default:
+		r.runNamed(r.text(target), c, n.operator == ".")
+	}
+}
+
+// runNamed runs a cmdlet, a script or a program.
+func (r *reader) runNamed(written string, c call, isDotted bool) {
+	r.machine.Program = r.programName(written)
 	switch {
 	case r.cmdlet(c):
 	case strings.HasSuffix(c.name, ".ps1"):
-		r.runScript(r.findProgram(written), c, n.operator == ".")
+		r.runScript(r.findProgram(written), c, isDotted)
 	default:
-		if c.name != strings.ToLower(written) {
+		if c.name != "" && c.name != strings.ToLower(written) {
 			written = c.name
 		}
 		argv, line := r.nativeArguments(c.arguments)
@@ -100,48 +98,52 @@ func (r *reader) command(n command, input array) {
 }
 
 // programName returns a name that a report may show. Anything but a plain name may be a secret.
-func programName(name string) string {
-	if len(name) > 64 || strings.Trim(name, nameChars+".-") != "" || script.IsComputed(name) {
-		return ""
+func (r *reader) programName(path string) string {
+	if name := r.files.Base(path); !script.IsComputed(name) {
+		return plainName().FindString(name)
 	}
-	return name
+	return ""
 }
 
 // invoke runs a function, a script block or a script. One that is dotted shares its caller's scope.
-func (r *reader) invoke(f definition, c call, isDotted, isScript bool) {
-	defer r.enclose()()
-	outer, at := r.source, r.at
-	run := func() {
-		r.source = f.source
-		r.at.File = f.source.file
+func (r *reader) invoke(f *block, c call, isDotted, isScript bool) {
+	defer r.comeBackTo(r.at)
+	outer := r.scope
+	if !isDotted {
+		r.scope = &scope{cmp.Or(f.module, outer), isScript}
+	}
+	ends := []flow{returning}
+	if isScript {
+		ends = append(ends, exiting)
+	}
+	r.until(func() {
 		r.bindParameters(f.parameters, c)
-		r.deeper(func() { r.run(f.body) })
-		r.land(returning)
-		if isScript {
-			r.land(exiting)
-		}
+		r.run(f.body)
+	}, ends...)
+	if !isDotted {
+		r.spend(len(r.state) / 8)
+		maps.DeleteFunc(r.state, func(at slot, _ value) bool { return at.scope == r.scope })
 	}
-	switch {
-	case isDotted:
-		run()
-	case f.module != nil:
-		r.within(newScope(f.module, false), run)
-	default:
-		r.within(newScope(r.scope, isScript), run)
+	r.scope = outer
+}
+
+// comeBackTo restores the place of a statement after others have run within it. A jump keeps its own.
+func (r *reader) comeBackTo(at pos.Origin) {
+	if r.flow == running {
+		r.at = at
 	}
-	r.source, r.at = outer, at
 }
 
 func (r *reader) bindParameters(parameters []parameter, c call) {
-	var names, switches []string
+	var s signature
 	for _, p := range parameters {
 		if slices.Contains(p.types, "switch") {
-			switches = append(switches, p.name)
+			s.switches += " " + p.name
 		} else {
-			names = append(names, p.name)
+			s.positional += " " + p.name
 		}
 	}
-	given, rest := r.match(c, signature{positional: names, switches: switches})
+	given, rest := r.match(c, s)
 	r.state[slot{r.scope, "args"}] = r.flat(rest)
 	for _, p := range parameters {
 		v, isGiven := given[p.name]
@@ -149,7 +151,7 @@ func (r *reader) bindParameters(parameters []parameter, c call) {
 			v = r.evaluate(p.fallback)
 		}
 		for _, name := range p.types {
-			if name = strings.ReplaceAll(name, " ", ""); !strings.Contains(name, "(") {
+			if !strings.Contains(name, "(") {
 				r.declare(variable(p.name), name)
 			} else if name != "parameter(mandatory=$false)" && (!isGiven || name != "parameter(mandatory=$true)") {
 				r.cannotEvaluate("a parameter's attribute")
@@ -159,32 +161,32 @@ func (r *reader) bindParameters(parameters []parameter, c call) {
 	}
 }
 
-// signature lists a command's parameters, in lower case.
-type signature struct{ positional, named, switches []string }
+// signature lists a command's parameters in lower case, with spaces between them.
+type signature struct{ positional, named, switches string }
 
 // match binds arguments to parameters, whose names may be shortened. It also returns the arguments that are left.
 func (r *reader) match(c call, s signature) (given map[string]value, rest array) {
 	given = map[string]value{}
-	all := slices.Concat(s.positional, s.named, s.switches)
 	var unnamed array
 	for i := 0; i < len(c.arguments); i++ {
 		a := c.arguments[i]
 		written := strings.ToLower(strings.Trim(a.name, "-:"))
-		names := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !strings.HasPrefix(name, written) })
+		names := strings.Fields(s.positional + " " + s.named + " " + s.switches)
+		names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, written) })
 		if slices.Contains(names, written) {
 			names = []string{written}
 		}
 		switch {
 		case a.name == "":
 			// A splatted value that we do not know may hold any parameters.
-			if unnamed = append(unnamed, a.is); a.splat && r.isShapeless(a.is) {
+			if unnamed = append(unnamed, a.is); a.splat && isShapeless(a.is) {
 				rest = append(rest, a.is)
 			}
 		case len(names) != 1:
 			rest = append(rest, r.cannotEvaluate("a parameter that we do not know"))
 		case strings.HasSuffix(a.name, ":"):
 			given[names[0]] = a.is
-		case slices.Contains(s.switches, names[0]):
+		case slices.Contains(strings.Fields(s.switches), names[0]):
 			given[names[0]] = true
 		case i+1 < len(c.arguments) && c.arguments[i+1].name == "":
 			i++
@@ -193,72 +195,51 @@ func (r *reader) match(c call, s signature) (given map[string]value, rest array)
 			r.fail("a parameter lacks its value")
 		}
 	}
-	for _, name := range s.positional {
+	for name := range strings.FieldsSeq(s.positional) {
 		if _, isGiven := given[name]; !isGiven && len(unnamed) > 0 {
 			given[name], unnamed = unnamed[0], unnamed[1:]
 		}
 	}
-	return given, append(append(array{}, rest...), unnamed...)
+	return given, append(rest, unnamed...)
 }
 
 // runScript runs a .ps1 file.
 func (r *reader) runScript(path string, c call, isDotted bool) {
-	if body, isRead := r.loadScript(path); isRead {
-		r.invoke(definition{body, source{path, -1}, nil}, c, isDotted, true)
+	constants := map[string]string{"psscriptroot": r.files.Dir(path), "pscommandpath": path}
+	if text, isRead := r.readScript(path); isRead {
+		r.invoke(r.parse(parser{rest: text, at: pos.Origin{File: path, Line: 1}, constants: constants}), c, isDotted, true)
 	}
 }
 
-func (r *reader) loadScript(path string) (block, bool) {
-	text, isRead := r.readScript(path)
-	if !isRead {
-		return block{}, false
+// parse returns an empty block for code that we cannot read.
+func (r *reader) parse(p parser) *block {
+	r.spend(len(p.rest) / 16)
+	parsed := p.script()
+	if p.fault.Text == "" {
+		return parsed
 	}
-	return r.parse(text, source{path, -1})
-}
-
-func (r *reader) parse(text string, from source) (block, bool) {
-	r.spend(len(text) / 16)
-	parsed, fault := parse(text)
-	if fault != nil {
-		at := r.at
-		r.at.File, r.at.Line = from.file, from.lineOf(fault.line)
-		r.cannotRead(fault.what)
-		r.at = at
-	}
-	return parsed, fault == nil
+	defer r.comeBackTo(r.at)
+	r.at = p.fault.Origin
+	r.cannotRead(p.fault.Text)
+	return &block{}
 }
 
 // runText runs code that is a string, in the present scope.
 func (r *reader) runText(text string) {
-	if r.widest(text) > oneWord {
+	if widest(text) > oneWord {
 		r.cannotRead("code that is put together from values that we do not know")
 		return
 	}
-	inline := source{r.at.File, r.at.Line}
-	if body, isRead := r.parse(strings.ReplaceAll(text, "\r\n", "\n"), inline); isRead {
-		// The code sees its caller's $args, which a call would replace.
-		defer r.enclose()()
-		outer := r.source
-		r.source = inline
-		r.deeper(func() { r.run(body.body) })
-		r.land(returning)
-		r.source = outer
-	}
+	// The code sees its caller's $args, which a call would replace.
+	r.runOnItem(r.parse(parser{rest: strings.ReplaceAll(text, "\r\n", "\n"), at: r.at}), r.item)
 }
 
-// importModule makes all of a module's functions known. They keep its variables.
+// importModule runs a module in a scope of its own, which lasts.
 func (r *reader) importModule(path string) {
-	body, isRead := r.loadScript(path)
-	if !isRead {
-		return
-	}
 	global, _ := r.locate("global:_")
 	outer := r.session
-	r.scope = newScope(global.scope, true)
+	r.scope = &scope{global.scope, true}
 	r.module = r.scope
-	r.capture(func() { r.invoke(definition{body, source{path, -1}, nil}, call{}, true, true) })
-	for name, f := range r.module.functions {
-		global.scope.functions[name] = f
-	}
+	r.capture(func() { r.runScript(path, call{}, true) })
 	r.scope, r.module = outer.scope, outer.module
 }

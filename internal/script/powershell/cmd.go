@@ -1,8 +1,11 @@
 package powershell
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
@@ -11,86 +14,91 @@ func isBatchFile(name string) bool {
 	return strings.HasSuffix(name, ".cmd") || strings.HasSuffix(name, ".bat")
 }
 
+// batchFile is where lines of cmd come from. It is zero for a command line, and has no path for a template's commands.
+type batchFile struct {
+	isFile    bool
+	path      string
+	arguments []string
+}
+
+var (
+	cmdOptions = lazy.Regexp(`(?is)^[ /dsq]*/c (.*)`)
+	// batchLine matches a line with those that continue it.
+	batchLine = lazy.Regexp(`(?:.*\^\n)*.*\n`)
+	remark    = lazy.Regexp(`(?i)^[ \t@]*(rem\s|:)`)
+	percent   = lazy.Regexp(`%(~dp0|\*|[\w()]*%)?`)
+	// cmdToken matches a joining of outputs, a redirection with its file, an operator, quoted text or a character.
+	cmdToken  = lazy.Regexp(`( [12])?>&[12]|( [12])?(>>?) *("[^"]*"?|[^ &|>]*)|\|\|?|&&?|"[^"]*"?|\^?.`)
+	firstWord = lazy.Regexp(`^("[^"]*"?|[^ ]* ?)`)
+)
+
 // cmd reads the command line of cmd.exe.
 func (r *reader) cmd(line string) {
-	start := strings.Index(strings.ToLower(line), "/c ")
-	if start < 0 || strings.Trim(strings.ToLower(line[:start]), " /dsq") != "" {
+	match := cmdOptions().FindStringSubmatch(line)
+	if match == nil {
 		r.cannotRead("a command line of cmd that we do not read")
 		return
 	}
-	command := strings.TrimSpace(line[start+len("/c "):])
+	command := strings.TrimSpace(match[1])
 	// cmd drops the first and the last quote, unless the only two enclose a program's path.
 	if last := strings.LastIndex(command, `"`); strings.HasPrefix(command, `"`) && last > 0 {
 		if strings.Count(command, `"`) > 2 || r.has(r.path(command[1:last])) != script.Yes {
 			command = command[1:last] + command[last+1:]
 		}
 	}
-	r.batch(command, nil)
-}
-
-func (r *reader) batchFile(path string, arguments []string) {
-	text, isRead := r.readScript(path)
-	if !isRead {
-		return
-	}
-	outer, at := r.source, r.at
-	r.source = source{path, -1}
-	r.at.File = path
-	r.batch(text, arguments)
-	r.source, r.at = outer, at
+	r.batch(command, batchFile{})
 }
 
 // batch runs lines of cmd. It has no conditions, loops or labels.
-func (r *reader) batch(text string, arguments []string) {
-	lines := strings.Split(text, "\n")
-	for i := 0; i < len(lines) && r.flow == running; i++ {
-		r.at.Line = r.lineOf(i + 1)
-		line := strings.TrimSuffix(lines[i], "\r")
-		for strings.HasSuffix(line, "^") && i+1 < len(lines) && len(line) < maxSize {
-			i++
-			line = line[:len(line)-1] + strings.TrimSuffix(lines[i], "\r")
+func (r *reader) batch(text string, from batchFile) {
+	number := 1
+	for _, line := range batchLine().FindAllString(strings.ReplaceAll(text+"\n", "\r\n", "\n"), -1) {
+		if r.spend(1 + len(line)/16); r.flow != running {
+			return
 		}
-		line = strings.TrimLeft(line, " \t@")
-		if first, _, _ := strings.Cut(strings.ToLower(line), " "); first == "rem" || strings.HasPrefix(first, ":") {
+		if from.path != "" {
+			r.at = pos.Origin{File: from.path, Line: number}
+		}
+		number += strings.Count(line, "\n")
+		if remark().MatchString(line) {
 			continue
 		}
-		r.spend(1 + len(line)/16)
-		for _, c := range cutCommands(r.expandPercents(line, arguments)) {
-			r.branch(c.runs, func() { r.simpleCommand(c) }, func() {})
-			if r.flow == failing {
-				r.flow = running
-			}
+		line = strings.NewReplacer("^\n", "", "\n", "").Replace(line)
+		commands := cutCommands(r.expandPercents(line, from))
+		// Whether an exit beside other commands is reached, or takes effect before them, is not worked out.
+		exits := script.Maybe
+		if len(commands) == 1 {
+			exits = script.Yes
+		}
+		for _, c := range commands {
+			r.when(c.runs, func() {
+				r.until(func() {
+					if r.simpleCommand(c, from.isFile) {
+						r.when(exits, func() { r.leave(exiting) })
+					}
+				}, failing)
+			})
 		}
 	}
 }
 
-func (r *reader) expandPercents(line string, arguments []string) string {
-	var expanded strings.Builder
-	for expanded.Len() <= maxSize {
-		before, rest, found := strings.Cut(line, "%")
-		if expanded.WriteString(before); !found {
-			break
-		}
-		name, after, isClosed := strings.Cut(rest, "%")
+func (r *reader) expandPercents(line string, from batchFile) string {
+	return r.bounded(percent().ReplaceAllStringFunc(line, func(written string) string {
+		name := strings.ToLower(strings.Trim(written, "%"))
 		switch {
-		case strings.HasPrefix(rest, "~dp0") && r.isInFile():
-			expanded.WriteString(r.files.Dir(r.file) + `\`)
-			line = rest[len("~dp0"):]
-		case strings.HasPrefix(rest, "*") && r.isInFile():
-			expanded.WriteString(quote.WindowsArgs(arguments...))
-			line = rest[1:]
-		case isClosed && name == "":
-			expanded.WriteString("%")
-			line = after
-		case isClosed && strings.Trim(name, nameChars+"()") == "" && r.environment(strings.ToLower(name)) != nil:
-			expanded.WriteString(r.text(r.environment(strings.ToLower(name))))
-			line = after
-		default:
-			expanded.WriteString(r.cannotEvaluate("a % that we do not expand"))
-			line = rest
+		case r.flow != running:
+			return ""
+		case written == "%%":
+			return "%"
+		case written == "%~dp0" && from.path != "":
+			return r.files.Dir(from.path) + `\`
+		case written == "%*" && from.path != "":
+			return r.bounded(quote.WindowsArgs(from.arguments...))
+		case name != "" && r.environment(name) != nil:
+			return r.bounded(r.text(r.environment(name)))
 		}
-	}
-	return r.bounded(expanded.String())
+		return r.cannotEvaluate("a % that we do not expand")
+	}))
 }
 
 // simple is one command of a line.
@@ -108,62 +116,38 @@ type redirected struct {
 
 // cutCommands cuts a line at &, &&, | and ||, and takes out its redirections.
 func cutCommands(line string) []simple {
-	var commands []simple
+	commands := []simple{{runs: script.Yes}}
 	var text strings.Builder
-	next := simple{runs: script.Yes}
-	finish := func(runs script.Answer) {
-		next.text = strings.TrimLeft(text.String(), " \t@")
-		commands = append(commands, next)
-		next = simple{runs: runs}
-		text.Reset()
-	}
-	p := parser{rest: line}
-	for quoted := false; p.rest != ""; {
-		switch {
-		case quoted || p.peek() == '"':
-			quoted = quoted != (p.peek() == '"')
-			text.WriteString(p.take(1))
-		case p.accept("^"):
-			text.WriteString(p.take(1))
-		case p.accept("||"):
-			finish(script.Maybe)
-		case p.accept("&&") || p.accept("&") || p.accept("|"):
-			finish(next.runs)
-		case p.accept(" 2>&1") || p.accept(" 1>&2") || p.accept(">&2"):
-		case p.peek() == '>' || strings.HasPrefix(p.rest, " 1>") || strings.HasPrefix(p.rest, " 2>"):
-			to := redirected{stderr: p.takeAll(" 12") == " 2", appends: p.takeAll(">") == ">>"}
-			ends := " &|>"
-			if p.takeAll(" "); p.accept(`"`) {
-				ends = `"`
-			}
-			to.file = p.take(strings.IndexAny(p.rest+ends, ends))
-			p.accept(`"`)
-			next.outputs = append(next.outputs, to)
-		default:
-			text.WriteString(p.take(1))
+	for _, match := range cmdToken().FindAllStringSubmatch(line, -1) {
+		last := &commands[len(commands)-1]
+		switch token, stream, arrows, file := match[0], match[2], match[3], match[4]; {
+		case token == "||":
+			commands = append(commands, simple{runs: script.Maybe})
+			text.Reset()
+		case token == "|" || token == "&" || token == "&&":
+			commands = append(commands, simple{runs: last.runs})
+			text.Reset()
+		case arrows != "":
+			last.outputs = append(last.outputs, redirected{strings.Trim(file, `"`), arrows == ">>", stream == " 2"})
+		case token[0] == '"' || !strings.Contains(token, ">&"):
+			text.WriteString(strings.TrimPrefix(token, "^"))
+			last.text = strings.TrimLeft(text.String(), " \t@")
 		}
 	}
-	finish(script.Yes)
 	return commands
 }
 
-func (r *reader) simpleCommand(c simple) {
+// fileCommands are those of cmd that do what PowerShell's commands of the same names do.
+var fileCommands = strings.Fields("cd chdir copy del erase md mkdir move rd rmdir")
+
+// simpleCommand reports whether the command ends the lines that it is in.
+func (r *reader) simpleCommand(c simple, isInFile bool) (exits bool) {
 	words := quote.SplitWindows(c.text)
 	if r.spend(1); len(words) == 0 {
-		return
+		return false
 	}
-	_, rest, _ := strings.Cut(c.text, " ")
-	if quoted, isQuoted := strings.CutPrefix(c.text, `"`); isQuoted {
-		_, rest, _ = strings.Cut(quoted, `"`)
-	}
-	var operands []string
-	for _, word := range words[1:] {
-		if len(word) != len("/y") || word[0] != '/' {
-			operands = append(operands, word)
-		}
-	}
-	name := strings.ToLower(words[0])
-	r.machine.Program = programName(r.files.Base(words[0]))
+	name, rest := strings.ToLower(words[0]), firstWord().ReplaceAllString(c.text, "")
+	r.machine.Program = r.programName(words[0])
 	for _, to := range c.outputs {
 		content := script.Computed
 		if name == "echo" && !to.stderr {
@@ -178,36 +162,30 @@ func (r *reader) simpleCommand(c simple) {
 		r.readUnknownFile("what type prints")
 	case name == "setlocal" && rest == "":
 	case name == "exit":
-		r.flow = exiting
+		return true
 	case name == "call" && !strings.HasPrefix(rest, ":"):
-		r.deeper(func() { r.simpleCommand(simple{text: rest}) })
+		r.until(func() { exits = r.simpleCommand(simple{text: rest}, isInFile) })
+		if exits {
+			// That batch file comes back, having shared its variables and its folder with this one.
+			r.readUnknownFile("another batch file")
+		}
 	case name == "set" && isAssignment && !strings.HasPrefix(rest, "/") && isExact(variableName):
 		if last := strings.LastIndex(text, `"`); rest[0] == '"' && last >= 0 {
 			text = text[:last]
 		}
 		r.set(variable("env:"+strings.ToLower(variableName)), text)
-	case (name == "cd" || name == "chdir") && len(operands) == 1:
-		r.enter(operands[0])
-	case (name == "copy" || name == "move") && len(operands) == 2:
-		r.transfer(operands[0], operands[1], name == "move")
-	case name == "mkdir", name == "md":
-		for _, folder := range operands {
-			r.makeFolder(folder)
-		}
-	case name == "del", name == "erase", name == "rd", name == "rmdir":
-		for _, file := range operands {
-			r.touch().Remove(r.change(file))
-		}
+	case slices.Contains(fileCommands, name):
+		isOption := func(word string) bool { return len(word) == len("/y") && word[0] == '/' }
+		r.cmdlet(callOf(r.withoutAlias(name), slices.DeleteFunc(words[1:], isOption)))
 	case name == "if", name == "for", name == "goto", name == "setlocal", strings.HasPrefix(name, "("):
 		r.cannotRead("a condition, loop or block of cmd", words...)
 		// We cannot tell which of the later lines run.
-		r.departures = append(r.departures, departure{exiting, r.copyState(), r.at})
+		r.when(script.Maybe, func() { r.leave(exiting) })
 	default:
-		r.runProgram(words[0], r.split(rest), rest)
-		isInBatchFile := r.isInFile() && isBatchFile(r.files.Program(r.file))
-		if isInBatchFile && isBatchFile(r.files.Program(r.findProgram(words[0]))) {
-			// It shares its variables and its folder with this one, and without call it never comes back.
-			r.readUnknownFile("another batch file")
-		}
+		r.runProgram(words[0], splitLine(rest), rest)
+		// Without call, another batch file never comes back.
+		path := r.findProgram(words[0])
+		return isInFile && isBatchFile(r.files.Program(path)) && r.has(path) != script.No
 	}
+	return false
 }

@@ -14,7 +14,7 @@ const aliases = `add-content ac|copy-item copy cp cpi|foreach-object % foreach|g
 	get-wmiobject gwmi|import-module ipmo|invoke-expression iex|invoke-restmethod irm|invoke-webrequest iwr|
 	measure-object measure|mkdir md|move-item mi move mv|new-item ni|remove-item del erase rd ri rm rmdir|
 	select-object select|select-string sls|set-itemproperty sp|set-location cd chdir sl|sort-object sort|
-	start-process saps start|start-sleep sleep|tee-object tee|where-object ? where|write-output echo write`
+	start-process saps start|start-sleep sleep|where-object ? where|write-output echo write`
 
 // desktopAliases hide programs of the same name in Windows PowerShell, and are gone in later versions.
 const desktopAliases = "|invoke-webrequest curl wget|set-content sc"
@@ -44,86 +44,88 @@ var (
 		test-netconnection`)
 	// filters change nothing, and give something made of their input.
 	filters = strings.Fields(`compare-object convertfrom-json convertto-json format-list format-table measure-object
-		out-string select-object sort-object split-path where-object foreach-object`)
+		out-string select-object sort-object split-path where-object foreach-object write-output`)
 	// fileInquiries change nothing, and give files or what is in them.
 	fileInquiries = strings.Fields("get-acl get-childitem get-filehash get-item resolve-path select-string")
 )
 
+// signatures has the cmdlets whose arguments we bind.
+var signatures = map[string]signature{
+	"add-content":       {"path value", "literalpath encoding", "force nonewline"},
+	"copy-item":         {"path destination", "literalpath", "force recurse"},
+	"get-content":       {"path", "literalpath encoding", "raw"},
+	"import-module":     {"name", "", "force disablenamechecking global"},
+	"invoke-expression": {"command", "", ""},
+	"join-path":         {"path childpath", "", ""},
+	"mkdir":             {"path", "", "force"},
+	"move-item":         {"path destination", "literalpath", "force"},
+	"new-item":          {"path", "itemtype type name value target", "force"},
+	"out-file":          {"filepath", "path literalpath encoding", "append force nonewline"},
+	"remove-item":       {"path", "literalpath", "force recurse"},
+	"set-content":       {"path value", "literalpath encoding", "force nonewline"},
+	"set-location":      {"path", "literalpath", ""},
+	"start-process":     {"filepath argumentlist", "args windowstyle", "wait nonewwindow passthru"},
+	"test-path":         {"path", "literalpath pathtype", ""},
+	"write-error":       {"message", "category", ""},
+}
+
 // cmdlet runs one of PowerShell's own commands, and reports whether it is one that we know.
 func (r *reader) cmdlet(c call) bool {
-	switch c.name {
-	case "write-output":
-		for _, v := range append(c.values(), c.input...) {
-			r.emit(itemsOf(v)...)
-		}
-		if slices.ContainsFunc(c.arguments, func(a passed) bool { return a.name != "" }) {
-			r.cannotEvaluate("a parameter of Write-Output")
-		}
-	case "write-error":
+	s, isBound := signatures[c.name]
+	if !isBound {
+		return r.filter(c) || r.inquire(c)
+	}
+	var rest array
+	c.given, rest = r.match(c, signature{s.positional, s.named + " erroraction ea", s.switches + " verbose confirm"})
+	switch {
+	case len(rest) > 0:
+		r.emit(r.cannotRead("arguments of "+c.name+" that we do not know", r.texts(c.values())...))
+	case r.flow != running:
+	case c.name == "write-error":
 		r.complain(c, "it reports an error")
-	case "set-strictmode", "export-modulemember":
-		r.cannotEvaluate("the command " + c.name)
-	case "invoke-expression":
-		if given, isBound := r.bind(c, "command", "", ""); isBound {
-			for _, code := range append(itemsOf(given["command"]), c.input...) {
-				r.runText(r.text(code))
-			}
+	case c.name == "invoke-expression":
+		for _, code := range append(c.items("command"), c.input...) {
+			r.runText(r.text(code))
 		}
-	case "import-module":
-		if given, isBound := r.bind(c, "name", "", "force disablenamechecking global"); isBound {
-			// A module of Windows only defines commands, which we judge when they are called.
-			if name := r.text(given["name"]); strings.ContainsAny(name, `/\`) || !isExact(name) {
-				r.importModule(r.path(name))
-			}
+	case c.name == "import-module":
+		// A module of Windows only defines commands, which we judge when they are called.
+		if name := r.text(c.given["name"]); strings.ContainsAny(name, `/\`) || !isExact(name) {
+			r.importModule(r.path(name))
 		}
-	case "start-process":
+	case c.name == "start-process":
 		r.startProcess(c)
 	default:
-		return r.filter(c) || r.fileCmdlet(c) || r.inquire(c)
+		r.fileCmdlet(c)
 	}
 	return true
 }
 
-func (c call) values() array {
-	var values array
-	for _, a := range c.arguments {
-		values = append(values, a.is)
+// items returns what is given to any of the parameters.
+func (c call) items(parameters ...string) array {
+	var items array
+	for _, name := range parameters {
+		items = append(items, itemsOf(c.given[name])...)
 	}
-	return values
+	return items
 }
 
-// bind matches a cmdlet's arguments. With one that we do not know, we cannot tell what the cmdlet does.
-func (r *reader) bind(c call, positional, named, switches string) (map[string]value, bool) {
-	given, rest := r.match(c, signature{
-		strings.Fields(positional), strings.Fields(named + " erroraction ea"), strings.Fields(switches + " verbose confirm"),
-	})
-	if len(rest) > 0 {
-		r.emit(r.cannotRead("arguments of "+c.name+" that we do not know", r.texts(c.values())...))
-	}
-	if literal, isGiven := given["literalpath"]; isGiven {
-		given["path"] = literal
-	}
-	return given, len(rest) == 0 && r.flow == running
-}
+func (c call) isOn(parameter string) bool { return truth(c.given[parameter]) == script.Yes }
 
 // complain reports an error that ends the script only if the error action says so.
 func (r *reader) complain(c call, reason string) {
-	action := r.preference("erroractionpreference")
-	for i, a := range c.arguments {
-		if name := strings.ToLower(strings.Trim(a.name, "-:")); name == "ea" || strings.HasPrefix(name, "errora") {
-			action = strings.ToLower(r.text(cmp.Or(a.is, c.arguments[min(i+1, len(c.arguments)-1)].is)))
-		}
-	}
 	r.noteFailure(reason)
-	if !slices.Contains([]string{"", "stop", "continue", "silentlycontinue", "ignore"}, action) {
+	switch cmp.Or(strings.ToLower(r.text(c.items("erroraction", "ea"))), r.preference("erroractionpreference")) {
+	case "", "continue", "silentlycontinue", "ignore":
+	case "stop":
+		r.leave(throwing)
+	default:
 		r.cannotEvaluate("an error action")
 	}
-	r.raiseIf(action == "stop")
 }
 
 // filter evaluates ForEach-Object and Where-Object with one script block.
 func (r *reader) filter(c call) bool {
-	body, isBlock := collapse(c.values()).(block)
+	body, isBlock := collapse(c.values()).(*block)
 	if !isBlock || c.input == nil || c.name != "foreach-object" && c.name != "where-object" {
 		return false
 	}
@@ -132,8 +134,8 @@ func (r *reader) filter(c call) bool {
 			r.runOnItem(body, item)
 			return
 		}
-		keeps := r.truth(collapse(r.capture(func() { r.runOnItem(body, item) })))
-		r.branch(keeps, func() { r.emit(item) }, func() {})
+		keeps := truth(collapse(r.capture(func() { r.runOnItem(body, item) })))
+		r.when(keeps, func() { r.emit(item) })
 	})
 	return true
 }
@@ -142,11 +144,18 @@ func (r *reader) filter(c call) bool {
 func (r *reader) inquire(c call) bool {
 	isOfVariable := strings.HasPrefix(strings.ToLower(r.text(collapse(c.values()[:min(1, len(c.arguments))]))), "env:")
 	fromMachine := !slices.ContainsFunc(c.input, func(v value) bool {
-		return !r.isShapeless(v) || r.widest(r.text(v)) == anything
+		return !isShapeless(v) || widest(r.text(v)) == anything
 	})
 	switch {
 	case slices.Contains(silentCmdlets, c.name):
 		return true
+	case c.name == "write-output" && !slices.ContainsFunc(c.arguments, func(a passed) bool { return a.name != "" }):
+		for _, v := range append(c.values(), c.input...) {
+			r.emit(itemsOf(v)...)
+		}
+		return true
+	case c.name == "set-strictmode", c.name == "export-modulemember":
+		r.cannotEvaluate("the command " + c.name)
 	case slices.Contains(inquiries, c.name), slices.Contains(filters, c.name) && len(c.input) > 0 && fromMachine:
 		r.emit(r.unknown("$("+c.name+")", someText))
 	case slices.Contains(fileInquiries, c.name) && !isOfVariable:
@@ -172,18 +181,13 @@ func (r *reader) inquire(c call) bool {
 
 // startProcess joins its arguments with spaces, and quotes none.
 func (r *reader) startProcess(c call) {
-	given, isBound := r.bind(c, "filepath argumentlist", "args windowstyle", "wait nonewwindow passthru")
-	if !isBound {
-		return
-	}
-	if r.truth(given["wait"]) != script.Yes {
+	if !c.isOn("wait") {
 		r.cannotEvaluate("a program that is not waited for")
 	}
-	line := strings.Join(r.texts(slices.Concat(itemsOf(given["argumentlist"]), itemsOf(given["args"]))), " ")
-	program := r.text(given["filepath"])
-	r.machine.Program = programName(r.files.Base(program))
-	r.capture(func() { r.runProgram(program, r.split(line), line) })
-	if given["passthru"] != nil {
+	program, line := r.text(c.given["filepath"]), r.text(c.items("argumentlist", "args"))
+	r.machine.Program = r.programName(program)
+	r.capture(func() { r.runProgram(program, splitLine(line), line) })
+	if c.isOn("passthru") {
 		r.emit(r.unknown("$(start-process)", someText))
 	}
 }

@@ -12,7 +12,7 @@ func (r *reader) evaluate(n node) value {
 		return nil
 	}
 	switch n := n.(type) {
-	case nil, int, string:
+	case nil, int, string, *block:
 		return n
 	case variable:
 		return r.weigh(r.get(n))
@@ -23,25 +23,18 @@ func (r *reader) evaluate(n node) value {
 	case parentheses:
 		return r.evaluate(n.inner)
 	case subexpression:
-		at := r.at
+		defer r.comeBackTo(r.at)
 		items := r.capture(func() { r.run(n.body) })
-		if r.flow == running {
-			r.at = at
-		}
 		if n.asArray {
 			return items
 		}
 		return collapse(items)
 	case assignment:
 		return r.assignment(n)
-	case block:
-		return n
 	case typeName:
 		return r.cannotEvaluate("a type")
 	case cast:
 		return r.convert(n.to, r.evaluate(n.operand))
-	case unary:
-		return r.unary(n.operator, r.evaluate(n.operand))
 	case binary:
 		if n.operator == "-and" || n.operator == "-or" {
 			return r.logic(n)
@@ -52,8 +45,6 @@ func (r *reader) evaluate(n node) value {
 			return r.static(string(class), n, r.evaluateAll(n.arguments))
 		}
 		return r.member(r.evaluate(n.target), n, r.evaluateAll(n.arguments))
-	case index:
-		return r.index(r.evaluate(n.target), r.evaluate(n.at))
 	case unsupported:
 		result := r.cannotEvaluate(n.what)
 		r.mayRun(r.evaluateAll(n.parts))
@@ -73,24 +64,19 @@ func (r *reader) evaluateAll(nodes []node) array {
 // mayRun follows the script blocks among some values, which are handed to something that may run them.
 func (r *reader) mayRun(values array) {
 	for _, v := range values {
-		if b, isBlock := v.(block); isBlock {
-			r.repeat(func() { r.runOnItem(b, r.unknown("$_", anything)) })
+		if b, isBlock := v.(*block); isBlock {
+			r.each(r.unknown("$_", anything), func(item value) { r.runOnItem(b, item) })
 		}
 	}
 }
 
 // runOnItem runs a script block in the present scope, with $_ set.
-func (r *reader) runOnItem(b block, item value) {
-	defer r.enclose()()
-	current := slot{r.scope, "_"}
-	outer, wasSet := r.state[current]
-	r.state[current] = item
-	r.deeper(func() { r.run(b.body) })
-	r.land(returning)
-	delete(r.state, current)
-	if wasSet {
-		r.state[current] = outer
-	}
+func (r *reader) runOnItem(b *block, item value) {
+	defer r.comeBackTo(r.at)
+	outer := r.item
+	r.item = item
+	r.until(func() { r.run(b.body) }, returning)
+	r.item = outer
 }
 
 func (r *reader) expand(parts template) string {
@@ -115,34 +101,16 @@ func (r *reader) assignment(a assignment) value {
 }
 
 func (r *reader) logic(b binary) value {
-	left := r.truth(r.evaluate(b.left))
-	decisive := answer(b.operator == "-or")
-	if left == decisive {
-		return r.boolean(left)
+	left, right := truth(r.evaluate(b.left)), script.Maybe
+	decisive, goesOn := script.No, left
+	if b.operator == "-or" {
+		decisive, goesOn = script.Yes, left.Not()
 	}
-	right := script.Maybe
-	test := func() { right = r.truth(r.evaluate(b.right)) }
-	if left != script.Maybe {
-		test()
-	} else if r.branch(script.Maybe, test, func() {}); right != decisive {
-		right = script.Maybe
+	r.when(goesOn, func() { right = truth(r.evaluate(b.right)) })
+	if goesOn == script.Yes || right == decisive {
+		return boolean(right)
 	}
-	return r.boolean(right)
-}
-
-func (r *reader) unary(operator string, operand value) value {
-	number, isNumber := operand.(int)
-	switch {
-	case operator == "-not" && r.truth(operand) == script.Maybe:
-		return r.boolean(script.Maybe)
-	case operator == "-not":
-		return r.truth(operand) == script.No
-	case operator == "-" && isNumber:
-		return -number
-	case operator == "-join":
-		return r.operate(operator, operand, "")
-	}
-	return r.cannotEvaluate("an operator that we do not evaluate")
+	return boolean(left)
 }
 
 func arrayOf(texts []string) array {
@@ -157,12 +125,12 @@ func (r *reader) convert(to string, v value) value {
 	switch {
 	case to == "void":
 		return nil
-	case to == "string" && r.isShapeless(v):
+	case to == "string" && isShapeless(v):
 		return v
 	case to == "string":
 		return r.text(v)
 	case to == "bool" || to == "switch":
-		return r.boolean(r.truth(v))
+		return boolean(truth(v))
 	case strings.HasPrefix(to, "io.") || strings.Contains(to, "scriptblock") || strings.Contains(to, "wmi"):
 		return r.cannotRead("a conversion to an object of .NET")
 	}
@@ -171,11 +139,11 @@ func (r *reader) convert(to string, v value) value {
 
 func (r *reader) index(target, at value) value {
 	i, isNumber := at.(int)
-	if r.isShapeless(target) {
+	if isShapeless(target) {
 		return target
 	}
 	items, isArray := target.(array)
-	if !isNumber || !isArray || slices.ContainsFunc(items, r.isShapeless) {
+	if !isNumber || !isArray || slices.ContainsFunc(items, isShapeless) {
 		return r.cannotEvaluate("an index")
 	}
 	if i < 0 {

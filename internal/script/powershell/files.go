@@ -21,7 +21,7 @@ func driveOf(path string) string {
 
 // path makes a name absolute, in the form that the machine takes. What we cannot tell of it is script.Computed.
 func (r *reader) path(name string) string {
-	name = r.forMachine(name)
+	name = forMachine(name)
 	for _, wildcard := range []string{"*", "?", "[", "~"} {
 		name = strings.ReplaceAll(name, wildcard, script.Computed)
 	}
@@ -78,17 +78,22 @@ func (r *reader) read(path string, missing func(reason string)) (content string,
 	return content, true
 }
 
-// readText returns a file's text, or nil.
-func (r *reader) readText(name string, missing func(reason string)) value {
-	content, exists := r.read(r.path(name), missing)
+// getContent gives a file's text whole, or line by line.
+func (r *reader) getContent(c call, path string) {
+	content, _ := r.read(path, func(reason string) { r.complain(c, reason) })
 	content = strings.TrimPrefix(content, "\ufeff")
-	switch {
-	case !exists:
-		return nil
+	switch encoding := strings.ToLower(r.text(c.given["encoding"])); {
+	case content == "":
 	case content == script.Computed || !isKnown(content) || len(content) > maxSize:
-		return r.readUnknownFile("a file whose text we do not know")
+		r.emit(r.readUnknownFile("a file whose text we do not know"))
+	case encoding != "" && encoding != "ascii" && encoding != "utf8":
+		r.emit(r.cannotEvaluate("a file's encoding"))
+	case c.isOn("raw"):
+		r.emit(content)
+	default:
+		content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
+		r.emit(arrayOf(strings.Split(strings.TrimSuffix(content, "\n"), "\n"))...)
 	}
-	return content
 }
 
 func (r *reader) readScript(path string) (string, bool) {
@@ -121,15 +126,9 @@ func (r *reader) write(name, content string, appends bool) {
 	if folder := r.files.Dir(r.path(name)); r.service.Program != "" && r.has(folder) == script.No {
 		r.fail("it writes to the folder " + folder + ", which does not exist")
 	} else if appends {
-		r.touch().Append(r.change(name), r.forMachine(content))
+		r.touch().Append(r.change(name), forMachine(content))
 	} else {
-		r.touch().Put(r.change(name), r.forMachine(content))
-	}
-}
-
-func (r *reader) makeFolder(name string) {
-	if r.has(r.path(name)) != script.Yes {
-		r.touch().Mkdir(r.change(name))
+		r.touch().Put(r.change(name), forMachine(content))
 	}
 }
 
@@ -148,130 +147,80 @@ func (r *reader) transfer(from, to string, moves bool) {
 	}
 }
 
-// fileCmdlet runs a cmdlet that takes paths, and reports whether the call is of one.
-func (r *reader) fileCmdlet(c call) bool {
-	positional, named, switches := "path", "literalpath", "force recurse"
-	switch c.name {
-	case "get-content":
-		named, switches = "literalpath encoding", "raw"
-	case "set-content", "add-content":
-		positional, named, switches = "path value", "literalpath encoding", "force nonewline"
-	case "out-file", "tee-object":
-		positional, named, switches = "filepath", "path literalpath encoding", "append force nonewline"
-	case "new-item":
-		named = "itemtype type name value target"
-	case "copy-item", "move-item":
-		positional = "path destination"
-	case "join-path":
-		positional, named, switches = "path childpath", "", ""
-	case "test-path":
-		named = "literalpath pathtype"
-	case "remove-item", "mkdir", "set-location":
-	default:
-		return false
-	}
-	given, isBound := r.bind(c, positional, named, switches)
-	names := r.texts(slices.Concat(itemsOf(given["path"]), itemsOf(given["filepath"])))
-	if isBound && len(names) == 0 {
+// fileCmdlet runs a cmdlet that takes paths.
+func (r *reader) fileCmdlet(c call) {
+	names := r.texts(c.items("path", "literalpath", "filepath"))
+	if len(names) == 0 {
 		names = []string{r.cannotEvaluate("a path that comes through a pipe")}
 	}
 	for _, name := range names {
 		switch drive := driveOf(name); {
-		case !isBound || r.flow != running:
+		case r.flow != running:
 		case drive == "env" && c.name == "test-path" && isExact(name):
-			r.emit(r.boolean(r.truth(r.environment(strings.ToLower(strings.TrimLeft(name[len("env:"):], `/\`))))))
+			r.emit(boolean(truth(r.environment(strings.ToLower(strings.TrimLeft(name[len("env:"):], `/\`))))))
 		case strings.HasPrefix(drive, "hk") && c.name != "test-path":
 			r.editRegistry([]string{name})
 		default:
-			r.useFile(c, name, given)
+			r.useFile(c, name)
 		}
 	}
-	return true
 }
 
-func (r *reader) useFile(c call, name string, given map[string]value) {
-	isOn := func(parameter string) bool { return r.truth(given[parameter]) == script.Yes }
-	encoding := strings.ToLower(r.text(given["encoding"]))
-	switch c.name {
+func (r *reader) useFile(c call, name string) {
+	switch path := r.path(name); c.name {
 	case "get-content":
-		content := r.readText(name, func(reason string) { r.complain(c, reason) })
-		if !slices.Contains([]string{"", "ascii", "utf8"}, encoding) {
-			content = r.cannotEvaluate("a file's encoding")
-		}
-		r.emitContent(r.text(content), isOn("raw"))
-	case "set-content", "add-content", "out-file", "tee-object":
-		items := slices.Concat(itemsOf(given["value"]), c.input)
-		content := strings.Join(r.texts(items), "")
-		if !isOn("nonewline") && len(items) > 0 {
-			content = strings.Join(r.texts(items), "\r\n") + "\r\n"
+		r.getContent(c, path)
+	case "set-content", "add-content", "out-file":
+		items := r.texts(append(c.items("value"), c.input...))
+		content := strings.Join(append(items, ""), "\r\n")
+		if c.isOn("nonewline") {
+			content = strings.Join(items, "")
 		}
 		// In other encodings Windows PowerShell writes a byte-order mark, and Out-File's own is UTF-16.
-		if encoding != "ascii" && (encoding != "" || !strings.HasSuffix(c.name, "-content")) {
+		encoding := strings.ToLower(r.text(c.given["encoding"]))
+		if encoding != "ascii" && (encoding != "" || c.name == "out-file") {
 			content = script.Computed
 		}
-		r.write(name, r.bounded(content), c.name == "add-content" || isOn("append"))
-		if c.name == "tee-object" {
-			r.emit(c.input...)
-		}
+		r.write(name, r.bounded(content), c.name == "add-content" || c.isOn("append"))
 	case "new-item", "mkdir":
-		r.newItem(c, name, given)
+		r.newItem(c, r.path(strings.Join(append([]string{name}, r.texts(c.items("name"))...), `\`)))
 	case "remove-item":
 		r.touch().Remove(r.change(name))
 	case "copy-item", "move-item":
-		r.transfer(name, r.text(given["destination"]), c.name == "move-item")
+		r.transfer(name, r.text(c.given["destination"]), c.name == "move-item")
 	case "join-path":
-		child := strings.TrimLeft(r.text(given["childpath"]), `/\`)
+		child := strings.TrimLeft(r.text(c.given["childpath"]), `/\`)
 		r.emit(strings.ReplaceAll(strings.TrimRight(name, `/\`)+`\`+child, "/", `\`))
 	case "test-path":
-		exists := r.has(r.path(name))
-		if exists == script.Yes && given["pathtype"] != nil {
+		r.machine.Test(path)
+		exists := r.has(path)
+		if exists == script.Yes && c.given["pathtype"] != nil {
 			exists = script.Maybe
 		}
-		r.emit(r.boolean(exists))
+		r.emit(boolean(exists))
 	case "set-location":
-		if r.has(r.path(name)) == script.No {
-			r.complain(c, r.path(name)+" does not exist")
-		} else {
-			r.enter(name)
+		if r.has(path) == script.No {
+			r.complain(c, path+" does not exist")
+		} else if r.folder = path; r.isUnsure() || script.IsComputed(path) {
+			r.folder = ""
 		}
 	}
 }
 
-func (r *reader) enter(folder string) {
-	if r.folder = r.path(folder); r.isUnsure() || script.IsComputed(r.folder) {
-		r.folder = ""
-	}
-}
-
-// emitContent gives a file's text as Get-Content does: whole, or line by line.
-func (r *reader) emitContent(content string, whole bool) {
+func (r *reader) newItem(c call, path string) {
+	kind := strings.ToLower(r.text(c.items("itemtype", "type")))
 	switch {
-	case content == "":
-	case whole:
-		r.emit(content)
-	default:
-		content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
-		r.emit(arrayOf(strings.Split(strings.TrimSuffix(content, "\n"), "\n"))...)
-	}
-}
-
-func (r *reader) newItem(c call, name string, given map[string]value) {
-	if given["name"] != nil {
-		name += `\` + r.text(given["name"])
-	}
-	kind := strings.ToLower(r.text(given["itemtype"]) + r.text(given["type"]))
-	switch {
-	case r.truth(given["force"]) == script.No && r.has(r.path(name)) == script.Yes:
-		r.complain(c, r.path(name)+" exists already")
+	case truth(c.given["force"]) == script.No && r.has(path) == script.Yes:
+		r.complain(c, path+" exists already")
 		return
-	case c.name == "mkdir" || kind != "" && abbreviates(kind, "directory"):
-		r.makeFolder(name)
-	case abbreviates(kind, "file"):
-		r.touch().Put(r.change(name), r.forMachine(r.text(given["value"])))
+	case c.name == "mkdir" || slices.Contains([]string{"d", "dir", "directory"}, kind):
+		if r.has(path) != script.Yes {
+			r.touch().Mkdir(r.change(path))
+		}
+	case slices.Contains([]string{"", "f", "file"}, kind):
+		r.touch().Put(r.change(path), forMachine(r.text(c.given["value"])))
 	default:
-		r.touch().Put(r.change(name), script.Computed)
+		r.touch().Put(r.change(path), script.Computed)
 	}
 	r.emit(r.unknown("$(new-item)", anything))
 }
-
-func abbreviates(short, word string) bool { return strings.HasPrefix(word, short) }

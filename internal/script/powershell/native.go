@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
@@ -66,12 +67,12 @@ func hasUnquotedSpace(item string) bool {
 	return false
 }
 
-// split cuts a command line that nobody has quoted for us, so that a value with spaces may become several arguments.
-func (r *reader) split(line string) []string {
+// splitLine cuts a command line that nobody has quoted for us, so that a value with spaces may become several arguments.
+func splitLine(line string) []string {
 	argv := quote.SplitWindows(line)
 	for i, arg := range argv {
-		if r.widest(arg) > oneWord {
-			argv[i] += r.unknown("", anything)
+		if widest(arg) > oneWord {
+			argv[i] += anyValue
 		}
 	}
 	return argv
@@ -97,8 +98,12 @@ func (r *reader) findProgram(name string) string {
 	if strings.ContainsAny(name, `/\`) {
 		return r.path(name)
 	}
-	return script.Computed + `\` + r.forMachine(name)
+	return script.Computed + `\` + forMachine(name)
 }
+
+// versionQuery matches a command that only prints. To any other program, "version" may mean anything or nothing.
+var versionQuery = lazy.Regexp(`^(kube(let|adm|ctl|-proxy)|containerd(-shim-runhcs-v1)?|crictl|ctr|docker|az)` +
+	` (--version|version|--help)( |$)`)
 
 // runProgram follows a program other than a script of PowerShell.
 func (r *reader) runProgram(written string, argv []string, line string) {
@@ -106,11 +111,11 @@ func (r *reader) runProgram(written string, argv []string, line string) {
 	name := r.files.Program(path)
 	switch {
 	case r.flow != running:
-	case len(argv) > 0 && slices.Contains([]string{"--version", "version", "--help"}, argv[0]) && !isBatchFile(name):
-		r.emit(r.unknown("$("+programName(name)+")", someText))
+	case versionQuery().MatchString(name + " " + strings.Join(argv, " ")):
+		r.emit(r.unknown("$("+r.programName(name)+")", someText))
 	case r.service.IsKubelet != nil && r.service.IsKubelet(path):
 		if script.IsComputed(path) {
-			r.cannotEvaluate("where " + programName(r.files.Base(path)) + " is found")
+			r.cannotEvaluate("where " + r.programName(path) + " is found")
 			path = r.files.Base(path)
 		}
 		r.launch(append([]string{path}, argv...))
@@ -119,27 +124,26 @@ func (r *reader) runProgram(written string, argv []string, line string) {
 	case name == "cmd":
 		r.process(func() { r.cmd(line) })
 	case isBatchFile(name):
-		r.process(func() { r.batchFile(path, argv) })
+		if text, isRead := r.readScript(path); isRead {
+			r.process(func() { r.batch(text, batchFile{true, path, argv}) })
+		}
 	case r.tool(name, written, argv):
 	case r.has(path) == script.No:
 		r.touch().NotFound(path)
 		r.fail(path + " does not exist")
 	default:
-		r.emit(r.cannotRead(strings.TrimSpace("the command "+programName(r.files.Base(path))), argv...))
+		r.emit(r.cannotRead(strings.TrimSpace("the command "+r.programName(path)), argv...))
 	}
 }
 
 // process runs something in a process of its own, which inherits only the environment and the working folder.
 func (r *reader) process(run func()) {
-	defer r.enclose()()
+	defer r.comeBackTo(r.at)
 	outer, before := r.session, r.copyState()
-	r.session = session{scope: newScope(nil, true), folder: r.folder}
-	r.capture(func() { r.deeper(run) })
-	for kind := breaking; kind < stopped; kind++ {
-		r.land(kind)
-	}
+	r.session = session{scope: &scope{isScript: true}, folder: r.folder}
+	r.capture(func() { r.until(run, breaking, continuing, returning, exiting, throwing, failing) })
 	r.session, r.state = outer, before
-	r.emit(r.unknown("$(...)", anything))
+	r.emit(anyValue)
 }
 
 // powerShell reads the command line of powershell.exe or pwsh.exe.
@@ -182,16 +186,8 @@ options:
 		r.runText(strings.Join(argv, " "))
 		return
 	}
-	var c call
-	for _, arg := range argv[1:] {
-		if len(arg) > 1 && arg[0] == '-' && strings.Trim(arg[1:], letters) == "" {
-			c.arguments = append(c.arguments, passed{argument: argument{name: arg}})
-		} else {
-			c.arguments = append(c.arguments, passed{is: arg})
-		}
-	}
-	r.machine.Program = programName(r.files.Base(argv[0]))
-	r.runScript(r.path(argv[0]), c, true)
+	r.machine.Program = r.programName(argv[0])
+	r.runScript(r.path(argv[0]), callOf("", argv[1:]), true)
 }
 
 // checkPolicy notes an execution policy that may keep scripts from running. Windows Server's default lets them.

@@ -17,10 +17,14 @@ const (
 	patternCost = 100
 )
 
-// operate applies a binary operator.
+// operate applies an operator.
 func (r *reader) operate(operator string, left, right value) value {
 	result, isEvaluated := value(nil), false
 	switch operator {
+	case "-not":
+		return boolean(truth(left).Not())
+	case "[":
+		return r.index(left, right)
 	case "+":
 		result, isEvaluated = r.add(left, right)
 	case "-join":
@@ -29,7 +33,7 @@ func (r *reader) operate(operator string, left, right value) value {
 			return r.bounded(strings.Join(items, separator))
 		}
 	case "-eq", "-ne":
-		result, isEvaluated = r.compare(operator == "-eq", left, right)
+		result, isEvaluated = compare(operator == "-eq", left, right)
 	case "-replace", "-split":
 		result, isEvaluated = r.applyPattern(operator, left, itemsOf(right))
 	default:
@@ -55,8 +59,8 @@ func (r *reader) add(left, right value) (value, bool) {
 		return slices.Concat(left, itemsOf(right)), true
 	case string:
 		// It might be an array, and then the sum would have more items.
-		if r.isShapeless(left) {
-			return r.unknown("$(...)", anything), true
+		if isShapeless(left) {
+			return anyValue, true
 		}
 		return r.bounded(left + r.text(right)), true
 	}
@@ -64,16 +68,16 @@ func (r *reader) add(left, right value) (value, bool) {
 }
 
 // compare applies -eq or -ne to two texts, whose case does not count, or to null.
-func (r *reader) compare(wantsEqual bool, left, right value) (value, bool) {
+func compare(wantsEqual bool, left, right value) (value, bool) {
 	text, isText := left.(string)
 	other, bothAre := right.(string)
 	switch _, picksItems := left.(array); {
 	case picksItems:
 		return nil, false
-	case isText && right == "" && r.truth(text) == script.Yes:
+	case isText && right == "" && truth(text) == script.Yes:
 		return !wantsEqual, true
-	case r.isShapeless(left), r.isShapeless(right), isText && bothAre && !isExact(text+other):
-		return r.boolean(script.Maybe), true
+	case isShapeless(left), isShapeless(right), isText && bothAre && !isExact(text+other):
+		return boolean(script.Maybe), true
 	case isText && bothAre:
 		// Windows compares text by the rules of a language, which pass over control characters.
 		return strings.EqualFold(text, other) == wantsEqual, !strings.ContainsAny(text+other, "\x00\a\b")
@@ -126,15 +130,15 @@ func (r *reader) applyPattern(operator string, subject value, operands array) (v
 
 func (r *reader) findAll(pattern *regexp2.Regexp, text string) []*regexp2.Match {
 	var matches []*regexp2.Match
-	deadline := time.Now().Add(matchTime - r.matching)
+	began := time.Now()
 	match, err := pattern.FindStringMatch(text)
-	for ; match != nil && time.Now().Before(deadline); match, err = pattern.FindNextMatch(match) {
+	for ; match != nil && time.Since(began) < matchTime; match, err = pattern.FindNextMatch(match) {
 		matches = append(matches, match)
 	}
-	r.spend(patternCost + len(matches))
-	if r.matching = matchTime - time.Until(deadline); err != nil || r.matching >= matchTime {
+	if err != nil {
 		r.giveUp("a pattern that takes too long")
 	}
+	r.spend(patternCost + len(matches) + int(maxSteps*time.Since(began)/matchTime))
 	return matches
 }
 

@@ -1,152 +1,120 @@
 package powershell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	startOfExpression = token(``, `[$(@\['"{!,+-]|\d+($|[^A-Za-z\d])`)
+	assigner          = token(`[-+*/]?=|\+\+|--`, "")
+	redirector        = token(`[1-6*]?>>?(?:&1)?`, "")
+	caller            = token(`&|\. `, "")
+	splat             = token(`@[\w:]+`, wordEnd)
+	parameterName     = token(`-[A-Za-z_?][\w=/\\?-]*`, `:|$|[ \t\n&();{}|]`)
+	oneDash           = token(``, `-[A-Za-z_?]`)
+	// valueArgument begins an argument that is read as an expression. Any other is a bare word.
+	valueArgument = token(``, `[(@{"']|\$\(|\$(\{[^}]*\}|[$^]|[\w?:]+)([.\[]|`+wordEnd+`)|(`+wholeNumber+`)(`+wordEnd+`)`)
+)
 
 func (p *parser) atCommandEnd() bool {
-	p.skipSpace()
+	p.scan(blanks)
 	return p.rest == "" || p.isAt("\n;|)}")
 }
 
 // pipeline reads a pipeline or an assignment.
 func (p *parser) pipeline() node {
-	var elements pipeline
-	if p.startsExpression() {
-		first := p.expression(true)
-		for _, operator := range []string{"", "+", "-", "*", "/"} {
-			if p.accept(operator + "=") {
-				p.skipLines()
-				return assignment{target: first, operator: operator, value: p.statement()}
-			}
+	var line pipeline
+	if p.sees(startOfExpression) {
+		line.first = p.expression(true)
+		if operator := p.scan(assigner); operator == "++" || operator == "--" {
+			return assignment{line.first, 1, operator[:1]}
+		} else if operator != "" {
+			p.scan(blankLines)
+			return assignment{line.first, p.statement(), strings.TrimSuffix(operator, "=")}
 		}
-		for p.atRedirection() {
-			first = p.redirection(first)
+		for p.scan(blanks); p.sees(redirector); p.scan(blanks) {
+			p.redirection(&line)
 		}
-		elements = pipeline{first}
 	} else {
-		elements = pipeline{p.command()}
+		line.first = p.command(&line)
 	}
-	for p.atCommandEnd() && p.accept("|") {
-		p.skipLines()
-		elements = append(elements, p.command())
+	for p.atCommandEnd() && !slices.ContainsFunc(line.redirections, redirection.takesOutput) && p.accept("|") {
+		p.scan(blankLines)
+		line.rest = append(line.rest, p.command(&line))
 	}
 	if !p.atCommandEnd() {
 		p.unexpected()
 	}
-	if len(elements) == 1 {
-		return elements[0]
+	if line.rest == nil && line.redirections == nil {
+		return line.first
 	}
-	return elements
+	return line
 }
 
-func (p *parser) startsExpression() bool {
-	ahead := *p
-	isNumber := ahead.takeAll(digits) != "" && !ahead.isAt(letters)
-	return isNumber || p.isAt(`$(@['"{!,+-`)
-}
-
-func (p *parser) command() node {
-	var c command
-	if p.peek() == '&' || strings.HasPrefix(p.rest, ". ") {
-		c.operator = p.take(1)
-		p.skipSpace()
+func (p *parser) command(line *pipeline) command {
+	c := command{operator: strings.TrimSpace(p.scan(caller))}
+	if p.scan(blanks); c.operator != "" {
 		c.name = p.argumentValue()
-	} else if name := p.bareWord(); name != nil {
-		c.name = name
 	} else {
-		p.unexpected()
+		c.name = p.bareWord()
 	}
-	var redirections []redirection
 	for !p.atCommandEnd() {
-		if p.atRedirection() {
-			redirections = append(redirections, p.redirection(nil))
+		if p.sees(redirector) {
+			p.redirection(line)
 		} else {
 			c.arguments = append(c.arguments, p.argument())
 		}
 	}
-	var result node = c
-	for _, redirected := range redirections {
-		redirected.source = result
-		result = redirected
-	}
-	return result
+	return c
 }
 
-func (p *parser) atRedirection() bool {
-	p.skipSpace()
-	return p.peek() == '>' || p.isAt("123456*") && strings.HasPrefix(p.rest[1:], ">")
+func (p *parser) redirection(line *pipeline) {
+	next := redirection{operator: p.scan(redirector)}
+	if !strings.HasSuffix(next.operator, "&1") {
+		p.scan(blanks)
+		next.file = p.argumentValue()
+	}
+	line.redirections = append(line.redirections, next)
 }
 
-func (p *parser) redirection(source node) redirection {
-	r := redirection{source: source, operator: p.takeAll("123456*") + p.takeAll(">")}
-	if p.accept("&1") {
-		r.operator += "&1"
-	} else {
-		p.skipSpace()
-		r.file = p.argumentValue()
-	}
-	return r
+func (r redirection) takesOutput() bool {
+	return r.file != nil && strings.ContainsAny(r.operator[:1], ">1*")
 }
 
 func (p *parser) argument() argument {
-	ahead := *p
-	sign := ahead.take(1)
-	switch {
-	case sign == "@" && ahead.isAt(nameChars):
-		*p = ahead
-		splatted := variable(p.variableName())
-		if !p.atWordEnd() {
-			p.unexpected()
-		}
-		return argument{value: splatted, splat: true}
-	case sign == "-" && ahead.isAt(letters+"_?"):
-		name := sign + ahead.takeAll(nameChars+`-=/\?`)
-		if ahead.accept(":") {
-			*p = ahead
-			return argument{name: name + ":", value: p.argumentValue()}
-		}
-		if ahead.atWordEnd() && ahead.peek() != ',' {
-			*p = ahead
-			return argument{name: name}
-		}
+	switch name := p.scan(parameterName); {
+	case name != "" && p.accept(":"):
+		return argument{name: name + ":", value: p.argumentValue()}
+	case name != "":
+		return argument{name: name}
+	case p.sees(splat):
+		return argument{value: variable(strings.ToLower(p.scan(splat)[1:])), splat: true}
+	case p.sees(oneDash):
 		// PowerShell cuts -v=2.5 in two, and does not expand -v=$level.
 		return argument{value: unsupported{"an argument with one dash", []node{p.bareWord()}}}
-	case strings.HasPrefix(p.rest, "--%"):
-		p.fail("the token --%")
 	}
-	values := list{items: []node{p.argumentValue()}}
+	var values list
 	for {
-		touches := !p.atWordEnd() || p.isAt("({")
-		beforeSpace := len(p.rest)
-		p.skipSpace()
-		if !p.accept(",") {
-			var value node = values
-			if len(values.items) == 1 {
-				value = values.items[0]
-			}
-			if touches {
-				value = unsupported{"arguments that touch each other", []node{value}}
-			}
-			return argument{value: value}
-		}
-		p.skipLines()
-		values.spaced = values.spaced || beforeSpace-len(p.rest) > 1
 		values.items = append(values.items, p.argumentValue())
+		if !p.sees(endOfWord) || p.isAt("({") {
+			return argument{value: unsupported{"arguments that touch each other", values.items}}
+		}
+		space := p.scan(blanks)
+		if !p.accept(",") {
+			break
+		}
+		values.spaced = space+p.scan(blankLines) != "" || values.spaced
 	}
+	if len(values.items) == 1 {
+		return argument{value: values.items[0]}
+	}
+	return argument{value: values}
 }
 
 func (p *parser) argumentValue() node {
-	ahead := *p
-	isVariable := ahead.accept("$") && ahead.variableName() != "" && (ahead.atWordEnd() || ahead.isAt(".["))
-	if isVariable || p.isAt(`(@{"'`) || strings.HasPrefix(p.rest, "$(") {
-		return p.postfix()
+	if p.sees(valueArgument) {
+		return p.suffixes(p.primary())
 	}
-	if p.atWordEnd() || p.isAt("<>#]") {
-		p.unexpected()
-	}
-	start := p.rest
-	word := p.bareWord()
-	if number, isNumber := wholeNumber(start[:len(start)-len(p.rest)]); isNumber {
-		return number
-	}
-	return word
+	return p.bareWord()
 }

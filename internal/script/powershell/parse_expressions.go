@@ -1,70 +1,49 @@
 package powershell
 
 import (
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
-// The levels of the binary operators, from the one that binds least.
-const (
-	logical = iota
-	comparing
-	adding
-	// tightest has all the operators that bind more than +. We evaluate none of them, so their order does not matter.
-	tightest
-	noOperator
+const wholeNumber = `0|-?[1-9]\d{0,8}`
+
+var (
+	// levels has the binary operators, from those that bind least. One that we do not evaluate makes the whole
+	// expression unknown, so its level does not matter.
+	levels = []lazy.Pattern{
+		token(`(?i:-and|-or|-xor)`, `[^A-Za-z]`),
+		token(`-[A-Za-z]+`, `[^A-Za-z]`),
+		token(`\+`, `[^+=]`),
+		token(`\.\.|[-*/%]`, `[^-=>A-Za-z]`),
+	}
+	unaryOperator = token(`!|-[A-Za-z]+|[-+]`, `[^-+]`)
+	number        = token(wholeNumber, `$|\.\.|[^\w.]`)
+	otherNumber   = token(`\d\w*(?:\.\d+)?`, "")
+	identifier    = token(`\w+`, "")
+	hereQuote     = token(`@["'][ \t]*\n`, "")
 )
 
 // expression stops at a comma unless takesCommas is set, as it must between a method's arguments.
-func (p *parser) expression(takesCommas bool) node { return p.binary(logical, takesCommas) }
+func (p *parser) expression(takesCommas bool) node { return p.binary(0, takesCommas) }
 
 func (p *parser) binary(level int, takesCommas bool) node {
-	if level == noOperator {
+	if level == len(levels) {
 		return p.commas(takesCommas)
 	}
 	left := p.binary(level+1, takesCommas)
-	for {
-		operator, itsLevel := p.operator()
-		if itsLevel != level {
-			return left
-		}
+	for p.sees(levels[level]) && (level == 0 || !p.sees(levels[0])) {
 		// A chain nests to the left, and evaluating it recurses as deeply.
 		defer p.nest()()
-		p.take(len(operator))
-		left = binary{operator, left, p.binary(level+1, takesCommas)}
+		left = binary{strings.ToLower(p.scan(levels[level])), left, p.binary(level+1, takesCommas)}
 	}
-}
-
-// operator returns the binary operator that comes next, without taking it.
-func (p *parser) operator() (string, int) {
-	p.skipSpace()
-	ahead := *p
-	sign := ahead.take(1)
-	switch {
-	case sign == "-" && ahead.isAt(letters):
-		name := sign + strings.ToLower(ahead.takeAll(letters))
-		if slices.Contains([]string{"-and", "-or", "-xor"}, name) {
-			return name, logical
-		}
-		if name == "-f" {
-			return name, tightest
-		}
-		return name, comparing
-	case ahead.isAt("=>"):
-	case sign == "+" || sign == "-":
-		return sign, adding
-	case sign == "*" || sign == "/" || sign == "%":
-		return sign, tightest
-	case sign == "." && ahead.peek() == '.':
-		return "..", tightest
-	}
-	return "", noOperator
+	return left
 }
 
 func (p *parser) commas(takesCommas bool) node {
 	items := []node{p.unary()}
-	for p.skipSpace(); takesCommas && p.accept(","); p.skipSpace() {
+	for p.scan(blanks); takesCommas && p.accept(","); p.scan(blanks) {
 		items = append(items, p.unary())
 	}
 	if len(items) == 1 {
@@ -75,117 +54,93 @@ func (p *parser) commas(takesCommas bool) node {
 
 func (p *parser) unary() node {
 	defer p.nest()()
-	p.skipLines()
+	p.scan(blankLines)
 	switch {
-	case p.accept("!"):
-		return unary{"-not", p.unary()}
 	case p.accept(","):
 		return list{items: []node{p.unary()}}
-	case strings.HasPrefix(p.rest, "++") || strings.HasPrefix(p.rest, "--"):
-		return assignment{operator: p.take(2)[:1], target: p.unary(), value: 1}
-	case p.isAt("+-"):
-		return unary{strings.ToLower(p.take(1) + p.takeAll(letters)), p.unary()}
-	case p.peek() == '[':
-		name := p.bracketed()
-		p.skipSpace()
-		if p.isAt(`$(@['"` + digits) {
+	case p.sees(brackets):
+		name := p.typeName()
+		if p.scan(blanks); p.isAt(`$(@['"0123456789`) {
 			return cast{name, p.unary()}
 		}
 		return p.suffixes(typeName(name))
+	case p.sees(number) || !p.sees(unaryOperator):
+		return p.suffixes(p.primary())
 	}
-	operand := p.postfix()
-	if strings.HasPrefix(p.rest, "++") || strings.HasPrefix(p.rest, "--") {
-		return assignment{operator: p.take(2)[:1], target: operand, value: 1}
+	switch strings.ToLower(p.scan(unaryOperator)) {
+	case "!", "-not":
+		return binary{"-not", p.unary(), nil}
+	case "-join":
+		return binary{"-join", p.unary(), ""}
 	}
-	return operand
-}
-
-func (p *parser) postfix() node {
-	defer p.nest()()
-	return p.suffixes(p.primary())
+	return unsupported{"an operator that we do not evaluate", []node{p.unary()}}
 }
 
 // suffixes reads the members and indexes that follow a value.
 func (p *parser) suffixes(target node) node {
 	defer p.nest()()
-	switch {
-	case p.accept("["):
+	if p.accept("[") {
 		at := p.expression(true)
 		p.expect("]")
-		return p.suffixes(index{target, at})
-	case strings.HasPrefix(p.rest, ".."):
-	case p.accept(".") || p.accept("::"):
-		// A chain of calls may go on in the next line.
-		if before, _ := target.(member); before.isCall && p.peek() == '\n' {
-			p.skipLines()
-		}
-		m := member{target: target, name: strings.ToLower(p.takeAll(nameChars))}
-		if m.name == "" {
-			p.unexpected()
-		}
-		if m.isCall = p.accept("("); m.isCall {
-			for p.skipLines(); p.rest != "" && p.peek() != ')'; p.skipLines() {
-				m.arguments = append(m.arguments, p.expression(false))
-				p.accept(",")
-			}
-			p.expect(")")
-		}
-		return p.suffixes(m)
+		return p.suffixes(binary{"[", target, at})
 	}
-	return target
+	if strings.HasPrefix(p.rest, "..") || !p.accept(".") && !p.accept("::") {
+		return target
+	}
+	// A chain of calls may go on in the next line.
+	if before, _ := target.(member); before.isCall && p.isAt("\n") {
+		p.scan(blankLines)
+	}
+	m := member{target: target, name: strings.ToLower(p.scan(identifier)), isCall: p.accept("(")}
+	if m.name == "" {
+		p.unexpected()
+	}
+	for m.isCall && p.goesOn(")") {
+		m.arguments = append(m.arguments, p.expression(false))
+		p.accept(",")
+	}
+	return p.suffixes(m)
 }
 
 func (p *parser) primary() node {
+	defer p.nest()()
 	switch {
 	case p.accept("$("):
-		return subexpression{body: p.statements(')')}
+		return subexpression{body: p.statements(")")}
 	case p.accept("@("):
-		return subexpression{body: p.statements(')'), asArray: true}
+		return subexpression{body: p.statements(")"), asArray: true}
 	case p.accept("@{"):
 		return p.hashTable()
 	case p.accept("{"):
-		return p.block('}')
-	case p.peek() == '(':
-		return p.condition()
+		return p.block("}")
+	case p.accept("("):
+		return p.inParentheses()
 	case p.isAt(`"'`):
 		return p.quoted()
-	case p.accept("@") && p.isAt(`"'`):
-		return p.hereString()
-	case p.accept("$"):
-		if name := p.variableName(); name != "" {
-			return variable(name)
-		}
-	case p.isAt(digits):
-		written := p.takeAll(digits + letters)
-		if !strings.HasPrefix(p.rest, "..") && p.accept(".") {
-			written += "." + p.takeAll(digits)
-		}
-		if number, isWhole := wholeNumber(written); isWhole {
-			return number
-		}
-		return unsupported{what: "the number " + written}
+	case p.sees(hereQuote):
+		return p.hereString(p.scan(hereQuote)[1:2])
+	case p.sees(number):
+		value, _ := strconv.Atoi(p.scan(number))
+		return value
+	case p.sees(otherNumber):
+		return unsupported{what: "the number " + p.scan(otherNumber)}
+	case p.accept("$") && p.sees(variableName):
+		return p.reference(p.variable())
 	}
 	p.unexpected()
 	return nil
 }
 
-// wholeNumber accepts only the spelling that PowerShell would print.
-func wholeNumber(text string) (int, bool) {
-	number, err := strconv.ParseInt(text, 10, 32)
-	return int(number), err == nil && strconv.Itoa(int(number)) == text
-}
-
 func (p *parser) hashTable() node {
 	table := unsupported{what: "a hash table"}
-	for p.skipLines(); p.rest != "" && p.peek() != '}'; p.skipLines() {
-		if p.takeAll(nameChars) == "" {
+	for p.goesOn("}") {
+		if p.scan(identifier) == "" {
 			table.parts = append(table.parts, p.unary())
 		}
 		p.expect("=")
-		p.skipLines()
+		p.scan(blankLines)
 		table.parts = append(table.parts, p.statement())
 		p.accept(";")
 	}
-	p.expect("}")
 	return table
 }

@@ -6,159 +6,133 @@ import (
 )
 
 // block reads statements, and the param clause that may precede them.
-func (p *parser) block(closer byte) block {
-	ahead := *p
-	for ahead.skipLines(); ahead.peek() == '['; ahead.skipLines() {
-		ahead.bracketed()
-	}
+func (p *parser) block(closer string) *block {
 	var b block
-	if ahead.acceptKeyword("param") {
+	ahead := *p
+	if ahead.types(); ahead.acceptKeyword("param") {
 		*p = ahead
+		p.expect("(")
 		b.parameters = p.parameters()
 	}
 	b.body = p.statements(closer)
-	return b
+	return &b
 }
 
 func (p *parser) parameters() []parameter {
 	var parameters []parameter
-	p.expect("(")
-	for p.skipLines(); p.rest != "" && p.peek() != ')'; p.skipLines() {
-		var next parameter
-		for ; p.peek() == '['; p.skipLines() {
-			next.types = append(next.types, p.bracketed())
-		}
+	for p.goesOn(")") {
+		next := parameter{types: p.types()}
 		p.expect("$")
-		next.name = p.variableName()
-		p.skipLines()
-		if p.accept("=") {
+		next.name = p.variable()
+		if p.scan(blankLines); p.accept("=") {
 			next.fallback = p.expression(false)
 		}
 		parameters = append(parameters, next)
-		p.skipLines()
+		p.scan(blankLines)
 		p.accept(",")
 	}
-	p.expect(")")
 	return parameters
 }
 
-func (p *parser) statements(closer byte) []statement {
+// statements reads up to a closing bracket, or up to the end if that is "".
+func (p *parser) statements(closer string) []statement {
 	var body []statement
-	for p.skipLines(); p.rest != "" && p.peek() != closer; p.skipLines() {
-		if !p.accept(";") {
-			body = append(body, p.numbered(p.statement))
+	for p.goesOn(closer) {
+		if at := p.at; !p.accept(";") {
+			body = append(body, statement{at, p.statement()})
 		}
-	}
-	if closer != endOfInput {
-		p.expect(string(closer))
 	}
 	return body
 }
 
-func (p *parser) numbered(read func() node) statement {
-	line := p.line
-	return statement{line, read()}
-}
-
 func (p *parser) braces() []statement {
 	p.expect("{")
-	return p.statements('}')
+	return p.statements("}")
 }
 
-func (p *parser) condition() node {
-	p.expect("(")
-	p.skipLines()
-	condition := p.pipeline()
+// inParentheses reads a pipeline and the bracket after it.
+func (p *parser) inParentheses() node {
+	p.scan(blankLines)
+	inner := p.pipeline()
 	p.expect(")")
-	return parentheses{condition}
+	return parentheses{inner}
 }
 
 var (
-	jumps = []string{
-		breaking: "break", continuing: "continue", returning: "return", exiting: "exit", throwing: "throw",
+	jumps = map[string]flow{
+		"break": breaking, "continue": continuing, "return": returning, "exit": exiting, "throw": throwing,
 	}
-	otherKeywords = []string{
-		"begin", "catch", "class", "data", "else", "elseif", "end", "enum", "filter", "finally", "param", "process",
-		"trap", "using", "workflow",
-	}
+	otherKeywords = strings.Fields(`begin catch class data else elseif end enum filter finally param process switch trap
+		using workflow`)
+	functionName = token(`[\w.-]+`, "")
+	unknownItems = unsupported{what: "a loop"}
 )
 
 func (p *parser) statement() node {
 	defer p.nest()()
-	keyword := p.keyword()
-	switch {
-	case keyword == "":
-	case p.acceptKeyword("if"):
+	before := *p
+	switch word := strings.ToLower(p.scan(keyword)); {
+	case word == "if":
 		return p.choice()
-	case p.acceptKeyword("while"), p.acceptKeyword("for"):
+	case word == "while", word == "for":
 		p.expect("(")
-		return loop{append(p.statements(')'), p.braces()...)}
-	case p.acceptKeyword("do"):
-		return p.doLoop()
-	case p.acceptKeyword("foreach"):
+		return loop{items: unknownItems, body: append(p.statements(")"), p.braces()...)}
+	case word == "do":
+		body := p.braces()
+		p.scan(blankLines)
+		p.scan(keyword) // This is while or until.
+		p.expect("(")
+		return loop{items: unknownItems, body: append(body, p.statements(")")...)}
+	case word == "foreach":
 		return p.forEach()
-	case p.acceptKeyword("function"):
+	case word == "function":
 		return p.function()
-	case p.acceptKeyword("try"):
+	case word == "try":
 		return p.attempt()
-	case p.acceptKeyword("switch"):
-		return p.switchStatement()
-	case slices.Contains(otherKeywords, keyword):
-		p.fail("the keyword " + keyword)
-	case slices.Contains(jumps, keyword):
-		p.take(len(keyword))
-		leave := jump{flow: flow(slices.Index(jumps, keyword))}
-		if !p.atCommandEnd() {
-			leave.value = p.pipeline()
-		}
-		return leave
+	case slices.Contains(otherKeywords, word):
+		p.fail("the keyword " + word)
+		return nil
+	case jumps[word] != running && p.atCommandEnd():
+		return jump{flow: jumps[word]}
+	case jumps[word] != running:
+		return jump{jumps[word], p.pipeline()}
 	}
+	*p = before
 	return p.pipeline()
 }
 
 func (p *parser) choice() node {
 	defer p.nest()()
-	c := choice{condition: p.condition(), then: p.braces()}
+	p.expect("(")
+	c := choice{condition: p.inParentheses(), then: p.braces()}
 	if p.acceptKeyword("elseif") {
-		c.otherwise = []statement{p.numbered(p.choice)}
+		at := p.at
+		c.otherwise = []statement{{at, p.choice()}}
 	} else if p.acceptKeyword("else") {
 		c.otherwise = p.braces()
 	}
 	return c
 }
 
-func (p *parser) doLoop() node {
-	body := p.braces()
-	if !p.acceptKeyword("while") && !p.acceptKeyword("until") {
-		p.unexpected()
-	}
-	return loop{append(body, p.numbered(p.condition))}
-}
-
 func (p *parser) forEach() node {
 	p.expect("(")
 	p.expect("$")
-	each := forEach{name: p.variableName()}
+	name := p.variable()
 	if !p.acceptKeyword("in") {
 		p.unexpected()
 	}
-	p.skipLines()
-	each.items = p.pipeline()
-	p.expect(")")
-	each.body = p.braces()
-	return each
+	return loop{name, p.inParentheses(), p.braces()}
 }
 
 func (p *parser) function() node {
-	p.skipSpace()
-	f := function{name: strings.ToLower(p.takeAll(nameChars + "-."))}
-	p.skipLines()
+	p.scan(blanks)
+	name := strings.ToLower(p.scan(functionName))
 	var parameters []parameter
-	if p.peek() == '(' {
+	if p.scan(blankLines); p.accept("(") {
 		parameters = p.parameters()
 	}
 	p.expect("{")
-	f.block = p.block('}')
+	f := function{name, *p.block("}")}
 	f.parameters = append(f.parameters, parameters...)
 	return f
 }
@@ -166,35 +140,15 @@ func (p *parser) function() node {
 func (p *parser) attempt() node {
 	a := attempt{body: p.braces()}
 	for p.acceptKeyword("catch") {
-		var types []string
-		for p.skipLines(); p.peek() == '['; p.skipLines() {
-			types = append(types, p.bracketed())
-			p.accept(",")
+		var applies node = variable("true")
+		if p.types() != nil {
+			applies = unsupported{what: "an error's type"}
 		}
-		handler := p.braces()
-		if types != nil {
-			handler = []statement{{p.line, choice{condition: unsupported{what: "an error's type"}, then: handler}}}
-		}
-		a.catch = append(a.catch, handler...)
-		a.catches = true
+		at := p.at
+		a.catch = append(a.catch, statement{at, choice{condition: applies, then: p.braces()}})
 	}
 	if p.acceptKeyword("finally") {
 		a.finally = p.braces()
 	}
 	return a
-}
-
-// switchStatement keeps only what a switch may run.
-func (p *parser) switchStatement() node {
-	for p.skipSpace(); p.accept("-"); p.skipSpace() {
-		p.takeAll(letters)
-	}
-	s := unsupported{what: "a switch statement", parts: []node{p.condition()}}
-	p.expect("{")
-	for p.skipLines(); p.rest != "" && p.peek() != '}'; p.skipLines() {
-		s.parts = append(s.parts, p.argumentValue(), block{body: p.braces()})
-		p.accept(";")
-	}
-	p.expect("}")
-	return s
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
@@ -69,11 +68,11 @@ type reader struct {
 	start Start
 
 	session
-	source
 	at     pos.Origin
 	state  state
-	marks  []mark
-	output *output
+	output output
+	// labels has the names by which a report shows unknown values.
+	labels []string
 	// lines has every line that was read, so that an argument can be traced to where it is written.
 	lines []flags.Word
 
@@ -81,13 +80,10 @@ type reader struct {
 	// branches counts the open branches whose condition is not known.
 	branches   int
 	departures []departure
-	// outerDepartures counts those that were made before the present loop, call or try.
-	outerDepartures int
 
 	readsUnknownFile bool
-	// These count towards the limits, but for commands, which shows whether a try block ran any.
-	steps, calls, commands int
-	matching               time.Duration
+	// These count towards the limits.
+	steps, calls int
 }
 
 // session is what one process of PowerShell or cmd has to itself.
@@ -100,29 +96,14 @@ type session struct {
 	isCore bool
 	// attempts counts the open try blocks that have a catch.
 	attempts int
-}
-
-// source is where the running code came from.
-type source struct {
-	file string
-	// inlineAt is the line that stands for all lines of code that is not a whole file, or -1 for a whole file.
-	inlineAt int
-}
-
-func (s source) isInFile() bool { return s.inlineAt < 0 }
-
-func (s source) lineOf(line int) int {
-	if s.isInFile() {
-		return line
-	}
-	return s.inlineAt
+	// item is the value of $_.
+	item value
 }
 
 func newReader(m *script.Machine, at pos.Origin) *reader {
 	return &reader{
-		machine: m, files: m.Files.Style, at: at, state: state{},
-		session: session{scope: newScope(nil, true)},
-		source:  source{at.File, at.Line},
+		machine: m, files: m.Files.Style, at: at, state: state{}, labels: []string{firstLabel},
+		session: session{scope: &scope{isScript: true}},
 	}
 }
 
@@ -147,15 +128,19 @@ func Follow(m *script.Machine, service Service) Start {
 // Run applies a template's commands to the machine. cloudbase-init makes them the lines of one batch file.
 func Run(m *script.Machine, commands ...script.Command) {
 	r := newReader(m, pos.Origin{})
+	m.Exit = nil
 	// cloudbase-init is a service, and Windows starts each of those in this folder.
 	r.folder = r.text(r.environment("systemroot")) + `\System32`
 	for _, command := range commands {
-		m.At = command.At
-		r.steps, r.matching = 0, 0
-		if r.flow == stopped {
-			r.flow = running
+		m.Begin(command.At)
+		r.steps = 0
+		r.batch(command.Text, batchFile{isFile: true})
+		if r.flow == exiting && !r.isUnsure() {
+			m.Exit = &command.At
+			return
 		}
-		r.batch(command.Text, nil)
+		// After an exit that may not be reached, the next commands run, and are not certain to.
+		r.flow = running
 	}
 }
 
@@ -166,15 +151,6 @@ func (r *reader) spend(steps int) {
 	}
 }
 
-// deeper runs a call, unless too many are open.
-func (r *reader) deeper(call func()) {
-	if r.calls++; r.calls > maxCalls {
-		r.giveUp("scripts or functions that call each other too deeply")
-	}
-	call()
-	r.calls--
-}
-
 func (r *reader) giveUp(what string) {
 	if r.flow != stopped {
 		r.cannotRead(what)
@@ -183,7 +159,7 @@ func (r *reader) giveUp(what string) {
 }
 
 func (r *reader) phrase(format string, args ...any) flags.Word {
-	return flags.Word{Origin: r.at, Text: r.spell(fmt.Sprintf(format, args...), func(m mark) string { return m.label })}
+	return flags.Word{Origin: r.at, Text: r.forReport(fmt.Sprintf(format, args...))}
 }
 
 // beforeLaunch returns the Start while it may still be added to, and after that one which nobody reads.
@@ -199,7 +175,7 @@ func (r *reader) cannotEvaluate(what string) string {
 	if start := r.beforeLaunch(); r.flow == running {
 		start.Unknown = cmp.Or(start.Unknown, r.phrase("%s", what))
 	}
-	return r.unknown("$(...)", anything)
+	return anyValue
 }
 
 // cannotRead notes code that may do anything. The words are those that it is given.
@@ -254,23 +230,20 @@ func (r *reader) noteFailure(reason string) {
 // launch records the first start of kubelet.
 func (r *reader) launch(argv []string) {
 	if r.isUnsure() {
-		at := r.at
+		doubt := r.phrase("a condition that only the booted machine can decide")
 		if len(r.departures) > 0 {
-			r.at = r.departures[0].at
+			doubt.Origin = r.departures[0].at
 		}
-		r.cannotEvaluate("a condition that only the booted machine can decide")
-		r.at = at
+		r.beforeLaunch().Unknown = cmp.Or(r.start.Unknown, doubt)
 	}
 	if r.start.Launch != nil {
 		return
 	}
 	launch := &Launch{At: r.at}
 	for i, arg := range argv {
-		word := r.phrase("%s", arg)
-		word.Computed = strings.ContainsFunc(arg, isMark)
-		word.Origin = r.originOf(arg)
+		word := flags.Word{Text: r.forReport(arg), Origin: r.originOf(arg), Computed: strings.ContainsFunc(arg, isMark)}
 		launch.Argv = append(launch.Argv, word)
-		if launch.FirstOpen == 0 && r.isOpen(arg) {
+		if launch.FirstOpen == 0 && isOpen(arg) {
 			launch.FirstOpen = i
 		}
 	}

@@ -149,6 +149,8 @@ func TestAChangeIsSeenBeforeAndAfterTheLaunch(t *testing.T) {
 		`ipconfig /all; kubelet`:          "",
 		`ipconfig /release; kubelet`:      "runs ipconfig",
 		`$f = gi C:\k; $f.Attributes = 2`: "sets a property of what may be a file",
+		`kubeadm version; kubelet`:        "",
+		`other --help; kubelet`:           "has the command other.exe",
 		`kubelet; Start-Service x`:        "runs Start-Service",
 		`if (Get-Date) { other }`:         "has the command other.exe",
 		`kubelet; & { sp HKLM:\x -N a }`:  "changes the registry",
@@ -180,7 +182,7 @@ func TestCommandLines(t *testing.T) {
 func TestNothingIsDecidedAfterAnotherBatchFile(t *testing.T) {
 	drive := newDrive(t)
 	for text, want := range map[string]string{
-		"env.cmd\r\nkubelet":      "another batch file",
+		"launch.cmd":              "",
 		"call env.cmd\r\nkubelet": "another batch file",
 		"call launch.cmd":         "",
 	} {
@@ -189,6 +191,13 @@ func TestNothingIsDecidedAfterAnotherBatchFile(t *testing.T) {
 		assert.NotNil(t, start.Launch, text)
 		assert.Equal(t, want, start.Unknown.Text, text)
 	}
+}
+
+func TestABatchFileWithoutCallNeverComesBack(t *testing.T) {
+	files := map[string]string{`C:\k\start.cmd`: "env.cmd\r\nkubelet", `C:\k\env.cmd`: "set A=1"}
+	start := follow(newMachine(t, newDrive(t), files), "cmd", `/c C:\k\start.cmd`)
+	assert.Nil(t, start.Launch)
+	assert.Empty(t, start.Unknown)
 }
 
 func TestAProfileAndThePolicyCount(t *testing.T) {

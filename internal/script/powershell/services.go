@@ -117,7 +117,7 @@ func (r *reader) editRegistry(argv []string) {
 			if name == target.Service || name == "containerd" || !isExact(name) {
 				r.mayChangeService(name)
 			}
-		} else if i < 2 && r.isOpen(arg) {
+		} else if i < 2 && isOpen(arg) {
 			r.cannotRead("a registry key that we do not know")
 		}
 	}

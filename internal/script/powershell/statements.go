@@ -1,8 +1,10 @@
 package powershell
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
@@ -39,20 +41,19 @@ func (r *reader) run(body []statement) {
 		if r.spend(1); r.flow != running {
 			return
 		}
-		r.at.Line = r.lineOf(s.line)
+		r.at = s.at
 		r.execute(s.node)
 		if r.flow == failing {
 			r.flow = running
-			r.raiseIf(r.attempts > 0 || r.preference("erroractionpreference") == "stop")
+			if r.attempts > 0 || r.preference("erroractionpreference") == "stop" {
+				r.flow = throwing
+			}
 		}
 	}
 }
 
-func (r *reader) raiseIf(condition bool) {
-	if condition && r.flow == running {
-		r.flow = throwing
-	}
-}
+// leave starts a jump, unless another is under way.
+func (r *reader) leave(how flow) { r.flow = cmp.Or(r.flow, how) }
 
 // execute runs a statement or a pipeline, and adds what it gives to the output.
 func (r *reader) execute(n node) {
@@ -60,41 +61,30 @@ func (r *reader) execute(n node) {
 	case assignment:
 		r.evaluate(n)
 	case function:
-		r.scope.functions[n.name] = definition{n.block, r.source, r.module}
-		if r.isUnsure() {
-			r.cannotEvaluate("a function that is defined under a condition")
-		}
+		r.define(n)
 	case choice:
-		r.branch(r.truth(r.evaluate(n.condition)), func() { r.run(n.then) }, func() { r.run(n.otherwise) })
+		condition := truth(r.evaluate(n.condition))
+		r.when(condition, func() { r.run(n.then) })
+		r.when(condition.Not(), func() { r.run(n.otherwise) })
 	case loop:
-		r.loop(n)
-	case forEach:
-		defer r.enclose()()
-		r.each(r.evaluate(n.items), func(item value) {
+		round := func(item value) {
 			r.state[slot{r.scope, n.name}] = item
-			r.run(n.body)
-			r.land(continuing)
-		})
-		r.land(breaking)
+			r.until(func() { r.run(n.body) }, continuing)
+		}
+		r.until(func() { r.each(r.evaluate(n.items), round) }, breaking)
 	case attempt:
 		r.attempt(n)
 	case jump:
 		if n.value != nil && n.flow == returning {
 			r.execute(n.value)
-		} else if n.value != nil {
+		} else {
 			r.evaluate(n.value)
 		}
-		if r.flow == running {
-			r.flow = n.flow
-		}
+		r.leave(n.flow)
 	case pipeline:
-		items := r.capture(func() { r.execute(n[0]) })
-		for _, next := range n[1:] {
-			items = r.capture(func() { r.pipeInto(next, append(array{}, items...)) })
-		}
-		r.emit(items...)
-	case command, redirection:
-		r.pipeInto(n, nil)
+		r.pipeline(n)
+	case command:
+		r.command(n, nil)
 	default:
 		if v := r.evaluate(n); v == nil {
 			r.emit(nil)
@@ -104,15 +94,22 @@ func (r *reader) execute(n node) {
 	}
 }
 
-// emit adds to the output of the innermost expression that collects any.
-func (r *reader) emit(items ...value) {
-	if r.spend(len(items)); r.output == nil || r.flow != running || len(items) == 0 {
-		return
+func (r *reader) pipeline(n pipeline) {
+	for _, to := range n.redirections {
+		if !strings.ContainsAny(to.operator[:1], ">1*") && !r.isCore && r.preference("erroractionpreference") == "stop" {
+			r.cannotEvaluate("a redirection that makes each line on a program's stderr end the script")
+		}
+		if file := r.evaluate(to.file); file != nil {
+			r.write(r.text(file), script.Computed, strings.HasSuffix(to.operator, ">>"))
+		}
 	}
-	if r.branches+len(r.departures) > r.output.undecided {
-		items = array{r.unknown("$(...)", anything)}
+	items := r.capture(func() { r.execute(n.first) })
+	for _, next := range n.rest {
+		items = r.capture(func() { r.command(next, items) })
 	}
-	r.output.items = append(r.output.items, items...)
+	if !slices.ContainsFunc(n.redirections, redirection.takesOutput) {
+		r.emit(items...)
+	}
 }
 
 // output collects what statements give.
@@ -122,145 +119,109 @@ type output struct {
 	undecided int
 }
 
+// emit adds to the output of the innermost expression that collects any.
+func (r *reader) emit(items ...value) {
+	if r.spend(len(items)); r.flow != running || len(items) == 0 {
+		return
+	}
+	if r.branches+len(r.departures) > r.output.undecided {
+		items = array{anyValue}
+	}
+	r.output.items = append(r.output.items, items...)
+}
+
 func (r *reader) capture(run func()) array {
-	outer := r.output
-	r.output = &output{items: array{}, undecided: r.branches + len(r.departures)}
+	defer func(outer output) { r.output = outer }(r.output)
+	r.output = output{items: array{}, undecided: r.branches + len(r.departures)}
 	run()
-	items := r.output.items
-	r.output = outer
-	return items
+	return r.output.items
 }
 
-// branch runs one of two ways, or both if the condition is not known. It then keeps what is true after either.
-func (r *reader) branch(condition script.Answer, then, otherwise func()) {
+// when runs a branch if the condition holds. If it only may, what the branch assigns is unknown afterwards.
+func (r *reader) when(condition script.Answer, branch func()) {
 	switch {
-	case r.flow != running:
+	case r.flow != running || condition == script.No:
 	case condition == script.Yes:
-		then()
-	case condition == script.No:
-		otherwise()
+		branch()
 	default:
-		r.branches++
 		before := r.copyState()
-		then()
-		first := departure{r.flow, r.state, r.at}
-		r.state = before
-		if r.flow != stopped {
-			r.flow = running
-			otherwise()
-			r.join(first)
-		}
+		r.branches++
+		branch()
 		r.branches--
+		r.rejoin(before)
 	}
 }
 
-// join brings another way together with the present one.
-func (r *reader) join(other departure) {
-	switch {
-	case r.flow == stopped:
-	case r.flow == other.flow:
-		r.merge(other.state)
-	case other.flow == running || r.flow > other.flow:
+// rejoin brings the present way together with another, which goes on from here.
+func (r *reader) rejoin(other state) {
+	if r.flow == running {
+		r.merge(other)
+	} else if r.flow != stopped {
 		r.departures = append(r.departures, departure{r.flow, r.state, r.at})
-		r.flow, r.state = other.flow, other.state
-	default:
-		r.departures = append(r.departures, other)
+		r.flow, r.state = running, other
 	}
 }
 
-// land ends the jumps of one kind, because their destination is reached.
-func (r *reader) land(kind flow) {
-	if r.flow == kind {
+// until runs a loop, a call or a try block, at whose end the given kinds of jump land.
+func (r *reader) until(run func(), kinds ...flow) {
+	if r.calls++; r.calls > maxCalls {
+		r.giveUp("scripts or functions that call each other too deeply")
+	}
+	outer := len(r.departures)
+	run()
+	r.calls--
+	if slices.Contains(kinds, r.flow) {
 		r.flow = running
 	}
-	// A jump that began outside the present loop, call or try belongs to an outer one.
-	outer := min(r.outerDepartures, len(r.departures))
-	pending := slices.Clone(r.departures[outer:])
-	r.departures = r.departures[:outer]
-	for _, d := range pending {
-		if d.flow == kind {
-			r.join(departure{running, d.state, d.at})
-		} else {
-			r.departures = append(r.departures, d)
+	for i := len(r.departures) - 1; i >= outer; i-- {
+		if d := r.departures[i]; slices.Contains(kinds, d.flow) {
+			r.departures = slices.Delete(r.departures, i, i+1)
+			r.rejoin(d.state)
 		}
 	}
 }
 
-// enclose begins a loop, call or try, and returns the function that ends it.
-func (r *reader) enclose() func() {
-	outer := r.outerDepartures
-	r.outerDepartures = len(r.departures)
-	return func() { r.outerDepartures = outer }
-}
-
-// repeat runs a body any number of times, which is until one more time would teach us nothing.
-func (r *reader) repeat(body func()) {
-	for r.flow == running {
-		before := r.copyState()
-		r.branch(script.Maybe, body, func() {})
-		if r.spend(1); maps.EqualFunc(before, r.state, same) {
-			return
-		}
-	}
-}
-
-// loop counts no rounds. It only finds what the loop may do.
-func (r *reader) loop(l loop) {
-	defer r.enclose()()
-	r.cannotEvaluate("a loop")
-	r.repeat(func() {
-		r.run(l.parts)
-		r.land(continuing)
-	})
-	r.land(breaking)
-}
-
+// each runs a body for each item. For one that may stand for any number, it does so until we learn nothing more.
 func (r *reader) each(collection value, body func(item value)) {
 	for _, item := range itemsOf(collection) {
-		if r.spend(1); r.flow != running {
-			return
+		if r.spend(1); !isShapeless(item) {
+			r.when(script.Yes, func() { body(item) })
+			continue
 		}
-		if r.isShapeless(item) {
-			r.repeat(func() { body(item) })
-		} else {
-			body(item)
+		for isStable := false; !isStable && r.flow == running; r.spend(1) {
+			before := r.copyState()
+			r.when(script.Maybe, func() { body(item) })
+			isStable = maps.EqualFunc(before, r.state, same)
 		}
 	}
 }
 
 func (r *reader) attempt(a attempt) {
-	defer r.enclose()()
-	before, commands := r.copyState(), r.commands
-	if a.catches {
-		r.attempts++
+	if a.catch == nil {
+		r.run(a.body)
+	} else {
+		r.catch(a)
 	}
-	r.run(a.body)
-	if a.catches {
-		r.attempts--
-		throws := answer(r.flow == throwing)
-		if throws == script.No && (r.commands > commands || len(r.departures) > r.outerDepartures) {
-			throws = script.Maybe
-		}
-		r.land(throwing)
-		left := r.flow
-		r.resume(running)
-		r.branch(throws, func() {
-			if throws == script.Maybe {
-				r.merge(before)
-			}
-			r.run(a.catch)
-		}, func() { r.resume(left) })
-	}
-	left := r.flow
-	r.resume(running)
-	r.run(a.finally)
-	if r.flow == running {
-		r.resume(left)
+	if pending := r.flow; pending != stopped {
+		r.flow = running
+		r.run(a.finally)
+		r.leave(pending)
 	}
 }
 
-func (r *reader) resume(with flow) {
-	if r.flow != stopped {
-		r.flow = with
+// catch takes it that any try block may fail at any point, unless it is seen to fail.
+func (r *reader) catch(a attempt) {
+	before, fails := r.copyState(), script.Maybe
+	r.attempts++
+	r.until(func() {
+		outer := len(r.departures)
+		if r.run(a.body); r.flow == throwing && len(r.departures) == outer {
+			fails = script.Yes
+		}
+	}, throwing)
+	r.attempts--
+	if fails == script.Maybe {
+		r.rejoin(before)
 	}
+	r.when(fails, func() { r.run(a.catch) })
 }

@@ -1,17 +1,21 @@
 package powershell
 
+import "github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+
 // A node is a part of a parsed script: one of the types below, or a constant string or int.
 type node any
 
 type (
 	statement struct {
-		line int
+		at   pos.Origin
 		node node
 	}
 	// block is a script, a function's body or a script block.
 	block struct {
 		parameters []parameter
 		body       []statement
+		// module is the scope of the module that has defined the function, if one has.
+		module *scope
 	}
 	parameter struct {
 		name     string
@@ -27,18 +31,15 @@ type (
 		condition       node
 		then, otherwise []statement
 	}
-	// loop is while, for or do. Its parts are its body and all that is in its brackets.
-	loop    struct{ parts []statement }
-	forEach struct {
+	// loop is foreach. Any other is a loop over unknown items, whose body has all that is in its brackets too.
+	loop struct {
 		name  string
 		items node
 		body  []statement
 	}
-	attempt struct {
-		body, catch, finally []statement
-		catches              bool
-	}
-	jump struct {
+	// attempt is a try statement. Its catch is nil if it has none.
+	attempt struct{ body, catch, finally []statement }
+	jump    struct {
 		flow  flow
 		value node
 	}
@@ -47,9 +48,13 @@ type (
 		// operator is "+" for +=, and empty for =.
 		operator string
 	}
-	// pipeline's first element may be an expression. The others are commands.
-	pipeline []node
-	command  struct {
+	// pipeline's first element may be an expression.
+	pipeline struct {
+		first        node
+		rest         []command
+		redirections []redirection
+	}
+	command struct {
 		// operator is "&", "." or empty.
 		operator  string
 		name      node
@@ -62,7 +67,7 @@ type (
 		splat bool
 	}
 	redirection struct {
-		source, file node
+		file node
 		// operator is as written, such as "2>>" or "2>&1".
 		operator string
 	}
@@ -87,10 +92,7 @@ type (
 		to      string
 		operand node
 	}
-	unary struct {
-		operator string
-		operand  node
-	}
+	// binary also stands for an index, with the operator "[", and for -not, which has only a left operand.
 	binary struct {
 		operator    string
 		left, right node
@@ -101,7 +103,6 @@ type (
 		arguments []node
 		isCall    bool
 	}
-	index struct{ target, at node }
 	// unsupported is syntax whose value we do not work out. Its parts still run, and may have effects.
 	unsupported struct {
 		what  string

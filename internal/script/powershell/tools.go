@@ -22,7 +22,10 @@ var (
 
 // tool runs a program or cmdlet of which we know what it changes, and reports whether it is one.
 func (r *reader) tool(name, written string, argv []string) bool {
-	_, noun, _ := strings.Cut(name, "-")
+	verb, noun, _ := strings.Cut(name, "-")
+	if len(argv) > 1 && slices.Contains([]string{"net", "nssm", "sc"}, name) {
+		r.touch().Control(strings.ToLower(argv[0]), strings.ToLower(argv[1]))
+	}
 	switch {
 	case name == "hostname" && len(argv) == 0:
 		r.emit(r.unknown("$(hostname)", oneWord))
@@ -33,6 +36,10 @@ func (r *reader) tool(name, written string, argv []string) bool {
 	case slices.Contains(reporters, name), name == "ipconfig" && (len(argv) == 0 || strings.EqualFold(argv[0], "/all")):
 		r.emit(r.unknown("$("+name+")", someText))
 		return true
+	case noun == "service" && slices.Contains(bystanders, name):
+		for _, service := range argv {
+			r.touch().Control(verb, strings.ToLower(service))
+		}
 	case slices.Contains(bystanders, name):
 	case slices.ContainsFunc(bystanderNouns, func(start string) bool { return strings.HasPrefix(noun, start) }):
 	case name == "curl" || name == "invoke-webrequest" || name == "invoke-restmethod" || name == "az":
@@ -85,13 +92,10 @@ func (r *reader) download(name string, argv []string) {
 	}
 	if file, isSaved := valueOf(argv, append(options, "-outfile")...); isSaved {
 		r.write(file, script.Computed, false)
-	} else if slices.ContainsFunc(argv, r.isOpen) {
+	} else if slices.ContainsFunc(argv, isOpen) {
 		r.touch().MaySupply(finding.AnyFile)
 	}
 }
-
-// isOpen reports whether an argument may stand for any others.
-func (r *reader) isOpen(arg string) bool { return r.widest(arg) == anything || r.isShapeless(arg) }
 
 func (r *reader) unpack(name string, argv []string) {
 	folder, isGiven := valueOf(argv, "-C", "--directory", "-destinationpath", "-destination")

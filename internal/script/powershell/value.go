@@ -10,7 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
-// A value is nil, a string, an int, a bool, an array or a block.
+// A value is nil, a string, an int, a bool, an array or a *block.
 //
 // What we cannot know is a mark: one character from Unicode's private planes, within a string. So it survives being
 // joined to other text and parsed again by Invoke-Expression. A string that is one mark may be of any type.
@@ -19,7 +19,7 @@ type value = any
 type array = []value
 
 // An extent says how much a mark may stand for.
-type extent int
+type extent = rune
 
 const (
 	// oneWord is never empty, and has no space, quote or punctuation. A host name is one.
@@ -27,76 +27,59 @@ const (
 	// someText is a fact about the machine, such as an address. It may be empty, and has no quotes.
 	someText
 	anything
+	extents
 )
 
-// mark describes an unknown value.
-type mark struct {
-	// label is how a report shows it, such as $(hostname).
-	label  string
-	extent extent
-}
-
+// A mark's code holds its extent, and the number of the label by which a report shows it.
 const (
-	firstMark = 0xF0000
-	maxMarks  = 1000
+	firstMark  = 0xF0000
+	maxLabels  = 1000
+	firstLabel = "$(...)"
+	anyValue   = string(firstMark + anything)
 )
 
-func isMark(c rune) bool { return c >= firstMark && c <= firstMark+maxMarks }
+var anyMark = lazy.Regexp(`[\x{F0000}-\x{10FFFF}]`)
+
+func isMark(c rune) bool { return c >= firstMark }
 
 // unknown returns a value that stands for something we cannot know.
-func (r *reader) unknown(label string, extent extent) string {
-	wanted := mark{label, extent}
-	i := slices.Index(r.marks, wanted)
-	if i < 0 {
-		i = len(r.marks)
+func (r *reader) unknown(label string, size extent) string {
+	if !slices.Contains(r.labels, label) && len(r.labels) < maxLabels {
+		r.labels = append(r.labels, label)
 	}
-	if i == len(r.marks) && i < maxMarks {
-		r.marks = append(r.marks, wanted)
-	}
-	return string(rune(firstMark + i))
+	return string(firstMark + extents*rune(max(0, slices.Index(r.labels, label))) + size)
 }
 
-func (r *reader) markOf(c rune) mark {
-	if i := int(c - firstMark); i < len(r.marks) {
-		return r.marks[i]
-	}
-	return mark{"$(...)", anything}
+// forReport replaces each mark with its label.
+func (r *reader) forReport(text string) string {
+	return anyMark().ReplaceAllStringFunc(text, func(mark string) string {
+		number := int(([]rune(mark)[0] - firstMark) / extents)
+		return r.labels[min(number, len(r.labels)-1)]
+	})
 }
+
+// forMachine writes marks in the way that package script understands.
+func forMachine(text string) string { return anyMark().ReplaceAllString(text, script.Computed) }
 
 // widest returns the greatest extent among the marks in a text.
-func (r *reader) widest(text string) extent {
+func widest(text string) extent {
 	widest := oneWord
 	for _, c := range text {
 		if isMark(c) {
-			widest = max(widest, r.markOf(c).extent)
+			widest = max(widest, (c-firstMark)%extents)
 		}
 	}
 	return widest
 }
 
 // isShapeless reports whether a value is nothing but marks, so that we do not even know that it is not empty.
-func (r *reader) isShapeless(v value) bool {
+func isShapeless(v value) bool {
 	text, isText := v.(string)
-	return isText && strings.TrimFunc(text, isMark) == "" && r.widest(text) > oneWord
+	return isText && strings.TrimFunc(text, isMark) == "" && widest(text) > oneWord
 }
 
-// spell replaces each mark in a text.
-func (r *reader) spell(text string, as func(mark) string) string {
-	var spelt strings.Builder
-	for _, c := range text {
-		if isMark(c) {
-			spelt.WriteString(as(r.markOf(c)))
-		} else {
-			spelt.WriteRune(c)
-		}
-	}
-	return spelt.String()
-}
-
-// forMachine writes marks in the way that package script understands.
-func (r *reader) forMachine(text string) string {
-	return r.spell(text, func(mark) string { return script.Computed })
-}
+// isOpen reports whether an argument may stand for any others.
+func isOpen(arg string) bool { return widest(arg) == anything || isShapeless(arg) }
 
 // isKnown reports whether values hold no mark. Text outside ASCII does not count, since its comparison and its case
 // depend on the machine's language. A template's placeholder counts as the plain word that stands in for it.
@@ -107,7 +90,7 @@ func isKnown(values ...value) bool {
 			return strings.ContainsFunc(v, func(c rune) bool { return c >= utf8.RuneSelf })
 		case array:
 			return !isKnown(v...)
-		case block:
+		case *block:
 			return true
 		}
 		return false
@@ -167,10 +150,7 @@ func (r *reader) text(v value) string {
 	case int:
 		return strconv.Itoa(v)
 	case bool:
-		if v {
-			return "True"
-		}
-		return "False"
+		return map[bool]string{true: "True", false: "False"}[v]
 	case array:
 		return r.bounded(strings.Join(r.texts(v), " "))
 	}
@@ -198,54 +178,28 @@ func (r *reader) bounded(text string) string {
 var onlyPlaceholders = lazy.Regexp(`^(` + script.ComputedPattern + `)+$`)
 
 // truth returns whether a value counts as true.
-func (r *reader) truth(v value) script.Answer {
-	switch v := v.(type) {
-	case nil:
-		return script.No
-	case bool:
-		return answer(v)
-	case int:
-		return answer(v != 0)
-	case string:
-		if r.isShapeless(v) || onlyPlaceholders().MatchString(v) {
-			return script.Maybe
-		}
-		return answer(v != "")
-	case array:
-		if len(v) == 1 {
-			return r.truth(v[0])
-		}
-		if slices.ContainsFunc(v, r.isShapeless) {
-			return script.Maybe
-		}
-		return answer(len(v) > 0)
+func truth(v value) script.Answer {
+	items := itemsOf(v)
+	text, _ := collapse(items).(string)
+	if slices.ContainsFunc(items, isShapeless) || onlyPlaceholders().MatchString(text) {
+		return script.Maybe
 	}
-	return script.Yes
-}
-
-func answer(yes bool) script.Answer {
-	if yes {
-		return script.Yes
-	}
-	return script.No
+	return script.AnswerOf(len(items) > 1 || !slices.Contains(array{nil, false, 0, ""}, collapse(items)))
 }
 
 // boolean is the value of a test.
-func (r *reader) boolean(a script.Answer) value {
+func boolean(a script.Answer) value {
 	if a == script.Maybe {
-		return r.unknown("$(...)", someText)
+		return string(firstMark + someText)
 	}
 	return a == script.Yes
 }
 
 func same(a, b value) bool {
-	switch a := a.(type) {
-	case array:
-		b, isArray := b.(array)
-		return isArray && slices.EqualFunc(a, b, same)
-	case block:
-		b, isBlock := b.(block)
-		return isBlock && len(a.body) > 0 && len(b.body) > 0 && &a.body[0] == &b.body[0]
+	first, isArray := a.(array)
+	second, bothAre := b.(array)
+	if isArray && bothAre {
+		return slices.EqualFunc(first, second, same)
 	}
 	return a == b
 }
@@ -255,15 +209,14 @@ func (r *reader) either(a, b value) value {
 	if same(r.weigh(a), b) {
 		return a
 	}
-	rest := r.unknown("$(...)", anything)
 	first, isArray := a.(array)
 	second, bothAre := b.(array)
 	if !isArray || !bothAre {
-		return rest
+		return anyValue
 	}
 	shared := 0
-	for shared < min(len(first), len(second)) && same(first[shared], second[shared]) && first[shared] != rest {
+	for shared < min(len(first), len(second)) && same(first[shared], second[shared]) && first[shared] != anyValue {
 		shared++
 	}
-	return append(slices.Clone(first[:shared]), rest)
+	return append(slices.Clone(first[:shared]), anyValue)
 }

@@ -10,15 +10,11 @@ import (
 type scope struct {
 	parent *scope
 	// isScript marks the scope that $script: names.
-	isScript  bool
-	functions map[string]definition
-	// types has the type that a variable was declared with, to which each later value is converted.
-	types map[string]string
+	isScript bool
 }
 
-func newScope(parent *scope, isScript bool) *scope {
-	return &scope{parent, isScript, map[string]definition{}, map[string]string{}}
-}
+// These begin the names of the slots for a function, and for the type to which a variable's values are converted.
+const functionSlot, typeSlot = "function:", "type:"
 
 // slot names a variable. Those of the environment have no scope.
 type slot struct {
@@ -70,10 +66,8 @@ func (r *reader) get(name variable) value {
 		return name == "true"
 	case name == "null":
 		return nil
-	case name == "psscriptroot" && r.isInFile():
-		return r.files.Dir(r.file)
-	case name == "pscommandpath" && r.isInFile():
-		return r.file
+	case (name == "_" || name == "psitem") && r.item != nil:
+		return r.item
 	}
 	if v, isSet := r.lookUp(at, variable(at.name) == name); isSet {
 		return v
@@ -129,8 +123,8 @@ func (r *reader) set(name variable, v value) {
 		v = r.text(v)
 	case slices.Contains(settings, at.name):
 		r.cannotEvaluate("$" + at.name)
-	case at.scope.types[at.name] != "":
-		v = r.convert(at.scope.types[at.name], v)
+	case r.state[slot{at.scope, typeSlot + at.name}] != nil:
+		v = r.convert(r.text(r.state[slot{at.scope, typeSlot + at.name}]), v)
 	}
 	r.state[at] = v
 }
@@ -148,30 +142,37 @@ func (r *reader) assign(target node, v value) {
 		for _, item := range target.items {
 			r.assign(item, r.cannotEvaluate("an assignment to several variables"))
 		}
-	case index:
-		r.assignWithin(target.target)
+	case binary:
+		r.assign(member{target: target.left}, v)
 	case member:
-		r.assignWithin(target.target)
+		// A static property, such as the TLS version, is no variable.
+		if _, isStatic := target.target.(typeName); isStatic {
+			return
+		}
+		// The object may be a file, whose attributes and times are set in this way.
+		if r.readsUnknownFile {
+			r.changes("sets a property of what may be a file")
+		}
+		r.assign(target.target, r.cannotEvaluate("an assignment to a part of an object"))
 	default:
 		r.cannotRead("syntax that we do not read")
 	}
 }
 
-// assignWithin forgets an object of which a part is set. A static property, such as the TLS version, is no variable.
-func (r *reader) assignWithin(object node) {
-	if _, isStatic := object.(typeName); !isStatic {
-		// The object may be a file, whose attributes and times are set in this way.
-		if r.readsUnknownFile {
-			r.changes("sets a property of what may be a file")
-		}
-		r.assign(object, r.cannotEvaluate("an assignment to a part of an object"))
+func (r *reader) declare(name variable, typeName string) {
+	if at, _ := r.locate(name); at.scope != nil {
+		r.state[slot{at.scope, typeSlot + at.name}] = typeName
 	}
 }
 
-func (r *reader) declare(name variable, typeName string) {
-	if at, _ := r.locate(name); at.scope != nil && !strings.HasPrefix(typeName, "parameter(") {
-		at.scope.types[at.name] = typeName
+// define makes all of a module's functions known outside it. They keep its variables.
+func (r *reader) define(f function) {
+	in := r.scope
+	if in == r.module {
+		in = in.parent
 	}
+	f.module = r.module
+	r.state[slot{in, functionSlot + f.name}] = &f.block
 }
 
 func (r *reader) copyState() state {
@@ -181,26 +182,15 @@ func (r *reader) copyState() state {
 
 // merge makes the present state cover another one too.
 func (r *reader) merge(other state) {
-	for at, v := range other {
-		if mine, isSet := r.state[at]; isSet {
-			r.state[at] = r.either(mine, v)
+	for at := range other {
+		if _, isSet := r.state[at]; !isSet {
+			r.state[at] = anyValue
 		}
 	}
-	for _, pair := range [][2]state{{r.state, other}, {other, r.state}} {
-		for at := range pair[0] {
-			if _, isInBoth := pair[1][at]; !isInBoth {
-				r.state[at] = r.unknown("$(...)", anything)
-			}
+	for at, mine := range r.state {
+		r.state[at] = anyValue
+		if theirs, isSet := other[at]; isSet {
+			r.state[at] = r.either(mine, theirs)
 		}
 	}
-}
-
-// within runs a function or a script in a scope of its own, and then drops that scope's variables.
-func (r *reader) within(inner *scope, run func()) {
-	outer := r.scope
-	r.scope = inner
-	run()
-	r.scope = outer
-	r.spend(len(r.state) / 8)
-	maps.DeleteFunc(r.state, func(at slot, _ value) bool { return at.scope == inner })
 }

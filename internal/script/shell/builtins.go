@@ -91,7 +91,7 @@ func (sh *Shell) exit(name string, args []Value) Status {
 	if len(args) == 1 {
 		code, err := strconv.ParseUint(args[0].text, 10, 8)
 		if err == nil && !args[0].unknown {
-			status = sh.explained(statusOf(code == 0))
+			status = sh.explained(StatusOf(code == 0))
 		} else {
 			status = Unsure
 		}

@@ -5,50 +5,51 @@ import (
 	"strconv"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 )
 
-// testCommand models test and [, which go by the number of their arguments.
+// testCommand models test and [.
 func (sh *Shell) testCommand(name string, args []Value) Status {
 	if slices.ContainsFunc(args, Value.isUnknown) {
 		return Unsure
 	}
-	var words []string
-	for _, arg := range args {
-		words = append(words, arg.text)
-	}
+	words := flags.Texts(wordsOf(args))
 	if name == "[" {
 		if len(words) == 0 || words[len(words)-1] != "]" {
 			return Failure
 		}
 		words = words[:len(words)-1]
 	}
-	return sh.test(words)
+	return Test(words, sh.testFile)
 }
 
-func (sh *Shell) test(words []string) Status {
+// Test decides the arguments of the test command, by their number. It leaves those about a file to the caller.
+func Test(words []string, testFile func(operator, name string) Status) Status {
 	switch {
-	case len(words) == 0:
-		return Failure
-	case len(words) == 1:
-		return statusOf(words[0] != "")
+	case len(words) < 2:
+		return StatusOf(len(words) == 1 && words[0] != "")
 	case len(words) == 3 && (words[1] == "=" || words[1] == "!="):
-		return statusOf((words[0] == words[2]) == (words[1] == "="))
+		return StatusOf((words[0] == words[2]) == (words[1] == "="))
 	case len(words) <= 4 && words[0] == "!":
-		return sh.test(words[1:]).negated()
+		return Test(words[1:], testFile).Not()
+	case len(words) == 2 && (words[0] == "-n" || words[0] == "-z"):
+		return StatusOf((words[1] == "") == (words[0] == "-z"))
 	case len(words) == 2:
-		return sh.unaryTest(words[0], words[1])
-	case len(words) == 3:
-		if holds, isComparison := CompareNumbers(words[0], words[1], words[2]); isComparison {
-			return statusOf(holds)
-		}
+		return testFile(words[0], words[1])
+	case len(words) > 3:
+		return Unsure
+	}
+	a, leftErr := strconv.Atoi(words[0])
+	b, rightErr := strconv.Atoi(words[2])
+	results := map[string]bool{"-eq": a == b, "-ne": a != b, "-lt": a < b, "-le": a <= b, "-gt": a > b, "-ge": a >= b}
+	if holds, isComparison := results[words[1]]; isComparison && leftErr == nil && rightErr == nil {
+		return StatusOf(holds)
 	}
 	return Unsure
 }
 
-func (sh *Shell) unaryTest(operator, operand string) Status {
-	if operator == "-n" || operator == "-z" {
-		return statusOf((operand == "") == (operator == "-z"))
-	}
+func (sh *Shell) testFile(operator, operand string) Status {
 	if !slices.Contains([]string{"-d", "-e", "-f", "-r", "-s", "-x"}, operator) {
 		return Unsure
 	}
@@ -61,26 +62,17 @@ func (sh *Shell) unaryTest(operator, operand string) Status {
 	case file.Kind == Absent:
 		return Failure
 	case operator == "-d":
-		return statusOf(file.Kind == Directory)
+		return StatusOf(file.Kind == Directory)
 	case operator == "-f":
-		return statusOf(file.Kind == Regular)
+		return StatusOf(file.Kind == Regular)
 	case operator == "-e", operator == "-r":
 		return Success
 	case wasWritten || file.Kind != Regular:
 		return Unsure
 	case operator == "-s":
-		return statusOf(!file.Empty)
+		return StatusOf(!file.Empty)
 	}
-	return statusOf(file.Executable)
-}
-
-// CompareNumbers models a test such as "1 -lt 2", and reports whether the words are one.
-func CompareNumbers(left, operator, right string) (holds, isComparison bool) {
-	a, leftErr := strconv.Atoi(left)
-	b, rightErr := strconv.Atoi(right)
-	results := map[string]bool{"-eq": a == b, "-ne": a != b, "-lt": a < b, "-le": a <= b, "-gt": a > b, "-ge": a >= b}
-	holds, isComparison = results[operator]
-	return holds, isComparison && leftErr == nil && rightErr == nil
+	return StatusOf(file.Executable)
 }
 
 // bashTest models the simple forms of [[ ... ]].
@@ -90,7 +82,7 @@ func (sh *Shell) bashTest(expression syntax.TestExpr) Status {
 		return sh.testCommand("test", []Value{sh.text(test)})
 	case *syntax.UnaryTest:
 		if _, negatesMore := test.X.(*syntax.BinaryTest); test.Op == syntax.TsNot && !negatesMore {
-			return sh.bashTest(test.X).negated()
+			return sh.bashTest(test.X).Not()
 		}
 		if operand, isWord := test.X.(*syntax.Word); isWord {
 			return sh.testCommand("test", []Value{literal(test.Op.String(), sh.at), sh.text(operand)})
@@ -105,7 +97,7 @@ func (sh *Shell) bashTest(expression syntax.TestExpr) Status {
 			if subject.unknown || matches == nil {
 				return Unsure
 			}
-			return statusOf(matches(subject.text) == isMatch)
+			return StatusOf(matches(subject.text) == isMatch)
 		}
 	}
 	return sh.GiveUp("a test that we do not follow")

@@ -256,16 +256,18 @@ func (sh *Shell) spend(work int) bool {
 	return sh.flow == running
 }
 
-func statusOf(succeeded bool) Status {
+// StatusOf returns Success or Failure.
+func StatusOf(succeeded bool) Status {
 	if succeeded {
 		return Success
 	}
 	return Failure
 }
 
-func (s Status) negated() Status {
+// Not returns the status after a !.
+func (s Status) Not() Status {
 	if s == Unsure {
 		return Unsure
 	}
-	return statusOf(s == Failure)
+	return StatusOf(s == Failure)
 }

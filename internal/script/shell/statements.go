@@ -32,7 +32,7 @@ func (sh *Shell) statement(statement *syntax.Stmt) Status {
 	case statement.Negated:
 		status := sh.asCondition(func() Status { return sh.redirected(statement) })
 		if sh.flow == running {
-			status = status.negated()
+			status = status.Not()
 		}
 		sh.status = status
 	default:
@@ -74,7 +74,7 @@ func (sh *Shell) compound(command syntax.Command) Status {
 		return sh.forClause(command)
 	case *syntax.WhileClause:
 		// A loop that waits for something is common, and harmless if that thing is there already.
-		if sh.condition(command.Cond...) == statusOf(command.Until) {
+		if sh.condition(command.Cond...) == StatusOf(command.Until) {
 			return Success
 		}
 		return sh.GiveUp("a loop")
@@ -146,14 +146,14 @@ func (sh *Shell) binary(command *syntax.BinaryCmd) Status {
 		sh.subshell(command.Y)
 		return sh.checked(Unsure)
 	}
-	goesOn := statusOf(command.Op == syntax.AndStmt)
+	goesOn := StatusOf(command.Op == syntax.AndStmt)
 	first := sh.condition(command.X)
 	second := func() Status { return sh.statement(command.Y) }
 	switch {
 	case sh.flow != running:
 		return first
 	case first == Unsure:
-		return either(goesOn.negated(), sh.guess(second))
+		return either(goesOn.Not(), sh.guess(second))
 	case first == goesOn:
 		return second()
 	}

@@ -13,7 +13,7 @@ import (
 
 // templateChecks need only the template, and so hold whatever becomes of the service.
 var templateChecks = []func(*machine) []finding.Finding{
-	notes, unknownFields, partlyKnownLists, preflight, unjudgedCommands,
+	notes, unknownFields, partlyKnownLists, preflight, unjudgedCommands, lostPrograms,
 }
 
 // pairChecks hold the template against the image's service and programs.

@@ -8,6 +8,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 )
@@ -36,7 +37,7 @@ func notCollected(image *target.Target, join judge.Join) []finding.Finding {
 // out of a file that the profile lacks.
 func (m *machine) noteMissedSources() {
 	for _, edit := range m.Boot.Edits {
-		if edit.Needs == "" || edit.Applied {
+		if edit.Needs == "" || edit.Applied && !script.IsComputed(edit.After) {
 			continue
 		}
 		paths := m.start.Paths

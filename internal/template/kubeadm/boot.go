@@ -45,12 +45,20 @@ func (p *predictor) boot() {
 
 // noteExits finds the commands that keep kubeadm from running.
 func (p *predictor) noteExits() {
+	fix := "Put it in a script of its own, or in parentheses."
+	if p.machine.OS == Windows {
+		fix = "Put call before a batch file, and an exit in a script of its own."
+	}
 	if exit := p.Boot.Exit; exit != nil {
 		p.findings.add(invalid(*exit,
-			"This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").
-			Fixf("Put it in a script of its own, or in parentheses."))
+			"This command ends the one shell that goes on to run kubeadm, so kubeadm never runs.").Fixf("%s", fix))
 	}
 	for _, guard := range p.Boot.Guards {
+		if guard.Path == "" {
+			p.findings.add(invalid(guard.At, "Unless its condition fails, this command exits before kubeadm runs.").
+				Possible().Fixf("%s", fix))
+			continue
+		}
 		p.findings.add(invalid(guard.At,
 			"The image lacks %s. Unless the boot creates it, this command exits before kubeadm runs.", guard.Path).
 			Lacking(finding.File(guard.Path)).Possible().Fixf("Put it in the image, or in files."))
