@@ -287,7 +287,7 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		lab.Ext4(t, root, 8, "-b1024", "-O", "bigalloc"):   "bigalloc and 1 KiB blocks",
 		lab.Ext4(t, ostree, 4):                             "OSTree",
 		filepath.Dir(ext4):                                 "holds the image",
-		lab.BlankFile(t, 0):                                "format is unknown",
+		lab.BlankFile(t, 0):                                "is empty",
 		"/dev/null":                                        "save it as a file",
 	} {
 		assert.Regexp(t, says, verifyImage(t, image).Error)

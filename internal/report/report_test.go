@@ -76,3 +76,15 @@ func TestJUnit(t *testing.T) {
 }
 
 func worded(f finding.Finding) Finding { return Describe(judge.Weigh(f)[0]) }
+
+func TestAHeadlineSaysWhenOnlyIgnoredFindingsLetARunPass(t *testing.T) {
+	for _, result := range []Result{
+		{Verdict: Wired, Startup: Refused},
+		{Verdict: NotJudged, Startup: Refused},
+		{Verdict: Wired, NoImage: true, Joins: []Join{{Verdict: Wired, Startup: Refused}}},
+	} {
+		assert.Contains(t, result.Summary(), "passed only because findings were ignored")
+		result.Findings = []Finding{{Severity: finding.Error}}
+		assert.NotContains(t, result.Summary(), "passed")
+	}
+}

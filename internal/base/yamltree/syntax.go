@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 )
 
 // oddSpace matches what looks like a space, or like nothing, in text that was copied from a page or a chat.
@@ -33,6 +34,9 @@ func syntaxError(err error, part string, locate Locator) error {
 	}
 	if at := lineWithTab(part, line, err); at > 0 {
 		return errorAt(locate(at), "this is not valid YAML, because the line is indented with a tab; use spaces")
+	}
+	if at := text.LineOf("\n"+part, "\n```"); at > 0 {
+		return errorAt(locate(at), "this line is the ``` of a Markdown code block, and no YAML; remove it")
 	}
 	return errorAt(locate(line), "this is not valid YAML or JSON; check the indentation, quotes and brackets from here on")
 }

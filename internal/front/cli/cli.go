@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +11,8 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/version"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/launcher"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 )
 
 const about = `kubeletsvc installs the kubelet service, and answers three questions about a machine or an image:
@@ -90,56 +87,6 @@ func (p Program) root(args []string) *cobra.Command {
 
 func printError(stderr io.Writer, failure report.Result) {
 	fmt.Fprintln(stderr, "kubeletsvc:", report.PrintableLines(failure.Summary()))
-}
-
-func printVersion(command *cobra.Command, _ []string) {
-	fmt.Fprintf(command.OutOrStdout(), "kubeletsvc %s (%s)\n", version.Number, version.Signature)
-}
-
-func oneArgument(what string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return errors.New("this command takes one argument: " + what)
-		}
-		return nil
-	}
-}
-
-func flagsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "flags FILE",
-		Short:   "Print a flags file's arguments as JSON",
-		Example: "  kubeletsvc flags /var/lib/kubelet/kubeadm-flags.env",
-		Args:    oneArgument("a flags file"),
-		RunE: func(command *cobra.Command, args []string) error {
-			content, err := spec.ReadInput(args[0])
-			if err != nil {
-				return err
-			}
-			file, err := flags.ParseFile(content)
-			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
-			}
-			_, err = command.OutOrStdout().Write(report.ASCIIJSON(file.Args))
-			return err
-		},
-	}
-}
-
-// serviceCommand is one that a service manager runs to start kubelet, or the launcher to keep its log.
-func serviceCommand(name, argument string, run func(argument string) error) *cobra.Command {
-	return &cobra.Command{
-		Use:                name,
-		Hidden:             true,
-		DisableFlagParsing: true,
-		Args:               oneArgument(argument),
-		RunE:               func(_ *cobra.Command, args []string) error { return run(args[0]) },
-	}
-}
-
-func launch(settings string) error {
-	status, err := launcher.Run(settings)
-	return cmp.Or[error](err, ExitStatus(status))
 }
 
 // IsTerminal reports whether w is a terminal that understands escape sequences.

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/process"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/engine"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/registry"
@@ -187,16 +188,10 @@ func readOptions(path any) (map[string]any, error) {
 		return values, fmt.Errorf("options: %s must hold one JSON object of options: %w", name, err)
 	}
 	maps.Copy(values, inFile)
-	// Unmarshal keeps only the last of a repeated key. It has shown that these tokens can be read.
-	decoder := json.NewDecoder(strings.NewReader(source))
-	_, _ = decoder.Token()
-	for seen := map[json.Token]bool{}; decoder.More(); {
-		key, _ := decoder.Token()
-		if seen[key] {
-			return values, fmt.Errorf("options: %s has %s twice; give it once", name, key)
-		}
-		seen[key] = true
-		_ = decoder.Decode(new(json.RawMessage))
+	// Unmarshal keeps only the last of a repeated key.
+	documents, err := yamltree.Parse(source, yamltree.InFile(name))
+	if key, again := yamltree.FirstOf(documents...).FirstRepeated(); again != nil {
+		return values, fmt.Errorf("options: %s has %s twice; give it once", name, key)
 	}
-	return values, nil
+	return values, err
 }

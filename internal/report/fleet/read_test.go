@@ -69,6 +69,7 @@ func TestWhatProvesNothingIsARowThatSaysWhy(t *testing.T) {
 		{"the text format", "wired: kubeadm's flags reach kubelet", "it is not JSON"},
 		{"half a result", wiredJSON[:40], "it is cut short"},
 		{"a result and then rubbish", wiredJSON + "}", "it is not JSON"},
+		{"a stray comma", edited("[]", "[],"), "it is not JSON at line 3"},
 		{"other JSON", `{"builds": []}`, "it has no list of findings"},
 		{"null", "null", "it has no list of findings"},
 		{"the output of kubeletsvc flags", `["--v=2"]`, "it holds a JSON string in the place of an object"},

@@ -98,12 +98,12 @@ func decode(source string) ([]saved, error) {
 			entries = append(entries, entry)
 		}
 		if err != nil {
-			return nil, explainJSON(err)
+			return nil, explainJSON(err, source)
 		}
 	}
 }
 
-func explainJSON(err error) error {
+func explainJSON(err error, source string) error {
 	wrongType, hasWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -113,6 +113,11 @@ func explainJSON(err error) error {
 		return fmt.Errorf("its field %s cannot be a JSON %s", field, wrongType.Value)
 	case hasWrongType:
 		return fmt.Errorf("it holds a JSON %s in the place of an object", wrongType.Value)
+	}
+	// A decoder's offset is not exact in a stream, so the line is named only for the first value.
+	syntax, isSyntax := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(source), new(any)))
+	if isSyntax && syntax.Error() == err.Error() {
+		return fmt.Errorf("it is not JSON at line %d (%w)", 1+strings.Count(source[:syntax.Offset-1], "\n"), err)
 	}
 	return fmt.Errorf("it is not JSON (%w)", err)
 }

@@ -80,6 +80,9 @@ func CheckReadable(path string) error {
 	if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0 {
 		return fmt.Errorf("%s is a pipe or the like, but an image is read out of order; save it as a file", path)
 	}
+	if info.Mode().IsRegular() && info.Size() == 0 {
+		return fmt.Errorf("%s is empty; run the step that writes it again", path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

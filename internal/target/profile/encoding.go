@@ -108,11 +108,12 @@ func Recognises(name string) bool {
 		return false
 	}
 	start, _ := readUpTo(name, 512)
-	// An editor may have saved it as UTF-16, and a formatter may have sorted its keys.
-	start = bytes.ReplaceAll(start, []byte{0}, nil)
-	start = bytes.TrimLeft(start, "\ufeff\xff\xfe \t\r\n")
-	hasOurKey := bytes.Contains(start, []byte(versionKey)) || bytes.Contains(start, []byte(`"checksum": "sha256:`))
-	return bytes.HasPrefix(start, []byte("{")) && hasOurKey
+	// An editor may have saved it as UTF-16, and a formatter may have moved its keys.
+	if !bytes.HasPrefix(bytes.TrimLeft(start, "\x00\ufeff\xff\xfe \t\r\n"), []byte("{")) {
+		return false
+	}
+	content, _ := readUpTo(name, MaxSize)
+	return bytes.Contains(bytes.ReplaceAll(content, []byte{0}, nil), []byte(versionKey))
 }
 
 // Read decodes a file of this machine.

@@ -90,7 +90,12 @@ func TestAProfileOpensAsPeopleSaveIt(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(content), &anyJSON))
 	sorted, err := json.MarshalIndent(anyJSON, "", "    ")
 	require.NoError(t, err)
-	for _, saved := range []string{strings.ReplaceAll(content, "\n", "\r\n"), "\ufeff" + content, utf16, string(sorted)} {
+	lines := strings.SplitN(content, "\n", 4)
+	headerLast := "{" + strings.Repeat(" ", 1000) + strings.TrimSuffix(lines[3], "}\n") + "," + lines[2] +
+		strings.TrimSuffix(lines[1], ",") + "}"
+	for _, saved := range []string{
+		strings.ReplaceAll(content, "\n", "\r\n"), "\ufeff" + content, utf16, string(sorted), headerLast,
+	} {
 		name := filepath.Join(t.TempDir(), "any name")
 		require.NoError(t, os.WriteFile(name, []byte(saved), 0o644))
 		assert.True(t, Recognises(name))

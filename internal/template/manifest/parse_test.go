@@ -19,6 +19,7 @@ func TestSpacesInATemplate(t *testing.T) {
 		"  users:\n  - a: b\n \u00a0  c: d\n":    "in:6: this line has a no-break space",
 		"  a: |\n    b\n    \tc\u00a0\n  d: [\n": "not valid YAML or JSON",
 		"  a: |\n    b\n    \tc\n    \u00a0d\n":  "",
+		"  format: a\n```\n":                     "in:5: this line is the ``` of a Markdown code block",
 		"  users: [ ${ KEYS } ]\n":               "",
 	} {
 		_, err := new(Parser).Objects(Source{Name: "in", Content: []byte(header + body)})
