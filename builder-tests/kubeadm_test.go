@@ -35,9 +35,9 @@ func TestPredictionAgreesWithRealKubeadm(t *testing.T) {
 		about := fmt.Sprintf("seed %d, kubeadm 1.%d %s\n%s%s", seed, c.minor, c.verb, c.config, c.patches)
 		files, out := lab.KubeadmDryRun(t, c.minor, c.verb, c.file)
 
-		input, err := prediction.Read(manifest.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
+		objects, _, err := prediction.Read(manifest.Source{Name: c.file, Content: []byte(c.config + c.cluster)})
 		require.NoError(t, err, about)
-		predicted := input.Objects[0].Predict(prediction.Machine{
+		predicted := objects[0].Predict(prediction.Machine{
 			Minor: c.minor, Hostname: hostname, Overlay: (&target.Target{Files: tree.New(tree.Style{}, "")}).Overlay(),
 		})
 		stops := slices.ContainsFunc(predicted.Findings, func(f finding.Finding) bool { return f.StopsKubelet })

@@ -63,10 +63,10 @@ func TestValidationAgreesWithRealKubeadm(t *testing.T) {
 		require.NoError(t, os.WriteFile(file, []byte(config), 0o644))
 		_, out := lab.Kubeadm(t, minor, "config", "validate", "--config", file)
 
-		input, err := prediction.Read(manifest.Source{Name: file, Content: []byte(config)})
+		objects, _, err := prediction.Read(manifest.Source{Name: file, Content: []byte(config)})
 		require.NoError(t, err, config)
 		empty := (&target.Target{Files: tree.New(tree.Style{}, t.TempDir())}).Overlay()
-		found := input.Objects[0].Predict(prediction.Machine{Minor: minor, Overlay: empty}).Findings
+		found := objects[0].Predict(prediction.Machine{Minor: minor, Overlay: empty}).Findings
 		// An unknown field stops only this command, and not init or join.
 		refuses := slices.ContainsFunc(found, func(f finding.Finding) bool {
 			return f.Rule == finding.TemplateInvalid || f.Rule == finding.FieldIgnored

@@ -1,6 +1,7 @@
 package class
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -18,8 +19,7 @@ func (c *clusterClass) refuse(at pos.Origin, format string, args ...any) {
 }
 
 // checkPatches applies the webhook's rules to the patches of Kubeadm templates, whether or not they are enabled.
-func (c *clusterClass) checkPatches() error {
-	var templates []*yamltree.Node
+func (c *clusterClass) checkPatches() {
 	hasOpenClass := c.Get("spec", "workers").Holds(func(n *yamltree.Node) bool { return placeholder.Is(n.Get("class")) })
 	for _, patch := range c.List("spec", "patches") {
 		for _, definition := range patch.List("definitions") {
@@ -29,25 +29,25 @@ func (c *clusterClass) checkPatches() error {
 			if selector := definition.Get("selector"); !hasOpenClass && !selector.Holds(placeholder.Is) {
 				c.checkSelector(selector)
 			}
-			templates = append(templates, patch.Get("enabledIf"))
+			c.checkTemplate(patch.Get("enabledIf"))
 			for _, operation := range definition.List("jsonPatches") {
 				c.checkOperation(operation)
-				templates = append(templates, operation.Get("valueFrom", "template"))
+				c.checkTemplate(operation.Get("valueFrom", "template"))
 			}
 		}
 	}
-	for _, source := range templates {
-		if source.Str() == "" {
-			continue
-		}
-		var failure *gotemplate.Failure
-		if err := c.renderer.Check(source); errors.As(err, &failure) {
-			c.refuse(failure.At, "%s.", failure.Reason)
-		} else if errors.Is(err, gotemplate.ErrLimit) {
-			return err
-		}
+}
+
+func (c *clusterClass) checkTemplate(source *yamltree.Node) {
+	if source.Str() == "" {
+		return
 	}
-	return nil
+	err := c.renderer.Check(source)
+	if failure, isFailure := errors.AsType[*gotemplate.Failure](err); isFailure {
+		c.refuse(failure.At, "%s.", failure.Reason)
+	} else if errors.Is(err, gotemplate.ErrLimit) {
+		c.err = cmp.Or(c.err, err)
+	}
 }
 
 func (c *clusterClass) checkSelector(selector *yamltree.Node) {

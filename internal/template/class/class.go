@@ -3,7 +3,6 @@ package class
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -76,6 +75,8 @@ type reader struct {
 	// checked has the faults of each item of variables, since all pools of a Cluster have the same.
 	checked map[*yamltree.Node][]finding.Finding
 	steps   int
+	// err is the first limit that was passed.
+	err error
 }
 
 // Pools returns the pools of all the classes in the input, and reports the references that lead nowhere.
@@ -88,11 +89,9 @@ func Pools(index *manifest.Index) ([]*Pool, []finding.Finding, error) {
 	}
 	for _, written := range index.OfKind("ClusterClass") {
 		class := &clusterClass{Node: written.Node, reader: r}
-		if err := class.addPools(clusters[written.Node]); err != nil {
-			return nil, nil, err
-		}
+		class.addPools(clusters[written.Node])
 	}
-	return r.pools, r.missing, nil
+	return r.pools, r.missing, r.err
 }
 
 // classOf returns nil for a Cluster that has no topology, or whose class is not in the input.
@@ -123,16 +122,17 @@ func workers(parent *yamltree.Node, group string) []*yamltree.Node {
 	return parent.List("workers", group+"s")
 }
 
-func (c *clusterClass) addPools(clusters []*yamltree.Node) error {
+func (c *clusterClass) addPools(clusters []*yamltree.Node) {
 	spec := c.Get("spec")
 	definitions := len(workers(spec, machineDeployment)) + len(workers(spec, machinePool))
 	if max(definitions, len(spec.List("patches")), len(spec.List("variables"))) > maxItems {
-		return fmt.Errorf("%s: there are too many pools, patches or variables: the limit is %d", c.Origin, maxItems)
+		c.stop("there are too many pools, patches or variables: the limit is %d", maxItems)
+	}
+	if c.err != nil {
+		return
 	}
 	c.unchecked = c.uncheckedVariables()
-	if err := c.checkPatches(); err != nil {
-		return err
-	}
+	c.checkPatches()
 	if len(clusters) == 0 {
 		clusters = []*yamltree.Node{nil}
 	}
@@ -140,9 +140,6 @@ func (c *clusterClass) addPools(clusters []*yamltree.Node) error {
 	var planes []*Pool
 	for _, cluster := range clusters {
 		planes = append(planes, c.addCluster(cluster, isUsed))
-		if len(c.pools) > maxPools {
-			return fmt.Errorf("%s: there are too many pools: the limit is %d", c.Origin, maxPools)
-		}
 	}
 	for _, group := range workerGroups {
 		for _, definition := range workers(spec, group) {
@@ -154,7 +151,6 @@ func (c *clusterClass) addPools(clusters []*yamltree.Node) error {
 			}
 		}
 	}
-	return c.checkSteps()
 }
 
 // addCluster adds the pools of a topology, and returns its control plane.
@@ -232,6 +228,8 @@ func (c *clusterClass) add(pool *Pool) *Pool {
 	if pool.group != controlPlane {
 		pool.Infrastructure = c.index.Find(c.Node, templateRef(pool.definition, "infrastructure")).Node
 	}
-	c.pools = append(c.pools, pool)
+	if c.pools = append(c.pools, pool); len(c.pools) > maxPools {
+		c.stop("there are too many pools: the limit is %d", maxPools)
+	}
 	return pool
 }

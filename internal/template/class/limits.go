@@ -19,36 +19,38 @@ const (
 )
 
 // spend counts work, and reports whether it may go on.
-func (r *reader) spend(steps int) bool {
-	r.steps += steps
-	return r.steps <= maxSteps
+func (c *clusterClass) spend(steps int) bool {
+	if c.steps += steps; c.steps > maxSteps {
+		c.stop("this ClusterClass does too much: the limit is %d steps for all pools", maxSteps)
+	}
+	return c.err == nil
+}
+
+// stop ends all work at a limit.
+func (c *clusterClass) stop(format string, limit int) {
+	if c.err == nil {
+		c.err = fmt.Errorf("%s: "+format, c.Origin, limit)
+	}
 }
 
 // spendOn pays for a value by its size, which it returns. A patch can make a huge value from many uses of a small one.
-func (r *reader) spendOn(value *yamltree.Node) int {
+func (c *clusterClass) spendOn(value *yamltree.Node) int {
 	const bytesInStep = 256
-	before := r.steps
-	value.Holds(func(node *yamltree.Node) bool { return !r.spend(1 + len(node.Text)/bytesInStep) })
-	return r.steps - before
+	before := c.steps
+	value.Holds(func(node *yamltree.Node) bool { return !c.spend(1 + len(node.Text)/bytesInStep) })
+	return c.steps - before
 }
 
 // spendOnEdit pays for the lists and mappings that an edit copies.
-func (r *reader) spendOnEdit(template *yamltree.Node, path yamltree.Pointer) bool {
+func (c *clusterClass) spendOnEdit(template *yamltree.Node, path yamltree.Pointer) bool {
 	for _, step := range path {
 		if template == nil {
 			break
 		}
-		r.spend(1 + len(template.Items) + len(template.Fields))
+		c.spend(1 + len(template.Items) + len(template.Fields))
 		template = template.Find(yamltree.Pointer{step})
 	}
-	return r.spend(1)
-}
-
-func (c *clusterClass) checkSteps() error {
-	if c.steps > maxSteps {
-		return fmt.Errorf("%s: this ClusterClass does too much: the limit is %d steps for all pools", c.Origin, maxSteps)
-	}
-	return nil
+	return c.spend(1)
 }
 
 func appendFew(findings []finding.Finding, more ...finding.Finding) []finding.Finding {

@@ -42,13 +42,11 @@ func (p *Pool) Patch(version string) (Patched, error) {
 	w.Patched = Patched{Template: asStored(p.Template.Node), Findings: slices.Clone(p.class.findings)}
 	w.setVariables()
 	for _, patch := range p.class.List("spec", "patches") {
-		if err := w.applyPatch(patch); err != nil {
-			return Patched{}, err
-		}
+		w.applyPatch(patch)
 	}
 	w.reportExternal()
 	p.class.spendOn(w.Patched.Template)
-	return w.Patched, p.class.checkSteps()
+	return w.Patched, p.class.err
 }
 
 func (p *patcher) add(findings ...finding.Finding) { p.Findings = appendFew(p.Findings, findings...) }
@@ -70,13 +68,11 @@ func (p *patcher) reportExternal() {
 	}
 	p.add(finding.ClassPatches.At(p.external[0].Origin,
 		"The prediction leaves out the external patches of the ClusterClass %s: %s.",
-		p.class.Str("metadata", "name"), strings.Join(names, ", ")).Fixf(checkRendered))
+		p.class.Str("metadata", "name"), strings.Join(names, ", ")).
+		Fixf("Check the rendered objects, from kubectl get kubeadmcontrolplanes,kubeadmconfigtemplates -o yaml."))
 }
 
-const checkRendered = "Check the rendered objects, from " +
-	"kubectl get kubeadmcontrolplanes,kubeadmconfigtemplates -o yaml."
-
-func (p *patcher) applyPatch(patch *yamltree.Node) error {
+func (p *patcher) applyPatch(patch *yamltree.Node) {
 	external := patch.Get("external")
 	if external.Get("generateExtension") != nil || external.Get("generatePatchesExtension") != nil {
 		p.external = append(p.external, patch)
@@ -89,18 +85,11 @@ func (p *patcher) applyPatch(patch *yamltree.Node) error {
 			operations = append(operations, definition.List("jsonPatches")...)
 		}
 	}
-	if len(operations) == 0 || !p.class.spend(len(operations)) {
-		return nil
-	}
-	if isEnabled, err := p.isEnabled(patch, operations); !isEnabled {
-		return err
-	}
-	for _, operation := range operations {
-		if err := p.applyOperation(operation); err != nil {
-			return err
+	if len(operations) > 0 && p.class.spend(len(operations)) && p.isEnabled(patch, operations) {
+		for _, operation := range operations {
+			p.applyOperation(operation)
 		}
 	}
-	return nil
 }
 
 func (p *patcher) isSelected(selector *yamltree.Node) bool {
@@ -115,20 +104,20 @@ func (p *patcher) isSelected(selector *yamltree.Node) bool {
 	})
 }
 
-func (p *patcher) isEnabled(patch *yamltree.Node, operations []*yamltree.Node) (bool, error) {
+func (p *patcher) isEnabled(patch *yamltree.Node, operations []*yamltree.Node) bool {
 	written := p.Patched.Template.Str("apiVersion")
 	if wanted := cmp.Or(p.reference.Str("apiVersion"), written); wanted != written && !placeholder.In(wanted+written) {
 		p.add(finding.ClassPatches.At(p.reference.At("apiVersion"), "The prediction leaves out the patches, because "+
 			"the cluster first converts the template to this apiVersion.").Fixf("Write both in the same apiVersion."))
-		return false, nil
+		return false
 	}
 	condition := patch.Get("enabledIf")
 	if condition.Str() == "" {
-		return true, nil
+		return true
 	}
 	// A condition on a variable that nobody has set is false.
-	output, err := p.render(condition, false)
-	if placeholder.Is(output) && placeholder.IsWhole(output.Text) {
+	output := p.render(condition, false)
+	if placeholder.IsWhole(output.Str()) {
 		p.Undecided = true
 		if slices.ContainsFunc(operations, bearsOnJoin) {
 			p.add(finding.JoinIncomplete.At(condition.Origin, "The prediction leaves out the patch %s, because its "+
@@ -136,7 +125,7 @@ func (p *patcher) isEnabled(patch *yamltree.Node, operations []*yamltree.Node) (
 				Fixf("To have it checked too, give the Cluster with that value written out."))
 		}
 	}
-	return output.IsTrue(), err
+	return output.IsTrue()
 }
 
 // besideJoin matches the paths of a template that have no bearing on a machine's join.
@@ -147,60 +136,57 @@ func bearsOnJoin(operation *yamltree.Node) bool {
 }
 
 // render returns a placeholder for an output that cannot be known, and nil for a template that fails.
-func (p *patcher) render(source *yamltree.Node, isPartial bool) (*yamltree.Node, error) {
+func (p *patcher) render(source *yamltree.Node, isPartial bool) *yamltree.Node {
+	if p.class.err != nil {
+		return nil
+	}
 	output, err := p.class.renderer.Render(source, &p.data, isPartial)
-	var failure *gotemplate.Failure
-	switch {
+	switch failure, isFailure := errors.AsType[*gotemplate.Failure](err); {
 	case errors.Is(err, gotemplate.ErrUndecided):
 		p.Undecided = true
-		return yamltree.NewString(p.class.renderer.NewPlaceholder(), source.Origin), nil
-	case errors.As(err, &failure):
+		return yamltree.NewString(p.class.renderer.NewPlaceholder(), source.Origin)
+	case !isFailure:
+		p.class.err = err
+	case p.class.renderer.Check(source) == nil:
 		// A template that cannot even be parsed is among the faults of the class.
-		if p.class.renderer.Check(source) == nil {
-			p.fail(failure.At, failure.Reason)
-		}
-		return nil, nil
+		p.fail(failure.At, failure.Reason)
 	}
-	return output, err
+	return output
 }
 
-func (p *patcher) applyOperation(operation *yamltree.Node) error {
-	name := operation.Str("op")
-	path := yamltree.ParsePointer(operation.Str("path"))
+func (p *patcher) applyOperation(operation *yamltree.Node) {
+	name, path := operation.Str("op"), yamltree.ParsePointer(operation.Str("path"))
 	var value *yamltree.Node
 	if name != "remove" {
-		var err error
-		if value, err = p.valueOf(operation); value == nil {
-			return err
+		if value = p.valueOf(operation); value == nil {
+			return
 		}
 	}
 	template := p.Patched.Template
 	if !p.class.spendOnEdit(template, path) {
-		return p.class.checkSteps()
+		return
 	}
-	changed := template.Edit(name, path, value)
-	if changed != nil && (name != "replace" || template.Find(path) != nil) {
+	if changed := template.Edit(name, path, value); changed != nil && (name != "replace" || template.Find(path) != nil) {
 		p.Patched.Template = changed
-		return nil
+		return
 	}
 	for _, step := range path {
 		if placeholder.In(step) || placeholder.Is(template) {
-			return nil
+			return
 		}
 		template = template.Find(yamltree.Pointer{step})
 	}
 	p.fail(operation.At("path"), "the template does not have the path of this operation")
-	return nil
 }
 
 // valueOf returns nil if the operation has no value, which is then reported.
-func (p *patcher) valueOf(operation *yamltree.Node) (*yamltree.Node, error) {
+func (p *patcher) valueOf(operation *yamltree.Node) *yamltree.Node {
 	if source := operation.Get("valueFrom", "template"); source != nil {
 		return p.render(source, p.isPartial)
 	}
 	reference := operation.Get("valueFrom", "variable")
 	if reference == nil {
-		return operation.Get("value"), nil
+		return operation.Get("value")
 	}
 	path := variablePath(reference.Text)
 	value := p.data.Variables.Find(path)
@@ -208,16 +194,16 @@ func (p *patcher) valueOf(operation *yamltree.Node) (*yamltree.Node, error) {
 	case value != nil && path[0] == "builtin" && value.Is(yamltree.Scalar):
 		blamed := *value
 		blamed.Origin = reference.Origin
-		return &blamed, nil
+		return &blamed
 	case value != nil:
-		return value, nil
+		return value
 	case p.isPartial || placeholder.Is(reference):
 		// A Cluster may yet give this variable.
-		return yamltree.NewString("${"+reference.Text+"}", reference.Origin), nil
+		return yamltree.NewString("${"+reference.Text+"}", reference.Origin)
 	case p.class.defines(path[0]):
 		p.fail(reference.Origin, "the variable "+reference.Text+" has no value")
 	}
-	return nil, nil
+	return nil
 }
 
 // alwaysStored lists the mappings that v1beta1's Go types write out even if they are empty, each after its parent.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -142,14 +141,11 @@ func (p *patcher) withDefaults(value, definition *yamltree.Node, shapes bool) *y
 	return value
 }
 
-// defaultValue matches a ${VAR:=default}.
-var defaultValue = lazy.Regexp(`^\$\{ *\w+ *:?[=-]([^$]*)\}$`)
-
 // shaped turns a placeholder into the value that it has by default, or else into a value of its type that has
 // placeholders inside. A template can then take that apart as it would the real one.
 func (p *patcher) shaped(value, definition *yamltree.Node) *yamltree.Node {
-	if match := defaultValue().FindStringSubmatch(value.Text); match != nil {
-		if documents, _ := yamltree.Parse(match[1], func(int) pos.Origin { return value.Origin }); len(documents) == 1 {
+	if byDefault := placeholder.WithDefaults(value.Text); !strings.Contains(byDefault, "$") && byDefault != value.Text {
+		if documents, _ := yamltree.Parse(byDefault, func(int) pos.Origin { return value.Origin }); len(documents) == 1 {
 			return p.withDefaults(documents[0], definition, true)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
 // library has Cluster API's functions, and those of text/template that make text, so that they get our limits too.
@@ -112,6 +112,6 @@ func (r *Renderer) guards() template.FuncMap {
 		guardSteps:     func(steps int) (string, error) { return "", r.spend(steps) },
 		guardSize:      undecidedIf(func(reflect.Value) bool { return false }),
 		guardCondition: undecidedIf(func(v reflect.Value) bool { return v.Type() == reflect.TypeFor[unknownSwitch]() }),
-		guardKnown:     undecidedIf(func(v reflect.Value) bool { return placeholder.HasStandIn(v.String()) }),
+		guardKnown:     undecidedIf(func(v reflect.Value) bool { return script.IsComputed(v.String()) }),
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
 // The limits are far above real use. ErrLimit states them.
@@ -59,7 +59,7 @@ func (w *weight) add(value reflect.Value, depth int) {
 	switch value.Kind() {
 	case reflect.String:
 		w.size += value.Len()
-		w.hasPlaceholder = w.hasPlaceholder || placeholder.HasStandIn(value.String())
+		w.hasPlaceholder = w.hasPlaceholder || script.IsComputed(value.String())
 	case reflect.Interface:
 		w.add(value.Elem(), depth)
 	case reflect.Slice:

@@ -8,7 +8,7 @@ import (
 	"text/template/parse"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 )
 
 // program is a parsed template. text/template has no limits and no hooks, so calls of our guards are put into its tree.
@@ -56,7 +56,7 @@ func (r *Renderer) parse(source *yamltree.Node) *program {
 func hasVariableInAction(source string) bool {
 	for _, rest := range strings.Split(source, "{{")[1:] {
 		action, _, _ := strings.Cut(rest, "}}")
-		if placeholder.HasStandIn(action) || strings.Contains(action, "$$") {
+		if script.IsComputed(action) || strings.Contains(action, "$$") {
 			return true
 		}
 	}

@@ -85,7 +85,6 @@ func (p *parser) nameAmong(known []string) {
 
 // statement reads what follows a statement's name, and reports whether it opens a block.
 func (p *parser) statement(name string) (opens bool) {
-	target := func() { p.name() }
 	switch name {
 	case "if", "elif":
 		p.defersFilters = true
@@ -93,7 +92,7 @@ func (p *parser) statement(name string) (opens bool) {
 		p.skip(":")
 		return name == "if"
 	case "for":
-		p.targets(target)
+		p.targets()
 		p.expect("in")
 		p.tuple(p.logical)
 		if p.skip("if") {
@@ -103,7 +102,7 @@ func (p *parser) statement(name string) (opens bool) {
 		p.skip(":")
 		return true
 	case "set":
-		p.targets(target)
+		p.targets()
 		if p.skip("=") {
 			p.tuple(p.expression)
 			return false
@@ -128,12 +127,12 @@ func (p *parser) statement(name string) (opens bool) {
 	return false
 }
 
-func (p *parser) targets(target func()) {
+func (p *parser) targets() {
 	for isMore := true; isMore; isMore = p.skip(",", ".") {
 		if p.skip("(") {
-			p.list(")", target)
+			p.list(")", func() { p.name() })
 		} else {
-			target()
+			p.name()
 		}
 	}
 }

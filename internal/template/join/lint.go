@@ -25,37 +25,41 @@ import (
 // Lint judges each pool as on a sound image of its own release and operating system. fallback is the release of
 // the pools that name none, and may be "".
 func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.Judgement, error) {
-	l := linter{images: map[imageKind]*start.Start{}, programs: programsOfUnits(t.whole)}
+	// The images have the programs that the templates expect. needed names what the pools ask of their image.
+	programs := programsOfUnits(t.whole)
 	isEverywhere := func(name string) bool { return path.Dir(name) == "/bin" || path.Dir(name) == "/usr/bin" }
-	l.needed = slices.DeleteFunc(slices.Clone(l.programs), isEverywhere)
-	judged := judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
+	needed := slices.DeleteFunc(slices.Clone(programs), isEverywhere)
+	images := map[imageKind]*start.Start{}
 	var unversioned, ofOtherRelease []string
-	total := 0
-	for _, object := range t.used {
-		kind := imageKind{os: target.Linux, release: cmp.Or(append(namedReleases(&object), fallback)...)}
-		if object.OS == kubeadm.Windows {
-			kind.os = target.Windows
-		}
+	joins, err := t.each(func(object *kubeadm.Object) (join judge.Join, err error) {
+		kind := imageKind{cmp.Or(object.OS, target.Linux), cmp.Or(append(namedReleases(object), fallback)...)}
 		if kind.release == "" {
 			unversioned = append(unversioned, object.Name)
 		}
 		if fallback != "" && kind.release.Minor() != fallback.Minor() {
 			ofOtherRelease = append(ofOtherRelease, object.Name)
 		}
-		join, err := l.judge(ctx, *t, object, kind)
-		if total += len(join.Findings); total > maxFindings {
-			err = errTooManyFindings
+		if images[kind] == nil {
+			if images[kind], err = soundStart(ctx, kind, programs...); err != nil {
+				return join, err
+			}
 		}
-		if err != nil {
-			return judged, err
-		}
-		judged.Joins = append(judged.Joins, join)
-	}
+		image := images[kind].Target
+		join, err = t.judgeReleases(ctx, object, images[kind])
+		quote(join.Findings, join.At, t.files, text.NewFiles(image.Files.ReadFile))
+		return join.Without(func(f finding.Finding) bool {
+			name := neededOfImage(f, image)
+			if name != "" {
+				needed = append(needed, name)
+			}
+			return name != ""
+		}), err
+	})
 
 	unchecked := []string{"the image, with its service, runtime and kernel; kubeletsvc verify --root does that"}
-	if len(l.needed) > 0 {
-		slices.Sort(l.needed)
-		unchecked = append(unchecked, "whether the image suits these: "+strings.Join(slices.Compact(l.needed), ", "))
+	if len(needed) > 0 {
+		slices.Sort(needed)
+		unchecked = append(unchecked, "whether the image suits these: "+strings.Join(slices.Compact(needed), ", "))
 	}
 	if len(unversioned) > 0 {
 		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
@@ -65,42 +69,14 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.J
 		unchecked = append(unchecked, fmt.Sprintf("release 1.%d for %s, since a pool's own version comes first",
 			fallback.Minor(), text.Some(ofOtherRelease)))
 	}
-	judged.Unchecked = append(unchecked, t.unchecked()...)
-	return judged, nil
+	judged := judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
+	judged.Joins, judged.Unchecked = joins, append(unchecked, t.unchecked()...)
+	return judged, err
 }
 
 type imageKind struct {
 	os      target.OS
 	release kubelet.Version
-}
-
-type linter struct {
-	images map[imageKind]*start.Start
-	// programs are those that the images have because the templates expect them.
-	programs []string
-	// needed names what the pools ask of their image.
-	needed []string
-}
-
-// judge is given a copy of the templates, which it narrows to one object.
-func (l *linter) judge(ctx context.Context, t Templates, object kubeadm.Object, kind imageKind) (judge.Join, error) {
-	if l.images[kind] == nil {
-		image, err := soundStart(ctx, kind, l.programs...)
-		if err != nil {
-			return judge.Join{}, err
-		}
-		l.images[kind] = image
-	}
-	t.used, t.findings = []kubeadm.Object{object}, nil
-	judged, err := t.Judge(ctx, l.images[kind], judge.Judgement{Verdict: judge.Wired})
-	if err != nil {
-		return judge.Join{}, err
-	}
-	return judged.Joins[0].Without(func(f finding.Finding) bool {
-		needed := neededOfImage(f, l.images[kind].Target)
-		l.needed = append(l.needed, needed...)
-		return len(needed) > 0
-	}), nil
 }
 
 func soundStart(ctx context.Context, kind imageKind, programs ...string) (*start.Start, error) {
@@ -122,25 +98,22 @@ func soundStart(ctx context.Context, kind imageKind, programs ...string) (*start
 }
 
 // neededOfImage names what a finding rests on in the image, which a real one may have otherwise than ours.
-// It returns nothing for a fault of the template alone.
-func neededOfImage(f finding.Finding, image *target.Target) []string {
-	var needed []string
+// It returns "" for a fault of the template alone.
+func neededOfImage(f finding.Finding, image *target.Target) string {
 	for _, absent := range f.Absent {
 		if absent.Kind != finding.FlagKind && absent.Kind != finding.FieldKind && absent.Name != "" {
-			needed = append(needed, absent.Name)
+			return absent.Name
 		}
 	}
 	switch {
-	case len(needed) > 0:
-		return needed[:1]
 	case f.Rule == finding.ScriptMissing && len(f.Subjects) > 0:
-		return []string{f.Subjects[0].Name}
+		return f.Subjects[0].Name
 	case f.Rule == finding.CgroupDriverDiffers:
-		return []string{"the cgroup driver"}
+		return "the cgroup driver"
 	case !f.InTemplate && f.Rule != finding.KubeletNewer && f.At.File != "" && image.Files.Exists(f.At.File):
-		return []string{f.At.File}
+		return f.At.File
 	}
-	return nil
+	return ""
 }
 
 var (

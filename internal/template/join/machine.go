@@ -33,12 +33,12 @@ type machine struct {
 }
 
 // boot writes what the template and kubeadm would to an overlay of the image, and describes kubelet's first start.
-func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
+func (m *machine) boot(ctx context.Context) (err error) {
 	_, kubeadmVersion := check.Kubeadm(m.image)
-	m.predict(image, cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version()))
+	m.predict(cmp.Or(kubeadmVersion, m.image.Kubelet.Version, m.version()))
 	if command := m.installsKubelet(); command != nil {
 		// The kubeadm that comes with it writes the flags of its own release.
-		m.predict(image, m.version())
+		m.predict(m.version())
 		m.BringsKubelet = &command.At
 	}
 	unknowns := slices.Concat(m.unknownValues(), m.commands)
@@ -48,7 +48,7 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 		return err
 	}
 	m.later = script.NewMachine(joined.Overlay())
-	image.NotCollected.Overlook(func() { kubeadm.RunCommands(m.later, "postKubeadmCommands", m.Later) })
+	joined.NotCollected.Overlook(func() { kubeadm.RunCommands(m.later, "postKubeadmCommands", m.Later) })
 	options := m.image.Options
 	// That option describes the image or a node as it is now.
 	options.ExpectedConfig.Fields = nil
@@ -56,7 +56,7 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 		Target: joined.Target, Manager: m.image.Manager, Options: options, Observe: m.reuseProbe,
 		Prediction: &start.Prediction{
 			Image: m.image, Unknowns: unknowns, Kernel: m.Boot.Kernel(), Trace: m.traceArguments,
-			SwapFrom: m.appliedAtBoot(image, "swapoff"), SysctlsFrom: m.appliedAtBoot(image, "sysctl"),
+			SwapFrom: m.appliedAtBoot("swapoff"), SysctlsFrom: m.appliedAtBoot("sysctl"),
 		},
 	})
 	if err == nil {
@@ -67,37 +67,36 @@ func (m *machine) boot(ctx context.Context, image *target.Target) (err error) {
 
 // appliedAtBoot returns the files from which the boot has taken a kind of setting. cloud-init's files and commands come
 // after the image's settings have been applied, so they count only if a command runs the tool that applies them.
-func (m *machine) appliedAtBoot(image *target.Target, tool string) *target.Target {
-	if format, _ := m.object.Format(); format == "ignition" || m.object.CommandsMention(tool) {
+func (m *machine) appliedAtBoot(tool string) *target.Target {
+	if m.object.IsIgnition() || m.object.CommandsMention(tool) {
 		return m.Boot.Target
 	}
-	return image
+	return m.image.Target
 }
 
-func (m *machine) predict(image *target.Target, kubeadmVersion kubelet.Version) {
+func (m *machine) predict(kubeadmVersion kubelet.Version) {
 	m.Prediction = m.object.Predict(kubeadm.Machine{
 		Role:            m.role,
 		Minor:           kubeadmVersion.Minor(),
 		Patch:           kubeadmVersion.Patch(),
-		OS:              kubeadm.OS(image.OS.Name),
-		Overlay:         image.Overlay(),
+		Overlay:         m.image.Target.Overlay(),
 		CRISocket:       check.DetectedSocket(m.image),
-		SystemdResolved: image.Files.Exists("/run/systemd/resolve/resolv.conf"),
+		SystemdResolved: m.image.Target.Files.Exists("/run/systemd/resolve/resolv.conf"),
 	})
 	m.commands = m.commandUnknowns()
 }
 
 // version returns the release that the template asks for, or "" if that is not known.
-func (m *machine) version() kubelet.Version { return m.object.Version.Known() }
+func (m *machine) version() kubelet.Version { return kubeadm.Release(m.object.Version()) }
 
 func (m *machine) writeKubeadmFiles(w *target.Writable) error {
 	// The credentials come from the cluster. All that matters here is that they exist.
-	credentials := []string{target.CACertificate, target.BootstrapKubeconfig}
+	kubeconfig := target.BootstrapKubeconfig
 	if m.role == kubeadm.FirstControlPlane {
-		credentials = []string{target.CACertificate, target.Kubeconfig}
+		kubeconfig = target.Kubeconfig
 	}
 	var files []kubeadm.File
-	for _, name := range credentials {
+	for _, name := range []string{target.CACertificate, kubeconfig} {
 		files = append(files, kubeadm.File{Path: name, Content: []byte("-----BEGIN CERTIFICATE-----\n"), Mode: 0o600})
 	}
 	for _, file := range append(files, m.KubeadmFiles...) {

@@ -14,7 +14,7 @@ import (
 // unknownValues lists what the template leaves to be filled in later, or takes from a Secret.
 func (m *machine) unknownValues() []finding.Unknown {
 	placeholders := finding.Unknown{What: "a placeholder"}
-	for _, word := range m.StandIns() {
+	for _, word := range m.Words() {
 		placeholders.Hides = append(placeholders.Hides, finding.Value(word))
 	}
 	for _, field := range m.Fields {
@@ -91,4 +91,17 @@ func (m *machine) definesService(s *start.Start, file string) bool {
 
 func (m *machine) configures(file string) bool {
 	return slices.ContainsFunc(m.start.Config.Read, func(read string) bool { return m.start.Paths.Equal(read, file) })
+}
+
+// notes reports what shows on kubeadm's side of a join, before kubelet is started.
+func notes(m *machine) []finding.Finding {
+	findings := slices.Clone(m.Findings)
+	for _, file := range m.Files {
+		if file.Unknown && (m.definesService(m.start, file.Path) || m.configures(file.Path)) {
+			findings = append(findings, finding.JoinIncomplete.At(file.Origin,
+				"kubelet's start depends on %s, whose content is not known.", file.Path).
+				Fixf("To have it checked too, give the template with that value written out."))
+		}
+	}
+	return findings
 }

@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -46,7 +45,7 @@ func (p *predictor) boot() {
 // noteExits finds the commands that keep kubeadm from running.
 func (p *predictor) noteExits() {
 	fix := "Put it in a script of its own, or in parentheses."
-	if p.machine.OS == Windows {
+	if p.files.IsWindows() {
 		fix = "Put call before a batch file, and an exit in a script of its own."
 	}
 	if exit := p.Boot.Exit; exit != nil {
@@ -87,7 +86,7 @@ func (p *predictor) commands(list string) []script.Command {
 	var commands []script.Command
 	for _, item := range items {
 		text := p.hideInScript(item.Str(), p.object.unrendered)
-		if p.machine.OS == Windows || !item.Literal {
+		if p.files.IsWindows() || !item.Literal {
 			commands = append(commands, script.Command{At: item.Origin, Text: text})
 			continue
 		}
@@ -99,25 +98,21 @@ func (p *predictor) commands(list string) []script.Command {
 }
 
 func (p *predictor) writeFile(entry fileEntry) {
-	overlay := p.machine.Overlay
-	file := File{Path: overlay.Files.Path(p.hidden.Hide(entry.path))}
+	file := File{Path: p.files.Path(p.Hide(entry.path))}
 	// Cluster API's Ignition output has no append.
-	if entry.appends && !p.isIgnition() {
+	if entry.appends && !p.object.IsIgnition() {
 		file = p.fileAsItIs(file.Path)
 	}
-	content := p.contentOf(entry)
-	entry.span.linesBefore = bytes.Count(file.Content, []byte("\n"))
-	file.spans = append(file.spans, entry.span)
-	file.Content = append(file.Content, content...)
+	file.add(p.contentOf(entry), entry.locate)
 	file.Mode = entry.mode
 	file.Origin = entry.origin
 	file.Unknown = file.Unknown || entry.unknown
 
 	if !file.Unknown {
-		overlay.Write.MakeRoom(file.Path)
+		p.Boot.Write.MakeRoom(file.Path)
 	}
 	var err error
-	file.Resolved, err = Put(overlay, file)
+	file.Resolved, err = Put(p.Boot.Writable, file)
 	// A ClusterClass may write to /dev/null, only to have a list of files that its patches can add to.
 	if err != nil && file.Path != tree.Null && !errors.Is(err, tree.ErrNotCollected) {
 		p.findings.add(finding.JoinIncomplete.At(file.Origin,
@@ -170,20 +165,20 @@ func (p *predictor) fileAsItIs(path string) File {
 	if file, isWritten := p.FileAt(path); isWritten {
 		return file
 	}
-	content, err := p.machine.Overlay.Files.ReadFile(path)
+	content, err := p.files.ReadFile(path)
 	file := imageFile(path, string(content))
 	file.Unknown = err != nil && !tree.IsAbsent(err)
 	return file
 }
 
 func imageFile(path, content string) File {
-	spans := []span{{origin: Origin{File: path, Line: 1}, lineByLine: true}}
-	return File{Path: path, Resolved: path, Content: []byte(content), spans: spans}
+	file := File{Path: path, Resolved: path, Origin: Origin{File: path}}
+	file.add(content, yamltree.InFile(path))
+	return file
 }
 
 // adoptEdits brings Files up to date with what commands have done to the overlay.
 func (p *predictor) adoptEdits(edits []script.Edit) {
-	files := p.machine.Overlay.Files
 	for _, edit := range edits {
 		isOwn := edit.Path == p.ConfigFile || strings.HasPrefix(edit.Path, "/proc/")
 		if !edit.Applied || isOwn {
@@ -198,7 +193,7 @@ func (p *predictor) adoptEdits(edits []script.Edit) {
 	}
 	if len(edits) > 0 {
 		p.Files = slices.DeleteFunc(p.Files, func(file File) bool {
-			info, err := files.Lstat(cmp.Or(file.Resolved, file.Path))
+			info, err := p.files.Lstat(cmp.Or(file.Resolved, file.Path))
 			return tree.IsAbsent(err) || err == nil && !info.Mode.IsRegular()
 		})
 	}
@@ -210,14 +205,16 @@ func (f File) edited(edit script.Edit) File {
 	for i, line := range strings.Split(string(f.Content), "\n") {
 		lineOf[line] = i + 1
 	}
-	after := File{Path: f.Path, Resolved: f.Resolved, Origin: f.Origin, IsImages: f.IsImages, Content: []byte(edit.After)}
-	for i, line := range strings.Split(edit.After, "\n") {
+	var origins []Origin
+	for line := range strings.SplitSeq(edit.After, "\n") {
 		origin := edit.At
 		if earlier, isKept := lineOf[line]; isKept {
 			origin = f.OriginOf(earlier)
 		}
-		after.spans = append(after.spans, span{linesBefore: i, origin: origin})
+		origins = append(origins, origin)
 	}
+	after := File{Path: f.Path, Resolved: f.Resolved, Origin: f.Origin, IsImages: f.IsImages}
+	after.add(edit.After, func(line int) Origin { return origins[min(line, len(origins))-1] })
 	return after
 }
 
@@ -228,7 +225,7 @@ func (p *predictor) mount() {
 	for _, item := range p.object.spec.List("mounts") {
 		var fields []string
 		for _, field := range item.List() {
-			fields = append(fields, p.hidden.Hide(field.Str()))
+			fields = append(fields, p.Hide(field.Str()))
 		}
 		entry := mounts.FromFields(item.Origin, fields)
 		m.At = item.Origin
@@ -268,7 +265,7 @@ func (p *predictor) fileSystemOf(entry mounts.Entry) *yamltree.Node {
 
 func (p *predictor) noteHiddenFiles(entry mounts.Entry) {
 	for _, file := range p.Files {
-		if p.machine.style().IsWithin(file.Path, entry.Point) {
+		if p.files.IsWithin(file.Path, entry.Point) {
 			p.findings.add(finding.FileHidden.At(file.Origin,
 				"%s is written before %s is mounted (%s), so the mount hides it.", file.Path, entry.Point, entry.Origin).
 				Fixf("Write it to another folder, and copy it in preKubeadmCommands."))

@@ -17,15 +17,11 @@ var asDottedName = strings.NewReplacer(`["`, ".", `['`, ".", `"]`, "", `']`, "",
 // checkCloudbaseVariables finds the Jinja variables in nodeRegistration that cloud-init has and cloudbase-init, which
 // takes its place on Windows, does not. It writes CI_MISSING_JINJA_VAR/NAME for each.
 func (p *predictor) checkCloudbaseVariables() {
-	if p.machine.OS != Windows {
+	if !p.files.IsWindows() {
 		return
 	}
 	p.checkCloudbaseValue(p.registration.Get("name"), true)
-	arguments := p.registration.Get("kubeletExtraArgs")
-	for _, name := range arguments.Keys() {
-		p.checkCloudbaseValue(arguments.Get(name), false)
-	}
-	for _, argument := range arguments.List() {
+	for _, argument := range p.givenArguments() {
 		p.checkCloudbaseValue(argument.Get("value"), false)
 	}
 }

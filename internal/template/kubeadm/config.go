@@ -7,9 +7,9 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
@@ -62,30 +62,28 @@ syncFrequency: 0s
 volumeStatsAggPeriod: 0s
 `
 
-var parsedDefaults = sync.OnceValue(func() *yamltree.Node {
-	documents, _ := yamltree.Parse(defaultConfig, func(int) Origin { return Origin{} })
-	return documents[0]
+var defaultsOf = lazy.Memo(func(minor int) *yamltree.Node {
+	documents, _ := yamltree.Parse(defaultConfig, allAt(Origin{}))
+	config := documents[0]
+	if minor >= 29 {
+		config = config.With(yamltree.NewString("0s", Origin{}), "imageMaximumGCAge")
+	}
+	if minor >= 30 {
+		config = config.With(yamltree.NewString("0", Origin{}), "logging", "options", "text", "infoBufferSize")
+	}
+	if minor >= 32 {
+		config = config.With(yamltree.NewMapping(Origin{}), "crashLoopBackOff")
+	}
+	return config
 })
 
 func (p *predictor) defaults() *yamltree.Node {
-	config := parsedDefaults()
-	if p.machine.Minor >= 29 {
-		config = config.With(yamltree.NewString("0s", Origin{}), "imageMaximumGCAge")
-	}
-	if p.machine.Minor >= 30 {
-		config = config.With(yamltree.NewString("0", Origin{}), "logging", "options", "text", "infoBufferSize")
-	}
-	if p.machine.Minor >= 32 {
-		config = config.With(yamltree.NewMapping(Origin{}), "crashLoopBackOff")
-	}
-	networking := p.object.cluster.Get("networking")
-	domain := yamltree.FirstOf(networking.Get("dnsDomain"), p.object.network.Get("serviceDomain"))
-	if domain.Str() != "" {
+	config := defaultsOf(p.machine.Minor)
+	networking := p.Kubeadm.Cluster.Get("networking")
+	if domain := networking.Get("dnsDomain"); domain.Str() != "" {
 		config = config.With(domain, "clusterDomain")
 	}
-	subnets := []*yamltree.Node{networking.Get("serviceSubnet")}
-	subnets = append(subnets, p.object.network.List("services", "cidrBlocks")...)
-	if address := dnsAddress(yamltree.FirstOf(subnets...)); address != nil {
+	if address := dnsAddress(networking.Get("serviceSubnet")); address != nil {
 		config = config.With(yamltree.NewList(address.Origin, address), "clusterDNS")
 	}
 	return config
@@ -129,11 +127,12 @@ func overDefaults(defaults, given *yamltree.Node) *yamltree.Node {
 
 // baseConfig returns the configuration that kubeadm applies the patches to.
 func (p *predictor) baseConfig() *yamltree.Node {
-	defaults := p.defaults()
-	config := overDefaults(defaults, p.object.base)
-	// kubeadm turns rotation on whatever the cluster says.
-	config = config.With(defaults.Get("rotateCertificates"), "rotateCertificates")
-	if p.machine.OS != Windows {
+	config := p.defaults()
+	if p.object.base != nil {
+		// kubeadm turns rotation on whatever the cluster says.
+		config = overDefaults(config, p.object.base).With(config.Get("rotateCertificates"), "rotateCertificates")
+	}
+	if !p.files.IsWindows() {
 		if p.machine.SystemdResolved && config.Get("resolvConf") == nil {
 			return config.With(yamltree.NewString("/run/systemd/resolve/resolv.conf", Origin{}), "resolvConf")
 		}
@@ -141,7 +140,7 @@ func (p *predictor) baseConfig() *yamltree.Node {
 	}
 	for _, path := range [][]string{{"staticPodPath"}, {"authentication", "x509", "clientCAFile"}} {
 		if file := config.Str(path...); strings.HasPrefix(file, "/") {
-			config = config.With(yamltree.NewString(p.machine.style().Path(file), config.At(path...)), path...)
+			config = config.With(yamltree.NewString(p.files.Path(file), config.At(path...)), path...)
 		}
 	}
 	return config.With(yamltree.NewString("", Origin{}), "resolvConf")
@@ -155,43 +154,47 @@ func (p *predictor) writeConfig() {
 		config = config.With(endpoint, "containerRuntimeEndpoint")
 		base = base.With(endpoint, "containerRuntimeEndpoint")
 	}
-	writer := configWriter{object: p.object.Origin}
-	writer.write(config, base, "", "")
-	p.Fields = writer.fields
-	p.addKubeadmFile("config.yaml", writer.text.String(), writer.spans)
+	p.listFields(config, base, "", false)
+	file := p.kubeadmFile("config.yaml")
+	file.addYAML(config, "")
+	p.KubeadmFiles = append(p.KubeadmFiles, file)
 	if p.usesInstanceConfig() {
-		p.addKubeadmFile("instance-config.yaml", fmt.Sprintf("containerRuntimeEndpoint: %q\n", p.criSocket()), nil)
+		p.addKubeadmFile("instance-config.yaml", fmt.Sprintf("containerRuntimeEndpoint: %q\n", p.criSocket()))
 	}
 }
 
-// configWriter writes YAML with one line for each field, so that each line has one origin.
-type configWriter struct {
-	// object is blamed for the lines that kubeadm supplies.
-	object Origin
-	text   strings.Builder
-	spans  []span
-	fields []Field
+// listFields finds the fields below a mapping that kubeadm does not supply by itself.
+func (p *predictor) listFields(config, base *yamltree.Node, prefix string, hasUnknownKey bool) {
+	for _, key := range config.Keys() {
+		field, isUnknown := config.Get(key), hasUnknownKey || placeholder.In(key)
+		if len(field.Fields) > 0 {
+			p.listFields(field, base.Get(key), prefix+key+".", isUnknown)
+		} else if field.Origin != (Origin{}) {
+			isPatched := field != base.Get(key)
+			p.Fields = append(p.Fields, Field{prefix + key, field.Origin, isPatched, isUnknown || field.Holds(placeholder.Is)})
+		}
+	}
 }
 
-func (w *configWriter) write(config, base *yamltree.Node, prefix, indent string) {
+// addYAML writes one line for each field, so that each line has one origin.
+func (f *File) addYAML(config *yamltree.Node, indent string) {
 	for _, key := range config.Keys() {
 		field := config.Get(key)
-		hasKnownField := false
-		for name, child := range field.Fields {
-			hasKnownField = hasKnownField || !isLeftOut(name, child)
+		if isLeftOut(key, field) {
+			continue
 		}
-		if !hasKnownField && field.Origin != (Origin{}) || isLeftOut(key, field) {
-			w.addFields(prefix+key, field, base.Get(key), placeholder.In(key))
+		// A short key might be read as a boolean or as null.
+		isShort := len(key) <= len("false") && key != "kind"
+		if isShort || strings.ContainsFunc(key, func(char rune) bool { return !unicode.IsLetter(char) }) {
+			key = strconv.Quote(key)
 		}
-		switch {
-		case isLeftOut(key, field):
-		case hasKnownField:
-			w.line(indent, key, "", field.Origin)
-			w.write(field, base.Get(key), prefix+key+".", indent+"  ")
-		default:
+		value := ""
+		if len(field.Fields) == 0 {
 			encoded, _ := json.Marshal(field.Plain())
-			w.line(indent, key, " "+string(encoded), field.Origin)
+			value = " " + string(encoded)
 		}
+		f.add(indent+key+":"+value+"\n", allAt(cmp.Or(field.Origin, f.Origin)))
+		f.addYAML(field, indent+"  ")
 	}
 }
 
@@ -206,24 +209,4 @@ func isLeftOut(key string, field *yamltree.Node) bool {
 		}
 	}
 	return len(field.Fields) > 0 || field.Holds(placeholder.Is)
-}
-
-func (w *configWriter) addFields(path string, field, base *yamltree.Node, unknown bool) {
-	if len(field.Fields) == 0 {
-		unknown = unknown || field.Holds(placeholder.Is)
-		w.fields = append(w.fields, Field{Path: path, Origin: field.Origin, Patched: field != base, Unknown: unknown})
-	}
-	for _, key := range field.Keys() {
-		w.addFields(path+"."+key, field.Get(key), base.Get(key), unknown || placeholder.In(key))
-	}
-}
-
-func (w *configWriter) line(indent, key, rest string, origin Origin) {
-	// A short key might be read as a boolean or as null.
-	isShort := len(key) <= len("false") && key != "kind"
-	if isShort || strings.ContainsFunc(key, func(char rune) bool { return !unicode.IsLetter(char) }) {
-		key = strconv.Quote(key)
-	}
-	w.text.WriteString(indent + key + ":" + rest + "\n")
-	w.spans = append(w.spans, span{linesBefore: len(w.spans), origin: cmp.Or(origin, w.object)})
 }

@@ -26,7 +26,7 @@ func (o *Object) WithDefaults() *Object {
 		hasDefault = hasDefault || result != text
 		return result
 	}
-	for _, section := range []string{"initConfiguration", "joinConfiguration"} {
+	for _, section := range sections {
 		if registration := o.spec.Get(section, "nodeRegistration"); registration != nil {
 			filled.spec = filled.spec.With(withTexts(registration, fill), section, "nodeRegistration")
 		}

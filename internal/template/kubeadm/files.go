@@ -30,8 +30,24 @@ type File struct {
 	// Resolved is Path with its links followed.
 	Resolved string
 	// IsImages marks a file that only commands change, and that the template's files do not write.
-	IsImages bool
-	spans    []span
+	IsImages   bool
+	spans      []span
+	lineBreaks int
+}
+
+// span is a run of lines that were written in one place.
+type span struct {
+	linesBefore int
+	locate      yamltree.Locator
+}
+
+// allAt blames every line on one place.
+func allAt(origin Origin) yamltree.Locator { return func(int) Origin { return origin } }
+
+func (f *File) add(text string, locate yamltree.Locator) {
+	f.spans = append(f.spans, span{f.lineBreaks, locate})
+	f.lineBreaks += strings.Count(text, "\n")
+	f.Content = append(f.Content, text...)
 }
 
 // OriginOf tells where a line of the content was written, counting from 1. For line 0 it returns the file's Origin.
@@ -44,31 +60,12 @@ func (f File) OriginOf(line int) Origin {
 	return f.Origin
 }
 
-// span is a run of lines that were written in one place.
-type span struct {
-	linesBefore int
-	origin      Origin
-	// lineByLine is false where many lines come from one, as in a quoted or encoded string.
-	lineByLine bool
-}
-
-func spanOf(content *yamltree.Node) span {
-	return span{origin: Origin{File: content.Origin.File, Line: content.TextLine}, lineByLine: content.Literal}
-}
-
-func (s span) locate(line int) Origin {
-	if s.lineByLine && line > 0 {
-		s.origin.Line += line - 1
-	}
-	return s.origin
-}
-
 // fileEntry is an item of a template's files.
 type fileEntry struct {
 	path, content, owner string
 	mode                 fs.FileMode
 	origin, ownerAt      Origin
-	span                 span
+	locate               yamltree.Locator
 	appends, unknown     bool
 	// isEncoded marks content in which neither clusterctl nor cloud-init sees a placeholder.
 	isEncoded bool
@@ -80,8 +77,8 @@ type fileEntry struct {
 func (o *Object) readFiles(unpacked *int) error {
 	o.files = nil
 	items := o.findings.field(o.spec, "files", yamltree.List).List()
-	if len(items) > maxItems {
-		return tooMany(o.spec.At("files"), "files", maxItems)
+	if err := atMost(maxItems, len(items), "files", o.spec.At("files")); err != nil {
+		return err
 	}
 	for _, item := range items {
 		if o.findings.expect(item, yamltree.Mapping, "An item of files") == nil {
@@ -101,35 +98,29 @@ func (o *Object) readFiles(unpacked *int) error {
 
 func readFileEntry(item *yamltree.Node, findings *findings) fileEntry {
 	entry := fileEntry{
-		path:    item.Str("path"),
-		owner:   item.Str("owner"),
-		ownerAt: item.At("owner"),
-		mode:    0o644,
-		origin:  item.At("path"),
-		appends: item.IsTrue("append"),
-		unknown: !item.Get("contentFrom").Is(yamltree.Null) || placeholder.Is(item.Get("append")),
-	}
-	entry.isGoTemplate = item.Str("contentFormat") == "Template"
-	if mode, err := strconv.ParseUint(item.Str("permissions"), 8, 12); err == nil {
-		entry.mode = fs.FileMode(mode).Perm()
-	} else if placeholder.Is(item.Get("permissions")) {
-		// The file may well be a program, and calling it unfit to run could be a false alarm.
-		entry.mode = 0o755
+		path:         item.Str("path"),
+		owner:        item.Str("owner"),
+		ownerAt:      item.At("owner"),
+		mode:         modeOf(item.Get("permissions"), 8),
+		locate:       allAt(item.At("path")),
+		isGoTemplate: item.Str("contentFormat") == "Template",
+		origin:       item.At("path"),
+		appends:      item.IsTrue("append"),
+		unknown:      !item.Get("contentFrom").Is(yamltree.Null) || placeholder.Is(item.Get("append")),
 	}
 	content := findings.field(item, "content", yamltree.Scalar)
 	if content == nil {
 		return entry
 	}
-	entry.span = spanOf(content)
+	entry.locate = content.LineOfText
 	encoding := item.Str("encoding")
 	if encoding == "" {
 		entry.content = content.Text
 		// A lone placeholder stands for the whole content.
-		whole := strings.TrimSpace(content.Text)
-		entry.unknown = entry.unknown || placeholder.IsWhole(whole)
+		entry.unknown = entry.unknown || placeholder.IsWhole(strings.TrimSpace(content.Text))
 		return entry
 	}
-	entry.span.lineByLine = false
+	entry.locate = allAt(content.LineOfText(1))
 	entry.isEncoded = true
 	decoded, err := decodeContent(content.Text, encoding)
 	if err == nil {
@@ -142,6 +133,17 @@ func readFileEntry(item *yamltree.Node, findings *findings) fileEntry {
 		findings.add(invalid(item.At("encoding"), "The content of %s does not fit its encoding.", entry.path))
 	}
 	return entry
+}
+
+func modeOf(permissions *yamltree.Node, base int) fs.FileMode {
+	if mode, err := strconv.ParseUint(permissions.Str(), base, 12); err == nil {
+		return fs.FileMode(mode).Perm()
+	}
+	if placeholder.Is(permissions) {
+		// The file may well be a program, and calling it unfit to run could be a false alarm.
+		return 0o755
+	}
+	return 0o644
 }
 
 func decodeContent(content, encoding string) (string, error) {
@@ -162,14 +164,6 @@ func decodeContent(content, encoding string) (string, error) {
 	return string(decoded), err
 }
 
-// keyOf returns the same text for all spellings of a path.
-func (m Machine) keyOf(path string) string {
-	if m.OS == Windows {
-		return strings.ToLower(m.style().Path(path))
-	}
-	return m.style().Path(path)
-}
-
 var kubeProxyKind = lazy.Regexp(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyConfiguration\b`)
 
 // noteKubeProxyFiles finds a KubeProxyConfiguration that nothing uses. A command or another file that names its file
@@ -177,20 +171,20 @@ var kubeProxyKind = lazy.Regexp(`(?m)^(?:\{.*| {0,2})"?kind"?: *["']?KubeProxyCo
 func (p *predictor) noteKubeProxyFiles() {
 	for _, file := range p.Files {
 		content := string(file.Content)
-		if !strings.Contains(content, "KubeProxyConfiguration") {
+		if !strings.Contains(content, "KubeProxyConfiguration") || strings.HasPrefix(content, "#!") {
 			continue
 		}
-		match := kubeProxyKind().FindStringIndex(content)
-		if match != nil && !p.isMentioned(file) && !strings.HasPrefix(content, "#!") {
-			line := strings.Count(content[:match[0]], "\n") + 1
-			p.findings.add(kubeProxyIgnored(file.OriginOf(line)))
+		if match := kubeProxyKind().FindStringIndex(content); match != nil && !p.isMentioned(file) {
+			p.findings.add(kubeProxyIgnored(file.OriginOf(lineAt(content, match[0]))))
 		}
 	}
 }
 
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+
 // isMentioned reports whether a command, an argument or another file of the template names the file.
 func (p *predictor) isMentioned(file File) bool {
-	name := p.AsWritten(p.machine.style().Base(file.Path))
+	name := p.AsWritten(p.files.Base(file.Path))
 	names := func(v *yamltree.Node) bool { return strings.Contains(v.Text, name) }
 	for _, key := range p.object.spec.Keys() {
 		if key != "files" && p.object.spec.Get(key).Holds(names) {

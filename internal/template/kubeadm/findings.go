@@ -3,15 +3,14 @@ package kubeadm
 import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // findings collects what shows on kubeadm's side of a join, before kubelet is started.
-type findings struct {
-	list []finding.Finding
-}
+type findings []finding.Finding
 
-func (f *findings) add(found ...finding.Finding) { f.list = append(f.list, found...) }
+func (f *findings) add(found ...finding.Finding) { *f = append(*f, found...) }
 
 func invalid(at Origin, format string, args ...any) finding.Finding {
 	return finding.TemplateInvalid.At(at, format, args...).Fixf("Correct the template.").Stopping()
@@ -23,23 +22,43 @@ func incomplete(at Origin, format string, args ...any) finding.Finding {
 		Fixf("To have it checked too, give the template with that value written out.")
 }
 
-// noteUnknown reports a list or a mapping in whose place there is a placeholder.
-func (f *findings) noteUnknown(v *yamltree.Node, name string) {
-	if placeholder.Is(v) {
-		f.add(incomplete(v.Origin, "%s is filled in later, so the prediction leaves it out.", name))
-	}
-}
-
-// expect returns the value if it has the shape, and otherwise nil. The schemas report a wrong shape.
+// expect returns the value if it has the shape, and otherwise nil. It reports a placeholder in the value's place. The
+// schemas report a wrong shape.
 func (f *findings) expect(v *yamltree.Node, wanted yamltree.Shape, name string) *yamltree.Node {
 	if v.Is(wanted) {
 		return v
 	}
-	f.noteUnknown(v, name)
+	if placeholder.Is(v) {
+		f.add(incomplete(v.Origin, "%s is filled in later, so the prediction leaves it out.", name))
+	}
 	return nil
 }
 
 // field is expect for a field of a mapping.
 func (f *findings) field(parent *yamltree.Node, name string, wanted yamltree.Shape) *yamltree.Node {
 	return f.expect(parent.Get(name), wanted, name)
+}
+
+// findIgnoredParts finds the parts of a document that the prediction lacks. Without a finding it would look sound.
+func (o *Object) findIgnoredParts(doc manifest.Document) {
+	o.isPartial = len(doc.Omitted) > 0
+	if o.isPartial {
+		o.findings.add(incomplete(doc.Omitted[0],
+			"Lines that hold only a placeholder are filled in later, so the prediction leaves them out."))
+	}
+	if key, field := doc.FirstRepeated(); field != nil {
+		o.findings.add(finding.FieldIgnored.At(field.Replaces.Origin, "%s is written again at line %d, so this one is lost.",
+			key, field.Origin.Line).Fixf("Join the two."))
+	}
+}
+
+// findUnreadArguments needs the object's roles, which its Machines may change.
+func (o *Object) findUnreadArguments() {
+	forInit := o.spec.Get("initConfiguration", "nodeRegistration", "kubeletExtraArgs")
+	forJoin := o.spec.Get("joinConfiguration", "nodeRegistration", "kubeletExtraArgs")
+	if o.Roles[0] == Worker && !forInit.Is(yamltree.Null) && forJoin.Is(yamltree.Null) {
+		o.findings.add(finding.FieldIgnored.At(forInit.Origin,
+			"A worker does not read initConfiguration, so it needs these kubeletExtraArgs in joinConfiguration.").
+			Fixf("Correct its name or its place, or remove it."))
+	}
 }

@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
-
-// ClusterAPITaint is the taint that Cluster API gives to every worker.
-const ClusterAPITaint = "node.cluster.x-k8s.io/uninitialized:NoSchedule"
 
 // Argument is one item of the flags file. A space in its value splits it when the service starts.
 type Argument struct {
@@ -43,7 +41,7 @@ func (p *predictor) writeFlags() {
 	for i, argument := range p.Arguments {
 		words[i] = argument.String()
 	}
-	p.addKubeadmFile("kubeadm-flags.env", fmt.Sprintf("KUBELET_KUBEADM_ARGS=%q\n", strings.Join(words, " ")), nil)
+	p.addKubeadmFile("kubeadm-flags.env", fmt.Sprintf("KUBELET_KUBEADM_ARGS=%q\n", strings.Join(words, " ")))
 }
 
 func lastNamed(arguments []Argument, name string) (Argument, bool) {
@@ -55,14 +53,17 @@ func lastNamed(arguments []Argument, name string) (Argument, bool) {
 	return Argument{}, false
 }
 
+// givenArguments returns the items of kubeletExtraArgs as they are written.
+func (p *predictor) givenArguments() []*yamltree.Node {
+	return kubeadmconfig.Arguments(p.registration.Get("kubeletExtraArgs"))
+}
+
 func (p *predictor) extraArguments() []Argument {
-	given := p.registration.Get("kubeletExtraArgs")
-	p.findings.noteUnknown(given, "kubeletExtraArgs")
+	p.findings.field(p.registration, "kubeletExtraArgs", yamltree.List)
 	var arguments []Argument
-	for _, item := range kubeadmconfig.Arguments(given) {
-		p.findings.noteUnknown(item, "An item of kubeletExtraArgs")
-		if name := item.Str("name"); name != "" {
-			arguments = append(arguments, Argument{p.hidden.Hide(name), p.hidden.Hide(item.Str("value")), item.At("name"), true})
+	for _, item := range p.givenArguments() {
+		if name := p.findings.expect(item, yamltree.Mapping, "An item of kubeletExtraArgs").Str("name"); name != "" {
+			arguments = append(arguments, Argument{p.Hide(name), p.Hide(item.Str("value")), item.At("name"), true})
 		}
 	}
 	return arguments
@@ -77,11 +78,11 @@ func (p *predictor) defaultArguments(extra []Argument) []Argument {
 		add("container-runtime-endpoint", p.criSocket(), p.registration.At("criSocket"))
 	}
 	if p.machine.Minor < firstWithoutPauseFlag {
-		repository := p.hidden.Hide(cmp.Or(p.object.cluster.Str("imageRepository"), "registry.k8s.io"))
+		repository := p.Hide(cmp.Or(p.object.cluster.Str("imageRepository"), "registry.k8s.io"))
 		add("pod-infra-container-image", repository+"/pause:"+pauseVersion(p.machine.Minor),
 			p.object.cluster.At("imageRepository"))
 	}
-	name := strings.ToLower(strings.TrimSpace(p.hidden.Hide(p.registration.Str("name"))))
+	name := strings.ToLower(strings.TrimSpace(p.Hide(p.registration.Str("name"))))
 	if name != "" && name != strings.ToLower(p.machine.Hostname) {
 		add("hostname-override", name, p.registration.At("name"))
 	}
@@ -117,13 +118,21 @@ var urlScheme = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 func (p *predictor) criSocket() string {
 	scheme := "unix://"
 	containerd := "/var/run/containerd/containerd.sock"
-	if p.machine.OS == Windows {
+	if p.files.IsWindows() {
 		scheme = "npipe://"
 		containerd = "//./pipe/containerd-containerd"
 	}
-	socket := p.hidden.Hide(cmp.Or(p.registration.Str("criSocket"), p.machine.CRISocket, containerd))
+	socket := p.Hide(cmp.Or(p.registration.Str("criSocket"), p.machine.CRISocket, containerd))
 	if urlScheme().MatchString(socket) || strings.HasPrefix(socket, "unknown") && placeholder.In(socket) {
 		return socket
 	}
 	return scheme + socket
+}
+
+// firstPatchKeepingOrder has the patch release from which kubeadm no longer sorts the extra arguments.
+var firstPatchKeepingOrder = map[int]int{32: 12, 33: 8, 34: 4, 35: 1}
+
+func (m Machine) keepsOrder() bool {
+	first, isBackported := firstPatchKeepingOrder[m.Minor]
+	return m.Minor >= firstKeepingOrder || isBackported && m.Patch >= first
 }

@@ -2,10 +2,8 @@ package kubeadm
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
@@ -29,7 +27,8 @@ func (o *Object) Format() (string, Origin) {
 	return cmp.Or(o.spec.Str("format"), "cloud-config"), cmp.Or(o.spec.At("format"), o.Origin)
 }
 
-func (p *predictor) isIgnition() bool { return p.object.spec.Str("format") == "ignition" }
+// IsIgnition reports whether Ignition, and not cloud-init, reads the user data.
+func (o *Object) IsIgnition() bool { return o.spec.Str("format") == "ignition" }
 
 // applyIgnition writes the files, links and units of the template's own Container Linux Config.
 func (p *predictor) applyIgnition() {
@@ -48,19 +47,15 @@ func (p *predictor) applyIgnition() {
 	for _, file := range config.List("storage", "files") {
 		entry := ignitionFile(file.Str("path"), file, file.Get("contents", "inline"))
 		entry.unknown = file.Get("contents", "remote") != nil || file.IsTrue("append")
-		if mode, err := strconv.ParseUint(file.Str("mode"), 0, 12); err == nil {
-			entry.mode = fs.FileMode(mode).Perm()
-		}
 		p.writeFile(entry)
 	}
 	for _, link := range config.List("storage", "links") {
 		m.At = link.At("path")
-		name := p.hidden.Hide(link.Str("path"))
+		name := p.Hide(link.Str("path"))
 		m.Mkdir(path.Dir(name))
-		m.Link(p.hidden.Hide(link.Str("target")), name)
+		m.Link(p.Hide(link.Str("target")), name)
 		if kubeletAtBoot().MatchString(link.Str("path")) {
-			at := m.At
-			p.BringsKubelet = cmp.Or(p.BringsKubelet, &at)
+			p.BringsKubelet = cmp.Or(p.BringsKubelet, new(m.At))
 		}
 	}
 	var commands []script.Command
@@ -72,7 +67,7 @@ func (p *predictor) applyIgnition() {
 
 // writeUnit returns the commands that have the effect of the unit's other fields.
 func (p *predictor) writeUnit(unit *yamltree.Node) []script.Command {
-	name := p.hidden.Hide(unit.Str("name"))
+	name := p.Hide(unit.Str("name"))
 	file := path.Join("/etc/systemd/system", name)
 	if unit.Str("contents") != "" {
 		p.writeFile(ignitionFile(file, unit, unit.Get("contents")))
@@ -96,9 +91,7 @@ func (p *predictor) writeUnit(unit *yamltree.Node) []script.Command {
 }
 
 func ignitionFile(path string, item, content *yamltree.Node) fileEntry {
-	entry := fileEntry{path: path, mode: 0o644, origin: item.Origin, content: content.Str()}
-	if content != nil {
-		entry.span = spanOf(content)
-	}
-	return entry
+	locate := cmp.Or(content, item).LineOfText
+	mode := modeOf(item.Get("mode"), 0)
+	return fileEntry{path: path, mode: mode, origin: item.Origin, content: content.Str(), locate: locate}
 }

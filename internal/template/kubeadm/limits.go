@@ -1,13 +1,15 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 )
 
 // Every object is inspected like a whole image, and every item in it may give a finding. These limits keep that quick.
@@ -22,76 +24,51 @@ const (
 	maxConfigValues = patch.MaxValues
 )
 
-func tooMany(origin Origin, what string, limit int) error {
-	return fmt.Errorf("%s: there are too many %s: the limit is %d", origin, what, limit)
+func atMost(limit, count int, what string, at Origin) error {
+	if count > limit {
+		return fmt.Errorf("%s: there are too many %s: the limit is %d", at, what, limit)
+	}
+	return nil
 }
 
 // checkLimits refuses input that was quick to read, but would be slow to judge.
-func (r *reader) checkLimits() error {
-	if len(r.objects) > maxObjects {
-		return tooMany(r.objects[maxObjects].Origin, "objects", maxObjects)
-	}
+func (r *reader) checkLimits() (err error) {
 	for _, base := range r.bases {
 		if base.HasMoreValuesThan(maxConfigValues) {
-			return tooMany(base.Origin, "values in this configuration", maxConfigValues)
+			return atMost(maxConfigValues, math.MaxInt, "values in this configuration", base.Origin)
 		}
 	}
-	for _, object := range r.objects {
-		if err := object.checkLimits(); err != nil {
-			return err
-		}
+	for i, object := range r.objects {
+		err = cmp.Or(err, atMost(maxObjects, i+1, "objects", object.Origin), object.checkLimits())
 	}
-	return nil
+	return err
 }
 
-func (o *Object) checkLimits() error {
+func (o *Object) checkLimits() (err error) {
 	for _, name := range commandLists {
-		if len(o.spec.List(name)) > maxItems {
-			return tooMany(o.spec.At(name), "commands", maxItems)
+		err = cmp.Or(err, atMost(maxItems, len(o.spec.List(name)), "commands", o.spec.At(name)))
+	}
+	for _, section := range sections {
+		taints := o.spec.Get(section, "nodeRegistration", "taints")
+		arguments := o.spec.Get(section, "nodeRegistration", "kubeletExtraArgs")
+		words := 0
+		for _, argument := range kubeadmconfig.Arguments(arguments) {
+			words += 1 + strings.Count(argument.Str("value"), " ")
 		}
+		err = cmp.Or(err, atMost(maxItems, len(taints.List()), "taints", taints.At()),
+			atMost(maxArguments, words, "words in kubeletExtraArgs", arguments.At()))
 	}
-	for _, role := range []Role{FirstControlPlane, Worker} {
-		registration := o.spec.Get(sectionFor(role), "nodeRegistration")
-		if len(registration.List("taints")) > maxItems {
-			return tooMany(registration.At("taints"), "taints", maxItems)
-		}
-		if countWords(registration.Get("kubeletExtraArgs")) > maxArguments {
-			return tooMany(registration.At("kubeletExtraArgs"), "words in kubeletExtraArgs", maxArguments)
-		}
-	}
-	return o.checkConfigFiles()
-}
-
-// countWords counts the words that kubeletExtraArgs gives, whether it is a mapping or a list.
-func countWords(arguments *yamltree.Node) int {
-	var values []string
-	for _, name := range arguments.Keys() {
-		values = append(values, arguments.Str(name))
-	}
-	for _, item := range arguments.List() {
-		values = append(values, item.Str("value"))
-	}
-	return len(values) + strings.Count(strings.Join(values, ""), " ")
-}
-
-func (o *Object) checkConfigFiles() error {
-	files := 0
-	values := 0
+	files, values := 0, 0
 	for _, entry := range o.files {
-		if !entry.isConfiguration() {
-			continue
-		}
-		files++
-		// These files are parsed later. Each of their fields has a colon, which is close enough for a limit.
-		values += strings.Count(entry.content, ":")
-		if files > maxConfigFiles {
-			return tooMany(entry.origin, "patches and configuration files", maxConfigFiles)
-		}
-		if values > maxConfigValues {
-			return tooMany(entry.origin, "fields in the patches and configuration files", maxConfigValues)
+		if entry.isConfiguration() {
+			files++
+			// These files are parsed later. Each of their fields has a colon, which is close enough for a limit.
+			values += strings.Count(entry.content, ":")
+			err = cmp.Or(err, atMost(maxConfigFiles, files, "patches and configuration files", entry.origin),
+				atMost(maxConfigValues, values, "fields in the patches and configuration files", entry.origin))
 		}
 	}
-	return nil
+	return err
 }
 
 // isConfiguration reports whether a file is a patch or a configuration for kubelet or kube-proxy, and not a script.

@@ -15,11 +15,8 @@ import (
 
 // link fills in what other objects say about each Object.
 func (r *reader) link() error {
-	for _, pool := range r.index.OfKind("MachineDeployment", "MachinePool", "MachineSet") {
-		r.linkMachine(pool.Node, pool.Get("spec", "template", "spec"))
-	}
-	for _, machine := range r.index.OfKind("Machine") {
-		r.linkMachine(machine.Node, machine.Get("spec"))
+	for _, owner := range r.index.OfKind("MachineDeployment", "MachinePool", "MachineSet", "Machine") {
+		r.linkMachine(owner.Node, yamltree.FirstOf(owner.Get("spec", "template", "spec"), owner.Get("spec")))
 	}
 	r.linkControlPlanes()
 	if err := r.addPools(); err != nil {
@@ -46,17 +43,12 @@ func (r *reader) follow(from, reference *yamltree.Node) *Object {
 }
 
 func (o *Object) addVersion(version *yamltree.Node) {
-	const mostOtherVersions = 20
-	if version.Str() == "" || version.Text == o.Version.Text {
-		return
+	const mostVersions = 21
+	isSame := func(other *yamltree.Node) bool { return other.Text == version.Text }
+	if version.Str() != "" && len(o.Versions) < mostVersions && !slices.ContainsFunc(o.Versions, isSame) {
+		o.Versions = append(o.Versions, version)
 	}
-	o.unrendered = o.unrendered || placeholder.HasVariable(version.Text)
-	isSame := func(other Version) bool { return other.Text == version.Text }
-	if o.Version.Text == "" {
-		o.Version = Version{version.Text, version.Origin}
-	} else if len(o.OtherVersions) < mostOtherVersions && !slices.ContainsFunc(o.OtherVersions, isSame) {
-		o.OtherVersions = append(o.OtherVersions, Version{version.Text, version.Origin})
-	}
+	o.unrendered = o.unrendered || placeholder.HasVariable(version.Str())
 }
 
 func (r *reader) linkMachine(owner, machine *yamltree.Node) {
@@ -123,7 +115,7 @@ func (o *Object) inherit() {
 	if o.controlPlane != nil {
 		o.cluster = o.controlPlane.spec.Get("clusterConfiguration")
 		o.network = o.controlPlane.network
-		o.ControlPlaneVersion = o.controlPlane.Version
+		o.ControlPlaneVersion = o.controlPlane.Version()
 	}
 }
 
@@ -153,7 +145,7 @@ func (r *reader) linkKubeadmDocuments() {
 		if !object.isClusterAPI() {
 			object.cluster = clusterFor(object.Origin.File)
 			object.addVersion(object.cluster.Get("kubernetesVersion"))
-			object.ControlPlaneVersion = object.Version
+			object.ControlPlaneVersion = object.Version()
 		}
 		if proxy := proxyFor(object.Origin.File); proxy != nil && !isForInit[proxy.Origin.File] {
 			object.findings.add(kubeProxyIgnored(proxy.At("kind")))
@@ -169,31 +161,25 @@ func kubeProxyIgnored(at Origin) finding.Finding {
 
 // linkBase gives each object the cluster's KubeletConfiguration: the one in its own source, or else the only one.
 func (r *reader) linkBase() error {
-	bases := r.bases
-	if len(bases) == 0 {
-		return nil
-	}
-	differ := func(a, b *yamltree.Node) bool { return !reflect.DeepEqual(a.Plain(), b.Plain()) }
-	ambiguous := func(a, b *yamltree.Node) error {
-		return fmt.Errorf("%s and %s are different KubeletConfigurations; give only the cluster's", a.Origin, b.Origin)
-	}
-	bySource := map[string]*yamltree.Node{}
-	var rival *yamltree.Node
-	for _, base := range bases {
-		if earlier := bySource[base.Origin.File]; earlier != nil && differ(earlier, base.Node) {
-			return ambiguous(earlier, base.Node)
-		}
-		bySource[base.Origin.File] = base.Node
-		if rival == nil && differ(bases[0].Node, base.Node) {
-			rival = base.Node
+	const anySource = ""
+	first, rivalry := map[string]*yamltree.Node{}, map[string]error{}
+	for _, base := range r.bases {
+		for _, source := range []string{base.Origin.File, anySource} {
+			first[source] = cmp.Or(first[source], base.Node)
+			if rivalry[source] == nil && !reflect.DeepEqual(first[source].Plain(), base.Plain()) {
+				rivalry[source] = fmt.Errorf("%s and %s are different KubeletConfigurations; give only the cluster's",
+					first[source].Origin, base.Origin)
+			}
 		}
 	}
 	for _, object := range r.objects {
-		object.base = bySource[object.Origin.File]
-		if object.base == nil && rival != nil {
-			return ambiguous(bases[0].Node, rival)
+		source := object.Origin.File
+		if first[source] == nil {
+			source = anySource
 		}
-		object.base = cmp.Or(object.base, bases[0].Node)
+		if object.base = first[source]; rivalry[source] != nil {
+			return rivalry[source]
+		}
 	}
 	return nil
 }

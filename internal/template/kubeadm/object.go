@@ -4,6 +4,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -11,21 +12,14 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/class"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // Origin is a file and a line. The zero Origin marks what kubeadm supplies by itself.
 type Origin = pos.Origin
-
-// OS is an operating system. It is empty if it cannot be told.
-type OS string
-
-// The operating systems.
-const (
-	Linux   OS = "linux"
-	Windows OS = "windows"
-)
 
 // Role is the part that a machine plays when it boots.
 type Role string
@@ -37,30 +31,23 @@ const (
 	LaterControlPlane Role = "later control plane"
 )
 
-// Version is a Kubernetes version as written, which may be a placeholder. It is empty if no object gives one.
-type Version struct {
-	Text   string
-	Origin Origin
-}
-
 // Object is a Cluster API object or a kubeadm configuration from which machines boot.
 type Object struct {
 	// Name is as written, or that of a ClusterClass's pool. kubeadm's own configuration takes that of its source.
 	Name, Namespace, Kind string
 	Origin                Origin
 	Roles                 []Role
-	OS                    OS
-	// Version is what the machines should run. OtherVersions holds those of further pools that share the object.
-	Version       Version
-	OtherVersions []Version
-	// ControlPlaneVersion is the version of the cluster's control plane, if the input has it.
-	ControlPlaneVersion Version
+	// OS is zero if it cannot be told.
+	OS target.OS
+	// Versions has what the machines should run, and then the versions of further pools that share the object.
+	Versions []*yamltree.Node
+	// ControlPlaneVersion is the version of the cluster's control plane, or nil.
+	ControlPlaneVersion *yamltree.Node
 	// UncheckedVariables names those of the object's ClusterClass that have a rule which is not applied.
 	UncheckedVariables []string
 
 	// otherNames also select the object. A pool has that of its template among them.
 	otherNames []string
-	apiVersion string
 	// spec has the form of a KubeadmConfig's spec, also for kubeadm's own configuration.
 	spec *yamltree.Node
 	// cluster is the ClusterConfiguration, network the Cluster's clusterNetwork, and base the KubeletConfiguration.
@@ -80,57 +67,65 @@ type Object struct {
 	files      []fileEntry
 	findings   findings
 	// refusals are the findings of the schema and the webhook about the object as it was written.
-	refusals []finding.Finding
+	refusals findings
 
 	// pool is set if a ClusterClass makes the object from a template. needsVersion means that its patches may depend
 	// on a Kubernetes version that the input does not give.
 	pool         *class.Pool
-	template     *Object
 	needsVersion bool
 }
 
 func (o *Object) isClusterAPI() bool { return strings.HasPrefix(o.Kind, "Kubeadm") }
 
+// Version returns the Kubernetes version of the object's machines, or nil.
+func (o *Object) Version() *yamltree.Node { return cmp.Or(o.Versions...) }
+
+// Release returns "" for a version that is missing or is filled in later.
+func Release(version *yamltree.Node) kubelet.Version {
+	release := kubelet.Version("v" + strings.TrimPrefix(version.Str(), "v"))
+	if placeholder.Is(version) || release.Minor() == 0 {
+		return ""
+	}
+	return release
+}
+
 // Select returns the objects whose names match one of the shell patterns, or all of them if there is no pattern.
 // Those for another operating system are returned apart. It is an error if a pattern matches nothing, or if no object
 // is left.
-func Select(objects []Object, patterns []string, os OS) (used, otherOS []Object, err error) {
-	wanted := make([]bool, len(objects))
+func Select(objects []*Object, patterns []string, os target.OS) (used, otherOS []*Object, err error) {
 	for _, pattern := range patterns {
-		found := false
-		for i, object := range objects {
-			for _, name := range append([]string{object.Name}, object.otherNames...) {
-				matches, err := path.Match(pattern, name)
-				if err != nil && pattern != name {
-					return nil, nil, fmt.Errorf("%q is not a valid pattern; use *, ? and [a-z] as in a shell", pattern)
-				}
-				if matches || pattern == name {
-					wanted[i] = true
-					found = true
-				}
-			}
+		if slices.ContainsFunc(objects, func(o *Object) bool { return o.matches(pattern) }) {
+			continue
 		}
-		if !found {
-			return nil, nil, fmt.Errorf("no object's name matches %q; the names are %s", pattern, namesOf(objects))
+		if _, err := path.Match(pattern, ""); err != nil {
+			return nil, nil, fmt.Errorf("%q is not a valid pattern; use *, ? and [a-z] as in a shell", pattern)
 		}
+		return nil, nil, fmt.Errorf("no object's name matches %q; the names are %s", pattern, namesOf(objects))
 	}
-	for i, object := range objects {
+	for _, object := range objects {
 		switch {
-		case len(patterns) > 0 && !wanted[i]:
-		case object.OS != "" && os != "" && object.OS != os:
+		case len(patterns) > 0 && !slices.ContainsFunc(patterns, object.matches):
+		case object.OS.Name != "" && os.Name != "" && object.OS != os:
 			otherOS = append(otherOS, object)
 		default:
 			used = append(used, object)
 		}
 	}
 	if len(used) == 0 {
-		return nil, otherOS, fmt.Errorf("no object is for a %s image; these are for another operating system: %s",
-			os, namesOf(otherOS))
+		err = fmt.Errorf("no object is for a %s image; these are for another operating system: %s",
+			os.Name, namesOf(otherOS))
 	}
-	return used, otherOS, nil
+	return used, otherOS, err
 }
 
-func namesOf(objects []Object) string {
+func (o *Object) matches(pattern string) bool {
+	return slices.ContainsFunc(append([]string{o.Name}, o.otherNames...), func(name string) bool {
+		isMatch, _ := path.Match(pattern, name)
+		return isMatch || pattern == name
+	})
+}
+
+func namesOf(objects []*Object) string {
 	const most = 10
 	var names []string
 	for _, object := range objects {

@@ -7,16 +7,14 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
 // osFromMachine reads the operating system from a provider's machine, machine template or machine pool.
-func osFromMachine(machine *yamltree.Node) OS {
+func osFromMachine(machine *yamltree.Node) target.OS {
 	spec := yamltree.FirstOf(machine.Get("spec", "template", "spec"), machine.Get("spec", "template"), machine.Get("spec"))
-	named := OS(strings.ToLower(cmp.Or(spec.Str("osDisk", "osType"), spec.Str("os"))))
-	if named == Linux || named == Windows {
-		return named
-	}
-	return ""
+	name := strings.ToLower(cmp.Or(spec.Str("osDisk", "osType"), spec.Str("os")))
+	return map[string]target.OS{"linux": target.Linux, "windows": target.Windows}[name]
 }
 
 var (
@@ -26,9 +24,9 @@ var (
 )
 
 // osFromSpec tells the operating system from what only one of the two would have.
-func osFromSpec(o *Object) OS {
-	if o.Roles[0] != Worker || o.spec.Str("format") == "ignition" {
-		return Linux
+func osFromSpec(o *Object) target.OS {
+	if o.Roles[0] != Worker || o.IsIgnition() {
+		return target.Linux
 	}
 	socket := o.spec.Str("joinConfiguration", "nodeRegistration", "criSocket")
 	commands := slices.Concat(o.spec.List("preKubeadmCommands"), o.spec.List("postKubeadmCommands"))
@@ -38,11 +36,11 @@ func osFromSpec(o *Object) OS {
 	hasDrive := slices.ContainsFunc(o.files, func(file fileEntry) bool { return drivePath().MatchString(file.path) })
 	switch {
 	case strings.HasPrefix(socket, "unix:"):
-		return Linux
+		return target.Linux
 	case strings.HasPrefix(socket, "npipe:") || hasDrive || runs(windowsCommand):
-		return Windows
+		return target.Windows
 	case runs(linuxCommand):
-		return Linux
+		return target.Linux
 	}
-	return ""
+	return target.OS{}
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
@@ -23,48 +24,48 @@ type ownConfig struct {
 	flagLines map[string]string
 }
 
-func (c *ownConfig) add(at Origin, flag, text string) {
-	c.spans = append(c.spans, span{linesBefore: strings.Count(string(c.Content), "\n"), origin: at})
-	c.Content = append(c.Content, text...)
-	if flag != "" {
-		c.flagLines[flag] += text
-	}
+func (c *ownConfig) addFlag(flag string, at Origin, text string) {
+	c.add(text, allAt(at))
+	c.flagLines[flag] += text
 }
+
+// yamlScalar writes a value as Cluster API does, with a line break after it.
+var yamlScalar = lazy.Memo(func(text string) string {
+	written, _ := yaml.Marshal(text) // Any string can be written.
+	return strings.ReplaceAll(strings.TrimSuffix(string(written), "\n"), "\n", "\n    ") + "\n"
+})
 
 func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
 	name, kind := "/run/kubeadm/kubeadm-join-config.yaml", "JoinConfiguration"
 	if p.machine.Role == FirstControlPlane {
 		name, kind = "/run/kubeadm/kubeadm.yaml", "InitConfiguration"
 	}
-	if p.isIgnition() {
+	if p.object.IsIgnition() {
 		name = "/etc/kubeadm.yml"
 	}
-	p.ConfigFile, _ = p.machine.Overlay.Files.Resolve(name)
+	p.ConfigFile, _ = p.files.Resolve(name)
 	config := ownConfig{File{Path: name, Origin: p.object.Origin, Mode: 0o640}, map[string]string{}}
 	if len(commands) == 0 {
 		return config
 	}
-	scalar := func(text string) string {
-		written, _ := yaml.Marshal(p.hidden.Hide(text)) // Any string can be written.
-		return strings.ReplaceAll(strings.TrimSuffix(string(written), "\n"), "\n", "\n    ") + "\n"
-	}
+	scalar := func(text string) string { return yamlScalar(p.Hide(text)) }
 	field := func(name, flag string) {
 		if value := p.registration.Str(name); value != "" {
-			config.add(p.registration.At(name), flag, "  "+name+": "+scalar(value))
+			config.addFlag(flag, p.registration.At(name), "  "+name+": "+scalar(value))
 		}
 	}
-	config.add(p.object.Origin, "", "---\n"+script.Excerpt+"kind: "+kind+"\nnodeRegistration:\n")
+	config.add("---\n"+script.Excerpt+"kind: "+kind+"\nnodeRegistration:\n", allAt(p.object.Origin))
 	field("criSocket", "container-runtime-endpoint")
 	for i, argument := range p.givenArguments() {
 		if i == 0 {
-			config.add(p.registration.At("kubeletExtraArgs"), "", "  kubeletExtraArgs:\n")
+			config.add("  kubeletExtraArgs:\n", allAt(p.registration.At("kubeletExtraArgs")))
 		}
-		name := strings.TrimSpace(scalar(argument.Name))
-		text := "  - name: " + name + "\n    value: " + scalar(argument.Value)
+		name := strings.TrimSpace(scalar(argument.Str("name")))
+		text := "  - name: " + name + "\n    value: " + scalar(argument.Str("value"))
 		if p.machine.Minor < kubeadmconfig.FirstWithV1beta4 {
-			text = "    " + name + ": " + scalar(argument.Value)
+			text = "    " + name + ": " + scalar(argument.Str("value"))
 		}
-		config.add(argument.Origin, argument.Name, text)
+		config.addFlag(argument.Str("name"), argument.At("name"), text)
 	}
 	field("name", "hostname-override")
 	for i, taint := range p.registration.List("taints") {
@@ -75,21 +76,12 @@ func (p *predictor) writeOwnConfig(commands []script.Command) ownConfig {
 		if i == 0 {
 			text = "  taints:\n" + text
 		}
-		config.add(taint.Origin, "register-with-taints", text)
+		config.addFlag("register-with-taints", taint.Origin, text)
 	}
 	if _, err := Put(p.machine.Overlay, config.File); err != nil {
 		p.Boot.Unsettle(name)
 	}
 	return config
-}
-
-// givenArguments returns the items of kubeletExtraArgs as they are written.
-func (p *predictor) givenArguments() []Argument {
-	var arguments []Argument
-	for _, item := range kubeadmconfig.Arguments(p.registration.Get("kubeletExtraArgs")) {
-		arguments = append(arguments, Argument{Name: item.Str("name"), Value: item.Str("value"), Origin: item.At("name")})
-	}
-	return arguments
 }
 
 // readOwnConfig takes over the edits that were applied, and narrows each other one down to the flags that it addresses.
@@ -113,14 +105,18 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 			if strings.Count(edit.After, "KubeletConfiguration") > strings.Count(edit.Before, "KubeletConfiguration") {
 				p.addUnknownEdit(edit, whole, finding.Field(""))
 			}
+		case edit.Before != "" && strings.HasPrefix(edit.After, edit.Before) &&
+			!strings.Contains(edit.After, "KubeletConfiguration"):
+			// It only adds another document, such as kube-proxy's.
 		default:
-			p.reportEdit(config, edit)
+			p.addUnknownEdit(edit, whole)
+			p.reportFlags(config, edit)
 		}
 	}
 	if !last.Applied {
 		return
 	}
-	parser := yamltree.Parser{Restore: p.hidden.Restore}
+	parser := yamltree.Parser{Restore: p.Restore}
 	documents, err := parser.Parse(string(file.Content), file.OriginOf)
 	at := slices.IndexFunc(documents, func(document *yamltree.Node) bool {
 		return document.Get("nodeRegistration") != nil
@@ -137,16 +133,6 @@ func (p *predictor) readOwnConfig(config ownConfig) {
 			p.registration = p.registration.With(cmp.Or(edited, &yamltree.Node{}), name)
 		}
 	}
-}
-
-// reportEdit passes over an edit that only adds another document, such as kube-proxy's.
-func (p *predictor) reportEdit(config ownConfig, edit script.Edit) {
-	isAddition := strings.HasPrefix(edit.After, edit.Before) && edit.Before != ""
-	if isAddition && !strings.Contains(edit.After, "KubeletConfiguration") {
-		return
-	}
-	p.addUnknownEdit(edit, finding.File(p.ConfigFile))
-	p.reportFlags(config, edit)
 }
 
 // reportFlags finds the flags whose lines an edit may change. If its result is not known, those are the flags whose

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,18 +47,17 @@ func (r *reader) addPools() error {
 func (o *Object) forPool(pool *class.Pool, hasSeveralClusters bool) *Object {
 	object := &Object{
 		Name: pool.Name, Namespace: o.Namespace, Kind: o.Kind, Origin: o.Origin, Roles: o.Roles,
-		OS: osFromMachine(pool.Infrastructure), otherNames: []string{o.Name},
-		apiVersion: o.apiVersion, network: pool.Cluster.Get("spec", "clusterNetwork"), nodeTaints: pool.Taints().List(),
-		pool: pool, template: o, UncheckedVariables: pool.Unchecked,
+		unrendered: o.unrendered, OS: osFromMachine(pool.Infrastructure), otherNames: []string{o.Name},
+		network: pool.Cluster.Get("spec", "clusterNetwork"), nodeTaints: pool.Taints().List(),
+		pool: pool, refusals: o.refusals, UncheckedVariables: pool.Unchecked,
 	}
 	if cluster := pool.Cluster.Str("metadata", "name"); cluster != "" {
 		object.otherNames = append(object.otherNames, pool.Name, cluster+"-"+pool.Name)
-		object.unrendered = placeholder.HasVariable(cluster)
+		object.unrendered = o.unrendered || placeholder.HasVariable(cluster)
 		if hasSeveralClusters {
 			object.Name = cluster + "-" + pool.Name
 		}
 	}
-	object.unrendered = object.unrendered || o.unrendered
 	object.addVersion(pool.Version())
 	return object
 }
@@ -68,35 +68,28 @@ func (o *Object) patch(version string, unpacked *int) error {
 	if err != nil {
 		return err
 	}
-	o.needsVersion = patched.Undecided && (o.Version.Text == "" || placeholder.In(o.Version.Text))
+	o.needsVersion = patched.Undecided && (o.Version() == nil || placeholder.Is(o.Version()))
 	document := manifest.Document{Node: patched.Template, Omitted: o.pool.Template.Omitted}
-	o.findings = findings{list: slices.Concat(o.template.refusals, patched.Findings)}
+	o.findings = slices.Concat(o.refusals, patched.Findings)
 	if document.Node != o.pool.Template.Node {
 		o.findings.add(schema.CheckConfig(document)...)
 	}
 	return o.readSpec(document, unpacked)
 }
 
-// forRelease returns a copy of the object to predict with. If a class's patches need a version that the input does not
-// give, they are applied again with the image's.
+// forRelease applies a class's patches again with the image's release, if they need a version that the input lacks.
 func (o *Object) forRelease(minor int) *Object {
-	copied := *o
-	copied.findings.list = slices.Clone(o.findings.list)
 	if !o.needsVersion || minor == 0 {
-		return &copied
+		return o
 	}
 	repatched := *o
-	err := repatched.patch(fmt.Sprintf("v1.%d.0", minor), new(int))
-	if err == nil {
-		err = repatched.checkLimits()
-	}
-	if err != nil {
-		copied.findings.add(invalid(o.Origin, "The ClusterClass cannot be checked: %v.", err))
-		return &copied
+	if err := cmp.Or(repatched.patch(fmt.Sprintf("v1.%d.0", minor), new(int)), repatched.checkLimits()); err != nil {
+		repatched = *o
+		repatched.findings = append(slices.Clip(o.findings),
+			invalid(o.Origin, "The ClusterClass cannot be checked: %v.", err))
+		return &repatched
 	}
 	repatched.findUnreadArguments()
-	if o.Roles[0] != Worker {
-		repatched.cluster = repatched.spec.Get("clusterConfiguration")
-	}
+	repatched.inherit()
 	return &repatched
 }

@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
@@ -21,7 +22,6 @@ type Machine struct {
 	Minor int
 	// Patch is the 3 of kubeadm 1.34.3.
 	Patch int
-	OS    OS
 	// Overlay is laid over the image. The prediction leaves in it what the machine has when kubeadm starts.
 	Overlay *target.Writable
 	// Hostname is empty if it is not known.
@@ -32,16 +32,10 @@ type Machine struct {
 	SystemdResolved bool
 }
 
-func (m Machine) style() tree.Style {
-	return m.Overlay.Files.Style
-}
-
-// Prediction is what a machine has at kubelet's first start. Its files, arguments and paths have a plain word in place
-// of each placeholder. HasUnknown recognises those words, and AsWritten turns them back.
+// Prediction is what a machine has at kubelet's first start.
 type Prediction struct {
-	// Files are those that the template and its commands write, and
-	// KubeadmFiles are written after them: the flags file, config.yaml, and in some
-	// versions instance-config.yaml.
+	// Files are those that the template and its commands write. KubeadmFiles are written after them: the flags file,
+	// config.yaml, and in some versions instance-config.yaml.
 	Files, KubeadmFiles []File
 	// Arguments are those of the flags file, in its order.
 	Arguments []Argument
@@ -64,20 +58,16 @@ type Prediction struct {
 	BringsKubelet *Origin
 	// Findings are what shows before kubelet is started. One that StopsKubelet keeps the machine from getting that far.
 	Findings []finding.Finding
-
-	hidden placeholder.StandIns
+	// StandIns has the plain words that take the place of placeholders in the files, arguments and paths.
+	placeholder.StandIns
 }
-
-// AsWritten puts the placeholders back into a text that was derived from the prediction.
-func (p *Prediction) AsWritten(text string) string { return p.hidden.AsWritten(text) }
-
-// StandIns lists the words that take the place of placeholders.
-func (p *Prediction) StandIns() []string { return p.hidden.Words() }
 
 type predictor struct {
 	Prediction
-	object   *Object
-	machine  Machine
+	object  *Object
+	machine Machine
+	// files are those of the machine's overlay.
+	files    *tree.Tree
 	findings findings
 	// section is the Init or JoinConfiguration, and registration its nodeRegistration.
 	section, registration *yamltree.Node
@@ -103,8 +93,7 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	known := machine.Minor
 	machine.Minor = cmp.Or(machine.Minor, firstKeepingOrder)
 	machine.Role = cmp.Or(machine.Role, o.Roles[0])
-	machine.OS = cmp.Or(machine.OS, o.OS, Linux)
-	p := predictor{object: o, machine: machine, findings: o.findings}
+	p := predictor{object: o, machine: machine, files: machine.Overlay.Files, findings: slices.Clone(o.findings)}
 	p.section = p.findings.field(o.spec, sectionFor(machine.Role), yamltree.Mapping)
 	p.registration = p.findings.field(p.section, "nodeRegistration", yamltree.Mapping)
 	if joinsControlPlane := p.section.Get("controlPlane"); machine.Role == Worker && !joinsControlPlane.Is(yamltree.Null) {
@@ -118,24 +107,25 @@ func (o *Object) Predict(machine Machine) *Prediction {
 	for _, name := range p.Boot.NotInProfile {
 		machine.Overlay.NotCollected.Add(name)
 	}
+	p.Kubeadm = p.kubeadmConfig(known)
 	p.writeFlags()
 	p.writeConfig()
-	p.validate(known)
+	p.validate()
 	p.noteKubeProxyFiles()
 	p.checkCloudbaseVariables()
 	for _, taint := range o.nodeTaints {
 		p.APITaints = append(p.APITaints, taintText(taint))
 	}
-	p.Findings = p.findings.list
+	p.Findings = p.findings
 	return &p.Prediction
 }
 
-func (p *predictor) addKubeadmFile(name, content string, spans []span) {
-	p.KubeadmFiles = append(p.KubeadmFiles, File{
-		Path:    p.machine.style().Path("/var/lib/kubelet", name),
-		Content: []byte(content),
-		Mode:    0o644,
-		Origin:  p.object.Origin,
-		spans:   spans,
-	})
+func (p *predictor) kubeadmFile(name string) File {
+	return File{Path: p.files.Path("/var/lib/kubelet", name), Mode: 0o644, Origin: p.object.Origin}
+}
+
+func (p *predictor) addKubeadmFile(name, content string) {
+	file := p.kubeadmFile(name)
+	file.Content = []byte(content)
+	p.KubeadmFiles = append(p.KubeadmFiles, file)
 }

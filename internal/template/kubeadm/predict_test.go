@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -22,13 +21,16 @@ func predict(t *testing.T, input string, machine Machine) *Prediction {
 	return predictOn(read(t, input)[0], machine)
 }
 
-func predictOn(object Object, machine Machine) *Prediction {
+func predictOn(object *Object, machine Machine) *Prediction {
 	if machine.Overlay == nil {
-		style := map[OS]tree.Style{Windows: {Drive: "C:"}}[cmp.Or(machine.OS, object.OS)]
-		image := target.Target{Files: tree.New(style, "/no/such/image"), Windows: winsys.NewMemory(nil)}
-		machine.Overlay = image.Overlay()
+		machine.Overlay = emptyImage(object.OS)
 	}
 	return object.Predict(machine)
+}
+
+func emptyImage(system target.OS) *target.Writable {
+	style := map[target.OS]tree.Style{target.Windows: {Drive: "C:"}}[system]
+	return (&target.Target{Files: tree.New(style, "/no/such/image"), Windows: winsys.NewMemory(nil)}).Overlay()
 }
 
 func imageWith(t *testing.T, files map[string]string) *target.Writable {
@@ -56,7 +58,7 @@ func TestArguments(t *testing.T) {
 		machine Machine
 		want    []string
 	}{
-		"defaults of 1.30 on Windows": {workers(""), Machine{Minor: 30, OS: Windows}, []string{
+		"defaults of 1.30 on Windows": {workers(""), Machine{Minor: 30, Overlay: emptyImage(target.Windows)}, []string{
 			"--container-runtime-endpoint=npipe:////./pipe/containerd-containerd@0",
 			"--pod-infra-container-image=registry.k8s.io/pause:3.9@0", taint,
 		}},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
@@ -13,46 +14,31 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/schema"
 )
 
-// Input is what the sources hold.
-type Input struct {
-	// Objects are in the order of the sources.
-	Objects []Object
-	// Findings are those that belong to no object, such as a reference to a missing template.
-	Findings []finding.Finding
-}
-
-// Read returns an error if the sources have no object.
-func Read(sources ...manifest.Source) (Input, error) {
+// Read returns the objects in the order of the sources, and the findings that belong to none of them, such as a
+// reference to a missing template. It is an error if there is no object.
+func Read(sources ...manifest.Source) ([]*Object, []finding.Finding, error) {
 	r := reader{objectOf: map[*yamltree.Node]*Object{}}
 	for _, source := range sources {
 		if err := r.addSource(source); err != nil {
-			return Input{}, err
+			return nil, nil, err
 		}
 	}
 	if len(r.objects) == 0 {
-		return Input{}, noObject(sources)
+		subject := "the input"
+		if len(sources) == 1 {
+			subject = sources[0].Name
+		}
+		return nil, nil, fmt.Errorf("%s has no KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane, "+
+			"KubeadmControlPlaneTemplate, InitConfiguration or JoinConfiguration; "+
+			"give the file that defines one, which for a Cluster with a topology is that of its ClusterClass", subject)
 	}
 	if err := r.link(); err != nil {
-		return Input{}, err
+		return nil, nil, err
 	}
 	if err := r.checkLimits(); err != nil {
-		return Input{}, err
+		return nil, nil, err
 	}
-	input := Input{Findings: r.findings}
-	for _, object := range r.objects {
-		input.Objects = append(input.Objects, *object)
-	}
-	return input, nil
-}
-
-func noObject(sources []manifest.Source) error {
-	subject := "the input"
-	if len(sources) == 1 {
-		subject = sources[0].Name
-	}
-	return fmt.Errorf("%s has no KubeadmConfig, KubeadmConfigTemplate, KubeadmControlPlane, "+
-		"KubeadmControlPlaneTemplate, InitConfiguration or JoinConfiguration; "+
-		"give the file that defines one, which for a Cluster with a topology is that of its ClusterClass", subject)
+	return r.objects, r.findings, nil
 }
 
 type reader struct {
@@ -70,15 +56,12 @@ type reader struct {
 
 func (r *reader) addSource(source manifest.Source) error {
 	documents, err := r.parser.Objects(source)
-	if err != nil {
-		return err
-	}
 	for _, doc := range documents {
 		if err := r.addDocument(doc); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 func (r *reader) addDocument(doc manifest.Document) error {
@@ -95,11 +78,11 @@ func (r *reader) addDocument(doc manifest.Document) error {
 	case (kind == "InitConfiguration" || kind == "JoinConfiguration") && (group == "kubeadm.k8s.io" || group == ""):
 		return r.addKubeadmObject(doc)
 	}
-	return checkKind(doc.Node)
+	return checkKind(doc.Node, group, kind)
 }
 
 func (r *reader) addConfigMap(content *yamltree.Node) error {
-	if !content.Is(yamltree.Scalar) {
+	if content == nil {
 		return nil
 	}
 	documents, err := r.parser.Parse(content.Text, content.LineOfText)
@@ -113,17 +96,14 @@ func (r *reader) addConfigMap(content *yamltree.Node) error {
 
 func (r *reader) newObject(doc manifest.Document, knownVersions ...string) (*Object, error) {
 	_, version, _ := strings.Cut(doc.Str("apiVersion"), "/")
-	object := &Object{Kind: doc.Str("kind"), Origin: doc.At("kind"), apiVersion: version}
+	object := &Object{Kind: doc.Str("kind"), Origin: doc.At("kind")}
 	if !slices.Contains(knownVersions, version) && !placeholder.Is(doc.Get("apiVersion")) {
 		return nil, fmt.Errorf("%s: the apiVersion of this %s must end in %s", object.Origin, object.Kind,
 			strings.Join(knownVersions, " or "))
 	}
-	if len(r.objects) == maxObjects {
-		return nil, tooMany(object.Origin, "objects", maxObjects)
-	}
 	r.objectOf[doc.Node] = object
 	r.objects = append(r.objects, object)
-	return object, nil
+	return object, atMost(maxObjects, len(r.objects), "objects", object.Origin)
 }
 
 func (r *reader) addKubeadmObject(doc manifest.Document) error {
@@ -164,7 +144,7 @@ func (r *reader) addClusterAPIObject(doc manifest.Document) error {
 			List("taints")
 	}
 	object.refusals = schema.CheckObject(doc)
-	object.findings = findings{list: slices.Clone(object.refusals)}
+	object.findings = slices.Clone(object.refusals)
 	return object.readSpec(doc, &r.unpacked)
 }
 
@@ -182,9 +162,38 @@ func hasControlPlaneLabel(doc *yamltree.Node) bool {
 	return doc.Get("metadata", "labels", "cluster.x-k8s.io/control-plane") != nil
 }
 
+var sections = []string{"initConfiguration", "joinConfiguration"}
+
 func sectionFor(role Role) string {
 	if role == FirstControlPlane {
 		return "initConfiguration"
 	}
 	return "joinConfiguration"
+}
+
+// kindsOfGroup lists the kinds that a prediction reads. Providers add kinds of their own to Cluster API's groups, so
+// only a near miss of one of these is a mistake.
+var kindsOfGroup = map[string][]string{
+	"bootstrap.cluster.x-k8s.io":    {"KubeadmConfig", "KubeadmConfigTemplate"},
+	"controlplane.cluster.x-k8s.io": {"KubeadmControlPlane", "KubeadmControlPlaneTemplate"},
+	"cluster.x-k8s.io": {
+		"Cluster", "ClusterClass", "Machine", "MachineDeployment", "MachinePool", "MachineSet",
+	},
+	"kubeadm.k8s.io":        {"InitConfiguration", "JoinConfiguration", "ClusterConfiguration"},
+	"kubelet.config.k8s.io": {"KubeletConfiguration"},
+}
+
+// checkKind refuses an object that would otherwise be passed over because of a typing mistake.
+func checkKind(object *yamltree.Node, group, kind string) error {
+	kinds := kindsOfGroup[group]
+	if kinds == nil || slices.Contains(kinds, kind) || placeholder.In(kind) {
+		return nil
+	}
+	if kind == "" {
+		return fmt.Errorf("%s: this object of %s has no kind", object.At("apiVersion"), group)
+	}
+	if meant := text.Closest(kind, kinds); meant != "" {
+		return fmt.Errorf("%s: %s has no kind %s; write %s", object.At("kind"), group, kind, meant)
+	}
+	return nil
 }

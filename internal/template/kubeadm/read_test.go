@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/patch"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
@@ -29,11 +30,11 @@ func named(kind, name, rest string) string {
 		kind, name, rest)
 }
 
-func read(t testing.TB, input string) []Object {
+func read(t testing.TB, input string) []*Object {
 	t.Helper()
-	read, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
+	objects, _, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
 	require.NoError(t, err)
-	return read.Objects
+	return objects
 }
 
 func packed(content string) string {
@@ -112,7 +113,7 @@ func TestRead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var got []string
 			for _, o := range read(t, c.input) {
-				got = append(got, fmt.Sprintf("%s|%s|%s|%v", o.Name, o.Version.Text, o.OS, o.Roles))
+				got = append(got, fmt.Sprintf("%s|%s|%s|%v", o.Name, o.Version().Str(), o.OS.Name, o.Roles))
 			}
 			assert.Equal(t, c.want, got)
 		})
@@ -159,7 +160,7 @@ func TestReadRefuses(t *testing.T) {
 		"two bases": {workers("") + base + "1\n" + base + "2", "different KubeletConfigurations"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(c.input)})
+			_, _, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(c.input)})
 			require.ErrorContains(t, err, c.want)
 			assert.NotContains(t, err.Error(), "SECRET")
 		})
@@ -170,15 +171,15 @@ func TestSelect(t *testing.T) {
 	objects := read(t, pools)
 	for name, c := range map[string]struct {
 		patterns             []string
-		os                   OS
+		os                   target.OS
 		used, other, failure string
 	}{
-		"all for Linux":     {os: Linux, used: "cp, ${C}-pool", other: "win"},
-		"all for Windows":   {os: Windows, used: "win, ${C}-pool", other: "cp"},
-		"a pattern":         {patterns: []string{"*-pool"}, os: Linux, used: "${C}-pool"},
+		"all for Linux":     {os: target.Linux, used: "cp, ${C}-pool", other: "win"},
+		"all for Windows":   {os: target.Windows, used: "win, ${C}-pool", other: "cp"},
+		"a pattern":         {patterns: []string{"*-pool"}, os: target.Linux, used: "${C}-pool"},
 		"no match":          {patterns: []string{"cp", "x"}, failure: `no object's name matches "x"`},
 		"a bad pattern":     {patterns: []string{"["}, failure: "not a valid pattern"},
-		"only the other OS": {patterns: []string{"win"}, os: Linux, failure: "no object is for a linux image"},
+		"only the other OS": {patterns: []string{"win"}, os: target.Linux, failure: "no object is for a linux image"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			used, other, err := Select(objects, c.patterns, c.os)
@@ -207,10 +208,10 @@ func TestPublishedTemplates(t *testing.T) {
 		if want == 0 {
 			continue
 		}
-		input, err := Read(source)
+		objects, _, err := Read(source)
 		assert.NoError(t, err)
-		assert.GreaterOrEqual(t, len(input.Objects), want, source.Name)
-		for _, object := range input.Objects {
+		assert.GreaterOrEqual(t, len(objects), want, source.Name)
+		for _, object := range objects {
 			for _, role := range object.Roles {
 				for _, found := range predictOn(object, Machine{Role: role, Minor: 34}).Findings {
 					assert.False(t, found.StopsKubelet, "%s: %s", found.At, found.Message.Render())
@@ -230,11 +231,11 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		read, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
-		require.Equal(t, err != nil, len(read.Objects) == 0)
-		for _, object := range read.Objects {
-			for _, system := range []OS{Linux, Windows} {
-				flagsFile := predictOn(object, Machine{Minor: 34, OS: system}).KubeadmFiles[0]
+		objects, _, err := Read(manifest.Source{Name: "in.yaml", Content: []byte(input)})
+		require.Equal(t, err != nil, len(objects) == 0)
+		for _, object := range objects {
+			for _, system := range []target.OS{target.Linux, target.Windows} {
+				flagsFile := predictOn(object, Machine{Minor: 34, Overlay: emptyImage(system)}).KubeadmFiles[0]
 				require.Equal(t, 1, bytes.Count(flagsFile.Content, []byte("\n")))
 			}
 		}

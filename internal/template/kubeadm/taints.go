@@ -9,11 +9,19 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
+// ClusterAPITaint is the taint that Cluster API gives to every worker.
+const ClusterAPITaint = "node.cluster.x-k8s.io/uninitialized:NoSchedule"
+
 const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 
 // taintsForFlag returns the taints that kubeadm passes to kubelet. A control plane gets its own through the API.
 func (p *predictor) taintsForFlag(extra []Argument) []string {
-	taints := p.declaredTaints()
+	var taints []string
+	for _, item := range p.findings.field(p.registration, "taints", yamltree.List).List() {
+		if p.findings.expect(item, yamltree.Mapping, "An item of taints") != nil {
+			taints = append(taints, p.Hide(taintText(item)))
+		}
+	}
 	if p.machine.Role != Worker {
 		p.APITaints = taints
 		// An empty list means no taint, and a missing one means the default.
@@ -39,17 +47,6 @@ func (p *predictor) taintsForFlag(extra []Argument) []string {
 func isClusterAPITaint(taint string) bool {
 	key, effect, _ := strings.Cut(ClusterAPITaint, ":")
 	return taint == ClusterAPITaint || strings.HasPrefix(taint, key+"=") && strings.HasSuffix(taint, ":"+effect)
-}
-
-func (p *predictor) declaredTaints() []string {
-	var taints []string
-	for _, item := range p.findings.field(p.registration, "taints", yamltree.List).List() {
-		if p.findings.expect(item, yamltree.Mapping, "An item of taints") == nil {
-			continue
-		}
-		taints = append(taints, p.hidden.Hide(taintText(item)))
-	}
-	return taints
 }
 
 // taintText writes a taint as kubelet's flag has it.

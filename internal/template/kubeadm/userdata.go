@@ -20,8 +20,8 @@ import (
 
 // passage is a text of the template as the user data has it.
 type passage struct {
-	text string
-	span span
+	text   string
+	locate yamltree.Locator
 	// isSetting marks a value of kubeadm's configuration, as against a file or a command.
 	isSetting bool
 }
@@ -30,12 +30,12 @@ func (p *predictor) passages() []passage {
 	var passages []passage
 	for _, file := range p.object.files {
 		if !file.isEncoded && !file.isGoTemplate {
-			passages = append(passages, passage{text: file.content, span: file.span})
+			passages = append(passages, passage{text: file.content, locate: file.locate})
 		}
 	}
 	addSetting := func(node *yamltree.Node) bool {
 		if node.Is(yamltree.Scalar) && strings.Contains(node.Text, "{") {
-			passages = append(passages, passage{node.Text, spanOf(node), true})
+			passages = append(passages, passage{node.Text, node.LineOfText, true})
 		}
 		return false
 	}
@@ -44,11 +44,11 @@ func (p *predictor) passages() []passage {
 	if p.machine.Role == FirstControlPlane {
 		p.object.spec.Get("clusterConfiguration").Holds(addSetting)
 	}
-	slices.SortFunc(passages[count:], func(a, b passage) int { return a.span.origin.Line - b.span.origin.Line })
+	slices.SortFunc(passages[count:], func(a, b passage) int { return a.locate(1).Line - b.locate(1).Line })
 	for _, list := range commandLists {
 		for _, command := range p.object.spec.List(list) {
 			// A command is written in double quotes, so Jinja sees a backslash before each of its own.
-			passages = append(passages, passage{text: strconv.Quote(command.Text), span: span{origin: command.Origin}})
+			passages = append(passages, passage{text: strconv.Quote(command.Text), locate: allAt(command.Origin)})
 		}
 	}
 	return passages
@@ -57,7 +57,7 @@ func (p *predictor) passages() []passage {
 func (p *predictor) checkUserData() {
 	switch {
 	case !p.object.isClusterAPI() || placeholder.Is(p.object.spec.Get("format")):
-	case p.isIgnition():
+	case p.object.IsIgnition():
 		p.noteUnrendered()
 	default:
 		p.checkJinja()
@@ -79,13 +79,15 @@ var (
 )
 
 func (p *predictor) checkJinja() {
-	passages := slices.DeleteFunc(p.passages(), func(one passage) bool { return !jinjaMark().MatchString(one.text) })
+	passages := slices.DeleteFunc(p.passages(), func(one passage) bool {
+		return !strings.ContainsAny(one.text, "{}") || !jinjaMark().MatchString(one.text)
+	})
 	// An external patch of a ClusterClass may render the files too.
 	isExternal := func(f finding.Finding) bool { return f.Rule == finding.ClassPatches }
 	showsGo := func(one passage) bool {
 		return renderedByGo().MatchString(one.text) || one.isSetting && goAction().MatchString(one.text)
 	}
-	isRendered := slices.ContainsFunc(p.findings.list, isExternal) || slices.ContainsFunc(passages, showsGo)
+	isRendered := slices.ContainsFunc(p.findings, isExternal) || slices.ContainsFunc(passages, showsGo)
 	withoutGo := func(text string) string {
 		// What follows --format is for the command, and no other tool fills it in.
 		if !isRendered && formatOption().MatchString(text) {
@@ -120,8 +122,8 @@ func (p *predictor) refusalOfJinja(passages []passage, render func(string) strin
 		return Origin{}, ""
 	}
 	next, _ := slices.BinarySearch(starts, refusal.Offset+1)
-	line := 1 + strings.Count(data.String()[starts[next-1]:refusal.Offset], "\n")
-	return passages[next-1].span.locate(line), refusal.Reason
+	line := lineAt(data.String()[starts[next-1]:], refusal.Offset-starts[next-1])
+	return passages[next-1].locate(line), refusal.Reason
 }
 
 var controlCharacter = lazy.Regexp(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
@@ -142,7 +144,7 @@ func (p *predictor) checkPasted(file fileEntry) {
 		default:
 			continue
 		}
-		p.findings.add(invalid(file.span.locate(i+1),
+		p.findings.add(invalid(file.locate(i+1),
 			"The user data is not valid YAML, so none of it runs, because the content of %s %s.", file.path, reason).
 			Fixf("Correct the content, or give it the encoding base64."))
 		return
@@ -164,7 +166,7 @@ func (p *predictor) noteUnrendered() {
 		if match == nil || one.isSetting && p.object.CommandsMention(one.text) {
 			continue
 		}
-		at := one.span.locate(1 + strings.Count(one.text[:match[0]], "\n"))
+		at := one.locate(lineAt(one.text, match[0]))
 		isName := one.isSetting && one.text == p.registration.Str("name")
 		found := finding.JinjaUnrendered.At(at, "Ignition has no Jinja, so this {{ ... }} stays as it is written.")
 		found.StopsKubelet = isName
@@ -178,7 +180,7 @@ func (p *predictor) contentOf(file fileEntry) string {
 		return file.content
 	}
 	content := file.content
-	if !p.isIgnition() && !file.isEncoded && content != "" {
+	if !p.object.IsIgnition() && !file.isEncoded && content != "" {
 		// A YAML block loses its common indentation, and ends in one line break.
 		indent := "\n" + strings.Repeat(" ", indentOfBlock(content))
 		content = strings.TrimRight(strings.ReplaceAll("\n"+content, indent, "\n"), "\n")
@@ -188,14 +190,14 @@ func (p *predictor) contentOf(file fileEntry) string {
 		return p.hideInScript(content, p.object.unrendered)
 	}
 	// No shell reads a configuration, so a ${VAR} in one can only be a placeholder.
-	return p.hidden.HideInFile(p.withoutStatements(content), p.object.unrendered || file.isConfiguration())
+	return p.HideInFile(p.withoutStatements(content), p.object.unrendered || file.isConfiguration())
 }
 
 var branchLine = lazy.Regexp(`(?m)^[ \t]*\{%[-+]? *(if|for|elif|else|endif|endfor)\b[^%\n]*%\}[ \t]*$`)
 
 // hideInScript turns the branches of Jinja into those of a shell, so that the commands in them may or may not run.
 func (p *predictor) hideInScript(text string, unrendered bool) string {
-	if p.machine.OS != Windows && !p.isIgnition() {
+	if !p.files.IsWindows() && !p.object.IsIgnition() {
 		const undecided = "[ " + script.Computed + " ]; then :"
 		inShell := map[string]string{"if": "if " + undecided, "for": "if " + undecided, "elif": "elif " + undecided,
 			"else": "else :"}
@@ -203,7 +205,7 @@ func (p *predictor) hideInScript(text string, unrendered bool) string {
 			return cmp.Or(inShell[branchLine().FindStringSubmatch(line)[1]], "fi")
 		})
 	}
-	return p.hidden.HideInFile(p.withoutStatements(text), unrendered)
+	return p.HideInFile(p.withoutStatements(text), unrendered)
 }
 
 var rawTag = lazy.Regexp(`\{%[-+]?\s*(end)?raw\s*[-+]?%\}`)
@@ -211,7 +213,7 @@ var rawTag = lazy.Regexp(`\{%[-+]?\s*(end)?raw\s*[-+]?%\}`)
 // withoutStatements drops Jinja's comments and statements, and has a computed value take the place of each block.
 // Every line keeps its number.
 func (p *predictor) withoutStatements(text string) string {
-	if p.isIgnition() || !strings.Contains(text, "{%") && !strings.Contains(text, "{#") {
+	if p.object.IsIgnition() || !strings.Contains(text, "{%") && !strings.Contains(text, "{#") {
 		return text
 	}
 	tags, _ := jinja.Parse(text)
@@ -237,38 +239,41 @@ func (p *predictor) withoutStatements(text string) string {
 
 // checkOwners finds an owner at which cloud-init stops writing files. It creates users only afterwards.
 func (p *predictor) checkOwners() {
-	if p.isIgnition() || p.machine.OS == Windows {
+	if p.object.IsIgnition() || p.files.IsWindows() {
 		return
 	}
-	files := p.machine.Overlay.Files
 	for _, file := range p.object.files {
 		user, group, _ := strings.Cut(file.owner, ":")
-		for _, owner := range []struct {
-			kind accounts.Kind
-			name string
-		}{{accounts.Users, strings.TrimSpace(user)}, {accounts.Groups, strings.TrimSpace(group)}} {
-			_, err := strconv.Atoi(owner.name)
-			isNumber := err == nil
-			isLeftAlone := slices.Contains([]string{"", "-1", "none"}, strings.ToLower(owner.name))
-			if isLeftAlone || placeholder.In(owner.name) || !isNumber && owner.kind.Has(files, owner.name) {
-				continue
-			}
-			isMadeLater := slices.ContainsFunc(p.object.spec.List("users"), func(made *yamltree.Node) bool {
-				return made.Str("name") == owner.name
-			})
-			// Only a whole system shows that an account is absent.
-			isWhole := accounts.Users.Has(files, "nobody") && !owner.kind.HasOtherSource(files)
-			isMadeEarlier := slices.ContainsFunc(p.Boot.Unknowns, func(command finding.Unknown) bool {
-				return command.Unreadable || slices.Contains(command.Supplies, finding.File(owner.kind.File()))
-			})
-			if !isNumber && (isMadeEarlier || !isMadeLater && !isWhole) {
-				continue
-			}
+		kind, name := accounts.Users, strings.TrimSpace(user)
+		if !p.lacksAccount(kind, name) {
+			kind, name = accounts.Groups, strings.TrimSpace(group)
+		}
+		if p.lacksAccount(kind, name) {
 			p.findings.add(invalid(file.ownerAt,
 				"There is no %s named %s when cloud-init writes files. It stops there, before kubeadm's configuration.",
-				owner.kind.Noun, owner.name).
-				Fixf("Leave the file to root, and run chown in preKubeadmCommands."))
+				kind.Noun, name).Fixf("Leave the file to root, and run chown in preKubeadmCommands."))
 			return
 		}
 	}
+}
+
+func (p *predictor) lacksAccount(kind accounts.Kind, name string) bool {
+	if slices.Contains([]string{"", "-1", "none"}, strings.ToLower(name)) || placeholder.In(name) {
+		return false
+	}
+	// cloud-init takes a number for a name too.
+	if _, err := strconv.Atoi(name); err == nil {
+		return true
+	}
+	isMadeEarlier := slices.ContainsFunc(p.Boot.Unknowns, func(command finding.Unknown) bool {
+		return command.Unreadable || slices.Contains(command.Supplies, finding.File(kind.File()))
+	})
+	if kind.Has(p.files, name) || isMadeEarlier {
+		return false
+	}
+	isMadeLater := slices.ContainsFunc(p.object.spec.List("users"), func(made *yamltree.Node) bool {
+		return made.Str("name") == name
+	})
+	// Only a whole system shows that an account is absent.
+	return isMadeLater || accounts.Users.Has(p.files, "nobody") && !kind.HasOtherSource(p.files)
 }

@@ -7,45 +7,38 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
-// validate finds what kubeadm refuses in its configuration. minor is 0 if kubeadm's release is not known.
-func (p *predictor) validate(minor int) {
-	p.Kubeadm = kubeadmconfig.Config{
-		Node:           p.section,
+// kubeadmConfig returns what kubeadm reads, once the commands have run. minor is 0 if its release is not known.
+func (p *predictor) kubeadmConfig(minor int) kubeadmconfig.Config {
+	section := p.section
+	if p.registration != nil {
+		section = section.With(p.registration, "nodeRegistration")
+	}
+	return kubeadmconfig.Config{
+		Node:           section,
 		Cluster:        p.clusterConfiguration(),
 		FromClusterAPI: p.object.isClusterAPI(),
 		IsPartial:      p.object.isPartial,
 		Joins:          p.machine.Role != FirstControlPlane,
 		IsControlPlane: p.machine.Role != Worker,
-		IsWindows:      p.machine.OS == Windows,
+		IsWindows:      p.files.IsWindows(),
 		Minor:          minor,
-		ClusterMinor:   cmp.Or(p.object.Version.Known().Minor(), minor),
-		Patches:        p.patchesFor,
+		ClusterMinor:   cmp.Or(Release(p.object.Version()).Minor(), minor),
+		MayPatch:       p.mayPatch,
 	}
-	if p.registration != nil {
-		// Commands may have edited this part.
-		p.Kubeadm.Node = p.section.With(p.registration, "nodeRegistration")
-	}
+}
+
+// validate finds what kubeadm refuses in its configuration.
+func (p *predictor) validate() {
 	for _, fault := range kubeadmconfig.Check(p.Kubeadm) {
 		if at, isEdited := p.object.editorOf(fault.Written); isEdited {
 			p.addUnknownEdit(script.Edit{At: at, What: "an edit of kubeadm's configuration"}, fault.Subjects[0])
 		}
 		p.findings.add(fault.Finding)
 	}
-}
-
-// Known returns "" for a version that is missing or is filled in later.
-func (v Version) Known() kubelet.Version {
-	version := kubelet.Version("v" + strings.TrimPrefix(v.Text, "v"))
-	if placeholder.In(v.Text) || version.Minor() == 0 {
-		return ""
-	}
-	return version
 }
 
 // clusterConfiguration adds what Cluster API takes from the Cluster's network.
@@ -69,17 +62,12 @@ func (p *predictor) clusterConfiguration() *yamltree.Node {
 	return cluster
 }
 
-// patchesFor returns the text of a program's patches, and whether all of it is known.
-func (p *predictor) patchesFor(program string) (text string, isKnown bool) {
-	for _, file := range p.patches {
-		if strings.HasPrefix(p.machine.style().Base(file.Path), program) {
-			if file.Unknown {
-				return "", false
-			}
-			text += string(file.Content)
-		}
-	}
-	return text, !p.isFolderUnknown()
+// mayPatch reports whether one of kubeadm's patches may change a field of a program's pod.
+func (p *predictor) mayPatch(program, field string) bool {
+	return p.isFolderUnknown() || slices.ContainsFunc(p.patches, func(file File) bool {
+		isForProgram := strings.HasPrefix(p.files.Base(file.Path), program)
+		return isForProgram && (file.Unknown || strings.Contains(string(file.Content), field))
+	})
 }
 
 var (
@@ -99,12 +87,4 @@ func (o *Object) editorOf(text string) (at Origin, isFound bool) {
 		isInCommand := func(word string) bool { return strings.Contains(command, word) }
 		return slices.ContainsFunc(words, isInCommand) && ownFile().MatchString(command)
 	})
-}
-
-// firstPatchKeepingOrder has the patch release from which kubeadm no longer sorts the extra arguments.
-var firstPatchKeepingOrder = map[int]int{32: 12, 33: 8, 34: 4, 35: 1}
-
-func (m Machine) keepsOrder() bool {
-	first, isBackported := firstPatchKeepingOrder[m.Minor]
-	return m.Minor >= firstKeepingOrder || isBackported && m.Patch >= first
 }

@@ -27,8 +27,8 @@ type Config struct {
 	IsWindows      bool
 	// Minor is the 34 of kubeadm 1.34, and ClusterMinor that of the control plane. Each is 0 if it is not known.
 	Minor, ClusterMinor int
-	// Patches returns the text of kubeadm's patches for a program, such as kube-apiserver.
-	Patches func(program string) (text string, isKnown bool)
+	// MayPatch reports whether a patch may change a field in the pod of a program, such as kube-apiserver.
+	MayPatch func(program, field string) bool
 }
 
 // Fault is a finding, and the text that a command would have to edit to put it right.

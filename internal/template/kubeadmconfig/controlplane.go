@@ -68,16 +68,10 @@ func (c *checker) arguments(p program) {
 }
 
 func (c *checker) addOfPod(p program, name string, found finding.Finding) {
-	if c.mayPatch(p, "command") {
+	if c.MayPatch(p.name, "command") {
 		found = found.Possible()
 	}
 	c.add(name, found.About(finding.Value(name), finding.Value(p.name)))
-}
-
-// mayPatch reports whether a patch may change a field of the program's pod.
-func (c *checker) mayPatch(p program, field string) bool {
-	text, isKnown := c.Patches(p.name)
-	return !isKnown || strings.Contains(text, field)
 }
 
 func (c *checker) gates(p program, list *yamltree.Node) {
@@ -101,7 +95,7 @@ var (
 // mounted reports a file that the program's pod cannot see.
 func (c *checker) mounted(p program, flag string, file *yamltree.Node) {
 	volumes := c.Cluster.Get(p.field, "extraVolumes")
-	if !isKnown(file) || !path.IsAbs(file.Text) || placeholder.Is(volumes) || c.mayPatch(p, "volumeMounts") {
+	if !isKnown(file) || !path.IsAbs(file.Text) || placeholder.Is(volumes) || c.MayPatch(p.name, "volumeMounts") {
 		return
 	}
 	mounts := c.defaultMounts(p)

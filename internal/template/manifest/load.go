@@ -34,9 +34,9 @@ func Load(entries []string, stdin io.Reader) ([]Source, error) {
 		var err error
 		switch {
 		case entry == "-" && stdin != nil:
-			err = l.add("stdin", stdin)
+			err = l.add(Source{Name: "stdin"}, stdin)
 		case strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{"):
-			err = l.add(fmt.Sprintf("kubeadm_config[%d]", i), strings.NewReader(entry))
+			err = l.add(Source{Name: fmt.Sprintf("kubeadm_config[%d]", i)}, strings.NewReader(entry))
 		default:
 			err = l.addPath(entry)
 		}
@@ -54,38 +54,31 @@ type loader struct {
 	folders map[string]bool
 }
 
-func (l *loader) add(name string, reader io.Reader) error {
-	content, err := io.ReadAll(io.LimitReader(reader, int64(MaxSize-l.size+1)))
-	if err != nil {
-		return err
+func (l *loader) add(source Source, reader io.Reader) (err error) {
+	source.Content, err = io.ReadAll(io.LimitReader(reader, int64(MaxSize-l.size+1)))
+	if l.size += len(source.Content); l.size > MaxSize {
+		return tooLarge(source.Name)
 	}
-	l.size += len(content)
-	if l.size > MaxSize {
-		return tooLarge(name)
-	}
-	l.sources = append(l.sources, Source{Name: name, Content: content})
-	return nil
+	l.sources = append(l.sources, source)
+	return err
 }
 
-func (l *loader) addFile(name string) error {
-	file, err := os.Open(name)
+func (l *loader) addFile(source Source) error {
+	file, err := os.Open(source.Name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return l.add(name, file)
+	return l.add(source, file)
 }
 
 func (l *loader) addPath(root string) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return l.addFile(root)
+		return l.addFile(Source{Name: root})
 	}
 	before := len(l.sources)
 	clear(l.folders)
 	err := l.addFolder(root)
-	for i := before; i < len(l.sources); i++ {
-		l.sources[i].isFound = true
-	}
 	if err == nil && len(l.sources) == before {
 		return fmt.Errorf("the folder %s has no .yaml, .yml or .json file", root)
 	}
@@ -102,18 +95,12 @@ func (l *loader) addFolder(folder string) error {
 	}
 	l.folders[resolved] = true
 	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return err
-	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		if err := l.addEntry(filepath.Join(folder, entry.Name())); err != nil {
-			return err
+		if err == nil && !strings.HasPrefix(entry.Name(), ".") {
+			err = l.addEntry(filepath.Join(folder, entry.Name()))
 		}
 	}
-	return nil
+	return err
 }
 
 func (l *loader) addEntry(name string) error {
@@ -130,7 +117,7 @@ func (l *loader) addEntry(name string) error {
 		return l.addFolder(name)
 	case isTemplate && info.Mode().IsRegular():
 		// Opening a named pipe would wait for ever.
-		return l.addFile(name)
+		return l.addFile(Source{Name: name, isFound: true})
 	}
 	return nil
 }

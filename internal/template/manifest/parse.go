@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -43,6 +44,8 @@ func (p *Parser) Parse(text string, locate yamltree.Locator) ([]Document, error)
 // variableOverLines matches a ${VAR:-default} that begins a line, and whose default has several.
 var variableOverLines = lazy.Regexp(`(?m)^ *\$\{\w+:?[-=][^}]*\n[^}]*\}`)
 
+var onlyStandIns = lazy.Regexp(`^[ \t]*(?:` + script.ComputedPattern + `[ \t]*)+$`)
+
 func (p *Parser) parsePart(part string, locate yamltree.Locator) ([]*yamltree.Node, []pos.Origin, error) {
 	var hidden placeholder.StandIns
 	p.yaml.Restore = hidden.Restore
@@ -61,7 +64,7 @@ func (p *Parser) parsePart(part string, locate yamltree.Locator) ([]*yamltree.No
 	})
 	lines := strings.Split(part, "\n")
 	for i, line := range lines {
-		if placeholder.IsOnlyStandIns(line) {
+		if onlyStandIns().MatchString(line) {
 			lines[i] = ""
 			omitted = append(omitted, locate(i+1))
 		}

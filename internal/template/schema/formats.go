@@ -19,8 +19,8 @@ var formats = map[string]struct {
 	name  string
 	holds func(text string) bool
 }{
-	"ipv4":      {"an IPv4 address", func(text string) bool { return ParseIP(text) != nil && strings.Contains(text, ".") }},
-	"ipv6":      {"an IPv6 address", func(text string) bool { return ParseIP(text) != nil && strings.Contains(text, ":") }},
+	"ipv4":      {"an IPv4 address", isIPWith(".")},
+	"ipv6":      {"an IPv6 address", isIPWith(":")},
 	"cidr":      {"a subnet such as 10.0.0.0/16", parsedBy(ParseSubnet)},
 	"mac":       {"a MAC address", parsedBy(net.ParseMAC)},
 	"hostname":  {"a host name", Matches(`^[\pL\pS\d][\pL\pS\d.-]*$`)},
@@ -38,6 +38,10 @@ func parsedBy[T any](parse func(string) (T, error)) func(string) bool {
 		_, err := parse(text)
 		return err == nil
 	}
+}
+
+func isIPWith(separator string) func(string) bool {
+	return func(text string) bool { return ParseIP(text) != nil && strings.Contains(text, separator) }
 }
 
 func hasLayout(layout string) func(string) bool {

@@ -71,7 +71,8 @@ func (v *Validator) Validate(s *Schema, value *yamltree.Node, name string) {
 	switch {
 	case s == nil:
 	case placeholder.Is(value):
-		v.size(value, name, utf8.RuneCountInString(placeholder.Without(value.Text)), "characters", nil, s.MaxLength)
+		shortest := placeholder.FillVariables(value.Text, "")
+		v.size(value, name, utf8.RuneCountInString(shortest), "characters", nil, s.MaxLength)
 	case !s.allowsType(value):
 		wanted := cmp.Or(formats[s.Format].name, typeNames[s.Type], "a whole number or a string")
 		v.require(false, value, name, "be "+wanted, s.fixOfType(value, name))
