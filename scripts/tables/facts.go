@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -33,15 +34,10 @@ type releaseFacts struct {
 	GateNeeds    map[string]string `yaml:"gate_needs"`
 }
 
-// gateStates are the headings under which the facts list gates.
-var gateStates = map[string]gate{
-	"alpha":       {Stage: "Alpha"},
-	"beta_off":    {Stage: "Beta"},
-	"beta_on":     {Stage: "Beta", Default: true},
-	"settled_off": {Stage: "Settled"},
-	"settled_on":  {Stage: "Settled", Default: true},
-	"locked_off":  {Stage: "Settled", Locked: true},
-	"locked_on":   {Stage: "Settled", Locked: true, Default: true},
+// gateStates has the state for each of the headings under which the facts list gates.
+var gateStates = map[string]string{
+	"alpha": "a", "beta_off": "b", "beta_on": "B", "settled_off": "s", "settled_on": "S", "locked_off": "l",
+	"locked_on": "L",
 }
 
 func readFacts() (facts, error) {
@@ -52,46 +48,36 @@ func readFacts() (facts, error) {
 	return known, err
 }
 
-// apply adds the facts about one release. A fact about a name that the release lacks is a mistake in the file.
+// apply adds the facts about one release.
 func (r *release) apply(source releaseFacts) error {
 	for heading, names := range source.Gates {
-		state, ok := gateStates[heading]
-		if !ok {
+		if gateStates[heading] == "" {
 			return fmt.Errorf("facts.yaml has the unknown heading %s", heading)
 		}
 		for _, name := range names {
-			state.Needs = r.gates[name].Needs
-			r.gates[name] = state
+			r.gates[name] = gate{gateStates[heading], r.gates[name].Needs}
 		}
 	}
-	for name, needs := range source.GateNeeds {
-		entry, ok := r.gates[name]
+	return errors.Join(
+		change(r.gates, source.GateNeeds, func(row *gate, needs string) { row.Needs = needs }),
+		change(r.flags, source.FlagTypes, func(row *flag, valueType string) { row.Type = valueType }),
+		change(r.fields, source.Defaults, func(row *field, value string) { row.Default = value }),
+		remove(r.flags, source.RemovedFlags),
+		remove(r.gates, source.RemovedGates),
+	)
+}
+
+// change applies facts to rows. A fact about a name that the release lacks is a mistake in the file.
+func change[Row any](rows map[string]Row, facts map[string]string, apply func(*Row, string)) error {
+	for name, fact := range facts {
+		row, ok := rows[name]
 		if !ok {
-			return fmt.Errorf("facts.yaml gives needs to the unknown gate %s", name)
+			return fmt.Errorf("facts.yaml changes %s, which is not there", name)
 		}
-		entry.Needs = needs
-		r.gates[name] = entry
+		apply(&row, fact)
+		rows[name] = row
 	}
-	for name, valueType := range source.FlagTypes {
-		entry, ok := r.flags[name]
-		if !ok {
-			return fmt.Errorf("facts.yaml gives a type to the unknown flag %s", name)
-		}
-		entry.Type = valueType
-		r.flags[name] = entry
-	}
-	for path, value := range source.Defaults {
-		entry, ok := r.fields[path]
-		if !ok {
-			return fmt.Errorf("facts.yaml gives a default to the unknown field %s", path)
-		}
-		entry.Default = value
-		r.fields[path] = entry
-	}
-	if err := remove(r.flags, source.RemovedFlags); err != nil {
-		return err
-	}
-	return remove(r.gates, source.RemovedGates)
+	return nil
 }
 
 func remove[Row any](rows map[string]Row, names []string) error {

@@ -8,12 +8,11 @@ import (
 	"strings"
 )
 
-// gate has the columns of tables.Gate.
+// gate is a feature gate in one release.
 type gate struct {
-	Stage   string
-	Default bool
-	Locked  bool
-	Needs   string
+	// State is one of the letters of tables.gateHistory.
+	State string
+	Needs string
 }
 
 var (
@@ -22,13 +21,19 @@ var (
 	lockedGate  = regexp.MustCompile(`cannot set feature gate (\w+) to \w+, feature is locked`)
 )
 
+func inState(capital string, isOn bool) gate {
+	if isOn {
+		return gate{State: capital}
+	}
+	return gate{State: strings.ToLower(capital)}
+}
+
 // readGates takes the alpha and beta gates from --help. It omits the rest, so kubelet is asked about each name that
 // could be one.
 func readGates(program kubelet, help string, previous map[string]gate) (map[string]gate, error) {
 	found := map[string]gate{}
 	for _, match := range gateLine.FindAllStringSubmatch(help, -1) {
-		stage := map[string]string{"ALPHA": "Alpha", "BETA": "Beta"}[match[2]]
-		found[match[1]] = gate{Stage: stage, Default: match[3] == "true"}
+		found[match[1]] = inState(match[2][:1], match[3] == "true")
 	}
 	listed := slices.Collect(maps.Keys(found))
 	candidates, err := namesNear(string(program), listed)
@@ -49,13 +54,13 @@ func readGates(program kubelet, help string, previous map[string]gate) (map[stri
 	}
 	for _, name := range canBeOn {
 		// kubelet does not show the default of such a gate. The facts correct it where it is not the last one seen.
-		found[name] = gate{Stage: "Settled", Default: previous[name].Default}
+		found[name] = inState("S", strings.ContainsAny(previous[name].State, "ABSL"))
 	}
 	for _, name := range lockedOff {
-		found[name] = gate{Stage: "Settled", Locked: true}
+		found[name] = inState("L", false)
 	}
 	for _, name := range lockedOn {
-		found[name] = gate{Stage: found[name].Stage, Locked: true, Default: true}
+		found[name] = inState("L", true)
 	}
 	return found, nil
 }

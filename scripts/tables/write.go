@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 )
 
 // span is a row that stayed the same from one release to another.
@@ -30,6 +31,24 @@ func spans[Row comparable](releases []release, table func(release) map[string]Ro
 		}
 	}
 	return merged
+}
+
+// joinStates makes one row of those that differ only in their state, with a letter for each release.
+func joinStates(gates map[string][]span[gate]) map[string][]span[gate] {
+	joined := map[string][]span[gate]{}
+	for name, history := range gates {
+		for _, entry := range history {
+			entry.row.State = strings.Repeat(entry.row.State, entry.last-entry.first+1)
+			rows := joined[name]
+			if end := len(rows) - 1; end >= 0 && rows[end].row.Needs == entry.row.Needs && rows[end].last == entry.first-1 {
+				rows[end].row.State += entry.row.State
+				rows[end].last = entry.last
+			} else {
+				joined[name] = append(rows, entry)
+			}
+		}
+	}
+	return joined
 }
 
 func writeTable[Row comparable](out *bytes.Buffer, head string, table map[string][]span[Row], spell func(Row) string) {
@@ -69,8 +88,8 @@ func write(path string, releases []release, known facts) error {
 		return fmt.Sprintf("%s, %t, %q", f.Type, f.ZeroCounts, f.Default)
 	})
 	gates := spans(releases, func(r release) map[string]gate { return r.gates })
-	writeTable(out, "gates = []Gate", gates, func(g gate) string {
-		return fmt.Sprintf("%s, %t, %t, %q", g.Stage, g.Default, g.Locked, g.Needs)
+	writeTable(out, "gateHistories = []gateHistory", joinStates(gates), func(g gate) string {
+		return fmt.Sprintf("%q, %q", g.State, g.Needs)
 	})
 	ciphers := spans(releases, func(r release) map[string]struct{} { return r.ciphers })
 	writeTable(out, "ciphers = []Cipher", ciphers, func(struct{}) string { return "" })

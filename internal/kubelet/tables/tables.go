@@ -3,15 +3,16 @@
 // The flags and gates come from real kubelets up to NewestReal, and from Kubernetes' source after that.
 package tables
 
-//go:generate ../../../builder-tests/lab/kubelets.sh
-//go:generate go run -C ../../../scripts/tables . ../../internal/kubelet/tables/generated.go
-
 import (
 	"slices"
 	"sync"
+	"unicode"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
+
+//go:generate ../../../builder-tests/lab/kubelets.sh
+//go:generate go run -C ../../../scripts/tables . ../../internal/kubelet/tables/generated.go
 
 // Span is the name in a row, and the minor releases that the row holds for.
 type Span struct {
@@ -92,6 +93,31 @@ type Gate struct {
 	Needs string
 }
 
+// gateHistory is a gate over all the releases in which it has the same Needs.
+type gateHistory struct {
+	Span
+	// states has a letter for each release: a for alpha, b for beta, s for settled, and l for settled and locked.
+	// It is a capital if the gate is on by default.
+	states string
+	needs  string
+}
+
+func gates() (rows []Gate) {
+	for _, history := range gateHistories {
+		for i, state := range history.states {
+			if i > 0 && history.states[i-1] == history.states[i] {
+				rows[len(rows)-1].Last++
+				continue
+			}
+			letter := unicode.ToLower(state)
+			span := Span{history.Name, history.First + i, history.First + i}
+			stage := map[rune]Stage{'a': Alpha, 'b': Beta}[letter]
+			rows = append(rows, Gate{span, stage, letter != state, letter == 'l', history.needs})
+		}
+	}
+	return rows
+}
+
 // Cipher is a TLS cipher suite.
 type Cipher struct{ Span }
 
@@ -102,31 +128,28 @@ type Table[Row row] struct {
 	// Rows must not be changed.
 	Rows   []Row
 	byName map[string][]Row
-	// in returns the rows of one release.
-	in func(minor int) []Row
+	// In returns all the rows of one release. They must not be changed.
+	In func(minor int) []Row
 }
 
-// indexed prepares a table at its first use, which the launcher never makes.
-func indexed[Row row](rows []Row) func() *Table[Row] {
-	return sync.OnceValue(func() *Table[Row] {
-		table := &Table[Row]{Rows: rows, byName: make(map[string][]Row, len(rows))}
-		for i, r := range rows {
-			name := r.span().Name
-			table.byName[name] = rows[i-len(table.byName[name]) : i+1]
-		}
-		table.in = lazy.Memo(func(minor int) []Row {
-			return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return !r.span().covers(minor) })
-		})
-		return table
+func index[Row row](rows []Row) *Table[Row] {
+	table := &Table[Row]{Rows: rows, byName: make(map[string][]Row, len(rows))}
+	for i, r := range rows {
+		name := r.span().Name
+		table.byName[name] = rows[i-len(table.byName[name]) : i+1]
+	}
+	table.In = lazy.Memo(func(minor int) []Row {
+		return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return !r.span().covers(minor) })
 	})
+	return table
 }
 
-// The tables.
+// Each table is prepared at its first use, which the launcher never makes.
 var (
-	Flags        = indexed(flags)
-	Fields       = indexed(fields)
-	FeatureGates = indexed(gates)
-	Ciphers      = indexed(ciphers)
+	Flags        = sync.OnceValue(func() *Table[Flag] { return index(flags) })
+	Fields       = sync.OnceValue(func() *Table[Field] { return index(fields) })
+	FeatureGates = sync.OnceValue(func() *Table[Gate] { return index(gates()) })
+	Ciphers      = sync.OnceValue(func() *Table[Cipher] { return index(ciphers) })
 )
 
 // Find returns the row of a name in one release. A release outside the tables counts as the nearest one inside.
@@ -147,9 +170,6 @@ func (t *Table[Row]) Latest(name string) (found Row, ok bool) {
 	}
 	return rows[len(rows)-1], true
 }
-
-// In returns all the rows of one release. They must not be changed.
-func (t *Table[Row]) In(minor int) []Row { return t.in(minor) }
 
 // Names returns all the names of one release.
 func (t *Table[Row]) Names(minor int) []string {
