@@ -1,8 +1,10 @@
 package check
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
 
@@ -28,7 +30,9 @@ func staleState(p *pass) {
 	// kubeadm always names the runtime's socket: in the flags file, or from 1.34 in a file beside it.
 	// A flags file that somebody wrote to test with is harmless, since kubeadm replaces it.
 	hasInstanceConfig := p.files.Exists(p.files.Path(p.files.Dir(p.FlagsFile.File), "instance-config.yaml"))
-	namesSocket := flags.Meaning(p.FlagsFile.Meant).Has("container-runtime-endpoint")
+	namesSocket := slices.ContainsFunc(p.FlagsFile.Meant, func(arg string) bool {
+		return strings.HasPrefix(arg, "--container-runtime-endpoint")
+	})
 	if p.FlagsFile.Content != nil && (namesSocket || hasInstanceConfig) {
 		harmless(p.FlagsFile.File, "An earlier kubeadm seems to have left this file, which holds another node's flags.")
 	}

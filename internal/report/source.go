@@ -59,7 +59,7 @@ func (r Result) safeSource(f Finding, line string, shown func() wordSet) string 
 	return sourceWord().ReplaceAllStringFunc(line, func(match string) string {
 		parts := sourceWord().FindStringSubmatch(match)
 		word, separator := parts[1], parts[2]
-		if shown()[word] || own[word] || isSyntax().MatchString(word) || isName().MatchString(match) {
+		if own[word] || isSyntax().MatchString(word) || isName().MatchString(match) || shown()[word] {
 			return match
 		}
 		return "..." + separator

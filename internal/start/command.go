@@ -25,7 +25,7 @@ type Command struct {
 func (c Command) with(args []flags.Word) Command {
 	c.Args = args
 	c.flags = flags.ParseWords(args)
-	c.settings = flags.Meaning(flags.Texts(args))
+	c.settings = flags.MeaningOf(c.flags)
 	return c
 }
 

@@ -40,9 +40,8 @@ const (
 // UpgradeRemoves reports whether kubeadm upgrade takes an argument out of a node's flags file on the way from the
 // installed release to the one that is judged.
 func (s *Start) UpgradeRemoves(arg flags.Word) bool {
-	crosses := s.Kubelet.Installed.Minor() < PauseFlagRemovedIn && PauseFlagRemovedIn <= s.Kubelet.Version.Minor()
-	return crosses && s.Joined && !s.Predicted && s.FlagsFile.Holds(arg) &&
-		strings.HasPrefix(arg.Text, "--"+PauseFlag+"=")
+	return strings.HasPrefix(arg.Text, "--"+PauseFlag+"=") && s.Joined && !s.Predicted && s.FlagsFile.Holds(arg) &&
+		s.Kubelet.Installed.Minor() < PauseFlagRemovedIn && PauseFlagRemovedIn <= s.Kubelet.Version.Minor()
 }
 
 // asked is a question about a program. The size and the time tell the image's program from one that a template

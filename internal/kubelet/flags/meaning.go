@@ -14,10 +14,13 @@ import (
 type Settings map[string]map[string]string
 
 // Meaning applies kubelet's rules for repeated flags.
-func Meaning(argv []string) Settings {
+func Meaning(argv []string) Settings { return MeaningOf(Parse(argv)) }
+
+// MeaningOf is Meaning for arguments that have been parsed already.
+func MeaningOf(parsed []Flag) Settings {
 	settings := Settings{}
 	lists := map[string][]string{}
-	for _, flag := range Parse(argv) {
+	for _, flag := range parsed {
 		if settings[flag.Name] == nil {
 			settings[flag.Name] = map[string]string{}
 		}
@@ -54,7 +57,6 @@ func (f Flag) addTo(parts map[string]string) {
 		}
 	}
 	valueType := typeOf(f.Name)
-	on, err := strconv.ParseBool(f.Value)
 	switch {
 	case f.appends():
 		for item := range strings.FieldsFuncSeq(f.Value, func(r rune) bool { return r == ',' }) {
@@ -66,8 +68,11 @@ func (f Flag) addTo(parts map[string]string) {
 		}
 	case valueType == tables.OnePair:
 		addPair(f.Value)
-	case valueType == tables.Bool && err == nil:
-		parts[""] = strconv.FormatBool(on)
+	case valueType == tables.Bool:
+		parts[""] = f.Value
+		if on, err := strconv.ParseBool(f.Value); err == nil {
+			parts[""] = strconv.FormatBool(on)
+		}
 	default:
 		parts[""] = f.Value
 	}

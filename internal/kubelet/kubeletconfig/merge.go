@@ -70,6 +70,8 @@ func Merge(sources Sources) Node {
 	}
 	if flags.Last(node.Flags, "config").Value == "" {
 		node.Base = legacyDefaults()
+		// kubelet fills these in before it reads its flags, so only the gates' own defaults count.
+		node.Base.applyGatedDefaults(Config{}, minor)
 	} else {
 		node.Base.applyGatedDefaults(node.withFlagGates(node.Base), minor)
 		node.Base.addEvictionDefaults(minor, sources.Windows)

@@ -200,6 +200,12 @@ func TestKubeadmsDefaultIsValidEverywhere(t *testing.T) {
 	}
 }
 
+func TestNoArgumentsAreValidEverywhere(t *testing.T) {
+	for minor := 29; minor <= 38; minor++ {
+		assert.Empty(t, Check(kubeletconfig.Sources{Minor: minor}).All(), minor)
+	}
+}
+
 func TestAnUnknownReleaseKeepsOnlyWhatIsAlwaysAFault(t *testing.T) {
 	const args = "--network-plugin=cni --cloud-config=/c --max-pods=-1 --feature-gates=NodeSwap=false"
 	sources := image{args: args}.sources()

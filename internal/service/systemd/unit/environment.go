@@ -36,8 +36,8 @@ type Environment struct {
 // Environment=, which in turn replace those of the manager's DefaultEnvironment=.
 func (s *Service) LoadEnvironment() (Environment, error) {
 	e := Environment{
-		Values:  map[string]flags.Word{},
-		History: map[string][]flags.Word{},
+		Values:  make(map[string]flags.Word, len(s.Lists["Environment"])),
+		History: make(map[string][]flags.Word, len(s.Lists["Environment"])),
 		UnsetAt: map[string]pos.Origin{},
 	}
 	for _, word := range slices.Concat(s.defaultEnvironment(), s.Lists["Environment"]) {

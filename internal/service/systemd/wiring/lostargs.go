@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
@@ -57,13 +58,13 @@ func (w wiring) noteUnreadExtraArgsFiles() {
 func (w wiring) noteUnusedVariables() {
 	// The two standard variables have findings of their own.
 	accountedFor := append(w.Main.Variables(), flags.Variable, unit.ExtraArgsVariable)
-	given := flags.Meaning(flags.Texts(w.d.Args))
+	given := sync.OnceValue(func() flags.Settings { return flags.Meaning(flags.Texts(w.d.Args)) })
 	for _, name := range slices.Sorted(maps.Keys(w.Variables.Values)) {
 		value := w.Variables.Values[name]
 		if slices.Contains(accountedFor, name) || !strings.Contains(value.Text, "-") {
 			continue
 		}
-		lost := kubeletFlagsNotGiven(name, value.Text, given)
+		lost := kubeletFlagsNotGiven(name, value.Text, given())
 		if len(lost) == 0 || !slices.Contains(w.d.Inputs, value.File) {
 			continue
 		}
