@@ -223,7 +223,7 @@ var prefixes = map[string]string{
 // launcher models the programs that run other commands.
 func (p *process) launcher(name string, args []string) (status Answer, isKnown bool) {
 	if valued, isPrefix := prefixes[name]; isPrefix {
-		options := parseUpToOperand(args, valued)
+		options := parseUpTo(1, args, valued)
 		argv := options.operands
 		if name == "timeout" || name == "flock" {
 			argv = argv[min(1, len(argv)):]
@@ -244,7 +244,7 @@ func (p *process) launcher(name string, args []string) (status Answer, isKnown b
 	}
 	switch name {
 	case "sh", "bash", "dash", "ash":
-		return p.fork().runShell(parseUpToOperand(args, "-o")), true
+		return p.fork().runShell(parseUpTo(1, args, "-o")), true
 	case "run-parts":
 		for _, file := range p.children(p.path(cmp.Or(parse(args, "-a").operands...))) {
 			p.when(AnswerOf(p.Files.IsExecutable(file)), func() Answer { return p.call([]string{file}) })

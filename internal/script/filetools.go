@@ -18,12 +18,14 @@ var outputOptions = map[string]string{
 	"curl": "-o --output", "wget": "-O --output-document",
 }
 
+const valuedFileOptions = "-t --target-directory -m --mode -o --owner -g --group -S"
+
 // fileTool models the programs that copy, move, make and remove files.
 func (p *process) fileTool(name string, args []string) (status Answer, isKnown bool) {
-	options := parse(args, "-t --target-directory -m --mode -o --owner -g --group -S -s --size")
+	options := parse(args, valuedFileOptions+" -s --size")
 	switch name {
 	case "cp", "mv", "install", "ln":
-		p.place(name, parse(args, "-t --target-directory -m --mode -o --owner -g --group -S"))
+		p.place(name, parse(args, valuedFileOptions))
 	case "mkdir":
 		p.each(options.operands, func(folder string) {
 			_, err := p.Files.Lstat(folder)
@@ -31,15 +33,15 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 				p.Mkdir(folder)
 			}
 		})
-	case "checkpath":
-		// This is OpenRC's way to make a folder or a file.
-		if options.has("-d", "-D", "--directory") {
-			p.each(options.operands, p.Mkdir)
-		} else {
-			p.each(options.operands, p.touch)
-		}
-	case "touch":
-		p.each(options.operands, p.touch)
+	case "touch", "checkpath":
+		// checkpath is OpenRC's way to make a folder or a file.
+		p.each(options.operands, func(file string) {
+			if name == "checkpath" && options.has("-d", "-D", "--directory") {
+				p.Mkdir(file)
+			} else if !p.Files.Exists(file) {
+				p.Append(file, "")
+			}
+		})
 	case "truncate":
 		p.each(options.operands, func(file string) { p.Put(file, "") })
 	case "rm", "unlink":
@@ -84,12 +86,6 @@ func (p *process) requires(condition bool) bool {
 func (p *process) each(names []string, do func(path string)) {
 	for _, name := range names {
 		do(p.path(name))
-	}
-}
-
-func (p *process) touch(file string) {
-	if !p.Files.Exists(file) {
-		p.Append(file, "")
 	}
 }
 

@@ -13,18 +13,12 @@ type options struct {
 }
 
 // parse reads arguments. Valued lists the options that take a value, with spaces between them.
-func parse(args []string, valued string) options {
-	all := options{given: map[string][]string{}}
-	for len(args) > 0 {
-		args = all.take(args, strings.Fields(valued))
-	}
-	return all
-}
+func parse(args []string, valued string) options { return parseUpTo(len(args), args, valued) }
 
-// parseUpToOperand is parse for a program such as sudo, whose later arguments are another command's.
-func parseUpToOperand(args []string, valued string) options {
+// parseUpTo stops after a number of operands. For a program such as sudo, the later arguments are another command's.
+func parseUpTo(operands int, args []string, valued string) options {
 	all := options{given: map[string][]string{}}
-	for len(args) > 0 && len(all.operands) == 0 {
+	for len(args) > 0 && len(all.operands) < operands {
 		args = all.take(args, strings.Fields(valued))
 	}
 	all.operands = append(all.operands, args...)

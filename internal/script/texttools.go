@@ -28,23 +28,21 @@ func (p *process) textTool(name string, args []string) (status Answer, isKnown b
 		p.print(p.input(options.operands))
 	case name == "sort" && len(options.given) == 0:
 		p.print(strings.Join(slices.Sorted(strings.Lines(p.input(options.operands))), ""))
-	case name == "dirname" && len(args) == 1:
-		p.print(p.unlessComputed(args[0], path.Dir))
-	case name == "basename" && len(args) == 1:
-		p.print(p.unlessComputed(args[0], path.Base))
+	case name == "dirname" && len(args) == 1 && !IsComputed(args[0]):
+		p.print(path.Dir(args[0]) + "\n")
+	case name == "basename" && len(args) == 1 && !IsComputed(args[0]):
+		p.print(path.Base(args[0]) + "\n")
 	case name == "mktemp":
 		p.print(fmt.Sprintf("/tmp/tmp.%d\n", p.work))
 	case name == "envsubst":
 		// Only exported variables are filled in, and we do not track which those are.
 		p.print(os.Expand(p.stdin, func(string) string { return Computed }))
 	case name == "tee":
-		for _, file := range options.operands {
-			if options.has("-a", "--append") {
-				p.Append(p.path(file), p.stdin)
-			} else {
-				p.Put(p.path(file), p.stdin)
-			}
+		write := p.Put
+		if options.has("-a", "--append") {
+			write = p.Append
 		}
+		p.each(options.operands, func(file string) { write(file, p.stdin) })
 		p.print(p.stdin)
 	case name == "sed":
 		p.sed(args)
@@ -56,13 +54,6 @@ func (p *process) textTool(name string, args []string) (status Answer, isKnown b
 		return Maybe, false
 	}
 	return Yes, true
-}
-
-func (p *process) unlessComputed(name string, part func(string) string) string {
-	if IsComputed(name) {
-		return Computed + "\n"
-	}
-	return part(name) + "\n"
 }
 
 // input returns the text of some files, or the standard input if there are none.

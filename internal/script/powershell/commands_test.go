@@ -48,6 +48,17 @@ func TestChangesThatCanBeWorkedOutAreApplied(t *testing.T) {
 	assert.Equal(t, &winsys.Service{BinPath: `C:\k\other.exe a`, Start: winsys.Automatic}, service)
 }
 
+func TestCommandsOfCmdAreApplied(t *testing.T) {
+	m := newMachine(t, newDrive(t), nil)
+	Run(m, script.Command{Text: "rem del C:\\k\\nssm.exe\r\nset N=a& mkdir C:\\d && cd C:\\d"},
+		script.Command{Text: `echo 1%% ^& "x>y" 2>&1>>"%N% b" & copy /y C:\k\flags.env . & del /q C:\k\flags.env`})
+	assert.Empty(t, m.Unknowns)
+	assert.Equal(t, `1% & "x>y" `+"\r\n", m.Read(`C:\d\a b`))
+	assert.Equal(t, script.Yes, m.Has(`C:\d\flags.env`))
+	assert.Equal(t, script.No, m.Has(`C:\k\flags.env`))
+	assert.Equal(t, script.Yes, m.Has(`C:\k\nssm.exe`))
+}
+
 func TestAScriptInUTF16IsRead(t *testing.T) {
 	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	encoded, err := encoder.String("Remove-Item C:/k/flags.env\r\n")

@@ -150,8 +150,7 @@ func (r *reader) process(run func()) {
 func (r *reader) powerShell(program string, argv []string) {
 	r.isCore = r.files.Program(program) == "pwsh"
 	// Without an option that says which, one takes its arguments as a command and the other as a file.
-	mode := map[bool]string{false: "command", true: "file"}[r.isCore]
-	hasProfile, policy := true, ""
+	isFile, hasProfile, policy := r.isCore, true, ""
 options:
 	for len(argv) > 0 && (strings.HasPrefix(argv[0], "-") || strings.EqualFold(argv[0], "/c")) {
 		option := strings.ToLower(argv[0][1:])
@@ -168,7 +167,7 @@ options:
 		case len(argv) > 0 && is("windowstyle", 1):
 			argv = argv[1:]
 		case is("command", 1), is("file", 1):
-			mode = map[byte]string{'c': "command", 'f': "file"}[option[0]]
+			isFile = option[0] == 'f'
 			break options
 		default:
 			argv = nil
@@ -182,7 +181,7 @@ options:
 	if hasProfile {
 		r.runProfiles(program)
 	}
-	if mode == "command" {
+	if !isFile {
 		r.runText(strings.Join(argv, " "))
 		return
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/quote"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script/shell"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -37,7 +38,8 @@ type Service struct {
 // Start is what a service's command would do. A phrase in it is a flags.Word, with the place that it is about.
 type Start struct {
 	// Launch is nil if the script ends without starting kubelet, or if we could not follow it that far.
-	Launch *Launch
+	// Only its place, its arguments and FirstOpen are set.
+	Launch *shell.Launch
 	// Unknown is the first thing before the launch that we could not work out. It completes "depends on".
 	Unknown flags.Word
 	// MayReadAnything means that there is code which we cannot read, or that a file's name is not known.
@@ -48,14 +50,6 @@ type Start struct {
 	Failure flags.Word
 	// Change is the first thing, before or after the launch, that may change the machine. It completes "The script".
 	Change flags.Word
-}
-
-// Launch is a start of kubelet.
-type Launch struct {
-	At   pos.Origin
-	Argv []flags.Word
-	// FirstOpen is the index of the first word that may stand for any number of arguments, or 0 if there is none.
-	FirstOpen int
 }
 
 // reader holds the state of one evaluation.
@@ -239,7 +233,7 @@ func (r *reader) launch(argv []string) {
 	if r.start.Launch != nil {
 		return
 	}
-	launch := &Launch{At: r.at}
+	launch := &shell.Launch{At: r.at}
 	for i, arg := range argv {
 		word := flags.Word{Text: r.forReport(arg), Origin: r.originOf(arg), Computed: strings.ContainsFunc(arg, isMark)}
 		launch.Argv = append(launch.Argv, word)

@@ -64,21 +64,24 @@ const readFlags = `$f = (Get-Content C:\k\flags.env).TrimStart('KUBELET_KUBEADM_
 func TestScriptsOfTheSubset(t *testing.T) {
 	drive := newDrive(t)
 	for text, want := range map[string]string{
-		`kubelet --v=2 --x="a b" --y='' a,b`:                                "--v=2|--x=a b|--y=|a,b",
-		readFlags + `kubelet $f`:                                            "--a=1 --b=x,y",
-		readFlags + `$a = $f -split '\s+'; & "C:\k\kubelet.exe" @a`:         "--a=1|--b=x,y",
-		readFlags + `iex "kubelet --h=$(hostname) $f"`:                      "--h=$(hostname)|--a=1|--b=x,y",
-		readFlags + `Start-Process kubelet -Wait -ArgumentList '--v=1', $f`: "--v=1|--a=1|--b=x,y",
-		`kubelet '--r=""' '' $null "--d=$env:SystemDrive\k" --v=$env:LEVEL`: `--r=|--d=C:\k|--v=4`,
-		`kubelet ('"ab"' -replace '^("?)(.*?)\1$', '$2')`:                   "ab",
-		`if ('A' -eq 'a' -and $null -eq $b) { kubelet b }`:                  "b",
-		`function f($a, $b = 2) { "$a$b" }; kubelet (f 1) (f -b 3 4)`:       "12|43",
-		`$a = @(); foreach ($i in 1, 2) { $a += "-$i" }; kubelet $a`:        "-1|-2",
-		`kubelet ('a', '', 'b' | ? { $_ } | % { $_.Replace('a', 'A') })`:    "A|b",
-		`try { gc C:\none -ea Stop; kubelet a } catch { kubelet b }`:        "b",
-		`$a = (gc C:\none).Trim(); kubelet --x=$a`:                          "--x=",
-		`if (Test-Path $PSScriptRoot\flags.env) { .\kubelet.exe yes }`:      "yes",
-		"$a = ' A '.Trim().\n  ToLower(); kubelet $a":                       "a",
+		`kubelet --v=2 --x="a b" --y='' a,b`:                                           "--v=2|--x=a b|--y=|a,b",
+		readFlags + `kubelet $f`:                                                       "--a=1 --b=x,y",
+		readFlags + `$a = $f -split '\s+'; & "C:\k\kubelet.exe" @a`:                    "--a=1|--b=x,y",
+		readFlags + `iex "kubelet --h=$(hostname) $f"`:                                 "--h=$(hostname)|--a=1|--b=x,y",
+		readFlags + `Start-Process kubelet -Wait -ArgumentList '--v=1', $f`:            "--v=1|--a=1|--b=x,y",
+		`kubelet '--r=""' '' $null "--d=$env:SystemDrive\k" --v=$env:LEVEL`:            `--r=|--d=C:\k|--v=4`,
+		`kubelet ('"ab"' -replace '^("?)(.*?)\1$', '$2')`:                              "ab",
+		`if ('A' -eq 'a' -and $null -eq $b) { kubelet b }`:                             "b",
+		`function f($a, $b = 2) { "$a$b" }; kubelet (f 1) (f -b 3 4)`:                  "12|43",
+		`$a = @(); foreach ($i in 1, 2) { $a += "-$i" }; kubelet $a`:                   "-1|-2",
+		`kubelet ('a', '', 'b' | ? { $_ } | % { $_.Replace('a', 'A') })`:               "A|b",
+		`try { gc C:\none -ea Stop; kubelet a } catch { kubelet b }`:                   "b",
+		`$a = (gc C:\none).Trim(); kubelet --x=$a`:                                     "--x=",
+		`if (Test-Path $PSScriptRoot\flags.env) { .\kubelet.exe yes }`:                 "yes",
+		"$a = ' A '.Trim().\n  ToLower(); kubelet $a":                                  "a",
+		`$e = 'x'; try { throw } catch { $e = 'y' } finally { $e += 'z' }; kubelet $e`: "yz",
+		`$env:A = 1; if (Test-Path env:A) { cd C:\; kubelet (Join-Path a b) -p:1 }`:    `a\b|-p:1`,
+		"#Requires -Version 5.1\nkubelet ('a b', 'c' -split ' ')[-2]":                  "b",
 		`kubelet 'a b\' c`: `a b" c`,
 		`kubelet --version; kubelet "--ip=$((Get-NetIPAddress).IPAddress)"`: "--ip=$(get-netipaddress)",
 		"\ufeff# caf\u00e9\r\nkubelet `\r\n  --v=2\r\n":                     "--v=2",
@@ -100,6 +103,7 @@ func TestWhatIsOutsideTheSubsetIsUnknownWithItsLine(t *testing.T) {
 		`$OFS = ','`, `kubelet -v=2.5`, `kubelet '\"a b\"'`, `kubelet a, b`, `kubelet --% x`, `$a = 'a b'.Split('ab')`,
 		`while (-not (Test-Path C:\ready)) { sleep 1 }`, `iex (Get-Date)`, `[IO.File]::Delete('C:\k\flags.env')`,
 		`Set-StrictMode -Version 2; $unset`, `Start-Process kubelet`, `#Requires -Modules Absent`,
+		`do { $i++ } until ($i -gt 3)`, `try { gsv x } catch [IO.IOException] { }`, `$a = 1 + 2 * 3`, `$a = --$b`,
 	} {
 		start := followScript(t, drive, "$before = 1\n"+line+"\nkubelet --v=2")
 		assert.NotEmpty(t, start.Unknown.Text, line)
@@ -119,6 +123,16 @@ func TestBothWaysOfAnUndecidedConditionAreFollowed(t *testing.T) {
 	assert.Equal(t, 3, start.Launch.FirstOpen)
 	assert.False(t, start.MayReadAnything)
 	assert.Equal(t, 3, start.Launch.Argv[1].Line)
+}
+
+func TestAModuleKeepsItsVariables(t *testing.T) {
+	files := map[string]string{
+		`C:\k\start.ps1`: `$name = 'outer'; ipmo $PSScriptRoot\lib.psm1; kubelet (Get-Name) $name`,
+		`C:\k\lib.psm1`:  `$name = 'inner'; function Get-Name { $name }`,
+	}
+	start := follow(newMachine(t, newDrive(t), files), "powershell", `C:\k\start.ps1`)
+	assert.Empty(t, start.Unknown)
+	assert.Equal(t, "inner|outer", argumentsOf(t, start))
 }
 
 func TestEveryOtherWayToReadAFileIsNoticed(t *testing.T) {

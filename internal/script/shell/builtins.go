@@ -26,39 +26,33 @@ func (sh *Shell) builtin(name string, args []Value) (status Status, isBuiltin bo
 		return sh.declare(name, args), true
 	case "exit", "return":
 		return sh.exit(name, args), true
-	case ".", "source", "break", "continue", "cd", "set", "shift", "unset":
-		if slices.ContainsFunc(args, Value.isUnknown) {
-			return sh.GiveUp("an argument of %s that only the booted machine knows", name), true
-		}
-		return sh.builtinWithKnownArgs(name, args), true
 	}
-	return Unsure, false
+	if !slices.Contains(specialBuiltins, name) && name != "cd" || name == "trap" {
+		return Unsure, false
+	}
+	switch {
+	case slices.ContainsFunc(args, Value.isUnknown):
+		return sh.GiveUp("an argument of %s that only the booted machine knows", name), true
+	case name == "." || name == "source":
+		return sh.dot(name, args), true
+	case name == "unset":
+		return sh.unset(args), true
+	case !sh.IsCertain():
+		return Unsure, true
+	case name == "cd":
+		return sh.cd(args), true
+	case name == "set":
+		return sh.set(args), true
+	case name == "shift":
+		return sh.shift(args), true
+	case len(args) > 0 || sh.loops == 0:
+		return sh.GiveUp("this use of %s", name), true
+	}
+	sh.leave(leavers[name])
+	return Success, true
 }
 
-func (sh *Shell) builtinWithKnownArgs(name string, args []Value) Status {
-	switch name {
-	case ".", "source":
-		return sh.dot(name, args)
-	case "unset":
-		return sh.unset(args)
-	}
-	if !sh.IsCertain() {
-		return Unsure
-	}
-	switch name {
-	case "cd":
-		return sh.cd(args)
-	case "set":
-		return sh.set(args)
-	case "shift":
-		return sh.shift(args)
-	}
-	if len(args) > 0 || sh.loops == 0 {
-		return sh.GiveUp("this use of %s", name)
-	}
-	sh.leave(map[string]flow{"break": breaking, "continue": continuing}[name])
-	return Success
-}
+var leavers = map[string]flow{"break": breaking, "continue": continuing, "return": returning, "exit": exited}
 
 func (sh *Shell) eval(args []Value) Status {
 	if computed := slices.IndexFunc(args, Value.isUnknown); computed >= 0 {
@@ -89,14 +83,12 @@ func (sh *Shell) exit(name string, args []Value) Status {
 	}
 	status := sh.status
 	if len(args) == 1 {
-		code, err := strconv.ParseUint(args[0].text, 10, 8)
-		if err == nil && !args[0].unknown {
+		status = Unsure
+		if code, err := strconv.ParseUint(args[0].text, 10, 8); err == nil && !args[0].unknown {
 			status = sh.explained(StatusOf(code == 0))
-		} else {
-			status = Unsure
 		}
 	}
-	sh.leave(map[string]flow{"exit": exited, "return": returning}[name])
+	sh.leave(leavers[name])
 	return status
 }
 
@@ -140,59 +132,42 @@ func (sh *Shell) shift(args []Value) Status {
 	return Success
 }
 
-// longOptions maps the names after set -o to their letters.
-var longOptions = map[string]rune{"allexport": 'a', "errexit": 'e', "noglob": 'f', "nounset": 'u', "xtrace": 'x'}
+// option returns the switch that a letter or a long name stands for, or nil if we do not know it.
+func (sh *Shell) option(name string) *bool {
+	// No pipeline has a known status, so pipefail changes as little as xtrace does. An older dash stops at it.
+	if name == "pipefail" && (sh.isBash() || sh.config.Dialect == Busybox) {
+		name = "xtrace"
+	}
+	return map[string]*bool{
+		"a": &sh.exportAll, "allexport": &sh.exportAll, "e": &sh.exitOnError, "errexit": &sh.exitOnError,
+		"f": &sh.noGlob, "noglob": &sh.noGlob, "u": &sh.noUnset, "nounset": &sh.noUnset,
+		"v": new(bool), "x": new(bool), "xtrace": new(bool),
+	}[name]
+}
 
 func (sh *Shell) set(args []Value) Status {
 	for len(args) > 0 {
-		option := args[0].text
-		if option == "--" {
+		word := args[0].text
+		switch {
+		case word == "--":
 			sh.args = args[1:]
-			break
-		}
-		if !strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "+") {
+			return Success
+		case word == "" || word[0] != '-' && word[0] != '+':
 			sh.args = args
-			break
-		}
-		if len(option) == 1 {
-			return sh.GiveUp("set %s", option)
+			return Success
+		case len(word) == 1:
+			return sh.GiveUp("set %s", word)
 		}
 		args = args[1:]
-		for _, letter := range option[1:] {
-			if letter == 'o' && len(args) > 0 {
-				letter = sh.letterOf(args[0].text)
-				args = args[1:]
+		for name := range strings.SplitSeq(word[1:], "") {
+			if name == "o" && len(args) > 0 && len(args[0].text) > 1 {
+				name, args = args[0].text, args[1:]
 			}
-			if !sh.setOption(letter, option[0] == '-') {
-				return sh.GiveUp("set %s", option)
+			if sh.option(name) == nil {
+				return sh.GiveUp("set %s", word)
 			}
+			*sh.option(name) = word[0] == '-'
 		}
 	}
 	return Success
-}
-
-func (sh *Shell) letterOf(option string) rune {
-	// No pipeline has a known status, so pipefail changes as little as xtrace does. An older dash stops at it.
-	if option == "pipefail" && (sh.isBash() || sh.config.Dialect == Busybox) {
-		return 'x'
-	}
-	return longOptions[option]
-}
-
-// setOption reports whether it knows the option.
-func (sh *Shell) setOption(letter rune, on bool) bool {
-	switch letter {
-	case 'a':
-		sh.exportAll = on
-	case 'e':
-		sh.exitOnError = on
-	case 'f':
-		sh.noGlob = on
-	case 'u':
-		sh.noUnset = on
-	case 'v', 'x':
-	default:
-		return false
-	}
-	return true
 }

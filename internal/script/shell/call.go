@@ -25,20 +25,14 @@ func (sh *Shell) call(call *syntax.CallExpr, redirects []*syntax.Redirect) Statu
 	switch {
 	case opened == Success:
 		return run()
+	case isSpecial && (opened == Unsure || len(argv) == 0 || sh.config.Dialect == Bash):
+		return sh.GiveUp("a redirection that may fail")
 	case isSpecial:
-		return sh.failedSpecialRedirect(opened, argv)
+		// POSIX has it that this ends the whole shell.
+		sh.leave(exited)
 	case opened == Unsure:
 		return either(Failure, sh.guess(run))
 	}
-	return Failure
-}
-
-// failedSpecialRedirect handles a redirection that may end the whole shell, as POSIX has it for special builtins.
-func (sh *Shell) failedSpecialRedirect(opened Status, argv []Value) Status {
-	if opened == Unsure || len(argv) == 0 || sh.config.Dialect == Bash {
-		return sh.GiveUp("a redirection that may fail")
-	}
-	sh.leave(exited)
 	return Failure
 }
 

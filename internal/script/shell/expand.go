@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -35,6 +36,9 @@ func (sh *Shell) text(word *syntax.Word) Value {
 	}
 	return joinPieces(sh.expand(word.Parts, bare))
 }
+
+// partsOf allows for a word that is left out, as in ${NAME:-}.
+func partsOf(word *syntax.Word) []syntax.WordPart { return cmp.Or(word, &syntax.Word{}).Parts }
 
 func joinPieces(pieces []piece) Value {
 	values := make([]Value, len(pieces))
@@ -82,7 +86,7 @@ func (sh *Shell) expandPart(part syntax.WordPart, context role) []piece {
 	case *syntax.CmdSubst:
 		sh.substitute(part)
 		output := unknown(sh.source.quote(part), at)
-		output.outline = sh.outlineOfOutput(part)
+		output.outline = sh.outlineOfOutput(output.text)
 		return []piece{{output, context}}
 	default:
 		sh.GiveUp("an expansion that we do not follow")
@@ -142,23 +146,16 @@ func (sh *Shell) mayExpand(text string) bool {
 // substitute follows the commands in $(...) for their effects. Their output is never known.
 func (sh *Shell) substitute(substitution *syntax.CmdSubst) {
 	outer := *sh
-	sh.capturing = true
 	sh.exitOnError = false
-	sh.subshell(substitution.Stmts...)
-	sh.capturing = outer.capturing
-	sh.exitOnError = outer.exitOnError
-	sh.status = outer.status
+	with(&sh.capturing, func() Status { return sh.subshell(substitution.Stmts...) })
+	sh.exitOnError, sh.status = outer.exitOnError, outer.status
 	sh.substituted = true
 }
 
 // matcher returns a test for the pattern in a word, or nil if the pattern cannot be known.
 func (sh *Shell) matcher(word *syntax.Word) func(string) bool {
 	var glob strings.Builder
-	var pieces []piece
-	if word != nil {
-		pieces = sh.expand(word.Parts, bare)
-	}
-	for _, p := range pieces {
+	for _, p := range sh.expand(partsOf(word), bare) {
 		switch {
 		case p.unknown, p.role != quoted && strings.ContainsAny(p.text, `\^`):
 			return nil
@@ -173,11 +170,8 @@ func (sh *Shell) matcher(word *syntax.Word) func(string) bool {
 		return nil
 	}
 	expression, err := pattern.Regexp(glob.String(), pattern.EntireString)
-	if err != nil {
-		return nil
-	}
-	compiled, err := regexp.Compile(expression)
-	if err != nil {
+	compiled, compileErr := regexp.Compile(expression)
+	if err != nil || compileErr != nil {
 		return nil
 	}
 	return func(text string) bool { return sh.spend((1+len(text))*glob.Len()) && compiled.MatchString(text) }

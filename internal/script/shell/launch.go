@@ -18,7 +18,7 @@ func (sh *Shell) launch(argv []Value) Status {
 }
 
 // Start records that the script starts a program. Only one start can be followed.
-func (sh *Shell) Start(argv []flags.Word) Status { return sh.start(valuesOf(argv)) }
+func (sh *Shell) Start(argv []flags.Word) Status { return sh.start(valuesOf(argv...)) }
 
 func (sh *Shell) start(values []Value) Status {
 	if sh.Launch != nil {

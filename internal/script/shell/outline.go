@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 )
 
@@ -24,28 +22,18 @@ const (
 	openFlag
 )
 
-// namingPrograms print only host names, addresses and numbers.
-var namingPrograms = []string{"hostname", "nproc"}
+// namingCommand matches a $(...) that prints only host names, addresses and numbers. With an option such as --help it
+// would print other text.
+var namingCommand = lazy.Regexp("^(?:\\$\\(|`) *(hostname|nproc)" +
+	"(?: +(?:-[dfiIs]|--all|--all-ip-addresses|--fqdn|--ip-address|--short))? *[)`]$")
 
-// outlineOfOutput says what is certain about the output of a $(...).
-func (sh *Shell) outlineOfOutput(substitution *syntax.CmdSubst) outline {
-	if len(substitution.Stmts) != 1 || len(substitution.Stmts[0].Redirs) > 0 {
-		return anything
+// outlineOfOutput says what is certain about the output of a $(...) that is spelled in this way.
+func (sh *Shell) outlineOfOutput(spelling string) outline {
+	if match := namingCommand().FindStringSubmatch(spelling); match != nil && !sh.Defines(match[1]) {
+		return onlyNames
 	}
-	call, isCall := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !isCall || len(call.Args) == 0 || len(call.Args) > 2 {
-		return anything
-	}
-	program := call.Args[0].Lit()
-	// An option such as --help prints other text.
-	hasOtherOption := len(call.Args) == 2 && !slices.Contains(namingOptions, call.Args[1].Lit())
-	if !slices.Contains(namingPrograms, program) || sh.Defines(program) || hasOtherOption {
-		return anything
-	}
-	return onlyNames
+	return anything
 }
-
-var namingOptions = strings.Fields("-d -f -i -I -s --all --all-ip-addresses --fqdn --ip-address --short")
 
 // outlineOfJoined keeps the outline of the last value, if only plain text without a space comes before it.
 func outlineOfJoined(values []Value, separator string) outline {

@@ -8,7 +8,9 @@ import (
 
 // expandParameter expands $NAME and the forms of ${NAME...} that POSIX has.
 func (sh *Shell) expandParameter(expansion *syntax.ParamExp, context role) []piece {
-	if expansion.Param == nil || expansion.Excl || expansion.Index != nil || expansion.Slice != nil {
+	isPlain := expansion.Exp == nil && expansion.Repl == nil && !expansion.Length
+	isExtension := expansion.Param == nil || expansion.Excl || expansion.Index != nil || expansion.Slice != nil
+	if isExtension || !isPlain && strings.ContainsAny(expansion.Param.Value, "@*") {
 		sh.GiveUp("an expansion that we do not follow")
 		return nil
 	}
@@ -17,15 +19,11 @@ func (sh *Shell) expandParameter(expansion *syntax.ParamExp, context role) []pie
 		result = quoted
 	}
 	name := expansion.Param.Value
-	isPlain := expansion.Exp == nil && expansion.Repl == nil && !expansion.Length
 	if name == "@" || name == "*" {
-		if !isPlain {
-			sh.GiveUp("an expansion that we do not follow")
-		}
 		return sh.allArguments(name, result)
 	}
 	value, isSet := sh.parameter(name)
-	hasDefault := expansion.Exp != nil && !isTrim(expansion.Exp.Op)
+	hasDefault := expansion.Exp != nil && !strings.ContainsAny(expansion.Exp.Op.String(), "#%")
 	if !isSet && sh.noUnset && !hasDefault {
 		sh.die("%s is not set, and set -u is in force", name)
 	}
@@ -75,12 +73,7 @@ func (sh *Shell) withDefault(expansion *syntax.ParamExp, value Value, isSet bool
 	operator := expansion.Exp.Op.String()
 	isMissing := !isSet || operator[0] == ':' && value.text == ""
 	action := operator[len(operator)-1]
-	word := func() []piece {
-		if expansion.Exp.Word == nil {
-			return nil
-		}
-		return sh.expand(expansion.Exp.Word.Parts, result)
-	}
+	word := func() []piece { return sh.expand(partsOf(expansion.Exp.Word), result) }
 	switch {
 	case action != '-' && action != '+' && action != '=' && action != '?':
 		sh.GiveUp("an expansion that we do not follow")
@@ -107,29 +100,23 @@ func (sh *Shell) withDefault(expansion *syntax.ParamExp, value Value, isSet bool
 	return nil
 }
 
-func isTrim(operator syntax.ParExpOperator) bool {
-	return operator == syntax.RemSmallPrefix || operator == syntax.RemLargePrefix ||
-		operator == syntax.RemSmallSuffix || operator == syntax.RemLargeSuffix
-}
-
 // trim expands the forms with # and %, which remove the shortest or the longest match from one end.
 func (sh *Shell) trim(expansion *syntax.ParamExp, value Value, result role) []piece {
 	matches := sh.matcher(expansion.Exp.Word)
 	if matches == nil || value.unknown {
 		return sh.unknownPiece(expansion, result)
 	}
-	operator := expansion.Exp.Op
+	operator := expansion.Exp.Op.String()
 	size := len(value.text)
 	for tried := 0; tried <= size && sh.flow == running; tried++ {
 		length := tried
-		if operator == syntax.RemLargePrefix || operator == syntax.RemLargeSuffix {
+		if operator == "##" || operator == "%%" {
 			length = size - tried
 		}
-		if operator == syntax.RemSmallPrefix || operator == syntax.RemLargePrefix {
-			if matches(value.text[:length]) {
-				return []piece{{value.slice(length, size), result}}
-			}
-		} else if matches(value.text[size-length:]) {
+		switch {
+		case operator[0] == '#' && matches(value.text[:length]):
+			return []piece{{value.slice(length, size), result}}
+		case operator[0] == '%' && matches(value.text[size-length:]):
 			return []piece{{value.slice(0, size-length), result}}
 		}
 	}

@@ -149,13 +149,13 @@ const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 func New(config Config) *Shell {
 	sh := &Shell{config: config, written: map[string]File{}}
 	sh.dir = config.Dir
-	sh.args = valuesOf(config.Args)
+	sh.args = valuesOf(config.Args...)
 	sh.functions = map[string]function{}
 	sh.variables = map[string]variable{"PATH": {value: literal(DefaultPath, pos.Origin{}), isSet: true}}
 	for name, word := range config.Environment {
 		// A shell does not inherit IFS.
 		if name != "IFS" {
-			sh.variables[name] = variable{value: valueOf(word), at: word.Origin, isSet: true, exported: true}
+			sh.variables[name] = variable{value: valuesOf(word)[0], at: word.Origin, isSet: true, exported: true}
 		}
 	}
 	return sh
@@ -164,10 +164,10 @@ func New(config Config) *Shell {
 // Run reads text as the shell's own script. Origin is the place of a text that is not a whole file.
 func (sh *Shell) Run(script flags.Word) Status {
 	sh.at = script.Origin
-	if script.Line == 0 {
-		return sh.runSource(&source{file: script.File, text: script.Text})
+	if script.Line > 0 {
+		return sh.Eval(script.Text, script.Origin)
 	}
-	return sh.evaluate(valueOf(script))
+	return sh.runSource(&source{file: script.File, text: script.Text})
 }
 
 // Eval runs a line of the caller's making, and blames the given place for it.

@@ -91,9 +91,6 @@ func (sh *Shell) runSource(s *source) Status {
 func (sh *Shell) isBash() bool { return sh.config.Dialect == Bash || sh.config.Dialect == BashAsSh }
 
 func (sh *Shell) evaluate(code Value) Status {
-	if code.unknown {
-		return sh.GiveUpAt(code.originAt(0), "text that is worked out at each start and then read as shell code")
-	}
 	return sh.runSource(&source{text: code.text, evaluated: code})
 }
 

@@ -30,7 +30,7 @@ func (sh *Shell) statement(statement *syntax.Stmt) Status {
 	case statement.Background || statement.Coprocess:
 		return sh.GiveUp("a background job")
 	case statement.Negated:
-		status := sh.asCondition(func() Status { return sh.redirected(statement) })
+		status := with(&sh.testing, func() Status { return sh.redirected(statement) })
 		if sh.flow == running {
 			status = status.Not()
 		}
@@ -113,24 +113,19 @@ func (sh *Shell) explained(status Status) Status {
 	return status
 }
 
-func (sh *Shell) asCondition(run func() Status) Status {
-	outer := sh.testing
-	sh.testing = true
-	defer func() { sh.testing = outer }()
+// with runs something while one of the shell's switches is on.
+func with(state *bool, run func() Status) Status {
+	defer func(outer bool) { *state = outer }(*state)
+	*state = true
 	return run()
 }
 
 func (sh *Shell) condition(list ...*syntax.Stmt) Status {
-	return sh.asCondition(func() Status { return sh.statements(list) })
+	return with(&sh.testing, func() Status { return sh.statements(list) })
 }
 
 // guess runs a branch that may or may not be taken. What it assigns becomes unknown.
-func (sh *Shell) guess(run func() Status) Status {
-	outer := sh.guessing
-	sh.guessing = true
-	defer func() { sh.guessing = outer }()
-	return run()
-}
+func (sh *Shell) guess(run func() Status) Status { return with(&sh.guessing, run) }
 
 // either is the status of a command that ends in one of two ways.
 func either(a, b Status) Status {
@@ -242,10 +237,8 @@ func (sh *Shell) subshell(list ...*syntax.Stmt) Status {
 	sh.variables = maps.Clone(sh.variables)
 	sh.functions = maps.Clone(sh.functions)
 	sh.shadowed = maps.Clone(sh.shadowed)
-	sh.inSubshell = true
-	status := sh.statements(list)
+	status := with(&sh.inSubshell, func() Status { return sh.statements(list) })
 	sh.scope = outer.scope
-	sh.inSubshell = outer.inSubshell
 	if sh.flow != stuck {
 		sh.flow = running
 		sh.at = outer.at

@@ -37,9 +37,7 @@ func (sh *Shell) tool(name string, args []Value) (status Status, isTool bool) {
 	case name == "sleep" && len(args) == 1:
 		seconds, err := strconv.ParseUint(operands[0], 10, 32)
 		return Success, err == nil && seconds <= maxSleep
-	case name == "command" && options == "-v":
-		return Unsure, true
-	case name == "mount" && strings.HasPrefix(options, "--make-") && len(args) == 2:
+	case name == "command" && options == "-v", name == "mount" && strings.HasPrefix(options, "--make-") && len(args) == 2:
 		return Unsure, true
 	case name == "mkdir" && options == "-p":
 		return each(operands, sh.createFolders), true

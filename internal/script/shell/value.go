@@ -35,16 +35,11 @@ func unknown(text string, origin pos.Origin) Value {
 	return value
 }
 
-func valueOf(word flags.Word) Value {
-	value := literal(word.Text, word.Origin)
-	value.unknown = word.Computed
-	return value
-}
-
-func valuesOf(words []flags.Word) []Value {
+func valuesOf(words ...flags.Word) []Value {
 	values := make([]Value, len(words))
 	for i, word := range words {
-		values[i] = valueOf(word)
+		values[i] = literal(word.Text, word.Origin)
+		values[i].unknown = word.Computed
 	}
 	return values
 }

@@ -21,6 +21,7 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 	program = locate(t, s, program)
 	d.Program = program
 	d.Chain = append(d.Chain, program)
+	command, logs := readLogRunnerFlags(args)
 	const missing = "The service runs %s, but there is no such program."
 	switch {
 	case !t.Files.IsExecutable(program) && name == "kubelet":
@@ -31,10 +32,9 @@ func (d *Definition) Follow(t *target.Target, s spec.Spec, program string, args 
 			Fixf("Put it back, or %s.", Reinstall))
 	case len(args) == 2 && args[0].Text == launcher.Command && isOurProgram(t, program):
 		return d.followLauncher(t, s, args[1].Text)
-	case name == "kube-log-runner" && len(afterLogRunnerFlags(args)) > 0:
-		command := afterLogRunnerFlags(args)
+	case name == "kube-log-runner" && len(command) > 0:
 		d.IsChild = true
-		d.noteLogRunnerFile(args[:len(args)-len(command)])
+		d.Logs = append(d.Logs, logs...)
 		return d.Follow(t, s, command[0].Text, command[1:])
 	default:
 		d.arrive(t, s, args)
@@ -133,24 +133,19 @@ func (d *Definition) Wrap(t *target.Target, scripts Scripts) {
 	}
 }
 
-// afterLogRunnerFlags returns the command that kube-log-runner is told to run.
-func afterLogRunnerFlags(args []flags.Word) []flags.Word {
+// readLogRunnerFlags returns the command that kube-log-runner is told to run, and the log that it writes.
+func readLogRunnerFlags(args []flags.Word) (command []flags.Word, logs []string) {
 	takeValues := []string{"log-file", "log-file-size", "log-file-age", "flush-interval"}
-	for len(args) > 0 && strings.HasPrefix(args[0].Text, "-") {
-		if slices.Contains(takeValues, strings.TrimLeft(args[0].Text, "-")) && len(args) > 1 {
-			args = args[1:]
+	for ; len(args) > 0 && strings.HasPrefix(args[0].Text, "-"); args = args[1:] {
+		flag := strings.TrimLeft(args[0].Text, "-")
+		if slices.Contains(takeValues, flag) && len(args) > 1 {
+			flag, args = flag+"="+args[1].Text, args[1:]
 		}
-		args = args[1:]
-	}
-	return args
-}
-
-func (d *Definition) noteLogRunnerFile(runnerFlags []flags.Word) {
-	for _, flag := range runnerFlags {
-		if log, isLog := strings.CutPrefix(strings.TrimLeft(flag.Text, "-"), "log-file="); isLog {
-			d.Logs = append(d.Logs, log)
+		if log, isLog := strings.CutPrefix(flag, "log-file="); isLog {
+			logs = append(logs, log)
 		}
 	}
+	return args, logs
 }
 
 // kubeletMissing explains why the service or the launcher cannot run its kubelet.

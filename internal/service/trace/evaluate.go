@@ -31,17 +31,11 @@ func NewShell(t *target.Target, s spec.Spec, program string, config shell.Config
 
 func dialectOf(t *target.Target, program string) shell.Dialect {
 	resolved, _ := t.Files.Resolve(program)
-	switch behind := path.Base(resolved); {
-	case path.Base(program) == "bash":
+	if path.Base(program) == "bash" {
 		return shell.Bash
-	case behind == "bash":
-		return shell.BashAsSh
-	case behind == "busybox":
-		return shell.Busybox
-	case behind == "dash":
-		return shell.Dash
 	}
-	return shell.AnySh
+	behind := map[string]shell.Dialect{"bash": shell.BashAsSh, "busybox": shell.Busybox, "dash": shell.Dash}
+	return cmp.Or(behind[path.Base(resolved)], shell.AnySh)
 }
 
 // leavesStartAlone reports whether a command shows no sign of running kubelet or of touching the flags file.
@@ -167,12 +161,8 @@ func doubtComputedArguments(t *target.Target, s spec.Spec, sh *shell.Shell, goes
 	if computed >= 0 && goesOn {
 		sh.GiveUpAt(argv[computed].Origin, "%s, a value that only the booted machine knows", argv[computed].Text)
 	}
-	open := sh.Launch.FirstOpen
-	if open == 0 {
-		return
-	}
 	// Unknown words can swallow the flags that follow them, or supply missing ones. They cannot harm earlier ones.
-	if lacksFlags(t, s, argv[:open]) {
+	if open := sh.Launch.FirstOpen; open > 0 && lacksFlags(t, s, argv[:open]) {
 		sh.GiveUpAt(argv[open].Origin,
 			"%s, a value without quotes that only the booted machine knows", argv[open].Text)
 	}
@@ -273,16 +263,9 @@ func isShell(t *target.Target, program string) bool {
 	return program == SystemShell || hasName && isInstalled
 }
 
-// interpreterOf returns the words after a script's #!, with env resolved, or none if it has no such line.
+// interpreterOf returns the words after a script's #!, with env resolved, or none if it has no sound line of that kind.
 func interpreterOf(t *target.Target, script string) []string {
-	content, _ := t.Files.ReadFile(script)
-	line, _, _ := strings.Cut(string(content), "\n")
-	line, hasLine := strings.CutPrefix(line, "#!")
-	words := strings.Fields(line)
-	// The kernel passes everything after the interpreter as one argument, and keeps a carriage return.
-	if !hasLine || len(words) > 2 || strings.Contains(line, "\r") {
-		return nil
-	}
+	words, _ := readFirstLine(t, script, true)
 	if len(words) == 2 && words[0] == "/usr/bin/env" {
 		return []string{t.FindProgram(words[1])}
 	}

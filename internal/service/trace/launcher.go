@@ -39,8 +39,13 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 		At(originOf("flags_file"), "The launcher reads %s, not %s.", settings.FlagsFile, s.FlagsFile).
 		Fixf("Use the same flags_file as the install did, or %s.", Reinstall)
 
-	file, err := readLauncherFlags(t, settings.FlagsFile)
-	if err != nil {
+	var file flags.File
+	written, err := t.Files.ReadFile(settings.FlagsFile)
+	if err == nil {
+		file, err = flags.ParseFile(written)
+	}
+	// An absent file counts as an empty one, because kubeadm has yet to write it.
+	if err != nil && !tree.IsAbsent(err) {
 		d.Fail(finding.FlagsFileUnreadable.
 			At(pos.Origin{File: settings.FlagsFile},
 				"The launcher will not start kubelet on this file: %v.", err).
@@ -60,18 +65,6 @@ func (d *Definition) followLauncher(t *target.Target, s spec.Spec, settingsPath 
 	d.addEnvironment(settings.Environment, originOf("environment"))
 	d.arrive(t, s, words)
 	return nil
-}
-
-// readLauncherFlags takes an absent file as an empty one, because kubeadm has yet to write it.
-func readLauncherFlags(t *target.Target, path string) (flags.File, error) {
-	content, err := t.Files.ReadFile(path)
-	if tree.IsAbsent(err) {
-		return flags.File{}, nil
-	}
-	if err != nil {
-		return flags.File{}, err
-	}
-	return flags.ParseFile(content)
 }
 
 // setListOrigins points each word at its own line. The settings file has one item on each line after the list's key.

@@ -68,7 +68,7 @@ func (d *Definition) windowsService(t *target.Target, s spec.Spec, args []flags.
 		name := t.Files.Program(program)
 		isGiven := s.KubeletPath != "" && t.Files.Same(program, s.KubeletPath)
 		isNamed := slices.Contains([]string{"kubelet", "kube-log-runner", version.Program}, name)
-		return (isGiven || isNamed || movedKubelet().MatchString(name)) && !hasScriptSuffix(program)
+		return (isGiven || isNamed || movedKubelet().MatchString(name)) && !scriptSuffix().MatchString(program)
 	}
 	service.IsUnsettled = func(path string) bool {
 		isIt := func(name string) bool { return t.Files.Equal(name, path) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
@@ -41,23 +42,16 @@ func ReadScripts(t *target.Target, words ...string) Scripts {
 	return scripts
 }
 
-func hasScriptSuffix(name string) bool {
-	return slices.ContainsFunc([]string{".sh", ".ps1", ".cmd", ".bat"}, func(suffix string) bool {
-		return strings.HasSuffix(strings.ToLower(name), suffix)
-	})
-}
+var scriptSuffix = lazy.Regexp(`(?i)\.(sh|ps1|cmd|bat)$`)
 
 func readScript(t *target.Target, name string) (string, bool) {
 	isMarkedExecutable := t.OS.HasModes && t.Files.IsExecutable(name)
-	if !hasScriptSuffix(name) && !isMarkedExecutable {
+	if !scriptSuffix().MatchString(name) && !isMarkedExecutable {
 		return "", false
 	}
 	content, err := t.Files.ReadFile(name)
-	if err != nil {
-		return "", false
-	}
-	source, err := text.Decode(content)
-	return source, err == nil
+	source, decodeErr := text.Decode(content)
+	return source, err == nil && decodeErr == nil
 }
 
 // tokens cuts text at every character that ends a path in sh, PowerShell or cmd.

@@ -24,7 +24,7 @@ func IsWrapper(t *target.Target, program string) bool {
 // isScript reports whether a program needs an interpreter. Windows goes by the name, and Linux by the first bytes.
 func isScript(t *target.Target, program string) bool {
 	if !t.OS.UsesExecve {
-		return hasScriptSuffix(program)
+		return scriptSuffix().MatchString(program)
 	}
 	beginning, err := t.Files.Examine(program, tree.Beginning)
 	return err == nil && beginning != tree.BeginsAsELF
@@ -44,18 +44,15 @@ func largerKubelets(t *target.Target, program string) []string {
 		for _, entry := range entries {
 			other := t.Files.Path(dir, entry.Name)
 			isListed := func(listed string) bool { return t.Files.Same(listed, other) }
-			isKubelet := isNamedLikeKubelet(t.Files.Program(other)) && isLargeProgram(t, other)
-			if isKubelet && !slices.ContainsFunc(found, isListed) {
+			if !isNamedLikeKubelet(t.Files.Program(other)) || slices.ContainsFunc(found, isListed) {
+				continue
+			}
+			if info, _ := t.Files.Stat(other); info.Size > maxWrapperSize && isCompiled(t, other) {
 				found = append(found, other)
 			}
 		}
 	}
 	return found
-}
-
-func isLargeProgram(t *target.Target, name string) bool {
-	info, err := t.Files.Stat(name)
-	return err == nil && info.Size > maxWrapperSize && isCompiled(t, name)
 }
 
 func isCompiled(t *target.Target, name string) bool {
