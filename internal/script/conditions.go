@@ -43,7 +43,7 @@ func (p *process) testFile(operator, operand string) Answer {
 		return Maybe
 	}
 	exists := p.Test(name)
-	if exists == No {
+	if exists == No || exists == Yes && operator == "-s" && !holds {
 		p.lacked = name
 	}
 	if exists != Yes {

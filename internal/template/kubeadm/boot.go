@@ -33,6 +33,10 @@ func (p *predictor) boot() {
 	p.mount()
 	commands := p.commands("preKubeadmCommands")
 	config := p.writeOwnConfig(commands)
+	if p.object.IsIgnition() && len(commands) > 0 {
+		// Cluster API's script for Ignition begins with this line.
+		commands = slices.Insert(commands, 0, script.Command{At: commands[0].At, Text: "set -e"})
+	}
 	RunCommands(p.Boot, "preKubeadmCommands", commands)
 	if len(commands) > 0 {
 		p.noteExits()
@@ -44,7 +48,7 @@ func (p *predictor) boot() {
 
 // noteExits finds the commands that keep kubeadm from running.
 func (p *predictor) noteExits() {
-	fix := "Put it in a script of its own, or in parentheses."
+	fix := "Put it in a script of its own, or in parentheses. Under set -e, add || true."
 	if p.files.IsWindows() {
 		fix = "Put call before a batch file, and an exit in a script of its own."
 	}
