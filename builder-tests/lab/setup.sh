@@ -147,11 +147,14 @@ part_nssm() {
 
 build() {
   for part in "$@"; do
-    [ ! -e "$lab/ready/$part" ] || continue
-    echo "Building the lab's $part"
-    rm -rf --one-file-system "${lab:?}/$part" "$lab/rootfs/$part"
-    ("part_$part")
-    touch "$lab/ready/$part"
+    (
+      flock 9 # Otherwise a second run would delete the part that the first is building.
+      [ ! -e "$lab/ready/$part" ] || exit 0
+      echo "Building the lab's $part"
+      rm -rf --one-file-system "${lab:?}/$part" "$lab/rootfs/$part"
+      "part_$part"
+      touch "$lab/ready/$part"
+    ) 9>"$lab/ready/$part.lock"
   done
 }
 
