@@ -55,9 +55,7 @@ func requireSameFiles(t *testing.T, root string, files tree.Source) {
 		require.Equal(t, expected.Mode().Type(), info.Mode.Type(), name)
 		link, _ := os.Readlink(path)
 		require.Equal(t, link, info.Link)
-		// The XFS library lists a folder again for each file that it opens, so only some of the many are read.
-		isSampled := !strings.HasPrefix(name, "/usr/many/") || strings.HasSuffix(name, "99")
-		if expected.Mode().IsRegular() && isSampled {
+		if expected.Mode().IsRegular() {
 			require.Equal(t, expected.Mode(), info.Mode, name)
 			file, err := files.Open(name)
 			require.NoError(t, err)

@@ -127,7 +127,7 @@ func TestAnyArgumentSurvivesEachManager(t *testing.T) {
 		}
 		var args []string
 		for i := range 60 {
-			args = append(args, fmt.Sprintf("--a%d=%s", i, testkit.AwkwardText(random)))
+			args = append(args, fmt.Sprintf("--a%d=%s", i, testkit.HardToQuote(random)))
 			options = append(options, "--extra-args", args[i])
 		}
 		windows, isWindows := g.(*lab.Windows)

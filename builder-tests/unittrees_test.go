@@ -260,6 +260,6 @@ func (m treeMaker) arguments() []string {
 func (m treeMaker) assignment() string {
 	name := m.mostly(10, m.pick("X", "Y", "KUBELET_EXTRA_ARGS"), "KUBELET_KUBEADM_ARGS", "export X", "9X")
 	usual := m.pick("--k=1", `"--k=1 --l=2"`, "", `'--k=a\b'`, `--k="a b"`)
-	awkward := testkit.AwkwardText(m.Rand)
+	awkward := testkit.HardToQuote(m.Rand)
 	return name + "=" + m.mostly(2, usual, awkward, `"`+awkward+`"`, "\xff")
 }

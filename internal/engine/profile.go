@@ -37,9 +37,10 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		_ = resource.RemoveIfEmpty(image, image.StateDir)
 	}
 	var ofImage []report.Finding
-	p := profile.Collect(image.Target, func(view *target.Target, programs []string) {
+	p := profile.Collect(image.Target, func(view *target.Target, programs []string) profile.Kubelet {
 		ofImage = r.rehearse(ctx, view, s)
 		examinePrograms(view, programs)
+		return describeKubelet(s, ofImage)
 	})
 	if image.Booted {
 		p.System.ServiceManager = s.Manager.Name()
@@ -58,6 +59,21 @@ func (r *run) makeProfile(ctx context.Context, s *start.Start) (err error) {
 		return err
 	}
 	return r.saveProfile(r.encodedProfile)
+}
+
+func describeKubelet(s *start.Start, findings []report.Finding) profile.Kubelet {
+	described := profile.Kubelet{HasFlag: func(name string) bool {
+		_, isKnown := tables.Flags().Latest(name)
+		return isKnown
+	}}
+	for _, word := range s.Command.Args {
+		described.Arguments = append(described.Arguments, word.Text)
+	}
+	described.Shown = tables.Fields().Names(tables.Newest)
+	for _, found := range findings {
+		described.Shown = append(described.Shown, found.Message)
+	}
+	return described
 }
 
 func (r *run) saveProfile(encoded string) error {
@@ -128,7 +144,7 @@ func (r *run) rehearse(ctx context.Context, image *target.Target, s *start.Start
 func noteMaskedFaults(p *profile.Profile, ofImage, ofProfile []report.Finding) {
 	for _, found := range slices.Concat(ofImage, ofProfile) {
 		isSame := func(f report.Finding) bool { return f.Code == found.Code && f.File == found.File }
-		spot := profile.BlindSpot{
+		spot := target.BlindSpot{
 			File:   found.File,
 			Reason: fmt.Sprintf("The finding %s depends on something here that the profile masks.", found.Code),
 			Fix:    "Verify the image itself. If it has that fault, correct it and write the profile again.",

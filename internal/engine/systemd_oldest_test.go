@@ -82,7 +82,7 @@ func TestWeWriteOnlyWhatSystemd219Reads(t *testing.T) {
 	}
 	var awkward []string
 	for n := range 40 {
-		awkward = append(awkward, fmt.Sprintf("--a%d=%s", n, testkit.AwkwardText(random)))
+		awkward = append(awkward, fmt.Sprintf("--a%d=%s", n, testkit.HardToQuote(random)))
 	}
 	// This command is wired and lacks --config, so the override must repeat it.
 	repeated := func(program, args string) testkit.Tree {

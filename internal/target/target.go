@@ -42,13 +42,15 @@ type Target struct {
 }
 
 // BlindSpot is a part of an image that we cannot see as a boot would, such as a journal that has not been replayed.
+// Profiles store it.
 type BlindSpot struct {
 	// File is the image's file or mount point.
-	File string
+	File string `json:"file"`
 	// Reason and Fix are whole sentences.
-	Reason, Fix string
+	Reason string `json:"reason"`
+	Fix    string `json:"fix"`
 	// Unreadable marks a part that a check asked for and could not read, and may have taken for missing.
-	Unreadable bool
+	Unreadable bool `json:"unreadable,omitempty"`
 }
 
 // FindProgram looks in the given folders and then on the search path. It

@@ -16,7 +16,7 @@ func awkwardWords() []string {
 	random := rand.New(rand.NewPCG(1, 1))
 	words := []string{"a\nb", "~"}
 	for range 500 {
-		words = append(words, testkit.AwkwardText(random))
+		words = append(words, testkit.HardToQuote(random))
 	}
 	return words
 }

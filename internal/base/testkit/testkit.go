@@ -87,8 +87,8 @@ func FlagsCases(t testing.TB) (cases []FlagsCase) {
 	return cases
 }
 
-// AwkwardText returns random text made of what quoting gets wrong.
-func AwkwardText(random *rand.Rand) string {
+// HardToQuote returns random text made of what quoting gets wrong.
+func HardToQuote(random *rand.Rand) string {
 	pieces := []string{
 		" ", "  ", "\t", `"`, "'", `\`, `\\`, "%", "%H", "%%", "$", "$X", "${X}", "$(x)",
 		"`", ";", "#", "<", "&", "*", "=", ",", "é", "世", "’", "a", "n", "{{",

@@ -19,6 +19,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
@@ -121,5 +122,5 @@ func (work job) inReader(ctx context.Context, log io.Writer) (report.Result, err
 	case ctx.Err() != nil:
 		return report.Result{}, fmt.Errorf("interrupted (%w)", context.Cause(ctx))
 	}
-	return report.Result{}, image.Damaged(work.Path, errors.New("reading it ended in a crash"))
+	return report.Result{}, format.Damaged(work.Path, errors.New("reading it ended in a crash"))
 }

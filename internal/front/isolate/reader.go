@@ -17,6 +17,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
 
@@ -57,7 +58,7 @@ func serveIfReader(verify verifier) {
 	os.Stdout = os.Stderr // A library that prints must not garble the messages.
 	result, err := watch(work, verify, out)
 	if err != nil {
-		result = report.FailureOf(work.Path, image.Damaged(work.Path, err))
+		result = report.FailureOf(work.Path, format.Damaged(work.Path, err))
 	}
 	out.send(message{Result: &result})
 	os.Exit(report.ExitOK)

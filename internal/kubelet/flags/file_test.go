@@ -38,7 +38,7 @@ func TestPlainFlagsSurviveKubeadmsFormat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	dropSeparators := strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "")
 	for range 2000 {
-		arg := "--a=" + dropSeparators.Replace(testkit.AwkwardText(random))
+		arg := "--a=" + dropSeparators.Replace(testkit.HardToQuote(random))
 		file, err := ParseFile(Format(arg, "--b"))
 		require.NoError(t, err)
 		require.Equal(t, []string{arg, "--b"}, file.Args)

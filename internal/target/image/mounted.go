@@ -39,7 +39,7 @@ func (m *mounted) mountAll(root *volume, volumes []*volume) error {
 
 	// A separate /etc brings its own fstab. If that /etc cannot be read, the checks will come upon it and say so.
 	later, err := m.readEntries()
-	if _, isUnread := errors.AsType[unreadPart](err); err != nil && !isUnread {
+	if _, isUnread := errors.AsType[format.Refusal](err); err != nil && !isUnread {
 		return err
 	}
 	later = slices.DeleteFunc(later, func(entry mounts.Entry) bool { return slices.Contains(entries, entry) })
@@ -133,7 +133,8 @@ func (m *mounted) covering(name string) (mount, string) {
 func (m *mounted) enter(name string) (tree.Source, string, error) {
 	holder, inside := m.covering(name)
 	if refusal, isRefused := errors.AsType[format.Refusal](holder.volume.err); isRefused {
-		return nil, "", unreadPart{refusal, holder.point}
+		refusal.MountPoint = holder.point
+		return nil, "", refusal
 	}
 	if holder.volume.err != nil {
 		return nil, "", holder.volume.err
@@ -208,6 +209,5 @@ func (m *mounted) ReadDir(name string) ([]tree.Entry, error) {
 			entries = append(entries, tree.Entry{Name: child, Type: fs.ModeDir})
 		}
 	}
-	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }

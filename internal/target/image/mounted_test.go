@@ -14,6 +14,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/disk"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/linuxfs"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/mounts"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -29,7 +30,7 @@ func labelled(t *testing.T, label string, files testkit.Tree) *volume {
 
 func mountedTarget(t *testing.T, volumes ...*volume) *target.Writable {
 	files := &mounted{}
-	w := linuxTarget(files, "disk")
+	w := watch.Image(target.Linux, files, "disk")
 	files.blindSpots = &w.BlindSpots
 	require.NoError(t, files.mountAll(volumes[0], volumes))
 	return w

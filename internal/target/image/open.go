@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/disk"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/unpack"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/windows"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -43,13 +44,7 @@ func Open(name string, progress func(bytes int64)) (*Image, error) {
 	if _, isRefused := errors.AsType[format.Refusal](err); isRefused {
 		return nil, fmt.Errorf("root: %s: %w", name, err)
 	}
-	return nil, Damaged(name, err)
-}
-
-// Damaged is the error for an image that is not as its maker wrote it.
-func Damaged(name string, cause error) error {
-	return fmt.Errorf("root: %s is damaged or cut short: %w; compare its checksum with the original's, or build it again",
-		name, cause)
+	return nil, format.Damaged(name, err)
 }
 
 func (o *Image) open(name string) (err error) {
@@ -101,7 +96,7 @@ func (o *Image) openArchive(file disk.File) error {
 		o.Target, err = windows.Open(files, file.Path)
 		return err
 	case has(files, "/etc") || has(files, "/usr"):
-		o.Target = linuxTarget(files, file.Path)
+		o.Target = watch.Image(target.Linux, files, file.Path)
 		return nil
 	}
 	disks, err := files.Disks()
@@ -175,7 +170,7 @@ func (o *Image) mount(name string, volumes []*volume) error {
 		return err
 	}
 	files := &mounted{}
-	o.Target = linuxTarget(files, name)
+	o.Target = watch.Image(target.Linux, files, name)
 	o.Target.FollowsMounts = true
 	files.blindSpots = &o.Target.BlindSpots
 	return files.mountAll(root, volumes)

@@ -122,7 +122,7 @@ func likeliestObstacle(volumes []*volume) error {
 func refuseRootless(volumes []*volume) error {
 	what := "a disk with no Linux or Windows system (" + describe(volumes) + ")"
 	if slices.ContainsFunc(volumes, func(v *volume) bool { return v.err == nil && has(v.Files, "/ostree/deploy") }) {
-		return format.Refusal{What: "an OSTree system, which is put together at boot", WayForward: "verify the booted guest"}
+		return format.Refusal{What: "an OSTree system, which is put together at boot", WayForward: format.AskTheGuest}
 	}
 	if len(volumes) == 1 && volumes[0].partition.Number == 0 && volumes[0].format == format.Unknown {
 		what = "this file, which is damaged or whose format is unknown"

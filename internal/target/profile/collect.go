@@ -10,7 +10,17 @@ import (
 )
 
 // Inspector reads all that it needs of an image. programs lists the programs that a survey of the image has found.
-type Inspector func(image *target.Target, programs []string)
+type Inspector func(image *target.Target, programs []string) Kubelet
+
+// Kubelet tells Collect which values are kubelet's. Every report shows those, so they need no mask.
+type Kubelet struct {
+	// Arguments are those that the image gives to it.
+	Arguments []string
+	// Shown has the names of its settings, and the messages of the image's findings.
+	Shown []string
+	// HasFlag reports whether any release has a flag of this name, which is without its dashes.
+	HasFlag func(name string) bool
+}
 
 // Collect describes an image. The profile holds whatever inspect reads, and a survey of what a template may refer to.
 // It does not depend on the time, the host's name or the state of its kernel.
@@ -21,11 +31,9 @@ func Collect(t *target.Target, inspect Inspector) *Profile {
 		SearchPath:      t.SearchPath,
 		FromBootedGuest: t.Booted,
 		FollowsMounts:   t.FollowsMounts || t.Booted,
+		BlindSpots:      slices.Clone(t.BlindSpots),
 		Unchecked:       t.Unchecked,
 	}}
-	for _, spot := range t.BlindSpots {
-		p.System.BlindSpots = append(p.System.BlindSpots, BlindSpot(spot))
-	}
 
 	recorded := newRecorder(t.Files.Remembering())
 	view := *t
@@ -35,13 +43,13 @@ func Collect(t *target.Target, inspect Inspector) *Profile {
 	if t.Windows != nil {
 		view.Windows = settingsRecorder{Reader: t.Windows, kept: p.Settings}
 	}
-	inspect(&view, surveyImage(&view, recorded))
+	kubelet := inspect(&view, surveyImage(&view, recorded))
 
 	if t.OS == target.Linux {
 		recorded.forgetWhatBootEmpties()
 	}
 	p.Files = recorded.files()
-	mask(p)
+	mask(p, kubelet)
 	return p
 }
 
@@ -63,8 +71,8 @@ var (
 
 func (r *recorder) forgetWhatBootEmpties() {
 	for key, file := range r.byKey {
-		holdsIt := func(top string) bool { return r.image.IsWithin(key, top) }
-		holdsParent := func(top string) bool { return r.image.IsWithin(r.image.Dir(key), top) }
+		holdsIt := func(top string) bool { return r.IsWithin(key, top) }
+		holdsParent := func(top string) bool { return r.IsWithin(r.Dir(key), top) }
 		switch {
 		case slices.ContainsFunc(ofThisProcess, holdsParent):
 			delete(r.byKey, key)
@@ -76,14 +84,10 @@ func (r *recorder) forgetWhatBootEmpties() {
 
 // files returns what was recorded, without the absences that follow from the rest.
 func (r *recorder) files() map[string]*File {
-	style := r.image.Style
 	kept := map[string]*File{}
 	for key, file := range r.byKey {
 		name := r.names[key]
-		parent := style.Dir(name)
-		folder := r.byKey[r.key(parent)]
-		isImplied := folder != nil && folder.Listed || kindAt(r.byKey, style, parent) == Absent
-		if file.Kind == Absent && isImplied && !style.Equal(parent, name) || !style.IsAbs(name) {
+		if !r.IsAbs(name) || file.Kind == Absent && r.impliesAbsence(name) {
 			continue
 		}
 		if r.opened[key] && file.Kind == Regular {

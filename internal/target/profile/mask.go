@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"bytes"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,54 +14,83 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
-// Withheld stands for a value that no check needed when the profile was made, and that might be a secret.
-// It is one plain word, so the file still parses. If it reaches kubelet's command line, the value was needed after all.
-const Withheld = "NotCollected"
+// mask takes the secrets out of a profile. A secret need have neither the name nor the shape of one, so once those
+// that do are hidden, every word is withheld unless a check can need it. Every line stays where it was, because
+// findings name lines.
+func mask(p *Profile, kubelet Kubelet) {
+	kubelet.Arguments = Arguments(kubelet.Arguments)
+	public := vocabulary{}
+	public.add(kubelet.Arguments...)
+	public.add(slices.Collect(maps.Keys(p.Files))...)
+	p.rewriteTexts(func(name, content string) string { return withoutCredentials(name, content, public) })
 
-// masker takes secrets out of a profile. Package secret knows credentials by their names and shapes. Since a secret
-// need have neither, masker also drops what no check reads: comments, unused variables and other people's fields.
-// Every line stays where it was, because findings name lines.
-type masker struct {
-	// used has the variables that some text of the profile refers to, in lower case.
-	used map[string]bool
-}
+	needed := commonWords()
+	maps.Copy(needed, public)
+	needed.add(kubelet.Shown...)
+	needed.add(slices.Collect(maps.Keys(p.Settings))...)
+	p.rewriteTexts(func(name, content string) string {
+		needed.learn(name, content, kubelet)
+		return content
+	})
+	p.rewriteTexts(func(_, content string) string { return needed.mask(content) })
 
-var variableUse = lazy.Regexp(`\$\{?(?i:env:)?(\w+)|%(\w+)%`)
-
-func mask(p *Profile) {
-	m := masker{used: map[string]bool{}}
-	m.noteUses(oneLine(p.Settings))
 	for _, file := range p.Files {
-		content, _ := file.content()
-		m.noteUses(string(bytes.ReplaceAll(content, []byte{0}, nil)))
-	}
-	for name, file := range p.Files {
-		if content, _ := file.content(); len(content) > 0 {
-			file.setContent(m.file(name, content))
-		}
 		for question, answer := range file.Answers {
 			file.Answers[question] = secret.HideInFile(answer)
 		}
 	}
+}
+
+// These stand for a file's name where a text comes from Windows' settings.
+const (
+	// serviceVariable is an item such as NAME=value in a list of the registry.
+	serviceVariable = "a service's variable"
+	// serviceName is an item of any other list, or the account that a service runs as.
+	serviceName  = "a service's or an account's name"
+	registryText = "text in the registry"
+)
+
+// rewriteTexts replaces each text of the profile. It leaves out the registry's other data, which no check reads.
+func (p *Profile) rewriteTexts(rewrite func(name, content string) string) {
+	for name, file := range p.Files {
+		content, _ := file.content()
+		if text.IsUTF16(content) {
+			// The encoding stays, because a finding may be about that.
+			wide := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+			decoded, _ := wide.NewDecoder().String(string(content))
+			encoded, _ := wide.NewEncoder().String(rewrite(name, decoded))
+			file.setContent([]byte(encoded))
+		} else if len(content) > 0 {
+			file.setContent([]byte(rewrite(name, string(content))))
+		}
+	}
 	for name, setting := range p.Settings {
-		m.setting(name, setting)
+		if setting.Service != nil {
+			setting.Service = new(*setting.Service)
+			setting.Service.BinPath = rewrite(registryText, setting.Service.BinPath)
+		}
+		for valueName, value := range setting.Values {
+			kept := winsys.Value{Type: value.Type, Text: rewrite(kindOfValue(valueName, ""), value.Text)}
+			for _, item := range value.List {
+				kept.List = append(kept.List, rewrite(kindOfValue(valueName, item), item))
+			}
+			// The numbers of other keys are such things as the day on which Windows was installed.
+			if strings.HasPrefix(name, strings.ToLower(keySetting+winsys.ServicesKey)) {
+				kept.Number = value.Number
+			}
+			setting.Values[valueName] = kept
+		}
 	}
 }
 
-func (m masker) noteUses(content string) {
-	for _, match := range variableUse().FindAllStringSubmatch(content, -1) {
-		m.used[strings.ToLower(match[1]+match[2])] = true
+func kindOfValue(name, item string) string {
+	switch {
+	case slices.Contains([]string{"dependonservice", "objectname"}, strings.ToLower(name)):
+		return serviceName
+	case item != "":
+		return serviceVariable
 	}
-}
-
-// file keeps the encoding, because a finding may be about that.
-func (m masker) file(name string, content []byte) []byte {
-	if !text.IsUTF16(content) {
-		return []byte(m.text(name, string(content)))
-	}
-	decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(content)
-	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(m.text(name, string(decoded)))
-	return []byte(encoded)
+	return registryText
 }
 
 var (
@@ -72,23 +101,21 @@ var (
 	trailingComment = lazy.Regexp(`(?m)^(.*[ \t]#) [^"'\\\r\n]+(\r?)$`)
 	// readComment matches our own marks, and a setting of kubelet's that a comment has spoilt. Checks read both.
 	readComment = lazy.Regexp(`(?i)kubeletsvc|kubelet_|[/\\]kubelet\b`)
-	// login matches the ways in which a script hands a password to a program without naming it.
-	login = lazy.Regexp(`((?:(?:\s(?:-[uU] ?|--(?:user|proxy-user|creds)[ =])["']?|\biscsi:)[^\s:"']+:)|` +
-		`(?i:(?:\b(?:pass|pw)|(?:activation|app|auth|encryption)[_-]?key)=["']?)|` +
-		`(?i:(?:\blogin \S+ password|secret_access_key|authorization: token|--password-stdin *<<<) *["' ])|` +
-		`(?:\blogin\b.*\s-p[ =]["']?)|(?:\b(?:sshpass|mysql\w*\b.*) -p ?["']?)|` +
-		`(?i:ConvertTo-SecureString (?:-String )?["'])|(?:\$[156]\$[\w./]+\$))[^\s"'$]+`)
-	pipedLogin = lazy.Regexp(`(\b(?:echo|printf) )[^|$\n]+(\|.*(?:--password-stdin|chpasswd|sudo -S))`)
+	// mountPassword matches the short name that a password has among the options of a mount.
+	mountPassword = lazy.Regexp(`(\bpass=)[^\s,"']+`)
 	// randomWord matches bootstrap tokens and long words that may be keys. It first matches the flags of kubelet's
 	// that may hold a commit or a machine's ID, which every report shows.
 	randomWord = lazy.Regexp(`--(?:node.labels|register.with.taints|provider.id|hostname.override)=\S*|` +
 		`\b[a-z0-9]{6}\.[a-z0-9]{16}\b|(?:sha256:)?[A-Za-z0-9+]{20,}`)
 )
 
-func (m masker) text(name, content string) string {
+// withoutCredentials drops comments, and hides what is known for a secret by its name, its shape or its place.
+func withoutCredentials(name, content string, public vocabulary) string {
 	switch {
 	case isPEM(content):
 		return pemHeadings(content)
+	case name == "/etc/kubeletsvc/kubelet.env" || name == serviceVariable:
+		return withoutEnvironment(content, public)
 	case name == "/etc/passwd":
 		return account().ReplaceAllString(content, "$1:x:$2:::")
 	case name == "/etc/group":
@@ -102,20 +129,24 @@ func (m masker) text(name, content string) string {
 			return pattern.ReplaceAllString(line, "$1$2")
 		})
 	}
-	content = m.variablesOfFile(name, content)
-	return hideCredentials(withoutSections(content))
-}
-
-func hideCredentials(content string) string {
-	content = secret.HideInFile(content)
-	content = login().ReplaceAllString(content, "${1}"+Withheld)
-	content = pipedLogin().ReplaceAllString(content, "${1}"+Withheld+" $2")
+	content = secret.HideInFile(withoutSections(content))
+	content = mountPassword().ReplaceAllString(content, "${1}"+Withheld)
 	return randomWord().ReplaceAllStringFunc(content, func(word string) string {
 		if !strings.HasPrefix(word, "--") && looksRandom(word) {
 			return Withheld
 		}
 		return word
 	})
+}
+
+var variableName = lazy.Regexp(`(?m)^\w+=|%\w+%`)
+
+// withoutEnvironment masks the values of the option environment, which are promised to stay out of every report.
+// So no word is kept for its shape, but only one that the profile or a report shows anyway.
+func withoutEnvironment(content string, public vocabulary) string {
+	needed := maps.Clone(public)
+	needed.addMatches(variableName, content)
+	return needed.mask(content)
 }
 
 // looksRandom tells a key from a long name such as KubeletCgroupDriverFromCRI, and from an image's digest.
@@ -158,37 +189,4 @@ func pemHeadings(content string) string {
 	headings := pemHeading().FindAllString(content, -1)
 	slices.Sort(headings)
 	return strings.Join(slices.Compact(headings), "\n") + "\n"
-}
-
-func (m masker) setting(name string, setting *Setting) {
-	if setting.Service != nil {
-		setting.Service.BinPath = hideCredentials(setting.Service.BinPath)
-	}
-	isOfService := strings.HasPrefix(name, strings.ToLower(keySetting+winsys.ServicesKey))
-	for valueName, value := range setting.Values {
-		value.List = slices.Clone(value.List)
-		for i, item := range value.List {
-			value.List[i] = hideCredentials(m.variables(item, anyAssignment(), nothing))
-		}
-		value.Text = hideCredentials(value.Text)
-		// The other keys hold the machine's variables, beside such things as its product key and its owner's name.
-		isFolder := windowsPath().MatchString(value.Text)
-		if !isOfService && !isFolder && !strings.EqualFold(valueName, "PathExt") {
-			value = m.machineValue(valueName, value)
-		}
-		setting.Values[valueName] = value
-	}
-}
-
-var windowsPath = lazy.Regexp(`^"?(?:[A-Za-z]:|%\w+%)(?:[\\/;]|$)`)
-
-func (m masker) machineValue(name string, value Value) Value {
-	masked := Value{Type: value.Type}
-	if value.Text != "" {
-		masked.Text = Withheld
-	}
-	if m.used[strings.ToLower(name)] {
-		masked.Text = strings.TrimPrefix(secret.HideInFile(name+"="+value.Text), name+"=")
-	}
-	return masked
 }

@@ -3,12 +3,13 @@
 // A profile is a sparse file system. Each path in it is present, absent or not collected, and its Target tells the
 // engine of every request for something that was not collected.
 //
-// The types in this file are version 1 of a stored format. People commit profiles, so any change to these types
-// needs a new version, and the old one must still open.
+// The types in this file, with those that they hold, are version 1 of a stored format. People commit profiles, so any
+// change to them needs a new version, and the old one must still open.
 package profile
 
 import (
-	"time"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 // Version is that of the format.
@@ -37,19 +38,11 @@ type System struct {
 	FromBootedGuest bool `json:"from_booted_guest,omitempty"`
 	FollowsMounts   bool `json:"follows_mounts,omitempty"`
 	// ServiceManager is the one that was running a booted guest. The files alone may not tell.
-	ServiceManager string      `json:"service_manager,omitempty"`
-	BlindSpots     []BlindSpot `json:"blind_spots,omitempty"`
-	Unchecked      []string    `json:"unchecked,omitempty"`
+	ServiceManager string             `json:"service_manager,omitempty"`
+	BlindSpots     []target.BlindSpot `json:"blind_spots,omitempty"`
+	Unchecked      []string           `json:"unchecked,omitempty"`
 	// Probe is what a live probe saw, if the files alone do not show that.
 	Probe *Probe `json:"probe,omitempty"`
-}
-
-// BlindSpot is a stored target.BlindSpot.
-type BlindSpot struct {
-	File       string `json:"file"`
-	Reason     string `json:"reason"`
-	Fix        string `json:"fix"`
-	Unreadable bool   `json:"unreadable,omitempty"`
 }
 
 // Probe is what real starts of the service showed. The canary's random word is replaced by a fixed one.
@@ -105,54 +98,10 @@ type File struct {
 
 // Setting is the answer to one question about Windows. At most one field is set, and none if the thing is absent.
 type Setting struct {
-	Service  *Service         `json:"service,omitempty"`
-	Recovery *Recovery        `json:"recovery,omitempty"`
-	Values   map[string]Value `json:"values,omitzero"`
-	Rights   *Rights          `json:"rights,omitempty"`
+	Service  *winsys.Service  `json:"service,omitempty"`
+	Recovery *winsys.Recovery `json:"recovery,omitempty"`
+	Values   winsys.Values    `json:"values,omitzero"`
+	Rights   *winsys.ACL      `json:"rights,omitempty"`
 	// Unsupported means that the machine has no such kind of setting.
 	Unsupported bool `json:"unsupported,omitempty"`
-}
-
-// Service is a stored winsys.Service.
-type Service struct {
-	BinPath      string   `json:"bin_path"`
-	DisplayName  string   `json:"display_name"`
-	Start        uint32   `json:"start"`
-	Dependencies []string `json:"dependencies,omitempty"`
-}
-
-// Recovery is a stored winsys.Recovery.
-type Recovery struct {
-	Actions      []Action `json:"actions,omitempty"`
-	ResetSeconds uint32   `json:"reset_seconds,omitempty"`
-}
-
-// Action is a stored winsys.Action.
-type Action struct {
-	Type  int           `json:"type"`
-	Delay time.Duration `json:"delay_ns"`
-}
-
-// Value is a stored winsys.Value. Binary data is never kept.
-type Value struct {
-	Type   uint32   `json:"type"`
-	Text   string   `json:"text,omitempty"`
-	List   []string `json:"list,omitempty"`
-	Number uint64   `json:"number,omitempty"`
-}
-
-// Rights is a stored winsys.ACL.
-type Rights struct {
-	Protected bool    `json:"protected,omitempty"`
-	Entries   []Grant `json:"entries,omitempty"`
-	Owner     string  `json:"owner,omitempty"`
-}
-
-// Grant is a stored winsys.ACE.
-type Grant struct {
-	Deny          bool   `json:"deny,omitempty"`
-	Flags         uint8  `json:"flags,omitempty"`
-	Mask          uint32 `json:"mask"`
-	SID           string `json:"sid"`
-	Administrator bool   `json:"administrator,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,15 +20,21 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
+// kubelet has a few flags, and the image gives it one value that no flag stands before.
+var kubelet = Kubelet{Arguments: []string{"--mode=strict"}, HasFlag: func(name string) bool {
+	return slices.Contains([]string{"node-labels", "authorization-mode", "register-with-taints", "config"}, name)
+}}
+
 // encoded returns the profile of a tree for an inspection that reads the named files.
 func encoded(t *testing.T, files testkit.Tree, read ...string) string {
 	t.Helper()
 	root := t.TempDir()
 	files.Write(t, root)
-	content, err := Collect(target.Folder(target.Linux, root).Target, func(image *target.Target, _ []string) {
+	content, err := Collect(target.Folder(target.Linux, root).Target, func(image *target.Target, _ []string) Kubelet {
 		for _, name := range read {
 			_, _ = image.Files.ReadFile(name)
 		}
+		return kubelet
 	}).Encode()
 	require.NoError(t, err)
 	return content
@@ -162,11 +169,12 @@ func TestWindowsSettingsAreKeptWithoutSecrets(t *testing.T) {
 	}))
 	w := target.Folder(target.Windows, t.TempDir())
 	w.Windows = machine
-	content, err := Collect(w.Target, func(image *target.Target, _ []string) {
+	content, err := Collect(w.Target, func(image *target.Target, _ []string) Kubelet {
 		_, _ = image.Windows.Service("kubelet")
 		_, _ = image.Windows.Service("docker")
 		_, _ = image.Windows.Values(parameters)
 		image.FoldersOnPath()
+		return kubelet
 	}).Encode()
 	require.NoError(t, err)
 	assert.NotContains(t, content, "LEAK")
@@ -181,6 +189,25 @@ func TestWindowsSettingsAreKeptWithoutSecrets(t *testing.T) {
 	assert.Empty(t, image.NotCollected.Take())
 	_, _ = image.Windows.Service("sshd")
 	assert.Equal(t, []string{"service sshd"}, image.NotCollected.Take())
+}
+
+func TestWhatATemplateMayAskOfWindowsIsCollected(t *testing.T) {
+	root := t.TempDir()
+	testkit.Tree{"/c/k/providers/acr.exe": testkit.WindowsProgram}.Write(t, root)
+	machine := winsys.NewMemory(nil)
+	require.NoError(t, machine.SetACL(`C:\k\providers`, winsys.AdministratorsOnly()))
+	w := target.Folder(target.Windows, root)
+	w.Windows = machine
+	content, err := Collect(w.Target, func(*target.Target, []string) Kubelet { return kubelet }).Encode()
+	require.NoError(t, err)
+
+	image := opened(t, content)
+	rights, _ := image.Windows.ACL(`C:\k\providers`)
+	assert.Equal(t, winsys.AdministratorsOnly(), rights)
+	_, _ = image.Windows.ACL(`C:\`)
+	_, _ = image.Windows.Service("hns")
+	_, _ = image.Windows.Values(`SOFTWARE\Policies\Microsoft\Windows\PowerShell`)
+	assert.Empty(t, image.NotCollected.Take())
 }
 
 // Profiles are committed to other people's repositories, so this file must always open. It has every field.

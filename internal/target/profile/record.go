@@ -13,23 +13,21 @@ const maxListing = 10_000
 
 // recorder is a tree.Source and a tree.Examiner that notes all that is asked of an image's files.
 type recorder struct {
+	paths
 	image *tree.Tree
-	// byKey has the paths by their keys, and names has the spelling of each key.
-	byKey map[string]*File
+	// names has the spelling of each key.
 	names map[string]string
 	// opened has the keys of the files whose content is wanted.
 	opened map[string]bool
 }
 
 func newRecorder(image *tree.Tree) *recorder {
-	return &recorder{image: image, byKey: map[string]*File{}, names: map[string]string{}, opened: map[string]bool{}}
+	return &recorder{paths{image.Style, map[string]*File{}}, image, map[string]string{}, map[string]bool{}}
 }
-
-func (r *recorder) key(resolved string) string { return keyOf(r.image.Style, resolved) }
 
 func (r *recorder) Lstat(resolved string) (tree.Info, error) {
 	info, err := r.image.Lstat(resolved)
-	if key := r.key(resolved); r.byKey[key] == nil {
+	if key := r.Key(resolved); r.byKey[key] == nil {
 		r.byKey[key] = r.describe(resolved, info, err)
 		r.names[key] = resolved
 	}
@@ -55,19 +53,19 @@ func (r *recorder) describe(resolved string, info tree.Info, err error) *File {
 			file.Size = info.Size
 		}
 	}
-	if !r.image.IsWindows() {
+	if !r.IsWindows() {
 		file.Mode = fmt.Sprintf("%03o", info.Mode.Perm())
 	}
 	return file
 }
 
 func (r *recorder) isProgram(name string, info tree.Info) bool {
-	hasSuffix := strings.HasSuffix(strings.ToLower(name), r.image.Executable(""))
+	hasSuffix := strings.HasSuffix(strings.ToLower(name), r.Executable(""))
 	return info.Mode.IsRegular() && info.Mode&0o111 != 0 && hasSuffix
 }
 
 func (r *recorder) Open(resolved string) (tree.File, error) {
-	r.opened[r.key(resolved)] = true
+	r.opened[r.Key(resolved)] = true
 	return r.image.Open(resolved)
 }
 
@@ -79,7 +77,7 @@ func (r *recorder) Examine(resolved string, question tree.Question) (string, err
 	if err != nil {
 		return "", err
 	}
-	r.byKey[r.key(resolved)].setAnswer(question.Name, answer)
+	r.byKey[r.Key(resolved)].setAnswer(question.Name, answer)
 	return answer, nil
 }
 
@@ -95,15 +93,15 @@ func (r *recorder) ReadDir(resolved string) ([]tree.Entry, error) {
 		return nil, err
 	}
 	entries, err := r.image.ReadDir(resolved)
-	folder := r.byKey[r.key(resolved)]
+	folder := r.byKey[r.Key(resolved)]
 	if err != nil || folder.Listed || len(entries) > maxListing {
 		return entries, err
 	}
 	folder.Listed = true
 	for _, entry := range entries {
-		name := r.image.Path(resolved, entry.Name)
+		name := r.Path(resolved, entry.Name)
 		_, _ = r.Lstat(name) // It notes a failure too.
-		r.names[r.key(name)] = name
+		r.names[r.Key(name)] = name
 	}
 	return entries, nil
 }

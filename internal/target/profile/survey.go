@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
 // A place is a folder that a template may refer to, and how many levels of it are listed.
@@ -77,12 +79,9 @@ func surveyImage(t *target.Target, recorded *recorder) []string {
 		}
 		// kubeadm points kubelet at this file if systemd-resolved is running.
 		t.Files.Exists("/run/systemd/resolve/resolv.conf")
-		for _, name := range s.glob(systemSettings) {
+		for _, name := range t.Glob(systemSettings...) {
 			_, _ = t.Files.ReadFile(name)
 		}
-	}
-	if t.Windows != nil {
-		t.ExpandVariables("%Path% %SystemRoot% %ProgramFiles% %ProgramData%", nil)
 	}
 	for _, folder := range t.SearchPath {
 		places = append(places, place{folder, 1})
@@ -90,17 +89,38 @@ func surveyImage(t *target.Target, recorded *recorder) []string {
 	for _, place := range places {
 		s.walk(place)
 	}
+	if t.Windows != nil {
+		s.surveyWindows(t)
+	}
 	slices.Sort(s.programs)
 	return slices.Compact(s.programs)
 }
 
-func (s *survey) glob(patterns []string) []string {
-	var names []string
-	for _, pattern := range patterns {
-		matches, _ := s.files.Glob(pattern)
-		names = append(names, matches...)
+// windowsKeys are read once a template has the service run nssm or a script.
+var windowsKeys = []string{
+	winsys.ServicesKey + `\kubelet\Parameters`, winsys.ServicesKey + `\kubelet\Parameters\AppExit`,
+	`SOFTWARE\Policies\Microsoft\Windows\PowerShell`, `SOFTWARE\Microsoft\PowerShell\1\ShellIds\Microsoft.PowerShell`,
+}
+
+// surveyWindows records the settings that a template can make a check ask for.
+func (s *survey) surveyWindows(t *target.Target) {
+	t.ExpandVariables("%Path% %SystemRoot% %ProgramFiles% %ProgramData%", nil)
+	for _, key := range windowsKeys {
+		_, _ = t.Windows.Values(key)
 	}
-	return names
+	for _, service := range []string{"containerd", "docker", "hns", "vmcompute"} {
+		_, _ = t.Windows.Service(service)
+	}
+	// A folder that is yet to be made inherits its rights. Those of a disk image are never read.
+	if _, err := t.Windows.ACL(s.files.Path("/")); errors.Is(err, errors.ErrUnsupported) {
+		return
+	}
+	for key, file := range s.recorder.byKey {
+		holdsIt := func(folder string) bool { return s.files.IsWithin(key, folder) }
+		if file.Kind != Absent && slices.ContainsFunc([]string{"/etc", "/k", "/opt", "/var"}, holdsIt) {
+			_, _ = t.Windows.ACL(key)
+		}
+	}
 }
 
 // walk goes level by level, so that the limit cuts off the deepest names. What it cannot read stays uncollected.
@@ -147,11 +167,11 @@ func (s *survey) visit(name string) {
 	case s.recorder.isProgram(resolved, info):
 		s.programs = append(s.programs, name)
 	}
-	isScript := slices.Contains([]string{".sh", ".ps1"}, suffix)
+	var beginning string
 	if info.Mode&0o111 != 0 && !s.files.IsWindows() {
-		beginning, _ := s.files.Examine(resolved, tree.Beginning)
-		isScript = isScript || strings.HasPrefix(beginning, "#!")
+		beginning, _ = s.files.Examine(resolved, tree.Beginning)
 	}
+	isScript := isScript(name, beginning)
 	// The distribution's own scripts and authorities are hundreds of files, and none is made for a template.
 	isDistributions := s.files.IsWithin(resolved, "/usr") && !s.files.IsWithin(resolved, "/usr/local") ||
 		s.files.IsWithin(resolved, "/Windows")
@@ -162,8 +182,12 @@ func (s *survey) visit(name string) {
 	raw, _ := s.recorder.image.ReadFile(resolved)
 	content, _ := text.Decode(raw)
 	if isPEM(content) || isKubelets(name, content) || isScript && preparesNode().MatchString(content) {
-		s.recorder.opened[s.recorder.key(resolved)] = true
+		s.recorder.opened[s.recorder.Key(resolved)] = true
 	}
+}
+
+func isScript(name, beginning string) bool {
+	return strings.HasPrefix(beginning, "#!") || slices.Contains([]string{".sh", ".ps1"}, strings.ToLower(path.Ext(name)))
 }
 
 // preparesNode matches the scripts that a template is likely to run, and that may change how kubelet starts.

@@ -5,7 +5,7 @@ import "errors"
 // MakeRoom lets an overlay write a file at a path that its profile does not describe, such as /root/setup.sh.
 // It does nothing to any other path or tree.
 func (w *Writer) MakeRoom(name string) {
-	w.assume(name, func(layer *overlay, resolved string) { layer.changes[layer.style.key(resolved)] = nil })
+	w.assume(name, func(layer *overlay, resolved string) { layer.changes[layer.style.Key(resolved)] = nil })
 }
 
 // AssumeFolder is MakeRoom for a folder. Whatever else the folder holds is still not collected.

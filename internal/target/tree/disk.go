@@ -25,7 +25,7 @@ func (d disk) native(resolved string) string {
 	}
 	// Tests keep a Windows guest's drives as lower-case folders under a root.
 	if d.style.IsWindows() {
-		resolved = strings.NewReplacer(":", "", `\`, "/").Replace(d.style.key(resolved))
+		resolved = strings.NewReplacer(":", "", `\`, "/").Replace(d.style.Key(resolved))
 	}
 	// On a Windows host, a Linux name such as `..\x` would otherwise climb out of the root.
 	return filepath.Join(d.root, filepath.Clean("/"+strings.TrimLeft(resolved, `/\`)))

@@ -39,14 +39,16 @@ func (t *Tree) Examine(name string, question Question) (string, error) {
 }
 
 // Of answers the question for a file's content.
-func (q Question) Of(content []byte) string {
-	return q.Answer(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
-}
+func (q Question) Of(content []byte) string { return q.Answer(sectionOf(content)) }
 
 func examine(source Source, resolved string, question Question) (string, error) {
 	if examiner, ok := source.(Examiner); ok {
 		return examiner.Examine(resolved, question)
 	}
+	return answerByReading(source, resolved, question)
+}
+
+func answerByReading(source Source, resolved string, question Question) (string, error) {
 	info, err := source.Lstat(resolved)
 	if err != nil {
 		return "", err

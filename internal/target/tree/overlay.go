@@ -1,27 +1,23 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
 // Overlay returns a view of the tree whose changes stay in memory. It looks at
 // each file below it once, so it must not outlive a change to the real files.
 func (t *Tree) Overlay() (*Tree, *Writer) {
-	layer := &overlay{style: t.Style, below: t.source, changes: map[string]*node{}, seen: map[string]Info{}}
-	layer.read = map[string][]byte{}
+	layer := &overlay{style: t.Style, changes: map[string]*node{}}
 	if parent, isOverlay := t.source.(*overlay); isOverlay {
 		layer.below = parent.below
 		layer.changes = maps.Clone(parent.changes)
 		layer.removed = slices.Clip(parent.removed)
-		layer.seen = parent.seen
-		layer.read = parent.read
+	} else {
+		layer.below = newMemory(t.source)
 	}
 	files := &Tree{t.Style, layer}
 	return files, &Writer{files, layer}
@@ -30,15 +26,11 @@ func (t *Tree) Overlay() (*Tree, *Writer) {
 // overlay is a Source, an Examiner and a Sink.
 type overlay struct {
 	style Style
-	below Source
+	below *memory
 	// changes is keyed by resolved path. A nil node marks a removal.
 	changes map[string]*node
 	// removed lists the folders that have been removed. Nothing of what they held shows, even if they are made again.
 	removed []string
-	// seen remembers what is below, since resolving a path looks at every folder in it.
-	seen map[string]Info
-	// read remembers the small files below, since a service is resolved several times.
-	read map[string][]byte
 }
 
 type node struct {
@@ -48,51 +40,28 @@ type node struct {
 }
 
 func (o *overlay) Lstat(resolved string) (Info, error) {
-	if changed, isChanged := o.changes[o.style.resolvedKey(resolved)]; isChanged {
-		if changed == nil {
-			return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
-		}
+	changed, isChanged := o.changes[o.style.resolvedKey(resolved)]
+	switch {
+	case changed != nil:
 		return changed.Info, nil
-	}
-	if o.isRemoved(resolved) {
+	case isChanged || o.isRemoved(resolved):
 		return Info{}, &fs.PathError{Op: "stat", Path: resolved, Err: fs.ErrNotExist}
 	}
-	if info, isSeen := o.seen[resolved]; isSeen {
-		return info, nil
-	}
-	info, err := o.below.Lstat(resolved)
-	if err == nil {
-		o.seen[resolved] = info
-	}
-	return info, err
+	return o.below.Lstat(resolved)
 }
 
 func (o *overlay) Open(resolved string) (File, error) {
 	if changed := o.changes[o.style.resolvedKey(resolved)]; changed != nil {
-		return inMemory(changed.content), nil
+		return InMemory(changed.content), nil
 	}
-	if content, isRead := o.read[resolved]; isRead {
-		return inMemory(content), nil
-	}
-	file, err := o.below.Open(resolved)
-	size := o.seen[resolved].Size
-	if err != nil || size == 0 || size > MaxTextSize {
-		return file, err
-	}
-	defer file.Close()
-	content := make([]byte, size)
-	if _, err := io.ReadFull(file, content); err != nil {
-		return nil, err
-	}
-	o.read[resolved] = content
-	return inMemory(content), nil
+	return o.below.Open(resolved)
 }
 
 func (o *overlay) Examine(resolved string, question Question) (string, error) {
 	if changed := o.changes[o.style.resolvedKey(resolved)]; changed != nil {
 		return question.Of(changed.content), nil
 	}
-	return examine(o.below, resolved, question)
+	return o.below.Examine(resolved, question)
 }
 
 func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
@@ -108,7 +77,7 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 	}
 	entries := map[string]Entry{}
 	for _, entry := range below {
-		entries[o.style.key(o.style.Path(resolved, entry.Name))] = entry
+		entries[o.style.Key(o.style.Path(resolved, entry.Name))] = entry
 	}
 	for key, changed := range o.changes {
 		if changed == nil {
@@ -117,7 +86,7 @@ func (o *overlay) ReadDir(resolved string) ([]Entry, error) {
 			entries[key] = Entry{changed.name, changed.Mode.Type()}
 		}
 	}
-	return slices.SortedFunc(maps.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }), nil
+	return slices.Collect(maps.Values(entries)), nil
 }
 
 func (o *overlay) isRemoved(resolved string) bool {
@@ -137,7 +106,7 @@ func (o *overlay) put(resolved string, info Info, content []byte) error {
 	info.Mode = o.style.storedMode(info.Mode)
 	info.Size = int64(len(content))
 	info.ModTime = time.Now()
-	o.changes[o.style.key(resolved)] = &node{Info: info, name: o.style.Base(resolved), content: content}
+	o.changes[o.style.Key(resolved)] = &node{Info: info, name: o.style.Base(resolved), content: content}
 	return nil
 }
 
@@ -159,7 +128,7 @@ func (o *overlay) Remove(resolved string) error {
 		o.removed = append(o.removed, resolved)
 		maps.DeleteFunc(o.changes, func(key string, _ *node) bool { return o.style.IsWithin(key, resolved) })
 	}
-	o.changes[o.style.key(resolved)] = nil
+	o.changes[o.style.Key(resolved)] = nil
 	return nil
 }
 
@@ -167,9 +136,3 @@ func (o *overlay) Remove(resolved string) error {
 
 func (o *overlay) Rename(string, string) error { return errors.ErrUnsupported }
 func (o *overlay) Tidy(string)                 {}
-
-type memoryFile struct{ *bytes.Reader }
-
-func (memoryFile) Close() error { return nil }
-
-func inMemory(content []byte) File { return memoryFile{bytes.NewReader(content)} }

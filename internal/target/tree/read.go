@@ -74,7 +74,7 @@ func (t *Tree) Open(name string) (File, error) {
 	case err != nil:
 		return nil, err
 	case resolved == Null:
-		return inMemory(nil), nil
+		return InMemory(nil), nil
 	}
 	return t.source.Open(resolved)
 }
@@ -94,13 +94,17 @@ func (t *Tree) ReadUpTo(name string, limit int64) ([]byte, error) {
 	case info.Size > limit:
 		return nil, fmt.Errorf("%w %s: it is over the limit of %d MiB", ErrRefused, name, limit>>20)
 	}
-	file, err := t.source.Open(resolved)
+	return readWhole(t.source, resolved, info.Size)
+}
+
+// readWhole reads no more than the size, which keeps a file under /proc, which has none, from being endless.
+func readWhole(source Source, resolved string, size int64) ([]byte, error) {
+	file, err := source.Open(resolved)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	// Reading no more than the size keeps a file under /proc, which has none, from being endless.
-	content := make([]byte, info.Size)
+	content := make([]byte, size)
 	_, err = io.ReadFull(file, content)
 	return content, err
 }
@@ -115,7 +119,9 @@ func (t *Tree) ReadDir(name string) ([]Entry, error) {
 	if IsAbsent(err) || err == nil && !info.Mode.IsDir() {
 		return nil, nil
 	}
-	return t.source.ReadDir(resolved)
+	entries, err := t.source.ReadDir(resolved)
+	byName := func(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(slices.Values(entries), byName), err
 }
 
 // Glob expands an absolute POSIX pattern as glob(3) does.

@@ -1,28 +1,24 @@
 package tree
 
-import (
-	"errors"
-	"slices"
-)
+import "errors"
 
-// Remembering returns a view of the tree that looks each path up, reads each small file, lists each folder and
-// answers each question only once. It is for many inspections of one image, and must not outlive a change to it.
+// Remembering returns a view of the tree that asks for nothing twice, as an overlay does. It is for many inspections
+// of one image, and must not outlive a change to it. The overlays that are made from it share what it has read.
 func (t *Tree) Remembering() *Tree {
-	if layer, isOverlay := t.source.(*overlay); isOverlay {
-		if _, remembersAlready := layer.below.(*memory); remembersAlready {
-			return t
-		}
-	}
-	remembering := &Tree{t.Style, &memory{
-		Source:   t.source,
-		infos:    map[string]answer[Info]{},
-		listings: map[string]answer[[]Entry]{},
-		answers:  map[string]answer[string]{},
-		computed: map[any][]*computation{},
-	}}
-	// The overlays that are made from this one share the files that it has read.
-	files, _ := remembering.Overlay()
+	files, _ := t.Overlay()
 	return files
+}
+
+// memory is a Source and an Examiner that looks each path up, reads each small file, lists each folder and answers
+// each question only once.
+type memory struct {
+	source   Source
+	infos    map[string]answer[Info]
+	contents map[string]answer[[]byte]
+	listings map[string]answer[[]Entry]
+	answers  map[string]answer[string]
+	// computed has the last results of Reuse for each key.
+	computed map[any][]computation
 }
 
 type answer[T any] struct {
@@ -30,28 +26,39 @@ type answer[T any] struct {
 	err   error
 }
 
-// memory is a Source and an Examiner.
-type memory struct {
-	Source
-	infos    map[string]answer[Info]
-	listings map[string]answer[[]Entry]
-	answers  map[string]answer[string]
-	// computed has the last results of Reuse for each key.
-	computed map[any][]*computation
+func newMemory(source Source) *memory {
+	return &memory{
+		source:   source,
+		infos:    map[string]answer[Info]{},
+		contents: map[string]answer[[]byte]{},
+		listings: map[string]answer[[]Entry]{},
+		answers:  map[string]answer[string]{},
+		computed: map[any][]computation{},
+	}
 }
 
 func (m *memory) Lstat(resolved string) (Info, error) {
-	return recall(m.infos, resolved, m.Source.Lstat)
+	return recall(m.infos, resolved, m.source.Lstat)
 }
 
 func (m *memory) ReadDir(resolved string) ([]Entry, error) {
-	entries, err := recall(m.listings, resolved, m.Source.ReadDir)
-	return slices.Clone(entries), err
+	return recall(m.listings, resolved, m.source.ReadDir)
+}
+
+func (m *memory) Open(resolved string) (File, error) {
+	info, _ := m.Lstat(resolved)
+	if info.Size == 0 || info.Size > MaxTextSize {
+		return m.source.Open(resolved)
+	}
+	content, err := recall(m.contents, resolved, func(string) ([]byte, error) {
+		return readWhole(m.source, resolved, info.Size)
+	})
+	return InMemory(content), err
 }
 
 func (m *memory) Examine(resolved string, question Question) (string, error) {
 	return recall(m.answers, question.Name+"\x00"+resolved, func(string) (string, error) {
-		return examine(m.Source, resolved, question)
+		return examine(m.source, resolved, question)
 	})
 }
 

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 type Source interface {
 	Lstat(resolved string) (Info, error)
 	Open(resolved string) (File, error)
+	// ReadDir may list a folder in any order.
 	ReadDir(resolved string) ([]Entry, error)
 }
 
@@ -58,6 +60,13 @@ func IsAbsent(err error) bool {
 
 // FileOf returns a File for content that needs no closing.
 func FileOf(content *io.SectionReader) File { return section{content} }
+
+// InMemory returns a File with the given content.
+func InMemory(content []byte) File { return section{sectionOf(content)} }
+
+func sectionOf(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+}
 
 type section struct{ *io.SectionReader }
 

@@ -52,12 +52,12 @@ func (s Style) IsAbs(name string) bool {
 }
 
 // Equal reports whether two names spell the same path.
-func (s Style) Equal(a, b string) bool { return s.key(a) == s.key(b) }
+func (s Style) Equal(a, b string) bool { return s.Key(a) == s.Key(b) }
 
 // IsWithin reports whether name is the folder, or is somewhere below it.
 func (s Style) IsWithin(name, folder string) bool {
-	prefix := strings.TrimSuffix(s.slashed(s.key(folder)), "/") + "/"
-	return s.IsAbs(folder) && strings.HasPrefix(s.slashed(s.key(name))+"/", prefix)
+	prefix := strings.TrimSuffix(s.slashed(s.Key(folder)), "/") + "/"
+	return s.IsAbs(folder) && strings.HasPrefix(s.slashed(s.Key(name))+"/", prefix)
 }
 
 // Program returns a program's name without its folder, and on Windows in lower
@@ -92,18 +92,18 @@ func (s Style) storedMode(mode fs.FileMode) fs.FileMode {
 	return mode
 }
 
-// key is the same for every spelling of one path.
-func (s Style) key(name string) string {
+// Key is the same for every spelling of one path.
+func (s Style) Key(name string) string {
 	if s.IsWindows() {
 		return strings.ToLower(s.Path(name))
 	}
 	return path.Clean(name)
 }
 
-// resolvedKey is key for a path that Resolve gave. That is clean already, and most lookups are of such paths.
+// resolvedKey is Key for a path that Resolve gave. That is clean already, and most lookups are of such paths.
 func (s Style) resolvedKey(resolved string) string {
 	if s.IsWindows() {
-		return s.key(resolved)
+		return s.Key(resolved)
 	}
 	return resolved
 }

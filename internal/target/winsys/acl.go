@@ -8,22 +8,22 @@ import (
 // ACL is a file's or folder's access control list.
 type ACL struct {
 	// Protected means that the list does not inherit its parent's entries.
-	Protected bool
-	Entries   []ACE
+	Protected bool  `json:"protected,omitempty"`
+	Entries   []ACE `json:"entries,omitempty"`
 	// Owner is set only if the owner is no administrator. An owner can always change the list.
-	Owner string
+	Owner string `json:"owner,omitempty"`
 	// Seize makes Administrators the owner when the list is set. That cannot be undone.
-	Seize bool
+	Seize bool `json:"-"`
 }
 
 // ACE grants or denies rights to one principal.
 type ACE struct {
-	Deny  bool
-	Flags uint8
-	Mask  uint32
-	SID   string
+	Deny  bool   `json:"deny,omitempty"`
+	Flags uint8  `json:"flags,omitempty"`
+	Mask  uint32 `json:"mask"`
+	SID   string `json:"sid"`
 	// Administrator marks a principal that can already control the machine.
-	Administrator bool
+	Administrator bool `json:"administrator,omitempty"`
 }
 
 // ACE flags.

@@ -1,5 +1,5 @@
 // Package winsys is the only way to Windows' service control manager (SCM),
-// registry, firewall and file rights.
+// registry, firewall and file rights. Profiles store its types, so their JSON names never change.
 package winsys
 
 import (
@@ -71,10 +71,10 @@ func (t StartType) String() string {
 
 // Service is a service's configuration.
 type Service struct {
-	BinPath      string
-	DisplayName  string
-	Start        StartType
-	Dependencies []string
+	BinPath      string    `json:"bin_path"`
+	DisplayName  string    `json:"display_name"`
+	Start        StartType `json:"start"`
+	Dependencies []string  `json:"dependencies,omitempty"`
 }
 
 // ServiceOf returns the service that a key under ServicesKey describes, or nil if it describes none.
@@ -92,14 +92,14 @@ func ServiceOf(values Values) *Service {
 
 // Recovery is what the SCM does when a service dies. The last action repeats.
 type Recovery struct {
-	Actions      []Action
-	ResetSeconds uint32
+	Actions      []Action `json:"actions,omitempty"`
+	ResetSeconds uint32   `json:"reset_seconds,omitempty"`
 }
 
 // Action is one step of recovery.
 type Action struct {
-	Type  int
-	Delay time.Duration
+	Type  int           `json:"type"`
+	Delay time.Duration `json:"delay_ns"`
 }
 
 // Restart is the Action type that starts the service again.
@@ -128,11 +128,11 @@ func (v Values) Spelling(name string) string {
 
 // Value is a registry value. Type says which other field holds it.
 type Value struct {
-	Type   uint32
-	Text   string
-	List   []string
-	Number uint64
-	Bytes  []byte
+	Type   uint32   `json:"type"`
+	Text   string   `json:"text,omitempty"`
+	List   []string `json:"list,omitempty"`
+	Number uint64   `json:"number,omitempty"`
+	Bytes  []byte   `json:"-"`
 }
 
 // The registry's value types, as Windows numbers them.

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ func notCollected(image *target.Target, join judge.Join) []finding.Finding {
 // out of a file that the profile lacks.
 func (m *machine) noteMissedSources() {
 	for _, edit := range m.Boot.Edits {
+		if m.copiesWithheld(edit) {
+			m.Boot.NotCollected.Add(edit.Path)
+		}
 		if edit.Needs == "" || edit.Applied && !script.IsComputed(edit.After) {
 			continue
 		}
@@ -48,4 +52,15 @@ func (m *machine) noteMissedSources() {
 			m.Boot.NotCollected.Add(edit.Needs)
 		}
 	}
+}
+
+// copiesWithheld reports whether a command puts a word that the profile withholds into a configuration.
+func (m *machine) copiesWithheld(edit script.Edit) bool {
+	count := strings.Count(edit.After, profile.Withheld)
+	if count == 0 || m.Boot.NotCollected == nil || !m.configures(edit.Path) && path.Ext(edit.Path) != ".toml" {
+		return false
+	}
+	var before []byte
+	m.Boot.NotCollected.Overlook(func() { before, _ = m.image.Target.Files.ReadFile(edit.Path) })
+	return count > strings.Count(string(before), profile.Withheld) && !strings.Contains(edit.Path, "certs.d")
 }

@@ -29,9 +29,9 @@ func TestAnyTextSurvivesQuotingAndAddsNoDirective(t *testing.T) {
 	root := t.TempDir()
 	for range 500 {
 		args := []string{
-			testkit.AwkwardText(random),
-			testkit.AwkwardText(random) + "\nExecStartPre=/bin/evil",
-			testkit.AwkwardText(random),
+			testkit.HardToQuote(random),
+			testkit.HardToQuote(random) + "\nExecStartPre=/bin/evil",
+			testkit.HardToQuote(random),
 		}
 		service, environment := loadText(t, root, "[Service]\nEnvironment="+QuoteSetting("X="+JoinVariable(args))+
 			"\nExecStart=/bin/k "+QuoteArgument(args[0])+" "+QuoteArgument(args[1])+" "+QuoteArgument(args[2])+" $X\n")

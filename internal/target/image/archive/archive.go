@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -186,7 +185,7 @@ func (a *Archive) ReadDir(name string) ([]tree.Entry, error) {
 		return nil, err
 	}
 	var entries []tree.Entry
-	for _, child := range slices.Sorted(slices.Values(found.names)) {
+	for _, child := range found.names {
 		entries = append(entries, tree.Entry{Name: child, Type: a.members[path.Join(name, child)].info.Mode.Type()})
 	}
 	return entries, nil

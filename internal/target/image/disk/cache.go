@@ -34,14 +34,19 @@ func newCache(below layer, progress func(bytes int64)) *cache {
 }
 
 func (c *cache) ReadAt(buffer []byte, offset int64) (int, error) {
+	return readBlocks(buffer, offset, c.chunkSize, c.chunk)
+}
+
+// readBlocks fills a buffer from content that is read in whole blocks, by their numbers.
+func readBlocks(buffer []byte, offset, blockSize int64, read func(number int64) ([]byte, error)) (int, error) {
 	done := 0
 	for done < len(buffer) {
 		at := offset + int64(done)
-		chunk, err := c.chunk(at / c.chunkSize)
+		block, err := read(at / blockSize)
 		if err != nil {
 			return done, err
 		}
-		done += copy(buffer[done:], chunk[at%c.chunkSize:])
+		done += copy(buffer[done:], block[at%blockSize:])
 	}
 	return done, nil
 }

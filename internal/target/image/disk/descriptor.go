@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/scatter"
 )
 
 // maxDescriptorSize is QEMU's own limit.
@@ -75,14 +75,16 @@ func (d *Disk) openDescriptor(file File) (layer, error) {
 	if err != nil {
 		return layer{}, err
 	}
-	var whole joined
+	whole := &scatter.Content{}
 	var size int64
 	for _, listed := range extents {
-		content, err := d.openExtent(file, listed)
-		if err != nil {
-			return layer{}, err
+		if listed.kind != "ZERO" {
+			content, err := d.openExtent(file, listed)
+			if err != nil {
+				return layer{}, err
+			}
+			whole.Add(size, listed.size, content, 0)
 		}
-		whole = append(whole, piece{content, size, size + listed.size})
 		size += listed.size
 	}
 	if size <= 0 {
@@ -92,9 +94,6 @@ func (d *Disk) openDescriptor(file File) (layer, error) {
 }
 
 func (d *Disk) openExtent(descriptor File, listed extent) (io.ReaderAt, error) {
-	if listed.kind == "ZERO" {
-		return blank{}, nil
-	}
 	if listed.kind != "FLAT" && listed.kind != "VMFS" && listed.kind != "SPARSE" {
 		return nil, format.Refusal{What: "a VMDK extent of the type " + listed.kind, WayForward: format.Convert}
 	}
@@ -114,34 +113,4 @@ func (d *Disk) openExtent(descriptor File, listed extent) (io.ReaderAt, error) {
 		return nil, fmt.Errorf("%q has %d of its %d bytes", listed.file, content.size, listed.offset+listed.size)
 	}
 	return io.NewSectionReader(content, listed.offset, listed.size), nil
-}
-
-// joined is a disk that is made of pieces, one after another.
-type joined []piece
-
-type piece struct {
-	content    io.ReaderAt
-	start, end int64
-}
-
-// ReadAt is for reads within the disk.
-func (j joined) ReadAt(buffer []byte, offset int64) (int, error) {
-	done := 0
-	for done < len(buffer) {
-		at := offset + int64(done)
-		holder := j[sort.Search(len(j), func(i int) bool { return j[i].end > at })]
-		part := buffer[done:][:min(int64(len(buffer)-done), holder.end-at)]
-		if count, err := holder.content.ReadAt(part, at-holder.start); count < len(part) {
-			return done, err
-		}
-		done += len(part)
-	}
-	return done, nil
-}
-
-type blank struct{}
-
-func (blank) ReadAt(buffer []byte, _ int64) (int, error) {
-	clear(buffer)
-	return len(buffer), nil
 }

@@ -116,7 +116,7 @@ func (v *sparseVMDK) layer() layer {
 
 // checkIsWhole requires that the grain which is stored last lies within the file, whether or not a check reads it.
 func (v *sparseVMDK) checkIsWhole() error {
-	var lastGrain uint64
+	var lastGrain int64
 	var lastSector uint32
 	sectors := make([]uint32, v.header.GrainsPerTable)
 	for number, table := range v.directory {
@@ -129,7 +129,7 @@ func (v *sparseVMDK) checkIsWhole() error {
 		for i, sector := range sectors {
 			if sector > lastSector {
 				lastSector = sector
-				lastGrain = uint64(number*len(sectors) + i)
+				lastGrain = int64(number*len(sectors) + i)
 			}
 		}
 	}
@@ -144,26 +144,16 @@ func (v *sparseVMDK) isBlank(sector uint32) bool {
 
 // ReadAt is for reads within the disk.
 func (v *sparseVMDK) ReadAt(buffer []byte, offset int64) (int, error) {
-	grainSize := v.header.GrainSize * sectorSize
-	done := 0
-	for done < len(buffer) {
-		at := uint64(offset) + uint64(done)
-		grain, err := v.readGrain(at / grainSize)
-		if err != nil {
-			return done, err
-		}
-		done += copy(buffer[done:], grain[at%grainSize:])
-	}
-	return done, nil
+	return readBlocks(buffer, offset, int64(v.header.GrainSize)*sectorSize, v.readGrain)
 }
 
-func (v *sparseVMDK) readGrain(number uint64) ([]byte, error) {
-	position := number * v.header.GrainSize
+func (v *sparseVMDK) readGrain(number int64) ([]byte, error) {
+	position := uint64(number) * v.header.GrainSize
 	if position >= v.header.Capacity {
 		return nil, errors.New("a table lists a grain past the end of the disk")
 	}
 	grain := make([]byte, min(v.header.GrainSize, v.header.Capacity-position)*sectorSize)
-	sector, err := v.findGrain(number)
+	sector, err := v.findGrain(uint64(number))
 	if err != nil || v.isBlank(sector) {
 		return grain, err
 	}

@@ -3,6 +3,7 @@ package format
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 )
 
@@ -31,19 +32,28 @@ const (
 
 // The ways forward that several refusals share.
 const (
-	Convert   = "convert it with qemu-img convert -O qcow2 IMAGE disk.qcow2, and verify that"
-	MountIt   = "mount it read-only, as with guestmount --ro -i -a IMAGE FOLDER, and set root to that folder"
-	Unlock    = "unlock and mount it read-only, and set root to that folder; or verify the booted guest"
-	WhatWorks = "root takes a folder, a tar file, an OVA, or a raw, fixed VHD, qcow2 or VMDK disk with ext4, XFS or NTFS"
+	Convert     = "convert it with qemu-img convert -O qcow2 IMAGE disk.qcow2, and verify that"
+	MountIt     = "mount it read-only, as with guestmount --ro -i -a IMAGE FOLDER, and set root to that folder"
+	Unlock      = "unlock and mount it read-only, and set root to that folder; or verify the booted guest"
+	AskTheGuest = "boot it, and run verify in the guest"
+	WhatWorks   = "root takes a folder, a tar file, an OVA, or a raw, fixed VHD, qcow2 or VMDK disk with ext4, XFS or NTFS"
 )
 
 // Refusal is the error for something that is whole, but that we do not read.
 type Refusal struct {
 	What       string
 	WayForward string
+	// MountPoint is set if a whole file system is refused.
+	MountPoint string
 }
 
 func (r Refusal) Error() string { return "cannot read " + r.What + "; " + r.WayForward }
+
+// Damaged is the error for an image that is not as its maker wrote it.
+func Damaged(name string, cause error) error {
+	return fmt.Errorf("root: %s is damaged or cut short: %w; compare its checksum with the original's, or build it again",
+		name, cause)
+}
 
 // The first signature that matches wins, so those that a boot sector can imitate come last.
 var signatures = []struct {
@@ -79,7 +89,7 @@ var signatures = []struct {
 	{"software RAID", 4096, "\xfc\x4e\x2b\xa9", MountIt},
 	{XFS, 0, "XFSB", ""},
 	{NTFS, 3, "NTFS    ", ""},
-	{"ReFS", 3, "ReFS\x00", "verify the booted guest"},
+	{"ReFS", 3, "ReFS\x00", AskTheGuest},
 	{"SquashFS", 0, "hsqs", "unpack it with unsquashfs, and set root to that folder"},
 	{FAT, 54, "FAT1", MountIt},
 	{FAT, 82, "FAT32", MountIt},
@@ -126,8 +136,8 @@ func (f Format) MayHoldSystem() bool { return f != Unknown && f != ISO }
 func (f Format) Refusal() Refusal {
 	for _, signature := range signatures {
 		if signature.format == f && signature.wayForward != "" {
-			return Refusal{string(f), signature.wayForward}
+			return Refusal{What: string(f), WayForward: signature.wayForward}
 		}
 	}
-	return Refusal{string(f), WhatWorks}
+	return Refusal{What: string(f), WayForward: WhatWorks}
 }

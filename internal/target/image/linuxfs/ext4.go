@@ -11,7 +11,7 @@ import (
 	"github.com/masahiro331/go-ext4-filesystem/ext4"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/scatter"
 )
 
 const (
@@ -60,14 +60,7 @@ func Ext4(partition *io.SectionReader) (Volume, error) {
 	if err != nil {
 		return volume, err
 	}
-	root, err := library.ReadDirInfo("/")
-	if err != nil {
-		return volume, err
-	}
-	if !root.IsDir() {
-		return volume, errors.New("the root of its ext4 file system is not a folder")
-	}
-	volume.Files, err = newSource(&ext4Reader{library, &super, partition, inodes}, root)
+	volume.Files, err = newSource(library, &ext4Reader{library, &super, partition, inodes})
 	return volume, err
 }
 
@@ -116,17 +109,6 @@ func (r *ext4Reader) inodeOf(info fs.FileInfo) (*ext4Inode, error) {
 	return inode, nil
 }
 
-func (r *ext4Reader) list(folder string, info fs.FileInfo) ([]fs.DirEntry, error) {
-	inode, err := r.inodeOf(info)
-	if err == nil {
-		err = r.checkFolder(inode)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return r.library.ReadDir(folder)
-}
-
 // link does not use the library's ReadLink, which rewrites a link by the rules of this machine's paths.
 func (r *ext4Reader) link(info fs.FileInfo) (string, error) {
 	inode, err := r.inodeOf(info)
@@ -144,20 +126,19 @@ func (r *ext4Reader) link(info fs.FileInfo) (string, error) {
 	return string(link), err
 }
 
-func (r *ext4Reader) open(_ string, info fs.FileInfo) (tree.File, error) {
+func (r *ext4Reader) content(info fs.FileInfo) (*io.SectionReader, error) {
 	inode, err := r.inodeOf(info)
 	if err != nil {
 		return nil, err
 	}
-	content, err := r.contentOf(inode)
-	return tree.FileOf(content), err
+	return r.contentOf(inode)
 }
 
 // contentOf reads the blocks that the library finds for a file. Its own files have
 // no ReadAt, and give zeros for an extent of the greatest length.
 func (r *ext4Reader) contentOf(inode *ext4Inode) (*io.SectionReader, error) {
 	blockSize := r.super.GetBlockSize()
-	file := &scattered{partition: r.partition}
+	file := &scatter.Content{}
 	if inode.UsesExtents() {
 		const longestExtent = 1 << 15 // A greater length marks blocks that have not been written.
 		extents, err := r.library.Extents(&inode.Inode)
@@ -167,7 +148,7 @@ func (r *ext4Reader) contentOf(inode *ext4Inode) (*io.SectionReader, error) {
 		for _, extent := range extents {
 			if extent.Len <= longestExtent {
 				block := int64(extent.StartHi)<<32 | int64(extent.StartLo)
-				file.add(int64(extent.Block)*blockSize, block*blockSize, int64(extent.Len)*blockSize)
+				file.Add(int64(extent.Block)*blockSize, int64(extent.Len)*blockSize, r.partition, block*blockSize)
 			}
 		}
 	} else {
@@ -177,7 +158,7 @@ func (r *ext4Reader) contentOf(inode *ext4Inode) (*io.SectionReader, error) {
 		}
 		for i, block := range blocks {
 			if block != 0 {
-				file.add(int64(i)*blockSize, int64(block)*blockSize, blockSize)
+				file.Add(int64(i)*blockSize, blockSize, r.partition, int64(block)*blockSize)
 			}
 		}
 	}

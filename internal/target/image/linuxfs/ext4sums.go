@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"io/fs"
 
 	"github.com/masahiro331/go-ext4-filesystem/ext4"
 )
@@ -44,8 +45,12 @@ func (r *ext4Reader) hasValidChecksum(inode *ext4Inode) bool {
 
 // checkFolder looks for damage in a folder's blocks. The library ends a listing at a damaged
 // entry without a word, so a drop-in that breaks the service would seem not to be there.
-func (r *ext4Reader) checkFolder(inode *ext4Inode) error {
+func (r *ext4Reader) checkFolder(info fs.FileInfo) error {
 	const tailSize, maxFolderSize = 12, 256 << 20
+	inode, err := r.inodeOf(info)
+	if err != nil {
+		return err
+	}
 	content, err := r.contentOf(inode)
 	if err != nil {
 		return err

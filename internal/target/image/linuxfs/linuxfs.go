@@ -4,11 +4,11 @@ package linuxfs
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/google/uuid"
@@ -56,23 +56,37 @@ func checkFeatures(kind format.Format, present, readable uint32, named []feature
 	return format.Refusal{What: fmt.Sprintf("%s with the feature %s", kind, name), WayForward: format.MountIt}
 }
 
-// reader is what differs between the libraries. It is asked only about files that a listing has shown.
+// library is what both libraries do alike.
+type library interface {
+	ReadDir(folder string) ([]fs.DirEntry, error)
+	ReadDirInfo(folder string) (fs.FileInfo, error)
+}
+
+// reader does what a library lacks. It is asked only about files that a listing has shown.
 type reader interface {
-	list(folder string, info fs.FileInfo) ([]fs.DirEntry, error)
+	checkFolder(info fs.FileInfo) error
 	link(info fs.FileInfo) (string, error)
-	open(name string, info fs.FileInfo) (tree.File, error)
+	content(info fs.FileInfo) (*io.SectionReader, error)
 }
 
 // source finds each file in the listing of its folder, and lists a folder once. Only the lack of a name in
 // a listing means that a file is absent: the libraries also say "does not exist" for some kinds of damage.
 type source struct {
+	library  library
 	reader   reader
 	root     fs.FileInfo
 	listings map[string]map[string]fs.FileInfo
 }
 
-func newSource(reader reader, root fs.FileInfo) (tree.Source, error) {
-	s := &source{reader, root, map[string]map[string]fs.FileInfo{}}
+func newSource(library library, reader reader) (tree.Source, error) {
+	root, err := library.ReadDirInfo("/")
+	if err != nil {
+		return nil, err
+	}
+	if !root.IsDir() {
+		return nil, errors.New("the root of its file system is not a folder")
+	}
+	s := &source{library, reader, root, map[string]map[string]fs.FileInfo{}}
 	if _, err := s.listing("/"); err != nil {
 		return nil, err
 	}
@@ -100,8 +114,8 @@ func (s *source) Open(name string) (tree.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.reader.open(name, found)
-	return file, failure(name, err)
+	content, err := s.reader.content(found)
+	return tree.FileOf(content), failure(name, err)
 }
 
 func (s *source) ReadDir(name string) ([]tree.Entry, error) {
@@ -110,7 +124,6 @@ func (s *source) ReadDir(name string) ([]tree.Entry, error) {
 	for name, info := range listing {
 		entries = append(entries, tree.Entry{Name: name, Type: info.Mode().Type()})
 	}
-	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, err
 }
 
@@ -144,7 +157,10 @@ func (s *source) listing(folder string) (map[string]fs.FileInfo, error) {
 	if !info.IsDir() {
 		return nil, &fs.PathError{Op: "lstat", Path: folder, Err: syscall.ENOTDIR}
 	}
-	entries, err := s.reader.list(folder, info)
+	if err := s.reader.checkFolder(info); err != nil {
+		return nil, failure(folder, err)
+	}
+	entries, err := s.library.ReadDir(folder)
 	if err != nil {
 		return nil, failure(folder, err)
 	}

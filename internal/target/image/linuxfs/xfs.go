@@ -6,12 +6,11 @@ import (
 	"io"
 	"io/fs"
 	"reflect"
-	"strings"
 
 	"github.com/masahiro331/go-xfs-filesystem/xfs"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/scatter"
 )
 
 // These are file types in folders, sparse inodes, a changed UUID, times after 2038 and wide counts of extents; and
@@ -45,14 +44,7 @@ func XFS(partition *io.SectionReader) (Volume, error) {
 	if err != nil {
 		return volume, err
 	}
-	root, err := library.ReadDirInfo("/")
-	if err != nil {
-		return volume, err
-	}
-	if !root.IsDir() {
-		return volume, errors.New("the root of its XFS file system is not a folder")
-	}
-	volume.Files, err = newSource(&xfsReader{library, &super, partition}, root)
+	volume.Files, err = newSource(library, &xfsReader{&super, partition})
 	return volume, err
 }
 
@@ -90,7 +82,6 @@ func (n narrowCounts) ReadAt(buffer []byte, offset int64) (int, error) {
 }
 
 type xfsReader struct {
-	library   *xfs.FileSystem
 	super     *xfs.SuperBlock
 	partition *io.SectionReader
 }
@@ -109,11 +100,9 @@ func (r *xfsReader) offsetOf(inode reflect.Value) int64 {
 	return int64(r.super.InodeAbsOffset(inode.FieldByName("inodeCore").FieldByName("Ino").Uint()))
 }
 
-func (r *xfsReader) list(folder string, info fs.FileInfo) ([]fs.DirEntry, error) {
-	if _, err := r.inodeOf(info); err != nil {
-		return nil, err
-	}
-	return r.library.ReadDir(folder)
+func (r *xfsReader) checkFolder(info fs.FileInfo) error {
+	_, err := r.inodeOf(info)
+	return err
 }
 
 func (r *xfsReader) link(info fs.FileInfo) (string, error) {
@@ -147,39 +136,27 @@ func (r *xfsReader) linkInBlock(inodeAt, size int64) (string, error) {
 	return string(link), err
 }
 
-func (r *xfsReader) open(name string, info fs.FileInfo) (tree.File, error) {
-	if _, err := r.inodeOf(info); err != nil {
+// content reads the blocks that the library has found for a file. Its own files have no ReadAt.
+func (r *xfsReader) content(info fs.FileInfo) (*io.SectionReader, error) {
+	inode, err := r.inodeOf(info)
+	if err != nil {
 		return nil, err
 	}
-	stream := &rewinding{open: func() (io.Reader, error) {
-		file, err := r.library.Open(strings.TrimPrefix(name, "/"))
-		return file, failure(name, err)
-	}}
-	return tree.FileOf(io.NewSectionReader(stream, 0, info.Size())), nil
-}
-
-// rewinding gives ReadAt to a file that can only be read in order. To go back, it opens the file again.
-type rewinding struct {
-	open     func() (io.Reader, error)
-	stream   io.Reader
-	position int64
-}
-
-func (r *rewinding) ReadAt(buffer []byte, offset int64) (int, error) {
-	if r.stream == nil || offset < r.position {
-		stream, err := r.open()
-		if err != nil {
-			return 0, err
+	layout := inode.FieldByName("regularExtent")
+	if layout.IsNil() {
+		layout = inode.FieldByName("regularBtree")
+	}
+	if layout.IsNil() {
+		return nil, errors.New("its inode lists no blocks")
+	}
+	blockSize := int64(r.super.BlockSize)
+	file := &scatter.Content{}
+	for _, record := range layout.Elem().FieldByName("bmbtRecs").Seq2() {
+		extent := xfs.BmbtRec{L0: record.FieldByName("L0").Uint(), L1: record.FieldByName("L1").Uint()}.Unpack()
+		if isWritten := extent.State == 0; isWritten {
+			storedAt := r.super.BlockToPhysicalOffset(extent.StartBlock) * blockSize
+			file.Add(int64(extent.StartOff)*blockSize, int64(extent.BlockCount)*blockSize, r.partition, storedAt)
 		}
-		r.stream = stream
-		r.position = 0
 	}
-	skipped, err := io.CopyN(io.Discard, r.stream, offset-r.position)
-	r.position += skipped
-	if err != nil {
-		return 0, err
-	}
-	count, err := io.ReadFull(r.stream, buffer)
-	r.position += int64(count)
-	return count, err
+	return io.NewSectionReader(file, 0, info.Size()), nil
 }

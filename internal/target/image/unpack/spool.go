@@ -6,9 +6,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"sort"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/scatter"
 )
 
 // blockSize is that of the usual file systems, whose unused blocks hold zeros.
@@ -29,14 +29,16 @@ func (s *Spool) Keep(content io.Reader) (*io.SectionReader, error) {
 	if err := s.create(); err != nil {
 		return nil, noRoom(err)
 	}
-	kept := &sparse{file: s.file}
+	kept := &scatter.Content{}
+	var size int64
 	for {
 		count, readErr := fill(s.buffer, content)
-		if err := s.add(kept, s.buffer[:count]); err != nil {
+		if err := s.add(kept, size, s.buffer[:count]); err != nil {
 			return nil, noRoom(err)
 		}
+		size += int64(count)
 		if errors.Is(readErr, io.EOF) {
-			return io.NewSectionReader(kept, 0, kept.size), nil
+			return io.NewSectionReader(kept, 0, size), nil
 		}
 		if readErr != nil {
 			return nil, readErr
@@ -68,14 +70,14 @@ func (s *Spool) create() (err error) {
 }
 
 // add appends the blocks that hold data to the file. It gathers them at the start of content, to write them at once.
-func (s *Spool) add(kept *sparse, content []byte) error {
+func (s *Spool) add(kept *scatter.Content, start int64, content []byte) error {
 	data := content[:0]
 	for block := range slices.Chunk(content, blockSize) {
 		if !bytes.Equal(block, zeros[:len(block)]) {
-			kept.note(run{start: kept.size, size: int64(len(block)), storedAt: s.size + int64(len(data))})
+			kept.Add(start, int64(len(block)), s.file, s.size+int64(len(data)))
 			data = append(data, block...)
 		}
-		kept.size += int64(len(block))
+		start += int64(len(block))
 	}
 	_, err := s.file.WriteAt(data, s.size)
 	s.size += int64(len(data))
@@ -96,40 +98,4 @@ func (s *Spool) Close() error {
 	}
 	defer os.Remove(s.file.Name())
 	return s.file.Close()
-}
-
-// sparse is one stream in a spool. What lies between its runs is zeros.
-type sparse struct {
-	file *os.File
-	size int64
-	runs []run
-}
-
-// run is a stretch of a stream that holds data.
-type run struct{ start, size, storedAt int64 }
-
-func (r run) end() int64 { return r.start + r.size }
-
-func (s *sparse) note(added run) {
-	if last := len(s.runs) - 1; last >= 0 && s.runs[last].end() == added.start {
-		s.runs[last].size += added.size
-		return
-	}
-	s.runs = append(s.runs, added)
-}
-
-func (s *sparse) ReadAt(buffer []byte, offset int64) (int, error) {
-	clear(buffer)
-	end := offset + int64(len(buffer))
-	first := sort.Search(len(s.runs), func(i int) bool { return s.runs[i].end() > offset })
-	for _, r := range s.runs[first:] {
-		if r.start >= end {
-			break
-		}
-		from, to := max(r.start, offset), min(r.end(), end)
-		if _, err := s.file.ReadAt(buffer[from-offset:to-offset], r.storedAt+from-r.start); err != nil {
-			return 0, err
-		}
-	}
-	return len(buffer), nil
 }

@@ -1,59 +1,51 @@
-// Package watch reports the reads of an image that fail. Many checks take an error for the absence of a file,
+// Package watch notes the reads of an image that fail. Many checks take an error for the absence of a file,
 // so the engine must hear of it in another way.
 package watch
 
 import (
-	"io"
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
-// Source is Files, and tells OnFailure of every error but a file's absence or its end.
-type Source struct {
-	Files     tree.Source
-	OnFailure func(name string, err error)
+// Image is target.Image for a target that notes whatever goes wrong while its files are read.
+func Image(system target.OS, files tree.Source, path string) *target.Writable {
+	var w *target.Writable
+	watched := tree.Watch(files, func(_ tree.Request, name string, err error) { Note(w.Target, name, err) })
+	w = target.Image(system, watched, path)
+	return w
 }
 
-func (s Source) report(name string, err error) error {
-	if err != nil && err != io.EOF && !tree.IsAbsent(err) { //nolint:errorlint // A wrapped EOF is a read that failed.
-		s.OnFailure(name, err)
+// Note adds to a target's BlindSpots if a part may be whole but cannot be read. Any other failure is its Damage.
+func Note(t *target.Target, name string, err error) {
+	if err == nil || tree.IsAbsent(err) {
+		return
 	}
-	return err
-}
-
-// Lstat implements tree.Source.
-func (s Source) Lstat(name string) (tree.Info, error) {
-	info, err := s.Files.Lstat(name)
-	return info, s.report(name, err)
-}
-
-// ReadDir implements tree.Source.
-func (s Source) ReadDir(name string) ([]tree.Entry, error) {
-	entries, err := s.Files.ReadDir(name)
-	return entries, s.report(name, err)
-}
-
-// Open implements tree.Source.
-func (s Source) Open(name string) (tree.File, error) {
-	opened, err := s.Files.Open(name)
-	if err != nil {
-		return nil, s.report(name, err)
+	refusal, isRefused := errors.AsType[format.Refusal](err)
+	if errors.Is(err, fs.ErrPermission) {
+		refusal = format.Refusal{
+			What:       "what this user may not",
+			WayForward: "mount the drive so that you may read it, or set root to the disk image",
+		}
+	} else if !isRefused {
+		t.Damage = cmp.Or(t.Damage, format.Damaged(t.Root, err))
+		return
 	}
-	return file{opened, name, s}, nil
-}
-
-type file struct {
-	tree.File
-	name   string
-	source Source
-}
-
-func (f file) Read(buffer []byte) (int, error) {
-	count, err := f.File.Read(buffer)
-	return count, f.source.report(f.name, err)
-}
-
-func (f file) ReadAt(buffer []byte, offset int64) (int, error) {
-	count, err := f.File.ReadAt(buffer, offset)
-	return count, f.source.report(f.name, err)
+	spot := target.BlindSpot{
+		File:       cmp.Or(refusal.MountPoint, name),
+		Reason:     "The checks need this, and kubeletsvc cannot read " + refusal.What + ".",
+		Fix:        "To verify this image, " + refusal.WayForward + ".",
+		Unreadable: true,
+	}
+	isSame := func(known target.BlindSpot) bool {
+		return known.Reason == spot.Reason && tree.SameName(known.File, spot.File)
+	}
+	if !slices.ContainsFunc(t.BlindSpots, isSame) {
+		t.BlindSpots = append(t.BlindSpots, spot)
+	}
 }

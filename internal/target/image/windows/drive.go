@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -17,9 +18,10 @@ var style = tree.Style{Drive: "C:"}
 // maxLinks is how many links Windows follows in one path.
 const maxLinks = 63
 
-const verifyBootedFix = "Verify the booted guest instead."
-
-var errOtherDrive = unreadable{"it is not on the system drive, which is all that the image shows", verifyBootedFix}
+var (
+	errOtherDrive = format.Refusal{What: "what is not on the system drive", WayForward: format.AskTheGuest}
+	errLoop       = format.Refusal{What: "a file whose links form a loop", WayForward: "remove the loop"}
+)
 
 // drive is a Source that takes Windows paths. It finds them among the files below as Windows would:
 // without regard to case, and through every link, the last one included.
@@ -72,14 +74,10 @@ func failed(operation, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &fs.PathError{Op: operation, Path: name, Err: withoutPath(err)}
-}
-
-func withoutPath(err error) error {
 	if inner, hasPath := errors.AsType[*fs.PathError](err); hasPath {
-		return inner.Err
+		err = inner.Err
 	}
-	return err
+	return &fs.PathError{Op: operation, Path: name, Err: err}
 }
 
 // find returns the path that the files below have for a Windows path, and what is there.
@@ -109,7 +107,7 @@ func (d *drive) find(name string) (string, tree.Info, error) {
 		}
 		links++
 		if links > maxLinks {
-			return "", tree.Info{}, unreadable{"its links form a loop", "Remove the loop."}
+			return "", tree.Info{}, errLoop
 		}
 		leadsTo, err := d.destination(info.Link)
 		if err != nil {
@@ -158,9 +156,7 @@ func (d *drive) child(folder, name string) (string, tree.Info, error) {
 func (d *drive) destination(link string) (string, error) {
 	// ntfs-3g shows this in place of a file that it has no plugin for.
 	if strings.HasPrefix(link, "unsupported reparse") {
-		return "", unreadable{
-			"the driver that mounted the drive cannot read this kind of file, as with CompactOS", uncompactFix,
-		}
+		return "", format.Refusal{What: "a file that the mounted drive does not show, as with CompactOS", WayForward: uncompact}
 	}
 	// ntfs-3g leaves the drive letter in a link whose destination it did not find.
 	if _, original, isUnresolved := strings.Cut(link, ".NTFS-3G/"); isUnresolved {
@@ -177,9 +173,9 @@ func (d *drive) destination(link string) (string, error) {
 	// This is either a path from the top of the drive, or one through a mount point that has since moved.
 	top, _, _ := strings.Cut(link[1:], "/")
 	if _, _, err := d.child("/", top); tree.IsAbsent(err) {
-		return "", unreadable{
-			"a link leads to " + link + ", which is outside the drive",
-			"Set root to the folder where the drive is mounted, or to the disk image itself.",
+		return "", format.Refusal{
+			What:       "a link to " + link + ", which is outside the drive",
+			WayForward: "set root to the folder where the drive is mounted, or to the disk image itself",
 		}
 	}
 	return link, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -60,10 +61,10 @@ func TestPathsAreFoundAsOnWindows(t *testing.T) {
 		`C:\links\compact`:               "CompactOS",
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := watch.Source{Files: newDrive(tree.Folder(root), root)}
-			failures := 0
-			d.OnFailure = func(string, error) { failures++ }
-			content, err := tree.FromSource(style, d).ReadFile(name)
+			image := watch.Image(target.Windows, newDrive(tree.Folder(root), root), root)
+			content, err := image.Files.ReadFile(name)
+			require.NoError(t, image.Damage)
+			failures := len(image.BlindSpots)
 			switch want {
 			case found:
 				require.NoError(t, err)

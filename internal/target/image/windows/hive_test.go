@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"www.velocidex.com/golang/regparser"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -70,7 +71,7 @@ func openRegistry(content []byte) (*registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newRegistry(h)
+	return newRegistry(h, &target.Target{})
 }
 
 func TestServicesComeFromTheDefaultControlSet(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	ntfs "www.velocidex.com/golang/go-ntfs/parser"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -35,7 +36,7 @@ const (
 	isFolder        = 0x10000000
 )
 
-const uncompactFix = "In the image's build run compact /u /exe on this file, or verify the booted guest."
+const uncompact = "run compact /u /exe on this file in its build, or verify the booted guest"
 
 // volume is the Source for an NTFS file system. Names match without regard to case, and short names match too.
 type volume struct {
@@ -114,7 +115,7 @@ func (v *volume) Open(name string) (opened tree.File, err error) {
 		// The file's own data is then a hole of the right size, which must not pass for its content.
 		return nil, point.whyUnreadable()
 	case file.standard.Flags().Value&isEncrypted != 0:
-		return nil, unreadable{"it is encrypted with EFS", "In the image's build run cipher /d on this file."}
+		return nil, format.Refusal{What: "what is encrypted with EFS", WayForward: "run cipher /d on this file in its build"}
 	}
 	data, err := v.stream(file, ntfs.ATTR_TYPE_DATA, "")
 	if err != nil {
@@ -138,7 +139,6 @@ func (v *volume) ReadDir(name string) (entries []tree.Entry, err error) {
 			entries = append(entries, tree.Entry{Name: entry.name, Type: entry.kind})
 		}
 	}
-	slices.SortFunc(entries, func(a, b tree.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }
 
@@ -254,7 +254,7 @@ func (v *volume) stream(file record, kind uint64, name string) (*io.SectionReade
 	// The library drops the pieces of a file that it cannot place, and the rest moves up. The end is then missing.
 	_, err = content.ReadAt(make([]byte, 1), int64(first.Initialized_size()-1))
 	if err != nil && isCompressed {
-		return nil, unreadable{"NTFS has compressed it in a way that we cannot undo", uncompactFix}
+		return nil, format.Refusal{What: "this kind of NTFS compression", WayForward: uncompact}
 	}
 	if err != nil {
 		return nil, damagedVolume("the end of record %d is missing", file.number)

@@ -66,7 +66,7 @@ func TestAVolumeThatWindowsWrote(t *testing.T) {
 	assert.Empty(t, source.(*volume).blindSpots)
 	assert.False(t, IsSystemDrive(source))
 
-	entries, err := source.ReadDir("/")
+	entries, err := tree.FromSource(tree.Style{}, source).ReadDir("/")
 	require.NoError(t, err)
 	assert.Equal(t, []tree.Entry{
 		{Name: "$RECYCLE.BIN", Type: fs.ModeDir}, {Name: "Folder A", Type: fs.ModeDir},
@@ -197,7 +197,7 @@ func TestReparsePoints(t *testing.T) {
 
 // readEverything reads the start of each file, down to a depth, and returns the first error.
 func readEverything(source tree.Source, folder string, depth int) error {
-	entries, err := source.ReadDir(folder)
+	entries, err := tree.FromSource(tree.Style{}, source).ReadDir(folder)
 	if err != nil || depth == 0 {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/winsys"
 )
 
@@ -17,11 +19,12 @@ type registry struct {
 	// controlSet is the key that CurrentControlSet will stand for at the next boot, such as ControlSet001.
 	controlSet string
 	// keys remembers what was read, because a service is resolved many times.
-	keys      map[string]winsys.Values
-	onFailure func(name string, err error)
+	keys map[string]winsys.Values
+	// image hears of each failure, because a check may pass over it.
+	image *target.Target
 }
 
-func newRegistry(system *hive) (*registry, error) {
+func newRegistry(system *hive, image *target.Target) (*registry, error) {
 	controlSet, err := defaultControlSet(system)
 	if err != nil && system.isDirty {
 		return nil, fmt.Errorf("%s is dirty, and cannot be read without its logs. %s", hivePath, shutDownFix)
@@ -29,7 +32,7 @@ func newRegistry(system *hive) (*registry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", hivePath, err)
 	}
-	return &registry{system, controlSet, map[string]winsys.Values{}, func(string, error) {}}, nil
+	return &registry{system, controlSet, map[string]winsys.Values{}, image}, nil
 }
 
 func defaultControlSet(system *hive) (string, error) {
@@ -57,8 +60,9 @@ func (r *registry) Values(key string) (winsys.Values, error) {
 	if !isKnown {
 		var err error
 		if values, err = r.system.values(path); err != nil {
-			r.onFailure(hivePath, err)
-			return nil, fmt.Errorf("%s: %w", hivePath, err)
+			err = fmt.Errorf("%s: %w", hivePath, err)
+			watch.Note(r.image, hivePath, err)
+			return nil, err
 		}
 		r.keys[path] = values
 	}

@@ -3,6 +3,8 @@ package windows
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 )
 
 // The kinds of reparse point, as [MS-FSCC] 2.1.2 numbers them.
@@ -20,9 +22,10 @@ type reparsePoint struct {
 
 func (p reparsePoint) whyUnreadable() error {
 	if p.tag == compactOSTag {
-		return unreadable{"it is compressed by CompactOS", uncompactFix}
+		return format.Refusal{What: "what is compressed by CompactOS", WayForward: uncompact}
 	}
-	return unreadable{fmt.Sprintf("only a Windows driver has its content (reparse tag %#x)", p.tag), verifyBootedFix}
+	what := fmt.Sprintf("content that only a Windows driver has (reparse tag %#x)", p.tag)
+	return format.Refusal{What: what, WayForward: format.AskTheGuest}
 }
 
 func (v *volume) reparsePoint(file record) (reparsePoint, error) {

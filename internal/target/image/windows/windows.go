@@ -5,16 +5,10 @@
 package windows
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/format"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/image/watch"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -41,14 +35,12 @@ func IsSystemDrive(source tree.Source) bool {
 //
 // A part that cannot be read adds to the target's BlindSpots, or sets its Damage, when something asks for it.
 func Open(source tree.Source, host string) (*target.Writable, error) {
-	// A failure to read the hive is returned, and need not be noted too.
-	files := &watch.Source{Files: newDrive(source, host), OnFailure: func(string, error) {}}
-	w := target.Image(target.Windows, files, host)
+	w := watch.Image(target.Windows, newDrive(source, host), host)
 	system, err := readHive(w.Files, hivePath)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := newRegistry(system)
+	settings, err := newRegistry(system, w.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +56,6 @@ func Open(source tree.Source, host string) (*target.Writable, error) {
 			Fix:    shutDownFix,
 		})
 	}
-	files.OnFailure = func(name string, err error) { noteFailure(w.Target, name, err) }
-	settings.onFailure = files.OnFailure
 	if isHibernated(w.Files) {
 		w.BlindSpots = append(w.BlindSpots, target.BlindSpot{
 			File:   hibernationPath,
@@ -99,39 +89,6 @@ func isHibernated(files *tree.Tree) bool {
 	// Windows keeps the file after it has resumed, and only changes this signature.
 	signature, _ := io.ReadAll(io.LimitReader(file, 4))
 	return strings.EqualFold(string(signature), "hibr")
-}
-
-// unreadable is the error for a part of a sound image that we have no means to read.
-type unreadable struct {
-	// why completes "It cannot be read:". fix is a whole sentence.
-	why, fix string
-}
-
-func (u unreadable) Error() string { return u.why }
-
-// noteFailure records a failed read in the target.
-func noteFailure(t *target.Target, name string, err error) {
-	cause, isUnreadable := errors.AsType[unreadable](err)
-	refusal, isRefused := errors.AsType[format.Refusal](err)
-	switch {
-	case isRefused:
-		cause = unreadable{"it is " + refusal.What, "To verify this image, " + refusal.WayForward + "."}
-	case errors.Is(err, fs.ErrPermission):
-		cause = unreadable{"this user may not read it", "Mount the drive so that you may, or set root to the disk image."}
-	case !isUnreadable:
-		t.Damage = cmp.Or(t.Damage, fmt.Errorf("%s: %w", name, withoutPath(err)))
-		return
-	}
-	isThisFile := func(known target.BlindSpot) bool { return strings.EqualFold(known.File, name) }
-	if slices.ContainsFunc(t.BlindSpots, isThisFile) {
-		return
-	}
-	t.BlindSpots = append(t.BlindSpots, target.BlindSpot{
-		File:       name,
-		Reason:     fmt.Sprintf("The checks need this, and it cannot be read: %s.", cause.why),
-		Fix:        cause.fix,
-		Unreadable: true,
-	})
 }
 
 // catchPanic turns a library's panic over damaged data into an error. It must be deferred.

@@ -229,7 +229,7 @@ func TestAHiveThatCannotBeReadIsNamed(t *testing.T) {
 	source := folderWith(t, testkit.Tree{storedHive: testkit.Link("system")})
 	require.True(t, IsSystemDrive(source))
 	_, err := Open(source, "image")
-	assert.ErrorContains(t, err, `config\SYSTEM: its links form a loop`)
+	assert.ErrorContains(t, err, `config\SYSTEM: cannot read a file whose links form a loop`)
 }
 
 func TestWhatIsNoSystemDrive(t *testing.T) {
