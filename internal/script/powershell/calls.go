@@ -151,7 +151,7 @@ func (r *reader) bindParameters(parameters []parameter, c call) {
 			v = r.evaluate(p.fallback)
 		}
 		for _, name := range p.types {
-			if !strings.Contains(name, "(") {
+			if name = strings.ReplaceAll(name, " ", ""); !strings.Contains(name, "(") {
 				r.declare(variable(p.name), name)
 			} else if name != "parameter(mandatory=$false)" && (!isGiven || name != "parameter(mandatory=$true)") {
 				r.cannotEvaluate("a parameter's attribute")

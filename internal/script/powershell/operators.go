@@ -21,7 +21,7 @@ const (
 func (r *reader) operate(operator string, left, right value) value {
 	result, isEvaluated := value(nil), false
 	switch operator {
-	case "-not":
+	case "!":
 		return boolean(truth(left).Not())
 	case "[":
 		return r.index(left, right)

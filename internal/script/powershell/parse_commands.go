@@ -7,7 +7,8 @@ import (
 
 var (
 	startOfExpression = token(``, `[$(@\['"{!,+-]|\d+($|[^A-Za-z\d])`)
-	assigner          = token(`[-+*/]?=|\+\+|--`, "")
+	assigner          = token(`[-+*/]?=`, "")
+	stepper           = token(`\+\+|--`, `[ \t]*($|[\n;)}#])`)
 	redirector        = token(`[1-6*]?>>?(?:&1)?`, "")
 	caller            = token(`&|\. `, "")
 	splat             = token(`@[\w:]+`, wordEnd)
@@ -27,9 +28,10 @@ func (p *parser) pipeline() node {
 	var line pipeline
 	if p.sees(startOfExpression) {
 		line.first = p.expression(true)
-		if operator := p.scan(assigner); operator == "++" || operator == "--" {
+		if operator := p.scan(stepper); operator != "" {
 			return assignment{line.first, 1, operator[:1]}
-		} else if operator != "" {
+		}
+		if operator := p.scan(assigner); operator != "" {
 			p.scan(blankLines)
 			return assignment{line.first, p.statement(), strings.TrimSuffix(operator, "=")}
 		}

@@ -69,7 +69,7 @@ func (p *parser) unary() node {
 	}
 	switch strings.ToLower(p.scan(unaryOperator)) {
 	case "!", "-not":
-		return binary{"-not", p.unary(), nil}
+		return binary{"!", p.unary(), nil}
 	case "-join":
 		return binary{"-join", p.unary(), ""}
 	}

@@ -104,6 +104,7 @@ func TestWhatIsOutsideTheSubsetIsUnknownWithItsLine(t *testing.T) {
 		`while (-not (Test-Path C:\ready)) { sleep 1 }`, `iex (Get-Date)`, `[IO.File]::Delete('C:\k\flags.env')`,
 		`Set-StrictMode -Version 2; $unset`, `Start-Process kubelet`, `#Requires -Modules Absent`,
 		`do { $i++ } until ($i -gt 3)`, `try { gsv x } catch [IO.IOException] { }`, `$a = 1 + 2 * 3`, `$a = --$b`,
+		`$a = 'b' -not 'c'`, `$a -- 1`, `[string] -eq $a = 1`,
 	} {
 		start := followScript(t, drive, "$before = 1\n"+line+"\nkubelet --v=2")
 		assert.NotEmpty(t, start.Unknown.Text, line)

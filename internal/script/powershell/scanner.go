@@ -167,7 +167,7 @@ func (p *parser) types() []string {
 }
 
 func (p *parser) typeName() string {
-	name := strings.ToLower(strings.ReplaceAll(p.scan(brackets), " ", ""))
+	name := strings.ToLower(p.scan(brackets))
 	return strings.TrimPrefix(name[1:len(name)-1], "system.")
 }
 

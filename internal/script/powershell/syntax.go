@@ -92,7 +92,7 @@ type (
 		to      string
 		operand node
 	}
-	// binary also stands for an index, with the operator "[", and for -not, which has only a left operand.
+	// binary also stands for an index, with the operator "[", and for "!", which has only a left operand.
 	binary struct {
 		operator    string
 		left, right node

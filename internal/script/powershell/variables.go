@@ -143,7 +143,7 @@ func (r *reader) assign(target node, v value) {
 			r.assign(item, r.cannotEvaluate("an assignment to several variables"))
 		}
 	case binary:
-		r.assign(member{target: target.left}, v)
+		r.assign(target.left, r.cannotEvaluate("an assignment to a part of an object"))
 	case member:
 		// A static property, such as the TLS version, is no variable.
 		if _, isStatic := target.target.(typeName); isStatic {
