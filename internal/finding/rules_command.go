@@ -105,4 +105,10 @@ var (
 			"A newer kubelet may have removed a flag or a feature gate, and then does not start. Use a newer " +
 			"kubeletsvc, or verify a booted guest, where kubelet itself is asked.",
 	})
+	UpgradeRemovesFlag = commandTopic.add(Rule{
+		Code: "upgrade-removes-flag", Level: Warning,
+		Title: "The new kubelet needs kubeadm upgrade first",
+		Doc: "kubeadm up to 1.34 writes `--pod-infra-container-image` on every node, and kubelet 1.35 refuses it. " +
+			"`kubeadm upgrade` takes it out of the flags file. Run that before you restart the node's new kubelet.",
+	})
 )

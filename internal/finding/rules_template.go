@@ -4,6 +4,71 @@ const templateTopic Topic = "Templates"
 
 // The rules about templates.
 var (
+	ScriptMissing = templateTopic.add(Rule{
+		Code: "script-missing", Level: Warning,
+		Title: "A command runs a script that is not there",
+		Doc: "Neither the image nor the template has the script, or it is not executable, so the command does " +
+			"nothing. Add the script to `files` with `permissions: \"0755\"`, or remove the command.",
+	})
+	FileHidden = templateTopic.add(Rule{
+		Code: "file-hidden", Level: Warning,
+		Title: "A mount hides a file of the template",
+		Doc: "The template's files are written before its `mounts` are mounted, so nothing sees a file that is below " +
+			"a mount point. Write it to another folder, and copy it in `preKubeadmCommands`.",
+	})
+	JinjaUnrendered = templateTopic.add(Rule{
+		Code: "jinja-unrendered", Level: Error,
+		Title: "Ignition does not fill in cloud-init's values",
+		Doc: "With `format: ignition`, a value such as `{{ ds.meta_data.hostname }}` stays as it is written. It is an " +
+			"error in the node's name, which kubeadm then refuses. Use a variable of the machine's metadata, and " +
+			"fill it in with `envsubst`.",
+	})
+	BootAgentMissing = templateTopic.add(Rule{
+		Code: "boot-agent-missing", Level: Warning,
+		Title: "The image has nothing that reads the template's format",
+		Doc: "A cloud-config needs cloud-init, or Cloudbase-Init on Windows, and `format: ignition` needs Ignition. " +
+			"Without it kubeadm never runs, unless the provider runs the commands itself. Change `format`, or add " +
+			"the agent to the image.",
+	})
+	TemplateMissing = templateTopic.add(Rule{
+		Code: "template-missing", Level: Warning,
+		Title: "An object names a template or a class that is not in the input",
+		Doc: "A Cluster, a pool or a ClusterClass refers to a Kubeadm object or a ClusterClass that the input does not " +
+			"have. If the name is wrong, no machine ever boots; otherwise those machines are not checked. Correct the " +
+			"name, or add the file to `kubeadm_config`.",
+	})
+	PreflightFails = templateTopic.add(Rule{
+		Code: "preflight-fails", Level: Error,
+		Title: "kubeadm's preflight checks stop at this machine",
+		Doc: "kubeadm looks at the machine before it starts kubelet, and stops if IP forwarding is off, a program is " +
+			"missing, etcd's folder is in use, two runtimes listen, or control groups have version 1. Correct the " +
+			"image or the template. To go on regardless, name the check in `ignorePreflightErrors`.",
+	})
+	ControlPlaneRejects = templateTopic.add(Rule{
+		Code: "control-plane-rejects", Level: Error,
+		Title: "The control plane has no such flag or feature gate",
+		Doc: "The API server, the controller manager or the scheduler of this release does not have a name in its " +
+			"`extraArgs`. It exits at once, so `kubeadm init` waits in vain. Remove the name, or correct its spelling.",
+	})
+	ControlPlaneFile = templateTopic.add(Rule{
+		Code: "control-plane-file", Level: Error,
+		Title: "A flag names a file that is not mounted into the pod",
+		Doc: "The control plane's programs run in pods, which see only their certificates and `extraVolumes`. This one " +
+			"cannot read the file that its flag names, so it exits. Add the file or its folder to its `extraVolumes`.",
+	})
+	NotCollected = templateTopic.add(Rule{
+		Code: "not-collected", Level: Warning,
+		Title: "The profile lacks something that a pool depends on",
+		Doc: "A profile holds only a part of its image, and this pool needs another, such as the text of a script " +
+			"that it runs. That is never taken for absent or for sound, so the pool's verdict is `unknown`. Check " +
+			"the pool against the disk, or with the full program in the guest, or have the template write the file.",
+	})
+	PatchNotApplied = templateTopic.add(Rule{
+		Code: "kustomize-unapplied", Level: Warning,
+		Title: "A kustomize patch was not applied",
+		Doc: "A `kustomization.yaml` among the templates patches a pool. kubeletsvc does not run kustomize, so it " +
+			"leaves the patch out and judges the pool without it. Run `kustomize build FOLDER | kubeletsvc lint -`.",
+	})
 	TemplateInvalid = templateTopic.add(Rule{
 		Code: "template-invalid", Level: Error,
 		Title: "The template will be refused",

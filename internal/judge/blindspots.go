@@ -3,7 +3,6 @@ package judge
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 )
@@ -36,7 +35,7 @@ func (j Judgement) WithBlindSpots(spots []target.BlindSpot) Judgement {
 		if spot.Unreadable {
 			rule = finding.ImageUnreadable
 		}
-		reasons = append(reasons, rule.At(pos.Origin{File: spot.File}, "%s", spot.Reason).Fixf("%s", spot.Fix))
+		reasons = append(reasons, rule.In(spot.File, "%s", spot.Reason).Fixf("%s", spot.Fix))
 	}
 	j.Findings = distinct(slices.Concat(Weigh(reasons...), j.Findings))
 	return j

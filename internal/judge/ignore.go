@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/spec"
@@ -46,7 +45,7 @@ func unknownCodes(options spec.Spec) []finding.Finding {
 		if finding.Lookup(finding.Code(code)) != nil {
 			continue
 		}
-		unknown := finding.CodeUnknown.At(pos.Origin{}, "ignore_findings has %s, which is no code of this release.", code)
+		unknown := finding.CodeUnknown.In("", "ignore_findings has %s, which is no code of this release.", code)
 		if nearest := text.Closest(code, finding.Codes()); nearest != "" {
 			findings = append(findings, unknown.Fixf("Write %s, if that is what you meant.", nearest))
 		} else if !options.Strict {

@@ -84,14 +84,12 @@ func (j Judgement) WithJoins(image *start.Start, joins []Join) Judgement {
 		return j
 	}
 	inJoins := map[finding.ID][]finding.Finding{}
-	for _, join := range joins {
-		for id, worst := range worstByID(join.Findings) {
-			inJoins[id] = append(inJoins[id], worst)
-		}
-	}
 	verdict := Wired
 	for _, join := range joins {
 		verdict = verdict.worse(join.Verdict)
+		for id, worst := range worstByID(join.Findings) {
+			inJoins[id] = append(inJoins[id], worst)
+		}
 	}
 
 	var revised []finding.Finding

@@ -3,7 +3,6 @@ package judge
 import (
 	"slices"
 
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
@@ -15,7 +14,7 @@ import (
 func judgeProcess(s *start.Start, byDefinition Verdict) wiringResult {
 	running := s.Process
 	if running.Args == nil {
-		return unknown(finding.ProbeInconclusive.At(pos.Origin{},
+		return unknown(finding.ProbeInconclusive.In("",
 			"The command line of kubelet (PID %d) cannot be read.", running.PID).Fixf("Run as an administrator."))
 	}
 	absent := flags.Missing(s.FlagsFile.Meant, flags.Texts(running.Args))
@@ -24,7 +23,7 @@ func judgeProcess(s *start.Start, byDefinition Verdict) wiringResult {
 	wiring := wired()
 	switch {
 	case running.NewerFile != "" || running.Redefined:
-		stale := finding.ProcessStale.At(pos.Origin{File: running.NewerFile},
+		stale := finding.ProcessStale.In(running.NewerFile,
 			"kubelet (PID %d) is older than what it starts from.", running.PID).Fixf("Restart kubelet.")
 		if len(absent) > 0 && len(atRegistration(absent)) == len(absent) && s.Joined {
 			stale = stale.Fixf("Register the Node again, as a restart alone does not bring those flags into effect.")
@@ -41,7 +40,12 @@ func judgeProcess(s *start.Start, byDefinition Verdict) wiringResult {
 			Fixf("Reload the service manager and restart kubelet. If they are still missing, the service drops them."))
 		wiring.restartRequired = byDefinition == Wired
 	}
-	return wiring.and(wired(lostAtRegistration(s, absent)...))
+	if lost := atRegistration(absent); len(lost) > 0 && s.Joined {
+		return wiring.and(wired(finding.NeedsReregistration.At(s.FlagsFile.Origin,
+			"A restart will not give the Node what %s would set, since that applies only when it first registers.",
+			text.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet.")))
+	}
+	return wiring
 }
 
 // atRegistration picks the arguments that take effect only when the Node is first registered.
@@ -54,16 +58,3 @@ func atRegistration(args []string) []string {
 	}
 	return picked
 }
-
-// lostAtRegistration names the absent flags that a restart will not bring into effect.
-func lostAtRegistration(s *start.Start, absent []string) []finding.Finding {
-	lost := atRegistration(absent)
-	if len(lost) == 0 || !s.Joined {
-		return nil
-	}
-	return one(finding.NeedsReregistration.At(s.FlagsFile.Origin,
-		"A restart will not give the Node what %s would set, since that applies only when it first registers.",
-		text.Show(lost...)).Fixf("Replace the machine, or drain and delete the Node and then restart kubelet."))
-}
-
-func one(f finding.Finding) []finding.Finding { return []finding.Finding{f} }

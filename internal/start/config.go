@@ -43,27 +43,26 @@ func (s *Start) loadConfig() Config {
 	return config
 }
 
-var patchFolder = lazy.Regexp(`patches:[\s{]*directory:\s*["']?([^\s"'}]+)`)
+var (
+	kubeadmConfig = lazy.Regexp(`^kubeadm.*\.(ya?ml|conf)$`)
+	patchFolder   = lazy.Regexp(`patches:[\s{]*directory:\s*["']?([^\s"'}]+)`)
+)
 
 // findPatches looks where kubeadm's configuration files say, if those are still there, and in the usual folders and
 // one level below them. kubeadm keeps no record of the patches that it applied.
 func findPatches(t *target.Target) []patch.File {
-	var names []string
-	usual := []string{"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm", "/tmp", "/opt", "/root"}
-	for _, dir := range usual {
-		names = append(names, t.Glob(dir+"/"+patch.Kubelet+"*", dir+"/*/"+patch.Kubelet+"*")...)
-	}
-	for _, dir := range []string{"/run/kubeadm", "/etc/kubernetes", "/etc/kubeadm", "/etc"} {
-		for _, config := range t.Glob(dir+"/kubeadm*.yaml", dir+"/kubeadm*.yml", dir+"/kubeadm*.conf") {
-			content, _ := t.Files.ReadFile(config)
+	folders := []string{"/etc/kubernetes", "/etc/kubeadm", "/run/kubeadm", "/tmp/kubeadm", "/tmp", "/opt", "/root"}
+	folders = append(folders, filesIn(t, folders...)...)
+	for _, name := range filesIn(t, "/run/kubeadm", "/etc/kubernetes", "/etc/kubeadm", "/etc") {
+		if kubeadmConfig().MatchString(t.Files.Base(name)) {
+			content, _ := t.Files.ReadFile(name)
 			for _, match := range patchFolder().FindAllSubmatch(content, -1) {
-				names = append(names, t.Glob(string(match[1])+"/"+patch.Kubelet+"*")...)
+				folders = append(folders, string(match[1]))
 			}
 		}
 	}
-	slices.Sort(names)
 	var patches []patch.File
-	for _, name := range slices.Compact(names) {
+	for _, name := range filesIn(t, folders...) {
 		if parsed := patch.ParseName(t.Files.Base(name)); parsed.IsForKubelet() {
 			content, _ := t.Files.ReadFile(name) // A patch that cannot be read explains nothing.
 			documents, _ := yamltree.Parse(string(content), yamltree.InFile(name))
@@ -71,4 +70,17 @@ func findPatches(t *target.Target) []patch.File {
 		}
 	}
 	return patches
+}
+
+// filesIn lists what is in the folders, in order. Unlike a glob, it passes over a folder that cannot be read.
+func filesIn(t *target.Target, folders ...string) []string {
+	var names []string
+	for _, dir := range folders {
+		entries, _ := t.Files.ReadDir(dir)
+		for _, entry := range entries {
+			names = append(names, t.Files.Path(dir, entry.Name))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
