@@ -20,17 +20,24 @@ func (c *startCheck) checkEnvironmentFiles() {
 			c.dependsOn(file.Origin, "the environment file %s, which a reboot may remove", file.Text)
 		}
 	}
-	fault := c.Variables.Fault
-	if fault.Text == "" {
-		return
-	}
-	// Only a dependency can create the file. The unit's own hooks need it in order to start.
-	mayWriteIt := func(s step) bool { return s.IsDependency && s.Makes(c.Variables.FaultFile) }
-	if slices.ContainsFunc(c.steps, mayWriteIt) {
+	switch fault := c.Variables.Fault; {
+	case fault.Text == "":
+	case c.othersMayWrite(c.Variables.FaultFile):
 		c.dependsOn(fault.Origin, unknown)
-		return
+	default:
+		c.fail(fault.Origin, fault.Text, `Correct the file, or make it optional with a "-" before its path.`)
 	}
-	c.fail(fault.Origin, fault.Text, `Correct the file, or make it optional with a "-" before its path.`)
+}
+
+// othersMayWrite reports whether a dependency or the boot may supply an environment file. The unit's own hooks cannot,
+// because they need it in order to start.
+func (c *startCheck) othersMayWrite(file string) bool {
+	if slices.ContainsFunc(c.steps, func(s step) bool { return s.IsDependency && s.Makes(file) }) {
+		return true
+	}
+	namesIt := func(other otherService) bool { return other.names(file) }
+	return !c.t.Files.Exists(file) &&
+		(c.dependsOnBoot(file) || c.tmpfilesCreates(file) || slices.ContainsFunc(c.otherServices(), namesIt))
 }
 
 // isNeededButVolatile reports whether the start relies on an environment file that is there today, in a folder that

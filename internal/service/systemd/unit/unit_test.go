@@ -2,6 +2,7 @@ package unit
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -88,4 +89,13 @@ func FuzzEnvironmentFile(f *testing.F) {
 			require.Equal(t, SplitVariable(a.Value), SplitVariable(again[0].Value))
 		}
 	})
+}
+
+func TestVariablesThatMultiplyAreRefusedInAnyCommand(t *testing.T) {
+	for _, key := range []string{"ExecStart", "ExecStartPre", "ExecStartPost"} {
+		variable := "Environment=A=" + strings.Repeat("x", 100_000)
+		service, _ := loadText(t, t.TempDir(), "[Service]\n"+variable+"\n"+key+"=/bin/true"+strings.Repeat(" $A", 100))
+		_, err := service.LoadEnvironment()
+		assert.ErrorContains(t, err, "expand to over the limit", key)
+	}
 }
