@@ -14,7 +14,6 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/manager"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/systemd/unit"
-	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
 const (
@@ -113,12 +112,9 @@ func (c controller) usersOfFlagsFile(kubelet unit.Kubelet) []string {
 		if err != nil {
 			continue
 		}
-		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
-			words := flags.Texts(command.Words)
-			scripts := append(trace.ReadScripts(c.w.Target, words...), trace.Script{Text: strings.Join(words, " ")})
-			if _, isUser := scripts.Mention("kubeadm-flags"); isUser {
-				names = append(names, name)
-			}
+		scripts := unit.TextOf(c.w.Target, slices.Concat(dependency.Hooks, dependency.Commands)...)
+		if _, isUser := scripts.Mention("kubeadm-flags"); isUser {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -142,7 +142,7 @@ func (c *startCheck) loadOtherServices() []otherService {
 			continue
 		}
 		if service, err := c.Index.Load(name); err == nil && service.Fragment != c.Fragment {
-			others = append(others, otherService{service, c.textOf(service.AllCommands()...), name})
+			others = append(others, otherService{service, commandText(unit.TextOf(c.t, service.AllCommands()...)), name})
 		}
 	}
 	return others

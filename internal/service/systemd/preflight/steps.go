@@ -3,7 +3,6 @@ package preflight
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
@@ -11,18 +10,8 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 )
 
-// commandText holds the words of some commands, and the text of the scripts which they name.
+// commandText is what unit.TextOf returns.
 type commandText trace.Scripts
-
-func (c *startCheck) textOf(commands ...unit.Command) commandText {
-	var text commandText
-	for _, command := range commands {
-		words := flags.Texts(command.Words)
-		text = append(text, trace.ReadScripts(c.t, words...)...)
-		text = append(text, trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")})
-	}
-	return text
-}
 
 // names reports whether the text holds any of the needles, outside comments.
 func (text commandText) names(needles ...string) bool {
@@ -60,7 +49,7 @@ func (c *startCheck) findSteps() {
 }
 
 func (c *startCheck) addStep(command unit.Command, isDependency bool) commandText {
-	added := step{command, c.textOf(command), trace.EffectOf(c.t, c.launchOf(command))}
+	added := step{command, commandText(unit.TextOf(c.t, command)), trace.EffectOf(c.t, c.launchOf(command))}
 	added.IsDependency = isDependency
 	c.steps = append(c.steps, added)
 	c.d.Effects = append(c.d.Effects, added.Effect)

@@ -24,15 +24,17 @@ func (s *Service) applyFile(name string, content []byte) (fault flags.Word) {
 				fault = flags.Word{Text: err.Error(), Origin: d.Origin}
 			}
 		}
-		unread := Unread{File: name, Line: d.Line, Text: d.Key + "=" + d.Value}
+		unread := Unread{Origin: d.Origin, Text: d.Key + "=" + d.Value, IsComment: d.IsComment}
 		switch {
 		case d.IsComment:
-			unread.Why = Commented
+			unread.Why = "is commented out"
+			unread.Fix = "Remove the comment mark."
 		case fault.Text != "":
-			unread.Why = AfterFault
-			unread.By = fmt.Sprintf("%s (%s)", fault.Origin, fault.Text)
+			unread.Why = fmt.Sprintf("is never reached: systemd stops reading at %s (%s)", fault.Origin, fault.Text)
+			unread.Fix = "Correct that line."
 		case d.Section != "Service":
-			unread.Why = OutsideSection
+			unread.Why = "is not under [Service], so systemd ignores it"
+			unread.Fix = "Put a [Service] line above it."
 		default:
 			continue
 		}
@@ -215,9 +217,10 @@ func (s *Service) applyEnvironmentFile(d unitfile.Directive) {
 	word, err := s.expandSpecifiers(d.Value, d.Origin)
 	pattern, optional := strings.CutPrefix(word.Text, "-")
 	if err != nil || !IsPlainPath(pattern) {
-		s.Unread = append(s.Unread, Unread{File: d.File, Line: d.Line, Text: d.Value, Why: BadPath})
-		s.ignore(d.Origin, "systemd ignores this EnvironmentFile=, because it has no plain absolute path.",
-			`Write an absolute path, without quotes and without "..".`)
+		const why = "has no plain absolute path, so systemd ignores it"
+		const fix = `Write an absolute path, without quotes and without "..".`
+		s.Unread = append(s.Unread, Unread{Origin: d.Origin, Text: d.Value, Why: why, Fix: fix})
+		s.ignore(d.Origin, "systemd ignores this EnvironmentFile=, because it has no plain absolute path.", fix)
 		return
 	}
 	word.Text = path.Clean(pattern)

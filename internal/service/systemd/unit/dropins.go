@@ -6,36 +6,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 )
 
 // Unread is a file or line that has no effect on the service, though a reader might think that it has.
 type Unread struct {
-	File string
-	// Line is 0 if Text is the whole file.
-	Line int
+	// Origin has Line 0 if Text is the whole file.
+	pos.Origin
 	Text string
-	Why  Reason
-	// By names the file that hides it, or the faulty line at which systemd stopped reading.
-	By string
+	// Why is a clause such as "is commented out", and Fix a full sentence.
+	Why, Fix  string
+	IsComment bool
+	// HiddenBy names a drop-in of the same name with higher priority. Why and Fix are then empty.
+	HiddenBy string
 }
-
-// Reason is why a file or line is unread.
-type Reason int
-
-const (
-	// Hidden means that a drop-in of the same name is in a folder with higher priority.
-	Hidden Reason = iota
-	// WrongSuffix means that the file's name does not end in .conf, or begins with a dot.
-	WrongSuffix
-	// Commented means that the line is a comment.
-	Commented
-	// OutsideSection means that the line is not under [Service].
-	OutsideSection
-	// AfterFault means that systemd stops reading the file before it applies this line.
-	AfterFault
-	// BadPath means that EnvironmentFile= has no plain absolute path.
-	BadPath
-)
 
 // dropIns lists a unit's drop-ins in the order in which they apply, and the files beside them that do not apply.
 func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) {
@@ -47,14 +32,17 @@ func (x *Index) dropIns(id string) (files []string, unread []Unread, err error) 
 		}
 		for _, item := range listing {
 			file := path.Join(dir, item.Name)
-			switch {
-			case !strings.HasSuffix(item.Name, ".conf") || strings.HasPrefix(item.Name, "."):
-				unread = append(unread, x.unreadFile(file, WrongSuffix, ""))
-			case winners[item.Name] != "":
-				unread = append(unread, x.unreadFile(file, Hidden, winners[item.Name]))
-			default:
+			loser := Unread{Origin: pos.Origin{File: file}, HiddenBy: winners[item.Name]}
+			if !strings.HasSuffix(item.Name, ".conf") || strings.HasPrefix(item.Name, ".") {
+				loser.Why = "is in a file that systemd ignores"
+				loser.Fix = "Rename the file so that it ends in .conf and does not begin with a dot."
+			} else if loser.HiddenBy == "" {
 				winners[item.Name] = file
+				continue
 			}
+			content, _ := x.files.ReadFile(file)
+			loser.Text = string(content)
+			unread = append(unread, loser)
 		}
 	}
 	return inOrderOfName(winners), unread, nil
@@ -74,11 +62,6 @@ func (x *Index) ConfigFiles(folder string) []string {
 
 func inOrderOfName(files map[string]string) []string {
 	return slices.SortedFunc(maps.Values(files), func(a, b string) int { return cmp.Compare(path.Base(a), path.Base(b)) })
-}
-
-func (x *Index) unreadFile(name string, why Reason, by string) Unread {
-	content, _ := x.files.ReadFile(name)
-	return Unread{File: name, Text: string(content), Why: why, By: by}
 }
 
 // dropInDirs lists a unit's drop-in folders in order of priority. Those for its own name come first, then those for

@@ -82,6 +82,7 @@ func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name
 	assignments, err := ParseEnvironmentFile(string(content), s.Index.Release)
 	if err != nil {
 		e.failIfRequired(file, fmt.Sprintf("systemd cannot read %s: %v", name, err))
+		return nil
 	}
 	for _, assignment := range assignments {
 		at := pos.Origin{File: name, Line: assignment.Line}
@@ -91,9 +92,7 @@ func (s *Service) readEnvironmentFile(e *Environment, file EnvironmentFile, name
 			e.Dropped = append(e.Dropped, flags.Word{Text: assignment.Name, Origin: at})
 		}
 	}
-	if err == nil {
-		e.Nameless = append(e.Nameless, namelessFlags(name, string(content), assignments)...)
-	}
+	e.Nameless = append(e.Nameless, namelessFlags(name, string(content), assignments)...)
 	return nil
 }
 

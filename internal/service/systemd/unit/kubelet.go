@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/service/trace"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
@@ -157,4 +158,15 @@ func FindExtraArgs(content string, release int) Assignment {
 		}
 	}
 	return Assignment{}
+}
+
+// TextOf returns the words of some commands, and the text of the scripts which they name.
+func TextOf(t *target.Target, commands ...Command) trace.Scripts {
+	var scripts trace.Scripts
+	for _, command := range commands {
+		words := flags.Texts(command.Words)
+		scripts = append(scripts, trace.ReadScripts(t, words...)...)
+		scripts = append(scripts, trace.Script{Origin: command.Origin, Text: strings.Join(words, " ")})
+	}
+	return scripts
 }

@@ -74,10 +74,17 @@ func (w wiring) blameUnreadFile() finding.Finding {
 	}
 	for _, unread := range w.Unread {
 		line := text.LineOf(unread.Text, fileName)
-		isProse := unread.Why == unit.Commented && !strings.Contains(unread.Text, "EnvironmentFile")
-		if line > 0 && !isProse {
-			return blameUnreadLine(unread, pos.Origin{File: unread.File, Line: max(unread.Line, line)})
+		isProse := unread.IsComment && !strings.Contains(unread.Text, "EnvironmentFile")
+		if line == 0 || isProse {
+			continue
 		}
+		at := pos.Origin{File: unread.File, Line: max(unread.Line, line)}
+		if unread.HiddenBy != "" {
+			const message = "This file has the same name as %s, so it hides that drop-in, which reads kubeadm's flags."
+			return lost(pos.Origin{File: unread.HiddenBy}, message, at).
+				Fixf("Delete it or give it another name, or %s.", trace.Reinstall)
+		}
+		return lost(at, "The line that would read kubeadm's flags %s.", unread.Why).Fixf("%s", unread.Fix)
 	}
 	for _, file := range w.EnvironmentFiles {
 		isMisspelt := text.Closest(file.Text, []string{w.s.FlagsFile}) != ""
@@ -92,28 +99,4 @@ func (w wiring) blameUnreadFile() finding.Finding {
 	}
 	return lost(w.Main.Origin, "Nothing in the unit or its drop-ins reads %s.", w.s.FlagsFile).
 		Fixf("Add %s, or %s.", missing, trace.Reinstall)
-}
-
-// blameUnreadLine explains why a line that names the flags file has no effect.
-func blameUnreadLine(unread unit.Unread, at pos.Origin) finding.Finding {
-	const subject = "The line that would read kubeadm's flags"
-	switch unread.Why {
-	case unit.Hidden:
-		const message = "This file has the same name as %s, so it hides that drop-in, which reads kubeadm's flags."
-		return lost(pos.Origin{File: unread.By}, message, at).
-			Fixf("Delete it or give it another name, or %s.", trace.Reinstall)
-	case unit.WrongSuffix:
-		return lost(at, "%s is in a file that systemd ignores.", subject).
-			Fixf("Rename the file so that it ends in .conf and does not begin with a dot.")
-	case unit.Commented:
-		return lost(at, "%s is commented out.", subject).Fixf("Remove the comment mark.")
-	case unit.OutsideSection:
-		return lost(at, "%s is not under [Service], so systemd ignores it.", subject).
-			Fixf("Put a [Service] line above it.")
-	case unit.AfterFault:
-		return lost(at, "%s is never reached: systemd stops reading at %s.", subject, unread.By).
-			Fixf("Correct that line.")
-	}
-	return lost(at, "%s has no plain absolute path, so systemd ignores it.", subject).
-		Fixf(`Write the path without quotes and without "..".`)
 }
