@@ -156,7 +156,7 @@ func (d *drive) child(folder, name string) (string, tree.Info, error) {
 func (d *drive) destination(link string) (string, error) {
 	// ntfs-3g shows this in place of a file that it has no plugin for.
 	if strings.HasPrefix(link, "unsupported reparse") {
-		return "", format.Refusal{What: "a file that the mounted drive does not show, as with CompactOS", WayForward: uncompact}
+		return "", format.Refusal{What: "what the mounted drive does not show, as with CompactOS", WayForward: uncompact}
 	}
 	// ntfs-3g leaves the drive letter in a link whose destination it did not find.
 	if _, original, isUnresolved := strings.Cut(link, ".NTFS-3G/"); isUnresolved {
