@@ -24,7 +24,7 @@ func (s *Start) readService(tried canary.Canary) (err error) {
 		s.FlagsFile = FlagsFile{Origin: s.FlagsFile.Origin}
 	}
 	// The overlay remembers what it has looked at, so the starts below share that work.
-	model := startModel{t.Overlay().Target, s.Manager, options}
+	model := startModel{t.Overlay().Target, s.Manager, options, s.Predicted}
 	if s.Service.Today, err = model.today(s.FlagsFile); err != nil {
 		return err
 	}
@@ -32,8 +32,12 @@ func (s *Start) readService(tried canary.Canary) (err error) {
 		return err
 	}
 	s.Service.Kubelets = findKubelets(t, s.Service.OnCanary, options)
-	isOtherFile := func(input string) bool { return !model.t.Files.Same(input, options.FlagsFile) }
-	s.FlagsFile.OtherNames = slices.DeleteFunc(slices.Clone(s.Service.Today.Inputs), isOtherFile)
+	flagsFile, _ := model.t.Files.Resolve(options.FlagsFile)
+	for _, input := range s.Service.Today.Inputs {
+		if resolved, err := model.t.Files.Resolve(input); err == nil && s.Paths.Equal(resolved, flagsFile) {
+			s.FlagsFile.OtherNames = append(s.FlagsFile.OtherNames, input)
+		}
+	}
 	s.Kubelet.Path = t.Files.Executable("kubelet")
 	if len(s.Service.Kubelets) > 0 {
 		s.Kubelet.Path = s.Service.Kubelets[0]
@@ -43,15 +47,20 @@ func (s *Start) readService(tried canary.Canary) (err error) {
 
 // startModel works out what a start would do, without making one.
 type startModel struct {
-	t       *target.Target
-	manager manager.Manager
-	options spec.Spec
+	t        *target.Target
+	manager  manager.Manager
+	options  spec.Spec
+	isOfPool bool
 }
 
 func (m startModel) with(flagsFile []byte) (trace.Definition, error) {
 	supposed, err := m.t.Supposing(m.options.FlagsFile, flagsFile)
 	if err != nil {
 		return trace.Definition{}, err
+	}
+	if !m.isOfPool {
+		// Within Reuse nothing else is reused, and the manager can take most of its work from today's start.
+		return m.manager.Resolve(supposed, m.options)
 	}
 	// Every pool is tried with the same canary, and most have the image's service.
 	type withKey string

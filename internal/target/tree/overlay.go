@@ -14,10 +14,12 @@ func (t *Tree) Overlay() (*Tree, *Writer) {
 	layer := &overlay{style: t.Style, changes: map[string]*node{}}
 	if parent, isOverlay := t.source.(*overlay); isOverlay {
 		layer.below = parent.below
+		layer.computed = parent.computed
 		layer.changes = maps.Clone(parent.changes)
 		layer.removed = slices.Clip(parent.removed)
 	} else {
 		layer.below = newMemory(t.source)
+		layer.computed = map[any][]computation{}
 	}
 	files := &Tree{t.Style, layer}
 	return files, &Writer{files, layer}
@@ -26,11 +28,15 @@ func (t *Tree) Overlay() (*Tree, *Writer) {
 // overlay is a Source, an Examiner and a Sink.
 type overlay struct {
 	style Style
-	below *memory
+	below Source
+	// computed has the last results of Reuse for each key. The overlays of one tree share it.
+	computed map[any][]computation
 	// changes is keyed by resolved path. A nil node marks a removal.
 	changes map[string]*node
 	// removed lists the folders that have been removed. Nothing of what they held shows, even if they are made again.
 	removed []string
+	// isFixed means that nobody has the overlay's Writer.
+	isFixed bool
 }
 
 type node struct {
@@ -61,7 +67,7 @@ func (o *overlay) Examine(resolved string, question Question) (string, error) {
 	if changed := o.changes[o.style.resolvedKey(resolved)]; changed != nil {
 		return question.Of(changed.content), nil
 	}
-	return o.below.Examine(resolved, question)
+	return examine(o.below, resolved, question)
 }
 
 func (o *overlay) ReadDir(resolved string) ([]Entry, error) {

@@ -6,6 +6,7 @@ import "errors"
 // of one image, and must not outlive a change to it. The overlays that are made from it share what it has read.
 func (t *Tree) Remembering() *Tree {
 	files, _ := t.Overlay()
+	files.source.(*overlay).isFixed = true
 	return files
 }
 
@@ -17,8 +18,6 @@ type memory struct {
 	contents map[string]answer[[]byte]
 	listings map[string]answer[[]Entry]
 	answers  map[string]answer[string]
-	// computed has the last results of Reuse for each key.
-	computed map[any][]computation
 }
 
 type answer[T any] struct {
@@ -33,7 +32,6 @@ func newMemory(source Source) *memory {
 		contents: map[string]answer[[]byte]{},
 		listings: map[string]answer[[]Entry]{},
 		answers:  map[string]answer[string]{},
-		computed: map[any][]computation{},
 	}
 }
 

@@ -16,7 +16,7 @@ func Reuse[T any](t *Tree, key any, compute func(*Tree) (T, error)) (T, error) {
 	if !isOverlay || t.IsWindows() {
 		return compute(t)
 	}
-	kept := layer.below.computed[key]
+	kept := layer.computed[key]
 	for _, earlier := range kept {
 		if maps.EqualFunc(earlier.changes, earlier.relevantIn(layer), isSame) {
 			return earlier.result.(T), nil
@@ -37,7 +37,7 @@ func Reuse[T any](t *Tree, key any, compute func(*Tree) (T, error)) (T, error) {
 		record.changes = record.relevantIn(layer)
 		// A few are kept, because the image by itself, a control plane and the workers take turns.
 		const mostKept = 4
-		layer.below.computed[key] = append(kept[max(len(kept)+1-mostKept, 0):], record)
+		layer.computed[key] = append(kept[max(len(kept)+1-mostKept, 0):], record)
 	}
 	return result, err
 }

@@ -20,11 +20,19 @@ func Watch(source Source, onRequest func(kind Request, resolved string, err erro
 // Watching returns a view of the tree that tells onRead about each file that is opened, each folder that is
 // listed, and each name that cannot be looked up.
 func (t *Tree) Watching(onRead func(resolved string, err error)) *Tree {
-	return &Tree{t.Style, Watch(t.source, func(kind Request, resolved string, err error) {
+	onRequest := func(kind Request, resolved string, err error) {
 		if kind != LookUp || err != nil {
 			onRead(resolved, err)
 		}
-	})}
+	}
+	if layer, isOverlay := t.source.(*overlay); isOverlay && layer.isFixed {
+		// With the overlay on top, those that are made from this view need no second memory of the files.
+		watched := *layer
+		watched.below = Watch(layer.below, onRequest)
+		watched.computed = map[any][]computation{}
+		return &Tree{t.Style, &watched}
+	}
+	return &Tree{t.Style, Watch(t.source, onRequest)}
 }
 
 // watcher is a Source and an Examiner.

@@ -65,8 +65,17 @@ func (x *Index) StartsAtBoot(name string) bool {
 	if slices.ContainsFunc(x.Links(name), survivesReboot) {
 		return true
 	}
+	// This reads every unit that a boot starts, and a service is resolved several times.
+	type key struct{}
+	started, _ := tree.Reuse(x.files, key{}, func(files *tree.Tree) ([]string, error) {
+		index, err := NewIndex(files)
+		if err != nil {
+			return nil, err
+		}
+		return index.StartedWith(), nil
+	})
 	id, _ := x.fragment(name)
-	return slices.Contains(x.StartedWith(), id)
+	return slices.Contains(started, id)
 }
 
 // StartedWith lists, by their real names, the units that run once the machine has booted and these have been started.
