@@ -35,16 +35,19 @@ func (m *machine) missingAgent() []finding.Finding {
 	if err != nil {
 		return nil
 	}
+	readsCloudConfig := slices.ContainsFunc([]string{"/etc/cloud/cloud.cfg", "/kind"}, t.Files.Exists) ||
+		t.FindProgram("cloud-init", "/usr/bin", "/usr/local/bin") != ""
+	if format == "cloud-config" && readsCloudConfig {
+		return nil
+	}
 	modules, _ := t.Files.Glob("/usr/lib/dracut/modules.d/*ignition")
 	readsIgnition := hasIgnition().Match(release) || len(modules) > 0
-	readsCloudConfig := t.FindProgram("cloud-init", "/usr/bin", "/usr/local/bin") != "" ||
-		slices.ContainsFunc([]string{"/etc/cloud/cloud.cfg", "/kind"}, t.Files.Exists)
 	switch {
 	case format == "ignition" && !readsIgnition:
 		return missing("Ignition", "Remove format, or use an image such as Flatcar.")
-	case format == "cloud-config" && !readsCloudConfig && readsIgnition:
+	case format == "cloud-config" && readsIgnition:
 		return missing("cloud-init", "Set format: ignition.")
-	case format == "cloud-config" && !readsCloudConfig:
+	case format == "cloud-config":
 		return missing("cloud-init", "Install cloud-init in the image.")
 	}
 	return nil

@@ -106,16 +106,13 @@ func patchesOverriddenByHooks(m *machine) []finding.Finding {
 // unknownFields finds what a patch or the cluster's base sets in vain. kubeadm and kubelet only log a warning.
 func unknownFields(m *machine) []finding.Finding {
 	var findings []finding.Finding
-	var known, reported []string
+	var reported []string
 	for _, field := range m.Fields {
 		isHeader := field.Path == "apiVersion" || field.Path == "kind"
 		if isHeader || !m.sources[field.Origin.File] || placeholder.In(field.Path) {
 			continue
 		}
-		if known == nil {
-			known = tables.Fields().Names(cmp.Or(m.start.Kubelet.Version.Minor(), tables.Newest))
-		}
-		path := unknownPart(field.Path, known)
+		path := unknownPart(field.Path, cmp.Or(m.start.Kubelet.Version.Minor(), tables.Newest))
 		if path == "" || slices.Contains(reported, path) {
 			continue
 		}
@@ -131,20 +128,16 @@ func unknownFields(m *machine) []finding.Finding {
 	return findings
 }
 
-// unknownPart returns a path up to its first name that is not known, or "" if all are.
-func unknownPart(path string, known []string) string {
+// unknownPart returns a path up to the first name that a release does not have, or "" if it has all.
+func unknownPart(path string, minor int) string {
 	names := strings.Split(path, ".")
 	for i := range names {
 		part := strings.Join(names[:i+1], ".")
-		if slices.Contains(known, part+".*") {
-			return ""
-		}
-		isKnown := slices.ContainsFunc(known, func(name string) bool {
-			rest, found := strings.CutPrefix(name, part)
-			return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
-		})
-		if !isKnown {
+		if _, isKnown := tables.Fields().Find(part, minor); !isKnown {
 			return part
+		}
+		if _, takesAnyKey := tables.Fields().Find(part+".*", minor); takesAnyKey {
+			break
 		}
 	}
 	return ""

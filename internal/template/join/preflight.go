@@ -12,6 +12,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadmconfig"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
@@ -22,14 +23,9 @@ func preflight(m *machine) []finding.Finding {
 
 // skips reports whether the template may tell kubeadm to pass over a check. Its name has hyphens for slashes.
 func (m *machine) skips(check string) bool {
-	mayName := func(list *yamltree.Node, name string) bool {
-		return list.Holds(func(item *yamltree.Node) bool {
-			return strings.EqualFold(item.Text, name) || placeholder.Is(item)
-		})
-	}
 	ignored := m.Kubeadm.Node.Get("nodeRegistration", "ignorePreflightErrors")
-	return mayName(ignored, strings.ReplaceAll(check, "/", "-")) || mayName(ignored, "all") ||
-		mayName(m.Kubeadm.Node.Get("skipPhases"), "preflight")
+	return kubeadmconfig.MayHave(ignored, strings.ReplaceAll(check, "/", "-")) || kubeadmconfig.MayHave(ignored, "all") ||
+		kubeadmconfig.MayHave(m.Kubeadm.Node.Get("skipPhases"), "preflight")
 }
 
 // fails completes the finding of a check, or returns none if the check is skipped.

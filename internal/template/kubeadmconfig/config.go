@@ -144,3 +144,8 @@ func unless(isMet bool, requirement string) string {
 	}
 	return requirement
 }
+
+// MayHave reports whether a list has an item, in any case, or a placeholder that may become it.
+func MayHave(list *yamltree.Node, text string) bool {
+	return list.Holds(func(item *yamltree.Node) bool { return strings.EqualFold(item.Text, text) || placeholder.Is(item) })
+}

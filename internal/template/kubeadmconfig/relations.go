@@ -30,7 +30,7 @@ func (c *checker) relations() {
 
 	for _, token := range c.Node.List("bootstrapTokens") {
 		usages := token.Get("usages")
-		c.require(usages, len(usages.List()) == 0 || mayHave(usages, "authentication"), "usages",
+		c.require(usages, len(usages.List()) == 0 || MayHave(usages, "authentication"), "usages",
 			"include authentication, since the token has groups")
 	}
 	ignored := c.Node.Get("nodeRegistration", "ignorePreflightErrors")
@@ -41,10 +41,6 @@ func (c *checker) relations() {
 	if !c.FromClusterAPI && !c.IsPartial {
 		c.completeness()
 	}
-}
-
-func mayHave(list *yamltree.Node, text string) bool {
-	return list.Holds(func(item *yamltree.Node) bool { return item.Text == text || placeholder.Is(item) })
 }
 
 // completeness has the rules that Cluster API's schema has too, or that Cluster API meets by itself.
