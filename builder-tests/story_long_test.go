@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
 
@@ -33,7 +34,10 @@ func TestAnImageFromQEMUJoinsAsPredicted(t *testing.T) {
 	var checked report.Result
 	require.NoError(t, json.Unmarshal([]byte(lab.Get(t, filepath.Join(folder, "kubelet-report.json"))), &checked))
 	requireWired(t, checked, report.Static)
-	assert.Empty(t, checked.Findings)
+	// The base has no cloud-init and does not forward packets. The lab runs kubeadm itself, and skips that check.
+	requireFinding(t, checked, finding.BootAgentMissing.Code)
+	requireFinding(t, checked, finding.PreflightFails.Code)
+	assert.Len(t, checked.Findings, 2)
 	require.Len(t, checked.Joins, 1)
 
 	vm := lab.NewVM(t, filepath.Join(folder, "output-node/node.qcow2"))
