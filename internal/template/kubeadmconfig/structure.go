@@ -1,7 +1,6 @@
 package kubeadmconfig
 
 import (
-	"cmp"
 	_ "embed" // The structure is built in.
 	"math"
 	"strings"
@@ -78,15 +77,13 @@ func (c *checker) document(document *yamltree.Node) {
 		unreadable("kubeadm cannot read v1beta3 from 1.37 on.",
 			"Write this as v1beta4. The command kubeadm config migrate of 1.36 does that.")
 	}
-	var v schema.Validator
-	v.Validate(structureOf(version).Properties[document.Str("kind")], document, document.Str("kind"))
-	for _, fault := range v.Faults {
+	kind := document.Str("kind")
+	for _, fault := range (schema.Validator{}).Faults(structureOf(version).Properties[kind], document, kind) {
 		switch {
 		case fault.Value.Is(yamltree.Null):
 			// kubeadm reads an item without a value as an empty one.
 		case fault.Requirement != "":
-			c.add(fault.Value.Text,
-				refusal(fault.Value, fault.Name, fault.Requirement).Fixf("%s", cmp.Or(fault.Fix, "Correct the template.")))
+			c.add(fault.Value.Text, refusal(fault.Value, fault.Name, fault.Requirement).Fixf("%s", fault.Fix))
 		default:
 			// This is a warning, because kubeadm init and join go on. Only kubeadm config validate stops there.
 			found := finding.FieldIgnored.

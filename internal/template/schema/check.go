@@ -20,15 +20,13 @@ func Refusal(at pos.Origin, format string, args ...any) finding.Finding {
 func (v Validator) refusals(s *Schema, value *yamltree.Node, name string, knowsAllFields bool) []finding.Finding {
 	// Two edits turn almost any short name into another.
 	const shortest = 4
-	v.Validate(s, value, name)
 	var findings []finding.Finding
-	for _, fault := range v.Faults {
+	for _, fault := range v.Faults(s, value, name) {
 		at := fault.Value.Origin
 		found := Refusal(at, "%s has no field %s.", fault.Name, fault.Field).Fixf("Correct its name or its place.")
 		switch {
 		case fault.Requirement != "":
-			found = Refusal(at, "%s must %s.", fault.Name, fault.Requirement).
-				Fixf("%s", cmp.Or(fault.Fix, "Correct the template."))
+			found = Refusal(at, "%s must %s.", fault.Name, fault.Requirement).Fixf("%s", fault.Fix)
 		case fault.Meant != "" && len(fault.Field) >= shortest:
 			found = found.Fixf("Write %s.", fault.Meant)
 		case !knowsAllFields:
@@ -37,7 +35,6 @@ func (v Validator) refusals(s *Schema, value *yamltree.Node, name string, knowsA
 		}
 		findings = append(findings, found.About(finding.Value(cmp.Or(fault.Field, strings.TrimPrefix(fault.Name, anItemOf)))))
 	}
-	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.At.Line, b.At.Line) })
 	return findings
 }
 

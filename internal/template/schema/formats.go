@@ -50,7 +50,8 @@ func hasLayout(layout string) func(string) bool {
 
 // Matches returns a test for a regular expression.
 func Matches(expression string) func(string) bool {
-	return func(text string) bool { return compiled(expression).MatchString(text) }
+	pattern := lazy.Regexp(expression)
+	return func(text string) bool { return pattern().MatchString(text) }
 }
 
 var leadingZeros = lazy.Regexp(`\b0+(\d)`)
