@@ -100,6 +100,14 @@ func soundStart(ctx context.Context, kind imageKind, programs ...string) (*start
 // neededOfImage names what a finding rests on in the image, which a real one may have otherwise than ours.
 // It returns "" for a fault of the template alone.
 func neededOfImage(f finding.Finding, image *target.Target) string {
+	// What the sound image has, and a machine lacks, the template has removed.
+	isRemoved := func(absent finding.Subject) bool {
+		return absent.Kind == finding.FileKind && image.Files.Exists(absent.Name) ||
+			absent.Kind == finding.ProgramKind && image.FindProgram(absent.Name) != ""
+	}
+	if slices.ContainsFunc(f.Absent, isRemoved) {
+		return ""
+	}
 	for _, absent := range f.Absent {
 		if absent.Kind != finding.FlagKind && absent.Kind != finding.FieldKind && absent.Name != "" {
 			return absent.Name
