@@ -93,11 +93,10 @@ func (m *maker) setField(field tables.Field) {
 		return
 	}
 	value := m.choose(valuesOf(field))
-	flags := slices.DeleteFunc(tables.Flags().In(m.minor), func(flag tables.Flag) bool {
-		return flag.Field != field.Name
-	})
-	if len(flags) > 0 && m.chance(35) {
-		m.addFlag(flags[0], value)
+	flags := tables.Flags().In(m.minor)
+	at := slices.IndexFunc(flags, func(flag tables.Flag) bool { return flag.Field == field.Name })
+	if at >= 0 && m.chance(35) {
+		m.addFlag(flags[at], value)
 		return
 	}
 	if m.chance(2) {

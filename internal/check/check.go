@@ -110,3 +110,12 @@ func run(s *start.Start, checks ...check) []finding.Finding {
 	}
 	return p.findings
 }
+
+// reasons collects the sentences whose conditions hold.
+type reasons []string
+
+func (r *reasons) addIf(holds bool, reason string) {
+	if holds {
+		*r = append(*r, reason)
+	}
+}

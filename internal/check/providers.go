@@ -122,15 +122,6 @@ func hasVersionOf(object *yamltree.Node, group string) bool {
 
 const providerGroup = "credentialprovider.kubelet.k8s.io"
 
-// reasons collects the sentences whose conditions hold.
-type reasons []string
-
-func (r *reasons) addIf(holds bool, reason string) {
-	if holds {
-		*r = append(*r, reason)
-	}
-}
-
 func faultsOfProvider(provider *yamltree.Node, isRepeated bool) (faults reasons) {
 	const mistyped = " to be a list, with numbers and true or false in quotes"
 	name := provider.Str("name")

@@ -112,8 +112,9 @@ func TestWhenKubeletRefusesItsStart(t *testing.T) {
 			seen:  about("feature-gates"), want: []string{"warning feature-gate-rejected" + atArgs},
 		},
 		{
-			name: "cgroup v1 has a finding of its own", files: trees{release("v1.36.0"), joined, {"/sys/fs/cgroup/memory/tasks": ""}},
-			seen: ofCgroups, want: []string{"error cgroup-v1 /sys/fs/cgroup"},
+			name:  "cgroup v1 has a finding of its own",
+			files: trees{release("v1.36.0"), joined, {"/sys/fs/cgroup/memory/tasks": ""}},
+			seen:  ofCgroups, want: []string{"error cgroup-v1 /sys/fs/cgroup"},
 		},
 		{
 			name: "cgroup v1 that only kubelet sees", files: trees{release("v1.36.0"), joined}, seen: ofCgroups,

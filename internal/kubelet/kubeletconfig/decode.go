@@ -30,7 +30,6 @@ type FileError struct {
 }
 
 func (e *FileError) Error() string { return e.File + ": " + e.Err.Error() }
-func (e *FileError) Unwrap() error { return e.Err }
 
 // read decodes a file as kubelet does, which is stricter than Parse in some ways and more forgiving in others.
 func (n *Node) read(file File, isDropIn bool) Document {
