@@ -4,6 +4,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/kubeadm"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/manifest"
 )
@@ -80,7 +82,11 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 	imageFiles := text.NewFiles(shared.Target.Files.ReadFile)
 	joins, err := t.each(func(object *kubeadm.Object) (judge.Join, error) {
 		join, err := t.judgeReleases(ctx, object, &shared)
-		join = join.WithoutProof(judged, notCollected(shared.Target, join))
+		missed := notCollected(shared.Target, join)
+		if len(missed) > 0 && errors.Is(err, tree.ErrNotCollected) {
+			err = nil // This pool is unknown, and the others can still be judged.
+		}
+		join = join.WithoutProof(judged, missed)
 		shared.Target.NotCollected.Overlook(func() { quote(join.Findings, join.At, t.files, imageFiles) })
 		return join, err
 	})
