@@ -67,7 +67,7 @@ func (c *startCheck) checkProgram() {
 
 // whyItCannotRun gives a clause if a command is certain not to run, or a phrase if that depends on the boot.
 func (c *startCheck) whyItCannotRun(command unit.Command) (obstacle, unknown string) {
-	argv := flags.Texts(c.launchOf(command).Argv)
+	argv := flags.Texts(c.launchOf(command, c.Variables).Argv)
 	required := trace.RequirementsOf(c.t, argv, c.Variables.Values["PATH"].Text, command.RunsInShell())
 	if len(required.Files) == 0 {
 		return "", ""
@@ -96,7 +96,7 @@ func (c *startCheck) whyItCannotRun(command unit.Command) (obstacle, unknown str
 
 // isCertainToFail evaluates a hook that is a shell script. A script that we cannot follow is taken to work.
 func (c *startCheck) isCertainToFail(hook unit.Command) bool {
-	missing, fails := trace.Fails(c.t, c.s, c.launchOf(hook))
+	missing, fails := trace.Fails(c.t, c.s, c.launchOf(hook, c.Variables))
 	earlier := c.stepsBeforeHook(hook)
 	return fails && !slices.ContainsFunc(missing, func(name string) bool {
 		makesIt := func(s step) bool { return s.Makes(name) }
@@ -105,9 +105,9 @@ func (c *startCheck) isCertainToFail(hook unit.Command) bool {
 }
 
 // launchOf returns a command with its program found and its variables expanded.
-func (c *startCheck) launchOf(command unit.Command) shell.Launch {
-	argv := append(flags.Words(command.Origin, unit.ProgramPath(c.t, command)), command.Args(c.Variables)...)
-	return shell.Launch{At: command.Origin, Argv: argv, Environment: c.Variables.Values}
+func (c *startCheck) launchOf(command unit.Command, variables unit.Environment) shell.Launch {
+	argv := append(flags.Words(command.Origin, unit.ProgramPath(c.t, command)), command.Args(variables)...)
+	return shell.Launch{At: command.Origin, Argv: argv, Environment: variables.Values}
 }
 
 // stepsBeforeHook lists what has run by the time of a command. For kubelet's own and later ones, that is every step.

@@ -37,19 +37,29 @@ func (c *startCheck) findSteps() {
 			continue
 		}
 		for _, command := range slices.Concat(dependency.Hooks, dependency.Commands) {
-			c.d.Dependencies = append(c.d.Dependencies, c.addStep(command, true)...)
+			c.d.Dependencies = append(c.d.Dependencies, c.addStep(command, variablesOf(dependency, command), true)...)
 		}
 	}
 	for _, command := range slices.Concat(c.Hooks, c.Commands) {
 		if command.Origin == c.Main.Origin && command.Program == c.Main.Program {
 			break
 		}
-		c.d.Hooks = append(c.d.Hooks, c.addStep(command, false)...)
+		c.d.Hooks = append(c.d.Hooks, c.addStep(command, c.Variables, false)...)
 	}
 }
 
-func (c *startCheck) addStep(command unit.Command, isDependency bool) commandText {
-	added := step{command, commandText(unit.TextOf(c.t, command)), trace.EffectOf(c.t, c.launchOf(command))}
+// variablesOf reads another service's environment only for a command that names a variable, since its files may hold
+// secrets. A script takes any variable that it is not given for unknown.
+func variablesOf(service *unit.Service, command unit.Command) unit.Environment {
+	if len(command.Variables()) == 0 {
+		return unit.Environment{}
+	}
+	variables, _ := service.LoadEnvironment() // After an error it has those that were read so far.
+	return variables
+}
+
+func (c *startCheck) addStep(command unit.Command, variables unit.Environment, isDependency bool) commandText {
+	added := step{command, commandText(unit.TextOf(c.t, command)), trace.EffectOf(c.t, c.launchOf(command, variables))}
 	added.IsDependency = isDependency
 	c.steps = append(c.steps, added)
 	c.d.Effects = append(c.d.Effects, added.Effect)
