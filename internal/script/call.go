@@ -88,8 +88,11 @@ func (p *process) call(argv []string) Answer {
 	if !strings.Contains(argv[0], "/") {
 		file = cmp.Or(p.FindProgram(name, strings.Split(shell.DefaultPath, ":")...), Computed)
 	}
-	if p.Has(file) == Yes && !p.Files.IsExecutable(file) {
+	if p.Has(file) == Yes && !p.isRunnable(file) {
 		p.NotFound(file)
+		if p.mayHaveAnyFile {
+			return Maybe // A command that we cannot read may have changed its mode.
+		}
 		return No
 	}
 	child := p.fork()
@@ -247,7 +250,7 @@ func (p *process) launcher(name string, args []string) (status Answer, isKnown b
 		return p.fork().runShell(parseUpTo(1, args, "-o")), true
 	case "run-parts":
 		for _, file := range p.children(p.path(cmp.Or(parse(args, "-a").operands...))) {
-			p.when(AnswerOf(p.Files.IsExecutable(file)), func() Answer { return p.call([]string{file}) })
+			p.when(AnswerOf(p.isRunnable(file)), func() Answer { return p.call([]string{file}) })
 		}
 		return Yes, true
 	}

@@ -37,7 +37,7 @@ func (p *process) testFile(operator, operand string) Answer {
 	info, _ := p.Files.Stat(name)
 	holds, isKnown := map[string]bool{
 		"-e": true, "-r": true, "-w": true, "-s": info.Size > 0 || info.Mode.IsDir(),
-		"-d": info.Mode.IsDir(), "-f": info.Mode.IsRegular(), "-x": info.Mode&0o111 != 0,
+		"-d": info.Mode.IsDir(), "-f": info.Mode.IsRegular(), "-x": info.Mode&0o111 != 0 || p.isRunnable(name),
 	}[operator]
 	if !isKnown {
 		return Maybe

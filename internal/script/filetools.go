@@ -55,7 +55,12 @@ func (p *process) fileTool(name string, args []string) (status Answer, isKnown b
 	case "chmod":
 		// A mode such as -x looks like an option.
 		if operands := slices.DeleteFunc(slices.Clone(args), chmodOption().MatchString); len(operands) > 1 {
-			p.each(operands[1:], func(file string) { p.chmod(operands[0], file) })
+			p.each(operands[1:], func(file string) {
+				p.chmod(operands[0], file)
+				if options.has("-R", "--recursive") && p.isFolder(file) && executeBits(operands[0], 0) != 0 {
+					p.letAllRun(file)
+				}
+			})
 		}
 	case "dd":
 		for _, arg := range args {
@@ -172,6 +177,20 @@ func (p *process) chmod(mode, file string) {
 	if runs || content != Computed || !p.lose(path.Base(file), "takes away the right to run", file) {
 		p.put(file, content, after)
 	}
+}
+
+// letAllRun records that every file below a folder can be run. To change each one would take its content.
+func (m *Machine) letAllRun(folder string) {
+	m.runnableFolders = append(m.runnableFolders, m.key(folder))
+	m.Losses = slices.DeleteFunc(m.Losses, func(loss Loss) bool { return loss.File != "" && m.wasLetRun(loss.File) })
+}
+
+func (m *Machine) wasLetRun(file string) bool {
+	return slices.ContainsFunc(m.runnableFolders, func(folder string) bool { return m.Files.IsWithin(m.key(file), folder) })
+}
+
+func (m *Machine) isRunnable(file string) bool {
+	return m.Files.IsExecutable(file) || m.wasLetRun(file)
 }
 
 // executeBits returns who may run a file after chmod.

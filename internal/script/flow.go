@@ -27,6 +27,7 @@ func (m *Machine) RunShell(commands ...Command) {
 	m.Begin(lines[0])
 	m.Exit, m.Guards = nil, nil
 	p := m.newProcess()
+	p.isOutermost = true
 	p.runText(text.String(), lines)
 	if at := m.At; p.leaving == wholeShell {
 		m.Exit = &at
@@ -61,6 +62,8 @@ type process struct {
 	leaving, mayLeave scope
 	// isTesting is true inside a condition, where stopsAtFailure, which is set -e, does not apply.
 	stopsAtFailure, isTesting bool
+	// isOutermost marks the shell of RunShell itself, as opposed to a subshell or a script that it starts.
+	isOutermost bool
 	// endedWithChore means that the latest command is one which seldom fails.
 	endedWithChore bool
 	depth          int
@@ -93,6 +96,7 @@ func (p *process) fork() *process {
 	p.spend(stepCost * (len(p.variables) + len(p.functions)) / 8)
 	child := *p
 	child.mayLeave = nothing
+	child.isOutermost = false
 	child.variables = maps.Clone(p.variables)
 	child.functions = maps.Clone(p.functions)
 	child.shadowed = maps.Clone(p.shadowed)
@@ -163,6 +167,12 @@ func (p *process) runStatement(statement *syntax.Stmt) Answer {
 		p.endedWithChore = false
 		return status.Not()
 	case status != No || !p.stopsAtFailure || p.isTesting || !isOneCommand(statement.Cmd):
+	case p.lacked != "" && p.depth > 1 && p.isOutermost:
+		// kubeadm runs only if the boot creates the file, and then so does every command before kubeadm.
+		if guard := (Absent{p.At, p.lacked}); !p.Unsure && !slices.Contains(p.Guards, guard) {
+			p.Guards = append(p.Guards, guard)
+		}
+		return Maybe
 	case p.lacked != "" && p.depth > 1:
 		// The boot may create the file, so the rest of the script may still run.
 		p.mayLeave = wholeShell

@@ -106,6 +106,8 @@ type Machine struct {
 	mayBeFolder map[string]bool
 	// mayHaveAnyFile means that an earlier command may have created any file.
 	mayHaveAnyFile bool
+	// runnableFolders lists the folders whose files chmod -R has made runnable.
+	runnableFolders []string
 	// isHook means that nothing is applied, and that only scripts are read.
 	isHook bool
 	// missed is the latest file that the current statement, or a condition round it, has asked of a profile in vain.

@@ -26,6 +26,7 @@ var testFiles = map[string]string{
 	"/opt/loop.sh":                            "#!/bin/sh\n/opt/loop.sh",
 	"/opt/edit.py":                            "#!/usr/bin/python3\nopen('/etc/default/kubelet', 'w')",
 	"/usr/local/bin/mine":                     "#!/bin/sh\necho \"$1\" >/out",
+	"/usr/bin/kubeadm":                        "#!\x00",
 	"/usr/bin/compiled":                       "#!\x00",
 	"/usr/lib/systemd/system/kubelet.service": "[Install]\nWantedBy=multi-user.target\n",
 	"/etc/systemd/system/own.service":         "[Service]\nExecStart=-/usr/local/bin/mine unit",
@@ -93,6 +94,11 @@ func TestWhatCanBeWorkedOutIsApplied(t *testing.T) {
 		`ping h || exit 1; mine a`:                                              "a\n",
 		`mine a; set -e; false; mine b`:                                         "a\n",
 		`set -e; set -x +e; false; mine b`:                                      "b\n",
+		`set -e; mine $(false; echo a)`:                                         "a\n",
+		`set -e; if true; then /opt/gone; fi; mine a`:                           "a\n",
+		`set -e; ping h && /opt/gone; mine a`:                                   "a\n",
+		`mkdir /d; echo 'mine a' >/d/s; chmod -R +x /d; /d/s`:                   "a\n",
+		`mine a; mkdir /d; echo 'mine b' >/d/s; chmod -R +rX /d; /d/s`:          "a\n",
 		`A=a; f() { local A=b; }; f; mine $A`:                                   "a\n",
 		`A=a; f() { declare -g A=b; }; f; mine $A`:                              "b\n",
 		`cd /usr/local/bin; mine a; chmod -x mine; ./mine b`:                    "a\n",
@@ -198,5 +204,29 @@ func TestHostileCommandsEnd(t *testing.T) {
 		"echo a >/f;" + strings.Repeat("sed -i s/./"+strings.Repeat("&", 99)+"/g /f;", 20),
 	} {
 		assert.NotEmpty(t, run(image, command).Unknowns, command)
+	}
+}
+
+func TestAFileThatIsMissingInsideABlockIsAGuard(t *testing.T) {
+	m := run(testImage(t), "set -e", "for i in 1 2; do /opt/gone; done")
+	assert.Nil(t, m.Exit)
+	assert.Equal(t, []Absent{{pos.Origin{File: "in.yaml", Line: 2}, "/opt/gone"}}, m.Guards)
+}
+
+func TestAScriptWithoutItsModeEndsTheShellOnlyIfNothingMayHaveChangedThat(t *testing.T) {
+	image := testImage(t)
+	assert.NotNil(t, run(image, "set -e", "/etc/hooks/notes").Exit)
+	assert.Nil(t, run(image, "set -e", "ls /etc/hooks/* | xargs chmod +x", "/etc/hooks/notes").Exit)
+}
+
+func TestALossThatIsUndoneIsForgotten(t *testing.T) {
+	image := testImage(t)
+	for loss, repair := range map[string]string{
+		"systemctl stop containerd":          "systemctl reload-or-restart containerd",
+		"systemctl disable --now containerd": "systemctl reenable --now containerd",
+		"chmod 644 /usr/bin/kubeadm":         "chmod -R 755 /usr/bin",
+	} {
+		assert.NotEmpty(t, run(image, loss).Losses, loss)
+		assert.Empty(t, run(image, loss, repair).Losses, repair)
 	}
 }

@@ -154,14 +154,15 @@ func (p *process) systemctl(options options) Answer {
 	case "daemon-reload":
 	case "set-environment", "unset-environment", "import-environment":
 		p.MayChange(finding.Service(""))
-	case "enable", "reenable", "disable", "mask", "unmask", "start", "restart", "stop", "edit", "revert", "link", "preset":
+	case "enable", "reenable", "disable", "mask", "unmask", "edit", "revert", "link", "preset",
+		"start", "restart", "reload-or-restart", "stop":
 		for _, unit := range options.operands[1:] {
 			if path.Ext(unit) == "" {
 				unit += ".service"
 			}
 			p.changeUnit(verb, unit)
 			switch {
-			case strings.HasSuffix(verb, "start"), verb == "enable" && options.has("--now"):
+			case strings.HasSuffix(verb, "start"), strings.HasSuffix(verb, "enable") && options.has("--now"):
 				p.Control("start", unit)
 				p.startUnit(unit)
 			case verb == "stop", options.has("--now") && (verb == "disable" || verb == "mask"):

@@ -167,6 +167,7 @@ func (p *process) expanded(word *syntax.Word, how func(*expand.Config, *syntax.W
 func (p *process) outputOf(statements []*syntax.Stmt) string {
 	child := p.fork()
 	child.stdout = &strings.Builder{}
+	child.stopsAtFailure = false // bash turns set -e off inside $(...).
 	child.runAll(statements...)
 	return child.stdout.String()
 }
