@@ -14,10 +14,10 @@ import (
 func TestCancelledBuildCleansUp(t *testing.T) {
 	t.Parallel()
 	g := lab.NewLinux(t, "systemd")
-	write(t, g, unitFile, unwiredUnit+"[Service]\nExecStartPre=/bin/sh -c 'touch /lab/probing; sleep 8'\n")
+	write(t, g, unitFile, unwiredUnit+"[Service]\nExecStartPre=/bin/sleep 8\n")
 	before := g.Listing(t)
 	cancel := startBuild(t, lab.Template(t, g.PackerSource(), `provisioner "kubelet-verify" {}`))
-	lab.Await(t, time.Minute, "the probe", func() bool { return g.Shell(t, "test -e /lab/probing").Status == 0 })
+	lab.Await(t, time.Minute, "the probe", func() bool { return g.Shell(t, "pgrep -fx '/bin/sleep 8'").Status == 0 })
 	cancel()
 
 	// This waits its turn behind the probe, which finishes by itself or is undone.

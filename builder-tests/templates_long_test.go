@@ -169,6 +169,7 @@ joinConfiguration:
 func TestWindowsTemplateThroughPacker(t *testing.T) {
 	t.Parallel()
 	g := lab.NewWindows(t).Serve(t)
+	write(t, g, "/k/kubeadm.exe", testkit.WindowsProgram+"v1.34.3\x00")
 	file := filepath.Join(t.TempDir(), "my pool.yaml")
 	lab.Put(t, file, workerConfig(windowsTemplate))
 	result, out := lab.Packer(t, g, true, lab.Options{"kubeadm_config": []string{file}})
