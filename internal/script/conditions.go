@@ -22,6 +22,9 @@ func either(a, b Answer) Answer { return both(a.Not(), b.Not()).Not() }
 
 // decide models test and [.
 func (p *process) decide(words ...string) Answer {
+	if asksIfEmpty := slices.Contains(words, "-n") || slices.Contains(words, "-z"); !asksIfEmpty {
+		words = p.allSearched(words)
+	}
 	if slices.ContainsFunc(words, IsComputed) {
 		return Maybe
 	}
@@ -86,7 +89,8 @@ func (p *process) bashTest(expression syntax.TestExpr) Answer {
 }
 
 func (p *process) matches(subject string, word *syntax.Word) Answer {
-	pattern := p.expanded(word, expand.Pattern)
+	subject = p.searched(subject)
+	pattern := p.searched(p.expanded(word, expand.Pattern))
 	// To path.Match a slash is special, and to a shell it is not.
 	plain := strings.NewReplacer("/", "\x00", "[!", "[^")
 	matched, err := path.Match(plain.Replace(pattern), strings.ReplaceAll(subject, "/", "\x00"))

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
 )
 
@@ -129,7 +131,28 @@ func (m *Machine) readScript(name string) string {
 	if err != nil || !m.IsSettled(name) || !m.spend(len(content)) || slices.Contains(content, 0) {
 		return Computed
 	}
+	if m.NotCollected != nil && !m.isHook && bytes.Contains(content, []byte(profile.Withheld)) {
+		m.masked = name
+	}
 	return string(content)
+}
+
+// searched prepares a text that is compared or searched for. A word that a profile withholds may be any word, so the
+// outcome then depends on the file that it comes from.
+func (m *Machine) searched(text string) string {
+	if m.masked == "" || !strings.Contains(text, profile.Withheld) {
+		return text
+	}
+	m.missed = m.masked
+	return strings.ReplaceAll(text, profile.Withheld, Computed)
+}
+
+func (m *Machine) allSearched(texts []string) []string {
+	var all []string
+	for _, text := range texts {
+		all = append(all, m.searched(text))
+	}
+	return all
 }
 
 // Put writes a file, through any link.

@@ -112,6 +112,8 @@ type Machine struct {
 	isHook bool
 	// missed is the latest file that the current statement, or a condition round it, has asked of a profile in vain.
 	missed string
+	// masked is the latest file that was read from a profile with some of its words withheld.
+	masked string
 	// emptied is the file that the current command's > has opened.
 	emptied string
 	// lacked is a file that the current command has tested for or called in vain.

@@ -45,9 +45,9 @@ func (p *process) textTool(name string, args []string) (status Answer, isKnown b
 		p.each(options.operands, func(file string) { write(file, p.stdin) })
 		p.print(p.stdin)
 	case name == "sed":
-		p.sed(args)
+		p.sed(p.allSearched(args))
 	case name == "find":
-		p.find(args)
+		p.find(p.allSearched(args))
 	case (name == "awk" || name == "gawk") && slices.ContainsFunc(args, awkWrites().MatchString):
 		return p.runUnknown(args), true
 	default:
@@ -141,7 +141,7 @@ func (p *process) passes(file string, tests []string) Answer {
 		switch {
 		case IsComputed(file) || slices.Contains(tests, "-o") || slices.Contains(tests, "!"):
 			return Maybe
-		case test[0] == "-name":
+		case test[0] == "-name" && !IsComputed(operand):
 			matched, _ := path.Match(operand, path.Base(file))
 			passes = both(passes, AnswerOf(matched))
 		case test[0] == "-type":
