@@ -186,7 +186,8 @@ func (m *Machine) letAllRun(folder string) {
 }
 
 func (m *Machine) wasLetRun(file string) bool {
-	return slices.ContainsFunc(m.runnableFolders, func(folder string) bool { return m.Files.IsWithin(m.key(file), folder) })
+	holdsIt := func(folder string) bool { return m.Files.IsWithin(m.key(file), folder) }
+	return slices.ContainsFunc(m.runnableFolders, holdsIt)
 }
 
 func (m *Machine) isRunnable(file string) bool {
