@@ -30,6 +30,7 @@ func mask(p *Profile, kubelet Kubelet) {
 	needed.add(slices.Collect(maps.Keys(p.Settings))...)
 	p.rewriteTexts(func(name, content string) string {
 		needed.learn(name, content, kubelet)
+		needed.addSpellings(content, public)
 		return content
 	})
 	p.rewriteTexts(func(_, content string) string { return needed.mask(content) })
@@ -101,8 +102,8 @@ var (
 	trailingComment = lazy.Regexp(`(?m)^(.*[ \t]#) [^"'\\\r\n]+(\r?)$`)
 	// readComment matches our own marks, and a setting of kubelet's that a comment has spoilt. Checks read both.
 	readComment = lazy.Regexp(`(?i)kubeletsvc|kubelet_|[/\\]kubelet\b`)
-	// mountPassword matches the short name that a password has among the options of a mount.
-	mountPassword = lazy.Regexp(`(\bpass=)[^\s,"']+`)
+	// mountPassword matches the short forms that a password has among the options of a mount.
+	mountPassword = lazy.Regexp(`(\bpass(?:word)?2?=|\buser(?:name)?=[^\s,%"']+%)[^\s,"']+`)
 	// randomWord matches bootstrap tokens and long words that may be keys. It first matches the flags of kubelet's
 	// that may hold a commit or a machine's ID, which every report shows.
 	randomWord = lazy.Regexp(`--(?:node.labels|register.with.taints|provider.id|hostname.override)=\S*|` +

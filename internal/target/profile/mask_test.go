@@ -53,6 +53,11 @@ func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
 		{"/opt/hook", "#!/bin/sh\naws configure set aws_secret_access_key a/LEAK/b\n"},
 		{"/etc/default/grub", "GRUB_CMDLINE_LINUX=\"netroot=iscsi:me:LEAK@host::::iqn\"\n"},
 		{"/etc/fstab", "//s/x /mnt cifs user=me,pass=LEAK 0 0\n"},
+		{"/etc/fstab", "//s/x /mnt cifs user=me%LEAK,ro 0 0\n//s/y /y cifs password=a,LEAK\nme:LEAK@h:/ /z fuse ro\n"},
+		{"/etc/a.mount", "[Mount]\nWhat=//s/x\nOptions=user=me%LEAK,key=LEAK\n"},
+		{"/opt/hook", "#!/bin/sh\necho //s/x /mnt cifs username=me%LEAK >>/etc/fstab\n"},
+		{"/etc/containerd/c.toml", "[a]\nmine = 'LEAK'\nargs = [\n \"--id\", # ]\n \"LEAK]\"]\nb = {c = \"LEAK\"}\n"},
+		{"/etc/crio/crio.conf.d/1", "[crio]\nconmon_env = [\"ID=LEAK\"]\nlong = \"\"\"\nLEAK\n\"\"\"\n"},
 		{"/etc/default/x", "MY_THING=LEAK\nOTHER=\"$MY_THING\"\nBASE=LEAK1=\nODD=p@LEAK!1\nSPELT=\\x4cLEAK\n"},
 		{"/etc/agent/identity", "LEAK\n"},
 		{"/etc/agent.json", `{"id": "LEAK", "list": ["LEAK"]}`},
@@ -88,12 +93,14 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 			"tlsCipherSuites: [TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256]\nregisterWithTaints: [{key: a}]\n",
 		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
 		"KUBELET_EXTRA_ARGS=--node-labels=commit=4f1c9a7be02d83c6a5f4e1d0b9c8a7f6e5d4c3b2\n",
+		`[Service]` + "\n" + `ExecStart=/k --mode=\x73t\162ict`,
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {
 		assert.Equal(t, content, masked(t, "/etc/file", content))
 	}
 	for name, content := range map[string]string{
-		"/etc/fstab":                  "UUID=12-ab none swap sw 0 0\nLABEL=opt /opt xfs noexec\n",
+		"/etc/fstab":                  "UUID=12-ab none swap sw 0 0\nLABEL=opt /opt xfs users,noauto,x-systemd.automount\n",
+		"/etc/crio/crio.conf":         "[crio.api]\nlisten = '/run/my.sock'\nports = [1024]\nsize = 16384\n",
 		"/etc/containerd/config.toml": "sandbox_image = \"pause@sha256:" + strings.Repeat("a1", 32) + "\"\n",
 	} {
 		assert.Equal(t, content, masked(t, name, content))

@@ -29,7 +29,8 @@ const keywords = `a b c d e f g h i j k l m n o p q r s t u v w x y z true false
 	awk gawk basename cat cmp cut date dirname envsubst find grep head hostname hostnamectl id ip jq logger nproc seq
 	sed sleep sort sync tail tee tr uname wc which
 	chgrp chmod chown cp dd install ln ls mkdir mktemp mv rm rmdir tar touch truncate unlink unzip curl wget http https
-	mount umount bind rbind remount rw ro defaults auto noauto nofail noexec tmpfs ext4 xfs swap swapoff swapon mkswap
+	mount umount bind rbind remount rw ro defaults auto noauto automount nofail noexec user users tmpfs ext4 xfs
+	sw swap swapoff swapon mkswap
 	modprobe overlay br_netfilter sysctl addgroup adduser groupadd useradd gpg openssl ssh-keygen
 	apk apt-get apt-mark dnf dpkg rpm snap tdnf yum zypper add del remove purge update upgrade hold
 	systemctl service daemon-reload enable reenable disable mask unmask preset revert edit link start stop restart
@@ -60,19 +61,54 @@ func isSettings(name, content string, kubelet Kubelet) bool {
 }
 
 var (
+	remoteSource  = lazy.Regexp(`@|//`)
+	tomlSetting   = lazy.Regexp(`[\w-]+["']?[ \t]*=[ \t]*(?:` + tomlString + `|\[(?:` + tomlString + `|[^\]])*\])`)
+	anyTOMLString = lazy.Regexp(tomlString)
+	// readTOMLKey matches the keys that say where a runtime's parts are and how it runs containers.
+	readTOMLKey = lazy.Regexp(`(?i)imports|plugins|address|listen|runtime|snapshotter|sandbox|cgroup|` +
+		`^(?:root|state|version)$|dirs?$|path$|^binaryname$`)
+)
+
+const tomlString = `"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
+
+// readPart leaves out those places of a file of settings in which any text may stand, and which no check reads.
+func readPart(name, content string) string {
+	switch {
+	case name == "/etc/fstab":
+		lines := strings.Split(content, "\n")
+		for i, line := range lines {
+			fields := strings.Fields(line)
+			// A mount's options may hold a login, as in user=me%password, and so may a remote source.
+			fields = slices.DeleteFunc(fields[:min(3, len(fields))], remoteSource().MatchString)
+			lines[i] = strings.Join(fields, " ")
+		}
+		return strings.Join(lines, "\n")
+	case strings.HasSuffix(name, ".toml") || strings.HasPrefix(name, "/etc/crio/"):
+		return tomlSetting().ReplaceAllStringFunc(content, func(setting string) string {
+			key, value, _ := strings.Cut(setting, "=")
+			if readTOMLKey().MatchString(strings.Trim(key, "\"' \t")) {
+				return setting
+			}
+			return key + "=" + anyTOMLString().ReplaceAllString(value, " ")
+		})
+	}
+	return content
+}
+
+var (
 	kubeconfig = lazy.Regexp(`(?m)(?:^|")(?:clusters|users)"?:`)
 	longFlag   = lazy.Regexp(`--([a-z][\w-]*)(?:[= ]([^\s;|&-][^\s;|&]*))?`)
 
 	unitSection = lazy.Regexp(`(?m)^\s*\[(?:Unit|Service|Install|Mount|Socket|Swap|Manager)\]`)
 	unitSetting = lazy.Regexp(`(?m)^[ \t]*([A-Z]+[a-z]\w*)[ \t]*=(?:\\\r?\n|.)*`)
 	// freeSetting matches the settings of a unit that take commands or data. The others take only systemd's words.
-	freeSetting = lazy.Regexp(`^Exec|Env|Credential|Input|Description|Documentation`)
+	freeSetting = lazy.Regexp(`^Exec|Env|Credential|Input|Description|Documentation|Options`)
 )
 
 // learn adds the words of a text that a check can need.
 func (v vocabulary) learn(name, content string, kubelet Kubelet) {
 	if isSettings(name, content, kubelet) {
-		v.add(content)
+		v.add(readPart(name, content))
 		return
 	}
 	for _, pattern := range neededParts {

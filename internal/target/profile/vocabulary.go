@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -23,8 +24,12 @@ var (
 	// escapedWord also has the sign of an escape or of systemd's specifiers, which takes the word's first character.
 	escapedWord = lazy.Regexp(`\\\\|%%|[\\%]?` + wordPattern)
 	// numbered matches a word that begins with a character's number.
-	numbered = lazy.Regexp(`^\\(?:[xu][[:xdigit:]]{2}|[0-7]{3})`)
+	numbered    = lazy.Regexp(`^\\(?:[xu][[:xdigit:]]{2}|[0-7]{3})`)
+	escape      = lazy.Regexp(escapePattern)
+	withEscapes = lazy.Regexp(`[\pL\pN_.-]*(?:(?:` + escapePattern + `)[\pL\pN_.-]*)+`)
 )
+
+const escapePattern = `\\(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|[0-7]{3}|[a-z])`
 
 const wordPattern = `[\pL\pN_](?:[^\s"'` + "`" + `\\$%=,;:|&<>(){}\[\]/\x{FFFD}]*[\pL\pN_])?`
 
@@ -46,6 +51,22 @@ func (v vocabulary) add(texts ...string) {
 func (v vocabulary) addMatches(pattern lazy.Pattern, text string) {
 	for _, match := range pattern().FindAllStringSubmatch(text, -1) {
 		v.add(cmp.Or(strings.Join(match[1:], ""), match[0]))
+	}
+}
+
+// addSpellings adds the escapes by which a text spells a word that is shown anyway, as \x41 does for A.
+func (v vocabulary) addSpellings(text string, shown vocabulary) {
+	for _, spelt := range withEscapes().FindAllString(text, -1) {
+		plain := escape().ReplaceAllStringFunc(spelt, func(escaped string) string {
+			char, _, _, err := strconv.UnquoteChar(escaped, 0)
+			if err != nil {
+				return " " // It is one of systemd's own, such as \s.
+			}
+			return string(char)
+		})
+		if shown.mask(plain) == plain {
+			v.add(spelt)
+		}
 	}
 }
 
