@@ -89,8 +89,8 @@ func (p *process) bashTest(expression syntax.TestExpr) Answer {
 }
 
 func (p *process) matches(subject string, word *syntax.Word) Answer {
-	subject = p.searched(subject)
-	pattern := p.searched(p.expanded(word, expand.Pattern))
+	subject = p.Searched(subject)
+	pattern := p.Searched(p.expanded(word, expand.Pattern))
 	// To path.Match a slash is special, and to a shell it is not.
 	plain := strings.NewReplacer("/", "\x00", "[!", "[^")
 	matched, err := path.Match(plain.Replace(pattern), strings.ReplaceAll(subject, "/", "\x00"))

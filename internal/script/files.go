@@ -137,9 +137,9 @@ func (m *Machine) readScript(name string) string {
 	return string(content)
 }
 
-// searched prepares a text that is compared or searched for. A word that a profile withholds may be any word, so the
+// Searched prepares a text that is compared or searched for. A word that a profile withholds may be any word, so the
 // outcome then depends on the file that it comes from.
-func (m *Machine) searched(text string) string {
+func (m *Machine) Searched(text string) string {
 	if m.masked == "" || !strings.Contains(text, profile.Withheld) {
 		return text
 	}
@@ -150,7 +150,7 @@ func (m *Machine) searched(text string) string {
 func (m *Machine) allSearched(texts []string) []string {
 	var all []string
 	for _, text := range texts {
-		all = append(all, m.searched(text))
+		all = append(all, m.Searched(text))
 	}
 	return all
 }
@@ -228,6 +228,7 @@ func (m *Machine) Mkdir(name string) {
 		missing, _ := m.Files.MissingDirs(name)
 		for _, folder := range missing {
 			m.MaySupply(finding.File(m.Files.Base(folder)))
+			m.mayBeFolder[m.key(folder)] = true
 		}
 		m.mayBeFolder[m.key(name)] = true
 	default:

@@ -206,7 +206,7 @@ func (p *process) glob(word *syntax.Word, field string) []string {
 	if !p.spend(len(field)+stepCost/8) || !hasWildcard {
 		return []string{field}
 	}
-	field = p.searched(field)
+	field = p.Searched(field)
 	pattern := p.path(field)
 	folder := path.Dir(pattern)
 	// A wildcard in the folder could walk the whole image.

@@ -80,7 +80,7 @@ func (r *reader) textMethod(text, name string, arguments array) value {
 	case name == "split" && len(texts) == 1 && len(set) == 1:
 		// With a longer text, Windows PowerShell splits at each of its characters and later versions do not.
 		return arrayOf(strings.Split(text, set))
-	case name == "replace" && len(texts) == 2 && texts[0] != "":
+	case name == "replace" && len(texts) == 2 && texts[0] != "" && r.machine.Searched(texts[0]) == texts[0]:
 		if strings.Count(text, texts[0])*len(texts[1]) < maxSize {
 			return r.bounded(strings.ReplaceAll(text, texts[0], texts[1]))
 		}

@@ -33,7 +33,7 @@ func (r *reader) operate(operator string, left, right value) value {
 			return r.bounded(strings.Join(items, separator))
 		}
 	case "-eq", "-ne":
-		result, isEvaluated = compare(operator == "-eq", left, right)
+		result, isEvaluated = compare(operator == "-eq", r.searched(left), r.searched(right))
 	case "-replace", "-split":
 		result, isEvaluated = r.applyPattern(operator, left, itemsOf(right))
 	default:
@@ -67,6 +67,14 @@ func (r *reader) add(left, right value) (value, bool) {
 	return nil, false
 }
 
+// searched keeps a word that a profile withholds from deciding a comparison.
+func (r *reader) searched(v value) value {
+	if text, isText := v.(string); isText {
+		return r.machine.Searched(text)
+	}
+	return v
+}
+
 // compare applies -eq or -ne to two texts, whose case does not count, or to null.
 func compare(wantsEqual bool, left, right value) (value, bool) {
 	text, isText := left.(string)
@@ -93,7 +101,8 @@ func (r *reader) applyPattern(operator string, subject value, operands array) (v
 	}
 	source, second := r.text(operands[0]), collapse(operands[1:])
 	limit, _ := second.(int)
-	if len(source) > longestPattern || operator == "-split" && second != nil && limit < 1 {
+	isWithheld := r.machine.Searched(source) != source
+	if isWithheld || len(source) > longestPattern || operator == "-split" && second != nil && limit < 1 {
 		return nil, false
 	}
 	pattern, err := regexp2.Compile(source, regexp2.IgnoreCase)

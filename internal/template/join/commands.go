@@ -32,12 +32,21 @@ func (m *machine) commandUnknowns() []finding.Unknown {
 			if m.isKubeletConfig(subject.Name) {
 				unknown.Supplies = append(unknown.Supplies, anyField)
 			}
-			if paths := m.image.Paths; paths.IsWindows() || strings.HasSuffix(paths.Dir(subject.Name), "bin") {
-				unknown.Changes = append(unknown.Changes, finding.Program(paths.Program(subject.Name)))
+			if program := m.programAt(subject.Name); program != "" {
+				unknown.Changes = append(unknown.Changes, finding.Program(program))
 			}
 		}
 	}
 	return unknowns
+}
+
+// programAt names the program that a file would be, or returns "" if programs are not kept in such a place.
+func (m *machine) programAt(file string) string {
+	paths := m.image.Paths
+	if paths.IsWindows() || strings.HasSuffix(paths.Dir(file), "bin") {
+		return paths.Program(file)
+	}
+	return ""
 }
 
 // lasting leaves out of a subject the files that kubeadm writes after the commands.

@@ -46,7 +46,8 @@ func (m *machine) noteMissedSources() {
 		}
 		paths := m.start.Paths
 		isRuntimes := paths.IsWithin(edit.Path, "/etc/containerd") || paths.IsWithin(edit.Path, "/etc/crio")
-		isKubelets := m.definesService(m.start, edit.Path) || m.partOfKubelet(finding.File(edit.Path)) != ""
+		isKubelets := m.definesService(m.start, edit.Path) || m.partOfKubelet(finding.File(edit.Path)) != "" ||
+			m.programAt(edit.Path) == "kubelet"
 		// A registry's certificate or mirror has no bearing on a start.
 		if isKubelets || isRuntimes && !strings.Contains(edit.Path, "certs.d") {
 			m.Boot.NotCollected.Add(edit.Needs)
