@@ -89,6 +89,7 @@ func (b builder) fillScalar(built *Node, node *yaml.Node) {
 	built.Shape = Scalar
 	built.Text = b.textOf(node)
 	built.Literal = node.Style&yaml.LiteralStyle != 0
+	built.Unquoted = node.Style == 0
 	built.TextLine = built.Origin.Line
 	if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		built.TextLine = b.locate(node.Line + 1).Line

@@ -26,6 +26,8 @@ type Node struct {
 	Shape Shape
 	// Literal marks a "|" block, in which each line of Text has its own line in the file.
 	Literal bool
+	// Unquoted marks a scalar that was written with no quotes, and not as a block.
+	Unquoted bool
 	// Origin is the line of the node's key, or its own line if it has no key.
 	Origin pos.Origin
 	// Text is a scalar as written, and TextLine the line on which it begins.

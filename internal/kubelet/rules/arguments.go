@@ -21,6 +21,9 @@ func arguments(s *start) {
 		case flag.Name == "":
 			s.add(flagFault(flag, "%q is not a flag, and kubelet takes nothing else.", flag.Value).
 				Fixf("Write each argument as --name=value."))
+		case strings.HasPrefix(flag.Name, "-"):
+			s.add(flagFault(flag, "kubelet gets --%s, which has too many dashes.", flag.Name).
+				Fixf("In kubeletExtraArgs, write the name without its dashes. Elsewhere write two."))
 		case !exists:
 			s.add(s.unknownFlag(flag))
 		case known.OS != "" && (known.OS == "windows") != s.windows:

@@ -87,7 +87,7 @@ func (x *Index) Missing(reference *yamltree.Node) finding.Finding {
 	name := reference.Str("name")
 	fault := finding.TemplateMissing.At(reference.At("name"),
 		"The input has no %s named %s, so the machines that boot from it are not checked.", kind, name).
-		Fixf("Correct the name, or add its file to kubeadm_config.").About(finding.Value(name))
+		Fixf("Correct the name, or give its file too.").About(finding.Value(name))
 	if object, isNamed := x.byAddress[address{"", anyNamespace, kind, name}]; isNamed && object.Node == nil {
 		fault.Message = finding.Textf("Several files have a %s named %s, so the machines that boot from it are not checked.",
 			kind, name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed" // The structure of the CRDs is built in.
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/lazy"
@@ -73,5 +74,23 @@ func check(object manifest.Document, schemaKind string, path ...string) []findin
 	v := Validator{isPartial: len(object.Omitted) > 0}
 	// Its webhook works on v1beta2, and the way there and back drops what is empty.
 	v.dropsEmptyValues = version == "v1beta1" && strings.HasPrefix(object.Str("kind"), "KubeadmControlPlane")
-	return append(v.refusals(specsOf(version)[schemaKind], spec, path[len(path)-1], false), checkWebhook(object.Node)...)
+	refusals := v.refusals(specsOf(version)[schemaKind], spec, path[len(path)-1], false)
+	return slices.Concat(refusals, checkWebhook(object.Node), unquotedInstanceData(spec))
+}
+
+var startsWithInstanceData = lazy.Regexp(`^\{\{\s*(ds|v1)[.\[]`)
+
+// unquotedInstanceData finds a {{ ... }} that YAML takes for a mapping. Helm's would be gone before the cluster reads
+// the file, but cloud-init's is still there.
+func unquotedInstanceData(spec *yamltree.Node) []finding.Finding {
+	var findings []finding.Finding
+	spec.Holds(func(value *yamltree.Node) bool {
+		if value.Unquoted && strings.HasPrefix(value.Text, "{{") && startsWithInstanceData().MatchString(value.Text) {
+			findings = append(findings, Refusal(value.Origin, "to YAML, a value that starts with {{ is a mapping.").
+				Fixf("Put the whole value in quotes."))
+		}
+		return false
+	})
+	slices.SortFunc(findings, func(a, b finding.Finding) int { return a.At.Line - b.At.Line })
+	return findings
 }
