@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/yamltree"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/template/placeholder"
 )
 
 // Refusal starts a finding about something that keeps the cluster from making the machine at all.
@@ -43,7 +44,29 @@ func (v Validator) refusals(s *Schema, value *yamltree.Node, name string, knowsA
 func CheckVariable(name string, value, written *yamltree.Node) []finding.Finding {
 	var s Schema
 	_ = json.Unmarshal([]byte(asJSON(written.Plain())), &s)
+	s.dropUnjudged(written)
 	return Validator{}.refusals(&s, value, "the variable "+name, true)
+}
+
+// dropUnjudged removes the keywords that would refuse a value only because we do not know all that they say.
+func (s *Schema) dropUnjudged(written *yamltree.Node) {
+	if s == nil {
+		return
+	}
+	if placeholder.In(s.Pattern) {
+		s.Pattern = ""
+	}
+	if written.Get("enum").Holds(placeholder.Is) {
+		s.Enum = nil
+	}
+	if choices := written.Get("oneOf"); choices.Holds(placeholder.Is) || HasUnchecked(choices) {
+		s.OneOf = nil
+	}
+	s.Items.dropUnjudged(written.Get("items"))
+	s.AdditionalProperties.dropUnjudged(written.Get("additionalProperties"))
+	for name, property := range s.Properties {
+		property.dropUnjudged(written.Get("properties", name))
+	}
 }
 
 // HasUnchecked reports whether the schema of a variable has a rule that CheckVariable passes over.

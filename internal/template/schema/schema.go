@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/big"
 	"regexp"
+	"strconv"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -114,7 +115,9 @@ func count(limit any) *int {
 
 func number(limit any) *big.Rat {
 	if value, isSet := limit.(float64); isSet {
-		return new(big.Rat).SetFloat64(value)
+		// The library reads a value by its decimal digits, and 0.1 has no exact binary form.
+		exact, _ := new(big.Rat).SetString(strconv.FormatFloat(value, 'g', -1, 64))
+		return exact
 	}
 	return nil
 }
