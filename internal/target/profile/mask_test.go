@@ -62,10 +62,17 @@ func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
 		{"/etc/agent/identity", "LEAK\n"},
 		{"/etc/agent.json", `{"id": "LEAK", "list": ["LEAK"]}`},
 		{"/etc/a.service", "[Service]\nEnvironment=ID=LEAK\nExecStartPre=/bin/register LEAK --id=LEAK -pLEAK1 $ID\n"},
-		{"/etc/a.service", "[Service]\nEnviroment=ID=LEAK\nID=LEAK\nEnvironment=KUBELET_ARGS=--v=2 ID=LEAK\n"},
+		{"/etc/a.service", "[Service]\nEnvVars=ID=LEAK\nID=LEAK\nEnvironment=KUBELET_ARGS=--v=2 ID=LEAK\n"},
 		{"/opt/hook", "#!/bin/sh\nid=LEAK\nregister \"$id\" LEAK \\\n  LEAK ${OTHER:-LEAK}\nexec kubelet --v=2\n"},
 		{"/opt/hook", "#!/bin/sh\ncat >/etc/id <<END\nLEAK\nEND\necho LEAK | tool\ncurl https://h/hooks/LEAK\n"},
 		{"/opt/hook", "#!/bin/sh\nsed -i 's/ID/LEAK/' /etc/agent.conf\necho ID=LEAK >>/etc/default/kubelet\n"},
+		{"/opt/hook", "#!/bin/sh\nsed -i 's|__PASSWORD__|LEAK|' /etc/containerd/config.toml\n"},
+		{"/opt/hook", "#!/bin/sh\nsed -i 's/password = .*/password = \"LEAK\"/' /etc/containerd/config.toml\n"},
+		{"/opt/hook", "#!/bin/sh\necho '  auth = \"LEAK\"' >>/etc/containerd/config.toml\n"},
+		{"/opt/hook", "#!/bin/sh\necho bob:LEAK | chpasswd && sed -i '/swap/d' /etc/fstab /var/lib/kubelet/a.yaml\n"},
+		{"/opt/hook", "#!/bin/sh\ncat >/etc/containerd/hosts.toml <<E-F\nheader.x-api = \"LEAK\"\nE-F\nlogin LEAK\n"},
+		{"/opt/hook", "#!/bin/sh\ncat >/a <<E-F\nkind: KubeletConfiguration\nE-F\nlogin LEAK\nfi\n"},
+		{"/opt/hook", "#!/bin/sh\nbase64 -d <<E\nabLEAKcd=\nE\nPW='a!$LEAK'\nall=(one\n LEAK)\n"},
 		{"/k/start.ps1", "[string] $id = 'LEAK'\n<#\nLEAK\n#>\n& tool.exe -Id LEAK @{Name = \"LEAK\"}\n"},
 		{"/etc/passwd", "root:LEAK:0:0:LEAK:/root:/bin/sh\n"},
 		{"/etc/group", "root:LEAK:0:LEAK\n"},
@@ -94,6 +101,9 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"users:\n- name: a\n  user:\n    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem\n",
 		"KUBELET_EXTRA_ARGS=--node-labels=commit=4f1c9a7be02d83c6a5f4e1d0b9c8a7f6e5d4c3b2\n",
 		`[Service]` + "\n" + `ExecStart=/k --mode=\x73t\162ict`,
+		"#!/bin/sh\ncase $1 in\n edge | gpu) sed -i 's/sandbox_image = .*/sandbox_image = \"mine\"/' \\\n" +
+			"/etc/containerd/config.toml ;;\n core) echo 'maxPods: 300' >>/var/lib/kubelet/config.yaml ;;\nesac\n",
+		"#!/bin/sh\ncat >>/etc/containerd/config.toml <<EOF\n[plugins.a.auth]\nEOF\nsystemctl disable kubelet\n",
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {
 		assert.Equal(t, content, masked(t, "/etc/file", content))

@@ -65,14 +65,16 @@ var (
 	tomlSetting   = lazy.Regexp(`[\w-]+["']?[ \t]*=[ \t]*(?:` + tomlString + `|\[(?:` + tomlString + `|[^\]])*\])`)
 	anyTOMLString = lazy.Regexp(tomlString)
 	// readTOMLKey matches the keys that say where a runtime's parts are and how it runs containers.
-	readTOMLKey = lazy.Regexp(`(?i)imports|plugins|address|listen|runtime|snapshotter|sandbox|cgroup|` +
-		`^(?:root|state|version)$|dirs?$|path$|^binaryname$`)
+	readTOMLKey = lazy.Regexp(`^` + readTOMLKeyPattern + `$`)
 )
+
+const readTOMLKeyPattern = `(?i:\w*(?:imports|plugins|address|listen|runtime|snapshotter|sandbox|cgroup)\w*|` +
+	`root|state|version|binaryname|\w*(?:dirs?|path))`
 
 const tomlString = `"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`
 
-// readPart leaves out those places of a file of settings in which any text may stand, and which no check reads.
-func readPart(name, content string) string {
+// ReadPart leaves out those places of a file of settings in which any text may stand, and which no check reads.
+func ReadPart(name, content string) string {
 	switch {
 	case name == "/etc/fstab":
 		lines := strings.Split(content, "\n")
@@ -108,12 +110,10 @@ var (
 // learn adds the words of a text that a check can need.
 func (v vocabulary) learn(name, content string, kubelet Kubelet) {
 	if isSettings(name, content, kubelet) {
-		v.add(readPart(name, content))
+		v.add(ReadPart(name, content))
 		return
 	}
-	for _, pattern := range neededParts {
-		v.addMatches(pattern, content)
-	}
+	v.addNeededParts(content)
 	for _, flag := range longFlag().FindAllStringSubmatch(content, -1) {
 		if kubelet.HasFlag(flag[1]) {
 			v.add(flag[2])
@@ -126,40 +126,4 @@ func (v vocabulary) learn(name, content string, kubelet Kubelet) {
 			}
 		}
 	}
-}
-
-const quoted = `(?:"[^"\n]*"|'[^'\n]*'|[^\s)]+)`
-
-// neededParts match what a check can need of a script, a command line or a file of variables.
-var neededParts = []lazy.Pattern{
-	// The names of variables, functions, options and here-documents.
-	lazy.Regexp(`(?:^|[^\w$])(?:\$[A-Z_]+)*\$(?i:env:|global:|script:)?\w+(?:\.[A-Za-z]+)*|\$\{[#!]?[\w:]+|%\w+%`),
-	lazy.Regexp(`(?m)(?:^|[\s;"'(#\x{FEFF}]|Environment=)([A-Z_][A-Z0-9_]*)\+?=`),
-	lazy.Regexp(`(?m)^[ \t\x{FEFF}]*(?:export |local )?([A-Za-z_][A-Za-z_.-]*\d?)[ \t]*=(?:[^=]|$)`),
-	lazy.Regexp(`([\w-]+) ?\(\)|(?i:function) +([\w-]+)|[^<]<<-? ?["'\\]?(\w+)`),
-	lazy.Regexp(`(?:^|[\s"'=(])(--[a-z][a-z0-9_-]*|-[A-Za-z]{1,5}\b|-[A-Za-z]\d{1,3}\b|-(?:[A-Z][a-z]+)+\b)`),
-	// PowerShell's cmdlets, types and members, and a unit's sections.
-	lazy.Regexp(`(?i)\b(?:add|copy|expand|foreach|get|import|invoke|join|move|new|out|remove|restart|select|set|` +
-		`split|start|stop|test|where|write)-[a-z]+\b`),
-	lazy.Regexp(`\[(?:[A-Z][A-Za-z.-]+|:[a-z]+:)\]|(?:::|\)\.)[A-Za-z]+\b`),
-	// Paths, the names of files, modes, times and sums.
-	lazy.Regexp(`(?m)(?:^|[\s"'=(<>@+!:-]|unix://)((?:/[a-z][\w.-]*|\.\.?|\$\{?[\w:]+\}?)[/\\][^\s"';|&]*)`),
-	lazy.Regexp(`(?:\b(?:[A-Za-z]:|HKLM:?)|%\w+%)[/\\][^/\s"';][^\s"';]*`),
-	lazy.Regexp(`[\w.-]+\.(?:sh|ps1|exe|conf|env|json|toml|ya?ml|log|sock|service|socket|mount|slice|target)\b`),
-	lazy.Regexp(`(?:\b(?:chmod|umask|sleep|timeout|ulimit -\w)|-m) +\d+[smh]?\b|\$\(\(.*\)\)`),
-	// What a script compares with or searches for, which decides what it does next.
-	lazy.Regexp(`(?:\[|\btest) [^\]\n;]*\s(?:==?|!=|=~|-eq|-ne|-[gl][et])\s[^\]\n;]*|\$\{\w+[#%/][^}\n]*\}`),
-	lazy.Regexp(`(?i)(?:\s-(?:eq|ne|(?:not)?(?:like|match|contains)|replace|split) +|` +
-		`\.(?:replace|split|trim\w*|\w+swith|contains)\()` + quoted),
-	lazy.Regexp(`(?m)(?:^|\bin|;;)[ \t]*\(?([^\s()$]+(?: \| [^\s()$]+)*)\)|^[ \t]*('[^'\n]*'|"[^"\n]*") *\{`),
-	lazy.Regexp(`\b(?:grep|Select-String|findstr)\b[^|;&>)\n]*|["' ;]s?/((?:\\.|[^/\n"'])+)/|["' ;]s\|([^|\n]+)\|`),
-	// What goes to kubelet, the kernel and OpenRC, and the marks on our own files.
-	lazy.Regexp(`KUBELET_\w*ARGS=["']?((?:[ \t]*(?:--|\$\{?\w)[^\s;]*)+)`),
-	lazy.Regexp(`\b(?:fs|kernel|net|vm)\.[\w.]+ ?= ?\d+|systemd\.unified_cgroup_hierarchy(?:=\w+)?`),
-	lazy.Regexp(`(?m)^[ \t]*(?:(?:need|use|want|after|before|provide) [\w .-]+$|` +
-		`(?:command_user|rc_(?:need|use|want|after|before|ulimit)|respawn_\w+|retry)=.*|#.*kubeletsvc.*)`),
-	// What a script writes into kubelet's or containerd's configuration.
-	lazy.Regexp(`\b(?:sed|echo|printf)\b.*(?:containerd/\S*\.toml|kubelet/\S*\.yaml|/etc/fstab)`),
-	lazy.Regexp(`(?:containerd/\S*\.toml.*<<|<<.*containerd/\S*\.toml|apiVersion: kubelet\.|kind: Kubelet)` +
-		`(?s:.*?)\n[ \t]*\w+\r?\n`),
 }

@@ -13,8 +13,9 @@ var sections = []lazy.Pattern{
 	lazy.Regexp(`(?m)^[ \t-]*(?:user|env):[ \t]*\r?\n()`),
 	// The same in JSON or on one line, and the launcher's variables.
 	lazy.Regexp(`\b(?:user|env|environment)"?:\s*[\[{]((?:"(?:[^"\\]|\\.)*"|[^"\]}]|\}\s*,\s*\{)*)`),
-	// containerd's logins and headers for a registry.
-	lazy.Regexp(`(?m)^[ \t]*\[.*\.(?:auth|auths\..+|headers?)\].*\n((?:[ \t]*(?:[^\[\s].*)?\r?\n?)*)`),
+	// containerd's logins and headers for a registry, up to the next heading or the end of a here-document.
+	lazy.Regexp(`(?m)^[ \t]*\[.*\.(?:auth|auths\..+|headers?)\].*\n` +
+		`((?:[ \t]*(?:(?:[\w"'.-]+[ \t]*=|["'\]#]).*)?\r?(?:\n|\z))*)`),
 	lazy.Regexp(`\b(?:auth|headers?)\s*=\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)`),
 }
 

@@ -57,11 +57,12 @@ func (m *machine) noteMissedSources() {
 
 // copiesWithheld reports whether a command puts a word that the profile withholds into a configuration.
 func (m *machine) copiesWithheld(edit script.Edit) bool {
-	count := strings.Count(edit.After, profile.Withheld)
+	countIn := func(text string) int { return strings.Count(profile.ReadPart(edit.Path, text), profile.Withheld) }
+	count := countIn(edit.After)
 	if count == 0 || m.Boot.NotCollected == nil || !m.configures(edit.Path) && path.Ext(edit.Path) != ".toml" {
 		return false
 	}
 	var before []byte
 	m.Boot.NotCollected.Overlook(func() { before, _ = m.image.Target.Files.ReadFile(edit.Path) })
-	return count > strings.Count(string(before), profile.Withheld) && !strings.Contains(edit.Path, "certs.d")
+	return count > countIn(string(before)) && !strings.Contains(edit.Path, "certs.d")
 }
