@@ -30,6 +30,10 @@ func (p *process) when(condition Answer, branch func() Answer) Answer {
 	if p.leaving != wholeShell || status != No {
 		p.mayLeave = max(p.mayLeave, p.leaving)
 	}
+	// With the word that the profile withholds, the exit might be certain.
+	if p.leaving == wholeShell && p.missed == p.masked {
+		p.needMissed()
+	}
 	p.leaving, p.endedWithChore = nothing, false
 	for name, now := range p.variables {
 		if earlier := before.variables[name]; now.Str != earlier.Str || !slices.Equal(now.List, earlier.List) {

@@ -135,8 +135,8 @@ func (p *process) runFile(file string, args []string) Answer {
 		}
 		return No
 	case text == Computed:
-		if exists == Maybe && p.missed == file {
-			p.NotInProfile = append(p.NotInProfile, file)
+		if exists == Maybe && (p.missed == file || p.missed == path.Dir(file)) {
+			p.needMissed()
 		}
 		return p.runUnknown(args)
 	case !shellInterpreter().MatchString(otherInterpreter().FindString(text)):
@@ -183,7 +183,7 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 	case "continue", "break", "return", "exit":
 		return p.leave(leavers[name], p.decide(cmp.Or(first, Computed), "=", "0")), true
 	case "cd", "pushd", "popd":
-		p.assign("PWD", path.Clean(p.path(cmp.Or(first, Computed))))
+		p.changeFolder(name, cmp.Or(parse(args, "").operands...))
 	case "set":
 		if first == "--" {
 			p.args = slices.Concat(p.args[:1], args[1:])
@@ -206,6 +206,26 @@ func (p *process) builtin(name string, args []string) (status Answer, isKnown bo
 		return Maybe, false
 	}
 	return Yes, true
+}
+
+// changeFolder keeps pushd's stack in a variable, a folder to a line, so that a branch or a subshell treats it as one.
+func (p *process) changeFolder(builtin, folder string) {
+	current := p.variables["PWD"].Str
+	stack := p.variables["DIRSTACK"].Str
+	switch {
+	case builtin == "popd":
+		folder, stack, _ = strings.Cut(stack, "\n")
+	case builtin == "pushd":
+		stack = current + "\n" + stack
+	case folder == "":
+		folder = p.variables["HOME"].Str
+	}
+	if folder == "-" {
+		folder = p.variables["OLDPWD"].Str
+	}
+	p.assign("PWD", path.Clean(p.path(cmp.Or(folder, Computed))))
+	p.assign("OLDPWD", current)
+	p.assign("DIRSTACK", stack)
 }
 
 func (p *process) source(file string) Answer {
@@ -250,7 +270,7 @@ func (p *process) launcher(name string, args []string) (status Answer, isKnown b
 		return p.fork().runShell(parseUpTo(1, args, "-o")), true
 	case "run-parts":
 		for _, file := range p.children(p.path(cmp.Or(parse(args, "-a").operands...))) {
-			p.when(AnswerOf(p.isRunnable(file)), func() Answer { return p.call([]string{file}) })
+			p.when(AnswerOf(IsComputed(file) || p.isRunnable(file)), func() Answer { return p.call([]string{file}) })
 		}
 		return Yes, true
 	}

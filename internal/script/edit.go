@@ -43,6 +43,7 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 	switch {
 	case !edit.Applied && path == SwapsFile && after != "":
 		// To turn swap on puts nothing right.
+		m.needMissed()
 	case !edit.Applied:
 		m.MayChange(subjectOf(path))
 		m.MaySupply(subjectOf(path))
@@ -62,6 +63,9 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 	m.Edits = append(m.Edits, edit)
 }
 
+// kubeletsFolder matches the folders in which a new file may bear on kubelet's start.
+var kubeletsFolder = lazy.Regexp(`(?i)kube|containerd$|crio|systemd|^/etc(/default|/sysconfig|/conf\.d|/init\.d)?$|\\k$`)
+
 // editUnnamed reports a change to a path such as /etc/ssl/$NAME.
 func (m *Machine) editUnnamed(name string) {
 	if !m.Files.IsAbs(name) || !IsComputed(name) {
@@ -70,6 +74,9 @@ func (m *Machine) editUnnamed(name string) {
 		return
 	}
 	m.MaySupply(finding.File(m.knownFolder(name)))
+	if kubeletsFolder().MatchString(m.knownFolder(name)) {
+		m.needMissed()
+	}
 	// Commands start in /, and leave their downloads there.
 	if m.Files.IsWindows() || m.Files.Dir(name) == "/" {
 		return

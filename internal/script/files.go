@@ -262,8 +262,13 @@ func (m *Machine) Link(destination, name string) {
 	m.create(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
 }
 
+// children lists a folder. One computed name stands for those that a profile does not list.
 func (m *Machine) children(folder string) []string {
-	entries, _ := m.Files.ReadDir(folder) // What we cannot list, we cannot judge either.
+	entries, err := m.Files.ReadDir(folder)
+	if errors.Is(err, tree.ErrNotCollected) && !IsComputed(folder) && !m.isFilledAtBoot(folder) {
+		m.missed = folder
+		return []string{m.Files.Path(folder, Computed)}
+	}
 	var names []string
 	for _, entry := range entries {
 		if m.spend(fileCost) {

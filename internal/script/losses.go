@@ -41,6 +41,7 @@ func (m *Machine) lose(name, how, file string) bool {
 	}
 	if m.Unsure {
 		file = ""
+		m.needMissed()
 	}
 	m.Losses = append(m.Losses, Loss{m.At, programIn(name), how, file})
 	return true

@@ -58,6 +58,8 @@ type sedCommand struct {
 	isGlobal bool
 	// isInRange is true between a line that matches from and one that matches to.
 	isInRange bool
+	// lastSeen is the latest line that reached the command, and that no earlier one had deleted.
+	lastSeen int
 }
 
 // countsLines reports whether the command picks a line by its position. "$a" only adds to the end, wherever that is.
@@ -69,10 +71,15 @@ func (c sedCommand) countsLines() bool {
 func (c *sedCommand) selects(line string, number int, isLast bool) bool {
 	wasInRange := c.isInRange
 	selects := c.from == nil || wasInRange || c.from.matches(line, number, isLast)
+	// A range whose first line was deleted begins with the next.
+	isLate := c.to != nil && c.lastSeen < c.from.number && c.from.number < number
+	c.lastSeen = number
+	selects = selects || isLate
 	switch {
 	case c.to == nil || !selects:
 	case c.to.number > 0:
 		c.isInRange = number < c.to.number
+		selects = number <= c.to.number || !wasInRange && !isLate
 	default:
 		// A pattern is not tried on the range's first line.
 		c.isInRange = !c.to.matches(line, number, isLast) || !wasInRange && c.to.pattern != nil
@@ -226,28 +233,47 @@ func (s *sedParser) upTo(delimiter byte) string {
 
 // compile translates one of POSIX's regular expressions. In a basic one, a backslash makes ( or + special.
 func (s *sedParser) compile(expression string) *regexp.Regexp {
-	translated := sedUnit().ReplaceAllStringFunc(expression, func(unit string) string {
+	units := sedUnit().FindAllString(expression, -1)
+	translated := slices.Clone(units)
+	for i, unit := range units {
 		bare := strings.TrimPrefix(unit, `\`)
 		switch {
 		case unit[0] == '[':
-			return strings.NewReplacer(`\t`, `\t`, `\n`, `\n`, `\`, `\\`).Replace(unit)
+			translated[i] = strings.NewReplacer(`\t`, `\t`, `\n`, `\n`, `\`, `\\`).Replace(unit)
 		case unit == `\<` || unit == `\>` || unit == `\d`:
 			s.hasFailed = true
-		case s.isExtended || len(bare) != 1 || !strings.ContainsAny(bare, "(){}+?|"):
-		case unit == bare:
-			return `\` + unit
-		default:
-			return bare
+		case s.isExtended:
+		case isPlainAt(units, i):
+			translated[i] = `\` + unit
+		case len(bare) == 1 && strings.ContainsAny(bare, basicPlain):
+			translated[i] = bare
 		}
-		return unit
-	})
-	pattern, err := regexp.Compile("(?s)" + translated)
+	}
+	pattern, err := regexp.Compile("(?s)" + strings.Join(translated, ""))
 	if err != nil || expression == "" || IsComputed(expression) {
 		s.hasFailed = true
 		return nil
 	}
 	pattern.Longest()
 	return pattern
+}
+
+// basicPlain has the signs that are plain characters anywhere in a basic expression.
+const basicPlain = "(){}+?|"
+
+// isPlainAt reports whether a sign is a plain character in a basic expression, as the $ in s/$NAME// is.
+func isPlainAt(units []string, i int) bool {
+	isFirst := i == 0 || units[i-1] == `\(` || units[i-1] == `\|`
+	isLast := i == len(units)-1 || units[i+1] == `\)` || units[i+1] == `\|`
+	switch units[i] {
+	case "^":
+		return !isFirst
+	case "$":
+		return !isLast
+	case "*":
+		return isFirst || i == 1 && units[0] == "^"
+	}
+	return len(units[i]) == 1 && strings.ContainsAny(units[i], basicPlain)
 }
 
 func (s *sedParser) unescape(text string, isReplacement bool) string {

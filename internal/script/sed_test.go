@@ -18,7 +18,7 @@ func TestSedAgreesWithGNUSed(t *testing.T) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	pattern := func() string {
 		return pick("", "", "^") + pick("a", "--b=[^ ]*", `\(a\|b\)`, "(a|b)+", `\sswap\s`, "#?", `x\+`, ".*", `\/`,
-			"[[:space:]]*", `a\{2\}`, `\.`, `[\.]`, "a|ab") + pick("", "", "$", " ")
+			"[[:space:]]*", `a\{2\}`, `\.`, `[\.]`, "a|ab", "$V", "a^", "*", `\(x$\|^#\)`) + pick("", "", "$", " ")
 	}
 	command := func() string {
 		address := pick("", "", "2", "$", "/"+pattern()+"/", "2,3", "/a/,/b/", "/b/,$", "/x/!", "3,/a/")
@@ -29,7 +29,7 @@ func TestSedAgreesWithGNUSed(t *testing.T) {
 	image := testImage(t)
 	compared := 0
 	for range 300 {
-		input := "aa --b=c/d xx\n/s none swap sw\n#a.b\n\nab" + pick("", "\n")
+		input := "aa --b=c/d xx\n/s none swap sw\n#a.b\n* $V a^\n\nab" + pick("", "\n")
 		args := []string{pick("-E", "-u"), "-e", command(), "-e", pick(command(), "")}
 		gnu := exec.Command("sed", args...)
 		gnu.Stdin = strings.NewReader(input)

@@ -22,6 +22,10 @@ var (
 func (p *process) textTool(name string, args []string) (status Answer, isKnown bool) {
 	options := parse(args, "")
 	switch {
+	case name == "printf" && len(args) > 0 && args[0] == "--":
+		return p.textTool(name, args[1:])
+	case name == "printf" && len(args) > 1 && args[0] == "-v":
+		p.assign(args[1], Computed)
 	case name == "printf" && len(args) > 0 && !fancyFormat().MatchString(args[0]):
 		p.printf(args[0], args[1:])
 	case name == "cat" && len(options.given) == 0:

@@ -38,7 +38,9 @@ func (e *environment) Get(name string) expand.Variable {
 	}
 	e.missed = cmp.Or(e.needs[name], e.missed)
 	e.spend(len(variable.Str) + stepCost*len(variable.List))
-	e.sawComputed = e.sawComputed || IsComputed(variable.Str) || slices.ContainsFunc(variable.List, IsComputed)
+	// The library asks for PWD with every word, whether or not the word uses it.
+	isComputed := name != "PWD" && IsComputed(variable.Str) || slices.ContainsFunc(variable.List, IsComputed)
+	e.sawComputed = e.sawComputed || isComputed
 	return variable
 }
 

@@ -67,7 +67,7 @@ func hasUnquotedSpace(item string) bool {
 	return false
 }
 
-// splitLine cuts a command line that nobody has quoted for us, so that a value with spaces may become several arguments.
+// splitLine cuts a command line that nobody has quoted for us, so a value with spaces may become several arguments.
 func splitLine(line string) []string {
 	argv := quote.SplitWindows(line)
 	for i, arg := range argv {
