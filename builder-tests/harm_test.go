@@ -141,7 +141,8 @@ func TestADependencyThatHasRunAlreadyStillLosesTheFlags(t *testing.T) {
 func TestAnOpenRCDependencyThatHasRunAlreadyStillLosesTheFlags(t *testing.T) {
 	g := lab.NewLinux(t, "openrc")
 	install(t, g)
-	write(t, g, "/etc/init.d/reset", "#!/sbin/openrc-run\nstart() {\n\techo KUBELET_KUBEADM_ARGS=--v=1 >"+flagsFile+"\n}\n")
+	write(t, g, "/etc/init.d/reset",
+		"#!/sbin/openrc-run\nstart() {\n\techo KUBELET_KUBEADM_ARGS=--v=1 >"+flagsFile+"\n}\n")
 	write(t, g, "/etc/conf.d/kubelet", "rc_need=reset\n")
 	g.Shell(t, "chmod +x /etc/init.d/reset; mkdir -p /var/lib/kubelet; rc-service reset start").OK(t)
 	assert.Equal(t, report.Unknown, lab.Result(t, g, "verify", "--verify-method=static").Verdict)

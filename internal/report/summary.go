@@ -46,7 +46,9 @@ func (r Result) headline() string {
 }
 
 // Outcomes has the word for each exit status.
-var Outcomes = [...]string{ExitOK: "passed", ExitFailed: "failed", ExitCouldNotRun: "incomplete", ExitUnknown: "unknown"}
+var Outcomes = [...]string{
+	ExitOK: "passed", ExitFailed: "failed", ExitCouldNotRun: "incomplete", ExitUnknown: "unknown",
+}
 
 func (r Result) outcome() string {
 	// Whatever makes kubelet refuse to start is an error, so only ignore_findings lets such a run pass.

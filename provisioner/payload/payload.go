@@ -36,7 +36,7 @@ func Embedded(platform string) (*Program, error) {
 	}
 	gzipped, err := builds.ReadFile("builds/kubeletsvc_" + strings.ReplaceAll(platform, "/", "_") + ".gz")
 	if err != nil {
-		return nil, errors.New("this plugin was built without its guest programs; build it with make build, or set guest_binary")
+		return nil, errors.New("this plugin was built without its guest programs; run make build, or set guest_binary")
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(gzipped))
 	if err != nil {

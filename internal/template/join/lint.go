@@ -70,7 +70,8 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.J
 			fallback.Minor(), text.Some(ofOtherRelease)))
 	}
 	judged := judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
-	judged.Joins, judged.Unchecked = joins, append(unchecked, t.unchecked()...)
+	judged.Joins = joins
+	judged.Unchecked = slices.Concat(unchecked, t.unchecked())
 	return judged, err
 }
 
