@@ -28,6 +28,8 @@ func (v Validator) refusals(s *Schema, value *yamltree.Node, name string, knowsA
 		switch {
 		case fault.Requirement != "":
 			found = Refusal(at, "%s must %s.", fault.Name, fault.Requirement).Fixf("%s", fault.Fix)
+		case fault.Home != "":
+			found = found.Fixf("Move it directly under %s.", fault.Home)
 		case fault.Meant != "" && len(fault.Field) >= shortest:
 			found = found.Fixf("Write %s.", fault.Meant)
 		case !knowsAllFields:

@@ -25,6 +25,8 @@ type Fault struct {
 	Name, Requirement, Fix string
 	// Field is set instead of Requirement if the schema lacks that field of the value. Meant is a near miss, or "".
 	Field, Meant string
+	// Home names the mapping one level up or down that has the field, or is "".
+	Home string
 }
 
 // Validator holds values against schemas. A placeholder fits any type.
@@ -86,6 +88,20 @@ func (p place) follow(path []string) place {
 	return p
 }
 
+// homeOf finds where a field belongs that is written at the path with one step of indentation too few or too many.
+func (p place) homeOf(field string, path []string) string {
+	children := p.follow(path).schema.Properties
+	for _, name := range slices.Sorted(maps.Keys(children)) {
+		if children[name] != nil && children[name].Properties[field] != nil {
+			return name
+		}
+	}
+	if parent := p.follow(path[:max(0, len(path)-1)]); parent.schema.Properties[field] != nil {
+		return parent.name
+	}
+	return ""
+}
+
 func (v Validator) explain(failure *jsonschema.ValidationError, root place) (faults []Fault) {
 	p := root.follow(failure.InstanceLocation)
 	switch fault := failure.ErrorKind.(type) {
@@ -97,7 +113,8 @@ func (v Validator) explain(failure *jsonschema.ValidationError, root place) (fau
 		unknown := slices.DeleteFunc(slices.Sorted(slices.Values(fault.Properties)), placeholder.In)
 		for _, field := range unknown[:min(len(unknown), mostFaults)] {
 			meant := text.Closest(field, slices.Sorted(maps.Keys(p.schema.Properties)))
-			faults = append(faults, Fault{Value: p.value.Get(field), Name: p.name, Field: field, Meant: meant})
+			home := root.homeOf(field, failure.InstanceLocation)
+			faults = append(faults, Fault{Value: p.value.Get(field), Name: p.name, Field: field, Meant: meant, Home: home})
 		}
 	case *kind.UniqueItems:
 		earlier, later := p.value.Items[fault.Duplicates[0]], p.value.Items[fault.Duplicates[1]]
@@ -190,6 +207,8 @@ func (p place) fix(fault jsonschema.ErrorKind) string {
 		switch {
 		case p.schema.Type == "string" && p.schema.Format == "" && p.value.Typed != nil:
 			return "Put the value in quotes."
+		case p.schema.Type == "string" && strings.HasPrefix(p.name, anItemOf) && p.value.Is(yamltree.Mapping):
+			return "Put the whole item in quotes, since a colon and a space make it a mapping."
 		case isArguments && p.schema.Type == "array":
 			return "In this apiVersion, write each argument as an item {name: NAME, value: VALUE}."
 		case isArguments && p.schema.Type == "object":
