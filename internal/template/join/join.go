@@ -13,6 +13,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/text"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -93,7 +94,7 @@ func (t *Templates) Judge(ctx context.Context, image *start.Start, judged judge.
 	if err != nil {
 		return judged, err
 	}
-	judged.Unchecked = t.unchecked()
+	judged.Unchecked = t.unchecked(image.Kubelet.Version)
 	return judged.WithJoins(image, joins).With(slices.Concat(t.findings, leftOut(t.otherOS))...), nil
 }
 
@@ -115,18 +116,27 @@ func (t *Templates) each(predict func(*kubeadm.Object) (judge.Join, error)) ([]j
 	return joins, nil
 }
 
-// unchecked lists the rules of ClusterClasses that only the cluster applies.
-func (t *Templates) unchecked() []string {
+// unchecked lists what needs an unknown version, and the rules of ClusterClasses that only the cluster applies.
+func (t *Templates) unchecked(fallback kubelet.Version) []string {
+	var unchecked, unversioned []string
 	variables := map[string]bool{}
 	for _, object := range t.used {
+		if fallback == "" && len(namedReleases(object)) == 0 {
+			unversioned = append(unversioned, object.Name)
+		}
 		for _, name := range object.UncheckedVariables {
 			variables[name] = true
 		}
 	}
-	if len(variables) == 0 {
-		return nil
+	if len(unversioned) > 0 {
+		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
+			"set --kubelet-version", text.Some(unversioned)))
 	}
-	return []string{"rules such as those in CEL, for the variables " + text.Some(slices.Sorted(maps.Keys(variables)))}
+	if len(variables) > 0 {
+		names := slices.Sorted(maps.Keys(variables))
+		unchecked = append(unchecked, "rules such as those in CEL, for the variables "+text.Some(names))
+	}
+	return unchecked
 }
 
 // leftOut notes the objects that are for another operating system than the image's.

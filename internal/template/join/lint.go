@@ -30,12 +30,9 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.J
 	isEverywhere := func(name string) bool { return path.Dir(name) == "/bin" || path.Dir(name) == "/usr/bin" }
 	needed := slices.DeleteFunc(slices.Clone(programs), isEverywhere)
 	images := map[imageKind]*start.Start{}
-	var unversioned, ofOtherRelease []string
+	var ofOtherRelease []string
 	joins, err := t.each(func(object *kubeadm.Object) (join judge.Join, err error) {
 		kind := imageKind{cmp.Or(object.OS, target.Linux), cmp.Or(append(namedReleases(object), fallback)...)}
-		if kind.release == "" {
-			unversioned = append(unversioned, object.Name)
-		}
 		if fallback != "" && kind.release.Minor() != fallback.Minor() {
 			ofOtherRelease = append(ofOtherRelease, object.Name)
 		}
@@ -61,17 +58,13 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.J
 		slices.Sort(needed)
 		unchecked = append(unchecked, "whether the image suits these: "+strings.Join(slices.Compact(needed), ", "))
 	}
-	if len(unversioned) > 0 {
-		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
-			"set --kubelet-version", text.Some(unversioned)))
-	}
 	if len(ofOtherRelease) > 0 {
 		unchecked = append(unchecked, fmt.Sprintf("release 1.%d for %s, since a pool's own version comes first",
 			fallback.Minor(), text.Some(ofOtherRelease)))
 	}
 	judged := judge.Judgement{Verdict: judge.Wired, Startup: judge.NoKnownFault}.With(t.findings...)
 	judged.Joins = joins
-	judged.Unchecked = slices.Concat(unchecked, t.unchecked())
+	judged.Unchecked = slices.Concat(unchecked, t.unchecked(fallback))
 	return judged, err
 }
 
