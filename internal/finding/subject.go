@@ -56,6 +56,8 @@ var (
 	AnyFile = File("")
 	// KubeletService is the service that this is all about.
 	KubeletService = Service("kubelet")
+	// KubeletDisabled is whether Windows refuses to start that service.
+	KubeletDisabled = Setting("kubelet disabled")
 	// Swap is whether the machine has swap turned on.
 	Swap = Setting("swap")
 )

@@ -30,8 +30,8 @@ func (p *process) when(condition Answer, branch func() Answer) Answer {
 	if p.leaving != wholeShell || status != No {
 		p.mayLeave = max(p.mayLeave, p.leaving)
 	}
-	// With the word that the profile withholds, the exit might be certain.
-	if p.leaving == wholeShell && p.missed == p.masked {
+	// With the word that the profile withholds, the failure might be certain.
+	if p.leaving == wholeShell && status != Yes && p.missed == p.masked {
 		p.needMissed()
 	}
 	p.leaving, p.endedWithChore = nothing, false

@@ -269,7 +269,7 @@ func (p *process) launcher(name string, args []string) (status Answer, isKnown b
 	case "sh", "bash", "dash", "ash":
 		return p.fork().runShell(parseUpTo(1, args, "-o")), true
 	case "run-parts":
-		for _, file := range p.children(p.path(cmp.Or(parse(args, "-a").operands...))) {
+		for _, file := range p.Children(p.path(cmp.Or(parse(args, "-a").operands...))) {
 			p.when(AnswerOf(IsComputed(file) || p.isRunnable(file)), func() Answer { return p.call([]string{file}) })
 		}
 		return Yes, true

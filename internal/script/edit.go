@@ -64,7 +64,8 @@ func (m *Machine) edit(name string, resolve resolver, after string, apply func(s
 }
 
 // kubeletsFolder matches the folders in which a new file may bear on kubelet's start.
-var kubeletsFolder = lazy.Regexp(`(?i)kube|containerd$|crio|systemd|^/etc(/default|/sysconfig|/conf\.d|/init\.d)?$|\\k$`)
+var kubeletsFolder = lazy.Regexp(`(?i)kube|systemd|\\k$|` +
+	`^/etc(/default|/sysconfig|/(conf|init)\.d|/containerd|/crio.*)?$`)
 
 // editUnnamed reports a change to a path such as /etc/ssl/$NAME.
 func (m *Machine) editUnnamed(name string) {

@@ -83,6 +83,8 @@ func (m *Machine) Has(name string) Answer {
 		return Yes
 	case !tree.IsAbsent(err) || m.mayHaveAnyFile || m.mayBeFolder[m.key(name)] || m.isFilledAtBoot(name):
 		return Maybe
+	case slices.ContainsFunc(m.filled, func(folder string) bool { return m.Files.IsWithin(name, folder) }):
+		return Maybe
 	}
 	return No
 }
@@ -252,7 +254,7 @@ func (m *Machine) Copy(from, to string) {
 		return
 	}
 	m.Mkdir(to)
-	for _, child := range m.children(from) {
+	for _, child := range m.Children(from) {
 		m.Copy(child, m.Files.Path(to, m.Files.Base(child)))
 	}
 }
@@ -262,8 +264,8 @@ func (m *Machine) Link(destination, name string) {
 	m.create(name, m.Files.ResolveParent, "", func(path string) error { return m.Write.Symlink(destination, path) })
 }
 
-// children lists a folder. One computed name stands for those that a profile does not list.
-func (m *Machine) children(folder string) []string {
+// Children lists a folder. One computed name stands for those that a profile does not list.
+func (m *Machine) Children(folder string) []string {
 	entries, err := m.Files.ReadDir(folder)
 	if errors.Is(err, tree.ErrNotCollected) && !IsComputed(folder) && !m.isFilledAtBoot(folder) {
 		m.missed = folder

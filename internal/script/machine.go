@@ -104,6 +104,8 @@ type Machine struct {
 	unsettled map[string]bool
 	// mayBeFolder has the folders that a command may have made.
 	mayBeFolder map[string]bool
+	// filled lists the folders into which an archive was unpacked.
+	filled []string
 	// mayHaveAnyFile means that an earlier command may have created any file.
 	mayHaveAnyFile bool
 	// runnableFolders lists the folders whose files chmod -R has made runnable.
@@ -164,6 +166,12 @@ func (m *Machine) MaySupply(subjects ...finding.Subject) {
 	unknown := m.unknown()
 	unknown.Supplies = including(unknown.Supplies, subjects)
 	m.mayHaveAnyFile = m.mayHaveAnyFile || slices.Contains(subjects, finding.AnyFile)
+}
+
+// MayFill records that the current command may create any file in a folder.
+func (m *Machine) MayFill(folder string) {
+	m.MaySupply(finding.File(folder))
+	m.filled = append(m.filled, folder)
 }
 
 var absolutePath = lazy.Regexp(`(?:^|[\s"'=(,:])(/[\w.+@-]+(?:/[\w.+@-]+)+)`)

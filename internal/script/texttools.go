@@ -129,7 +129,7 @@ func (p *process) find(args []string) {
 			file := pending[0]
 			info, err := p.Files.Lstat(file)
 			if info.Mode.IsDir() || strings.HasSuffix(file, "/") {
-				pending = append(pending, p.children(file)...)
+				pending = append(pending, p.Children(file)...)
 			}
 			if err == nil || IsComputed(file) {
 				p.when(p.passes(file, tests), func() Answer { return p.found(file, command) })

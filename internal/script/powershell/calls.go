@@ -84,6 +84,7 @@ func (r *reader) command(n command, input array) {
 // runNamed runs a cmdlet, a script or a program.
 func (r *reader) runNamed(written string, c call, isDotted bool) {
 	r.machine.Program = r.programName(written)
+	c = r.withPipedService(c)
 	switch {
 	case r.cmdlet(c):
 	case strings.HasSuffix(c.name, ".ps1"):

@@ -48,6 +48,37 @@ func TestChangesThatCanBeWorkedOutAreApplied(t *testing.T) {
 	assert.Equal(t, &winsys.Service{BinPath: `C:\k\other.exe a`, Start: winsys.Automatic}, service)
 }
 
+func TestAServiceIsFoundHoweverItIsNamed(t *testing.T) {
+	for _, text := range []string{
+		`Set-Service -StartupType Disabled -Name kubelet`, `Set-Service -StartupType Disabled kubelet`,
+		`Get-Service -Name kubelet | Set-Service -StartupType Disabled`,
+	} {
+		service, err := afterScript(t, text).Windows.Service("kubelet")
+		require.NoError(t, err)
+		assert.Equal(t, winsys.Disabled, service.Start, text)
+	}
+	assert.NotEmpty(t, afterScript(t, `Get-Service containerd | Stop-Service`).Losses)
+	for _, start := range []string{`Get-Service containerd | Start-Service`, `Set-Service containerd -Status Running`} {
+		assert.Empty(t, afterScript(t, "Stop-Service containerd; "+start).Losses, start)
+	}
+	m := afterScript(t, `if (Get-Service x) { Set-Service kubelet -StartupType Disabled }`)
+	assert.Contains(t, m.Unknowns[0].Changes, finding.KubeletDisabled)
+}
+
+func TestAWildcardRemovesWhatItMatches(t *testing.T) {
+	for _, text := range []string{`Remove-Item C:\k\*.EXE`, `cmd /c 'del /q C:\k\*.exe'`} {
+		m := afterScript(t, text)
+		assert.False(t, m.Files.Exists(`C:\k\nssm.exe`), text)
+		assert.True(t, m.Files.Exists(`C:\k\flags.env`), text)
+	}
+}
+
+func TestAFileOutOfAnArchiveMayExist(t *testing.T) {
+	m := afterScript(t, `Expand-Archive -Force C:\a.zip C:\t`)
+	assert.Equal(t, script.Maybe, m.Has(`C:\t\kubelet.exe`))
+	assert.Equal(t, script.No, m.Has(`C:\other\kubelet.exe`))
+}
+
 func TestCommandsOfCmdAreApplied(t *testing.T) {
 	m := newMachine(t, newDrive(t), nil)
 	Run(m, script.Command{Text: "rem del C:\\k\\nssm.exe\r\nset N=a& mkdir C:\\d && cd C:\\d"},

@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -185,7 +186,9 @@ func (r *reader) useFile(c call, name string) {
 	case "new-item", "mkdir":
 		r.newItem(c, r.path(strings.Join(append([]string{name}, r.texts(c.items("name"))...), `\`)))
 	case "remove-item":
-		r.touch().Remove(r.change(name))
+		for _, match := range r.matches(name) {
+			r.touch().Remove(r.change(match))
+		}
 	case "copy-item", "move-item":
 		r.transfer(name, r.text(c.given["destination"]), c.name == "move-item")
 	case "join-path":
@@ -205,6 +208,25 @@ func (r *reader) useFile(c call, name string) {
 			r.folder = ""
 		}
 	}
+}
+
+// matches returns the files that a name with a * in its last part stands for, or else the name itself.
+func (r *reader) matches(name string) []string {
+	folder := r.files.Dir(r.path(name))
+	pattern := strings.ToLower(r.files.Base(name))
+	if !strings.Contains(pattern, "*") || !isExact(name) || r.has(folder) != script.Yes {
+		return []string{name}
+	}
+	// To Windows, *.* also matches a name without a dot.
+	pattern = strings.Replace(pattern, "*.*", "*", 1)
+	matches := slices.DeleteFunc(r.machine.Children(folder), func(file string) bool {
+		isMatch, _ := path.Match(pattern, strings.ToLower(r.files.Base(file)))
+		return !isMatch
+	})
+	if len(matches) == 0 {
+		return []string{name} // The folder may have such files by then.
+	}
+	return matches
 }
 
 func (r *reader) newItem(c call, path string) {

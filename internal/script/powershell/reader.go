@@ -92,6 +92,8 @@ type session struct {
 	attempts int
 	// item is the value of $_.
 	item value
+	// fetchedService is the name that the latest command gave to Get-Service, or nil.
+	fetchedService value
 }
 
 func newReader(m *script.Machine, at pos.Origin) *reader {

@@ -19,6 +19,8 @@ var startTypes = map[string]winsys.StartType{
 	"automatic": winsys.Automatic, "manual": winsys.Manual,
 }
 
+var statusVerbs = map[string]string{"running": "start", "stopped": "stop"}
+
 // leavesSettings reports whether a verb of sc or nssm changes nothing that decides a service's next start.
 func leavesSettings(verb string) bool {
 	return slices.Contains(strings.Fields(`start stop restart status query queryex qc get dump rotate description failure
@@ -36,14 +38,44 @@ func (r *reader) mayChangeService(name string) {
 	r.cannotEvaluate("a change to a service")
 }
 
+// withPipedService turns Get-Service kubelet | Start-Service into Start-Service kubelet.
+func (r *reader) withPipedService(c call) call {
+	fetched := r.fetchedService
+	r.fetchedService = nil
+	first := slices.IndexFunc(c.arguments, func(a passed) bool { return a.name == "" })
+	switch {
+	case c.name == "get-service" && first >= 0:
+		r.fetchedService = c.arguments[first].is
+	case c.input != nil && strings.HasSuffix(c.name, "-service"):
+		if fetched == nil {
+			fetched = anyValue
+		}
+		c.arguments = slices.Concat([]passed{{is: fetched}}, c.arguments)
+	}
+	return c
+}
+
+// cutName takes the service's name out of a cmdlet's arguments, in which each other parameter has a value.
+func cutName(argv []string) (name string, rest []string) {
+	for i := 0; i < len(argv); i += 2 {
+		if !strings.HasPrefix(argv[i], "-") {
+			return argv[i], slices.Concat(argv[:i], argv[i+1:])
+		}
+		if strings.EqualFold(argv[i], "-Name") && i+1 < len(argv) {
+			return argv[i+1], slices.Concat(argv[:i], argv[i+2:])
+		}
+	}
+	return anyValue, argv
+}
+
 // configureService runs sc, Set-Service or New-Service.
 func (r *reader) configureService(program string, argv []string) {
 	if len(argv) < 2 || program == "sc" && leavesSettings(argv[0]) {
 		return
 	}
-	name, settings := argv[0], argv[1:]
-	if program == "sc" || strings.EqualFold(name, "-Name") {
-		name, settings = argv[1], argv[2:]
+	name, settings := argv[1], argv[2:]
+	if program != "sc" {
+		name, settings = cutName(argv)
 	}
 	if program == "new-service" || program == "sc" && !strings.EqualFold(argv[0], "config") {
 		r.mayChangeService(name)
@@ -65,9 +97,14 @@ func (r *reader) setService(name, setting, text string) {
 	start, isStartType := startTypes[strings.ToLower(text)]
 	isStart := setting == "start" || setting == "startuptype"
 	switch {
-	case slices.Contains([]string{"displayname", "description", "status", "erroraction"}, setting):
+	case setting == "status":
+		r.touch().Control(statusVerbs[strings.ToLower(text)], strings.ToLower(name))
+	case slices.Contains([]string{"displayname", "description", "erroraction"}, setting):
 	case strings.HasPrefix(setting, "approtate"), setting == "appthrottle", setting == "apprestartdelay":
 	case isStart && (r.isUnsure() || !isStartType) && isExact(name):
+		if isStartType && start == winsys.Disabled && strings.EqualFold(name, target.Service) {
+			r.touch().MayChange(finding.KubeletDisabled)
+		}
 		// This does not touch the command line, so it must not stand for a change to the whole service.
 		r.touch().MayChange(finding.File(`HKLM\` + winsys.ServicesKey + `\` + strings.ToLower(name) + `\Start`))
 	case stored == nil && err == nil && isExact(name):

@@ -99,15 +99,16 @@ func (r *reader) download(name string, argv []string) {
 
 func (r *reader) unpack(name string, argv []string) {
 	folder, isGiven := valueOf(argv, "-C", "--directory", "-destinationpath", "-destination")
+	operands := slices.DeleteFunc(slices.Clone(argv), plainParameter().MatchString)
 	switch {
 	case isGiven:
-	case name == "expand-archive" && len(argv) > 1 && !strings.HasPrefix(argv[0], "-") && !strings.HasPrefix(argv[1], "-"):
-		folder = argv[1]
+	case name == "expand-archive" && len(operands) > 1:
+		folder = operands[1]
 	default:
 		folder = "."
 	}
 	// An archive replaces the files that it holds, but nothing shows that it addresses any one of them.
-	r.touch().MaySupply(finding.File(r.change(folder)))
+	r.touch().MayFill(r.change(folder))
 	r.cannotEvaluate("what an archive holds")
 }
 

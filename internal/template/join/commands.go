@@ -129,6 +129,8 @@ func (m *machine) partOfKubelet(subject finding.Subject) string {
 	switch {
 	case subject == finding.KubeletService || subject == finding.Service(""):
 		return "kubelet's service or flags"
+	case subject == finding.KubeletDisabled:
+		return "whether kubelet may start"
 	case subject == finding.Program("kubelet"):
 		return "kubelet itself"
 	case subject == finding.File(m.ConfigFile):
