@@ -72,7 +72,9 @@ func TestSecretsAreMaskedAndLinesStay(t *testing.T) {
 		{"/opt/hook", "#!/bin/sh\necho bob:LEAK | chpasswd && sed -i '/swap/d' /etc/fstab /var/lib/kubelet/a.yaml\n"},
 		{"/opt/hook", "#!/bin/sh\ncat >/etc/containerd/hosts.toml <<E-F\nheader.x-api = \"LEAK\"\nE-F\nlogin LEAK\n"},
 		{"/opt/hook", "#!/bin/sh\ncat >/a <<E-F\nkind: KubeletConfiguration\nE-F\nlogin LEAK\nfi\n"},
-		{"/opt/hook", "#!/bin/sh\nbase64 -d <<E\nabLEAKcd=\nE\nPW='a!$LEAK'\nall=(one\n LEAK)\n"},
+		{"/opt/hook", "#!/bin/sh\nbase64 -d <<E\nabLEAKcd=\nE\nPW='a!$LEAK1'\nall=(one\n LEAK)\n"},
+		{"/k/start.ps1", "$p = 'a!$LEAK1'\nnet user bob 'a#$LEAKx'\n"},
+		{"/opt/hook", "#!/bin/sh\nsed -i 's#ID#LEAK#' /etc/containerd/config.toml\n"},
 		{"/k/start.ps1", "[string] $id = 'LEAK'\n<#\nLEAK\n#>\n& tool.exe -Id LEAK @{Name = \"LEAK\"}\n"},
 		{"/etc/passwd", "root:LEAK:0:0:LEAK:/root:/bin/sh\n"},
 		{"/etc/group", "root:LEAK:0:LEAK\n"},
@@ -104,6 +106,8 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"#!/bin/sh\ncase $1 in\n edge | gpu) sed -i 's/sandbox_image = .*/sandbox_image = \"mine\"/' \\\n" +
 			"/etc/containerd/config.toml ;;\n core) echo 'maxPods: 300' >>/var/lib/kubelet/config.yaml ;;\nesac\n",
 		"#!/bin/sh\ncat >>/etc/containerd/config.toml <<EOF\n[plugins.a.auth]\nEOF\nsystemctl disable kubelet\n",
+		"#!/bin/sh\nsed -i 's#oom_score  = .*#oom_score  = -999#' /etc/containerd/config.toml\n",
+		"#!/bin/sh\nnssm set kubelet start SERVICE_DISABLED\nnet start containerd\n",
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {
 		assert.Equal(t, content, masked(t, "/etc/file", content))

@@ -40,6 +40,10 @@ const keywords = `a b c d e f g h i j k l m n o p q r s t u v w x y z true false
 	kubelet kubeadm kubectl kubeletsvc launch init join reset config containerd crio crictl ctr docker nssm external
 	systemd cgroupfs unix npipe pipe sc reg setx copy move md rd dir erase iex iwr string bool void object array
 	ascii utf8 unicode bypass unrestricted remotesigned allsigned restricted undefined silentlycontinue ignore suicide
+	service_auto_start service_delayed_auto_start service_demand_start service_disabled delayed running stopped
+	net netsh icacls attrib takeown ipconfig route powercfg w32tm tzutil wevtutil findstr where whoami ping nslookup
+	tasklist systeminfo netstat getmac az msiexec failure failureflag description displayname get dump rotate qc queryex
+	appthrottle apprestartdelay approtatefiles approtateonline approtateseconds approtatebytes
 	automatic manual demand disabled binpath application appparameters appdirectory directory file leaf container
 	machine program files session manager create delete query print print0 free maxdepth
 	apiversion kind kubeletconfiguration k8s io v1beta1 cpu memory ki mi gi`

@@ -16,11 +16,16 @@ func inside(stretch, words string) neededPart {
 	return neededPart{lazy.Regexp(stretch), lazy.Regexp(words)}
 }
 
-// literalDollar matches a value such as 'pa$word', whose dollar sign does not begin a variable's name.
-var literalDollar = lazy.Regexp(`(\w=)'[^'\n]*\$[^'\n]*'`)
+var (
+	singleQuoted = lazy.Regexp(`'[^'\n]*'`)
+	// unlikelyName matches the end of 'pa!$w0rd'. Between such quotes only the likes of sh -c 'echo $HOME' have a name.
+	unlikelyName = lazy.Regexp(`\$\w*(?:[a-z]|\w\d|\d\w)\w*`)
+)
 
 func (v vocabulary) addNeededParts(content string) {
-	content = literalDollar().ReplaceAllString(content, "$1''")
+	content = singleQuoted().ReplaceAllStringFunc(content, func(literal string) string {
+		return unlikelyName().ReplaceAllLiteralString(literal, "$v")
+	})
 	for _, part := range neededParts {
 		stretches := []string{content}
 		if part.within != nil {
@@ -61,15 +66,17 @@ var neededParts = []neededPart{
 	inside(`(?s)\bcase\b.*\besac\b`, `(?:\bin|;[;&])\s*(?:#.*\s*)*\(?([^\s()$]+(?: \| [^\s()$]+)*)\)`),
 	inside(`(?is)\bswitch\b.*`, `(?m)^[ \t]*('[^'\n]*'|"[^"\n]*") *\{`),
 	anywhere(`\b(?:grep|Select-String|findstr)\b[^|;&>)\n]*|["' ;]s?/((?:\\.|[^/\n"'])+)/|["' ;]s\|([^|\n]+)\|`),
+	anywhere(`["' ;]s#\w+`),
 	// What goes to kubelet, the kernel and OpenRC, and the marks on our own files.
 	anywhere(`KUBELET_\w*ARGS=["']?((?:[ \t]*(?:--|\$\{?\w)[^\s;]*)+)`),
 	anywhere(`\b(?:fs|kernel|net|vm)\.[\w.]+ ?= ?\d+|systemd\.unified_cgroup_hierarchy(?:=\w+)?`),
 	anywhere(`(?m)^[ \t]*(?:(?:need|use|want|after|before|provide) [\w .-]+$|` +
 		`(?:command_user|rc_(?:need|use|want|after|before|ulimit)|respawn_\w+|retry)=.*|#.*kubeletsvc.*)`),
 	// Of what goes into containerd's configuration: headings, keys, numbers, and the strings that a check reads.
-	inside(runtimesScript, `\[(?:plugins|proxy_plugins|grpc|metrics|debug|host)\b[^\]\n]*\]|(\w+) = (-?\d+\b)?`),
-	inside(runtimesScript, `(?:^|[^\w$])`+readTOMLKeyPattern+` = (?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\])`),
-	// What goes into kubelet's: a field on a command's line, and the lines of a whole document.
+	inside(runtimesScript, `\[(?:plugins|proxy_plugins|grpc|metrics|debug|host)\b[^\]\n]*\]|(\w+) += +(-?\d+\b)?`),
+	inside(runtimesScript, `(?:^|[^\w$])`+readTOMLKeyPattern+` += +(?:\\?"[^"\n]*"|'[^'\n]*'|\[[^\]\n]*\])`),
+	// What goes into kubelet's: a field with a number, one on a command's line, and the lines of a whole document.
+	inside(`(?s)^.*KubeletConfiguration.*`, `\b[a-z]+[A-Z]\w*"?: "?\d+[A-Za-z]{0,2}\b`),
 	inside(`(?m)^.*kubelet/\S*\.yaml.*`, `\b[a-z]\w*: "?[^"'/|;&>\n]*`),
 	anywhere(`(?:apiVersion: kubelet\.|kind: Kubelet).*(?:\n[ \t]*(?:[\w."/-]+:(?:[ \r].*)?|- .*|#.*|\r)?(?m:$))*`),
 }

@@ -62,6 +62,9 @@ func (t *Templates) judgePool(ctx context.Context, object *kubeadm.Object, image
 		}
 		judged, node := m.judge()
 		join.Add(judged.With(m.faultsOfDefaults(ctx, judged)...), node)
+		if image.Target.NotCollected != nil {
+			join = join.Without(m.followsFromWithheld)
+		}
 	}
 	return join, nil
 }

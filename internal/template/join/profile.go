@@ -9,6 +9,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/pos"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/flags"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/script"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/profile"
@@ -25,7 +26,6 @@ func notCollected(image *target.Target, join judge.Join) []finding.Finding {
 		findings = append(findings, finding.NotCollected.At(pos.Origin{File: name},
 			"This pool depends on this part of the image, which the profile does not hold.").Fixf(fix))
 	}
-	isWithheld := func(arg string) bool { return strings.Contains(arg, profile.Withheld) }
 	later := cmp.Or(join.Later, &judge.Node{})
 	if slices.ContainsFunc(slices.Concat(join.Node.Argv, later.Argv), isWithheld) {
 		findings = append(findings, finding.NotCollected.At(pos.Origin{},
@@ -54,6 +54,16 @@ func (m *machine) noteMissedSources() {
 		}
 	}
 }
+
+// followsFromWithheld reports whether a finding blames a command for a word that the profile withholds.
+func (m *machine) followsFromWithheld(f finding.Finding) bool {
+	isInArguments := slices.ContainsFunc(flags.Texts(m.start.Command.Args), isWithheld)
+	return slices.ContainsFunc(m.Boot.Edits, func(edit script.Edit) bool {
+		return edit.At == f.At && (m.copiesWithheld(edit) || isInArguments && isWithheld(edit.After))
+	})
+}
+
+func isWithheld(text string) bool { return strings.Contains(text, profile.Withheld) }
 
 // copiesWithheld reports whether a command puts a word that the profile withholds into a configuration.
 func (m *machine) copiesWithheld(edit script.Edit) bool {
