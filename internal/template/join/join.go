@@ -3,6 +3,7 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/judge"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/kubelet/tables"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/start"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/target/tree"
@@ -116,13 +118,16 @@ func (t *Templates) each(predict func(*kubeadm.Object) (judge.Join, error)) ([]j
 	return joins, nil
 }
 
-// unchecked lists what needs an unknown version, and the rules of ClusterClasses that only the cluster applies.
+// unchecked lists what an unknown or old version hides, and the rules of ClusterClasses that only the cluster applies.
 func (t *Templates) unchecked(fallback kubelet.Version) []string {
-	var unchecked, unversioned []string
+	var unchecked, unversioned, old []string
 	variables := map[string]bool{}
 	for _, object := range t.used {
-		if fallback == "" && len(namedReleases(object)) == 0 {
+		releases := append(namedReleases(object), fallback)
+		if release := cmp.Or(releases...); release == "" {
 			unversioned = append(unversioned, object.Name)
+		} else if release.Minor() < tables.Oldest {
+			old = append(old, object.Name)
 		}
 		for _, name := range object.UncheckedVariables {
 			variables[name] = true
@@ -131,6 +136,10 @@ func (t *Templates) unchecked(fallback kubelet.Version) []string {
 	if len(unversioned) > 0 {
 		unchecked = append(unchecked, fmt.Sprintf("what only some releases refuse, since no version is known for %s; "+
 			"set --kubelet-version", text.Some(unversioned)))
+	}
+	if len(old) > 0 {
+		unchecked = append(unchecked, fmt.Sprintf("most of what a release before 1.%d refuses, for %s",
+			tables.Oldest, text.Some(old)))
 	}
 	if len(variables) > 0 {
 		names := slices.Sorted(maps.Keys(variables))
