@@ -108,6 +108,7 @@ func TestWhatTheChecksReadIsKept(t *testing.T) {
 		"#!/bin/sh\ncat >>/etc/containerd/config.toml <<EOF\n[plugins.a.auth]\nEOF\nsystemctl disable kubelet\n",
 		"#!/bin/sh\nsed -i 's#oom_score  = .*#oom_score  = -999#' /etc/containerd/config.toml\n",
 		"#!/bin/sh\nnssm set kubelet start SERVICE_DISABLED\nnet start containerd\n",
+		"[Service]\nUnsetEnvironment=\n",
 		"#!/bin/sh\nMODE=strict\nLC_ALL=1 exec kubelet --mode=$MODE \"$@\" \"a #b\"\n",
 	} {
 		assert.Equal(t, content, masked(t, "/etc/file", content))

@@ -125,6 +125,7 @@ func (v vocabulary) learn(name, content string, kubelet Kubelet) {
 	}
 	if start := unitSection().FindStringIndex(content); start != nil {
 		for _, setting := range unitSetting().FindAllStringSubmatch(content[start[0]:], -1) {
+			v.add(setting[1])
 			if !freeSetting().MatchString(setting[1]) {
 				v.add(setting[0])
 			}
