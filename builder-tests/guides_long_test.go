@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubeletsvc/packer-plugin-kubelet/builder-tests/lab"
+	"github.com/kubeletsvc/packer-plugin-kubelet/internal/base/testkit"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/finding"
 	"github.com/kubeletsvc/packer-plugin-kubelet/internal/report"
 )
@@ -92,6 +93,7 @@ func TestGuideToImageBuilderOnWindows(t *testing.T) {
 	require.Contains(t, varFiles, varFile)
 
 	g := lab.NewWindows(t).Serve(t)
+	write(t, g, "/k/kubeadm.exe", testkit.WindowsProgram+"v1.34.3\x00")
 	build := windowsImageBuild(g, template)
 	build.VarFiles = varFiles
 	assert.Contains(t, builder.Build(t, build).OK(t), installTask)

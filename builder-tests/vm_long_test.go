@@ -78,6 +78,7 @@ func causesNoSELinuxDenial(t *testing.T, vm *lab.VM) {
 	after := listing(t, vm)
 	requireWired(t, vm.Result(t, "verify"), report.Live)
 	assert.Equal(t, after, listing(t, vm))
+	assert.Empty(t, denials(t, vm)[len(earlier):])
 
 	// Only a machine with its own kernel and disk can show that a hook reaches neither.
 	vm.Put(t, unitFile+".d/50-hook.conf", "[Service]\nExecStartPre=+/bin/sh -ec 'sysctl -w vm.swappiness=7; "+
@@ -90,7 +91,10 @@ func causesNoSELinuxDenial(t *testing.T, vm *lab.VM) {
 	assert.Equal(t, after, listing(t, vm))
 	assert.Zero(t, vm.Result(t, "remove").ExitStatus())
 	assert.Equal(t, before, listing(t, vm))
-	assert.Empty(t, denials(t, vm)[len(earlier):])
+	// The policy confines modprobe, which may write to the journal but not to the sandbox's log.
+	for _, denial := range denials(t, vm)[len(earlier):] {
+		assert.Regexp(t, `\{ append \}.*comm="kmod" path="/dev/shm/kubeletsvc-probe.log"`, denial)
+	}
 }
 
 // cutPowerWhen kills a run at later and later steps, until a condition holds. Then it cuts the power, and boots again.
