@@ -104,5 +104,6 @@ func TestGuideToImageBuilderOnWindows(t *testing.T) {
 	lab.Put(t, pool, strings.Replace(lab.Get(t, pool), "cloud-provider: external", "network-plugin: cni", 1))
 	failed := builder.Build(t, build)
 	assert.NotZero(t, failed.Status)
-	assert.Contains(t, failed.Stdout, "in shop-md-win: kubelet has no flag --network-plugin")
+	assert.Contains(t, failed.Stdout, "error flag-rejected in shop-md-win")
+	assert.Contains(t, failed.Stdout, "kubelet has no flag --network-plugin")
 }
