@@ -76,7 +76,7 @@ func TestAWildcardRemovesWhatItMatches(t *testing.T) {
 func TestAFileOutOfAnArchiveMayExist(t *testing.T) {
 	m := afterScript(t, `Expand-Archive -Force C:\a.zip C:\t`)
 	assert.Equal(t, script.Maybe, m.Has(`C:\t\kubelet.exe`))
-	assert.Equal(t, script.No, m.Has(`C:\other\kubelet.exe`))
+	assert.Equal(t, script.No, m.Has(`C:\u\kubelet.exe`))
 }
 
 func TestCommandsOfCmdAreApplied(t *testing.T) {

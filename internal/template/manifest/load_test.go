@@ -25,7 +25,8 @@ func TestLoad(t *testing.T) {
 	sources, err := Load([]string{dir, "-", "a: b\n"}, strings.NewReader("piped"))
 	require.NoError(t, err)
 	assert.Equal(t, []Source{
-		{filepath.Join(dir, "a.yaml"), []byte("a.yaml"), true}, {filepath.Join(dir, "sub/b.json"), []byte("sub/b.json"), true},
+		{filepath.Join(dir, "a.yaml"), []byte("a.yaml"), true},
+		{filepath.Join(dir, "sub/b.json"), []byte("sub/b.json"), true},
 		{"stdin", []byte("piped"), false}, {"kubeadm_config[2]", []byte("a: b\n"), false},
 	}, sources)
 
