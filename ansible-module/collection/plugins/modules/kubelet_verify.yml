@@ -18,7 +18,9 @@ EXAMPLES: |
 
 RETURN:
   verdict:
-    description: C(wired), C(not_wired), C(unknown), or with C(flags_file=none) C(not_judged). C(not_wired) and C(unknown) fail the task, as does an error finding.
+    description:
+      - C(wired), C(not_wired), C(unknown), or with C(flags_file=none) C(not_judged).
+      - C(not_wired) and C(unknown) fail the task, as does an error finding.
     type: str
     returned: except after a removal
   summary:
