@@ -74,8 +74,9 @@ func (m *Machine) editUnnamed(name string) {
 		m.needMissed()
 		return
 	}
-	m.MaySupply(finding.File(m.knownFolder(name)))
-	if kubeletsFolder().MatchString(m.knownFolder(name)) {
+	folder := m.knownFolder(name)
+	m.MaySupply(finding.File(folder))
+	if kubeletsFolder().MatchString(folder) {
 		m.needMissed()
 	}
 	// Commands start in /, and leave their downloads there.

@@ -163,10 +163,11 @@ func (sh *Shell) set(args []Value) Status {
 			if name == "o" && len(args) > 0 && len(args[0].text) > 1 {
 				name, args = args[0].text, args[1:]
 			}
-			if sh.option(name) == nil {
+			option := sh.option(name)
+			if option == nil {
 				return sh.GiveUp("set %s", word)
 			}
-			*sh.option(name) = word[0] == '-'
+			*option = word[0] == '-'
 		}
 	}
 	return Success

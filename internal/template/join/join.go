@@ -3,7 +3,6 @@
 package join
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,8 +122,7 @@ func (t *Templates) unchecked(fallback kubelet.Version) []string {
 	var unchecked, unversioned, old []string
 	variables := map[string]bool{}
 	for _, object := range t.used {
-		releases := append(namedReleases(object), fallback)
-		if release := cmp.Or(releases...); release == "" {
+		if release := releaseOf(object, fallback); release == "" {
 			unversioned = append(unversioned, object.Name)
 		} else if release.Minor() < tables.Oldest {
 			old = append(old, object.Name)

@@ -32,7 +32,7 @@ func (t *Templates) Lint(ctx context.Context, fallback kubelet.Version) (judge.J
 	images := map[imageKind]*start.Start{}
 	var ofOtherRelease []string
 	joins, err := t.each(func(object *kubeadm.Object) (join judge.Join, err error) {
-		kind := imageKind{cmp.Or(object.OS, target.Linux), cmp.Or(append(namedReleases(object), fallback)...)}
+		kind := imageKind{cmp.Or(object.OS, target.Linux), releaseOf(object, fallback)}
 		if fallback != "" && kind.release.Minor() != fallback.Minor() {
 			ofOtherRelease = append(ofOtherRelease, object.Name)
 		}

@@ -24,6 +24,11 @@ func namedReleases(object *kubeadm.Object) []kubelet.Version {
 	return slices.CompactFunc(versions, func(a, b kubelet.Version) bool { return a.Minor() == b.Minor() })
 }
 
+// releaseOf returns the oldest release that a pool names, or else the fallback.
+func releaseOf(object *kubeadm.Object, fallback kubelet.Version) kubelet.Version {
+	return cmp.Or(append(namedReleases(object), fallback)...)
+}
+
 // refusalRules are those by which kubeadm or kubelet refuses what a template says.
 var refusalRules = []*finding.Rule{
 	finding.TemplateInvalid, finding.FlagRejected, finding.GateRejected, finding.ConfigRejected,

@@ -67,9 +67,12 @@ func isWithheld(text string) bool { return strings.Contains(text, profile.Withhe
 
 // copiesWithheld reports whether a command puts a word that the profile withholds into a configuration.
 func (m *machine) copiesWithheld(edit script.Edit) bool {
+	if m.Boot.NotCollected == nil || !isWithheld(edit.After) {
+		return false
+	}
 	countIn := func(text string) int { return strings.Count(profile.ReadPart(edit.Path, text), profile.Withheld) }
 	count := countIn(edit.After)
-	if count == 0 || m.Boot.NotCollected == nil || !m.configures(edit.Path) && path.Ext(edit.Path) != ".toml" {
+	if count == 0 || !m.configures(edit.Path) && path.Ext(edit.Path) != ".toml" {
 		return false
 	}
 	var before []byte
